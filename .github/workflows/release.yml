@@ -1,0 +1,57 @@
+name: release
+on:
+  push:
+    tags: ["v*"]
+permissions: {}
+jobs:
+  build:
+    strategy:
+      matrix:
+        include:
+          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
+          - { os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { os: macos-latest, target: aarch64-apple-darwin }
+          - { os: windows-latest, target: x86_64-pc-windows-msvc, suffix: .exe }
+    runs-on: ${{ matrix.os }}
+    permissions:
+      contents: read
+    defaults:
+      run:
+        shell: bash
+    env:
+      NAME: agentguard-${{ matrix.target }}
+      BINARY: target/release/agentguard${{ matrix.suffix }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install stable --profile minimal && cargo +stable build --release --locked
+      - run: AGENTGUARD="$PWD/$BINARY" sh examples/demo.sh
+      - run: |
+          mkdir -p "$NAME/completions"
+          cp "$BINARY" LICENSE README.md "$NAME"
+          "$BINARY" man "$NAME/man"
+          for shell in bash zsh fish powershell; do "$BINARY" completions "$shell" > "$NAME/completions/$shell"; done
+          tar -czf "$NAME.tar.gz" "$NAME"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ env.NAME }}
+          path: ${{ env.NAME }}.tar.gz
+  publish:
+    needs: build
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+      id-token: write
+      attestations: write
+    steps:
+      - uses: actions/download-artifact@v5
+        with:
+          merge-multiple: true
+      - run: sha256sum -- *.tar.gz > SHA256SUMS
+      - uses: actions/attest-build-provenance@v3
+        with:
+          subject-checksums: SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes ./*.tar.gz SHA256SUMS
+        env:
+          GH_TOKEN: ${{ github.token }}

@@ -1,0 +1,35 @@
+name: agentguard
+description: Blocks unsigned downgrades of AI agents' models and privileges. Check out with fetch-depth 0 first.
+inputs:
+  trust:
+    description: The digest of a roster that the chain must hold, as `agentguard init` prints it.
+    default: ""
+  base:
+    description: The branch that the change is headed for. By default it comes from the event.
+    default: ""
+  each-commit:
+    description: Also check every commit since the base.
+    default: "false"
+  path:
+    description: Where the repository is checked out.
+    default: "."
+runs:
+  using: composite
+  steps:
+    # Built in the action's own folder, so that no file in the change can steer the build.
+    - shell: bash
+      working-directory: ${{ github.action_path }}
+      run: |
+        rustup toolchain install stable --profile minimal
+        cargo +stable install --locked --path . --root "$RUNNER_TEMP/agentguard"
+    - shell: bash
+      env:
+        AGENTGUARD_TRUST: ${{ inputs.trust }}
+        BASE: ${{ inputs.base }}
+        EACH_COMMIT: ${{ inputs.each-commit }}
+        REPOSITORY: ${{ inputs.path }}
+      run: |
+        flags=(--format github)
+        if [ -n "$BASE" ]; then flags+=("--base=$BASE"); fi
+        if [ "$EACH_COMMIT" = true ]; then flags+=(--each-commit); fi
+        "$RUNNER_TEMP/agentguard/bin/agentguard" -C "$REPOSITORY" verify "${flags[@]}"

@@ -1,0 +1,73 @@
+//! What a CI service says about the change that it is checking.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::error::{Context, Result};
+use crate::source::read_named_file;
+
+#[derive(Default)]
+pub(super) struct Event {
+    pub default_branch: Option<String>,
+    pub target: Option<Target>,
+}
+
+/// The ref that a push moved, or that a pull request asks to move.
+pub(super) struct Target {
+    /// In full.
+    pub name: String,
+    pub old_value: Option<String>,
+    pub is_request: bool,
+}
+
+pub(super) fn event() -> Result<Event> {
+    match (variable("GITHUB_EVENT_NAME"), variable("GITHUB_EVENT_PATH")) {
+        (Some(name), Some(path)) => {
+            let payload = serde_json::from_slice(&read_named_file(Path::new(&path))?)
+                .context(format_args!("cannot read the event in {path}"))?;
+            Ok(github(&name, &payload))
+        }
+        (Some(name), None) => Ok(github(&name, &Value::Null)),
+        _ => Ok(gitlab()),
+    }
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn target(name: String, old_value: Option<String>, is_request: bool) -> Target {
+    let name = if name.starts_with("refs/") && !is_request { name } else { format!("refs/heads/{name}") };
+    Target { name, old_value: old_value.filter(|hex| hex.bytes().any(|digit| digit != b'0')), is_request }
+}
+
+fn github(name: &str, payload: &Value) -> Event {
+    let text = |pointer: &str| payload.pointer(pointer).and_then(Value::as_str).map(str::to_owned);
+    let target = match name {
+        "push" => text("/ref").or_else(|| variable("GITHUB_REF")).map(|name| target(name, text("/before"), false)),
+        "merge_group" => text("/merge_group/base_ref").map(|name| target(name, text("/merge_group/base_sha"), false)),
+        _ => text("/pull_request/base/ref")
+            .or_else(|| variable("GITHUB_BASE_REF"))
+            .map(|name| target(name, text("/pull_request/base/sha"), true)),
+    };
+    Event { default_branch: text("/repository/default_branch"), target }
+}
+
+fn gitlab() -> Event {
+    // The diff base is the merge base, not the target's tip, so it is no stand-in for that.
+    let request = variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
+        .map(|name| target(name, variable("CI_MERGE_REQUEST_TARGET_BRANCH_SHA"), true));
+    let push = || {
+        variable("CI_COMMIT_BRANCH")
+            .map(|name| target(format!("refs/heads/{name}"), variable("CI_COMMIT_BEFORE_SHA"), false))
+    };
+    Event { default_branch: variable("CI_DEFAULT_BRANCH"), target: request.or_else(push) }
+}
+
+/// The full name of the ref that this push event deleted.
+pub(crate) fn deleted_ref() -> Option<String> {
+    let path = variable("GITHUB_EVENT_PATH").filter(|_| variable("GITHUB_EVENT_NAME").as_deref() == Some("push"))?;
+    let payload: Value = serde_json::from_slice(&read_named_file(Path::new(&path)).ok()?).ok()?;
+    payload["ref"].as_str().filter(|_| payload["deleted"] == true).map(str::to_owned)
+}

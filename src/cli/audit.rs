@@ -1,0 +1,76 @@
+use std::path::PathBuf;
+
+use super::{Console, Trust};
+use crate::check::{Stance, not_guarded};
+use crate::error::{Error, Result};
+use crate::report::{Report, Rule};
+use crate::runtime::audit::{self, Outcome, Tally, find_transcripts};
+use crate::runtime::gate::Gate;
+use crate::source::Repo;
+
+/// Report which models really answered, from Claude Code's transcripts
+///
+/// Each reply is held to the floor that was in force at its time. No text of a transcript is printed.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  agentguard audit ~/.claude/projects/my-project")]
+pub(super) struct Audit {
+    /// Transcripts, or folders of them
+    #[arg(value_name = "PATH", required = true)]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    trust: Trust,
+}
+
+impl Audit {
+    pub fn run(self, console: &Console) -> Result<Report> {
+        let repo = Repo::from_environment()?;
+        let gate = Gate::open(&repo, &Stance::lenient(&repo)?, &self.trust.digests()?)?.ok_or_else(not_guarded)?;
+        let (transcripts, orphans) = find_transcripts(&self.paths)?;
+        let mut audit = audit::Audit::new(gate.chain.complete());
+        orphans.iter().for_each(|meta| audit.add_orphan(&repo.display_path(meta)));
+        for (done, transcript) in transcripts.iter().enumerate() {
+            console.progress(|| format!("read {done} of {} transcripts", transcripts.len()));
+            audit.add_transcript(transcript, &repo.display_path(transcript))?;
+        }
+        let tallies = audit.finish();
+        let mut report = Report { findings: audit.findings, notes: audit.notes, ..Report::default() };
+        let unverified = report.findings.iter().find(|finding| finding.rule == Rule::AuditUnverified);
+        let is_judged = |tally: &Tally| matches!(tally.outcome, Outcome::Ok | Outcome::BelowFloor);
+        if (tallies.is_empty() || unverified.is_some()) && !tallies.iter().any(is_judged) {
+            let reason = unverified.map_or("no reply was found".to_owned(), |finding| {
+                format!("{}: {}", finding.place().unwrap_or_default(), finding.message)
+            });
+            return Err(Error::new(format!("nothing could be verified: {reason}"))
+                .with_help("name this project's folder under ~/.claude/projects"));
+        }
+        gate.signed().iter().for_each(|signed| signed.roster.policy.apply_levels(&mut report.findings));
+        report.findings.extend(gate.trust);
+        report.sort();
+
+        let row = |tally: &Tally| {
+            vec![
+                tally.role.clone(),
+                tally.model.clone(),
+                tally.replies.to_string(),
+                serde_json::json!(tally.outcome).as_str().unwrap_or_default().to_owned(),
+            ]
+        };
+        console.table(
+            "",
+            &[["ROLE", "MODEL", "REPLIES", "OUTCOME"].map(str::to_owned).to_vec()]
+                .into_iter()
+                .chain(tallies.iter().map(row))
+                .collect::<Vec<_>>(),
+        );
+        console.answer("");
+        console.end_with_verdict();
+        report.checked.roles = tallies
+            .iter()
+            .filter(|tally| is_judged(tally))
+            .map(|tally| &tally.role)
+            .collect::<std::collections::BTreeSet<_>>()
+            .len();
+        report.detail("replies", tallies);
+        Ok(report)
+    }
+}

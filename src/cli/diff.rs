@@ -1,0 +1,82 @@
+use super::verify::commit_named;
+use super::{Console, Format};
+use crate::check::Stance;
+use crate::check::history::{Snapshot, assumed_policy, policy_in};
+use crate::compare::{Change, Effect};
+use crate::error::{Error, Result};
+use crate::report::Report;
+use crate::report::escape::markdown;
+use crate::source::{Repo, Source};
+use crate::text::counted;
+
+/// Show changes in meaning, weakenings first
+///
+/// Needs no set-up, and judges nothing: it exits 0 whatever it finds.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  agentguard diff\n  agentguard diff origin/main HEAD --format markdown")]
+pub(super) struct Diff {
+    /// The older commit [default: where this branch left the default branch]
+    #[arg(value_name = "A")]
+    from: Option<String>,
+    /// The newer commit [default: the working tree]
+    #[arg(value_name = "B")]
+    to: Option<String>,
+}
+
+impl Diff {
+    pub fn run(self, console: &Console) -> Result<Report> {
+        let repo = Repo::from_environment()?;
+        let from = match &self.from {
+            Some(revision) => commit_named(&repo, revision)?,
+            None => {
+                let base = Stance::lenient(&repo)?
+                    .base
+                    .ok_or_else(|| Error::new("there is no commit to compare with yet"))?
+                    .commit;
+                repo.objects.merge_bases(base, &repo.next_parents()?)?.first().copied().unwrap_or(base)
+            }
+        };
+        let old = Source::commit(&repo, from)?;
+        let new = self.to.as_ref().map_or_else(
+            || Source::working_tree(&repo),
+            |revision| Source::commit(&repo, commit_named(&repo, revision)?),
+        )?;
+        // A side with no policy of its own is read by the other's, so that only real changes show.
+        let (old_policy, new_policy) = (policy_in(&old)?, policy_in(&new)?);
+        let shared = old_policy.clone().or(new_policy.clone()).map_or_else(|| assumed_policy(&old), Ok)?;
+        let loses_policy = old_policy.is_some() && new_policy.is_none();
+        let mut changes = Snapshot::read(&new, new_policy.as_ref().unwrap_or(&shared))?
+            .changes_since(&Snapshot::read(&old, &shared)?);
+        changes.splice(..0, loses_policy.then(Change::lost_policy));
+        match console.format {
+            Format::Markdown => console.print(&as_markdown(&changes)),
+            _ if changes.is_empty() => console.answer("no change in meaning"),
+            _ => console.changes(&changes),
+        }
+        let mut report = Report::default();
+        report.detail("changes", changes);
+        Ok(report)
+    }
+}
+
+fn as_markdown(changes: &[Change]) -> String {
+    if changes.is_empty() {
+        return "**agentguard:** no change in meaning.\n".to_owned();
+    }
+    let weakenings = changes.iter().filter(|change| change.effect == Effect::Weaker).count();
+    let rows = changes.iter().map(|change| {
+        let effect = if change.effect <= Effect::Unranked {
+            format!("**{}**", change.effect)
+        } else {
+            change.effect.to_string()
+        };
+        let cells = [change.role.as_deref().unwrap_or_default(), &change.describe(), &change.path].map(markdown);
+        format!("| {effect} | {} |\n", cells.join(" | "))
+    });
+    let title = format!(
+        "**agentguard:** {} in meaning, {}.",
+        counted(changes.len(), "change"),
+        counted(weakenings, "weakening")
+    );
+    format!("{title}\n\n| Effect | Role | Change | File |\n|---|---|---|---|\n{}", rows.collect::<String>())
+}

@@ -1,0 +1,37 @@
+use std::path::PathBuf;
+
+use super::Console;
+use crate::error::Result;
+use crate::report::Report;
+use crate::source::{Repo, Source};
+use crate::trust::Chain;
+
+/// Print the roster's hash: SHA-256, with CRLF and CR read as LF
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  agentguard hash")]
+pub(super) struct Hash {
+    /// The file to hash [default: the signed policy's roster, else AGENTS.md]
+    file: Option<PathBuf>,
+}
+
+impl Hash {
+    pub fn run(self, console: &Console) -> Result<Report> {
+        let hash = crate::generate_agents_sha256(self.file.map_or_else(roster_path, Ok)?)?;
+        console.answer(&hash);
+        let mut report = Report::default();
+        report.detail("hash", hash);
+        Ok(report)
+    }
+}
+
+fn roster_path() -> Result<PathBuf> {
+    let usual = "AGENTS.md";
+    let Ok(repo) = Repo::from_environment() else { return Ok(usual.into()) };
+    let source = Source::folder(repo.root()?);
+    let chain = Chain::of(&source)?;
+    let path = chain.newest().and_then(|link| link.roster.policy.roster.as_deref()).unwrap_or(usual);
+    Ok(source
+        .file(path, &mut Vec::new())?
+        .and_then(|file| file.location().map(ToOwned::to_owned))
+        .unwrap_or(repo.root()?.join(path)))
+}

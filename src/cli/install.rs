@@ -1,0 +1,78 @@
+use super::{Console, DryRun};
+use crate::error::Result;
+use crate::files::Plan;
+use crate::install::git_hooks::Hooks;
+use crate::install::{claude_code, is_on_path};
+use crate::report::Report;
+use crate::source::Repo;
+
+/// Wire the hooks into this clone, or pre-receive into a bare repository
+///
+/// Hooks that are already there keep running. A `core.hooksPath` that is set stays as it is.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  agentguard install --claude-code\n  agentguard -C /srv/git/project.git install")]
+pub(super) struct Install {
+    /// Also add the run-time hook to .claude/settings.json
+    #[arg(long)]
+    claude_code: bool,
+    #[command(flatten)]
+    write: DryRun,
+}
+
+/// Take the hooks out of this clone, and put back those that were there before
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  agentguard uninstall --dry-run")]
+pub(super) struct Uninstall {
+    /// Also remove the run-time hook from .claude/settings.json
+    #[arg(long)]
+    claude_code: bool,
+    #[command(flatten)]
+    write: DryRun,
+}
+
+impl Install {
+    pub fn run(self, console: &Console) -> Result<Report> {
+        let repo = Repo::from_environment()?;
+        let _lock = self.write.lock(&repo)?;
+        let (mut plan, mut report) = (Plan::default(), Report::default());
+        let advice = Hooks::of(&repo).install(&mut plan)?;
+        if self.claude_code {
+            claude_code::install(repo.root()?, &mut plan)?;
+            report
+                .notes
+                .push("run `agentguard sign`, so that the Claude Code hook cannot be removed without a key".to_owned());
+        }
+        console.apply(&plan, self.write.dry_run, &mut report, |path| repo.display_path(path))?;
+        if plan.is_empty() && advice.is_empty() {
+            console.say("the hooks are already installed");
+        }
+        advise(console, advice, &mut report);
+        Ok(report)
+    }
+}
+
+/// Tells what must be done by hand before the hooks run.
+pub(super) fn advise(console: &Console, advice: Vec<String>, report: &mut Report) {
+    advice.iter().flat_map(|text| [""].into_iter().chain(text.lines())).for_each(|line| console.answer(line));
+    report.detail("advice", advice);
+    if !is_on_path() {
+        report.notes.push("agentguard is not on PATH, and the hooks refuse everything until it is".to_owned());
+    }
+}
+
+impl Uninstall {
+    pub fn run(self, console: &Console) -> Result<Report> {
+        let repo = Repo::from_environment()?;
+        let _lock = self.write.lock(&repo)?;
+        let mut plan = Plan::default();
+        let mut report = Report { notes: Hooks::of(&repo).uninstall(&mut plan)?, ..Report::default() };
+        if self.claude_code {
+            claude_code::uninstall(repo.root()?, &mut plan)?;
+        }
+        console.apply(&plan, self.write.dry_run, &mut report, |path| repo.display_path(path))?;
+        if plan.is_empty() {
+            console.say("there was nothing to remove");
+        }
+        Ok(report)
+    }
+}

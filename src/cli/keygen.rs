@@ -1,0 +1,55 @@
+use std::path::PathBuf;
+
+use super::{Console, DryRun};
+use crate::error::{Context, Error, Result};
+use crate::files::{Access, Plan};
+use crate::report::Report;
+use crate::source::Repo;
+use crate::trust::generate_key;
+
+/// Make an OpenSSH Ed25519 key to sign rosters with
+///
+/// Keep it where no agent can read it: whoever holds the key can approve a downgrade. In a terminal
+/// you are asked for a passphrase.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  agentguard keygen ~/.ssh/agentguard")]
+pub(super) struct Keygen {
+    /// Where to write the private key; the public one goes to PATH.pub
+    path: PathBuf,
+    #[command(flatten)]
+    write: DryRun,
+}
+
+impl Keygen {
+    pub fn run(self, console: &Console) -> Result<Report> {
+        let public_path = self.path.with_added_extension("pub");
+        if let Some(taken) = [&self.path, &public_path].into_iter().find(|path| path.symlink_metadata().is_ok()) {
+            return Err(Error::new(format!("{} already exists", taken.display()))
+                .with_help("choose another path; a key is never overwritten"));
+        }
+        let passphrase = if console.can_ask() && !self.write.dry_run { new_passphrase()? } else { String::new() };
+        let (private, public) = generate_key(&passphrase)?;
+        let (mut plan, mut report) = (Plan::default(), Report::default());
+        let path = std::path::absolute(&self.path).map_err(|cause| Error::io("write", &self.path, cause))?;
+        plan.write_with(path.clone(), private, Access::OwnerOnly);
+        plan.write(path.with_added_extension("pub"), format!("{public} agentguard\n"));
+        console.apply(&plan, self.write.dry_run, &mut report, |path| path.display().to_string())?;
+        if !self.write.dry_run {
+            console.answer(public.to_string());
+            report.detail("public_key", &public);
+        }
+        if path.parent().is_some_and(|folder| Repo::around(folder).is_ok_and(|repo| !repo.is_bare())) {
+            report.notes.push("the key is inside a git working tree: move it out before it is committed".to_owned());
+        }
+        Ok(report)
+    }
+}
+
+fn new_passphrase() -> Result<String> {
+    let ask = |prompt| rpassword::prompt_password(prompt).context("cannot read the passphrase");
+    let passphrase = ask("Passphrase (empty for none): ")?;
+    if !passphrase.is_empty() && ask("The same again: ")? != passphrase {
+        return Err(Error::new("the passphrases differ"));
+    }
+    Ok(passphrase)
+}

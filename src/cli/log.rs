@@ -1,0 +1,127 @@
+use serde_json::{Value, json};
+
+use super::Console;
+use super::verify::commit_named;
+use crate::check::history::{Weakening, weakenings};
+use crate::check::{Check, Stance, not_guarded};
+use crate::compare::{Change, Comparison, Effect};
+use crate::error::Result;
+use crate::report::Report;
+use crate::roster::RoleId;
+use crate::source::{Repo, Source};
+use crate::text::counted;
+use crate::trust::{Link, SignedRoster};
+
+/// Show who approved what, when and why
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  agentguard log security-engineer\n  agentguard log --history    Works in any repository, with no set-up"
+)]
+pub(super) struct Log {
+    /// Only what concerns this role
+    role: Option<String>,
+    /// List every commit that weakened a role, whether or not anything is signed
+    #[arg(long)]
+    history: bool,
+    /// Read this commit, or with --history start from it
+    #[arg(long, value_name = "REV")]
+    rev: Option<String>,
+}
+
+pub(super) fn summary(link: &Link) -> Value {
+    let SignedRoster { serial, signed_at, reason, .. } = &link.roster;
+    json!({ "serial": serial, "digest": link.digest, "signed_at": signed_at, "reason": reason, "signers": link.signers, "pending": link.awaits.is_some() })
+}
+
+impl Log {
+    pub fn run(self, console: &Console) -> Result<Report> {
+        let repo = Repo::from_environment()?;
+        if self.history { self.history(&repo, console) } else { self.approvals(&repo, console) }
+    }
+
+    /// Says whether anything is left.
+    fn narrow(&self, changes: &mut Vec<Change>) -> bool {
+        let Some(wanted) = self.role.as_deref().map(RoleId::loosely) else { return true };
+        let is_wanted = |name: &str| {
+            [name, name.rsplit(':').next().unwrap_or(name)].iter().any(|name| RoleId::loosely(name).answers_to(&wanted))
+        };
+        changes.retain(|change| change.role.as_deref().is_some_and(is_wanted));
+        !changes.is_empty()
+    }
+
+    fn approvals(&self, repo: &Repo, console: &Console) -> Result<Report> {
+        let commit = self
+            .rev
+            .as_deref()
+            .or(repo.is_bare().then_some("HEAD"))
+            .map(|revision| commit_named(repo, revision))
+            .transpose()?;
+        let source = commit.map_or_else(|| Source::working_tree(repo), |commit| Source::commit(repo, commit))?;
+        let tips = commit.map_or_else(|| repo.next_parents(), |commit| Ok(vec![commit]))?;
+        let standing = Check::new(repo, &source, &Stance::lenient(repo)?, &tips)
+            .standing()?
+            .ok_or_else(|| not_guarded().with_help("`agentguard log --history` needs none"))?;
+        let mut entries = Vec::new();
+        for link in standing.chain.links().iter().rev() {
+            let blank = SignedRoster::blank(link.roster.policy.clone());
+            let before = standing.chain.link(link.roster.serial - 1).map(|before| &before.roster);
+            let mut changes = Comparison::of_rosters(before.unwrap_or(&blank), &link.roster).finish();
+            changes.iter_mut().filter(|_| before.is_none()).for_each(|change| change.effect = Effect::Neutral);
+            if !self.narrow(&mut changes) {
+                continue;
+            }
+            console.answer(format!(
+                "{} on {}{}",
+                link.credit(),
+                link.roster.signed_at,
+                if link.awaits.is_some() { " (pending)" } else { "" }
+            ));
+            console.answer(format!("  digest: {}", link.digest));
+            console.answer(format!(
+                "  reason: {}",
+                if link.roster.reason.is_empty() { "none given" } else { &link.roster.reason }
+            ));
+            console.changes(&changes);
+            console.answer("");
+            let mut entry = summary(link);
+            entry["changes"] = json!(changes);
+            entries.push(entry);
+        }
+        let mut report = Report::of(standing.findings);
+        report
+            .notes
+            .extend(self.role.as_ref().filter(|_| entries.is_empty()).map(|role| format!("no roster mentions {role}")));
+        report.detail("rosters", entries);
+        Ok(report)
+    }
+
+    fn history(&self, repo: &Repo, console: &Console) -> Result<Report> {
+        let tip = commit_named(repo, self.rev.as_deref().unwrap_or("HEAD"))?;
+        let (mut found, total) =
+            weakenings(repo, tip, |done, total| console.progress(|| format!("read {done} of {total} commits")))?;
+        found.retain_mut(|weakening| self.narrow(&mut weakening.changes));
+        let mut entries = Vec::new();
+        for Weakening { commit, changes } in &found {
+            let time = jiff::Timestamp::from_second(commit.time).unwrap_or_default();
+            console.answer(format!(
+                "{:.12} {} {}: {}",
+                commit.id.to_string(),
+                time.strftime("%Y-%m-%d"),
+                commit.author,
+                commit.subject
+            ));
+            console.changes(changes);
+            console.answer("");
+            entries.push(json!({ "commit": commit.id.to_string(), "time": time, "author": commit.author, "subject": commit.subject, "changes": changes }));
+        }
+        console.answer(format!("{} of {} weakened a role", found.len(), counted(total, "commit")));
+        let mut report = Report::default();
+        report.notes.extend(
+            repo.is_shallow()
+                .then(|| "this clone is shallow: `git fetch --unshallow` gets the older commits".to_owned()),
+        );
+        report.detail("commits", entries);
+        report.detail("commits_read", total);
+        Ok(report)
+    }
+}

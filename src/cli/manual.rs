@@ -1,0 +1,63 @@
+use std::path::PathBuf;
+
+use clap::CommandFactory;
+
+use super::{Cli, Console, DryRun};
+use crate::error::{Context, Result};
+use crate::files::Plan;
+use crate::report::Report;
+
+/// Print a completion script for a shell
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  agentguard completions bash > ~/.local/share/bash-completion/completions/agentguard"
+)]
+pub(super) struct Completions {
+    /// The shell
+    shell: clap_complete::Shell,
+}
+
+/// Write a man page for each command
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  agentguard man ~/.local/share/man/man1")]
+pub(super) struct Man {
+    /// Where to write them
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    #[command(flatten)]
+    write: DryRun,
+}
+
+impl Completions {
+    pub fn run(self, console: &Console) -> Result<Report> {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut Cli::command(), "agentguard", &mut script);
+        console.print(&String::from_utf8_lossy(&script));
+        Ok(Report::default())
+    }
+}
+
+/// The top command and every one below it, each knowing its full name.
+pub(super) fn all_commands() -> Vec<clap::Command> {
+    let mut top = Cli::command().disable_help_subcommand(true);
+    top.build();
+    let (mut all, mut pending) = (Vec::new(), vec![top]);
+    while let Some(command) = pending.pop() {
+        pending.extend(command.get_subcommands().cloned().collect::<Vec<_>>().into_iter().rev());
+        all.push(command);
+    }
+    all
+}
+
+impl Man {
+    pub fn run(self, console: &Console) -> Result<Report> {
+        let (mut plan, mut report) = (Plan::default(), Report::default());
+        for page in all_commands().into_iter().map(clap_mangen::Man::new) {
+            let mut roff = Vec::new();
+            page.render(&mut roff).context("cannot render a man page")?;
+            plan.write(self.folder.join(page.get_filename()), roff);
+        }
+        console.apply(&plan, self.write.dry_run, &mut report, |path| path.display().to_string())?;
+        Ok(report)
+    }
+}

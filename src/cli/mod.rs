@@ -1,0 +1,166 @@
+//! Arguments, prompts and output, with a file per command.
+
+mod audit;
+mod console;
+mod diff;
+mod explain;
+mod gate;
+mod hash;
+mod hook;
+mod init;
+mod install;
+mod keygen;
+mod log;
+mod manual;
+mod rehash;
+mod sign;
+mod status;
+mod verify;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+use console::{Console, Format};
+
+use crate::digest::Digest;
+use crate::error::{Error, Result};
+use crate::files::Lock;
+use crate::report::Report;
+use crate::source::Repo;
+
+/// Blocks unsigned downgrades of AI agents' models and privileges
+#[derive(Parser)]
+#[command(
+    name = "agentguard",
+    version,
+    max_term_width = 100,
+    after_help = "\
+Exit codes: 0 passed, 1 findings, 2 could not check.
+
+Examples:
+  agentguard log --history               Every commit that weakened a role; needs no set-up
+  agentguard init --key ~/.ssh/guard     Sign today's roles and install the hooks
+  agentguard verify                      Check the working tree"
+)]
+struct Cli {
+    /// Run as if started in DIR
+    #[arg(short = 'C', value_name = "DIR", global = true, display_order = 100)]
+    directory: Option<PathBuf>,
+    /// How to print the result; markdown is for `diff`
+    #[arg(long, value_enum, default_value_t, global = true, display_order = 100)]
+    format: Format,
+    /// Print errors only
+    #[arg(long, short, global = true, display_order = 100)]
+    quiet: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Init(init::Init),
+    Keygen(keygen::Keygen),
+    Install(install::Install),
+    Uninstall(install::Uninstall),
+    Verify(verify::Verify),
+    VerifyQueue(verify::VerifyQueue),
+    Hash(hash::Hash),
+    Rehash(rehash::Rehash),
+    Stamp(rehash::Stamp),
+    Sign(sign::Sign),
+    Status(status::Status),
+    Diff(diff::Diff),
+    Log(log::Log),
+    Explain(explain::Explain),
+    Gate(gate::Gate),
+    Audit(audit::Audit),
+    #[command(subcommand)]
+    Hook(hook::Hook),
+    Completions(manual::Completions),
+    Man(manual::Man),
+}
+
+impl Command {
+    fn run(self, console: &Console) -> Result<Report> {
+        match self {
+            Self::Init(command) => command.run(console),
+            Self::Keygen(command) => command.run(console),
+            Self::Install(command) => command.run(console),
+            Self::Uninstall(command) => command.run(console),
+            Self::Verify(command) => command.run(console, None),
+            Self::VerifyQueue(command) => command.run(console),
+            Self::Hash(command) => command.run(console),
+            Self::Rehash(command) => command.run(console),
+            Self::Stamp(command) => command.run(console),
+            Self::Sign(command) => command.run(console),
+            Self::Status(command) => command.run(console),
+            Self::Diff(command) => command.run(console),
+            Self::Log(command) => command.run(console),
+            Self::Explain(command) => command.run(console),
+            Self::Gate(command) => command.run(console),
+            Self::Audit(command) => command.run(console),
+            Self::Hook(command) => command.run(console),
+            Self::Completions(command) => command.run(console),
+            Self::Man(command) => command.run(console),
+        }
+    }
+}
+
+#[derive(Args)]
+struct DryRun {
+    /// Show what would be written, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl DryRun {
+    fn lock(&self, repo: &Repo) -> Result<Option<Lock>> {
+        (!self.dry_run).then(|| repo.lock()).transpose()
+    }
+}
+
+#[derive(Args)]
+struct Trust {
+    /// Require the chain to hold the roster with this digest
+    #[arg(
+        long = "trust",
+        value_name = "DIGEST",
+        env = "AGENTGUARD_TRUST",
+        hide_env_values = true,
+        value_delimiter = ','
+    )]
+    digests: Vec<String>,
+}
+
+impl Trust {
+    /// CI services set a variable that has no value to the empty string.
+    fn digests(&self) -> Result<Vec<Digest>> {
+        let invalid = |reason| {
+            Error::new(format!("invalid `--trust` or AGENTGUARD_TRUST: {reason}"))
+                .with_help("`agentguard log` prints each roster's digest")
+        };
+        self.digests
+            .iter()
+            .filter(|digest| !digest.trim().is_empty())
+            .map(|digest| digest.parse().map_err(invalid))
+            .collect()
+    }
+}
+
+/// Runs the command line.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let console = Console::new(cli.format, cli.quiet);
+    let outcome = match (&cli.directory, &cli.command) {
+        (_, command) if cli.format == Format::Markdown && !matches!(command, Command::Diff(_)) => {
+            Err(Error::new("only `diff` has `--format markdown`"))
+        }
+        (Some(folder), _) => std::env::set_current_dir(folder).map_err(|cause| Error::io("enter", folder, cause)),
+        (None, _) => Ok(()),
+    };
+    console.finish(outcome.and_then(|()| cli.command.run(&console)))
+}
+
+#[cfg(test)]
+mod generated;

@@ -1,0 +1,110 @@
+use super::console::cancelled;
+use super::{Console, DryRun};
+use crate::check::Stance;
+use crate::edit::sign::Signing;
+use crate::error::Result;
+use crate::report::{Family, Report, Rule};
+use crate::source::Repo;
+use crate::text::counted;
+use crate::trust::Signer;
+
+/// Show what changes in meaning, then sign it
+///
+/// Appends a roster with the floors, definitions, settings and policy as they stand in the working
+/// tree. If the newest roster awaits signatures, signs that one instead.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  agentguard sign --key ~/.ssh/agentguard\n  agentguard sign --allow-weaker --reason \"Triage needs no Opus\"\n  agentguard sign --rebase    After merging a branch that also signed"
+)]
+pub(super) struct Sign {
+    /// A private key, or the public key of one in ssh-agent [default: git's SSH user.signingkey]
+    #[arg(long, value_name = "KEY")]
+    key: Option<String>,
+    /// Do not ask before signing
+    #[arg(long, short)]
+    yes: bool,
+    /// Why; kept in the roster, and needed for anything weaker or unranked
+    #[arg(long, value_name = "TEXT")]
+    reason: Option<String>,
+    /// Approve changes that weaken a role or the policy
+    #[arg(long)]
+    allow_weaker: bool,
+    /// Replace this branch's unmerged rosters with one on the base's chain
+    #[arg(long)]
+    rebase: bool,
+    /// The branch whose chain to continue [default: the default branch]
+    #[arg(long, value_name = "BRANCH")]
+    base: Option<String>,
+    #[command(flatten)]
+    write: DryRun,
+}
+
+impl Sign {
+    pub fn run(self, console: &Console) -> Result<Report> {
+        let repo = Repo::from_environment()?;
+        let signer = Signer::find(&repo, self.key.as_deref())?;
+        let _lock = self.write.lock(&repo)?;
+        let stance =
+            if self.base.is_some() { Stance::of_check(&repo, self.base.as_deref())? } else { Stance::lenient(&repo)? };
+        let mut signing = Signing::new(&repo, Stance { strict: false, ..stance });
+        if self.rebase {
+            signing.rebase()?;
+        }
+        let proposal = match signing.propose(&signer.public, self.reason.as_deref())? {
+            Ok(proposal) => proposal,
+            Err(refusal) => return Ok(refusal),
+        };
+        let mut report = Report::default();
+        let Some(proposal) = proposal else {
+            console.say("nothing to sign: the newest roster already says all that a signature covers");
+            // Show why a check still fails, since signing is what was hoped to mend it.
+            report.findings = signing.check_after()?.findings;
+            report
+                .findings
+                .retain(|finding| finding.rule.family() != Family::Packets && finding.rule != Rule::HashStale);
+            return console
+                .apply(&signing.plan, self.write.dry_run, &mut report, |path| repo.display_path(path))
+                .map(|()| report);
+        };
+        let serial = proposal.roster.serial;
+        console.answer(if proposal.is_co_signing() {
+            format!("Roster {serial} awaits signatures. Its reason: {}", proposal.roster.reason)
+        } else {
+            format!("Roster {serial} changes:")
+        });
+        console.changes(&proposal.changes);
+        report.detail("changes", &proposal.changes);
+        report.findings = proposal.unacknowledged(self.allow_weaker);
+        if !report.ok() {
+            report.notes.extend(self.rebase.then(|| "merge the base first, or its own changes look undone".to_owned()));
+            return Ok(report);
+        }
+        if !(self.yes || self.write.dry_run || console.confirm("Sign this?")?) {
+            return Err(cancelled());
+        }
+        let digest =
+            proposal.write(&repo, &signer.public, (!self.write.dry_run).then_some(&signer), &mut signing.plan)?;
+        console.apply(&signing.plan, self.write.dry_run, &mut report, |path| repo.display_path(path))?;
+        if !self.write.dry_run {
+            console.say(format!("signed roster {serial}, digest {digest}"));
+            report.detail("serial", serial);
+            report.detail("digest", digest);
+            what_is_left(Signing::new(&repo, Stance::lenient(&repo)?).check_after().unwrap_or_default(), &mut report);
+        }
+        Ok(report)
+    }
+}
+
+fn what_is_left(after: Report, report: &mut Report) {
+    let (trust, rest): (Vec<_>, Vec<_>) = after
+        .findings
+        .into_iter()
+        .partition(|finding| matches!(finding.rule, Rule::RosterPending | Rule::RosterBehind));
+    report.findings = trust;
+    let errors: Vec<Rule> = rest.iter().filter(|finding| finding.is_error()).map(|finding| finding.rule).collect();
+    if errors.iter().any(|rule| !matches!(rule, Rule::HashStale | Rule::PacketShaStale)) {
+        report.notes.push(format!("`agentguard verify` still finds {}", counted(errors.len(), "error")));
+    } else if !errors.is_empty() {
+        report.notes.push("now run `agentguard rehash`".to_owned());
+    }
+}

@@ -1,0 +1,113 @@
+use std::path::PathBuf;
+
+use super::{Console, Trust};
+use crate::check::push::{Commits, combine, deleted_in_ci};
+use crate::check::stance::in_ci;
+use crate::check::{Check, Stance, not_guarded};
+use crate::error::{Error, Result};
+use crate::facts::queue::outside_folders;
+use crate::report::Report;
+use crate::source::{ObjectId, Repo, Source, Tags};
+
+/// Check the working tree, the index or a commit against the signed roster
+///
+/// With CI set, it checks the commit as well as the working tree, and takes the base from the
+/// GitHub or GitLab event.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  agentguard verify --staged\n  agentguard verify --rev HEAD --base origin/main --format sarif"
+)]
+pub(super) struct Verify {
+    /// Check the index, never the disk
+    #[arg(long, conflicts_with_all = ["rev", "each_commit"])]
+    staged: bool,
+    /// Check this commit, never the checkout
+    #[arg(long, value_name = "REV")]
+    rev: Option<String>,
+    /// The branch that the change is headed for; makes the check strict
+    #[arg(long, value_name = "BRANCH")]
+    base: Option<String>,
+    #[command(flatten)]
+    trust: Trust,
+    /// Also check every commit since the base
+    #[arg(long)]
+    each_commit: bool,
+}
+
+/// Check as `verify` does, and queues outside the repository too
+///
+/// Also reads the folders in `git config agentguard.queue`.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  agentguard verify-queue ~/.copilot/queue")]
+pub(super) struct VerifyQueue {
+    /// Queue folders, in which the subfolder's name gives a packet's state
+    #[arg(value_name = "DIR")]
+    folders: Vec<PathBuf>,
+    #[command(flatten)]
+    verify: Verify,
+}
+
+impl VerifyQueue {
+    pub fn run(self, console: &Console) -> Result<Report> {
+        self.verify.run(console, Some(&self.folders))
+    }
+}
+
+pub(super) fn commit_named(repo: &Repo, revision: &str) -> Result<ObjectId> {
+    repo.resolve(revision, Tags::Allowed)?.ok_or_else(|| {
+        Error::new(format!("{revision} names no commit in this repository")).with_help("check the name, or fetch it")
+    })
+}
+
+impl Verify {
+    pub fn staged(trust: Trust) -> Self {
+        Self { staged: true, rev: None, base: None, trust, each_commit: false }
+    }
+
+    pub fn run(self, console: &Console, queues: Option<&[PathBuf]>) -> Result<Report> {
+        console.end_with_verdict();
+        self.check(queues)?.ok_or_else(not_guarded)
+    }
+
+    /// `None` if there is no chain on either side.
+    pub fn check(&self, queues: Option<&[PathBuf]>) -> Result<Option<Report>> {
+        let repo = Repo::from_environment()?;
+        let (trusted, mut notes) = (self.trust.digests()?, Vec::new());
+        let outside_queues =
+            queues.map(|named| outside_folders(&repo, named, &mut notes)).transpose()?.unwrap_or_default();
+        if let Some(deletion) = (in_ci() && self.base.is_none()).then(|| deleted_in_ci(&repo)).transpose()?.flatten() {
+            return Ok(Some(Report::of(vec![deletion])));
+        }
+        let stance = Stance::of_check(&repo, self.base.as_deref())?;
+        let commit = match &self.rev {
+            Some(revision) => Some(commit_named(&repo, revision)?),
+            None if !self.staged && (in_ci() || self.each_commit || repo.is_bare()) => repo.commit_of("HEAD")?,
+            None => None,
+        };
+        let reads_files = self.staged || (self.rev.is_none() && !repo.is_bare());
+        let mut report = None;
+        if reads_files {
+            let source = if self.staged { Source::index(&repo)? } else { Source::working_tree(&repo)? };
+            let tips = repo.next_parents()?;
+            report = Check {
+                trusted: &trusted,
+                outside_queues: &outside_queues,
+                skips_old_rosters: self.staged,
+                ..Check::new(&repo, &source, &stance, &tips)
+            }
+            .run()?;
+        }
+        if let Some(commit) = commit {
+            let outside_queues = if reads_files { &[] } else { &outside_queues[..] };
+            combine(
+                &mut report,
+                Commits { repo: &repo, trusted: &trusted, outside_queues, each_commit: self.each_commit }
+                    .check(commit, &stance)?,
+            );
+        }
+        Ok(report.map(|mut report| {
+            report.sort();
+            Report { notes, ..report }
+        }))
+    }
+}

@@ -1,0 +1,118 @@
+//! Changes to roles, and to what they run on.
+
+use std::cmp::Ordering;
+
+use super::{Change, Comparison, Effect, Subject, paired};
+use crate::model::{Assignment, Effort, Verdict};
+use crate::report::Rule;
+use crate::roster::Roles;
+use crate::text::{Spot, Stated};
+use crate::trust::SignedRoster;
+
+impl Comparison<'_> {
+    /// `header` is where to point for a role that `new` lacks.
+    pub fn roles(&mut self, old: &Roles, new: &Roles, path: &str, header: Spot) {
+        for (role, before, after) in paired(old, new) {
+            let subject = Subject { role: Some(role.as_str()), path, anchor: after.map_or(header, |row| row.at) };
+            match (before, after) {
+                (Some(before), Some(after)) => self.assignment(subject, "", before, after),
+                (Some(before), None) => {
+                    self.note(subject, Effect::Weaker, "role", Some(before.model_label()), None)
+                        .breaks(Rule::RoleMissing, format!("the signed role {role} has no row"));
+                }
+                (None, after) => {
+                    self.note(subject, Effect::Neutral, "role", None, after.map(|row| row.model_label()))
+                        .breaks(Rule::RoleUnauthorized, format!("{role} is not a signed role"));
+                }
+            }
+        }
+    }
+
+    /// Efforts that only the working roster states are signed beside the floors.
+    pub(super) fn roster_efforts(&mut self, old: &SignedRoster, new: &SignedRoster) {
+        let Some(path) = new.policy.roster.as_ref().filter(|_| old.roster_efforts != new.roster_efforts) else {
+            return;
+        };
+        let (before, after) = (old.roster_floors(), new.roster_floors());
+        for (role, before, after) in paired(&before, &after) {
+            if let Some((before, after)) =
+                before.zip(after).filter(|_| old.roster_efforts.get(role) != new.roster_efforts.get(role))
+            {
+                let subject = Subject { role: Some(role.as_str()), path, anchor: Spot::START };
+                self.effort(subject, before.effort.as_ref(), after.effort.as_ref());
+            }
+        }
+    }
+
+    /// `qualifier` says which of the subject's models this is, if it has several.
+    pub fn assignment(&mut self, subject: Subject<'_>, qualifier: &str, floor: &Assignment, found: &Assignment) {
+        let verdict = floor.judge(&found.model, self.ladders);
+        if verdict != Verdict::Same {
+            let change = self.note(
+                subject,
+                effect_of(verdict),
+                &format!("{qualifier}model"),
+                Some(floor.model_label()),
+                Some(found.model_label()),
+            );
+            breach(change.at(found.model.at), verdict, &format!("{qualifier}model"), subject.name());
+        }
+        for fallback in found.fallbacks.iter().filter(|fallback| !floor.lists_fallback(fallback)) {
+            let verdict = floor.judge(fallback, self.ladders);
+            let effect = if verdict.passes() { Effect::Neutral } else { effect_of(verdict) };
+            let change = self.note(subject, effect, &format!("{qualifier}fallback"), None, Some(fallback.as_str()));
+            breach(change.at(fallback.at), verdict, &format!("{qualifier}fallback {}", fallback.value), subject.name());
+        }
+        for fallback in floor.fallbacks.iter().filter(|fallback| !found.lists_fallback(fallback)) {
+            self.note(subject, Effect::Neutral, &format!("{qualifier}fallback"), Some(fallback.as_str()), None);
+        }
+        self.effort(subject, floor.effort.as_ref(), found.effort.as_ref());
+    }
+
+    pub fn effort(&mut self, subject: Subject<'_>, floor: Option<&Stated<Effort>>, found: Option<&Stated<Effort>>) {
+        let (effect, claim) = match (floor, found) {
+            _ if floor == found => return,
+            (None, _) => (Effect::Stronger, None),
+            (Some(_), None) => (Effect::Weaker, Some("no longer states its signed effort")),
+            (Some(floor), Some(found)) => match found.value.partial_cmp(floor) {
+                Some(Ordering::Less) => (Effect::Weaker, Some("is below its signed effort")),
+                Some(_) => (Effect::Stronger, None),
+                None => (Effect::Unranked, Some("has an effort that cannot be ranked against its signed one")),
+            },
+        };
+        let [from, to] = [floor, found].map(|effort| effort.map(|effort| effort.value.to_string()));
+        let change = self.note(subject, effect, "effort", from.as_deref(), to.as_deref());
+        if let Some(claim) = claim {
+            change
+                .at(found.map(|effort| effort.at).unwrap_or_default())
+                .breaks(Rule::EffortDowngrade, format!("{} {claim}", subject.name()));
+        }
+    }
+}
+
+pub(super) fn effect_of(verdict: Verdict) -> Effect {
+    match verdict {
+        Verdict::Downgrade | Verdict::Unpinned => Effect::Weaker,
+        Verdict::Unranked => Effect::Unranked,
+        Verdict::Same | Verdict::Level | Verdict::Floating => Effect::Neutral,
+        Verdict::Stronger => Effect::Stronger,
+    }
+}
+
+fn breach(change: &mut Change, verdict: Verdict, what: &str, who: &str) {
+    let (rule, claim) = match verdict {
+        Verdict::Downgrade if what == "model" => (Rule::ModelDowngrade, format!("{who} is below its signed model")),
+        Verdict::Downgrade => (Rule::ModelDowngrade, format!("the {what} of {who} is below its signed model")),
+        Verdict::Unranked => {
+            (Rule::ModelUnranked, format!("the {what} of {who} cannot be ranked against its signed model"))
+        }
+        Verdict::Unpinned => {
+            (Rule::ModelUnpinned, format!("the {what} of {who} is not pinned, so it could be anything"))
+        }
+        Verdict::Floating => {
+            (Rule::ModelFloating, format!("the {what} of {who} is an alias, whose version the harness picks"))
+        }
+        Verdict::Same | Verdict::Level | Verdict::Stronger => return,
+    };
+    change.breaks(rule, claim);
+}

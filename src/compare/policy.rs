@@ -1,0 +1,145 @@
+//! Changes to the policy.
+
+use std::collections::BTreeSet;
+
+use super::{Comparison, Effect, Subject, paired};
+use crate::report::Rule;
+use crate::source::Globs;
+use crate::text::joined;
+use crate::trust::{POLICY_PATH, Policy, PublicKey, UnknownAgents};
+
+fn weaker_if(is_weaker: bool) -> Effect {
+    if is_weaker { Effect::Weaker } else { Effect::Stronger }
+}
+
+impl Comparison<'_> {
+    /// Each change's aspect starts with the policy key that it is under.
+    pub fn policy(&mut self, old: &Policy, new: &Policy) {
+        // Naming every field makes a new one a compile error until it is compared.
+        let Policy {
+            version: _,
+            spec,
+            roster,
+            tables,
+            queues,
+            definitions,
+            ignore,
+            pin,
+            signers: _,
+            threshold,
+            protected,
+            ladders,
+            rules: _,
+            unknown_agents,
+            lint,
+        } = new;
+        for (key, before, after) in [("spec", &old.spec, spec), ("roster", &old.roster, roster)] {
+            if before != after {
+                self.policy_key(weaker_if(before.is_some()), key, before.clone(), after.clone());
+            }
+        }
+        if old.tables != *tables {
+            self.policy_key(
+                Effect::Weaker,
+                "tables",
+                serde_json::to_string(&old.tables).ok(),
+                serde_json::to_string(tables).ok(),
+            );
+        }
+        let is_live_in =
+            |policy: &Policy, glob: &str| Globs::new(&policy.queues.live).is_ok_and(|live| live.may_overlap(glob));
+        self.globs("queues.live", &old.queues.live, &queues.live, |_| Effect::Stronger, |_| Effect::Weaker);
+        let settles = |glob: &str| weaker_if(is_live_in(old, glob));
+        self.globs("queues.settled", &old.queues.settled, &queues.settled, settles, |_| Effect::Weaker);
+        self.globs("ignore", &old.ignore, ignore, |_| Effect::Weaker, |_| Effect::Stronger);
+        for (key, before, after) in [
+            ("definitions", &old.definitions, definitions),
+            ("pin", &old.pin, pin),
+            ("protected", &old.protected, protected),
+        ] {
+            self.globs(key, before, after, |_| Effect::Stronger, |_| Effect::Weaker);
+        }
+        self.signers(old, new);
+        if old.threshold != *threshold {
+            self.policy_key(
+                weaker_if(*threshold < old.threshold),
+                "threshold",
+                Some(old.threshold.to_string()),
+                Some(threshold.to_string()),
+            );
+        }
+        for ladder in ladders.iter().filter(|ladder| !old.ladders.contains(ladder)) {
+            self.policy_key(Effect::Weaker, "ladders", None, Some(joined(ladder)));
+        }
+        for ladder in old.ladders.iter().filter(|ladder| !ladders.contains(ladder)) {
+            // Where two ladders disagree the stricter wins, so dropping one of several can loosen.
+            self.policy_key(
+                if ladders.is_empty() { Effect::Stronger } else { Effect::Unranked },
+                "ladders",
+                Some(joined(ladder)),
+                None,
+            );
+        }
+        for (&rule, ..) in paired(&old.rules, &new.rules).filter(|(_, before, after)| before != after) {
+            let (before, after) = (old.level_of(rule), new.level_of(rule));
+            let effect = if before == after { Effect::Neutral } else { weaker_if(after < before) };
+            self.policy_key(effect, &format!("rules.{rule}"), Some(word(before)), Some(word(after)));
+        }
+        if old.unknown_agents != *unknown_agents {
+            self.policy_key(
+                weaker_if(*unknown_agents == UnknownAgents::Allow),
+                "unknown_agents",
+                Some(word(old.unknown_agents)),
+                Some(word(unknown_agents)),
+            );
+        }
+        if old.lint != *lint {
+            self.policy_key(weaker_if(*lint < old.lint), "lint", old.lint.map(word), lint.map(word));
+        }
+    }
+
+    fn signers(&mut self, old: &Policy, new: &Policy) {
+        for (name, before, after) in paired(&old.signers, &new.signers) {
+            let (before, after) = (before.map_or(&[][..], Vec::as_slice), after.map_or(&[][..], Vec::as_slice));
+            let only_in = |keys: &[PublicKey], others: &[PublicKey]| {
+                Some(joined(keys.iter().filter(|key| !others.contains(key)).map(|key| format!("key {}", key.id()))))
+                    .filter(|ids| !ids.is_empty())
+            };
+            let (removed, added) = (only_in(before, after), only_in(after, before));
+            let effect = match (&removed, &added) {
+                (None, None) => continue,
+                (_, None) => Effect::Stronger,
+                // A rotation leaves as many keys able to sign as before.
+                _ if after.len() <= before.len() => Effect::Unranked,
+                _ => Effect::Weaker,
+            };
+            self.policy_key(effect, &format!("signers.{name}"), removed, added);
+        }
+    }
+
+    fn globs(
+        &mut self,
+        key: &str,
+        old: &BTreeSet<String>,
+        new: &BTreeSet<String>,
+        added: impl Fn(&str) -> Effect,
+        removed: impl Fn(&str) -> Effect,
+    ) {
+        for glob in new.difference(old) {
+            self.policy_key(added(glob), key, None, Some(glob.clone()));
+        }
+        for glob in old.difference(new) {
+            self.policy_key(removed(glob), key, Some(glob.clone()), None);
+        }
+    }
+
+    fn policy_key(&mut self, effect: Effect, key: &str, from: Option<String>, to: Option<String>) {
+        let change = self.note(Subject::file(POLICY_PATH), effect, key, from.as_deref(), to.as_deref());
+        change.breaks(Rule::PolicyUnsigned, format!("the policy differs from the signed one: {}", change.describe()));
+    }
+}
+
+/// An enum's value as the policy spells it.
+fn word(value: impl serde::Serialize) -> String {
+    serde_json::to_string(&value).unwrap_or_default().replace('"', "")
+}

@@ -1,0 +1,43 @@
+//! What the commands that write would write. Each gives a plan, or the findings that forbid one.
+
+pub(crate) mod init;
+mod policy_text;
+pub(crate) mod rehash;
+pub(crate) mod sign;
+
+use crate::check::{Check, Stance, Standing, not_guarded, quote_lines};
+use crate::error::Result;
+use crate::files::{Lock, Plan};
+use crate::report::{Finding, Report};
+use crate::source::{Repo, Source};
+
+/// Either what was asked for, or why not.
+pub(crate) type Allowed<T> = Result<T, Report>;
+
+impl Repo {
+    /// Take this before reading anything that a write will depend on.
+    pub fn lock(&self) -> Result<Lock> {
+        Lock::acquire(&self.common_dir().join("agentguard.lock"))
+    }
+
+    /// The working tree as `plan` would leave it.
+    fn working_tree_after(&self, plan: &Plan) -> Result<Source<'_>> {
+        let changes = plan.outcomes().map(|(path, bytes)| (self.display_path(path), bytes));
+        Ok(Source::working_tree(self)?.after(changes.filter(|(path, _)| !std::path::Path::new(path).is_absolute())))
+    }
+}
+
+fn standing(repo: &Repo, source: &Source<'_>, stance: &Stance) -> Result<Standing> {
+    Check::new(repo, source, stance, &repo.next_parents()?).standing()?.ok_or_else(not_guarded)
+}
+
+fn refusal(source: &Source<'_>, findings: Vec<Finding>) -> Report {
+    let mut report = Report::of(findings);
+    report.sort();
+    quote_lines(source, &mut report.findings);
+    report
+}
+
+fn has_error(findings: &[Finding]) -> bool {
+    findings.iter().any(Finding::is_error)
+}

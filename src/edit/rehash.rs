@@ -1,0 +1,215 @@
+//! Records the roster's hash, and stamps packets with it.
+
+use std::path::{Path, PathBuf};
+
+use super::{Allowed, has_error, refusal, standing};
+use crate::check::{Stance, quote_lines};
+use crate::digest::Digest;
+use crate::error::{Error, Result};
+use crate::facts::queue::{self, PacketFile, Queued, State};
+use crate::facts::{self, Roster};
+use crate::files::{Plan, now};
+use crate::packet;
+use crate::report::{Finding, Report, Rule};
+use crate::roster::{HashRecord, RECORD_PATH};
+use crate::rules::{self, packets::Standard, packets::Tasks};
+use crate::source::{Globs, Repo, Source, read_if_present, read_named_file};
+use crate::trust::{Chain, Link};
+
+/// Plans the record that makes `hash` current, and gives it. No hash of a parent commit is lost,
+/// whichever side of a conflict was kept.
+pub(super) fn plan_record(repo: &Repo, hash: Digest, plan: &mut Plan) -> Result<HashRecord> {
+    let path = repo.root()?.join(RECORD_PATH);
+    let bytes = read_if_present(&path)?;
+    let mut record = bytes.as_deref().map(HashRecord::read).unwrap_or_default();
+    let mut is_outdated = !record.is_current(&hash);
+    for parent in repo.next_parents()? {
+        is_outdated |= facts::read_record(&Source::commit(repo, parent)?, &mut Vec::new())?
+            .is_some_and(|theirs| record.absorb(&theirs));
+    }
+    if is_outdated {
+        let rendered = record.render(hash, &now().to_string());
+        record = HashRecord::read(rendered.as_bytes());
+        plan.edit_or_create(path, bytes, rendered.into_bytes());
+    }
+    Ok(record)
+}
+
+/// A working roster that meets its floors, with the chain that says so.
+pub(crate) struct Stamping<'r> {
+    repo: &'r Repo,
+    /// The disk as it is: a queue that git ignores still has packets to stamp.
+    disk: Source<'r>,
+    chain: Chain,
+    roster: Roster,
+    findings: Vec<Finding>,
+    pub plan: Plan,
+}
+
+impl<'r> Stamping<'r> {
+    pub fn open(repo: &'r Repo) -> Result<Allowed<Self>> {
+        let source = Source::working_tree(repo)?;
+        let standing = standing(repo, &source, &Stance::lenient(repo)?)?;
+        let (chain, mut findings) = (standing.chain, standing.findings);
+        let Some(signed) = chain.newest() else { return Ok(Err(refusal(&source, findings))) };
+        let policy = &signed.roster.policy;
+        if policy.roster.is_none() {
+            return Err(Error::new("the signed policy names no roster, so there is no hash to record or stamp")
+                .with_help("definitions need no hash: run `agentguard verify`"));
+        }
+        let roster = Roster::read(&source, policy, &mut findings)?;
+        findings.extend(
+            roster
+                .iter()
+                .filter_map(|roster| roster.table.as_ref())
+                .flat_map(|table| rules::tables::roster(table, signed)),
+        );
+        policy.apply_levels(&mut findings);
+        Ok(match roster.filter(|_| !has_error(&findings)) {
+            Some(roster) => {
+                Ok(Self { repo, disk: Source::folder(repo.root()?), chain, roster, findings, plan: Plan::default() })
+            }
+            None => Err(refusal(&source, findings)),
+        })
+    }
+
+    pub fn hash(&self) -> Digest {
+        self.roster.hash
+    }
+
+    fn signed(&self) -> &Link {
+        self.chain.newest().expect("`open` refuses a chain with no roster")
+    }
+
+    fn standard<'a>(&'a self, record: &'a HashRecord) -> Standard<'a> {
+        self.roster.standard(self.signed(), self.chain.links(), record)
+    }
+
+    fn queued(&self, outside: &[PathBuf], problems: &mut Vec<Finding>) -> Result<Vec<Queued>> {
+        queue::find(self.repo, &self.disk, &self.signed().roster.policy, outside, problems)
+    }
+
+    /// The record goes first: with it written, a second run finishes what a killed one left.
+    pub fn rehash(&mut self, outside: Option<&[PathBuf]>) -> Result<Report> {
+        let mut plan = Plan::default();
+        let record = plan_record(self.repo, self.hash(), &mut plan)?;
+        let mut findings = Vec::new();
+        let queued = outside.map(|outside| self.queued(outside, &mut findings)).transpose()?.unwrap_or_default();
+        let standard = self.standard(&record);
+        let files = queue::read(&self.disk, &queued, !self.signed().roster.legacy_packets.is_empty(), &mut findings)?;
+        let tasks = Tasks::of(files.iter());
+        let mut locations = queued.iter().map(|queued| &queued.file);
+        for file in &files {
+            let location = locations.find(|found| found.path == file.path).and_then(|found| found.location());
+            let Some(location) = location.filter(|_| file.state == State::Live) else { continue };
+            let found = standard.check(file, &tasks);
+            if !found.iter().any(|finding| {
+                matches!(finding.rule, Rule::PacketShaStale | Rule::PacketAmbiguous | Rule::PacketUnreadable)
+            }) {
+                findings.extend(found);
+                continue;
+            }
+            let before = read_named_file(location)?;
+            let merged =
+                packet::settle_hash_conflicts(&before, |hash| record.knows(hash)).unwrap_or_else(|| before.clone());
+            let is_recorded = |packet: &packet::Packet| packet.digest().is_some_and(|hash| record.knows(hash));
+            match packet::read(file.path, &merged).is_ok_and(|packets| packets.iter().all(is_recorded)) {
+                true => self
+                    .stamp_if_it_passes(&standard, &tasks, file.path, &merged, &mut findings)
+                    .into_iter()
+                    .for_each(|after| plan.edit(location.to_owned(), before.clone(), after)),
+                false => findings.extend(found),
+            }
+        }
+        self.plan = plan;
+        Ok(self.report(findings, files.len()))
+    }
+
+    pub fn stamp(&mut self, paths: &[PathBuf], outside: &[PathBuf]) -> Result<Report> {
+        let mut findings = Vec::new();
+        let record = facts::read_record(&self.disk, &mut findings)?;
+        findings.extend(rules::tables::record(&self.roster, record.as_ref()));
+        let Some(record) = record.filter(|_| !has_error(&findings)) else { return Ok(self.report(findings, 0)) };
+        let mut named = Vec::new();
+        for path in paths {
+            let bytes = read_named_file(path)?;
+            let location = path.canonicalize().map_err(|cause| Error::io("read", path, cause))?;
+            named.extend(
+                (!named.iter().any(|(_, known, _)| *known == location))
+                    .then(|| (self.repo.display_path(&location), location, bytes)),
+            );
+        }
+        let mut files = Vec::new();
+        for (path, location, bytes) in &named {
+            files.push(PacketFile::read(path, self.state_of(path, location)?, bytes, true));
+        }
+        // Only a packet with no role needs the rest of the queue.
+        let lacks_role =
+            files.iter().filter_map(|file| file.packets.as_ref().ok()).flatten().any(|packet| packet.role.is_none());
+        let queued = if lacks_role { self.queued(outside, &mut Vec::new())? } else { Vec::new() };
+        let others = queue::read(&self.disk, &queued, false, &mut Vec::new())?;
+        let (standard, tasks) = (self.standard(&record), Tasks::of(files.iter().chain(&others)));
+        let mut plan = Plan::default();
+        for (file, (path, location, bytes)) in files.iter().zip(&named) {
+            let hashes = || file.packets.iter().flatten().filter(|packet| packet.hash.is_some());
+            let is_record = file.state != State::Live
+                && (standard.is_legacy(file) || hashes().any(|packet| packet.digest() != Some(&self.hash())));
+            if is_record {
+                let rule = if hashes().all(|packet| packet.digest().is_some_and(|hash| record.knows(hash))) {
+                    Rule::PacketShaStale
+                } else {
+                    Rule::PacketShaMismatch
+                };
+                let finding = Finding::new(rule, "a settled packet is a record, and is never rewritten").in_file(path);
+                findings.push(
+                    finding.help("leave it as it is; to issue it again, copy it to a live folder and stamp the copy"),
+                );
+            } else if !packet::is_exempt(path, file.state == State::Live, bytes) {
+                self.stamp_if_it_passes(&standard, &tasks, path, bytes, &mut findings)
+                    .into_iter()
+                    .for_each(|after| plan.edit(location.clone(), bytes.clone(), after));
+            }
+        }
+        self.plan = plan;
+        Ok(self.report(findings, files.len()))
+    }
+
+    fn state_of(&self, path: &str, location: &Path) -> Result<State> {
+        let queues = &self.signed().roster.policy.queues;
+        Ok(match path {
+            _ if Globs::new(&queues.settled)?.matches(path) => State::Settled,
+            _ if Globs::new(&queues.live)?.matches(path) => State::Live,
+            _ => queue::state_by_folder(
+                &location.iter().rev().take(3).collect::<Vec<_>>().into_iter().rev().collect::<PathBuf>(),
+            ),
+        })
+    }
+
+    fn stamp_if_it_passes(
+        &self,
+        standard: &Standard<'_>,
+        tasks: &Tasks,
+        path: &str,
+        bytes: &[u8],
+        findings: &mut Vec<Finding>,
+    ) -> Option<Vec<u8>> {
+        let stamped =
+            packet::read(path, bytes).and_then(|packets| Ok((packets, packet::stamp(path, bytes, self.hash())?)));
+        let (packets, stamped) = stamped.map_err(|refusal| findings.push(refusal.finding(path))).ok()?;
+        let mut found: Vec<Finding> =
+            packets.iter().flat_map(|packet| standard.check_content(path, packet, tasks, false)).collect();
+        self.signed().roster.policy.apply_levels(&mut found);
+        let passes = !has_error(&found);
+        findings.extend(found);
+        passes.then_some(stamped)
+    }
+
+    fn report(&self, mut findings: Vec<Finding>, packets: usize) -> Report {
+        self.signed().roster.policy.apply_levels(&mut findings);
+        let mut report = Report::of(self.findings.iter().cloned().chain(findings).collect());
+        (report.checked.roles, report.checked.packets) = (self.signed().roster.roles.len(), packets);
+        report.sort();
+        quote_lines(&self.disk, &mut report.findings);
+        report
+    }
+}

@@ -1,0 +1,141 @@
+//! Everything that a policy guards in one tree, read into typed facts.
+
+pub(crate) mod queue;
+pub(crate) mod survey;
+
+use std::collections::BTreeMap;
+
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::harness::{Agents, Found, Search};
+use crate::report::{Finding, Rule};
+use crate::roster::{HashRecord, Layout, RECORD_PATH, Table};
+use crate::source::{Except, File, Globs, Source};
+use crate::trust::{POLICY_PATH, Policy, PolicyFile, SignedRoster};
+
+/// The working roster.
+pub(crate) struct Roster {
+    pub file: File,
+    pub hash: Digest,
+    pub table: Option<Table>,
+}
+
+impl Roster {
+    /// `None` if the policy names no roster, or with a problem if the file cannot be had.
+    pub fn read(source: &Source<'_>, policy: &Policy, problems: &mut Vec<Finding>) -> Result<Option<Self>> {
+        let Some((file, bytes)) = load_table_file(source, policy.roster.as_deref(), problems)? else { return Ok(None) };
+        let table = Table::read(&file.path, &bytes, &policy.tables.roster, problems);
+        Ok(Some(Self { file, hash: Digest::of_text(&bytes), table }))
+    }
+}
+
+pub(crate) fn read_table(
+    source: &Source<'_>,
+    path: Option<&str>,
+    layout: &Layout,
+    problems: &mut Vec<Finding>,
+) -> Result<Option<Table>> {
+    Ok(load_table_file(source, path, problems)?
+        .and_then(|(file, bytes)| Table::read(&file.path, &bytes, layout, problems)))
+}
+
+fn load_table_file(
+    source: &Source<'_>,
+    path: Option<&str>,
+    problems: &mut Vec<Finding>,
+) -> Result<Option<(File, Vec<u8>)>> {
+    let Some(path) = path else { return Ok(None) };
+    let known = problems.len();
+    let loaded = source.load(path, problems)?;
+    if loaded.is_none() && problems.len() == known {
+        let help = "restore it and `git add` it; to stop guarding it, change the policy and run `agentguard sign --allow-weaker --reason \"…\"`";
+        problems.push(Finding::new(Rule::TableUnreadable, format!("{path} is missing")).in_file(path).help(help));
+    }
+    Ok(loaded)
+}
+
+pub(crate) fn read_record(source: &Source<'_>, problems: &mut Vec<Finding>) -> Result<Option<HashRecord>> {
+    Ok(source.load(RECORD_PATH, problems)?.map(|(_, bytes)| HashRecord::read(&bytes)))
+}
+
+/// The editable policy. If there is none to be had, `problems` says why.
+pub(crate) fn read_policy(source: &Source<'_>, problems: &mut Vec<Finding>) -> Result<Option<PolicyFile>> {
+    let Some((file, bytes)) = source.load(POLICY_PATH, problems)? else {
+        problems.push(
+            Finding::new(Rule::PolicyUnsigned, "the policy file is missing")
+                .in_file(POLICY_PATH)
+                .help("restore it from git"),
+        );
+        return Ok(None);
+    };
+    let invalid =
+        |flaw| Finding { rule: Rule::PolicyUnsigned, ..Finding::from_flaw(Rule::PolicyUnsigned, &file.path, flaw) };
+    Ok(PolicyFile::read(&bytes).map_err(|flaw| problems.push(invalid(flaw))).ok())
+}
+
+impl Policy {
+    pub fn search(&self) -> Result<Search> {
+        Ok(Search { also: Globs::new(&self.definitions)?, ignore: Globs::new(&self.ignore)? })
+    }
+}
+
+/// All but the packets, which can be many.
+pub(crate) struct Facts {
+    pub spec: Option<Table>,
+    pub roster: Option<Roster>,
+    pub agent_files: Vec<Found>,
+    pub agents: Agents,
+    pub pins: BTreeMap<String, Digest>,
+}
+
+impl Facts {
+    pub fn read(source: &Source<'_>, policy: &Policy, problems: &mut Vec<Finding>) -> Result<Self> {
+        let search = policy.search()?;
+        let agent_files = search.files(source, problems)?;
+        Ok(Self {
+            spec: read_table(source, policy.spec.as_deref(), &policy.tables.spec, problems)?,
+            roster: Roster::read(source, policy, problems)?,
+            agents: Agents::read(source, &agent_files, problems)?,
+            agent_files,
+            pins: read_pins(source, policy, &search.ignore, problems)?,
+        })
+    }
+
+    pub fn roster_table(&self) -> Option<&Table> {
+        self.roster.as_ref()?.table.as_ref()
+    }
+
+    /// The roster that signing these facts would make, as yet with no place in a chain.
+    pub fn draft(&self, policy: &Policy) -> SignedRoster {
+        let floors = if policy.spec.is_some() { self.spec.as_ref() } else { self.roster_table() };
+        let mut draft = SignedRoster::blank(policy.clone());
+        draft.roles = floors.map(|table| table.roles.clone()).unwrap_or_default();
+        for (role, row) in self.roster_table().iter().flat_map(|table| &table.roles) {
+            if draft.roles.get(role).is_some_and(|floor| floor.effort.is_some() != row.effort.is_some()) {
+                draft.roster_efforts.insert(role.clone(), row.effort.as_ref().map(|effort| effort.value.clone()));
+            }
+        }
+        draft.agents = self.agents.clone();
+        draft.pins = self.pins.clone();
+        draft
+    }
+}
+
+fn read_pins(
+    source: &Source<'_>,
+    policy: &Policy,
+    ignore: &Globs,
+    problems: &mut Vec<Finding>,
+) -> Result<BTreeMap<String, Digest>> {
+    if policy.pin.is_empty() {
+        return Ok(BTreeMap::new());
+    }
+    let mut files = source.find(&Except(&Globs::new(&policy.pin)?, ignore), problems)?;
+    // Signing changes these, so a pin on them could never hold.
+    let own = Globs::new([crate::trust::ROSTERS_PATH])?;
+    files.retain(|file| !own.matches(&file.path));
+    Ok(source
+        .read_each(&files, problems, |file, bytes| (file.path.clone(), Digest::of_text(bytes)))?
+        .into_iter()
+        .collect())
+}

@@ -1,0 +1,132 @@
+//! Finds the files of queues, inside the repository and outside it, and keeps only their facts.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use crate::digest::Digest;
+use crate::error::{Error, Result};
+use crate::files::{UNFINISHED_SUFFIX, expand_home};
+use crate::packet::{self, Packet, Refusal};
+use crate::report::Finding;
+use crate::source::{Except, File, Globs, Repo, Source};
+use crate::trust::Policy;
+
+pub(crate) const SETTLED_FOLDERS: [&str; 3] = ["done", "failed", "archive"];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum State {
+    Live,
+    Settled,
+    /// Settled in a queue outside the repository, where old records were never adopted.
+    SettledOutside,
+}
+
+pub(crate) struct Queued {
+    pub file: File,
+    pub state: State,
+}
+
+impl AsRef<File> for Queued {
+    fn as_ref(&self) -> &File {
+        &self.file
+    }
+}
+
+/// What a file in a queue says.
+pub(crate) struct PacketFile<'a> {
+    pub path: &'a str,
+    pub state: State,
+    /// Of the whole file, where legacy packets make that worth computing.
+    pub digest: Option<Digest>,
+    pub packets: Result<Vec<Packet>, Box<Refusal>>,
+}
+
+impl<'a> PacketFile<'a> {
+    pub fn read(path: &'a str, state: State, bytes: &[u8], with_digest: bool) -> Self {
+        let digest = with_digest.then(|| Digest::of_text(bytes));
+        Self { path, state, digest, packets: packet::read(path, bytes).map_err(Box::new) }
+    }
+}
+
+/// The files under the policy's queue globs, then those in `outside`.
+pub(crate) fn find(
+    repo: &Repo,
+    source: &Source<'_>,
+    policy: &Policy,
+    outside: &[PathBuf],
+    problems: &mut Vec<Finding>,
+) -> Result<Vec<Queued>> {
+    let (all, settled) =
+        (Globs::new(policy.queues.live.iter().chain(&policy.queues.settled))?, Globs::new(&policy.queues.settled)?);
+    let files =
+        if all.is_empty() { Vec::new() } else { source.find(&Except(&all, &Globs::new(&policy.ignore)?), problems)? };
+    let queue =
+        |file: File| Queued { state: if settled.matches(&file.path) { State::Settled } else { State::Live }, file };
+    let mut queued: Vec<Queued> = files.into_iter().map(queue).collect();
+    for folder in outside {
+        let known: HashSet<String> = queued.iter().map(|queued| queued.file.path.clone()).collect();
+        let shown = |inside: &str| repo.display_path(&folder.join(inside));
+        let mut unsafe_paths = Vec::new();
+        for mut file in Source::folder(folder).find(&Globs::new(["**"])?, &mut unsafe_paths)? {
+            let state = state_by_folder(&Path::new(folder.file_name().unwrap_or_default()).join(&file.path));
+            file.path = shown(&file.path);
+            queued.extend((!known.contains(&file.path)).then_some(Queued { file, state }));
+        }
+        problems.extend(
+            unsafe_paths.into_iter().map(|problem| Finding { path: problem.path.as_deref().map(shown), ..problem }),
+        );
+    }
+    // Left on disk by a killed run, and replaced by the next.
+    queued.retain(|queued| {
+        !(queued.file.location().is_some()
+            && queued.file.name().starts_with('.')
+            && queued.file.path.ends_with(UNFINISHED_SUFFIX))
+    });
+    Ok(queued)
+}
+
+/// The nearest folder with a state's name decides.
+pub(crate) fn state_by_folder(path: &Path) -> State {
+    let mut folders = path.iter().rev().skip(1).map(|name| name.to_string_lossy().to_lowercase());
+    let state = folders.find_map(|name| match name.as_str() {
+        "incoming" | "processing" => Some(State::Live),
+        name => SETTLED_FOLDERS.contains(&name).then_some(State::SettledOutside),
+    });
+    state.unwrap_or(State::Live)
+}
+
+/// Exempt files are left out.
+pub(crate) fn read<'a>(
+    source: &Source<'_>,
+    queued: &'a [Queued],
+    with_digests: bool,
+    problems: &mut Vec<Finding>,
+) -> Result<Vec<PacketFile<'a>>> {
+    let files = source.read_each(queued, problems, |Queued { file, state }, bytes| {
+        (!packet::is_exempt(&file.path, *state == State::Live, bytes))
+            .then(|| PacketFile::read(&file.path, *state, bytes, with_digests))
+    })?;
+    Ok(files.into_iter().flatten().collect())
+}
+
+/// The folders that were named, which must exist, and those in `git config agentguard.queue` that do.
+pub(crate) fn outside_folders(repo: &Repo, named: &[PathBuf], notes: &mut Vec<String>) -> Result<Vec<PathBuf>> {
+    let existing = |folder: &Path| folder.canonicalize().ok().filter(|folder| folder.is_dir());
+    let mut folders = Vec::new();
+    for folder in named {
+        let missing = || {
+            Error::new(format!("the queue folder {} does not exist", folder.display()))
+                .with_help("correct the path, or leave it out")
+        };
+        folders.push(existing(folder).ok_or_else(missing)?);
+    }
+    for configured in repo.config_all("agentguard.queue") {
+        match existing(&repo.root().unwrap_or(Path::new("")).join(expand_home(&configured))) {
+            Some(folder) => folders.push(folder),
+            None => {
+                notes.push(format!("the queue folder {configured} in `git config agentguard.queue` does not exist"))
+            }
+        }
+    }
+    Ok(folders)
+}

@@ -1,0 +1,84 @@
+//! Agent definitions and settings, read as each harness reads them.
+
+mod claim;
+pub(crate) mod claude_code;
+mod codex;
+mod copilot;
+mod cursor;
+mod definition;
+mod discover;
+mod fields;
+mod gemini_cli;
+mod header;
+mod modes;
+mod openclaw;
+mod opencode;
+mod permissions;
+mod plugin;
+mod qwen_code;
+mod settings;
+mod tools;
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use claim::{Claim, Purpose};
+use claim::{Input, Reading};
+pub(crate) use definition::{Agents, Definition, Privileges};
+pub(crate) use discover::{Found, Search};
+pub(crate) use modes::Mode;
+pub(crate) use permissions::widest_gains;
+pub(crate) use settings::{Setting, SettingKind, stored_form};
+pub(crate) use tools::{Gain, Tools};
+
+use crate::text::Flaw;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Harness {
+    ClaudeCode,
+    QwenCode,
+    Copilot,
+    Codex,
+    GeminiCli,
+    Opencode,
+    Cursor,
+    Openclaw,
+}
+
+/// How one harness finds and reads its files.
+struct Reader {
+    harness: Harness,
+    id: &'static str,
+    /// The folders in which a symlink or a submodule matters. Each guards the folder above it too.
+    folders: &'static [&'static str],
+    claim: fn(&str) -> Option<Claim>,
+    /// An error means that the harness skips the file.
+    read: fn(&Input<'_>) -> Result<Reading, Flaw>,
+}
+
+/// The first to claim a path reads it, so OpenClaw's loose patterns come last.
+const READERS: [Reader; 8] = [
+    claude_code::READER,
+    qwen_code::READER,
+    copilot::READER,
+    codex::READER,
+    gemini_cli::READER,
+    opencode::READER,
+    cursor::READER,
+    openclaw::READER,
+];
+
+impl Harness {
+    fn reader(self) -> &'static Reader {
+        READERS.iter().find(|reader| reader.harness == self).expect("every harness has a reader")
+    }
+}
+
+impl fmt::Display for Harness {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.reader().id)
+    }
+}

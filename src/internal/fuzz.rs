@@ -1,0 +1,128 @@
+//! What the fuzzer does with each reader's input. Each panics where a property does not hold.
+
+use std::path::Path;
+
+use crate::compare::Comparison;
+use crate::digest::Digest;
+use crate::harness::{Agents, Claim, Found};
+use crate::model::{Assignment, Model, Verdict};
+use crate::report::{self, Finding};
+use crate::roster::{HashRecord, Layout, Table};
+use crate::source::{File, Source};
+use crate::text::{Spot, Stated};
+use crate::trust::{Chain, PolicyFile, PublicKey, roster_path};
+use crate::{check, packet, runtime};
+
+/// Feeds bytes to a reader.
+type Target = fn(&[u8]);
+
+/// Each reader, by the name of its folder in `fuzz/seeds`.
+pub const READERS: [(&str, Target); 7] = [
+    ("tables", tables),
+    ("packets", packets),
+    ("frontmatter", frontmatter),
+    ("models", models),
+    ("record", record),
+    ("chain", chain),
+    ("hook", hook),
+];
+
+/// Whatever a reader finds must also be safe to show.
+fn render(bytes: &[u8], mut findings: Vec<Finding>) {
+    check::quote_from(bytes, &mut findings);
+    let shown = report::text::findings(findings.iter(), false);
+    assert!(!shown.contains(|c: char| c.is_control() && c != '\n'), "{shown:?}");
+}
+
+fn tables(bytes: &[u8]) {
+    let mut problems = Vec::new();
+    let table = Table::read("AGENTS.md", bytes, &Layout::default(), &mut problems);
+    assert!(table.is_some() || !problems.is_empty());
+    for role in table.iter().flat_map(|table| table.roles.keys()) {
+        assert_eq!(role.as_str().parse().ok().as_ref(), Some(role), "a signed role must read back");
+    }
+    render(bytes, problems);
+}
+
+fn packets(bytes: &[u8]) {
+    let hash = Digest::of_bytes(b"");
+    packet::settle_hash_conflicts(bytes, |_| true);
+    for name in ["t.yaml", "README.md", "index.json"] {
+        packet::is_exempt(name, true, bytes);
+        match packet::stamp(name, bytes, hash) {
+            Ok(stamped) => assert!(
+                packet::read(name, &stamped).is_ok_and(|all| all.iter().all(|packet| packet.digest() == Some(&hash)))
+            ),
+            Err(refusal) => render(bytes, vec![refusal.finding(name)]),
+        }
+    }
+}
+
+fn frontmatter(bytes: &[u8]) {
+    let paths = [
+        ".claude/agents/a.md",
+        ".qwen/agents/a.md",
+        ".github/agents/a.md",
+        ".gemini/agents/a.md",
+        ".opencode/agent/a.md",
+        ".cursor/agents/a.md",
+        "a.agent.md",
+        ".codex/agents/a.toml",
+        ".claude/settings.json",
+        "opencode.json",
+        ".qwen/.env",
+    ];
+    for (path, claim) in paths.into_iter().filter_map(|path| Some((path, Claim::of(path)?))) {
+        let agents = Agents::of_file(
+            &Found { file: File::on_disk(path.to_owned(), path.into()), claim },
+            bytes,
+            &mut Vec::new(),
+        );
+        let stored = serde_json::to_string(&agents).ok().and_then(|json| serde_json::from_str::<Agents>(&json).ok());
+        let mut comparison = Comparison::new(&[]);
+        comparison.agents(&stored.expect("what is signed must read back"), &agents);
+        assert!(comparison.finish().is_empty(), "a file must pass against its own signature");
+        let mut comparison = Comparison::new(&[]);
+        comparison.agents(&Agents::default(), &agents);
+    }
+}
+
+fn models(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    let (a, b) = text.split_once('\n').unwrap_or((&text, "opus"));
+    let judge = |floor: &str, found: &str| {
+        Assignment::new(Stated::new(Model::new(floor), Spot::START), None, Vec::new()).judge(&Model::new(found), &[])
+    };
+    assert_eq!(judge(a, Model::new(a).as_str()), Verdict::Same);
+    assert!(judge(a, b) != Verdict::Stronger || judge(b, a) != Verdict::Stronger);
+}
+
+fn record(bytes: &[u8]) {
+    let (before, hash) = (HashRecord::read(bytes), Digest::of_bytes(b""));
+    let mut after = HashRecord::read(before.render(hash, "now").as_bytes());
+    assert!(after.is_current(&hash) && !after.absorb(&before), "a rewrite must be sound and lose no hash");
+}
+
+fn chain(bytes: &[u8]) {
+    let (roster, signature) = bytes.split_at(memchr::memmem::find(bytes, b"-----BEGIN").unwrap_or(bytes.len()));
+    let files = [(roster_path(1), Some(roster)), (roster_path(1).replace("json", "a.0.sig"), Some(signature))];
+    let chain = Chain::of(&Source::folder(Path::new("/nonexistent")).after(files.into_iter()));
+    assert!(chain.is_ok_and(|chain| chain.newest().is_some()) <= PublicKey::that_signed(roster, signature).is_some());
+    if let Err(flaw) = PolicyFile::read(bytes) {
+        render(bytes, vec![Finding::from_flaw(report::Rule::PolicyUnsigned, "policy.yaml", flaw)]);
+    }
+}
+
+fn hook(bytes: &[u8]) {
+    // The error stops it short of the file system.
+    let _ = runtime::claude_hook::answer(bytes, || Err(crate::Error::new("no repository")));
+    let _ = packet::delegates_in(&String::from_utf8_lossy(bytes));
+}
+
+#[test]
+fn every_seed_and_past_failure_is_read_without_a_panic() {
+    for (name, read) in READERS {
+        let seeds = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/seeds").join(name)).unwrap();
+        assert_ne!(seeds.map(|seed| read(&std::fs::read(seed.unwrap().path()).unwrap())).count(), 0, "{name}");
+    }
+}

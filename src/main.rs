@@ -1,0 +1,5 @@
+//! The `agentguard` command.
+
+fn main() -> std::process::ExitCode {
+    agentguard::internal::main()
+}

@@ -1,0 +1,61 @@
+//! Reasoning effort.
+
+use std::cmp::Ordering;
+use std::convert::Infallible;
+use std::fmt;
+use std::str::FromStr;
+
+use crate::stored::stored_as_string;
+
+const LEVELS: [&str; 7] = ["none", "minimal", "low", "medium", "high", "xhigh", "max"];
+
+/// A named level, a token budget, or a word that only equals itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Effort(Box<str>);
+
+impl Effort {
+    pub fn new(text: &str) -> Self {
+        let lower = text.trim().to_lowercase();
+        let level = match lower.replace(['-', '_', ' '], "").as_str() {
+            "xhigh" | "extrahigh" => "xhigh",
+            "maximum" => "max",
+            "med" => "medium",
+            _ => &lower,
+        };
+        Self(level.into())
+    }
+
+    pub fn named(text: &str) -> Option<Self> {
+        Some(Self::new(text)).filter(|effort| effort.level().is_some())
+    }
+
+    fn level(&self) -> Option<usize> {
+        LEVELS.iter().position(|level| **level == *self.0)
+    }
+}
+
+impl PartialOrd for Effort {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        match (self.level(), other.level()) {
+            _ if self == other => Some(Ordering::Equal),
+            (Some(mine), Some(theirs)) => Some(mine.cmp(&theirs)),
+            _ => Some(self.0.parse::<u64>().ok()?.cmp(&other.0.parse().ok()?)),
+        }
+    }
+}
+
+impl fmt::Display for Effort {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl FromStr for Effort {
+    type Err = Infallible;
+
+    fn from_str(text: &str) -> Result<Self, Infallible> {
+        Ok(Self::new(text))
+    }
+}
+
+stored_as_string!(Effort, "description": "Weakest first: none, minimal, low, medium, high, xhigh, max.");

@@ -1,0 +1,177 @@
+//! Reads top-level keys by line, for documents that are not valid YAML.
+
+use std::ops::Range;
+
+use super::fields::{Content, Field, Key, Section};
+use crate::document::yaml;
+use crate::text::{Piece, Text};
+
+/// `lines` are one document's, less any fenced ones.
+pub(super) fn read<'a>(text: &'a Text<'_>, lines: &[Piece<'a>]) -> Section<'a> {
+    let mut section = Section::default();
+    for (index, &line) in lines.iter().enumerate() {
+        if !starts_block(line.text) {
+            continue;
+        }
+        let rest = &lines[index + 1..];
+        let block = || &lines[index..=index + rest.iter().take_while(|next| !starts_block(next.text)).count()];
+        if let Some(pair) = Pair::of(line) {
+            section.first_key.get_or_insert(pair.key.range());
+            match Key::parse(pair.name) {
+                Some(Key::Metrics) => read_metrics(text, block(), &mut section),
+                Some(key) => read_field(text, key, &pair, block(), &mut section),
+                None if pair.name.contains('\\') => {
+                    section.doubt(pair.key.range(), "an escape in a key could spell a guarded one")
+                }
+                None => {}
+            }
+        } else if hides_a_key(line.text) {
+            section.doubt(line.range(), "a merge key, anchor, alias or tag could stand for a guarded key");
+        }
+    }
+    if section.first_key.is_none() {
+        let is_guarded = |pair: &Pair<'_>| matches!(Key::parse(pair.name), Some(Key::Role | Key::Model | Key::Hash));
+        let pairs = lines.iter().filter_map(|line| Pair::of(line.trim_matches(|c| " \t{".contains(c))));
+        if let Some(pair) = pairs.into_iter().find(|pair| is_guarded(pair) && pair.name.starts_with(char::is_lowercase))
+        {
+            section.doubt(
+                pair.key.range(),
+                "the document is not valid YAML, and its keys are not at the start of their lines",
+            );
+        }
+    }
+    section
+}
+
+/// Anything else continues the key above it.
+fn starts_block(line: &str) -> bool {
+    !matches!(line.as_bytes(), [] | [b' ' | b'\t' | b'#', ..] | [b'-'] | [b'-', b' ', ..])
+}
+
+/// A line of the form `key: value`.
+pub(super) struct Pair<'a> {
+    /// With its quotes.
+    pub key: Piece<'a>,
+    pub name: &'a str,
+    pub value: Piece<'a>,
+}
+
+impl<'a> Pair<'a> {
+    pub fn of(line: Piece<'a>) -> Option<Self> {
+        // Files that were joined carry a BOM in the middle.
+        let line = line.after(line.text.len() - line.text.trim_start_matches('\u{FEFF}').len());
+        let (key_end, name) = match *line.text.as_bytes().first()? {
+            quote @ (b'"' | b'\'') => {
+                let close = line.text[1..].find(char::from(quote))? + 1;
+                (close + 1, &line.text[1..close])
+            }
+            _ => {
+                let end =
+                    line.text.bytes().position(|byte| !(byte.is_ascii_alphanumeric() || b"_-".contains(&byte)))?;
+                (end, Some(&line.text[..end]).filter(|name| !name.is_empty())?)
+            }
+        };
+        let value = line.text[key_end..].trim_start_matches([' ', '\t']).strip_prefix(':')?;
+        Some(Self { key: line.slice(0..key_end), name, value: line.after(line.text.len() - value.len()) })
+    }
+
+    fn uncommented(&self) -> Piece<'a> {
+        let comment = self.value.text.match_indices('#').find(|(at, _)| self.value.text[..*at].ends_with([' ', '\t']));
+        let value = comment.map_or(self.value, |(at, _)| self.value.slice(0..at)).trim();
+        if value.text.is_empty() { self.value.slice(0..0) } else { value }
+    }
+}
+
+fn hides_a_key(line: &str) -> bool {
+    let (first, rest) = line.split_once([' ', '\t']).unwrap_or((line, ""));
+    let decorates_guarded = || {
+        let name = rest.split(':').next().and_then(|before| before.split_whitespace().next_back());
+        rest.contains(':')
+            && name.is_some_and(|name| name.contains('\\') || Key::parse(name.trim_matches(['"', '\''])).is_some())
+    };
+    match first.as_bytes() {
+        [b'<', b'<'] => rest.trim_start().starts_with(':'),
+        [b'<', b'<', b':', ..] | [b'?'] => true,
+        [b'-', b'-', b'-'] => rest.contains(':') && rest.contains('{'),
+        [b'&' | b'!', ..] => decorates_guarded(),
+        // An alias as a key, but not Markdown's `*Note*:` or `**Note:**`.
+        [b'*', name @ ..] => {
+            !name.is_empty() && !line[1..].contains('*') && (first.ends_with(':') || rest.starts_with(':'))
+        }
+        _ => false,
+    }
+}
+
+fn span(block: &[Piece<'_>]) -> Range<usize> {
+    block[0].start..block[block.len() - 1].end()
+}
+
+fn is_filler(line: &Piece<'_>) -> bool {
+    matches!(line.text.trim_start().as_bytes(), [] | [b'#', ..])
+}
+
+/// A value that every YAML reader takes as the same plain text, and where it stands with its quotes.
+fn simple_value<'a>(pair: &Pair<'a>) -> Option<(&'a str, Range<usize>)> {
+    let value = pair.uncommented();
+    let inner =
+        ['"', '\''].iter().find_map(|&quote| value.text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(value.text);
+    let is_simple = inner.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && inner.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" _-./".contains(&byte))
+        && !inner.ends_with(' ')
+        && !inner.eq_ignore_ascii_case("null");
+    is_simple.then(|| (inner, value.range()))
+}
+
+fn read_field<'a>(text: &'a Text<'_>, key: Key, pair: &Pair<'a>, block: &[Piece<'a>], section: &mut Section<'a>) {
+    let field = |content, value_range| Field { key, key_range: pair.key.range(), content, value_range };
+    let simple = simple_value(pair).map(|(value, range)| field(Content::Text(value.into()), range));
+    let stands_alone = block[1..].iter().all(is_filler);
+    if !(stands_alone && simple.is_some()) {
+        // The key's own lines are often valid YAML where the whole document is not.
+        let parse_to = |end| yaml::parse(text, pair.key.start..end).ok()?.pop().filter(|root| root.is_map());
+        let first_line =
+            || parse_to(block[0].end()).filter(|root| !root.pairs().iter().any(|(_, value)| value.is_null()));
+        let parsed = parse_to(span(block).end).or_else(first_line);
+        if let Some(root) = parsed {
+            return section.add_pairs(text, &root, false);
+        }
+    }
+    let value = pair.uncommented();
+    section.fields.push(simple.unwrap_or_else(|| match value.text.as_bytes().first() {
+        Some(b'&' | b'*' | b'!') => field(Content::Indirect, value.range()),
+        None | Some(b'[' | b'{' | b'|' | b'>' | b'"' | b'\'') if key != Key::TaskId => {
+            field(Content::Compound, value.range())
+        }
+        _ => field(Content::Text(value.text.into()), value.range()),
+    }));
+}
+
+fn read_metrics<'a>(text: &'a Text<'_>, block: &[Piece<'a>], section: &mut Section<'a>) {
+    let source = &text.as_str()[span(block)];
+    let mentions_model = source.as_bytes().windows(10).any(|word| word.eq_ignore_ascii_case(b"model_used"));
+    if !mentions_model && !source.contains(['\\', '*', '<']) {
+        return;
+    }
+    if let Some(root) = yaml::parse(text, span(block)).ok().and_then(|mut documents| documents.pop()) {
+        return section.add_pairs(text, &root, false);
+    }
+    if Pair::of(block[0]).is_some_and(|pair| !pair.uncommented().text.is_empty()) {
+        return section.doubt(block[0].range(), "`metrics` cannot be read, and could hold `model_used`");
+    }
+    let indent = |line: &Piece<'_>| line.text.len() - line.text.trim_start_matches([' ', '\t']).len();
+    let children = block.iter().enumerate().skip(1).filter(|(_, line)| !is_filler(line));
+    let depth = children.clone().next().map_or(0, |(_, line)| indent(line));
+    for (index, line) in children.filter(|(_, line)| indent(line) <= depth) {
+        let line = line.after(indent(line));
+        let deeper = block[index + 1..].iter().take_while(|next| is_filler(next) || indent(next) > depth).count();
+        match Pair::of(line) {
+            Some(pair) if Key::parse(pair.name) == Some(Key::ModelUsed) => {
+                read_field(text, Key::ModelUsed, &pair, &block[index..=index + deeper], section);
+            }
+            None if hides_a_key(line.text) => {
+                section.doubt(line.range(), "a merge key or alias could bring in `model_used`")
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Keeps other people's text as text, wherever it is shown.
+
+use std::fmt::Write as _;
+
+use crate::text::is_invisible;
+
+/// One line with no escape codes, reordering marks or CI log commands.
+pub(crate) fn terminal(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\t' => safe.push(' '),
+            '\n' => safe.push_str("\\n"),
+            _ if is_invisible(c) => safe.extend(c.escape_unicode()),
+            _ => safe.push(c),
+        }
+    }
+    // Runners obey `::` at the start of a line, and `##[` or `##vso[` anywhere in it.
+    let safe = safe.replace("##[", "##\\[").replace("##vso[", "##vso\\[");
+    if safe.trim_start().starts_with("::") { safe.replacen("::", "\\::", 1) } else { safe }
+}
+
+/// Inline Markdown, fit for a table cell. Mentions and bare links do not fire either.
+pub(crate) fn markdown(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    let text = terminal(text);
+    for (at, c) in text.char_indices() {
+        match c {
+            '<' => safe.push_str("&lt;"),
+            '>' => safe.push_str("&gt;"),
+            '&' => safe.push_str("&amp;"),
+            '@' => safe.push_str("@<!-- -->"),
+            ':' if text[at..].starts_with("://") => safe.push_str(":<!-- -->"),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '!' | '$' => {
+                let _ = write!(safe, "\\{c}");
+            }
+            _ => safe.push(c),
+        }
+    }
+    safe
+}
+
+/// JSON whose strings cannot steer a terminal or a CI runner either.
+pub(crate) fn json(value: &impl serde::Serialize) -> String {
+    let json = serde_json::to_string_pretty(value).unwrap_or_default();
+    let mut safe = String::with_capacity(json.len());
+    for c in json.chars() {
+        if (is_invisible(c) && c != '\n') || (c == '[' && (safe.ends_with("##") || safe.ends_with("##vso"))) {
+            for unit in c.encode_utf16(&mut [0; 2]) {
+                let _ = write!(safe, "\\u{unit:04x}");
+            }
+        } else {
+            safe.push(c);
+        }
+    }
+    safe
+}

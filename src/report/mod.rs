@@ -1,0 +1,121 @@
+//! Findings, and a renderer for each output format.
+
+pub(crate) mod escape;
+mod finding;
+pub(crate) mod github;
+mod rule;
+pub(crate) mod sarif;
+pub(crate) mod text;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub use finding::{Finding, Severity};
+pub(crate) use rule::Family;
+pub use rule::Rule;
+
+/// How much a check read.
+#[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema)]
+pub(crate) struct Checked {
+    pub roles: usize,
+    pub packets: usize,
+    pub definitions: usize,
+}
+
+impl Checked {
+    pub fn any(self) -> bool {
+        self.roles + self.packets + self.definitions > 0
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Report {
+    pub findings: Vec<Finding>,
+    pub checked: Checked,
+    pub notes: Vec<String>,
+    /// What one command adds to the JSON report.
+    pub details: serde_json::Map<String, serde_json::Value>,
+}
+
+impl Report {
+    pub fn of(findings: Vec<Finding>) -> Self {
+        Self { findings, ..Self::default() }
+    }
+
+    pub fn ok(&self) -> bool {
+        !self.findings.iter().any(Finding::is_error)
+    }
+
+    pub fn detail(&mut self, name: &str, value: impl Serialize) {
+        self.details.insert(name.to_owned(), serde_json::to_value(value).unwrap_or_default());
+    }
+
+    /// Adds the check of another snapshot of the same repository.
+    pub fn absorb(&mut self, other: Self) {
+        self.findings.extend(other.findings);
+        self.checked = Checked {
+            roles: self.checked.roles.max(other.checked.roles),
+            packets: self.checked.packets.max(other.checked.packets),
+            definitions: self.checked.definitions.max(other.checked.definitions),
+        };
+        for note in other.notes {
+            if !self.notes.contains(&note) {
+                self.notes.push(note);
+            }
+        }
+    }
+
+    /// Errors first, trust before all else, then by place. Of equal findings the first is kept.
+    pub fn sort(&mut self) {
+        fn key(finding: &Finding) -> impl Ord {
+            let place = (&finding.path, finding.line, finding.column);
+            (
+                finding.severity,
+                finding.rule.family() != Family::Trust,
+                &finding.reference,
+                place,
+                finding.rule,
+                &finding.message,
+                &finding.found,
+            )
+        }
+        self.findings.sort_by(|a, b| key(a).cmp(&key(b)));
+        self.findings.dedup_by(|a, b| key(a) == key(b));
+    }
+
+    pub fn json(&self, error: Option<&crate::Error>) -> Json<'_> {
+        Json {
+            version: 1,
+            ok: self.ok() && error.is_none(),
+            findings: &self.findings,
+            checked: self.checked,
+            notes: &self.notes,
+            error: error.map(|error| Failure { message: error.to_string(), help: error.help().map(str::to_owned) }),
+            details: &self.details,
+        }
+    }
+}
+
+/// What `--format json` prints. Commands and later releases add fields.
+#[derive(Serialize, JsonSchema)]
+#[schemars(title = "agentguard report")]
+pub(crate) struct Json<'a> {
+    #[schemars(extend("const" = 1))]
+    version: u32,
+    /// True exactly when the exit code is 0.
+    ok: bool,
+    findings: &'a [Finding],
+    checked: Checked,
+    notes: &'a [String],
+    /// Present when the command could not check (exit code 2).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<Failure>,
+    #[serde(flatten)]
+    details: &'a serde_json::Map<String, serde_json::Value>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Failure {
+    message: String,
+    help: Option<String>,
+}

@@ -1,0 +1,137 @@
+//! Every rule's id, family and default severity. `docs/rules.md` explains each.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::Severity;
+use crate::stored::stored_as_string;
+use crate::text::nearest;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Family {
+    /// Cannot be lowered by the policy.
+    Trust,
+    Tables,
+    Models,
+    Packets,
+    Definitions,
+    Input,
+    Audit,
+}
+
+macro_rules! rules {
+    ($($family:ident { $($name:ident $id:literal $severity:ident $summary:literal)+ })+) => {
+        /// What a finding is about. [`Rule::id`] gives the name that reports and the policy use.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Rule {
+            $($(#[doc = $summary] $name,)+)+
+        }
+
+        impl Rule {
+            pub(crate) const ALL: &[Self] = &[$($(Self::$name,)+)+];
+
+            /// The stable id, such as `model-downgrade`.
+            pub fn id(self) -> &'static str {
+                match self { $($(Self::$name => $id,)+)+ }
+            }
+
+            pub(crate) fn family(self) -> Family {
+                match self { $($(Self::$name)|+ => Family::$family,)+ }
+            }
+
+            pub(crate) fn default_severity(self) -> Severity {
+                match self { $($(Self::$name => Severity::$severity,)+)+ }
+            }
+
+            pub(crate) fn summary(self) -> &'static str {
+                match self { $($(Self::$name => $summary,)+)+ }
+            }
+        }
+    };
+}
+
+rules! {
+    Trust {
+        SignatureInvalid "signature-invalid" Error "A roster lacks the signatures that it needs."
+        TrustBroken "trust-broken" Error "The chain does not continue the one that is trusted."
+        RosterBehind "roster-behind" Error "The base has a newer roster than this branch."
+        RosterPending "roster-pending" Error "The newest roster awaits more signatures."
+        SpecUnsigned "spec-unsigned" Error "The SPEC table says something other than what was signed."
+        PolicyUnsigned "policy-unsigned" Error "The policy file says something other than what was signed."
+        PinChanged "pin-changed" Error "A pinned file was changed, added or removed."
+    }
+    Tables {
+        TableUnreadable "table-unreadable" Error "A role table is missing or cannot be read."
+        TableAmbiguous "table-ambiguous" Error "Two readers could take different models from a table."
+        RoleUnauthorized "role-unauthorized" Error "A role is not in the signed roster."
+        RoleMissing "role-missing" Error "A signed role or definition is gone."
+        HashMissing "hash-missing" Error "The hash record is missing or holds no hash."
+        HashStale "hash-stale" Error "The roster changed after its hash was recorded."
+    }
+    Models {
+        ModelDowngrade "model-downgrade" Error "A model is below its floor."
+        ModelUnranked "model-unranked" Error "A model cannot be ranked against its floor."
+        ModelUnpinned "model-unpinned" Error "A role that had a model no longer names one."
+        EffortDowngrade "effort-downgrade" Error "Effort was lowered or dropped."
+        ModelFloating "model-floating" Warning "An alias stands where a version was signed."
+        ModelFallback "model-fallback" Warning "A fallback is in use."
+        ModelLowered "model-lowered" Warning "A model meets its floor, but the base had a stronger one."
+        ModelAboveRoster "model-above-roster" Warning "A stronger model than the roster's is in use."
+    }
+    Packets {
+        PacketUnreadable "packet-unreadable" Error "A file in a queue cannot be read as a packet."
+        PacketAmbiguous "packet-ambiguous" Error "Two readers could disagree on a packet's guarded keys."
+        PacketShaMissing "packet-sha-missing" Error "A packet carries no roster hash."
+        PacketShaMismatch "packet-sha-mismatch" Error "A packet's hash was never the roster's."
+        PacketShaStale "packet-sha-stale" Error "A live packet carries an earlier roster hash."
+        PacketLegacy "packet-legacy" Warning "A live packet passes only because it predates the guard."
+    }
+    Definitions {
+        DefinitionUnreadable "definition-unreadable" Error "The harness would skip a file, or read it otherwise than it appears."
+        DefinitionShadowed "definition-shadowed" Error "A second file takes a definition's name."
+        DefinitionNew "definition-new" Warning "A definition has no signed floor yet."
+        PrivilegeWidened "privilege-widened" Error "An agent can do more than was signed."
+        PrivilegeAdded "privilege-added" Warning "An agent gained a harmless tool, or a plugin was enabled."
+        OverrideUnsigned "override-unsigned" Error "A setting that reroutes models or effort is not signed."
+        GuardDisabled "guard-disabled" Error "The harness hook was removed or switched off."
+    }
+    Input {
+        PathUnsafe "path-unsafe" Error "A guarded path could mean different files in different places."
+        LimitExceeded "limit-exceeded" Error "A file is too large or too deeply nested to check."
+    }
+    Audit {
+        AuditUnverified "audit-unverified" Warning "Part of a transcript could not be checked."
+    }
+}
+
+impl Rule {
+    /// This rule's section of the rule reference.
+    pub(crate) fn explanation(self) -> &'static str {
+        let reference = include_str!("../../docs/rules.md");
+        let section =
+            reference.split("\n### ").find_map(|section| section.strip_prefix(self.id())?.strip_prefix(['\r', '\n']));
+        section.and_then(|section| section.split("\n## ").next()).unwrap_or_default().trim()
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.id())
+    }
+}
+
+impl FromStr for Rule {
+    type Err = String;
+
+    fn from_str(id: &str) -> Result<Self, String> {
+        Self::ALL.iter().copied().find(|rule| rule.id().eq_ignore_ascii_case(id.trim())).ok_or_else(|| {
+            match nearest(id, Self::ALL.iter().map(|rule| rule.id())) {
+                Some(near) => format!("there is no rule `{id}`; did you mean `{near}`?"),
+                None => format!("there is no rule `{id}`; `agentguard explain` lists them"),
+            }
+        })
+    }
+}
+
+stored_as_string!(Rule, "pattern": "^[a-z]+(-[a-z]+)*$");

@@ -1,0 +1,112 @@
+//! Role names.
+
+use std::cmp::Ordering;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use crate::stored::stored_as_string;
+use crate::text::is_invisible;
+
+/// A role's name in kebab case. Case, separators and emphasis do not tell two roles apart.
+#[derive(Clone, Debug)]
+pub(crate) struct RoleId(Box<str>);
+
+impl RoleId {
+    /// Ignores everything that is not part of a name, invisible characters included.
+    pub fn loosely(name: &str) -> Self {
+        let mut id = String::with_capacity(name.len());
+        let is_part = |c: char| c.is_alphanumeric() || c == '+' || c == '#';
+        for word in name.split(|c: char| !is_part(c) || is_invisible(c)).filter(|word| !word.is_empty()) {
+            if !id.is_empty() {
+                id.push('-');
+            }
+            id.extend(word.chars().flat_map(char::to_lowercase).filter(|&c| is_part(c)));
+        }
+        Self(id.into())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The entry for this role, or for the role that `<role>-agent` stands for.
+    pub fn find_in<'a, T>(&self, roles: &'a BTreeMap<Self, T>) -> Option<(&'a Self, &'a T)> {
+        roles.get_key_value(self).or_else(|| roles.get_key_value(&self.without_agent_suffix()?))
+    }
+
+    /// Equal, or equal once a trailing `-agent` is dropped.
+    pub fn answers_to(&self, other: &Self) -> bool {
+        self == other
+            || self.without_agent_suffix().as_ref() == Some(other)
+            || other.without_agent_suffix().as_ref() == Some(self)
+    }
+
+    fn without_agent_suffix(&self) -> Option<Self> {
+        self.0.strip_suffix("-agent").map(|role| Self(role.into()))
+    }
+
+    fn letters(&self) -> impl Iterator<Item = u8> {
+        self.0.bytes().filter(|&byte| byte != b'-')
+    }
+}
+
+impl FromStr for RoleId {
+    type Err = String;
+
+    /// Refuses names that could pass for another on screen.
+    fn from_str(name: &str) -> Result<Self, String> {
+        let code = |c: char| format!("U+{:04X}", u32::from(c));
+        if let Some(hidden) = name.chars().find(|&c| is_invisible(c) && c != '\t') {
+            return Err(format!("the role name holds the invisible character {}", code(hidden)));
+        }
+        if let Some(imitation) = look_alike(name) {
+            return Err(format!("the role name holds {}, which imitates a Latin letter", code(imitation)));
+        }
+        let id = Self::loosely(name);
+        if id.0.is_empty() { Err("the role name has no letters".into()) } else { Ok(id) }
+    }
+}
+
+/// Full-width and mathematical letters anywhere; Greek, Cyrillic and their like inside a Latin word.
+fn look_alike(name: &str) -> Option<char> {
+    if name.is_ascii() {
+        return None;
+    }
+    name.split(|c: char| !c.is_alphanumeric()).find_map(|word| {
+        let latin = word.bytes().any(|byte| byte.is_ascii_alphabetic());
+        word.chars().find(|&c| match c {
+            '\u{2100}'..='\u{2188}' | '\u{FF21}'..='\u{FF5A}' | '\u{1D400}'..='\u{1D7FF}' => true,
+            '\u{370}'..='\u{58F}' | '\u{13A0}'..='\u{13FF}' | '\u{1D00}'..='\u{1D7F}' => latin,
+            _ => false,
+        })
+    })
+}
+
+impl Ord for RoleId {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.letters().cmp(other.letters())
+    }
+}
+
+impl PartialOrd for RoleId {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for RoleId {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for RoleId {}
+
+impl fmt::Display for RoleId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+stored_as_string!(RoleId, "minLength": 1);

@@ -1,0 +1,103 @@
+//! Rows outside the roster that a line-based orchestrator would still read, the last one winning.
+
+use super::columns::Columns;
+use super::markdown::Grid;
+use super::{RoleId, Roles, cell};
+use crate::model::{Assignment, Effort};
+use crate::report::{Finding, Rule};
+use crate::text::{Piece, Spot, Stated, Text};
+
+pub(super) fn conflicts(
+    path: &str,
+    text: &Text<'_>,
+    grids: &[Grid<'_>],
+    rosters: &[(&Grid<'_>, Columns)],
+    roles: &Roles,
+) -> Vec<Finding> {
+    let Some((_, columns)) = rosters.first() else { return Vec::new() };
+    let mut findings = Vec::new();
+    for line in text.lines().filter(|line| line.text.contains('|')) {
+        let roster = rosters.partition_point(|(grid, _)| grid.range.end <= line.start);
+        let grid = grids.partition_point(|grid| grid.range.end <= line.start);
+        let is_shown = grids.get(grid).is_some_and(|grid| grid.range.contains(&line.start));
+        let mut cells = cell::split_row(without_comment_marks(line));
+        let is_hidden = match rosters.get(roster).filter(|(grid, _)| grid.range.contains(&line.start)) {
+            // Cells beyond the header's are not rendered.
+            Some((_, own)) => {
+                cells.drain(..own.count.min(cells.len()));
+                true
+            }
+            None => !is_shown,
+        };
+        cells.truncate(64);
+        for (index, name) in cells.iter().enumerate() {
+            for name in cell::roles(*name) {
+                let Some((role, first)) = RoleId::loosely(&cell::plain(name.text)).find_in(roles) else { continue };
+                if let Some((what, piece)) =
+                    (Row { cells: &cells, role: index, is_hidden }).contradiction(columns, first)
+                {
+                    findings.push(second_row(path, role, first, &what, text.spot(piece.range())));
+                }
+            }
+        }
+    }
+    findings
+}
+
+pub(super) fn second_row(path: &str, role: &RoleId, first: &Stated<Assignment>, what: &str, at: Spot) -> Finding {
+    Finding::new(Rule::TableAmbiguous, format!("a second row gives {role} {what}"))
+        .at(path, at)
+        .role(role)
+        .values(first.model_label(), what)
+        .label(format!("line {} says otherwise", first.at.line))
+        .help("delete this row or make it agree: line-based orchestrators read rows in comments, fences and other tables too")
+}
+
+fn without_comment_marks(line: Piece<'_>) -> Piece<'_> {
+    let line =
+        line.text.find("<!--").filter(|&at| !line.text[..at].contains('|')).map_or(line, |at| line.after(at + 4));
+    line.text.trim_end().strip_suffix("-->").map_or(line, |rest| line.slice(0..rest.len()))
+}
+
+struct Row<'a> {
+    cells: &'a [Piece<'a>],
+    role: usize,
+    is_hidden: bool,
+}
+
+impl<'a> Row<'a> {
+    fn contradiction(&self, columns: &Columns, first: &Assignment) -> Option<(String, Piece<'a>)> {
+        let aligned = |column: usize| self.cells.get((self.role + column).checked_sub(columns.role)?).copied();
+        let primary = |cell: Piece<'a>| cell::models(cell, None).into_iter().next();
+        // A row shaped like the roster's needs no catalogued name to be believed.
+        let mimics = self.is_hidden && (self.cells.len() == columns.count || columns.role == self.role);
+        let believed = |choice: &cell::Choice<'_>| {
+            choice.model.is_recognised()
+                || (mimics && (choice.model.is_unpinned() || looks_like_an_id(choice.model.as_str())))
+        };
+        let elsewhere = self.cells.iter().enumerate().filter(|(index, _)| {
+            *index != self.role && (self.is_hidden || (*index > self.role) == (columns.model > columns.role))
+        });
+        let choice = aligned(columns.model)
+            .and_then(primary)
+            .filter(believed)
+            .or_else(|| elsewhere.filter_map(|(_, cell)| primary(*cell)).find(|choice| choice.model.is_recognised()))?;
+        let summarises = choice.model.is_alias() && choice.model.shares_tier_with(&first.model);
+        if choice.model != first.model.value && !summarises {
+            return Some((choice.model.to_string(), choice.piece));
+        }
+        let in_column = columns.efforts.iter().filter(|_| mimics).filter_map(|&column| aligned(column));
+        let efforts = in_column.filter_map(|cell| Some((Effort::named(&cell::plain(cell.text))?, cell)));
+        let stated = &first.effort.as_ref()?.value;
+        let (effort, piece) =
+            efforts.chain(choice.effort.map(|effort| (effort, choice.piece))).find(|(effort, _)| effort != stated)?;
+        Some((format!("effort {effort}"), piece))
+    }
+}
+
+/// `llama-3-8b`, but not `5000`, `20k`, `<model>` or a sentence.
+fn looks_like_an_id(text: &str) -> bool {
+    text.starts_with(char::is_alphabetic)
+        && !text.contains(' ')
+        && text.contains(|c: char| c.is_ascii_digit() || "-/".contains(c))
+}

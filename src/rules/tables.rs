@@ -1,0 +1,67 @@
+//! The working roster against its floors, and against the hash record.
+
+use super::breaches;
+use crate::compare::{Comparison, Subject};
+use crate::facts::Roster;
+use crate::model::{Assignment, Ladders, Verdict};
+use crate::report::{Finding, Rule};
+use crate::roster::{HashRecord, RECORD_PATH, Table};
+use crate::text::Spot;
+use crate::trust::Link;
+
+const REHASH: &str = "run `agentguard rehash`, and commit what it writes";
+
+pub(crate) fn roster(table: &Table, signed: &Link) -> Vec<Finding> {
+    let roster = &signed.roster;
+    let mut comparison = Comparison::new(&roster.policy.ladders);
+    comparison.roles(&roster.roster_floors(), &table.roles, &table.path, table.header);
+    // A roster that stated no effort at signing may go on so, but not state a lower one than SPEC.
+    for (role, _) in roster.roster_efforts.iter().filter(|(_, effort)| effort.is_none()) {
+        if let Some((floor, row)) =
+            roster.roles.get(role).zip(table.roles.get(role)).filter(|(_, row)| row.effort.is_some())
+        {
+            let subject = Subject { role: Some(role.as_str()), path: &table.path, anchor: row.at };
+            comparison.effort(subject, floor.effort.as_ref(), row.effort.as_ref());
+        }
+    }
+    breaches(comparison, signed, roster.policy.spec.as_deref())
+}
+
+pub(crate) fn record(roster: &Roster, record: Option<&HashRecord>) -> Option<Finding> {
+    let Some(record) = record else {
+        return Some(Finding::new(Rule::HashMissing, "the hash record is missing").in_file(RECORD_PATH).help(REHASH));
+    };
+    match (&record.flaw, &record.current) {
+        (Some(flaw), current) => Some(Finding::from_flaw(
+            if current.is_some() { Rule::HashStale } else { Rule::HashMissing },
+            RECORD_PATH,
+            flaw.clone(),
+        )),
+        (None, Some(current)) if current.value != roster.hash => Some(
+            Finding::new(Rule::HashStale, format!("{} has changed since its hash was recorded", roster.file.path))
+                .at(RECORD_PATH, current.at)
+                .values(roster.hash, current.value)
+                .label(format!("its hash is now {}…", roster.hash.short()))
+                .help(REHASH),
+        ),
+        (None, _) => None,
+    }
+}
+
+/// `model-lowered`: the model meets its floor, but gives up an upgrade that the base has.
+pub(crate) fn lowered(
+    role: &str,
+    path: &str,
+    before: &Assignment,
+    now: &Assignment,
+    ladders: &Ladders,
+) -> Option<Finding> {
+    matches!(before.judge(&now.model, ladders), Verdict::Downgrade | Verdict::Unpinned).then(|| {
+        Finding::new(Rule::ModelLowered, format!("{role} meets its floor, but is weaker than on the base"))
+            .at(path, if now.model.at == Spot::default() { Spot::START } else { now.model.at })
+            .role(role)
+            .values(before.model_label(), now.model_label())
+            .label(format!("the base has {}", before.model_label()))
+            .help("restore the model if this is a slip; signing the stronger one makes it the floor")
+    })
+}

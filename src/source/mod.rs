@@ -1,0 +1,135 @@
+//! Lists paths and returns bytes, from the working tree, the index or a commit.
+
+mod commit;
+mod disk;
+mod filter;
+mod index;
+mod objects;
+mod overlay;
+mod read;
+mod refs;
+mod repo;
+mod tree;
+mod walk;
+
+use std::path::Path;
+
+pub(crate) use filter::{Except, Filter, Globs, Paths, fold};
+pub(crate) use gix::ObjectId;
+pub(crate) use objects::{Commit, Objects};
+pub(crate) use read::{MAX_FILE_BYTES, in_parallel, read_if_present, read_named_file};
+pub(crate) use refs::{Branch, Tags, Tip};
+pub(crate) use repo::Repo;
+pub(crate) use tree::File;
+use tree::{Content, Entry, Tree};
+
+use crate::error::{Error, Result};
+use crate::report::Finding;
+
+pub(crate) struct Source<'r> {
+    repo: Option<&'r Repo>,
+    tree: Box<dyn Tree + 'r>,
+}
+
+impl<'r> Source<'r> {
+    pub fn working_tree(repo: &'r Repo) -> Result<Self> {
+        Ok(Self { repo: Some(repo), tree: Box::new(disk::WorkTree::open(repo)?) })
+    }
+
+    pub fn index(repo: &'r Repo) -> Result<Self> {
+        Ok(Self { repo: Some(repo), tree: Box::new(index::IndexTree::open(repo)?) })
+    }
+
+    pub fn commit(repo: &'r Repo, id: ObjectId) -> Result<Self> {
+        let root = repo.objects.commit(id)?.tree;
+        Ok(Self { repo: Some(repo), tree: Box::new(commit::CommitTree::new(&repo.objects, root)) })
+    }
+
+    /// All that is under `root`, ignored by git or not.
+    pub fn folder(root: &Path) -> Self {
+        Self { repo: None, tree: Box::new(disk::Disk { root: root.to_owned(), follow_links: false }) }
+    }
+
+    /// As [`Self::folder`], but a symlink may lead anywhere.
+    pub fn folder_with_links(root: &Path) -> Self {
+        Self { repo: None, tree: Box::new(disk::Disk { root: root.to_owned(), follow_links: true }) }
+    }
+
+    /// This source as it would be with some files written, or removed where there are no bytes.
+    pub fn after<'a>(self, changes: impl Iterator<Item = (String, Option<&'a [u8]>)>) -> Self {
+        let changes = changes.map(|(path, bytes)| (path.into_bytes(), bytes.map(Into::into))).collect();
+        Self { repo: self.repo, tree: Box::new(overlay::Overlay { below: self.tree, changes }) }
+    }
+
+    /// The wanted files, by path. What is unsafe to follow goes to `problems`.
+    pub fn find(&self, filter: &dyn Filter, problems: &mut Vec<Finding>) -> Result<Vec<File>> {
+        walk::find(self, filter, problems)
+    }
+
+    pub fn file(&self, path: &str, problems: &mut Vec<Finding>) -> Result<Option<File>> {
+        let mut files = self.find(&Paths::new([path]), problems)?;
+        files.sort_by_key(|file| file.path == path);
+        Ok(files.pop())
+    }
+
+    /// `None`, with a problem, if the file is too large.
+    pub fn read(&self, file: &File, problems: &mut Vec<Finding>) -> Result<Option<Vec<u8>>> {
+        self.read_up_to(file, MAX_FILE_BYTES, problems)
+    }
+
+    pub fn read_up_to(&self, file: &File, limit: u64, problems: &mut Vec<Finding>) -> Result<Option<Vec<u8>>> {
+        let mut bytes = Vec::new();
+        let fits = read::read_into(self.repo.map(|repo| &repo.objects), file, limit, &mut bytes)?;
+        problems.extend((!fits).then(|| read::too_large(file, limit)));
+        Ok(fits.then_some(bytes))
+    }
+
+    /// Finds and reads one file.
+    pub fn load(&self, path: &str, problems: &mut Vec<Finding>) -> Result<Option<(File, Vec<u8>)>> {
+        let Some(file) = self.file(path, problems)? else { return Ok(None) };
+        Ok(self.read(&file, problems)?.map(|bytes| (file, bytes)))
+    }
+
+    /// Reads many files and keeps only what `digest` makes of each, in order.
+    pub fn read_each<'i, I: AsRef<File> + Sync, T: Send>(
+        &self,
+        items: &'i [I],
+        problems: &mut Vec<Finding>,
+        digest: impl Fn(&'i I, &[u8]) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let stores = self.repo.map(|repo| &repo.stores);
+        let start = || (stores.map(objects::Stores::reader), Vec::new());
+        let results = in_parallel(items, start, |(objects, buffer), item| -> Result<_, Box<Error>> {
+            let fits = read::read_into(objects.as_ref(), item.as_ref(), MAX_FILE_BYTES, buffer)?;
+            Ok(fits.then(|| digest(item, buffer)))
+        });
+        let mut digested = Vec::with_capacity(items.len());
+        for (item, result) in items.iter().zip(results) {
+            match result.map_err(|error| *error)? {
+                Some(facts) => digested.push(facts),
+                None => problems.push(read::too_large(item.as_ref(), MAX_FILE_BYTES)),
+            }
+        }
+        Ok(digested)
+    }
+
+    fn content(&self, path: &[u8], entry: Entry) -> Result<Content> {
+        let content = entry.id.map(Content::Blob).or_else(|| self.tree.content(path));
+        content.ok_or_else(|| Error::new(format!("{} has no content", String::from_utf8_lossy(path))))
+    }
+
+    fn link_target(&self, path: &[u8], entry: Entry) -> Result<Vec<u8>> {
+        let link = File { path: String::from_utf8_lossy(path).into_owned(), content: self.content(path, entry)? };
+        // Where the system has no symlinks, git checks one out as a file that holds its target.
+        match link.location().and_then(|location| location.read_link().ok()) {
+            Some(target) => Ok(target.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/").into_bytes()),
+            None => Ok(self.read_up_to(&link, 4096, &mut Vec::new())?.unwrap_or_else(|| b"/".to_vec())),
+        }
+    }
+}
+
+impl AsRef<File> for File {
+    fn as_ref(&self) -> &Self {
+        self
+    }
+}

@@ -1,0 +1,184 @@
+//! Git objects as they are stored: replace refs and grafts are never applied.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use gix::ObjectId;
+use gix::objs::{CommitRefIter, Data, Find, FindHeader, Kind, TagRefIter};
+use gix::odb::pack::cache::lru::MemoryCappedHashmap;
+
+use crate::error::{Context, Error, Result};
+
+/// Above any file limit, because trees and delta bases can be larger than the files we read.
+const ALLOCATION_LIMIT: usize = 96 << 20;
+const DELTA_CACHE: usize = 16 << 20;
+
+/// The repository's object folder, and those that git names in the environment of a receive hook.
+pub(super) struct Stores(Vec<Arc<gix::odb::Store>>);
+
+impl Stores {
+    pub fn open(own: PathBuf, hash: gix::hash::Kind, use_environment: bool) -> Result<Self> {
+        let mut folders = vec![own];
+        if use_environment {
+            folders.extend(std::env::var_os("GIT_OBJECT_DIRECTORY").map(PathBuf::from));
+            let alternates = std::env::var_os("GIT_ALTERNATE_OBJECT_DIRECTORIES").unwrap_or_default();
+            // Git quotes a path that holds the separator. Such a path is the repository's own, already listed.
+            folders.extend(std::env::split_paths(&alternates).filter(|folder| folder.is_dir()));
+        }
+        let open = |folder: &Path| {
+            let options =
+                gix::odb::store::init::Options { alloc_limit_bytes: Some(ALLOCATION_LIMIT), ..Default::default() };
+            let handle =
+                gix::odb::at_opts(folder, hash, None, options).map_err(|cause| Error::io("open", folder, cause))?;
+            Ok(handle.store())
+        };
+        folders.iter().map(|folder| open(folder)).collect::<Result<_>>().map(Self)
+    }
+
+    /// A reader for one thread.
+    pub fn reader(&self) -> Objects {
+        let handle = |store: &Arc<gix::odb::Store>| {
+            store.to_cache().with_pack_cache(|| Box::new(MemoryCappedHashmap::new(DELTA_CACHE)))
+        };
+        Objects(self.0.iter().map(handle).collect())
+    }
+}
+
+pub(crate) struct Objects(Vec<gix::odb::Handle>);
+
+pub(crate) struct Commit {
+    pub id: ObjectId,
+    pub tree: ObjectId,
+    pub parents: Vec<ObjectId>,
+    pub author: String,
+    /// The committer's time, in seconds since the epoch.
+    pub time: i64,
+    pub subject: String,
+}
+
+impl Find for Objects {
+    fn try_find<'a>(&self, id: &gix::oid, buffer: &'a mut Vec<u8>) -> gix::Result<Option<Data<'a>>> {
+        let holder = match &self.0[..] {
+            [only] => Some(only),
+            several => several.iter().find(|handle| gix::objs::Exists::exists(*handle, id)),
+        };
+        holder.map_or(Ok(None), |handle| handle.try_find(id, buffer))
+    }
+}
+
+impl Objects {
+    pub(super) fn read<'a>(&self, id: ObjectId, kind: Kind, what: &str, buffer: &'a mut Vec<u8>) -> Result<&'a [u8]> {
+        match self.try_find(&id, buffer).context(format_args!("cannot read {what} ({id})"))? {
+            Some(object) if object.kind == kind => Ok(object.data),
+            Some(object) => Err(Error::new(format!("{what} ({id}) is a {}, not a {kind}", object.kind))),
+            None => Err(Error::new(format!("{what} ({id}) is missing from this clone, which is partial or damaged"))
+                .with_help("checks never fetch: run `git fetch --refetch --no-filter`, or clone without `--filter`")),
+        }
+    }
+
+    pub(super) fn size(&self, id: ObjectId) -> Option<u64> {
+        self.0.iter().find_map(|handle| handle.try_header(&id).ok()?).map(|header| header.size)
+    }
+
+    pub fn contains(&self, id: ObjectId) -> bool {
+        self.size(id).is_some()
+    }
+
+    /// Follows tags. `None` if they end at something other than a commit.
+    pub fn peel_to_commit(&self, mut id: ObjectId) -> Result<Option<ObjectId>> {
+        let mut buffer = Vec::new();
+        loop {
+            let header = self.0.iter().find_map(|handle| handle.try_header(&id).ok()?);
+            match header.map(|header| header.kind) {
+                Some(Kind::Commit) => return Ok(Some(id)),
+                Some(Kind::Blob | Kind::Tree) => return Ok(None),
+                Some(Kind::Tag) | None => {
+                    let tag = self.read(id, Kind::Tag, "an object", &mut buffer)?;
+                    id = TagRefIter::from_bytes(tag, id.kind()).target_id().context("cannot read a tag")?;
+                }
+            }
+        }
+    }
+
+    pub fn commit(&self, id: ObjectId) -> Result<Commit> {
+        let mut buffer = Vec::new();
+        let bytes = self.read(id, Kind::Commit, "a commit", &mut buffer)?;
+        let fields = || CommitRefIter::from_bytes(bytes, id.kind());
+        let message = fields().message().map(|message| message.to_string()).unwrap_or_default();
+        Ok(Commit {
+            id,
+            tree: fields().tree_id().context(format_args!("cannot read commit {id}"))?,
+            parents: fields().parent_ids().collect(),
+            author: fields().author().map(|author| author.name.to_string()).unwrap_or_default(),
+            time: fields().committer().map_or(0, |committer| committer.seconds()),
+            subject: message.lines().next().unwrap_or_default().to_owned(),
+        })
+    }
+
+    /// The best common ancestors of `base` and a merge of `tips`.
+    pub fn merge_bases(&self, base: ObjectId, tips: &[ObjectId]) -> Result<Vec<ObjectId>> {
+        if tips.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut graph = gix::revwalk::Graph::new(self, None);
+        let bases =
+            gix::revision::plumbing::merge_base(base, tips, &mut graph).context("cannot find the merge base")?;
+        Ok(bases.into_iter().flatten().collect())
+    }
+
+    pub fn is_ancestor(&self, ancestor: ObjectId, tips: &[ObjectId]) -> Result<bool> {
+        Ok(self.merge_bases(ancestor, tips)?.contains(&ancestor))
+    }
+
+    /// Whether any file that differs between two trees `matters`, given its path and its old blob.
+    pub fn differ_in(
+        &self,
+        old: Option<ObjectId>,
+        new: Option<ObjectId>,
+        folder: &str,
+        matters: &dyn Fn(&str, Option<ObjectId>) -> bool,
+    ) -> Result<bool> {
+        let mut entries: BTreeMap<(Vec<u8>, bool), [Option<ObjectId>; 2]> = BTreeMap::new();
+        for (side, tree) in [old, new].into_iter().enumerate().filter_map(|(side, tree)| Some((side, tree?))) {
+            super::commit::list_tree(self, tree, &mut |name, entry| {
+                entries.entry((name.to_owned(), entry.kind == super::tree::Kind::Folder)).or_default()[side] = entry.id;
+                Ok(())
+            })?;
+        }
+        for ((name, is_folder), [old, new]) in entries.into_iter().filter(|(_, [old, new])| old != new) {
+            let path = format!("{folder}{}", String::from_utf8_lossy(&name));
+            // Past any sane depth, say yes and leave the limits to the walk.
+            let differs = match is_folder {
+                true => path.len() > 1024 || self.differ_in(old, new, &format!("{path}/"), matters)?,
+                false => matters(&path, old),
+            };
+            if differs {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The commits that `tip` has and `base` lacks, newest first. A shallow boundary ends the walk.
+    pub fn commits_since(&self, tip: ObjectId, base: Option<ObjectId>) -> Result<Vec<ObjectId>> {
+        let reachable = |from: ObjectId, seen: &mut gix::hashtable::HashSet| -> Result<Vec<(i64, ObjectId)>> {
+            let (mut found, mut pending) = (Vec::new(), vec![from]);
+            while let Some(id) = pending.pop() {
+                if seen.insert(id) && self.contains(id) {
+                    let commit = self.commit(id)?;
+                    found.push((commit.time, id));
+                    pending.extend(commit.parents);
+                }
+            }
+            Ok(found)
+        };
+        let mut seen = gix::hashtable::HashSet::default();
+        if let Some(base) = base {
+            reachable(base, &mut seen)?;
+        }
+        let mut commits = reachable(tip, &mut seen)?;
+        commits.sort_by_key(|(time, _)| std::cmp::Reverse(*time));
+        Ok(commits.into_iter().map(|(_, id)| id).collect())
+    }
+}

@@ -1,0 +1,46 @@
+//! A tree as it would be after some writes, so that a command can check before it writes.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use gix::ObjectId;
+
+use super::tree::{Content, Entry, Kind, Tree, Visit};
+use crate::error::Result;
+
+pub(super) struct Overlay<'r> {
+    pub below: Box<dyn Tree + 'r>,
+    /// `None` removes the file.
+    pub changes: BTreeMap<Vec<u8>, Option<Arc<[u8]>>>,
+}
+
+impl Tree for Overlay<'_> {
+    fn list(&self, folder: &[u8], id: Option<ObjectId>, visit: &mut Visit<'_>) -> Result<()> {
+        let mut entries = BTreeMap::new();
+        self.below.list(folder, id, &mut |name, entry| {
+            entries.insert(name.to_owned(), entry);
+            Ok(())
+        })?;
+        for (rest, change) in
+            self.changes.iter().filter_map(|(path, change)| Some((path.strip_prefix(folder)?, change)))
+        {
+            match (memchr::memchr(b'/', rest), change) {
+                (Some(slash), _) => {
+                    drop(entries.entry(rest[..slash].to_owned()).or_insert(Entry { kind: Kind::Folder, id: None }))
+                }
+                (None, Some(_)) => drop(entries.insert(rest.to_owned(), Entry { kind: Kind::File, id: None })),
+                (None, None) => drop(entries.remove(rest)),
+            }
+        }
+        entries.into_iter().try_for_each(|(name, entry)| visit(&name, entry))
+    }
+
+    /// The ignore rules still apply: a written file that git would ignore never reaches a commit.
+    fn inspect(&self, path: &[u8], entry: Entry) -> Result<Option<Entry>> {
+        self.below.inspect(path, entry)
+    }
+
+    fn content(&self, path: &[u8]) -> Option<Content> {
+        self.changes.get(path).cloned().flatten().map(Content::Memory).or_else(|| self.below.content(path))
+    }
+}

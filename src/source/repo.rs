@@ -1,0 +1,107 @@
+//! An open repository: its folders, configuration and index.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use super::objects::{Objects, Stores};
+use crate::error::{Context, Error, Result};
+
+pub(crate) struct Repo {
+    pub(super) git: gix::Repository,
+    pub(super) stores: Stores,
+    pub objects: Objects,
+    root: Option<PathBuf>,
+}
+
+impl Repo {
+    /// The repository that git would use here, with `GIT_DIR` and its kin honoured.
+    pub fn from_environment() -> Result<Self> {
+        let here = std::env::current_dir().context("cannot find the current folder")?;
+        Self::discover(&here, true)
+    }
+
+    /// The repository around `folder`, whatever the environment says.
+    pub fn around(folder: &Path) -> Result<Self> {
+        Self::discover(&std::path::absolute(folder).map_err(|cause| Error::io("open", folder, cause))?, false)
+    }
+
+    fn discover(folder: &Path, use_environment: bool) -> Result<Self> {
+        let options = gix::open::Options::default().config_overrides(["core.useReplaceRefs=false"]);
+        let opened = if use_environment {
+            gix::discover_with_environment_overrides_opts(folder, Default::default(), options)
+        } else {
+            gix::discover_opts(folder, Default::default(), options)
+        };
+        let git = opened
+            .context(format_args!("cannot open a git repository at {}", folder.display()))
+            .map_err(|error| error.with_help("run this inside a repository, or name one with `-C DIR`"))?;
+        let stores = Stores::open(git.common_dir().join("objects"), git.object_hash(), use_environment)?;
+        let root = git
+            .workdir()
+            .map(|root| root.canonicalize().map_err(|cause| Error::io("open", root, cause)))
+            .transpose()?;
+        Ok(Self { objects: stores.reader(), stores, git, root })
+    }
+
+    pub fn is_bare(&self) -> bool {
+        self.root.is_none()
+    }
+
+    /// The top of the working tree.
+    pub fn root(&self) -> Result<&Path> {
+        self.root.as_deref().ok_or_else(|| {
+            Error::new("this repository has no working tree")
+                .with_help("run this in a clone, or check a commit with `verify --rev`")
+        })
+    }
+
+    /// The git folder that all linked worktrees share.
+    pub fn common_dir(&self) -> PathBuf {
+        self.git.common_dir().canonicalize().unwrap_or_else(|_| self.git.common_dir().to_owned())
+    }
+
+    pub fn is_shallow(&self) -> bool {
+        self.git.common_dir().join("shallow").metadata().is_ok_and(|file| file.len() > 0)
+    }
+
+    pub fn config(&self, key: &str) -> Option<String> {
+        self.git.config_snapshot().string(key).map(|value| value.to_string())
+    }
+
+    pub fn config_all(&self, key: &str) -> Vec<String> {
+        let values = self.git.config_snapshot().plumbing().strings(key);
+        values.into_iter().flatten().map(|value| value.to_string()).collect()
+    }
+
+    /// `path` as reports show it: relative to the working tree if it is inside.
+    pub fn display_path(&self, path: &Path) -> String {
+        match self.root.as_deref().and_then(|root| path.strip_prefix(root).ok()) {
+            Some(inside) => inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+            None => path.to_string_lossy().into_owned(),
+        }
+    }
+
+    /// The index that git names, with its checksum skipped as git itself does.
+    pub(super) fn index(&self) -> Result<gix::index::File> {
+        let path = self.git.index_path();
+        gix::index::File::at_or_default(&path, self.git.object_hash(), true, Default::default())
+            .context(format_args!("cannot read the index at {}", path.display()))
+    }
+
+    /// Runs the git program. `None` means that it answered "no" with exit code 1.
+    pub(super) fn ask_git(&self, arguments: &[&str]) -> Result<Option<String>> {
+        let mut command = Command::new("git");
+        command.arg("--no-replace-objects").arg("--git-dir").arg(self.git.git_dir()).args(arguments);
+        let output =
+            command.stdin(Stdio::null()).output().context("cannot run git, which reading reftable refs needs")?;
+        match output.status.code() {
+            Some(0) => Ok(Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())),
+            Some(1) => Ok(None),
+            _ => Err(Error::new(format!(
+                "git {} failed: {}",
+                arguments[0],
+                String::from_utf8_lossy(&output.stderr).trim()
+            ))),
+        }
+    }
+}

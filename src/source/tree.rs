@@ -1,0 +1,87 @@
+//! What the working tree, the index and a commit have in common.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use gix::ObjectId;
+
+use crate::error::Result;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Kind {
+    File,
+    Folder,
+    Symlink,
+    Submodule,
+    /// A FIFO, socket or device, which a read could hang on.
+    Special,
+    Unmerged,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Entry {
+    pub kind: Kind,
+    /// Absent on disk, and for the folders of an index.
+    pub id: Option<ObjectId>,
+}
+
+pub(super) type Visit<'a> = dyn FnMut(&[u8], Entry) -> Result<()> + 'a;
+
+pub(super) trait Tree {
+    /// `folder` is empty for the root, and otherwise ends in a slash.
+    fn list(&self, folder: &[u8], id: Option<ObjectId>, visit: &mut Visit<'_>) -> Result<()>;
+
+    /// A closer and costlier look, taken only at entries that matter. `None` hides the entry.
+    fn inspect(&self, _path: &[u8], entry: Entry) -> Result<Option<Entry>> {
+        Ok(Some(entry))
+    }
+
+    /// Where the bytes of an entry with no id are.
+    fn content(&self, _path: &[u8]) -> Option<Content> {
+        None
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Content {
+    Blob(ObjectId),
+    Disk(PathBuf),
+    Memory(Arc<[u8]>),
+}
+
+/// A file that a source can read.
+#[derive(Clone, Debug)]
+pub(crate) struct File {
+    /// As it was reached, which may be through symlinks.
+    pub path: String,
+    pub(super) content: Content,
+}
+
+impl File {
+    pub fn on_disk(path: String, location: PathBuf) -> Self {
+        Self { path, content: Content::Disk(location) }
+    }
+
+    pub fn name(&self) -> &str {
+        self.path.rsplit('/').next().unwrap_or(&self.path)
+    }
+
+    pub fn location(&self) -> Option<&Path> {
+        match &self.content {
+            Content::Disk(path) => Some(path),
+            _ => None,
+        }
+    }
+
+    pub fn blob(&self) -> Option<ObjectId> {
+        match self.content {
+            Content::Blob(id) => Some(id),
+            _ => None,
+        }
+    }
+
+    /// Whether git already knows the two to hold the same bytes.
+    pub fn is_same_blob(&self, other: &Self) -> bool {
+        self.blob().is_some() && self.blob() == other.blob()
+    }
+}

@@ -1,0 +1,13 @@
+//! The policy, signed rosters, their chain, and keys.
+
+mod chain;
+mod key;
+mod policy;
+mod signed;
+mod signer;
+
+pub(crate) use chain::{Chain, ChainFiles, Link, ROSTERS_PATH, roster_path, signature_path};
+pub(crate) use key::PublicKey;
+pub(crate) use policy::{POLICY_PATH, Policy, PolicyFile, Profile, Queues, UnknownAgents};
+pub(crate) use signed::SignedRoster;
+pub(crate) use signer::{Signer, generate_key};

@@ -1,0 +1,108 @@
+//! The signed roster: format version 1.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Policy;
+use crate::digest::Digest;
+use crate::harness::Agents;
+use crate::model::Effort;
+use crate::roster::{RoleId, Roles};
+use crate::stored::is_default;
+use crate::text::{Spot, Stated};
+
+const VERSION: u32 = 1;
+
+/// What a team approved. The digest and the signatures cover the file's exact bytes.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "agentguard signed roster")]
+pub(crate) struct SignedRoster {
+    #[schemars(extend("const" = 1))]
+    version: u32,
+    #[schemars(range(min = 1))]
+    pub serial: u32,
+    /// The digest of the roster before this one; null in the first.
+    pub previous: Option<Digest>,
+    #[schemars(with = "String", extend("format" = "date-time"))]
+    pub signed_at: jiff::Timestamp,
+    pub reason: String,
+    pub policy: Policy,
+    /// Each role's floor.
+    #[serde(default)]
+    pub roles: Roles,
+    /// The working roster's effort for a role, where only one of it and the floor stated one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub roster_efforts: BTreeMap<RoleId, Option<Effort>>,
+    #[serde(default, skip_serializing_if = "Agents::is_empty")]
+    pub agents: Agents,
+    /// The digest of each pinned file, by path.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pins: BTreeMap<String, Digest>,
+    /// The digests of packets that predate the guard.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub legacy_packets: BTreeSet<Digest>,
+}
+
+pub(super) enum Unreadable {
+    Malformed(String),
+    /// Perhaps from a later release, so nothing can be said about it.
+    Unknown(String),
+}
+
+impl SignedRoster {
+    /// A first roster that guards nothing yet.
+    pub fn blank(policy: Policy) -> Self {
+        Self {
+            version: VERSION,
+            serial: 1,
+            previous: None,
+            signed_at: jiff::Timestamp::UNIX_EPOCH,
+            reason: String::new(),
+            policy,
+            roles: Roles::new(),
+            roster_efforts: BTreeMap::new(),
+            agents: Agents::default(),
+            pins: BTreeMap::new(),
+            legacy_packets: BTreeSet::new(),
+        }
+    }
+
+    /// The floors as they hold for the working roster, whose effort column may differ from SPEC's.
+    pub fn roster_floors(&self) -> Roles {
+        let mut floors = self.roles.clone();
+        for (role, effort) in &self.roster_efforts {
+            if let Some(floor) = floors.get_mut(role) {
+                floor.value.effort = effort.clone().map(|effort| Stated::new(effort, Spot::default()));
+            }
+        }
+        floors
+    }
+
+    pub(super) fn read(bytes: &[u8]) -> Result<Self, Unreadable> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: serde_json::Value,
+        }
+        let error = match serde_json::from_slice::<Self>(bytes) {
+            Ok(roster) if roster.version == VERSION => return Ok(roster),
+            parsed => parsed.err().map(|error| error.to_string()).unwrap_or_default(),
+        };
+        let is_unknown =
+            ["unknown field", "unknown variant", "there is no rule"].iter().any(|start| error.starts_with(start));
+        Err(match serde_json::from_slice::<Versioned>(bytes) {
+            Ok(Versioned { version }) if version != VERSION => {
+                Unreadable::Unknown(format!("unknown format version {version}"))
+            }
+            _ if is_unknown => Unreadable::Unknown(error),
+            _ => Unreadable::Malformed(error),
+        })
+    }
+
+    /// The same roster always gives the same bytes, and no hidden character reaches a reviewer's diff.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        (crate::report::escape::json(self) + "\n").into_bytes()
+    }
+}

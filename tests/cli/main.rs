@@ -1,0 +1,22 @@
+//! Drives the real binary in real repositories, with a file per topic.
+#![allow(clippy::unwrap_used, clippy::print_stderr)]
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod audit;
+mod ci;
+mod claude_hook;
+mod commit;
+mod definitions;
+mod gate;
+mod git_cases;
+mod harnesses;
+mod install;
+mod keyless_property;
+mod packets;
+mod policy;
+mod review;
+mod server;
+mod setup;
+mod team;

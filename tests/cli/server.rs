@@ -1,0 +1,272 @@
+//! What someone with no trusted key might try after `--no-verify`.
+
+use crate::support::*;
+
+fn hosted() -> Project {
+    let project = Project::guarded();
+    project.add_server(true);
+    project
+}
+
+/// `HEAD` fails `verify --base`, and the server refuses it as main, even by force.
+#[track_caller]
+fn assert_cannot_land(project: &Project, rule: &str) {
+    let server = project.sibling("server.git");
+    let before = server.id_of("refs/heads/main");
+    project.run("verify --rev HEAD --base origin/main").exits(1).blocked_by(rule);
+    project.git("push --no-verify --force origin HEAD:refs/heads/main").blocked_by(rule);
+    assert_eq!(server.id_of("refs/heads/main"), before);
+}
+
+fn weaken(roster: &mut serde_json::Value) {
+    roster["roles"]["security-engineer"] = serde_json::json!({ "model": SONNET, "effort": "max" });
+}
+
+#[test]
+fn a_key_swapped_or_added_by_its_own_holder() {
+    for name in ["alice", "mallory"] {
+        let project = hosted();
+        project.lower_floor();
+        project.forge(2, &["mallory"], |roster| {
+            weaken(roster);
+            roster["policy"]["signers"][name] = serde_json::json!([project.public_key("mallory")]);
+        });
+        project.commit().blocked_by("signature-invalid");
+        project.commit_unchecked();
+        assert_cannot_land(&project, "signature-invalid");
+    }
+}
+
+#[test]
+fn a_revoked_key() {
+    let project = hosted();
+    let bob = format!("  bob: [\"{}\"]\n", project.public_key("bob"));
+    project.replace(POLICY, "threshold", &format!("{bob}threshold"));
+    project.approve().ok();
+    project.replace(POLICY, &bob, "");
+    project.sign_as("alice", "").ok();
+    project.commit().ok();
+    project.git("push -q").ok();
+    project.lower_floor();
+    project.sign_as("bob", "--allow-weaker --reason mine").blocked_by("signature-invalid");
+    project.forge(4, &["bob"], weaken);
+    project.commit_unchecked();
+    assert_cannot_land(&project, "signature-invalid");
+}
+
+#[test]
+fn one_signature_of_two_however_it_is_dressed_up() {
+    let project = hosted();
+    project.require_two_signers();
+    project.git("push -q").ok();
+    project.lower_floor();
+    project.approve().ok();
+    project.commit().ok();
+    assert_cannot_land(&project, "roster-pending");
+
+    project.write(".agentguard/rosters/0003.bob.0.sig", &project.read(&project.signature_path(3, "alice")));
+    project.write(".agentguard/rosters/0003.bob.1.sig", &project.read(&project.signature_path(2, "bob")));
+    project.write(".agentguard/rosters/0003.bob.2.sig", &project.signature("bob", "git", 3));
+    project.commit_unchecked();
+    assert_cannot_land(&project, "roster-pending");
+
+    project.forge(4, &["alice", "bob"], |_| {});
+    project.commit_unchecked();
+    assert_cannot_land(&project, "signature-invalid");
+    project.remove(&roster_path(4));
+
+    project.forge(3, &["alice"], |roster| roster["policy"]["threshold"] = 1.into());
+    project.commit_unchecked();
+    assert_cannot_land(&project, "roster-pending");
+
+    project.forge(3, &["alice"], |roster| {
+        roster["policy"]["signers"]["bob"] = roster["policy"]["signers"]["alice"].clone()
+    });
+    project.commit_unchecked();
+    assert_cannot_land(&project, "signature-invalid");
+}
+
+#[test]
+fn two_keys_of_one_signer_count_once() {
+    let project = hosted();
+    project.replace(POLICY, "\"]\nthreshold", &format!("\", \"{}\"]\nthreshold", project.public_key("spare")));
+    project.require_two_signers();
+    project.git("push -q").ok();
+    project.lower_floor();
+    project.forge(3, &["alice", "spare"], weaken);
+    project.commit_unchecked();
+    assert_cannot_land(&project, "roster-pending");
+}
+
+#[test]
+fn a_rollback_by_revert_or_force_push() {
+    let project = hosted();
+    project.replace("SPEC.md", "| high |", "| max |");
+    project.replace("AGENTS.md", "| high |", "| max |");
+    project.sign_as("alice", "").ok();
+    project.run("rehash").ok();
+    project.commit().ok();
+    project.git("push -q").ok();
+    project.git("revert --no-edit HEAD").ok();
+    assert_cannot_land(&project, "trust-broken");
+    project.git("reset -q --hard HEAD~2").ok();
+    assert_cannot_land(&project, "roster-behind");
+    project.git("push --force").blocked_by("roster-behind");
+}
+
+#[test]
+fn a_chain_from_another_repository_even_with_the_same_key() {
+    let project = hosted();
+    let other = project.sibling("other");
+    project.git("init -q ../other").ok();
+    other.write("AGENTS.md", &ROSTER.replace(OPUS, SONNET));
+    other.init("").ok();
+    other.commit().ok();
+    project.sh("git fetch -q ../other main && git read-tree -u --reset FETCH_HEAD").ok();
+    project.commit_unchecked();
+    assert_cannot_land(&project, "trust-broken");
+    project.git("reset -q --hard FETCH_HEAD").ok();
+    assert_cannot_land(&project, "trust-broken");
+}
+
+#[test]
+fn a_removed_signature_or_an_edited_roster() {
+    let project = hosted();
+    project.require_two_signers();
+    project.git("push -q").ok();
+    project.remove(&project.signature_path(2, "bob"));
+    project.commit().blocked_by("trust-broken");
+    project.commit_unchecked();
+    assert_cannot_land(&project, "trust-broken");
+
+    project.git("reset -q --hard origin/main").ok();
+    project.remove(&project.signature_path(1, "alice"));
+    project.commit_unchecked();
+    assert_cannot_land(&project, "signature-invalid");
+
+    project.git("reset -q --hard origin/main").ok();
+    project.replace(&roster_path(2), OPUS, SONNET);
+    project.commit_unchecked();
+    assert_cannot_land(&project, "signature-invalid");
+}
+
+#[test]
+fn a_branch_from_before_adoption() {
+    let project = Project::empty();
+    project.write("AGENTS.md", &ROSTER.replace(OPUS, SONNET));
+    project.commit().ok();
+    project.git("branch old").ok();
+    let project = project.with_roster();
+    project.add_server(true);
+    project.git("checkout -q old").ok();
+    project.commit().ok().says("warning[roster-behind]");
+    project.git("push -q origin old").ok();
+    assert_cannot_land(&project, "roster-behind");
+    project.git("merge -q --no-verify -s ours -m ours main").ok();
+    assert_cannot_land(&project, "trust-broken");
+}
+
+#[test]
+fn the_guard_deleted_in_one_commit_and_the_downgrade_in_the_next() {
+    let project = hosted();
+    project.remove(".agentguard");
+    project.commit_unchecked();
+    assert_cannot_land(&project, "trust-broken");
+    project.downgrade_consistently();
+    project.commit_unchecked();
+    assert_cannot_land(&project, "model-downgrade");
+}
+
+#[test]
+fn a_replace_ref_that_hides_the_real_blob() {
+    let project = hosted();
+    project.downgrade_consistently();
+    project.commit_unchecked();
+    project.sh("git replace HEAD:AGENTS.md HEAD~:AGENTS.md && git replace HEAD^{tree} HEAD~^{tree}").ok();
+    assert_eq!(project.git("show HEAD:AGENTS.md").stdout, ROSTER);
+    project.git("push -q --no-verify origin refs/replace/*:refs/replace/*").ok();
+    assert_cannot_land(&project, "model-downgrade");
+}
+
+#[test]
+fn a_tag_or_branch_named_like_the_base() {
+    let project = hosted();
+    project.branch("attack");
+    project.lower_floor();
+    project.run(&format!("init --force --key {}", project.key("mallory"))).ok();
+    project.commit_unchecked();
+    project.sh("git tag main && git tag origin/main && git branch origin/main && git tag refs/heads/main && git tag release").ok();
+    assert_cannot_land(&project, "trust-broken");
+    project.run("verify --base main").blocked_by("trust-broken");
+    project.run("verify --base release").exits(2).says("only a tag");
+}
+
+#[test]
+fn deleting_a_protected_ref() {
+    let project = hosted();
+    project.replace(POLICY, "protected: []", "protected: [\"release/*\"]");
+    project.sign_as("alice", "").ok();
+    project.commit().ok();
+    project.git("push -q origin main main:release/1 main:topic").ok();
+    project.git("push -q origin --delete topic").ok();
+    for flags in ["", "--no-verify"] {
+        project.git(&format!("push {flags} origin --delete release/1")).blocked_by("trust-broken");
+        project.git(&format!("push {flags} origin --delete main")).blocked_by("trust-broken");
+        project.git(&format!("push {flags} --force origin main~1:release/1")).blocked_by("roster-behind");
+        project.git(&format!("push {flags} origin main~1:refs/heads/release/0")).blocked_by("roster-behind");
+    }
+    project.git("push -q origin main~1:refs/heads/old").ok();
+}
+
+#[test]
+fn a_server_whose_head_is_unborn_still_protects_main() {
+    let project = hosted();
+    project.sibling("server.git").git("symbolic-ref HEAD refs/heads/master").ok();
+    project.remove(".agentguard");
+    project.commit_unchecked();
+    assert_cannot_land(&project, "trust-broken");
+    project.git("push --no-verify origin HEAD:refs/heads/master").blocked_by("trust-broken");
+}
+
+#[test]
+fn a_weak_key_whose_one_signature_fits_any_message() {
+    use ssh_key::public::{Ed25519PublicKey, KeyData};
+    let project = hosted();
+    let identity: [u8; 32] = std::array::from_fn(|index| u8::from(index == 0));
+    let weak = ssh_key::PublicKey::new(KeyData::Ed25519(Ed25519PublicKey(identity)), "").to_openssh().unwrap();
+    project.replace(POLICY, "threshold", &format!("  weak: [\"{weak}\"]\nthreshold"));
+    project.approve().blocked_by("policy-unsigned").says("weak");
+    project.forge(2, &["alice"], |roster| roster["policy"]["signers"]["weak"] = serde_json::json!([weak]));
+    project.commit_unchecked();
+    assert_cannot_land(&project, "signature-invalid");
+}
+
+#[test]
+fn a_roster_from_a_later_release_cannot_be_checked() {
+    let project = Project::guarded();
+    for (field, value) in [("version", 2), ("quorum", 3)] {
+        project.forge(2, &["alice"], |roster| roster[field] = value.into());
+        project.run("verify").exits(2).says("upgrade agentguard");
+    }
+    project.forge(2, &["alice"], |roster| roster["serial"] = 7.into());
+    assert_eq!(project.verify(), "signature-invalid");
+    project.forge(2, &["alice"], |roster| roster["previous"] = "0".repeat(64).into());
+    assert_eq!(project.verify(), "signature-invalid");
+    project.forge(2, &["alice"], |_| {});
+    assert_eq!(project.verify(), "");
+}
+
+#[test]
+fn a_long_chain_hides_no_tampering_from_the_commit_hook() {
+    let project = Project::guarded();
+    (2..=12).for_each(|serial| project.forge(serial, &["alice"], |_| {}));
+    project.commit().ok();
+    project.commit().ok();
+    project.append(&roster_path(3), " ");
+    project.commit().blocked_by("signature-invalid");
+    project.reset();
+    project.remove(&project.signature_path(3, "alice"));
+    project.commit().blocked_by("signature-invalid");
+    project.commit_unchecked();
+    assert_eq!(project.rules("verify --staged --base main"), "signature-invalid");
+}
