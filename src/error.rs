@@ -28,6 +28,12 @@ impl Error {
         Self::new(format!("cannot {action} {}: {cause}", path.display()))
     }
 
+    /// For a file of settings, where a flaw is no finding but leaves nothing to go on.
+    pub(crate) fn of_flaw(path: &Path, flaw: crate::text::Flaw) -> Self {
+        Self::new(format!("{}:{}:{}: {}", path.display(), flaw.at.line, flaw.at.column, flaw.message))
+            .with_help(flaw.help)
+    }
+
     /// What to do about it, where that is known.
     pub fn help(&self) -> Option<&str> {
         self.help.as_deref()

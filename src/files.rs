@@ -1,5 +1,6 @@
 //! Writes that are planned first, then made one whole file at a time.
 
+use std::collections::HashSet;
 use std::fs::{File, Permissions};
 use std::io::Write as _;
 use std::path::{Path, PathBuf};
@@ -35,6 +36,7 @@ enum Action {
         from: Vec<u8>,
         to: Vec<u8>,
     },
+    Create(Vec<u8>, Access),
     MoveFrom(PathBuf),
     Remove,
 }
@@ -43,6 +45,8 @@ enum Action {
 #[derive(Default)]
 pub(crate) struct Plan {
     steps: Vec<(PathBuf, Action)>,
+    /// Paths that earlier steps change, so that what is on disk now says nothing about them.
+    touched: HashSet<PathBuf>,
 }
 
 impl Plan {
@@ -53,21 +57,17 @@ impl Plan {
     /// Plans nothing if the file is already so.
     pub fn write_with(&mut self, path: PathBuf, bytes: impl Into<Vec<u8>>, access: Access) {
         let bytes = bytes.into();
-        let is_planned = self
-            .steps
-            .iter()
-            .any(|(other, action)| *other == path || matches!(action, Action::MoveFrom(from) if *from == path));
         let is_so = read_if_present(&path).is_ok_and(|now| now.as_ref() == Some(&bytes))
             && (access != Access::Executable || is_executable(&path));
-        if is_planned || !is_so {
-            self.steps.push((path, Action::Write(bytes, access)));
+        if self.touched.contains(&path) || !is_so {
+            self.push(path, Action::Write(bytes, access));
         }
     }
 
     /// For a file that people or agents also write, and whose edits must not be lost.
     pub fn edit(&mut self, path: PathBuf, from: Vec<u8>, to: Vec<u8>) {
         if from != to {
-            self.steps.push((path, Action::Edit { from, to }));
+            self.push(path, Action::Edit { from, to });
         }
     }
 
@@ -75,16 +75,27 @@ impl Plan {
     pub fn edit_or_create(&mut self, path: PathBuf, from: Option<Vec<u8>>, to: Vec<u8>) {
         match from {
             Some(from) => self.edit(path, from, to),
-            None => self.write(path, to),
+            None => self.create(path, to, Access::Usual),
         }
     }
 
     pub fn rename(&mut self, from: PathBuf, to: PathBuf) {
-        self.steps.push((to, Action::MoveFrom(from)));
+        self.touched.insert(from.clone());
+        self.push(to, Action::MoveFrom(from));
     }
 
     pub fn remove(&mut self, path: PathBuf) {
-        self.steps.push((path, Action::Remove));
+        self.push(path, Action::Remove);
+    }
+
+    fn push(&mut self, path: PathBuf, action: Action) {
+        self.touched.insert(path.clone());
+        self.steps.push((path, action));
+    }
+
+    /// Creates a file that must not exist yet.
+    pub fn create(&mut self, path: PathBuf, bytes: Vec<u8>, access: Access) {
+        self.push(path, Action::Create(bytes, access));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -94,7 +105,9 @@ impl Plan {
     /// Each path with what it will hold; no bytes for one that is removed.
     pub fn outcomes(&self) -> impl Iterator<Item = (&Path, Option<&[u8]>)> {
         self.steps.iter().map(|(path, action)| match action {
-            Action::Write(bytes, _) | Action::Edit { to: bytes, .. } => (path.as_path(), Some(bytes.as_slice())),
+            Action::Write(bytes, _) | Action::Create(bytes, _) | Action::Edit { to: bytes, .. } => {
+                (path.as_path(), Some(bytes.as_slice()))
+            }
             Action::MoveFrom(_) => (path.as_path(), Some([].as_slice())),
             Action::Remove => (path.as_path(), None),
         })
@@ -107,13 +120,9 @@ impl Plan {
             let done = match action {
                 Action::Write(bytes, access) => write_atomically(path, bytes, *access, sync, || Ok(())),
                 Action::Edit { from, to } => {
-                    write_atomically(path, to, Access::Usual, sync, || match std::fs::read(path)? == *from {
-                        true => Ok(()),
-                        false => {
-                            Err(std::io::Error::other("something else changed it meanwhile; run the command again"))
-                        }
-                    })
+                    write_atomically(path, to, Access::Usual, sync, || still(std::fs::read(path)? == *from))
                 }
+                Action::Create(bytes, access) => write_atomically(path, bytes, *access, sync, || still(!path.exists())),
                 Action::MoveFrom(from) => std::fs::rename(from, path),
                 Action::Remove => std::fs::remove_file(path),
             };
@@ -122,6 +131,14 @@ impl Plan {
             })?;
         }
         Ok(())
+    }
+}
+
+fn still(is_as_it_was: bool) -> std::io::Result<()> {
+    if is_as_it_was {
+        Ok(())
+    } else {
+        Err(std::io::Error::other("something else changed it meanwhile; run the command again"))
     }
 }
 

@@ -149,6 +149,11 @@ impl<'a> Text<'a> {
         }
     }
 
+    /// Edits of this text, as edits of the file that it came from.
+    pub fn in_file(&self, edits: Vec<(Range<usize>, String)>) -> Vec<(Range<usize>, String)> {
+        edits.into_iter().map(|(range, new)| (range.start + self.bom_len..range.end + self.bom_len, new)).collect()
+    }
+
     pub fn stated<T>(&self, value: T, range: Range<usize>) -> Stated<T> {
         Stated::new(value, self.spot(range))
     }
@@ -247,6 +252,11 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 
 pub(crate) fn joined<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// An enum's value as JSON and the policy spell it.
+pub(crate) fn word_for(value: impl Serialize) -> String {
+    serde_json::to_string(&value).unwrap_or_default().replace('"', "")
 }
 
 /// The candidate that `word` most likely misspells.

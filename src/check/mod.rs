@@ -74,6 +74,9 @@ impl<'a> Check<'a> {
         findings.extend(rules::definitions::check(&facts.agents, signed));
         let lowered = self.lowered_models(&facts, &signed.roster.policy, &findings)?;
         findings.extend(lowered);
+        if let Some(profile) = signed.roster.policy.lint {
+            findings.extend(crate::lint::in_tree(self.source, &facts.agent_files, profile)?);
+        }
         let packets = match &facts.roster {
             Some(roster) => self.judge_queues(chain, signed, roster, &mut findings)?,
             None if signed.roster.policy.roster.is_none() && !self.outside_queues.is_empty() => {

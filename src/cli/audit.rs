@@ -52,7 +52,7 @@ impl Audit {
                 tally.role.clone(),
                 tally.model.clone(),
                 tally.replies.to_string(),
-                serde_json::json!(tally.outcome).as_str().unwrap_or_default().to_owned(),
+                crate::text::word_for(tally.outcome),
             ]
         };
         console.table(

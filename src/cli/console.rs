@@ -27,10 +27,12 @@ pub(super) enum Format {
 
 pub(super) struct Console {
     pub format: Format,
-    quiet: bool,
+    pub quiet: bool,
     ends_with_verdict: Cell<bool>,
     /// The first failure to print, such as a closed pipe.
     failure: RefCell<Option<std::io::Error>>,
+    /// Lines that follow the findings.
+    epilogue: RefCell<Vec<String>>,
     last_progress: Cell<Instant>,
     shows_progress: Cell<bool>,
 }
@@ -43,6 +45,7 @@ impl Console {
             quiet,
             ends_with_verdict,
             failure: RefCell::default(),
+            epilogue: RefCell::default(),
             last_progress: Cell::new(Instant::now()),
             shows_progress,
         }
@@ -76,7 +79,21 @@ impl Console {
     }
 
     pub fn table(&self, indent: &str, rows: &[Vec<String>]) {
-        report::text::table(rows).into_iter().for_each(|line| self.answer(format!("{indent}{line}")));
+        if self.is_for_people() {
+            self.print(
+                &report::text::table(rows).into_iter().map(|line| format!("{indent}{line}\n")).collect::<String>(),
+            );
+        }
+    }
+
+    pub fn say_table(&self, indent: &str, rows: &[Vec<String>]) {
+        if !self.quiet {
+            self.table(indent, rows);
+        }
+    }
+
+    pub fn after_findings(&self, lines: impl IntoIterator<Item = String>) {
+        self.epilogue.borrow_mut().extend(lines);
     }
 
     pub fn changes(&self, changes: &[Change]) {
@@ -186,6 +203,7 @@ impl Console {
             }
             Format::Text | Format::Markdown => self.findings(&report.findings),
         }
+        self.epilogue.take().into_iter().for_each(|line| self.say(line));
         report.notes.iter().for_each(|note| self.say(format!("note: {note}")));
         // A passing check that has a note to make needs no second line.
         if error.is_none()
@@ -216,7 +234,7 @@ impl Console {
     }
 }
 
-fn complain(error: &Error) {
+pub(super) fn complain(error: &Error) {
     let help = error.help().map(|help| format!("  = help: {}\n", escape::terminal(help))).unwrap_or_default();
     to_stderr(&format!("error: {}\n{help}", escape::terminal(&error.to_string())));
 }

@@ -24,6 +24,12 @@ fn schemas_are_fresh() {
     let as_written = schemars::generate::SchemaSettings::default().for_serialize().into_generator();
     assert_schema("policy", schemars::schema_for!(Policy));
     assert_schema("signed-roster", schemars::schema_for!(SignedRoster));
+    for (harness, fields) in crate::lint::shapes::ALL {
+        let mut schema = crate::lint::shapes::Shape::Record(fields).schema();
+        schema["$schema"] = "https://json-schema.org/draft/2020-12/schema".into();
+        schema["title"] = format!("{harness} agent definition").into();
+        assert_schema(&format!("{harness}-agent"), schema);
+    }
     assert_schema("report", as_written.into_root_schema_for::<Json<'_>>());
 }
 

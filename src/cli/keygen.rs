@@ -31,7 +31,7 @@ impl Keygen {
         let (private, public) = generate_key(&passphrase)?;
         let (mut plan, mut report) = (Plan::default(), Report::default());
         let path = std::path::absolute(&self.path).map_err(|cause| Error::io("write", &self.path, cause))?;
-        plan.write_with(path.clone(), private, Access::OwnerOnly);
+        plan.create(path.clone(), private, Access::OwnerOnly);
         plan.write(path.with_added_extension("pub"), format!("{public} agentguard\n"));
         console.apply(&plan, self.write.dry_run, &mut report, |path| path.display().to_string())?;
         if !self.write.dry_run {

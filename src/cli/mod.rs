@@ -1,6 +1,7 @@
 //! Arguments, prompts and output, with a file per command.
 
 mod audit;
+mod check_agents;
 mod console;
 mod diff;
 mod explain;
@@ -12,6 +13,8 @@ mod install;
 mod keygen;
 mod log;
 mod manual;
+mod openclaw;
+mod red_team;
 mod rehash;
 mod sign;
 mod status;
@@ -75,6 +78,9 @@ enum Command {
     Explain(explain::Explain),
     Gate(gate::Gate),
     Audit(audit::Audit),
+    CheckAgents(check_agents::CheckAgents),
+    Openclaw(openclaw::Openclaw),
+    RedTeam(Box<red_team::RedTeam>),
     #[command(subcommand)]
     Hook(hook::Hook),
     Completions(manual::Completions),
@@ -100,6 +106,9 @@ impl Command {
             Self::Explain(command) => command.run(console),
             Self::Gate(command) => command.run(console),
             Self::Audit(command) => command.run(console),
+            Self::CheckAgents(command) => command.run(console),
+            Self::Openclaw(command) => command.run(console),
+            Self::RedTeam(command) => command.run(console),
             Self::Hook(command) => command.run(console),
             Self::Completions(command) => command.run(console),
             Self::Man(command) => command.run(console),

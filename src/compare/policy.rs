@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Comparison, Effect, Subject, paired};
 use crate::report::Rule;
 use crate::source::Globs;
-use crate::text::joined;
+use crate::text::{joined, word_for};
 use crate::trust::{POLICY_PATH, Policy, PublicKey, UnknownAgents};
 
 fn weaker_if(is_weaker: bool) -> Effect {
@@ -83,18 +83,18 @@ impl Comparison<'_> {
         for (&rule, ..) in paired(&old.rules, &new.rules).filter(|(_, before, after)| before != after) {
             let (before, after) = (old.level_of(rule), new.level_of(rule));
             let effect = if before == after { Effect::Neutral } else { weaker_if(after < before) };
-            self.policy_key(effect, &format!("rules.{rule}"), Some(word(before)), Some(word(after)));
+            self.policy_key(effect, &format!("rules.{rule}"), Some(word_for(before)), Some(word_for(after)));
         }
         if old.unknown_agents != *unknown_agents {
             self.policy_key(
                 weaker_if(*unknown_agents == UnknownAgents::Allow),
                 "unknown_agents",
-                Some(word(old.unknown_agents)),
-                Some(word(unknown_agents)),
+                Some(word_for(old.unknown_agents)),
+                Some(word_for(unknown_agents)),
             );
         }
         if old.lint != *lint {
-            self.policy_key(weaker_if(*lint < old.lint), "lint", old.lint.map(word), lint.map(word));
+            self.policy_key(weaker_if(*lint < old.lint), "lint", old.lint.map(word_for), lint.map(word_for));
         }
     }
 
@@ -137,9 +137,4 @@ impl Comparison<'_> {
         let change = self.note(Subject::file(POLICY_PATH), effect, key, from.as_deref(), to.as_deref());
         change.breaks(Rule::PolicyUnsigned, format!("the policy differs from the signed one: {}", change.describe()));
     }
-}
-
-/// An enum's value as the policy spells it.
-fn word(value: impl serde::Serialize) -> String {
-    serde_json::to_string(&value).unwrap_or_default().replace('"', "")
 }

@@ -84,10 +84,7 @@ pub(super) fn with_sole_signer(
     }];
     edits
         .extend(find("threshold").filter(|_| resets_threshold).map(|(_, value)| (value.range.clone(), "1".to_owned())));
-    Ok(splice(
-        bytes,
-        edits.into_iter().map(|(range, new)| (range.start + text.bom_len..range.end + text.bom_len, new)).collect(),
-    ))
+    Ok(splice(bytes, text.in_file(edits)))
 }
 
 /// `existing`, with a table of floors that says what the roster says today.

@@ -38,13 +38,13 @@ pub(crate) struct PacketFile<'a> {
     pub state: State,
     /// Of the whole file, where legacy packets make that worth computing.
     pub digest: Option<Digest>,
-    pub packets: Result<Vec<Packet>, Box<Refusal>>,
+    pub packets: Result<Box<[Packet]>, Box<Refusal>>,
 }
 
 impl<'a> PacketFile<'a> {
     pub fn read(path: &'a str, state: State, bytes: &[u8], with_digest: bool) -> Self {
         let digest = with_digest.then(|| Digest::of_text(bytes));
-        Self { path, state, digest, packets: packet::read(path, bytes).map_err(Box::new) }
+        Self { path, state, digest, packets: packet::read(path, bytes).map(Box::from).map_err(Box::new) }
     }
 }
 

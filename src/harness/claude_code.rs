@@ -29,6 +29,7 @@ pub(super) const READER: Reader = Reader {
     harness: HARNESS,
     id: "claude-code",
     folders: &[".claude/agents", ".claude-plugin/plugin.json"],
+    header: Some(Style::EndsAtAnyDashes),
     claim,
     read,
 };
@@ -47,7 +48,7 @@ fn claim(path: &str) -> Option<Claim> {
 fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     match input.claim.purpose {
         Purpose::Manifest => plugin::read_manifest(input),
-        Purpose::Definition => read_markdown(input, Style::EndsAtAnyDashes, |fields| {
+        Purpose::Definition => read_markdown(input, |fields| {
             // A plugin's agent is named after its file if it does not say.
             if !input.claim.scope.starts_with("plugin:") {
                 fields.require(&["name", "description"])?;

@@ -10,7 +10,8 @@ const HARNESS: Harness = Harness::Codex;
 /// Keys that send a model's name somewhere else, in a definition as in the configuration.
 const PROVIDER_KEYS: [&str; 5] = ["model_provider", "model_providers", "openai_base_url", "profile", "profiles"];
 
-pub(super) const READER: Reader = Reader { harness: HARNESS, id: "codex", folders: &[".codex/agents"], claim, read };
+pub(super) const READER: Reader =
+    Reader { harness: HARNESS, id: "codex", folders: &[".codex/agents"], header: None, claim, read };
 
 fn claim(path: &str) -> Option<Claim> {
     // Only a table in the configuration can name a file that does not name itself.

@@ -14,6 +14,7 @@ pub(super) const READER: Reader = Reader {
     harness: HARNESS,
     id: "copilot",
     folders: &[".github/agents", ".github/copilot/settings.json"],
+    header: Some(Style::Forgiving),
     claim,
     read,
 };
@@ -34,7 +35,7 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
         };
         return Ok(Reading::of_settings(input.settings(&json::parse(input.text, Dialect::Relaxed)?, reroutes)));
     }
-    read_markdown(input, Style::Forgiving, |fields| {
+    read_markdown(input, |fields| {
         let privileges = Privileges {
             tools: fields.tools("tools", None),
             hooks: fields.digests("hooks"),

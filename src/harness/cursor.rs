@@ -8,14 +8,21 @@ use crate::text::{Flaw, Stated};
 
 const HARNESS: Harness = Harness::Cursor;
 
-pub(super) const READER: Reader = Reader { harness: HARNESS, id: "cursor", folders: &[".cursor/agents"], claim, read };
+pub(super) const READER: Reader = Reader {
+    harness: HARNESS,
+    id: "cursor",
+    folders: &[".cursor/agents"],
+    header: Some(Style::Forgiving),
+    claim,
+    read,
+};
 
 fn claim(path: &str) -> Option<Claim> {
     Claim::under(HARNESS, path, ".cursor/agents", "md", Depth::Flat)
 }
 
 fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
-    read_markdown(input, Style::Forgiving, |fields| {
+    read_markdown(input, |fields| {
         let (model, effort) = fields.string("model").map(split_options).unzip();
         let privileges = Privileges { modes: fields.modes(&[("readonly", Mode::Readonly)]), ..Privileges::default() };
         input.definition(fields.string("name"), fields.assignment(model, effort.flatten()), privileges).map(Some)

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::claim::{Claim, Input, Purpose, Reading};
-use super::{Agents, Harness, READERS, opencode};
+use super::{Agents, Definition, Harness, READERS, opencode};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::report::{Finding, Rule};
@@ -96,6 +96,17 @@ impl Claim {
 }
 
 impl Found {
+    /// The definition that the harness loads from these bytes, and every way in which it misreads them.
+    pub fn inspect(&self, bytes: &[u8]) -> (Option<Definition>, Vec<Flaw>) {
+        match self.read(bytes) {
+            Ok(mut reading) => {
+                reading.misread.dedup();
+                (reading.definitions.pop(), reading.misread)
+            }
+            Err(flaw) => (None, vec![flaw]),
+        }
+    }
+
     fn read(&self, bytes: &[u8]) -> Result<Reading, Flaw> {
         let text = Text::decode(bytes)?;
         let mut reading =

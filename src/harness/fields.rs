@@ -21,9 +21,9 @@ pub(super) struct Fields<'a> {
 /// Reads a Markdown definition. `define` gives `None` for a file that is no agent.
 pub(super) fn read_markdown(
     input: &Input<'_>,
-    style: Style,
     define: impl FnOnce(Fields<'_>) -> Result<Option<Definition>, Flaw>,
 ) -> Result<Reading, Flaw> {
+    let style = input.claim.harness.header_style().unwrap_or(Style::Strict);
     let Some(header) = Header::read(input.text, style)? else { return Ok(Reading::note()) };
     let (definition, misread) = Fields::read(&header.text, &header.root, define);
     let definition = definition.map_err(|flaw| header.lost_key().unwrap_or(flaw))?;

@@ -24,8 +24,14 @@ const KEYS: [&str; 13] = [
     "auth",
 ];
 
-pub(super) const READER: Reader =
-    Reader { harness: HARNESS, id: "gemini-cli", folders: &[".gemini/agents"], claim, read };
+pub(super) const READER: Reader = Reader {
+    harness: HARNESS,
+    id: "gemini-cli",
+    folders: &[".gemini/agents"],
+    header: Some(Style::Strict),
+    claim,
+    read,
+};
 
 fn claim(path: &str) -> Option<Claim> {
     Claim::under(HARNESS, path, ".gemini/agents", "md", Depth::Flat)
@@ -37,7 +43,7 @@ fn claim(path: &str) -> Option<Claim> {
 fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     match input.claim.purpose {
         Purpose::Environment => Ok(Reading::of_settings(input.environment())),
-        Purpose::Definition => read_markdown(input, Style::Strict, |fields| {
+        Purpose::Definition => read_markdown(input, |fields| {
             // A remote agent runs on whatever its card says.
             let modes = fields.modes(&[("agent_card_url", Mode::Executor), ("agent_card_json", Mode::Executor)]);
             fields.require(if modes.is_empty() { &["name", "description"] } else { &["name"] })?;

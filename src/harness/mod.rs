@@ -9,7 +9,7 @@ mod definition;
 mod discover;
 mod fields;
 mod gemini_cli;
-mod header;
+pub(crate) mod header;
 mod modes;
 mod openclaw;
 mod opencode;
@@ -54,6 +54,8 @@ struct Reader {
     id: &'static str,
     /// The folders in which a symlink or a submodule matters. Each guards the folder above it too.
     folders: &'static [&'static str],
+    /// Absent where definitions are not Markdown.
+    header: Option<header::Style>,
     claim: fn(&str) -> Option<Claim>,
     /// An error means that the harness skips the file.
     read: fn(&Input<'_>) -> Result<Reading, Flaw>,
@@ -72,6 +74,10 @@ const READERS: [Reader; 8] = [
 ];
 
 impl Harness {
+    pub fn header_style(self) -> Option<header::Style> {
+        self.reader().header
+    }
+
     fn reader(self) -> &'static Reader {
         READERS.iter().find(|reader| reader.harness == self).expect("every harness has a reader")
     }

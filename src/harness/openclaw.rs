@@ -3,7 +3,7 @@
 use super::claim::{Claim, Input, Reading};
 use super::fields::{Fields, read_markdown};
 use super::header::Style;
-use super::{Harness, Mode, Privileges, Reader, Tools};
+use super::{Definition, Harness, Mode, Privileges, Reader, Tools};
 use crate::document::Node;
 use crate::text::Flaw;
 
@@ -11,7 +11,8 @@ const HARNESS: Harness = Harness::Openclaw;
 /// A header with none of these belongs to some other tool, such as a documentation site.
 const AGENT_KEYS: [&str; 7] = ["id", "description", "model", "tools", "sandbox", "bindings", "workspace"];
 
-pub(super) const READER: Reader = Reader { harness: HARNESS, id: "openclaw", folders: &[], claim, read };
+pub(super) const READER: Reader =
+    Reader { harness: HARNESS, id: "openclaw", folders: &[], header: Some(Style::Forgiving), claim, read };
 
 fn claim(path: &str) -> Option<Claim> {
     let (folder, file) = path.rsplit_once('/').unwrap_or(("", path));
@@ -28,10 +29,10 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     if input.path.to_ascii_lowercase().ends_with("agents.md") && !input.text.as_str().trim_start().starts_with("---") {
         return Ok(Reading::note());
     }
-    read_markdown(input, Style::Forgiving, |fields| {
+    read_markdown(input, |fields| {
         let has = |key: &&str| fields.map.get(key).is_some();
         let is_nameless = input.claim.default_name.is_empty() && !["id", "model", "tools"].iter().any(has);
-        if is_nameless || !AGENT_KEYS.iter().any(has) || fields.get("disabled").and_then(Node::flag) == Some(true) {
+        if is_nameless || !AGENT_KEYS.iter().any(has) {
             return Ok(None);
         }
         fields.require(if input.claim.default_name.is_empty() { &["id", "description"] } else { &["description"] })?;
@@ -41,7 +42,8 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
             }
             None => fields.strings("model"),
         };
-        input.definition(fields.string("id"), fields.assignment(models, None), privileges(fields)).map(Some)
+        let definition = input.definition(fields.string("id"), fields.assignment(models, None), privileges(fields))?;
+        Ok(Some(Definition { is_disabled: fields.get("disabled").and_then(Node::flag) == Some(true), ..definition }))
     })
 }
 

@@ -15,8 +15,14 @@ use crate::text::{Flaw, Spot, Stated};
 const HARNESS: Harness = Harness::Opencode;
 const BUILT_IN: [&str; 7] = ["build", "plan", "general", "explore", "title", "summary", "compaction"];
 
-pub(super) const READER: Reader =
-    Reader { harness: HARNESS, id: "opencode", folders: &[".opencode/agent", ".opencode/agents"], claim, read };
+pub(super) const READER: Reader = Reader {
+    harness: HARNESS,
+    id: "opencode",
+    folders: &[".opencode/agent", ".opencode/agents"],
+    header: Some(Style::Forgiving),
+    claim,
+    read,
+};
 
 fn claim(path: &str) -> Option<Claim> {
     let files = [".opencode/opencode.json", ".opencode/opencode.jsonc", "opencode.json", "opencode.jsonc"];
@@ -26,7 +32,7 @@ fn claim(path: &str) -> Option<Claim> {
 
 fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     if input.claim.purpose == Purpose::Definition {
-        return read_markdown(input, Style::Forgiving, |fields| agent(input, fields, fields.string("name")).map(Some));
+        return read_markdown(input, |fields| agent(input, fields, fields.string("name")).map(Some));
     }
     let root = json::parse(input.text, Dialect::Relaxed)?;
     let (reading, misread) = Fields::read(input.text, &root, |fields| {
@@ -59,7 +65,11 @@ fn permissions(fields: Fields<'_>) -> Result<Vec<Stated<Permission>>, Flaw> {
             (Some(false), _) | (_, Some("deny")) => Action::Deny,
             (_, Some("ask")) => Action::Ask,
             _ => {
-                return Err(Flaw::new(at, "unknown permission, so OpenCode rejects the file", "use allow, ask or deny"));
+                return Err(Flaw::new(
+                    at,
+                    "unknown permission, so OpenCode rejects the file",
+                    "use allow, ask or deny",
+                ));
             }
         };
         let tool = match tool {

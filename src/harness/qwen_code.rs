@@ -9,7 +9,14 @@ use crate::text::{Flaw, Stated};
 
 const HARNESS: Harness = Harness::QwenCode;
 
-pub(super) const READER: Reader = Reader { harness: HARNESS, id: "qwen-code", folders: &[".qwen/agents"], claim, read };
+pub(super) const READER: Reader = Reader {
+    harness: HARNESS,
+    id: "qwen-code",
+    folders: &[".qwen/agents"],
+    header: Some(Style::Forgiving),
+    claim,
+    read,
+};
 
 fn claim(path: &str) -> Option<Claim> {
     Claim::under(HARNESS, path, ".qwen/agents", "md", Depth::Flat)
@@ -20,7 +27,7 @@ fn claim(path: &str) -> Option<Claim> {
 fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     match input.claim.purpose {
         Purpose::Environment => Ok(Reading::of_settings(input.environment())),
-        Purpose::Definition => read_markdown(input, Style::Forgiving, |fields| {
+        Purpose::Definition => read_markdown(input, |fields| {
             fields.require(&["name", "description"])?;
             let model = fields.string("model").or_else(|| fields.child("modelConfig")?.string("model"));
             let mut modes = fields.modes(&[("executor", Mode::Executor)]);

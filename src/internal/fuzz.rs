@@ -10,8 +10,8 @@ use crate::report::{self, Finding};
 use crate::roster::{HashRecord, Layout, Table};
 use crate::source::{File, Source};
 use crate::text::{Spot, Stated};
-use crate::trust::{Chain, PolicyFile, PublicKey, roster_path};
-use crate::{check, packet, runtime};
+use crate::trust::{Chain, PolicyFile, Profile, PublicKey, roster_path};
+use crate::{check, lint, packet, runtime};
 
 /// Feeds bytes to a reader.
 type Target = fn(&[u8]);
@@ -73,11 +73,13 @@ fn frontmatter(bytes: &[u8]) {
         ".qwen/.env",
     ];
     for (path, claim) in paths.into_iter().filter_map(|path| Some((path, Claim::of(path)?))) {
-        let agents = Agents::of_file(
-            &Found { file: File::on_disk(path.to_owned(), path.into()), claim },
+        let found = Found { file: File::on_disk(path.to_owned(), path.into()), claim };
+        render(
             bytes,
-            &mut Vec::new(),
+            lint::Linted::of(&found, bytes, Profile::House, true).map(|linted| linted.findings).unwrap_or_default(),
         );
+        lint::fix::fix(&found, bytes, Some("blue"));
+        let agents = Agents::of_file(&found, bytes, &mut Vec::new());
         let stored = serde_json::to_string(&agents).ok().and_then(|json| serde_json::from_str::<Agents>(&json).ok());
         let mut comparison = Comparison::new(&[]);
         comparison.agents(&stored.expect("what is signed must read back"), &agents);

@@ -13,7 +13,7 @@ pub(crate) fn stamp(path: &str, bytes: &[u8], hash: Digest) -> Result<Vec<u8>, R
     let text = Text::decode(bytes)?;
     let stamper = Stamper { text: &text, hex: hash.to_string(), line_end: line_end_of(bytes) };
     let sections = scan::packet_sections(file_name(path), &text)?;
-    let stamped = apply(bytes, &text, sections.iter().flat_map(|section| stamper.edits(section)).collect());
+    let stamped = splice(bytes, text.in_file(sections.iter().flat_map(|section| stamper.edits(section)).collect()));
 
     let start = Spot::default();
     let hash = Some(Stated::new(Hash::Valid(hash), start));
@@ -52,12 +52,7 @@ pub(crate) fn settle_hash_conflicts(bytes: &[u8], is_recorded: impl Fn(&Digest) 
             edits.push((ours.end()..close.end(), String::new()));
         }
     }
-    (!edits.is_empty()).then(|| apply(bytes, &text, edits))
-}
-
-fn apply(bytes: &[u8], text: &Text<'_>, edits: Vec<(Range<usize>, String)>) -> Vec<u8> {
-    let in_file = |range: Range<usize>| range.start + text.bom_len..range.end + text.bom_len;
-    splice(bytes, edits.into_iter().map(|(range, new)| (in_file(range), new)).collect())
+    (!edits.is_empty()).then(|| splice(bytes, text.in_file(edits)))
 }
 
 struct Stamper<'a> {

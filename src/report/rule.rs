@@ -17,6 +17,9 @@ pub(crate) enum Family {
     Definitions,
     Input,
     Audit,
+    Lint,
+    Openclaw,
+    RedTeam,
 }
 
 macro_rules! rules {
@@ -102,6 +105,35 @@ rules! {
     }
     Audit {
         AuditUnverified "audit-unverified" Warning "Part of a transcript could not be checked."
+    }
+    Lint {
+        FieldMissing "field-missing" Error "A definition lacks a required field."
+        FieldInvalid "field-invalid" Error "A field has the wrong type or a value that is not allowed."
+        FieldIgnored "field-ignored" Warning "A key does nothing in this harness."
+        YamlInvalid "yaml-invalid" Warning "The header is not valid YAML, though the harness accepts it."
+        ModelUnknown "model-unknown" Warning "A model is not in the catalogue."
+        ToolUnknown "tool-unknown" Warning "A tool is not known to this release."
+        ToolConflict "tool-conflict" Warning "A tool is both allowed and denied."
+        SkillMissing "skill-missing" Warning "A preloaded skill does not exist."
+        FenceUnclosed "fence-unclosed" Warning "A code fence in the prompt is never closed."
+        HouseName "house-name" Error "The name is not in kebab case, or is not the file's."
+        HouseDescription "house-description" Error "The description does not have 1 to 200 characters."
+        HouseModel "house-model" Error "The model is not a catalogued one."
+        ColorMissing "color-missing" Error "The agent has no colour."
+        ColorInvalid "color-invalid" Error "The colour is not one of the house's eight."
+        ColorMismatch "color-mismatch" Warning "The colour does not fit the agent's words."
+        HeadingMissing "heading-missing" Error "The body has no H1."
+        HeadingMismatch "heading-mismatch" Warning "The H1 is unlike the name."
+        SectionMissing "section-missing" Warning "The body lacks one of the usual sections."
+        BodyNotEnglish "body-not-english" Warning "The body is not mainly English."
+    }
+    Openclaw {
+        OpenclawConflict "openclaw-conflict" Error "Two agents have one id, or both are the default."
+        OpenclawDrift "openclaw-drift" Error "OpenClaw's configuration or a prompt differs from the agent files."
+        OpenclawPromptKept "openclaw-prompt-kept" Warning "A workspace has a prompt that agentguard did not create."
+    }
+    RedTeam {
+        RedTeamFinding "red-team-finding" Warning "A reviewer found a problem, and its evidence is in the artifact."
     }
 }
 

@@ -206,6 +206,11 @@ impl<'r> Gate<'r> {
 }
 
 impl Working {
+    /// Whether its table meets the floors, recorded or not.
+    pub fn is_sound(&self) -> bool {
+        self.findings.iter().all(|finding| matches!(finding.rule, Rule::HashStale | Rule::HashMissing))
+    }
+
     pub fn hash(&self) -> Option<Digest> {
         self.roster.as_ref().map(|roster| roster.hash)
     }

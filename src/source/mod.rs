@@ -17,7 +17,7 @@ use std::path::Path;
 pub(crate) use filter::{Except, Filter, Globs, Paths, fold};
 pub(crate) use gix::ObjectId;
 pub(crate) use objects::{Commit, Objects};
-pub(crate) use read::{MAX_FILE_BYTES, in_parallel, read_if_present, read_named_file};
+pub(crate) use read::{MAX_FILE_BYTES, in_parallel, read_file_within_limit, read_if_present, read_named_file};
 pub(crate) use refs::{Branch, Tags, Tip};
 pub(crate) use repo::Repo;
 pub(crate) use tree::File;

@@ -26,7 +26,7 @@ impl Tree for Overlay<'_> {
         {
             match (memchr::memchr(b'/', rest), change) {
                 (Some(slash), _) => {
-                    drop(entries.entry(rest[..slash].to_owned()).or_insert(Entry { kind: Kind::Folder, id: None }))
+                    entries.entry(rest[..slash].to_owned()).or_insert(Entry { kind: Kind::Folder, id: None });
                 }
                 (None, Some(_)) => drop(entries.insert(rest.to_owned(), Entry { kind: Kind::File, id: None })),
                 (None, None) => drop(entries.remove(rest)),

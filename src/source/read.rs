@@ -50,6 +50,17 @@ fn read_disk(path: &Path, limit: u64, buffer: &mut Vec<u8>) -> std::io::Result<b
     Ok(size <= limit && buffer.len() as u64 <= limit)
 }
 
+/// Reads a file on disk into `buffer`, or gives the finding that says why not.
+pub(crate) fn read_file_within_limit(file: &File, buffer: &mut Vec<u8>) -> Result<(), Box<Finding>> {
+    match read_into(None, file, MAX_FILE_BYTES, buffer) {
+        Ok(true) => Ok(()),
+        Ok(false) => Err(Box::new(too_large(file, MAX_FILE_BYTES))),
+        Err(error) => Err(Box::new(
+            Finding::new(Rule::DefinitionUnreadable, error.to_string()).in_file(&file.path).help("make it readable"),
+        )),
+    }
+}
+
 /// A file that a person named. A FIFO or device is refused before it can block.
 pub(crate) fn read_named_file(path: &Path) -> Result<Vec<u8>> {
     let fail = |cause: &dyn std::fmt::Display| Error::io("read", path, cause);

@@ -5,6 +5,7 @@
 mod support;
 
 mod audit;
+mod check_agents;
 mod ci;
 mod claude_hook;
 mod commit;
@@ -14,8 +15,10 @@ mod git_cases;
 mod harnesses;
 mod install;
 mod keyless_property;
+mod openclaw;
 mod packets;
 mod policy;
+mod red_team;
 mod review;
 mod server;
 mod setup;

@@ -1,0 +1,249 @@
+#!/usr/bin/env python3
+"""Builds repositories, times whole processes side by side with hyperfine, and prints a Markdown table.
+
+Usage: benches/run.py [GROUP...]. Needs hyperfine and ssh-keygen; `lint` also times agnix and
+claude-code-lint where they are on PATH.
+"""
+
+import hashlib
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+PROJECT = Path(__file__).resolve().parent.parent
+BINARY = os.environ.get("AGENTGUARD") or str(PROJECT / "target/release/agentguard")
+STAGED = f"{BINARY} verify --staged"
+GIT_DIFF = "git diff --cached --quiet"
+WORDS = "review the change check every input token queue test report risk design cache owner deploy fix".split()
+RANDOM = random.Random(1)
+SCRATCH = Path(os.environ.get("BENCH_DIR") or tempfile.mkdtemp(prefix="agentguard-bench-"))
+KEY = SCRATCH / "key"
+ENVIRONMENT = {"PATH": os.environ["PATH"], "HOME": str(SCRATCH), "GIT_CONFIG_NOSYSTEM": "1"}
+
+
+def run(folder: Path, *command: str, stdin: str = "") -> str:
+    done = subprocess.run(command, cwd=folder, env=ENVIRONMENT, input=stdin, text=True, capture_output=True)
+    if done.returncode:
+        sys.exit(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def prose(size: int, indent: str = "") -> str:
+    return "".join(f"{indent}{' '.join(RANDOM.choices(WORDS, k=11))}\n" for _ in range(size // 68))
+
+
+def write(folder: Path, files: Iterable[tuple[str, str]]) -> None:
+    for name, text in files:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def commit_many(folder: Path, commits: Iterable[Iterable[tuple[str, str]]]) -> None:
+    """Commits straight to a pack and the index: a staged check needs no files on disk."""
+    stream = []
+    for number, files in enumerate(commits):
+        stream.append(f"commit refs/heads/main\ncommitter Bench <bench@example.com> {1_900_000_000 + number} +0000\n")
+        stream.append("data 1\nx\n" + ("from refs/heads/main^0\n" if number == 0 else ""))
+        stream.extend(f"M 100644 inline {name}\ndata {len(text)}\n{text}\n" for name, text in files)
+    run(folder, "git", "fast-import", "--quiet", stdin="".join(stream))
+    run(folder, "git", "repack", "-adq")
+    run(folder, "git", "read-tree", "HEAD")
+
+
+def repository(name: str, files: Iterable[tuple[str, str]], then: Callable[[Path], None] | None = None) -> Path:
+    """A guarded repository, built once."""
+    folder = SCRATCH / name
+    if not folder.exists():
+        run(SCRATCH, "git", "init", "-q", name)
+        write(folder, files)
+        run(folder, BINARY, "init", "--key", str(KEY), "--no-hooks")
+        run(folder, "git", "add", "-A")
+        run(folder, "git", "commit", "-qm", "start")
+        if then:
+            then(folder)
+        run(folder, "git", "repack", "-adq")
+    return folder
+
+
+def roster() -> list[tuple[str, str]]:
+    rows = "".join(f"| **Role {number}** | `claude-opus-4.7` | high |\n" for number in range(8))
+    return [("AGENTS.md", f"{prose(15_000)}\n| Role | Model | Effort |\n|---|---|---|\n{rows}\n{prose(15_000)}")]
+
+
+def packets(folder: Path, count: int) -> Iterable[tuple[str, str]]:
+    """2 KB each; every second one is invalid YAML."""
+    sha = run(folder, BINARY, "hash").strip()
+    for number in range(count):
+        scope = '"all" of it: today' if number % 2 else "all of it"
+        header = f"handoff_type: DELEGATE\ntask_id: t{number}\nrole: role-{number % 8}\nmodel: claude-opus-4.7\n"
+        body = f"model_verification_sha: {sha}\nscope: {scope}\nplan:\n{prose(1_750, '  - ')}"
+        yield f"queue/incoming/DELEGATE-{number}.yaml", header + body
+
+
+def with_packets(count: int, unrelated: int = 0) -> Path:
+    def add(folder: Path) -> None:
+        others = ((f"src/m{number // 100}/file{number}.rs", f"// {number}\n") for number in range(unrelated))
+        commit_many(folder, [[*packets(folder, count), *others]])
+
+    return repository(f"packets-{count}-{unrelated}", roster(), add)
+
+
+def agents(count: int) -> Iterable[tuple[str, str]]:
+    for number in range(count):
+        header = f"name: agent-{number}\ndescription: Reviews part {number}\nmodel: opus\ntools: Read, Grep, Glob"
+        yield f".claude/agents/agent-{number}.md", f"---\n{header}\n---\n\n# Agent {number}\n\n{prose(6_000)}"
+
+
+def milliseconds(*commands: tuple[Path, str]) -> list[float]:
+    """Medians. The commands take turns, so that a noisy moment falls on all of them."""
+    times: list[list[float]] = [[] for _ in commands]
+    result = SCRATCH / "result.json"
+    for _ in range(3):
+        for own, (folder, command) in zip(times, commands, strict=True):
+            options = ["--ignore-failure"] if BINARY not in command else []
+            runs = ["--runs", str(max(2, min(100, int(0.5 / own[0]))))] if own else ["--runs", "2"]
+            run(folder, "hyperfine", "-N", "--warmup", "1", *runs, *options, "--export-json", str(result), command)
+            own += json.loads(result.read_text())["results"][0]["times"]
+    return [1000 * sorted(own)[len(own) // 2] for own in times]
+
+
+def compare(work: str, ours: tuple[Path, str], beside: str, theirs: tuple[Path, str], goal: str) -> None:
+    mine, other = milliseconds(ours, theirs)
+    print(f"| {work} | {mine:.1f} ms | {beside} | {other:.1f} ms | {mine / other:.2f}× | {goal} |", flush=True)
+
+
+def peak_memory(work: str, folder: Path, command: str, goal: str) -> None:
+    measure = "import resource,subprocess,sys,time; t=time.time(); subprocess.run(sys.argv[1:],check=True,stdout=-3);"
+    measure += "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss/1024, time.time()-t)"
+    megabytes, seconds = map(float, run(folder, sys.executable, "-c", measure, *command.split()).split())
+    print(f"| {work} | {megabytes:.0f} MB, {seconds:.1f} s | | | | {goal} |", flush=True)
+
+
+def bench_commit() -> None:
+    for work, folder, goal in [("`verify --staged`, 20 packets", with_packets(20), "3×"),
+                               ("the same among 100,000 unrelated files", with_packets(20, 100_000), "2×")]:
+        compare(work, (folder, STAGED), f"`{GIT_DIFF}`", (folder, GIT_DIFF), goal)
+
+
+def bench_packets() -> None:
+    many, most = with_packets(10_000), with_packets(100_000)
+    grep = "git grep --cached -c model_verification_sha"
+    compare("`verify --staged`, 10,000 packets", (many, STAGED), "`git grep --cached -c`", (many, grep), "2.5×")
+    compare("100,000 packets", (most, STAGED), "10,000", (many, STAGED), "11×")
+    peak_memory("100,000 packets, peak memory", most, STAGED, "200 MB")
+
+
+def bench_push() -> None:
+    def add(folder: Path) -> None:
+        commit_many(folder, [packets(folder, 20), *([("notes", f"{number}\n")] for number in range(1000))])
+
+    folder = repository("push", roster(), add)
+    commands = []
+    for count in (1000, 1):
+        new, old = run(folder, "git", "rev-parse", "HEAD", f"HEAD~{count}").split()
+        (SCRATCH / f"push-{count}").write_text(f"refs/heads/main {new} refs/heads/main {old}\n")
+        commands.append((folder, f"sh -c 'exec {BINARY} hook pre-push origin < ../push-{count}'"))
+    compare("pre-push of 1,000 commits", commands[0], "of one", commands[1], "1.5×")
+
+
+def bench_chain() -> None:
+    def extend(folder: Path) -> None:
+        rosters = folder / ".agentguard/rosters"
+        for serial in range(2, 501):
+            before = (rosters / f"{serial - 1:04}.json").read_bytes()
+            fields = {"serial": serial, "previous": hashlib.sha256(before).hexdigest()}
+            text = json.dumps(json.loads(before) | fields, indent=2)
+            sign = ("ssh-keygen", "-Y", "sign", "-n", "agentguard-roster-v1", "-f", str(KEY))
+            write(rosters, [(f"{serial:04}.json", text), (f"{serial:04}.bench.0.sig", run(folder, *sign, stdin=text))])
+        run(folder, "git", "add", "-A")
+        run(folder, "git", "commit", "-qm", "sign")
+        commit_many(folder, [packets(folder, 20)])
+
+    long = repository("chain", roster(), extend)
+    compare("`verify --staged`, chain of 500 rosters", (long, STAGED), "of one", (with_packets(20), STAGED), "2×")
+
+
+def bench_definitions() -> None:
+    some, more = repository("agents-1000", agents(1000)), repository("agents-4000", agents(4000))
+    grep = (some, "git grep --cached -c model")
+    compare("`verify --staged`, 1,000 definitions", (some, STAGED), "`git grep --cached -c`", grep, "3×")
+    compare("4,000 definitions", (more, STAGED), "1,000", (some, STAGED), "4×")
+
+
+def bench_runtime() -> None:
+    def on_disk(count: int) -> Path:
+        def add(folder: Path) -> None:
+            commit_many(folder, [packets(folder, count)])
+            run(folder, "git", "checkout", "-q", ".")
+
+        definition = "---\nname: role-1\ndescription: Reviews\nmodel: claude-opus-4-7\n---\n"
+        return repository(f"runtime-{count}", [*roster(), (".claude/agents/role-1.md", definition)], add)
+
+    small, large = on_disk(20), on_disk(10_000)
+    spawn = {"hook_event_name": "PreToolUse", "tool_name": "Agent", "tool_input": {"subagent_type": "role-1"}}
+    (SCRATCH / "spawn.json").write_text(json.dumps(spawn))
+    # Both sides go through sh, which is how a hook gets its input.
+    for work, command, beside in [
+        ("`gate`", f"{BINARY} gate --role role-1 --model claude-opus-4-7", GIT_DIFF),
+        ("`hook claude-code`", f"sh -c 'exec {BINARY} hook claude-code < ../spawn.json'", f"sh -c 'exec {GIT_DIFF}'"),
+    ]:
+        compare(work, (small, command), f"`{GIT_DIFF}`", (small, beside), "3×")
+        compare(f"{work}, 10,000 packets queued", (large, command), "20", (small, command), "1×")
+
+    transcript = SCRATCH / "transcript.jsonl"
+    message = {"id": "ID", "model": "claude-opus-4-7", "content": [{"type": "text", "text": prose(4_000)}]}
+    row = json.dumps({"type": "assistant", "attributionAgent": "role-1", "message": message}) + "\n"
+    with transcript.open("w") as file:
+        file.writelines(row.replace("ID", str(number)) for number in range(2**30 // len(row)))
+    peak_memory("`audit` of 1 GB, peak memory", small, f"{BINARY} audit {transcript}", "100 MB")
+    transcript.unlink()
+
+
+def bench_lint() -> None:
+    folder = repository("agents-1000", agents(1000))
+    for peer in filter(shutil.which, ["agnix", "claudelint"]):
+        command = f"{peer} ." if peer == "agnix" else f"{peer} validate-agents"
+        compare("`check-agents`, 1,000 agents", (folder, f"{BINARY} check-agents"), peer, (folder, command), "0.05×")
+
+
+def bench_openclaw() -> None:
+    def synced(count: int) -> tuple[Path, str]:
+        folder = SCRATCH / f"openclaw-{count}"
+        header = "---\ndescription: Helps\nmodel:\n  primary: anthropic/claude-opus-4-7\ntools:\n  allow: [read]\n---\n"
+        write(folder, ((f"agents/a{number}.agent.md", header + prose(6_000)) for number in range(count)))
+        command = f"{BINARY} openclaw sync --dir agents --config out/openclaw.json --workspace-base out/workspaces"
+        run(folder, *command.split())
+        return folder, command
+
+    some, more = synced(1000), synced(4000)
+    sums = "sha256sum " + " ".join(f"agents/a{number}.agent.md" for number in range(1000))
+    compare("`openclaw sync`, 1,000 agents, nothing to do", some, "`sha256sum`", (some[0], sums), "5×")
+    first = [(folder, f"sh -c 'rm -r out/*.json out/.*state*; {command}'") for folder, command in (more, some)]
+    compare("`openclaw sync` of 4,000 new entries", first[0], "1,000", first[1], "4×")
+
+
+def main() -> None:
+    groups = {name.removeprefix("bench_"): work for name, work in globals().items() if name.startswith("bench_")}
+    if "AGENTGUARD" not in os.environ:
+        subprocess.run(["cargo", "build", "--release", "--locked"], cwd=PROJECT, check=True)
+    settings = "[user]\nname = Bench\nemail = bench@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
+    write(SCRATCH, [(".gitconfig", settings)])
+    if not KEY.exists():
+        run(SCRATCH, BINARY, "keygen", str(KEY))
+    print("| Work | Result | Beside | Result | Ratio | At most |\n|---|---|---|---|---|---|")
+    try:
+        for name in sys.argv[1:] or groups:
+            groups[name]()
+    finally:
+        if "BENCH_DIR" not in os.environ:
+            shutil.rmtree(SCRATCH)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,230 @@
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::console::{cancelled, complain};
+use super::{Console, DryRun, Format};
+use crate::error::{Error, Result};
+use crate::openclaw::settings::{Layer, Settings};
+use crate::openclaw::sources::Sources;
+use crate::openclaw::sync::{Item, Step, Sync};
+use crate::openclaw::watch::watch;
+use crate::report::{Finding, Report, Rule, escape};
+use crate::text::{counted, joined, word_for};
+
+/// Provision Markdown agents into OpenClaw, as far as the signed roster allows
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  agentguard openclaw sync --dir ~/agents-repo\n  agentguard openclaw sync --check    For CI: exit 1 on drift"
+)]
+pub(super) struct Openclaw {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    flags: Layer,
+    /// A YAML file of these settings [default: agentguard.yaml beside the configuration]
+    #[arg(long, value_name = "FILE", global = true)]
+    settings: Option<PathBuf>,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// List the agents, and what a sync would do with each
+    List,
+    /// Make the configuration and the prompts match the agent files
+    Sync {
+        /// Write nothing, and exit 1 if anything differs
+        #[arg(long)]
+        check: bool,
+        /// Treat every agent as changed
+        #[arg(long, conflicts_with = "check")]
+        force: bool,
+        #[command(flatten)]
+        write: DryRun,
+    },
+    /// Check agent files, and write nothing
+    Validate {
+        /// A file or folder [default: the configured folders]
+        path: Option<PathBuf>,
+    },
+    /// Print the JSON that one agent file becomes
+    Preview {
+        /// The agent's file
+        path: PathBuf,
+    },
+    /// Remove every cn_ agent and its bindings; workspaces stay
+    Purge {
+        /// Do not ask; needed without a terminal
+        #[arg(long, short)]
+        yes: bool,
+        #[command(flatten)]
+        write: DryRun,
+    },
+    /// Sync now, and again after each change, until interrupted
+    Watch,
+}
+
+impl Openclaw {
+    pub fn run(self, console: &Console) -> Result<Report> {
+        let settings = Settings::resolve(self.flags, self.settings.as_deref())?;
+        let plan = |force| Sync::plan(&settings, force);
+        match self.action {
+            Action::Sync { .. } | Action::Watch if settings.is_switched_off => {
+                let note =
+                    "nothing was done: `plugins.canonical-agents` says `enabled: false`; pass `--dir` to sync anyway"
+                        .to_owned();
+                Ok(Report { notes: settings.notes.iter().cloned().chain([note]).collect(), ..Report::default() })
+            }
+            Action::List => Ok(list(console, plan(false)?)),
+            Action::Sync { check: true, .. } => Ok(drift(console, plan(false)?, &settings.config)),
+            Action::Sync { force, write, .. } if write.dry_run => Ok(tell(console, plan(force)?, "would ")),
+            Action::Sync { force, .. } => Ok(tell(console, Sync::run(&settings, || plan(force))?, "")),
+            Action::Validate { path } => {
+                let folders =
+                    path.map_or_else(|| Ok(settings.folders.clone()), |path| existing(&path).map(|path| vec![path]))?;
+                console.end_with_verdict();
+                Ok(validated(&Sources::read(&folders, &settings)?))
+            }
+            Action::Preview { path } => preview(console, &Sources::read(&[existing(&path)?], &settings)?),
+            Action::Purge { write, .. } if write.dry_run => Ok(tell(console, Sync::purge(&settings)?, "would ")),
+            Action::Purge { yes, .. } => {
+                let ids: Vec<String> = Sync::purge(&settings)?.items.into_iter().map(|item| item.id).collect();
+                if !yes
+                    && !ids.is_empty()
+                    && !(console.can_ask() && console.confirm(&format!("Remove {}?", joined(ids)))?)
+                {
+                    return Err(cancelled().with_help("without a terminal, pass `--yes`"));
+                }
+                Ok(tell(console, Sync::run(&settings, || Sync::purge(&settings))?, ""))
+            }
+            Action::Watch => keep_in_sync(console, &settings),
+        }
+    }
+}
+
+fn existing(path: &Path) -> Result<PathBuf> {
+    path.canonicalize().map_err(|cause| Error::io("read", path, cause))
+}
+
+fn report_of(sync: Sync<'_>) -> Report {
+    let mut report = Report { findings: sync.findings, notes: sync.notes, ..Report::default() };
+    report.checked.definitions = sync.items.iter().filter(|item| item.step != Step::Kept).count();
+    report.detail("agents", sync.items);
+    report.sort();
+    report
+}
+
+fn tell(console: &Console, sync: Sync<'_>, mood: &str) -> Report {
+    for Item { id, step, source, .. } in
+        sync.items.iter().filter(|item| !matches!(item.step, Step::Unchanged | Step::Disabled))
+    {
+        let mood = if step.is_change() { mood } else { "" };
+        console.say(format!(
+            "{mood}{} {id}{}",
+            word_for(step),
+            source.as_ref().map(|source| format!(" ({source})")).unwrap_or_default()
+        ));
+    }
+    let count = |wanted: fn(Step) -> bool| sync.items.iter().filter(|item| wanted(item.step)).count();
+    console.say(format!(
+        "{}, {} unchanged",
+        counted(count(Step::is_change), "change"),
+        count(|step| step == Step::Unchanged)
+    ));
+    report_of(sync)
+}
+
+fn list(console: &Console, mut sync: Sync<'_>) -> Report {
+    let row = |item: &Item| {
+        vec![
+            item.id.clone(),
+            item.model.clone().unwrap_or_else(|| "-".into()),
+            word_for(item.step),
+            item.source.clone().unwrap_or_default(),
+        ]
+    };
+    console.table(
+        "",
+        &[["ID", "MODEL", "SYNC", "FILE"].map(str::to_owned).to_vec()]
+            .into_iter()
+            .chain(sync.items.iter().map(row))
+            .collect::<Vec<_>>(),
+    );
+    let errors = sync.findings.drain(..).filter(Finding::is_error).count();
+    sync.notes
+        .extend((errors > 0).then(|| format!("`agentguard openclaw validate` shows {}", counted(errors, "error"))));
+    report_of(sync)
+}
+
+fn drift(console: &Console, mut sync: Sync<'_>, config: &Path) -> Report {
+    let config = config.to_string_lossy();
+    let finding = |message: String, path: &str| {
+        Finding::new(Rule::OpenclawDrift, message).in_file(path).help("run `agentguard openclaw sync`")
+    };
+    let changed = sync.items.iter().filter(|item| item.step.is_change());
+    let mut found: Vec<Finding> = changed
+        .map(|item| {
+            finding(
+                format!("a sync would {} {}", word_for(item.step), item.id),
+                item.source.as_deref().unwrap_or(&config),
+            )
+            .role(&item.id)
+        })
+        .collect();
+    found.extend(
+        (found.is_empty() && sync.changes_config())
+            .then(|| finding("a sync would change `agents.ownership`".to_owned(), &config)),
+    );
+    sync.findings.extend(found);
+    console.end_with_verdict();
+    report_of(sync)
+}
+
+fn validated(sources: &Sources) -> Report {
+    let mut report = Report::of(sources.all_findings());
+    report.checked.definitions = sources.files.iter().filter(|file| file.agent.is_some() || file.is_refused()).count();
+    report.notes.extend((!report.checked.any()).then(|| "no agent files were found".to_owned()));
+    report.sort();
+    report
+}
+
+fn preview(console: &Console, sources: &Sources) -> Result<Report> {
+    let mut report = validated(sources);
+    let agent = match &sources.files[..] {
+        _ if !report.ok() => return Ok(report),
+        [file] => file.agent.as_ref(),
+        _ => None,
+    };
+    let agent = agent.ok_or_else(|| {
+        Error::new("that is not one agent's file").with_help("name a Markdown file that has a header")
+    })?;
+    let shown = json!({ "agents": { "entries": { &agent.id: agent.entry } }, "bindings": agent.bindings });
+    if console.format == Format::Text {
+        // Only the JSON goes to standard output, so that it can be piped.
+        console.print(&(escape::json(&shown) + "\n"));
+        return Ok(Report::default());
+    }
+    report.detail("preview", shown);
+    Ok(report)
+}
+
+fn keep_in_sync(console: &Console, settings: &Settings) -> Result<Report> {
+    console.say(format!("watching {}", joined(settings.folders.iter().map(|folder| folder.display()))));
+    settings.notes.iter().for_each(|note| console.say(format!("note: {note}")));
+    // A fault is told once, not at every look.
+    let mut told: Result<Vec<Finding>, String> = Ok(Vec::new());
+    watch(settings, || {
+        let outcome = Sync::run(settings, || Sync::plan(settings, false));
+        let state = outcome.as_ref().map(|sync| sync.findings.clone()).map_err(Error::to_string);
+        match outcome {
+            Ok(sync) if state != told || sync.items.iter().any(|item| item.step.is_change()) => {
+                console.findings(&tell(console, sync, "").findings)
+            }
+            Err(error) if state != told => complain(&error),
+            _ => {}
+        }
+        told = state;
+    })?;
+    console.say("stopped");
+    Ok(Report::default())
+}

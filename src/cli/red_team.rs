@@ -1,0 +1,351 @@
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::console::{cancelled, to_stderr};
+use super::verify::commit_named;
+use super::{Console, DryRun};
+use crate::error::{Error, Result};
+use crate::redteam::artifact::Artifact;
+use crate::redteam::classify::{Kind, classify};
+use crate::redteam::persona::{self, Persona};
+use crate::redteam::review::{Gravity, Review};
+use crate::redteam::run::{Caller, Clearance, REPORT_FILE, Run, folders};
+use crate::redteam::runner::Runner;
+use crate::redteam::synthesis::{Merged, counts};
+use crate::redteam::target;
+use crate::report::{Finding, Report, Rule, Severity, escape};
+use crate::source::{Globs, Repo, Source};
+use crate::text::{Spot, counted, joined, shell_word, word_for};
+
+const MAX_UNCONFIRMED_FILES: usize = 10;
+const MAX_UNCONFIRMED_REVIEWERS: usize = 4;
+
+/// Have independent reviewers attack files or a change, and check their evidence
+///
+/// The reviewers run on the roster's model for the role red-team, else on opus. The reports go to
+/// docs/red-team/NAME-NN/.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  agentguard red-team docs/design.md --runner claude\n  agentguard red-team --diff origin/main --auto --fail-on high"
+)]
+pub(super) struct RedTeam {
+    /// Files, comma-separated lists, globs or a phrase; with --staged or --diff, globs that narrow it
+    #[arg(value_name = "TARGET", required_unless_present_any = ["staged", "diff", "resume"])]
+    targets: Vec<String>,
+    /// Review the staged change
+    #[arg(long, conflicts_with = "diff")]
+    staged: bool,
+    /// Review what the working tree changes since it left BASE
+    #[arg(long, value_name = "BASE")]
+    diff: Option<String>,
+    /// A few words on what the artifact is; one of three votes on its type
+    #[arg(long, value_name = "TEXT")]
+    hint: Option<String>,
+    /// The artifact's type, whatever the votes say
+    #[arg(long = "type", value_enum, value_name = "TYPE")]
+    kind: Option<Kind>,
+    /// Use these: security, assumptions, completeness, design, feasibility, operational, cost, compliance
+    #[arg(long, value_delimiter = ',', value_name = "LENS")]
+    lenses: Vec<String>,
+    /// Leave these lenses out
+    #[arg(long, value_delimiter = ',', value_name = "LENS")]
+    skip: Vec<String>,
+    /// Add a reviewer for a lens of your own; repeatable
+    #[arg(long, value_name = "NAME")]
+    custom_lens: Vec<String>,
+    /// claude, codex, gemini, or a command with {model} in it [default: `runner` in ~/.config/agentguard/config.yaml]
+    #[arg(long, value_name = "COMMAND")]
+    runner: Option<String>,
+    /// The reviewers' model, which must pass the gate
+    #[arg(long)]
+    model: Option<String>,
+    /// Give the security reviewer a shell, with the claude and gemini runners
+    #[arg(long)]
+    allow_shell: bool,
+    /// The time limit of each call
+    #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    timeout: u64,
+    /// Do not ask for approval, if there are fewer than five reviewers
+    #[arg(long)]
+    auto: bool,
+    /// Approve a team of exactly this many reviewers
+    #[arg(long, value_name = "N")]
+    confirm_agents: Option<usize>,
+    /// Approve a target of up to this many files; more than 10 need it
+    #[arg(long, value_name = "N")]
+    confirm_files: Option<usize>,
+    /// Have a defender answer each lens, and the reviewer reconsider
+    #[arg(long)]
+    debate: bool,
+    /// Rounds of debate; implies --debate [default: 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=5))]
+    rounds: Option<u8>,
+    /// Exit 1 on a finding of this severity or worse
+    #[arg(long, value_enum, value_name = "SEVERITY")]
+    fail_on: Option<Gravity>,
+    /// Rerun only what failed, in this run's folder [default: the target's latest]
+    #[arg(long, value_name = "DIR", num_args = 0..=1)]
+    resume: Option<Option<PathBuf>>,
+    #[command(flatten)]
+    write: DryRun,
+}
+
+impl RedTeam {
+    pub fn run(self, console: &Console) -> Result<Report> {
+        let repo = Repo::from_environment().ok().filter(|repo| !repo.is_bare());
+        let project = repo.as_ref().map_or(Ok(Path::new(".")), Repo::root)?;
+        let show = |path: &Path| {
+            repo.as_ref().map_or_else(
+                || path.strip_prefix(".").unwrap_or(path).display().to_string(),
+                |repo| repo.display_path(&path.canonicalize().unwrap_or(path.to_owned())),
+            )
+        };
+        let mut report = Report::default();
+        let (mut run, folder) = self.prepare(console, repo.as_ref(), project, &show, &mut report.notes)?;
+        let clearance = match Clearance::obtain(repo.as_ref(), self.model.as_deref())? {
+            Ok(clearance) => clearance,
+            Err(refusal) => return Ok(refusal),
+        };
+        report.notes.extend(clearance.notes.iter().cloned());
+        let runner = Runner::find(self.runner.as_deref(), Duration::from_secs(self.timeout));
+        let tell = |run: &Run| describe(console, run, &clearance.model, runner.as_ref().ok(), &show(&folder));
+        tell(&run);
+        report.detail("classification", &run.classification);
+        report.detail("model", &clearance.model);
+        report.detail("folder", show(&folder));
+        if self.write.dry_run {
+            let prompts = run
+                .pending_prompts()
+                .into_iter()
+                .map(|(reviewer, _, prompt)| json!({ "lens": run.reviews[reviewer].persona.lens, "prompt": prompt }))
+                .collect::<Vec<_>>();
+            prompts
+                .iter()
+                .flat_map(|entry| ["", "-----"].into_iter().chain(entry["prompt"].as_str().unwrap_or_default().lines()))
+                .for_each(|line| console.answer(line));
+            report.detail("prompts", prompts);
+            return Ok(report);
+        }
+        let runner = runner.as_ref().map_err(Error::clone)?;
+        while let Some(lenses) = self.approve(console, &run)? {
+            run.reviews = team(
+                &persona::choose(run.classification.kind.lenses(), &lenses, &[], &self.custom_lens, &mut report.notes)?,
+                project,
+                &mut report.notes,
+            )?;
+            tell(&run);
+        }
+        if self.resume.is_none() {
+            // Made exclusively, so that two runs never share a number.
+            let made =
+                std::fs::create_dir_all(folder.parent().unwrap_or(project)).and_then(|()| std::fs::create_dir(&folder));
+            made.map_err(|cause| Error::io("create", &folder, cause))?;
+        }
+        Runner::stop_on_signal()?;
+        let is_quiet = console.quiet;
+        let progress =
+            move |line: String| to_stderr(&if is_quiet { String::new() } else { escape::terminal(&line) + "\n" });
+        run.execute(&Caller {
+            runner,
+            clearance: &clearance,
+            folder: &folder,
+            security_has_shell: self.allow_shell,
+            progress: &progress,
+        })?;
+        self.conclude(console, &run, &show(&folder), report)
+    }
+
+    fn prepare(
+        &self,
+        console: &Console,
+        repo: Option<&Repo>,
+        project: &Path,
+        show: &dyn Fn(&Path) -> String,
+        notes: &mut Vec<String>,
+    ) -> Result<(Run, PathBuf)> {
+        if let Some(Some(folder)) = &self.resume {
+            return Ok((Run::read(folder)?, folder.clone()));
+        }
+        let artifact = self.artifact(console, repo, show)?;
+        let (latest, next) = folders(&project.join("docs/red-team"), &artifact);
+        if self.resume.is_some() {
+            let folder = latest.ok_or_else(|| Error::new("this target has no run to resume"))?;
+            let run = Run::read(&folder)?;
+            if !run.artifact.lines.iter().map(|line| &line.text).eq(artifact.lines.iter().map(|line| &line.text)) {
+                return Err(Error::new("the target has changed since that run")
+                    .with_help("start a new run, or name the old run's folder to finish it on the old text"));
+            }
+            return Ok((run, folder));
+        }
+        let files = artifact.paths.len();
+        if files > self.confirm_files.unwrap_or(0).max(MAX_UNCONFIRMED_FILES)
+            && !self.write.dry_run
+            && !(console.can_ask() && console.confirm(&format!("Review all {files} files?"))?)
+        {
+            return Err(Error::new(format!("{files} files need confirmation"))
+                .with_help(format!("narrow the target, or pass `--confirm-files {files}`")));
+        }
+        let classification = classify(&artifact, self.hint.as_deref(), self.kind);
+        let lenses = persona::choose(classification.kind.lenses(), &self.lenses, &self.skip, &self.custom_lens, notes)?;
+        let mut run = Run::new(artifact, classification, self.rounds.unwrap_or(u8::from(self.debate)));
+        run.reviews = team(&lenses, project, notes)?;
+        Ok((run, next))
+    }
+
+    fn artifact(&self, console: &Console, repo: Option<&Repo>, show: &dyn Fn(&Path) -> String) -> Result<Artifact> {
+        if !self.staged && self.diff.is_none() {
+            return Artifact::of_files(
+                &target::resolve(&self.targets, |phrase, files| choose_file(console, phrase, files))?,
+                show,
+            );
+        }
+        let repo = repo.ok_or_else(|| Error::new("`--staged` and `--diff` need a git repository"))?;
+        let wanted = if self.targets.is_empty() { Globs::new(["**"])? } else { Globs::new(&self.targets)? };
+        match &self.diff {
+            None => Artifact::of_change(repo, repo.commit_of("HEAD")?, &Source::index(repo)?, &wanted),
+            Some(base) => {
+                let base = commit_named(repo, base)?;
+                let fork = repo.objects.merge_bases(base, &repo.next_parents()?)?.first().copied().unwrap_or(base);
+                Artifact::of_change(repo, Some(fork), &Source::working_tree(repo)?, &wanted)
+            }
+        }
+    }
+
+    /// `None` once the team is approved, or else the lenses to use instead.
+    fn approve(&self, console: &Console, run: &Run) -> Result<Option<Vec<String>>> {
+        let size = run.reviews.len();
+        if self.confirm_agents == Some(size) || (self.auto && size <= MAX_UNCONFIRMED_REVIEWERS) {
+            return Ok(None);
+        }
+        let flag =
+            if size > MAX_UNCONFIRMED_REVIEWERS { format!("--confirm-agents {size}") } else { "--auto".to_owned() };
+        loop {
+            let answer = console.ask("Approve, modify or cancel? [a/m/c]")?;
+            match answer
+                .ok_or_else(|| {
+                    Error::new(format!("a team of {size} needs approval"))
+                        .with_help(format!("run this in a terminal, or pass `{flag}`"))
+                })?
+                .to_lowercase()
+                .as_str()
+            {
+                "a" | "approve" => return Ok(None),
+                "c" | "cancel" => return Err(cancelled()),
+                "m" | "modify" if self.resume.is_none() => {
+                    return Ok(Some(
+                        console
+                            .ask("Lenses, with commas between:")?
+                            .ok_or_else(cancelled)?
+                            .split(',')
+                            .map(str::to_owned)
+                            .collect(),
+                    ));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn conclude(&self, console: &Console, run: &Run, folder: &str, mut report: Report) -> Result<Report> {
+        let (merged, gaps) = (run.merged(), run.gaps());
+        let resume = format!("`agentguard red-team --resume {}` reruns what failed", shell_word(folder));
+        if !run.has_any_review() {
+            return Err(Error::new(format!(
+                "every reviewer failed, so nothing was reviewed: {}",
+                gaps.first().map_or("", String::as_str)
+            ))
+            .with_help(resume));
+        }
+        report.findings = merged.iter().map(|group| self.finding(group)).collect();
+        let tally = counts(&merged).map(|(gravity, count)| (word_for(gravity), count));
+        console.after_findings([
+            format!("overall risk: {}", run.risk()),
+            format!(
+                "{}: {}",
+                counted(merged.len(), "finding"),
+                joined(tally.iter().map(|(gravity, count)| format!("{count} {gravity}")))
+            ),
+            format!(
+                "next: read {folder}/{REPORT_FILE}{}",
+                if merged.is_empty() { "" } else { ", and mend or answer the gravest findings first" }
+            ),
+        ]);
+        report.notes.extend(gaps.iter().cloned().chain(gaps.first().map(|_| resume)));
+        let reviewer = |(review, grade): (&Review, _)| json!({ "lens": review.persona.lens, "persona": review.persona.origin, "grade": grade, "examined": review.examined(), "findings": review.issues().collect::<Vec<_>>() });
+        report.detail("reviewers", run.reviews.iter().zip(run.grades()).map(reviewer).collect::<Vec<_>>());
+        report.detail("risk", run.risk());
+        report.detail("counts", tally.into_iter().collect::<std::collections::BTreeMap<_, _>>());
+        report.detail("complete", gaps.is_empty());
+        Ok(report)
+    }
+
+    fn finding(&self, group: &Merged<'_>) -> Finding {
+        let issue = group.lead();
+        let fix = if issue.fix.is_empty() { "see the report" } else { &issue.fix };
+        let mut finding =
+            Finding::new(Rule::RedTeamFinding, format!("{} ({}): {}", word_for(issue.severity), issue.id, issue.title))
+                .label(&issue.problem)
+                .help(fix);
+        if let Some(place) = &issue.place {
+            finding = finding.at(&place.path, Spot { line: place.first_line, ..Spot::START });
+        }
+        let fails = self.fail_on.is_some_and(|limit| issue.severity <= limit);
+        Finding {
+            severity: if fails { Severity::Error } else { Severity::Warning },
+            found: Some(issue.quote.clone()),
+            ..finding
+        }
+    }
+}
+
+fn team(lenses: &[String], project: &Path, notes: &mut Vec<String>) -> Result<Vec<Review>> {
+    lenses.iter().map(|lens| Persona::load(lens, project, notes).map(Review::new)).collect()
+}
+
+fn choose_file(console: &Console, phrase: &str, files: &[PathBuf]) -> Result<PathBuf> {
+    if !console.can_ask() {
+        return Err(Error::new(format!("several files fit \"{phrase}\""))
+            .with_help(format!("name one of {}", joined(files.iter().map(|file| file.display())))));
+    }
+    console.table(
+        "",
+        &files
+            .iter()
+            .zip(1..)
+            .map(|(file, number)| vec![format!("{number}"), file.display().to_string()])
+            .collect::<Vec<_>>(),
+    );
+    let answer = console.ask("Which one?")?.and_then(|answer| answer.parse::<usize>().ok());
+    answer.and_then(|number| files.get(number.checked_sub(1)?)).cloned().ok_or_else(cancelled)
+}
+
+fn describe(console: &Console, run: &Run, model: &str, runner: Option<&Runner>, folder: &str) {
+    let classification = &run.classification;
+    let mut rows = vec![
+        [
+            "target".to_owned(),
+            format!("{} ({})", joined(&run.artifact.paths), counted(run.artifact.lines.len(), "line")),
+        ],
+        [
+            "type".to_owned(),
+            format!(
+                "{}, confidence {} ({})",
+                word_for(classification.kind),
+                classification.confidence,
+                joined(&classification.signals)
+            ),
+        ],
+        ["sections".to_owned(), joined(run.section_labels())],
+    ];
+    rows.extend(run.reviews.iter().map(|review| {
+        ["reviewer".to_owned(), format!("{} on {model}, persona {}", review.persona.lens, review.persona.origin)]
+    }));
+    rows.push([
+        "runner".to_owned(),
+        runner.map_or("none is set".to_owned(), |runner| runner.command(model, false).join(" ")),
+    ]);
+    rows.push(["output".to_owned(), folder.to_owned()]);
+    console.say_table("", &rows.into_iter().map(Vec::from).collect::<Vec<_>>());
+}

@@ -1,0 +1,202 @@
+//! Checks a definition's keys and values against its harness's fields.
+
+use super::shapes::{self, Field, Shape, TEXT_OR_TEXTS, fields_of};
+use super::{Document, Linted, select};
+use crate::document::{Node, Value};
+use crate::harness::Harness;
+use crate::report::{Finding, Rule, Severity};
+use crate::text::{joined, nearest};
+use crate::trust::Profile;
+
+/// Keys that people write for another, which no spelling distance would find.
+const MISNOMERS: [(&str, &str); 9] = [
+    ("allowedtools", "tools"),
+    ("toolsallowed", "tools"),
+    ("deniedtools", "disallowedTools"),
+    ("blockedtools", "disallowedTools"),
+    ("modeloverride", "model"),
+    ("modelname", "model"),
+    ("reasoningeffort", "effort"),
+    ("mcp", "mcpServers"),
+    ("colour", "color"),
+];
+/// Losing one of these silently changes what the agent runs on or may do.
+const CONSEQUENTIAL: [&str; 8] =
+    ["model", "effort", "tools", "disallowedTools", "permissionMode", "sandbox", "sandbox_mode", "permission"];
+
+pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Linted) {
+    let fields = fields_of(document.harness());
+    let claim = &document.found.claim;
+    let is_waived = |name: &str| {
+        claim.scope.starts_with("plugin:")
+            || (claim.harness == Harness::Codex && name == "name" && !claim.default_name.is_empty())
+    };
+    let missing: Vec<&str> = missing_in(document.root, fields).filter(|name| !is_waived(name)).collect();
+    if !missing.is_empty() {
+        let names = joined(missing.iter().map(|name| format!("`{name}`")));
+        let finding =
+            document.finding(Rule::FieldMissing, None, format!("the definition lacks {names}"), format!("add {names}"));
+        // VS Code loads a Copilot agent without a description.
+        linted.findings.push(finding.warning_if(claim.harness == Harness::Copilot));
+        let value =
+            |name: &str| if name == "name" { select::stem(document.found).to_owned() } else { "…".to_owned() };
+        let line = |name: &&str| {
+            if claim.harness == Harness::Codex {
+                format!("{name} = \"{}\"", value(name))
+            } else {
+                format!("{name}: {}", value(name))
+            }
+        };
+        linted.additions.extend(missing.iter().map(line));
+    }
+    let mut checker = Checker { document, findings: &mut linted.findings };
+    for (name, key, value) in document.root.entries() {
+        match (name, fields.iter().find(|field| field.name == name)) {
+            ("color", _) if profile == Profile::House && super::colour::applies_to(claim.harness) => {}
+            ("category", None) if profile == Profile::House => checker.value(name, value, Shape::Text),
+            ("allowed-tools", None) if profile == Profile::House => {
+                checker.value(name, value, TEXT_OR_TEXTS);
+                checker.ignored(name, key, document.root, fields);
+            }
+            (_, Some(field)) => checker.value(name, value, field.shape),
+            (_, None) => checker.ignored(name, key, document.root, fields),
+        }
+    }
+}
+
+fn missing_in<'a>(map: &'a Node<'_>, fields: &'static [Field]) -> impl Iterator<Item = &'static str> + 'a {
+    let is_absent = |name| {
+        map.get(name).is_none_or(|value| value.is_null() || value.text().is_some_and(|text| text.trim().is_empty()))
+    };
+    fields.iter().filter(move |field| field.is_required && is_absent(field.name)).map(|field| field.name)
+}
+
+struct Checker<'a> {
+    document: &'a Document<'a>,
+    findings: &'a mut Vec<Finding>,
+}
+
+impl Checker<'_> {
+    fn value(&mut self, name: &str, node: &Node<'_>, shape: Shape) {
+        match shape.taken_by(node) {
+            _ if node.is_null() || node.is_indirect() => {}
+            Some(Shape::List(item)) => node.items().iter().for_each(|entry| self.value(name, entry, *item)),
+            Some(Shape::Map(inner)) => node
+                .entries()
+                .into_iter()
+                .for_each(|(key, _, entry)| self.value(&format!("{name}.{key}"), entry, *inner)),
+            Some(Shape::Record(fields)) => {
+                for lacked in missing_in(node, fields) {
+                    self.findings.push(self.document.finding(
+                        Rule::FieldMissing,
+                        Some(node),
+                        format!("`{name}` lacks `{lacked}`"),
+                        format!("add `{lacked}`"),
+                    ));
+                }
+                for (key, place, entry) in node.entries() {
+                    match fields.iter().find(|field| field.name == key) {
+                        Some(field) => self.value(&format!("{name}.{key}"), entry, field.shape),
+                        None => {
+                            let help = format!("the keys here are {}", joined(fields.iter().map(|field| field.name)));
+                            let finding = self.document.finding(
+                                Rule::FieldInvalid,
+                                Some(place),
+                                format!("`{name}` has no key `{key}`"),
+                                help,
+                            );
+                            self.findings.push(finding.warning_if(self.document.harness() != Harness::Openclaw));
+                        }
+                    }
+                }
+            }
+            Some(_) => {}
+            None => {
+                let near = node.text().and_then(|text| nearest(text, shape.words()));
+                let help = near
+                    .map_or_else(|| format!("make it {}", shape.describe()), |near| format!("did you mean `{near}`?"));
+                let finding = self.document.finding(
+                    Rule::FieldInvalid,
+                    Some(node),
+                    format!("`{name}` must be {}", shape.describe()),
+                    help,
+                );
+                // A colour that the harness drops changes nothing that the agent does.
+                self.findings.push(finding.warning_if(name == "color"));
+            }
+        }
+    }
+
+    fn ignored(&mut self, name: &str, key: &Node<'_>, map: &Node<'_>, fields: &'static [Field]) {
+        let harness = self.document.harness();
+        let plain = |name: &str| name.to_lowercase().replace(['-', '_'], "");
+        let names = || fields.iter().map(|field| field.name);
+        let misnamed = MISNOMERS
+            .iter()
+            .find(|(wrong, right)| *wrong == plain(name) && names().any(|known| known == *right))
+            .map(|(_, right)| *right);
+        let owner = shapes::ALL
+            .iter()
+            .find(|(_, fields)| fields.iter().any(|field| field.name == name))
+            .map(|(owner, _)| owner);
+        let respelt = names().find(|known| plain(known) == plain(name)).or(misnamed);
+        let meant = respelt.or_else(|| nearest(name, names()).filter(|_| owner.is_none()));
+        let (message, help) = match (meant, owner) {
+            (Some(meant), _) => (format!("`{name}` does nothing"), format!("did you mean `{meant}`?")),
+            // Codex takes any key of its configuration here, and OpenCode hands unknown keys to the provider.
+            _ if matches!(harness, Harness::Codex | Harness::Opencode) => return,
+            (None, Some(owner)) => {
+                (format!("{harness} ignores `{name}`, which is a field of {owner}"), "remove it".to_owned())
+            }
+            (None, None) => {
+                (format!("{harness} ignores `{name}`"), "remove it, unless another tool reads it".to_owned())
+            }
+        };
+        // `allowed-tools` is right in a skill, and common in agents that are fine without a limit.
+        let loses_something = meant.is_some_and(|meant| CONSEQUENTIAL.contains(&meant) && map.get(meant).is_none())
+            && name != "allowed-tools";
+        let finding = self.document.finding(Rule::FieldIgnored, Some(key), message, help);
+        self.findings.push(if loses_something { Finding { severity: Severity::Error, ..finding } } else { finding });
+    }
+}
+
+impl Shape {
+    /// The shape, or the alternative of it, that `node` has on the outside.
+    fn taken_by(self, node: &Node<'_>) -> Option<Self> {
+        let fits = match self {
+            Self::Either(shapes) => return shapes.iter().find_map(|shape| shape.taken_by(node)),
+            Self::Any => true,
+            Self::Text => node.text().is_some(),
+            Self::Flag => node.flag().is_some(),
+            Self::Number => {
+                matches!(&node.value, Value::Bare(number) if number.parse::<f64>().is_ok_and(f64::is_finite))
+            }
+            Self::Count => node.text().is_some_and(|count| count.parse::<u32>().is_ok_and(|count| count > 0)),
+            Self::Choice(words) => node.text().is_some_and(|word| words.contains(&word)),
+            Self::List(_) => node.is_list(),
+            Self::Map(_) | Self::Record(_) => node.is_map(),
+        };
+        fits.then_some(self)
+    }
+
+    fn words(self) -> Vec<&'static str> {
+        match self {
+            Self::Choice(words) => words.to_vec(),
+            Self::Either(shapes) => shapes.iter().flat_map(|shape| shape.words()).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    fn describe(self) -> String {
+        match self {
+            Self::Any | Self::Text => "text".to_owned(),
+            Self::Flag => "true or false".to_owned(),
+            Self::Number => "a number".to_owned(),
+            Self::Count => "a whole number above 0".to_owned(),
+            Self::Choice(words) => format!("one of {}", joined(words)),
+            Self::List(_) => "a list".to_owned(),
+            Self::Map(_) | Self::Record(_) => "a map".to_owned(),
+            Self::Either(shapes) => shapes.iter().map(|shape| shape.describe()).collect::<Vec<_>>().join(", or "),
+        }
+    }
+}

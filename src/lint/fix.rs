@@ -1,0 +1,142 @@
+//! Edits that mend a header and cannot change what the harness runs or allows.
+
+use crate::harness::header::{Header, needs_quotes, quoted};
+use crate::harness::{Definition, Found};
+use crate::text::{Text, line_end_of, splice};
+
+pub(crate) struct Fixed {
+    pub bytes: Vec<u8>,
+    /// An edit was left out, because the harness would then have loaded something else.
+    pub held_back: bool,
+}
+
+/// Quotes a description that needs it, and sets `colour` if one is given.
+pub(crate) fn fix(found: &Found, bytes: &[u8], colour: Option<&str>) -> Fixed {
+    let mut fixed = Fixed { bytes: bytes.to_owned(), held_back: false };
+    let loaded = found.inspect(bytes).0;
+    for key in ["description", "color"] {
+        if let Some(edited) = edit(found, &fixed.bytes, key, colour).filter(|edited| *edited != fixed.bytes) {
+            let is_safe = loaded
+                .as_ref()
+                .zip(found.inspect(&edited).0)
+                .is_some_and(|(before, after)| loads_alike(before, &after));
+            fixed.held_back |= !is_safe;
+            if is_safe {
+                fixed.bytes = edited;
+            }
+        }
+    }
+    fixed
+}
+
+/// To the letter, not merely in rank.
+fn loads_alike(before: &Definition, after: &Definition) -> bool {
+    serde_json::to_string(before).ok() == serde_json::to_string(after).ok() && before.is_disabled == after.is_disabled
+}
+
+fn edit(found: &Found, bytes: &[u8], key: &str, colour: Option<&str>) -> Option<Vec<u8>> {
+    let file = Text::decode(bytes).ok()?;
+    let header =
+        Header::read(&file, found.claim.harness.header_style()?).ok()?.filter(|header| header.cut.is_none())?;
+    let line = file
+        .lines_in(header.range.clone())
+        .filter(|line| line.text.strip_prefix(key).is_some_and(|rest| rest.starts_with(':')))
+        .last();
+    let (range, new) = match (key, line) {
+        ("description", line) => {
+            let value = needs_quotes(line?)
+                .filter(|value| header.yaml_error.is_some() && !value.text.starts_with(['|', '>']))?;
+            // The bytes themselves, since the text masks any that are not UTF-8.
+            std::str::from_utf8(&bytes[file.bom_len..][value.range()]).ok()?;
+            (value.range(), quoted(value.text))
+        }
+        (_, Some(line)) => {
+            let rest = line.after(key.len() + 1);
+            let value = rest.trim();
+            // `color: #f00` is a comment to YAML, but a colour to whoever wrote it.
+            let length = value.text.find(" #").unwrap_or(value.text.len());
+            let is_comment = value.text.starts_with("# ");
+            if value.text.is_empty() || is_comment {
+                (rest.start..rest.start, format!(" {}", colour?))
+            } else {
+                (value.slice(0..length).trim().range(), colour?.to_owned())
+            }
+        }
+        (_, None) => (header.range.end..header.range.end, format!("color: {}{}", colour?, line_end_of(bytes))),
+    };
+    let edited = splice(bytes, file.in_file(vec![(range, new)]));
+    // A value that goes on over further lines is more than one line's edit can mend.
+    let text = Text::decode(&edited).ok()?;
+    let after = Header::read(&text, found.claim.harness.header_style()?).ok()??;
+    let expected = if key == "color" { colour } else { header.root.get(key)?.text() };
+    (after.root.get(key)?.text() == expected).then(|| edited.clone())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+    use crate::harness::Claim;
+    use crate::source::File;
+
+    fn files() -> impl Strategy<Value = String> {
+        let description = prop::sample::select(vec![
+            "plain",
+            "Use: when",
+            "a \"b\": c\\n",
+            "a --- b",
+            "a # b",
+            ">\n  folded: text",
+            "a: b\n  more",
+            "'ok: yes'",
+        ]);
+        let line = prop::sample::select(vec![
+            "model: opus",
+            "model: opus 4.8",
+            "model: opus # pinned",
+            "model: [opus]",
+            "tools: Read, Bash(npm:*)",
+            "tools: Read # only",
+            "tools:\n\t- Read",
+            "tools:",
+            "tools: *",
+            "color: pink",
+            "color: #f00",
+            "color:",
+            "color: teal # ours",
+            "color:\n  - red",
+            "permissionMode: plan # safe",
+            "effort: high",
+            "note: a: b",
+            "hooks:\n  Stop: [x]",
+            "initialPrompt: |\n  go",
+            "# comment",
+        ]);
+        (description, prop::collection::vec(line, 0..5), any::<bool>()).prop_map(|(description, lines, is_crlf)| {
+            let text = format!(
+                "---\nname: a\ndescription: {description}\n{}---\nBody: text\n",
+                lines.iter().map(|line| format!("{line}\n")).collect::<String>()
+            );
+            if is_crlf { format!("\u{FEFF}{}", text.replace('\n', "\r\n")) } else { text }
+        })
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 2000, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn a_fix_is_idempotent_and_never_changes_what_the_harness_loads(text in files(), folder in prop::sample::select(vec![".claude", ".qwen"])) {
+            let path = format!("{folder}/agents/a.md");
+            let found = Found { claim: Claim::of(&path).unwrap(), file: File::on_disk(path.clone(), path.into()) };
+            let once = fix(&found, text.as_bytes(), Some("blue")).bytes;
+            prop_assert_eq!(&fix(&found, &once, Some("blue")).bytes, &once);
+
+            let loaded = |bytes: &[u8]| found.inspect(bytes).0.map(|agent| (agent.runs_on.model.to_string(), agent.runs_on.effort, agent.privileges));
+            prop_assert_eq!(loaded(text.as_bytes()), loaded(&once));
+            let others = |text: &str| text.split_inclusive('\n').filter(|line| !line.starts_with("color:") && !line.starts_with("description:")).collect::<String>();
+            prop_assert_eq!(others(&text), others(std::str::from_utf8(&once).unwrap()));
+        }
+    }
+}

@@ -1,0 +1,247 @@
+//! Lints agent definitions: what the harness needs, and optionally a house style.
+
+mod body;
+pub(crate) mod colour;
+pub(crate) mod fields;
+pub(crate) mod fix;
+mod house;
+mod references;
+pub(crate) mod select;
+pub(crate) mod shapes;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::document::{Node, toml};
+use crate::error::Result;
+use crate::harness::header::Header;
+use crate::harness::{Definition, Found, Harness, Purpose};
+use crate::report::{Finding, Rule};
+use crate::source::Source;
+use crate::text::{Flaw, Spot, Text};
+use crate::trust::Profile;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Status {
+    Compliant,
+    MissingColor,
+    InvalidColor,
+    Other,
+}
+
+/// What the linter makes of one file.
+#[derive(Default)]
+pub(crate) struct Linted {
+    pub path: String,
+    pub definition: Option<Definition>,
+    pub colour: Option<String>,
+    /// Several where keywords tie, and none where there are none.
+    pub fitting_colours: Vec<&'static str>,
+    /// Exact lines that the file lacks.
+    pub additions: Vec<String>,
+    pub findings: Vec<Finding>,
+    /// The skills that it preloads.
+    skills: Vec<crate::text::Stated<String>>,
+}
+
+/// A definition's keys, and the text that their places refer to.
+struct Document<'a> {
+    found: &'a Found,
+    text: &'a Text<'a>,
+    root: &'a Node<'a>,
+}
+
+impl Document<'_> {
+    fn finding(
+        &self,
+        rule: Rule,
+        node: Option<&Node<'_>>,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Finding {
+        // Hooks and servers, which hold secrets, are maps and lists.
+        let spot = |node: &Node<'_>| {
+            if node.text().is_some() {
+                self.text.spot(node.range.clone())
+            } else {
+                self.text.spot(node.range.clone()).unquoted()
+            }
+        };
+        Finding::new(rule, message).at(&self.found.file.path, node.map_or(Spot::START, spot)).help(help)
+    }
+
+    fn string(&self, key: &str) -> Option<&str> {
+        self.root.get(key)?.text()
+    }
+
+    fn harness(&self) -> Harness {
+        self.found.claim.harness
+    }
+}
+
+impl Linted {
+    /// `None` for a file that is evidently not meant as a definition.
+    pub fn of(found: &Found, bytes: &[u8], profile: Profile, is_named: bool) -> Option<Self> {
+        let path = found.file.path.clone();
+        let (definition, flaws) = found.inspect(bytes);
+        let mut linted = Self { path, definition, ..Self::default() };
+        if linted.definition.is_none() && flaws.is_empty() {
+            if !is_named && select::is_about_agents(found) {
+                return None;
+            }
+            linted.additions = vec![
+                "---".to_owned(),
+                format!("name: {}", select::stem(found)),
+                "description: …".to_owned(),
+                "---".to_owned(),
+            ];
+            linted.unreadable(Flaw::new(
+                Spot::START,
+                "the file has no header that defines an agent, so the harness skips it",
+                "open it with a header",
+            ));
+        }
+        if let Ok(file) = Text::decode(bytes) {
+            linted.check_text(found, &file, profile);
+        }
+        // The harness's own reader has the last word, where the field checks have not already spoken.
+        for flaw in flaws {
+            let is_said = |finding: &Finding| {
+                finding.is_error()
+                    && finding.line == Some(flaw.at.line)
+                    && matches!(finding.rule, Rule::FieldMissing | Rule::FieldInvalid | Rule::FieldIgnored)
+            };
+            if !linted.findings.iter().any(is_said) {
+                linted.unreadable(flaw);
+            }
+        }
+        let role = linted.definition.as_ref().map(Definition::label);
+        linted.findings.iter_mut().for_each(|finding| finding.role.clone_from(&role));
+        crate::check::quote_from(bytes, &mut linted.findings);
+        Some(linted)
+    }
+
+    /// For a file whose bytes could not be had.
+    pub fn unread(problem: Finding) -> Self {
+        Self { path: problem.path.clone().unwrap_or_default(), findings: vec![problem], ..Self::default() }
+    }
+
+    fn unreadable(&mut self, flaw: Flaw) {
+        self.findings.push(Finding::from_flaw(
+            Rule::DefinitionUnreadable,
+            &self.path,
+            Flaw { at: flaw.at.unquoted(), ..flaw },
+        ));
+    }
+
+    fn check_text(&mut self, found: &Found, file: &Text<'_>, profile: Profile) {
+        let Some(style) = found.claim.harness.header_style() else {
+            if let Ok(root) = toml::parse(file) {
+                self.check_keys(&Document { found, text: file, root: &root }, profile);
+            }
+            return;
+        };
+        let Ok(Some(header)) = Header::read(file, style) else { return };
+        let document = Document { found, text: &header.text, root: &header.root };
+        if let Some(error) = &header.yaml_error {
+            let message = format!("the header is not valid YAML, though this harness repairs it: {}", error.message);
+            self.findings.push(
+                Finding::new(Rule::YamlInvalid, message)
+                    .at(&self.path, error.at.unquoted())
+                    .help("put the value in quotes; `--fix` does so for a description"),
+            );
+        }
+        if let Some((at, None)) = header.cut {
+            let finding = Finding::new(
+                Rule::YamlInvalid,
+                "this `---` ends the header, and the rest of it becomes part of the prompt",
+            );
+            self.findings.push(finding.at(&self.path, at).help("remove the dashes, or write them another way"));
+        }
+        self.check_keys(&document, profile);
+        let body = body::Body::read(file, header.body_start, profile == Profile::House);
+        self.findings.extend(body.unclosed_fence(&self.path));
+        if profile == Profile::House {
+            house::check(&document, &body, self);
+        }
+    }
+
+    fn check_keys(&mut self, document: &Document<'_>, profile: Profile) {
+        fields::check(document, profile, self);
+        references::check(document, profile, self);
+        if colour::applies_to(document.harness()) {
+            self.colour = document.string("color").map(str::to_owned);
+            self.fitting_colours = colour::fitting(
+                ["name", "category", "description"].map(|key| document.string(key).unwrap_or_default()),
+            );
+        }
+    }
+
+    pub fn status(&self) -> Status {
+        let has = |rule| self.findings.iter().any(|finding| finding.rule == rule && finding.is_error());
+        match self.findings.iter().any(Finding::is_error) {
+            false => Status::Compliant,
+            true if has(Rule::ColorMissing) => Status::MissingColor,
+            true if has(Rule::ColorInvalid) => Status::InvalidColor,
+            true => Status::Other,
+        }
+    }
+
+    pub fn recommended_colour(&self) -> Option<&'static str> {
+        <[_; 1]>::try_from(&self.fitting_colours[..]).ok().map(|[only]| only)
+    }
+}
+
+/// Lints each definition among `files`, as the policy's `lint` asks of every check.
+pub(crate) fn in_tree(source: &Source<'_>, files: &[Found], profile: Profile) -> Result<Vec<Finding>> {
+    let definitions: Vec<&Found> = files.iter().filter(|found| found.claim.purpose == Purpose::Definition).collect();
+    let linted =
+        source.read_each(&definitions, &mut Vec::new(), |found, bytes| Linted::of(found, bytes, profile, false))?;
+    // The guard reports unreadable files itself, and knows which of them were signed so.
+    Ok(linted
+        .into_iter()
+        .flatten()
+        .flat_map(|linted| linted.findings)
+        .filter(|finding| finding.rule != Rule::DefinitionUnreadable)
+        .collect())
+}
+
+/// Tells each definition that loses its name to another which one wins.
+pub(crate) fn mark_duplicates(all: &mut [Linted]) {
+    let mut by_name: BTreeMap<(Harness, &str), Vec<(usize, &Definition)>> = BTreeMap::new();
+    for (index, definition) in
+        all.iter().enumerate().filter_map(|(index, linted)| Some((index, linted.definition.as_ref()?)))
+    {
+        by_name.entry((definition.harness, &definition.name)).or_default().push((index, definition));
+    }
+    let mut findings = Vec::new();
+    for namesakes in by_name.values().filter(|namesakes| namesakes.len() > 1) {
+        for (index, loser) in namesakes {
+            let others = || namesakes.iter().map(|(_, other)| *other);
+            let in_scope = others()
+                .filter(|other| other.scope == loser.scope)
+                .max_by_key(|other| &other.path)
+                .filter(|winner| winner.path != loser.path);
+            let in_project = others().find(|other| {
+                loser.scope == select::USER_SCOPE && other.scope != loser.scope && other.plugin().is_none()
+            });
+            let Some(winner) = in_scope.or(in_project) else { continue };
+            let certainty = if in_scope.is_none() || loser.harness == Harness::ClaudeCode { "wins" } else { "may win" };
+            let finding = Finding::new(
+                Rule::DefinitionShadowed,
+                format!("{} has the name {} too, and {certainty}", winner.path, loser.name.value),
+            );
+            findings.push((
+                *index,
+                finding
+                    .at(&loser.path, loser.name.at)
+                    .role(loser.label())
+                    .help("rename or remove one of them")
+                    .warning_if(in_scope.is_none()),
+            ));
+        }
+    }
+    findings.into_iter().for_each(|(index, finding)| all[index].findings.push(finding));
+}

@@ -1,0 +1,187 @@
+//! Which files `check-agents` reads, and as which harness's.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use crate::error::{Error, Result};
+use crate::facts::read_policy;
+use crate::files::expand_home;
+use crate::harness::{Claim, Found, Harness, Purpose, Search};
+use crate::report::Finding;
+use crate::source::{Except, File, Globs, Repo, Source, read_named_file};
+use crate::trust::Policy;
+
+pub(super) const USER_SCOPE: &str = "user:";
+const NOT_AGENTS: [&str; 8] = ["readme", "agents", "claude", "gemini", "changelog", "contributing", "license", "skill"];
+
+/// The file's name without `.md`, `.agent.md` or `.toml`.
+pub(crate) fn stem(found: &Found) -> &str {
+    let stem = found.file.name().rsplit_once('.').map_or(found.file.name(), |(stem, _)| stem);
+    stem.strip_suffix(".agent").unwrap_or(stem)
+}
+
+/// A README or the like, which is under no duty to have a header.
+pub(super) fn is_about_agents(found: &Found) -> bool {
+    NOT_AGENTS.contains(&stem(found).split('.').next().unwrap_or_default().to_lowercase().as_str())
+}
+
+#[derive(Default)]
+pub(crate) struct Selection {
+    /// By location, so that overlapping paths give each file once.
+    files: BTreeMap<PathBuf, Found>,
+    /// Files that were asked for one by one.
+    pub named: BTreeSet<String>,
+    pub problems: Vec<Finding>,
+    /// The project's policy file, whose severities apply.
+    pub policy: Option<Policy>,
+}
+
+impl Selection {
+    pub fn take_files(&mut self) -> Vec<Found> {
+        std::mem::take(&mut self.files).into_values().collect()
+    }
+
+    /// Every definition that a harness would load in the project around the current folder.
+    pub fn add_project(&mut self) -> Result<()> {
+        let repo = Repo::from_environment().ok().filter(|repo| !repo.is_bare());
+        let source =
+            repo.as_ref().map_or_else(|| Ok(Source::folder_with_links(Path::new("."))), Source::working_tree)?;
+        self.policy = read_policy(&source, &mut Vec::new())?.map(|file| file.policy);
+        let search = self.policy.as_ref().map_or_else(|| Ok(Search::default()), Policy::search)?;
+        for found in search
+            .files(&source, &mut self.problems)?
+            .into_iter()
+            .filter(|found| found.claim.purpose == Purpose::Definition)
+        {
+            self.add(found);
+        }
+        Ok(())
+    }
+
+    pub fn add_user_folders(&mut self) -> Result<()> {
+        let folders = [
+            (crate::runtime::user_folder().join("agents"), ".claude/agents"),
+            (expand_home("~/.qwen/agents"), ".qwen/agents"),
+            (expand_home("~/.copilot/agents"), ".github/agents"),
+            (expand_home("~/.codex/agents"), ".codex/agents"),
+            (expand_home("~/.gemini/agents"), ".gemini/agents"),
+            (expand_home("~/.config/opencode/agents"), ".opencode/agents"),
+            (expand_home("~/.cursor/agents"), ".cursor/agents"),
+        ];
+        for (folder, read_as) in folders.into_iter().filter(|(folder, _)| folder.is_dir()) {
+            for (inside, file) in self.list(&folder)? {
+                if let Some(claim) = Claim::of(&format!("{read_as}/{inside}")) {
+                    self.add(Found { file, claim: Claim { scope: USER_SCOPE.to_owned(), ..claim } });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn add_path(&mut self, path: &Path) -> Result<()> {
+        let kind = path.metadata().map_err(|cause| Error::io("read", path, cause))?;
+        if !kind.is_dir() {
+            if !kind.is_file() {
+                return Err(Error::io("read", path, "it is not a regular file"));
+            }
+            let file = File::on_disk(shown(path), path.to_owned());
+            self.named.insert(file.path.clone());
+            self.add(Found { claim: usual_claim(path).unwrap_or_else(|| loose_claim(path)), file });
+            return Ok(());
+        }
+        let loaded = Search::default().files(&Source::folder_with_links(path), &mut Vec::new())?;
+        let claims: BTreeMap<String, Claim> = loaded.into_iter().map(|found| (found.file.path, found.claim)).collect();
+        let mut loose = Vec::new();
+        for (inside, file) in self.list(path)? {
+            let location = path.join(&inside);
+            let in_plugin = claims
+                .get(&inside)
+                .filter(|claim| claim.scope.starts_with("plugin:") || claim.harness == Harness::Codex)
+                .cloned();
+            match in_plugin.or_else(|| usual_claim(&location)) {
+                Some(claim) if claim.purpose == Purpose::Definition => self.add(Found { file, claim }),
+                None if inside.to_lowercase().ends_with(".md") => {
+                    loose.push((inside, Found { file, claim: loose_claim(&location) }))
+                }
+                _ => {}
+            }
+        }
+        // Elsewhere, a folder is one of agents if it is called so, or if some file in it is one.
+        let is_other_kind =
+            |inside: &str| inside.split('/').any(|part| ["skills", "commands", "rules", "prompts"].contains(&part));
+        loose.retain(|(inside, found)| !is_other_kind(inside) && !is_about_agents(found));
+        let folder = |inside: &str| inside.rsplit_once('/').map_or("", |(folder, _)| folder).to_owned();
+        let mut of_agents = BTreeSet::new();
+        for (inside, found) in &loose {
+            let is_agent = || read_named_file(&path.join(inside)).is_ok_and(|bytes| looks_like_an_agent(&bytes));
+            if !of_agents.contains(&folder(inside)) && (found.claim.scope.ends_with("agents") || is_agent()) {
+                of_agents.insert(folder(inside));
+            }
+        }
+        loose
+            .into_iter()
+            .filter(|(inside, _)| of_agents.contains(&folder(inside)))
+            .for_each(|(_, found)| self.add(found));
+        Ok(())
+    }
+
+    /// The Markdown and TOML files under a folder, each with its path inside it.
+    fn list(&mut self, folder: &Path) -> Result<Vec<(String, File)>> {
+        let (wanted, foreign) =
+            (Globs::new(["**/*.{md,toml}"])?, Globs::new(["**/{node_modules,.claude/worktrees}/**"])?);
+        let mut problems = Vec::new();
+        let files = Source::folder_with_links(folder).find(&Except(&wanted, &foreign), &mut problems)?;
+        let in_folder =
+            |problem: Finding| Finding { path: problem.path.as_ref().map(|path| shown(&folder.join(path))), ..problem };
+        self.problems.extend(problems.into_iter().map(in_folder));
+        Ok(files
+            .into_iter()
+            .map(|file| (file.path.clone(), File::on_disk(shown(&folder.join(&file.path)), folder.join(&file.path))))
+            .collect())
+    }
+
+    fn add(&mut self, found: Found) {
+        let location = found.file.location().and_then(|location| std::path::absolute(location).ok());
+        self.files.entry(location.unwrap_or_else(|| found.file.path.clone().into())).or_insert(found);
+    }
+}
+
+fn shown(path: &Path) -> String {
+    path.strip_prefix(".").unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+fn absolute_text(path: &Path) -> String {
+    shown(&std::path::absolute(path).unwrap_or_else(|_| path.to_owned()))
+}
+
+fn usual_claim(path: &Path) -> Option<Claim> {
+    Claim::of(&absolute_text(path))
+}
+
+/// Anything that no harness claims is read as Claude Code's, or as Codex's if it is TOML.
+fn loose_claim(path: &Path) -> Claim {
+    let text = absolute_text(path);
+    let (folder, name) = text.rsplit_once('/').unwrap_or(("", &text));
+    let top = text.rfind("agents/").map_or(folder, |at| &text[..at + "agents".len()]);
+    let is_plugin =
+        top.strip_suffix("/agents").is_some_and(|root| Path::new(root).join(".claude-plugin/plugin.json").is_file());
+    match name.strip_suffix(".toml") {
+        Some(_) => Claim::definition(Harness::Codex, format!("folder:{top}"), String::new()),
+        None if is_plugin => Claim::definition(
+            Harness::ClaudeCode,
+            format!("plugin:{}", top.rsplit('/').nth(1).unwrap_or(top)),
+            name.trim_end_matches(".md").to_owned(),
+        ),
+        None => Claim {
+            is_miscased: name.ends_with(".MD"),
+            ..Claim::definition(Harness::ClaudeCode, format!("folder:{top}"), String::new())
+        },
+    }
+}
+
+fn looks_like_an_agent(bytes: &[u8]) -> bool {
+    let top = String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]);
+    let has = |key: &str| top.lines().take(30).any(|line| line.starts_with(key));
+    top.trim_start_matches('\u{FEFF}').trim_start().starts_with("---")
+        && ["name:", "model:", "tools:"].into_iter().any(has)
+}

@@ -1,0 +1,18 @@
+//! Adversarial review with checked evidence. It sits on top of the guard, which never imports it.
+
+pub(crate) mod artifact;
+pub(crate) mod classify;
+mod documents;
+mod evidence;
+mod packets;
+pub(crate) mod persona;
+mod prompts;
+pub(crate) mod review;
+pub(crate) mod run;
+pub(crate) mod runner;
+mod sections;
+pub(crate) mod synthesis;
+pub(crate) mod target;
+
+/// The role whose model the reviewers run on.
+pub(crate) const ROLE: &str = "red-team";

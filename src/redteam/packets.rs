@@ -1,0 +1,81 @@
+//! The guard's part in a run: which model may review, and a record of each call.
+
+use super::ROLE;
+use crate::check::Stance;
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::packet::HASH_KEY;
+use crate::report::{Report, Rule};
+use crate::roster::RoleId;
+use crate::runtime::gate::Gate;
+use crate::source::Repo;
+
+const DEFAULT_MODEL: &str = "opus";
+
+/// A model that may review.
+pub(crate) struct Clearance {
+    pub model: String,
+    /// What stamps the packets, in a guarded repository that has a roster.
+    hash: Option<Digest>,
+    pub is_guarded: bool,
+    pub notes: Vec<String>,
+}
+
+impl Clearance {
+    /// The refusal is the gate's own report.
+    pub fn obtain(repo: Option<&Repo>, wanted: Option<&str>) -> Result<Result<Self, Report>> {
+        let gate = repo.map(|repo| Gate::open(repo, &Stance::lenient(repo)?, &[])).transpose()?.flatten();
+        let Some(gate) = gate else {
+            return Ok(Ok(Self {
+                model: wanted.unwrap_or(DEFAULT_MODEL).to_owned(),
+                hash: None,
+                is_guarded: false,
+                notes: Vec::new(),
+            }));
+        };
+        let Some(signed) = gate.signed() else { return Ok(Err(Report::of(gate.trust))) };
+        let (role, working) = (RoleId::loosely(ROLE), gate.working(signed)?);
+        let definition = signed.roster.agents.definitions.iter().find(|definition| definition.role().answers_to(&role));
+        let floor = role
+            .find_in(&signed.roster.roles)
+            .map(|(_, floor)| &floor.value)
+            .or(definition.map(|definition| &definition.runs_on));
+        // The roster may be the very thing under review. Then its floor stands in for it.
+        let given = working
+            .assignment_of(&role)
+            .filter(|_| working.is_sound())
+            .or(floor)
+            .filter(|given| !given.model.is_unpinned());
+        let model = wanted.or(given.map(|given| given.model.as_str())).unwrap_or(DEFAULT_MODEL).to_owned();
+
+        let mut report = gate.check_request(ROLE, &model, None, None, false)?;
+        // Faults elsewhere in the roster are what a review before signing is for.
+        report
+            .findings
+            .retain(|finding| finding.path.is_none() || gate.trust.iter().any(|other| other.rule == finding.rule));
+        report.findings.retain(|finding| floor.is_some() || finding.rule != Rule::RoleUnauthorized);
+        if !report.ok() {
+            return Ok(Err(report));
+        }
+        let notes = floor
+            .is_none()
+            .then(|| format!("the signed roster has no role {ROLE}, so no floor holds the reviewers' model"))
+            .into_iter()
+            .collect();
+        Ok(Ok(Self { model, hash: working.hash().or(Some(signed.digest)), is_guarded: true, notes }))
+    }
+
+    /// The packet of one call, in a guarded repository. `fields` are its own.
+    pub(super) fn packet(&self, kind: &str, task: &str, fields: &[(&str, &str)]) -> Option<String> {
+        let hash = self.hash?.to_string();
+        let common =
+            [("handoff_type", kind), ("task_id", task), ("role", ROLE), ("model", &self.model), (HASH_KEY, &hash)];
+        Some(
+            common
+                .iter()
+                .chain(fields)
+                .map(|(key, value)| format!("{key}: {}\n", crate::report::escape::json(value)))
+                .collect(),
+        )
+    }
+}

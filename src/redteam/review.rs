@@ -1,0 +1,204 @@
+//! One reviewer's findings: read from its answers, checked, debated and graded.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::evidence::{Place, Searchable, is_hedged};
+use super::persona::Persona;
+use crate::roster::RoleId;
+
+const MAX_FINDINGS_PER_ANSWER: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Gravity {
+    Critical,
+    High,
+    Medium,
+    Low,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Standing {
+    /// Its quote is there, and nobody has debated it.
+    Verified,
+    Sustained,
+    Contested,
+    Rebutted,
+    Invented,
+    Hedged,
+    /// It lacks a severity, a category or a title.
+    Malformed,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Issue {
+    pub id: String,
+    pub title: String,
+    pub severity: Gravity,
+    pub category: String,
+    pub quote: String,
+    pub problem: String,
+    pub fix: String,
+    pub place: Option<Place>,
+    pub status: Standing,
+    pub defence: Option<String>,
+    /// The reviewer's answer to the defence.
+    pub reply: Option<String>,
+}
+
+impl Issue {
+    pub fn counts(&self) -> bool {
+        matches!(self.status, Standing::Verified | Standing::Sustained | Standing::Contested)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Grade {
+    Pass,
+    Partial,
+    Fail,
+}
+
+/// What a reviewer said of one section.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Part {
+    pub examined: Option<u64>,
+    pub states_persona: bool,
+    pub issues: Vec<Issue>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Review {
+    pub persona: Persona,
+    /// By section index; an error says why that call failed.
+    pub parts: BTreeMap<usize, Result<Part, String>>,
+    pub rounds_debated: u8,
+    pub debate_failure: Option<String>,
+}
+
+/// The last JSON object in an answer that has `key`, whatever prose or fence is around it.
+pub(super) fn object_with(key: &str, answer: &str) -> Result<Value, String> {
+    let (mut found, mut rest) = (None, answer);
+    for _ in 0..1000 {
+        let Some(start) = rest.find('{') else { break };
+        let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<Value>();
+        let value = values.next().and_then(Result::ok);
+        rest = &rest[start + if value.is_some() { values.byte_offset() } else { 1 }..];
+        found = value.filter(|value| !value[key].is_null()).or(found);
+    }
+    found.ok_or_else(|| format!("its answer holds no JSON object with `{key}`"))
+}
+
+pub(super) fn text_of(value: &Value) -> String {
+    value.as_str().unwrap_or_default().trim().chars().take(4000).collect()
+}
+
+impl Part {
+    pub(super) fn read(
+        answer: &str,
+        lens: &str,
+        section: Option<usize>,
+        artifact: &Searchable<'_>,
+    ) -> Result<Self, String> {
+        let answer = object_with("findings", answer)?;
+        let findings = answer["findings"].as_array().filter(|all| all.len() <= MAX_FINDINGS_PER_ANSWER);
+        let findings =
+            findings.ok_or_else(|| format!("its `findings` is not a list of at most {MAX_FINDINGS_PER_ANSWER}"))?;
+        let issue = |(finding, number): (&Value, usize)| {
+            let [title, category, problem, fix] =
+                ["title", "category", "problem", "fix"].map(|key| text_of(&finding[key]));
+            let severity = serde_json::from_value(text_of(&finding["severity"]).to_lowercase().into()).ok();
+            let quote = finding["quote"].as_str().unwrap_or_default();
+            let place = artifact
+                .locate(quote, finding["lines"][0].as_u64().or(finding["lines"].as_u64()).unwrap_or(0) as usize);
+            let status = match place {
+                _ if severity.is_none() || title.is_empty() || category.is_empty() => Standing::Malformed,
+                None => Standing::Invented,
+                Some(_) if is_hedged(&format!("{title} {problem}"), quote) => Standing::Hedged,
+                Some(_) => Standing::Verified,
+            };
+            let id = section
+                .map_or_else(|| format!("{lens}-{number}"), |section| format!("{lens}-{}.{number}", section + 1));
+            Issue {
+                id,
+                title,
+                severity: severity.unwrap_or(Gravity::Low),
+                category,
+                quote: text_of(&finding["quote"]),
+                problem,
+                fix,
+                place,
+                status,
+                defence: None,
+                reply: None,
+            }
+        };
+        let part = Self {
+            examined: answer["examined"]
+                .as_u64()
+                .or_else(|| answer["examined"].as_str()?.parse().ok())
+                .filter(|count| *count > 0),
+            states_persona: RoleId::loosely(&text_of(&answer["persona"])) == RoleId::loosely(lens),
+            issues: findings.iter().zip(1..).map(issue).collect(),
+        };
+        // Such an answer shows no sign that the artifact was read, so it must not pass for a clean review.
+        if part.issues.is_empty() && (part.examined.is_none() || !part.states_persona) {
+            return Err("it found nothing, and does not state its persona and what it examined".to_owned());
+        }
+        Ok(part)
+    }
+
+    pub(super) fn is_baseless(&self) -> bool {
+        !self.issues.is_empty()
+            && self.issues.iter().all(|issue| matches!(issue.status, Standing::Invented | Standing::Malformed))
+    }
+}
+
+impl Review {
+    pub fn new(persona: Persona) -> Self {
+        Self { persona, parts: BTreeMap::new(), rounds_debated: 0, debate_failure: None }
+    }
+
+    pub fn issues(&self) -> impl Iterator<Item = &Issue> {
+        self.parts.values().flatten().flat_map(|part| &part.issues)
+    }
+
+    pub(super) fn issues_mut(&mut self) -> impl Iterator<Item = &mut Issue> {
+        self.parts.values_mut().flatten().flat_map(|part| &mut part.issues)
+    }
+
+    pub fn examined(&self) -> u64 {
+        self.parts.values().flatten().filter_map(|part| part.examined).fold(0, u64::saturating_add)
+    }
+
+    /// Why a section has no usable review, if it has none.
+    pub fn failure_of(&self, section: usize) -> Option<&str> {
+        match self.parts.get(&section) {
+            None => Some("it has not run"),
+            Some(Err(reason)) => Some(reason),
+            Some(Ok(part)) => part.is_baseless().then_some("none of its findings has real evidence"),
+        }
+    }
+
+    pub fn grade(&self, sections: usize) -> Grade {
+        let failures = (0..sections).filter_map(|section| self.failure_of(section)).count();
+        let is_flawed = |part: &Part| {
+            part.examined.is_none()
+                || !part.states_persona
+                || part
+                    .issues
+                    .iter()
+                    .any(|issue| matches!(issue.status, Standing::Invented | Standing::Hedged | Standing::Malformed))
+        };
+        match failures {
+            _ if failures == sections => Grade::Fail,
+            0 if !self.parts.values().flatten().any(is_flawed) => Grade::Pass,
+            _ => Grade::Partial,
+        }
+    }
+}

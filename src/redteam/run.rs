@@ -1,0 +1,297 @@
+//! One run: its calls, and the record from which it can be resumed.
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use super::packets::Clearance;
+
+use super::artifact::Artifact;
+use super::classify::Classification;
+use super::evidence::Searchable;
+use super::review::{Grade, Issue, Part, Review, Standing, object_with, text_of};
+use super::runner::Runner;
+use super::synthesis::{self, Merged, Synthesis};
+use super::{documents, prompts, sections};
+use crate::digest::Digest;
+use crate::error::{Context, Error, Result};
+use crate::files::Plan;
+use crate::roster::RoleId;
+use crate::text::word_for;
+
+const RECORD_FILE: &str = "run.json";
+const VERSION: u32 = 1;
+pub(crate) const REPORT_FILE: &str = "CONSOLIDATED-REPORT.md";
+
+/// Format version 1. It names no command and no model to run: a repository could have written it.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Run {
+    version: u32,
+    pub artifact: Artifact,
+    pub classification: Classification,
+    pub reviews: Vec<Review>,
+    pub rounds: u8,
+    pub synthesis: Option<Result<Synthesis, String>>,
+}
+
+/// How the calls of a run are made.
+pub(crate) struct Caller<'a> {
+    pub runner: &'a Runner,
+    pub clearance: &'a Clearance,
+    pub folder: &'a Path,
+    pub security_has_shell: bool,
+    pub progress: &'a (dyn Fn(String) + Sync),
+}
+
+/// The folder of the latest run on the same first file, and the next free one.
+pub(crate) fn folders(parent: &Path, artifact: &Artifact) -> (Option<PathBuf>, PathBuf) {
+    let name = artifact.paths[0].rsplit('/').next().unwrap_or_default();
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| if stem.is_empty() { name } else { stem });
+    let mut spaced = String::new();
+    for c in stem.chars().take(60) {
+        spaced.extend((c.is_uppercase() && spaced.ends_with(char::is_lowercase)).then_some(' '));
+        spaced.push(if c.is_alphanumeric() { c } else { ' ' });
+    }
+    let slug = Some(RoleId::loosely(&spaced).to_string())
+        .filter(|slug| !slug.is_empty())
+        .unwrap_or_else(|| "review".to_owned());
+    let names = std::fs::read_dir(parent).into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let last = names
+        .filter_map(|name| name.to_str()?.strip_prefix(&slug)?.strip_prefix('-')?.parse::<u16>().ok())
+        .max()
+        .map(u32::from);
+    let folder = |number: u32| parent.join(format!("{slug}-{number:02}"));
+    (last.map(folder), folder(last.unwrap_or(0) + 1))
+}
+
+impl Run {
+    pub fn new(artifact: Artifact, classification: Classification, rounds: u8) -> Self {
+        Self { version: VERSION, artifact, classification, reviews: Vec::new(), rounds, synthesis: None }
+    }
+
+    pub fn read(folder: &Path) -> Result<Self> {
+        let path = folder.join(RECORD_FILE);
+        let run: Self = serde_json::from_slice(&crate::source::read_named_file(&path)?)
+            .context(format_args!("cannot read {}", path.display()))?;
+        let is_plain = |lens: &str| RoleId::loosely(lens).as_str() == lens;
+        let is_sound = run.reviews.iter().all(|review| is_plain(&review.persona.lens))
+            && run.artifact.lines.iter().all(|line| line.file < run.artifact.paths.len());
+        if run.version != VERSION || !is_sound || run.artifact.lines.is_empty() || run.rounds > 5 {
+            return Err(Error::io("resume", &path, "it is damaged, or from a later release"));
+        }
+        Ok(run)
+    }
+
+    pub fn section_labels(&self) -> Vec<String> {
+        sections::split(&self.artifact).into_iter().map(|section| section.label).collect()
+    }
+
+    pub fn grades(&self) -> Vec<Grade> {
+        let sections = self.section_labels().len();
+        self.reviews.iter().map(|review| review.grade(sections)).collect()
+    }
+
+    /// What was not reviewed or debated, by lens, and why.
+    pub fn gaps(&self) -> Vec<String> {
+        let labels = self.section_labels();
+        let of_review = |review: &Review| {
+            let whose = |label: &String| {
+                if labels.len() > 1 {
+                    format!("{} on {label}", review.persona.lens)
+                } else {
+                    review.persona.lens.clone()
+                }
+            };
+            let failed = labels.iter().enumerate().filter_map(|(index, label)| {
+                Some(format!("the review by {} failed: {}", whose(label), review.failure_of(index)?))
+            });
+            failed
+                .chain(review.debate_failure.iter().map(|reason| {
+                    format!("the debate on {} failed, so its findings are sustained: {reason}", review.persona.lens)
+                }))
+                .collect::<Vec<_>>()
+        };
+        self.reviews.iter().flat_map(of_review).collect()
+    }
+
+    fn counted_issues(&self) -> Vec<&Issue> {
+        self.reviews.iter().flat_map(Review::issues).filter(|issue| issue.counts()).collect()
+    }
+
+    pub fn merged(&self) -> Vec<Merged<'_>> {
+        synthesis::merge(self.counted_issues(), self.synthesis.iter().flatten().next())
+    }
+
+    pub fn has_any_review(&self) -> bool {
+        self.grades().iter().any(|grade| *grade != Grade::Fail)
+    }
+
+    /// A review with gaps is never called clean.
+    pub fn risk(&self) -> String {
+        match self.merged().first() {
+            Some(gravest) => word_for(gravest.lead().severity),
+            None if self.gaps().is_empty() => "none found".to_owned(),
+            None => "unknown".to_owned(),
+        }
+    }
+
+    /// The prompt of each review call that is still to be made, by reviewer and section.
+    pub fn pending_prompts(&self) -> Vec<(usize, usize, String)> {
+        let sections = sections::split(&self.artifact);
+        let summary = if sections.len() > 1 { sections::summary(&self.artifact, &sections) } else { Vec::new() };
+        let calls = self
+            .reviews
+            .iter()
+            .enumerate()
+            .flat_map(|(reviewer, review)| (0..sections.len()).map(move |section| (reviewer, review, section)));
+        let pending = calls.filter(|(_, review, section)| review.failure_of(*section).is_some());
+        pending
+            .map(|(reviewer, review, section)| {
+                (reviewer, section, prompts::review(&review.persona, &self.artifact, &sections[section], &summary))
+            })
+            .collect()
+    }
+
+    /// Reviewers run side by side, and each takes its sections in turn. The record is saved as they go.
+    pub fn execute(&mut self, caller: &Caller<'_>) -> Result<()> {
+        self.save(caller)?;
+        let (pending, is_whole) = (self.pending_prompts(), self.section_labels().len() == 1);
+        let (before, shared) = (self.clone(), Mutex::new(&mut *self));
+        let searchable = Searchable::new(&before.artifact);
+        let work = |reviewer: usize| -> Result<()> {
+            let mut review = before.reviews[reviewer].clone();
+            let publish = |review: &Review| {
+                let mut run = shared.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+                (run.reviews[reviewer], run.synthesis) = (review.clone(), None);
+                run.save(caller)
+            };
+            for (_, section, prompt) in pending.iter().filter(|(owner, ..)| *owner == reviewer) {
+                let (lens, numbered) = (review.persona.lens.clone(), (!is_whole).then_some(*section));
+                let task = numbered.map_or_else(|| lens.clone(), |section| format!("{lens}-{}", section + 1));
+                let part = caller.call(&task, lens == "security", prompt.clone(), |answer| {
+                    Part::read(answer, &lens, numbered, &searchable)
+                })?;
+                review.parts.insert(*section, part);
+                review.rounds_debated = 0;
+                publish(&review)?;
+            }
+            while review.rounds_debated < before.rounds && review.issues().any(Issue::counts) {
+                review.debate_failure = debate(&mut review, &before.artifact, is_whole, caller)?.err();
+                review.rounds_debated += u8::from(review.debate_failure.is_none());
+                publish(&review)?;
+                if review.debate_failure.is_some() {
+                    break;
+                }
+            }
+            Ok(())
+        };
+        std::thread::scope(|scope| {
+            let threads: Vec<_> =
+                (0..before.reviews.len()).map(|reviewer| scope.spawn(move || work(reviewer))).collect();
+            threads
+                .into_iter()
+                .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        })?;
+        if self.has_any_review() && !matches!(self.synthesis, Some(Ok(_))) && !self.counted_issues().is_empty() {
+            self.synthesis =
+                Some(caller.call("synthesis", false, prompts::synthesis(&self.counted_issues()), Synthesis::read)?);
+        }
+        self.save(caller)?;
+        let mut plan = Plan::default();
+        for (review, grade) in self.reviews.iter().zip(self.grades()) {
+            plan.write(
+                caller.folder.join(format!("{}-findings.md", review.persona.lens)),
+                documents::findings(review, grade, &self.section_labels()),
+            );
+        }
+        plan.write(caller.folder.join(REPORT_FILE), documents::consolidated(self, caller));
+        plan.apply()
+    }
+
+    fn save(&self, caller: &Caller<'_>) -> Result<()> {
+        caller.write(RECORD_FILE, Some(serde_json::to_string(self).context("cannot record the run")?))
+    }
+}
+
+/// One round. Whatever goes wrong, and whatever the reviewer leaves unmarked, stays sustained.
+fn debate(review: &mut Review, artifact: &Artifact, is_whole: bool, caller: &Caller<'_>) -> Result<Result<(), String>> {
+    let (lens, round) = (review.persona.lens.clone(), review.rounds_debated + 1);
+    let about = |answer: &serde_json::Value, id: &str| {
+        answer.as_array().and_then(|all| all.iter().find(|entry| entry["id"] == id)).cloned().unwrap_or_default()
+    };
+    review.issues_mut().filter(|issue| issue.counts()).for_each(|issue| issue.status = Standing::Sustained);
+    let prompt = prompts::defence(
+        &lens,
+        artifact,
+        is_whole,
+        &review.issues().filter(|issue| issue.counts()).collect::<Vec<_>>(),
+    );
+    let defences = match caller
+        .call(&format!("{lens}-defence-{round}"), false, prompt, |answer| object_with("defences", answer))?
+    {
+        Ok(answer) => answer,
+        Err(reason) => return Ok(Err(reason)),
+    };
+    for issue in review.issues_mut().filter(|issue| issue.counts()) {
+        issue.defence = Some(text_of(&about(&defences["defences"], &issue.id)["defence"]))
+            .filter(|defence| !defence.is_empty())
+            .or(issue.defence.take());
+    }
+    let prompt = prompts::update(
+        &review.persona,
+        artifact,
+        is_whole,
+        &review.issues().filter(|issue| issue.counts()).collect::<Vec<_>>(),
+    );
+    let verdicts =
+        caller.call(&format!("{lens}-update-{round}"), false, prompt, |answer| object_with("verdicts", answer))?;
+    Ok(verdicts.map(|answer| {
+        for issue in review.issues_mut().filter(|issue| issue.counts() && issue.defence.is_some()) {
+            let verdict = about(&answer["verdicts"], &issue.id);
+            issue.reply = Some(text_of(&verdict["reason"])).filter(|reason| !reason.is_empty());
+            issue.status = match text_of(&verdict["status"]).to_lowercase().as_str() {
+                "rebutted" => Standing::Rebutted,
+                "contested" => Standing::Contested,
+                _ => Standing::Sustained,
+            };
+        }
+    }))
+}
+
+impl Caller<'_> {
+    /// The outer error is ours, such as a full disk; the inner one is the runner's.
+    fn call<T>(
+        &self,
+        task: &str,
+        is_security: bool,
+        prompt: String,
+        read: impl FnOnce(&str) -> Result<T, String>,
+    ) -> Result<Result<T, String>> {
+        let id = format!("{}-{task}", self.folder.file_name().unwrap_or_default().to_string_lossy());
+        let digest = Digest::of_bytes(prompt.as_bytes()).to_string();
+        self.write(
+            &format!("packets/DELEGATE-{task}.yaml"),
+            self.clearance.packet("DELEGATE", &id, &[("prompt_sha256", &digest)]),
+        )?;
+        (self.progress)(format!("{task}: started"));
+        let outcome = self
+            .runner
+            .ask(&self.clearance.model, is_security && self.security_has_shell, prompt)
+            .and_then(|answer| read(&answer));
+        let status = outcome.as_ref().map_or_else(|reason| format!("failed: {reason}"), |_| "done".to_owned());
+        (self.progress)(format!("{task}: {status}"));
+        self.write(
+            &format!("packets/HANDBACK-{task}.yaml"),
+            self.clearance.packet("HANDBACK", &id, &[("status", &status)]),
+        )?;
+        Ok(outcome)
+    }
+
+    fn write(&self, name: &str, text: Option<String>) -> Result<()> {
+        let mut plan = Plan::default();
+        text.into_iter().for_each(|text| plan.write(self.folder.join(name), text));
+        plan.apply()
+    }
+}

@@ -1,0 +1,21 @@
+//! actionlint.
+
+use crate::support::*;
+use crate::with_tools;
+
+#[test]
+fn the_printed_workflow_the_action_and_our_own_workflow_are_valid() {
+    let project = with_tools(&Project::empty());
+    project.write("AGENTS.md", ROSTER);
+    project.write(
+        ".github/workflows/agentguard.yml",
+        project.init("--format json").ok().json()["ci_snippet"].as_str().unwrap(),
+    );
+    project.write(".github/workflows/release.yml", &package_file(".github/workflows/release.yml"));
+    project.write("action/action.yml", &package_file("action.yml"));
+    let user = "on: push\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps:\n      - uses: ./action\n        with: {trust: x, each-commit: true}\n";
+    project.write(".github/workflows/user.yml", user);
+    project.sh("actionlint").ok();
+    project.replace(".github/workflows/user.yml", "trust", "no-such-input");
+    project.sh("actionlint").exits(1);
+}
