@@ -12,6 +12,8 @@ use crate::text::{Flaw, Stated};
 
 const HARNESS: Harness = Harness::ClaudeCode;
 pub(crate) const HOOK_COMMAND: &str = "agentguard hook claude-code";
+/// `memory` adds these to any tool list.
+pub(crate) const MEMORY_TOOLS: [&str; 3] = ["Read", "Write", "Edit"];
 const REROUTING_KEYS: [&str; 10] = [
     "model",
     "agent",
@@ -58,6 +60,11 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
             let mut privileges = Privileges { modes, ..privileges(fields) };
             if let Some((key, _)) = fields.entry("tools").filter(|(_, value)| value.is_null()) {
                 privileges.tools.allow = Some(Stated::new(Default::default(), fields.spot(key)));
+            }
+            if let Some((memory, allowed)) = fields.string("memory").zip(privileges.tools.allow.as_mut()) {
+                for tool in MEMORY_TOOLS {
+                    allowed.at = if allowed.value.insert(tool.to_owned()) { memory.at } else { allowed.at };
+                }
             }
             input.definition(fields.string("name"), runs_on, privileges).map(Some)
         }),

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::{Document, Linted};
 use crate::harness::Harness;
+use crate::harness::claude_code::MEMORY_TOOLS;
 use crate::report::{Finding, Rule};
 use crate::text::{Stated, nearest};
 use crate::trust::Profile;
@@ -174,7 +175,10 @@ pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Lint
             report(Rule::ToolUnknown, list.at, format!("{name} is not a tool that this release knows"), help);
         }
     }
-    for tool in tools.allow.iter().flat_map(|allowed| allowed.intersection(&tools.deny)) {
+    let is_implied = |tool: &&String| document.root.get("memory").is_some() && MEMORY_TOOLS.contains(&tool.as_str());
+    for tool in
+        tools.allow.iter().flat_map(|allowed| allowed.intersection(&tools.deny)).filter(|tool| !is_implied(tool))
+    {
         report(
             Rule::ToolConflict,
             tools.deny.at,

@@ -155,9 +155,8 @@ impl<'r> Gate<'r> {
     fn check_usage(&self, usage: &Usage<'_>, signed: &Link, working: &Working) -> Result<Vec<Finding>> {
         let Floors { table, definitions } = Floors::of(signed, usage.role, None);
         if table.is_some() {
-            return Ok(
-                usage.check_in(working.roster.as_ref().and_then(|roster| Some(&roster.table.as_ref()?.roles)), signed)
-            );
+            let sound = working.roster.as_ref().filter(|_| working.is_sound()).and_then(|roster| roster.table.as_ref());
+            return Ok(usage.check_in(sound.map(|table| &table.roles), signed));
         }
         if definitions.is_empty() {
             let names: Vec<RoleId> = signed.roster.agents.definitions.iter().map(Definition::role).collect();

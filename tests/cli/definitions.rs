@@ -63,6 +63,7 @@ fn each_edit_of_a_definition_is_judged_by_what_the_harness_would_load() {
         ("worktree", "worktree\nhooks:\n  Stop: [{hooks: [{type: command, command: x}]}]", "privilege-widened"),
         ("worktree", "worktree\nmcpServers: [db]", "privilege-widened"),
         ("worktree", "worktree\nmcpServers: []\ncolor: red\nmaxTurns: 5", ""),
+        ("worktree", "worktree\nmemory: project", "privilege-widened"),
         ("Reviews changes", "Reviews: changes, #all [of] them", ""),
         (
             "Reviews changes",

@@ -5,11 +5,14 @@
 mod support;
 
 mod audit;
+mod bad_input;
 mod check_agents;
 mod ci;
 mod claude_hook;
 mod commit;
 mod definitions;
+mod faults;
+mod formats;
 mod gate;
 mod git_cases;
 mod harnesses;

@@ -36,7 +36,7 @@ fn agents() -> Project {
 }
 
 fn config(project: &Project) -> Value {
-    jsonc_parser::parse_to_serde_value(&project.read(CONFIG), &Default::default()).unwrap()
+    jsonc_parser::cst::CstRootNode::parse(&project.read(CONFIG), &Default::default()).unwrap().to_serde_value().unwrap()
 }
 
 fn ids(project: &Project) -> String {

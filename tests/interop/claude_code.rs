@@ -134,6 +134,7 @@ fn the_guard_reads_a_header_as_the_client_does() {
             ("Reviews", "Model: opus\ntools: Read Grep"),
             ("Reviews", "model: opus\nmodel: haiku\ntools: Read, Write\ndisallowedTools: write"),
             ("Reviews", "model: opus\ntools: Read\nmemory: project"),
+            ("Reviews", "model: opus\ntools: Read\nmemory: project\ndisallowedTools: Write, Edit"),
             ("Use when: asked\n  and more", "model: opus\ntools: Read"),
             ("Reviews\n<example>\nuser: hello\n</example>", "model: opus\ntools: Read"),
         ] {

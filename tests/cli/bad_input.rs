@@ -1,0 +1,115 @@
+//! Hostile files get a clear result within a memory cap, and people's text stays text.
+
+use crate::support::*;
+
+const DEFINITION: &str = ".claude/agents/a.md";
+
+#[track_caller]
+fn within_memory_cap(project: &Project, command: &str) -> String {
+    // The cap is on data, since each thread reserves far more address space than it uses.
+    project.sh(&format!("ulimit -d 524288; agentguard {command} --format json")).rules()
+}
+
+#[test]
+fn oversized_nested_and_binary_files_are_refused_by_name() {
+    let project = Project::signed_with(&[("AGENTS.md", ROSTER)]);
+    let packet = project.packet("DELEGATE", "engineer", "claude-sonnet-4.5");
+    let utf16 =
+        |text: &str| [0xFEFF].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    let bomb: String =
+        (1..40).map(|level| format!("a{level}: &a{level} [{}]\n", format!("*a{}, ", level - 1).repeat(9))).collect();
+    let nested = "[".repeat(5000) + &"]".repeat(5000);
+    let cases: [(&str, Vec<u8>, &str); 13] = [
+        ("queue/a.yaml", (packet.clone() + &"#".repeat(9 << 20)).into(), "limit-exceeded"),
+        ("queue/a.yaml", format!("{packet}x: {nested}\n").into(), "limit-exceeded"),
+        ("queue/a.yaml", (packet.clone() + &"\n".repeat(600_000)).into(), "limit-exceeded"),
+        ("queue/a.json", nested.clone().into(), "limit-exceeded"),
+        ("queue/a.yaml", format!("{packet}a0: &a0 [x]\n{bomb}").into(), ""),
+        ("queue/a.yaml", b"\x89PNG\0\0".into(), "packet-unreadable"),
+        ("queue/a.yaml", utf16(&packet), "packet-unreadable"),
+        ("queue/a.yaml", packet.replace("engineer", "engi\u{200d}neer").into(), "packet-unreadable"),
+        ("queue/a.yaml", packet.replace("sonnet", "s\u{43e}nnet").into(), "model-unranked"),
+        ("SPEC.md", utf16(ROSTER), "table-unreadable"),
+        (DEFINITION, agent("a", &format!("hooks: {nested}")).into(), "limit-exceeded"),
+        (".codex/agents/a.toml", format!("name = 'a'\nx = {nested}").into(), "definition-unreadable"),
+        (POLICY, format!("version: 1\na0: &a0 [x]\n{bomb}").into(), "policy-unsigned"),
+    ];
+    for (path, bytes, expected) in cases {
+        project.write_bytes(path, &bytes);
+        project.git("add -A").ok();
+        assert_eq!(
+            [within_memory_cap(&project, "verify"), within_memory_cap(&project, "verify --staged")],
+            [expected; 2],
+            "{path}"
+        );
+        project.reset();
+    }
+    project.write_bytes("AGENTS.md", &utf16(ROSTER));
+    project.run("verify").says("UTF-16");
+}
+
+#[test]
+fn fifos_loops_and_names_that_are_not_utf8_are_unsafe() {
+    let project = Project::guarded();
+    for script in [
+        "mkfifo queue/a.yaml",
+        "rm AGENTS.md && mkfifo AGENTS.md",
+        "ln -s b queue/a && ln -s a queue/b",
+        "touch \"queue/$(printf 'a\\377')\"",
+    ] {
+        project.sh(script).ok();
+        assert_eq!(within_memory_cap(&project, "verify"), "path-unsafe", "{script}");
+        project.sh("find . -type p -delete").ok();
+        project.reset();
+    }
+    project.sh("mkfifo fifo && mkdir -p .claude/agents && ln -s .. .claude/agents/up").ok();
+    for command in
+        ["hash fifo", "gate fifo", "stamp fifo", "check-agents fifo", "audit fifo", "red-team fifo --dry-run"]
+    {
+        project.run(command).exits(2).says("not a regular file");
+    }
+    project.run("check-agents .claude").says("no agent definitions");
+}
+
+#[test]
+fn names_paths_and_reasons_stay_text_in_every_output() {
+    let hostile = "x\u{1b}[31m\n::error::y ##[error] <img>|[a](b)\u{202e}";
+    let project = Project::guarded();
+    project.write(
+        &format!("queue/{hostile}.yaml"),
+        &format!("role: engineer\nmodel: {}\n", serde_json::Value::from(hostile)),
+    );
+    project.write(
+        &format!(".claude/agents/{hostile}.md"),
+        &agent("a", &format!("model: {}", serde_json::Value::from(hostile))),
+    );
+    project.exec(BINARY, &["sign", "--key", &project.key("alice"), "--reason", hostile], b"").ok();
+    for command in [
+        "verify",
+        "verify --format json",
+        "verify --format sarif",
+        "verify --format github",
+        "status",
+        "log",
+        "diff",
+        "check-agents",
+        "diff --format markdown",
+    ] {
+        let output = project.run(command).never_says("\u{1b}").never_says("\u{202e}").never_says("##[").says("31m");
+        assert!(!output.text().lines().any(|line| line.trim_start().starts_with("::error::")), "{command}");
+    }
+    project.run("diff --format markdown").never_says("<img>").never_says("[a](b)").says("\\|");
+    assert!(!project.read(&roster_path(2)).contains('\u{202e}'));
+}
+
+#[test]
+fn a_suggested_command_is_safe_to_paste_and_like_findings_are_summarised() {
+    let project = Project::guarded();
+    project.write("queue/a'; touch pasted; '.yaml", "role: engineer\n");
+    let report = project.run("verify --format json").json();
+    project.sh(report["findings"][0]["help"].as_str().unwrap().split('`').nth(1).unwrap()).ok();
+    assert_eq!((project.verify().as_str(), project.has("pasted")), ("", false));
+
+    (0..1000).for_each(|number| project.write(&format!("queue/{number}.yaml"), "role: engineer\n"));
+    assert!(project.run("verify").exits(1).says("990 more packet-sha-missing").stdout.lines().count() < 100);
+}

@@ -1,0 +1,94 @@
+//! The published schemas agree with the code, and what earlier releases stored still opens.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+fn fits(schema: &str, value: &Value) -> bool {
+    let schema = serde_json::from_str(&package_file(&format!("schemas/{schema}.schema.json"))).unwrap();
+    jsonschema::validator_for(&schema).unwrap().is_valid(value)
+}
+
+/// A repository as format version 1 stored it.
+fn stored_repository() -> Project {
+    let project = Project::empty();
+    project
+        .exec("cp", &["-R", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-v1/repository/."), "."], b"")
+        .ok();
+    project
+}
+
+#[test]
+fn a_packet_fits_its_schema_exactly_when_verify_accepts_its_shape() {
+    let project = Project::guarded();
+    for kind in ["delegate", "handback"] {
+        for (key, value) in [
+            ("note", json!("free")),
+            ("model_verification_sha", json!(project.hash().to_uppercase())),
+            ("model_verification_sha", json!("abc")),
+            ("model_verification_sha", Value::Null),
+            ("role", Value::Null),
+            ("role", json!(["engineer"])),
+            ("model", json!({ "name": "opus" })),
+        ] {
+            let mut packet =
+                json!({ "handoff_type": kind, "role": "engineer", "model_verification_sha": project.hash() });
+            packet[key] = value;
+            packet.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+            project.write("queue/a.json", &packet.to_string());
+            assert_eq!(fits(kind, &packet), project.verify().is_empty(), "{packet}");
+        }
+    }
+}
+
+#[test]
+fn rosters_policies_and_reports_fit_their_schemas() {
+    let project = stored_repository();
+    let mut roster = project.roster(2);
+    assert!(fits("signed-roster", &roster) && fits("policy", &roster["policy"]));
+    roster["policy"]["treshold"] = 1.into();
+    assert!(!fits("signed-roster", &roster) && !fits("policy", &roster["policy"]));
+    project.replace("AGENTS.md", OPUS, SONNET);
+    for command in ["verify", "verify --rev nothing", "status", "log", "check-agents --profile house", "hash"] {
+        assert!(fits("report", &project.run(&format!("{command} --format json")).json()), "{command}");
+    }
+    assert!(!fits("report", &json!({ "version": 1, "ok": true })));
+}
+
+#[test]
+fn a_definition_fits_its_schema_exactly_when_the_linter_accepts_its_fields() {
+    let project = Project::folder();
+    for (key, value) in [
+        ("maxTurns", json!("5")),
+        ("maxTurns", json!(0)),
+        ("tools", json!(["Read"])),
+        ("memory", json!("all")),
+        ("name", Value::Null),
+        ("model", Value::Null),
+    ] {
+        let mut header = json!({ "name": "a", "description": "b" });
+        header[key] = value;
+        project.write("a.md", &format!("---\n{header}\n---\n"));
+        assert_eq!(fits("claude-code-agent", &header), project.rules("check-agents a.md").is_empty(), "{header}");
+    }
+}
+
+#[test]
+fn format_version_1_opens_whole() {
+    let project = stored_repository();
+    let report = project.run("verify --format json");
+    assert_eq!(
+        (report.rules().as_str(), &report.json()["checked"]),
+        ("definition-unreadable*", &json!({ "roles": 2, "packets": 3, "definitions": 8 }))
+    );
+    project.sign_as("alice", "").ok().says("nothing to sign");
+    project.run("rehash").ok().says("already up to date");
+    project.replace(".claude/agents/engineer.md", "Read", "Bash");
+    project.run("verify").blocked_by("privilege-widened");
+
+    let state =
+        package_file("tests/fixtures/format-v1/openclaw-state.json").replace("/ROOT", project.dir.to_str().unwrap());
+    project.write("../oc/.c.json.agentguard-state.json", &state);
+    project.write("../oc/c.json", r#"{"agents": {"entries": {"cn_gone": {}}}}"#);
+    project.run("openclaw sync --dir . --config ../oc/c.json").ok().says("remove cn_gone");
+}
