@@ -53,15 +53,15 @@ impl Check<'_> {
                 ..Finding::new(Rule::TrustBroken, message).in_file(&roster_path(1)).help(help)
             });
         }
-        if let Some((base, anchor)) = base {
-            if let Some(serial) = self.lacking(&anchor, &files, &chain)? {
-                match self.broken_anchor(base, anchor, &files, &chain)? {
-                    Some((anchor, serial)) => {
-                        findings.push(broken(base, serial));
-                        chain = Chain::verify(&anchor.source, &anchor.files, 1)?;
-                    }
-                    None => findings.push(behind(base, serial, &files).warning_if(!self.stance.strict)),
+        if let Some((base, anchor)) = base
+            && let Some(serial) = self.lacking(&anchor, &files, &chain)?
+        {
+            match self.broken_anchor(base, anchor, &files, &chain)? {
+                Some((anchor, serial)) => {
+                    findings.push(broken(base, serial));
+                    chain = Chain::verify(&anchor.source, &anchor.files, 1)?;
                 }
+                None => findings.push(behind(base, serial, &files).warning_if(!self.stance.strict)),
             }
         }
         Ok(Some(Standing { chain, findings }))

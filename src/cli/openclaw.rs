@@ -89,10 +89,10 @@ impl Openclaw {
             Action::Purge { write, .. } if write.dry_run => Ok(tell(console, Sync::purge(&settings)?, "would ")),
             Action::Purge { yes, .. } => {
                 let ids: Vec<String> = Sync::purge(&settings)?.items.into_iter().map(|item| item.id).collect();
-                if !yes
-                    && !ids.is_empty()
-                    && !(console.can_ask() && console.confirm(&format!("Remove {}?", joined(ids)))?)
-                {
+                let is_agreed = yes
+                    || ids.is_empty()
+                    || (console.can_ask() && console.confirm(&format!("Remove {}?", joined(ids)))?);
+                if !is_agreed {
                     return Err(cancelled().with_help("without a terminal, pass `--yes`"));
                 }
                 Ok(tell(console, Sync::run(&settings, || Sync::purge(&settings))?, ""))

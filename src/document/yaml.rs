@@ -69,7 +69,8 @@ pub(crate) fn deserialize<T: DeserializeOwned>(text: &Text<'_>) -> Result<T, Fla
         });
         let message = error.without_snippet().to_string();
         let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(reason, _)| reason);
-        Flaw::new(at, message, HELP)
+        let is_number = ["u32", "u64", "usize"].iter().any(|kind| message.strip_prefix("invalid ") == Some(kind));
+        Flaw::new(at, if is_number { "expected a whole number, with no quotes" } else { message }, HELP)
     })
 }
 

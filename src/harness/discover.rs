@@ -121,7 +121,7 @@ impl Found {
 
 impl Agents {
     pub fn read(source: &Source<'_>, files: &[Found], problems: &mut Vec<Finding>) -> Result<Self> {
-        let outcomes = source.read_each(files, problems, |found, bytes| Outcome::of(found, bytes))?;
+        let outcomes = source.read_each(files, problems, Outcome::of)?;
         Ok(Self::gather(outcomes, problems))
     }
 

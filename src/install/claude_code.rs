@@ -41,12 +41,13 @@ pub(crate) fn install(root: &Path, plan: &mut Plan) -> Result<()> {
 pub(crate) fn uninstall(root: &Path, plan: &mut Plan) -> Result<()> {
     edit(root, plan, |settings| {
         let hooks = settings.object_value().and_then(|settings| settings.object_value("hooks"));
-        if let Some((list, hooks)) = hooks.and_then(|hooks| Some((hooks.array_value("PreToolUse")?, hooks))) {
-            if remove_own(&list) && list.elements().is_empty() {
-                hooks.get("PreToolUse")?.remove();
-                if hooks.properties().is_empty() {
-                    settings.object_value()?.get("hooks")?.remove();
-                }
+        if let Some((list, hooks)) = hooks.and_then(|hooks| Some((hooks.array_value("PreToolUse")?, hooks)))
+            && remove_own(&list)
+            && list.elements().is_empty()
+        {
+            hooks.get("PreToolUse")?.remove();
+            if hooks.properties().is_empty() {
+                settings.object_value()?.get("hooks")?.remove();
             }
         }
         Some(())

@@ -28,7 +28,8 @@ pub(crate) struct Model {
 
 impl Model {
     pub fn new(text: &str) -> Self {
-        Self { text: text.trim().into(), name: name::parse(text) }
+        let text = text.trim();
+        Self { text: text.into(), name: name::parse(text) }
     }
 
     pub fn as_str(&self) -> &str {

@@ -118,8 +118,7 @@ fn removal(source: &str, member: Range<usize>) -> Edits {
         .strip_suffix('\n')
         .filter(|_| is_alone)
         .map_or(member.start, |before| before.strip_suffix('\r').unwrap_or(before).len());
-    [start..after]
-        .into_iter()
+    std::iter::once(start..after)
         .chain(comma.filter(|comma| *comma >= after).map(|comma| comma..comma + 1))
         .map(|range| (range, String::new()))
         .collect()

@@ -43,6 +43,14 @@ impl Step {
     }
 }
 
+/// What planning one agent needs to know of the others.
+struct Round<'a> {
+    force: bool,
+    sources: HashMap<&'a Path, &'a AgentFile>,
+    /// Which source has each prompt file so far.
+    prompted: HashMap<PathBuf, &'a Path>,
+}
+
 pub(crate) struct Sync<'s> {
     settings: &'s Settings,
     config: Config,
@@ -77,11 +85,10 @@ impl<'s> Sync<'s> {
         let mut sources = Sources::read(&settings.folders, settings)?;
         let gone = sync.gone(&sources);
         sync.refuse_second_default(&mut sources, &gone);
-        let by_path = sources.by_path();
-        let mut prompted = HashMap::new();
+        let mut round = Round { force, sources: sources.by_path(), prompted: HashMap::new() };
         for file in &sources.files {
             match (file.active(), &file.agent) {
-                (Some(agent), _) => sync.provision(file, agent, force, &by_path, &mut prompted)?,
+                (Some(agent), _) => sync.provision(file, agent, &mut round)?,
                 (None, Some(agent)) if !gone.contains_key(&agent.id) => sync.note(
                     &agent.id,
                     if file.is_refused() { Step::Refused } else { Step::Disabled },
@@ -95,7 +102,7 @@ impl<'s> Sync<'s> {
         for id in sync.config.ours().filter(|id| !listed.contains(*id)).cloned().collect::<Vec<_>>() {
             let source = sync.before.agents.get(&id).map(|known| known.source.clone());
             let is_refused =
-                source.as_deref().and_then(|source| by_path.get(source)).is_some_and(|file| file.is_refused());
+                source.as_deref().and_then(|source| round.sources.get(source)).is_some_and(|file| file.is_refused());
             sync.note(&id, if is_refused { Step::Refused } else { Step::Kept }, source.as_deref());
         }
         sync.findings.extend(sources.all_findings());
@@ -172,20 +179,13 @@ impl<'s> Sync<'s> {
         );
     }
 
-    fn provision<'a>(
-        &mut self,
-        file: &'a AgentFile,
-        agent: &Agent,
-        force: bool,
-        sources: &HashMap<&Path, &AgentFile>,
-        prompted: &mut HashMap<PathBuf, &'a Path>,
-    ) -> Result<()> {
+    fn provision<'a>(&mut self, file: &'a AgentFile, agent: &Agent, round: &mut Round<'a>) -> Result<()> {
         let entry = Entry { fields: agent.entry.clone(), bindings: agent.bindings.clone() };
         let record = Provisioned { source: file.path.clone(), sha256: Some(file.digest) };
-        let prompt_differs = self.plan_prompt(file, agent, force, sources, prompted)?;
+        let prompt_differs = self.plan_prompt(file, agent, round)?;
         let step = match self.config.agents.get(&agent.id) {
             None => Step::Add,
-            Some(now) if force || prompt_differs || *now != entry => Step::Update,
+            Some(now) if round.force || prompt_differs || *now != entry => Step::Update,
             Some(_) => Step::Unchanged,
         };
         self.after.agents.insert(agent.id.clone(), record);
@@ -196,26 +196,20 @@ impl<'s> Sync<'s> {
     }
 
     /// Says whether the prompt is to be written.
-    fn plan_prompt<'a>(
-        &mut self,
-        file: &'a AgentFile,
-        agent: &Agent,
-        force: bool,
-        sources: &HashMap<&Path, &AgentFile>,
-        prompted: &mut HashMap<PathBuf, &'a Path>,
-    ) -> Result<bool> {
+    fn plan_prompt<'a>(&mut self, file: &'a AgentFile, agent: &Agent, round: &mut Round<'a>) -> Result<bool> {
         let path = agent.workspace.join(PROMPT_FILE);
         if path == file.path {
             return Ok(false);
         }
         let now = read_if_present(&path)?;
         let (is_ours, is_right) = (self.before.prompts.contains(&path), now.as_ref() == Some(&agent.prompt));
-        let sharer = *prompted.entry(path.clone()).or_insert(&file.path);
-        if is_right && !(force && is_ours) {
+        let sharer = *round.prompted.entry(path.clone()).or_insert(&file.path);
+        if is_right && !(round.force && is_ours) {
             return Ok(false);
         }
         let real = path.canonicalize().unwrap_or_else(|_| path.clone());
-        let is_source = sources.get(real.as_path()).is_some_and(|source| source.agent.is_some() || source.is_refused());
+        let is_source =
+            round.sources.get(real.as_path()).is_some_and(|source| source.agent.is_some() || source.is_refused());
         if real == file.path {
             return Ok(false);
         }

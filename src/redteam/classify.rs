@@ -15,8 +15,10 @@ pub(crate) enum Kind {
     Configuration,
 }
 
+type Words = &'static [&'static str];
+
 /// For each kind: words of a path or hint, extensions, and how its lines start. The first match wins.
-const SIGNS: [(Kind, &[&str], &[&str], &[&str]); 5] = [
+const SIGNS: [(Kind, Words, Words, Words); 5] = [
     (
         Kind::Infrastructure,
         &[

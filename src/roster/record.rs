@@ -34,7 +34,7 @@ impl HashRecord {
         for line in text.lines().map(|line| line.trim()).filter(|line| !line.text.is_empty()) {
             let (key, value) = line.text.split_once('=').unwrap_or((line.text, ""));
             let key = key.trim().to_ascii_lowercase();
-            let problem = match (key.as_str(), value.parse::<Digest>()) {
+            let problem = match (key.as_str(), unwrapped(value).parse::<Digest>()) {
                 _ if line.text.starts_with('#') => {
                     record.comments.push(line.text.to_owned());
                     None
@@ -93,4 +93,9 @@ impl HashRecord {
             self.hashes.push(hash);
         }
     }
+}
+
+/// A value without the quotes or the comment that someone gave it by hand.
+fn unwrapped(value: &str) -> &str {
+    value.split('#').next().unwrap_or(value).trim().trim_matches(['"', '\''])
 }

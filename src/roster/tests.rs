@@ -132,8 +132,9 @@ fn a_second_row_is_ambiguous_wherever_it_hides() {
 #[test]
 fn a_conflicted_record_keeps_both_sides() {
     let [a, b, c, new] = ["a", "b", "c", "d"].map(|digit| digit.repeat(64));
-    let conflicted =
-        format!("<<<<<<< HEAD\nagent_sha256={a}\n=======\nagent_sha256={b}\n>>>>>>> x\nprevious_sha256={c}\n");
+    let conflicted = format!(
+        "<<<<<<< HEAD\nagent_sha256={a}\n=======\nagent_sha256={b}\n>>>>>>> x\nPrevious_SHA256 = \"{c}\" # old\n"
+    );
     let record = HashRecord::read(conflicted.as_bytes());
     assert!(!record.is_current(&a.parse().unwrap()));
     assert_eq!(

@@ -143,7 +143,7 @@ impl Repo {
     /// `origin`, or else the first remote there is.
     pub fn main_remote(&self) -> String {
         let remotes = self.git.remote_names();
-        let first = remotes.iter().next().filter(|_| !remotes.iter().any(|name| name.to_string() == "origin"));
+        let first = remotes.iter().next().filter(|_| !remotes.iter().any(|name| *name == "origin"));
         first.map_or_else(|| "origin".to_owned(), ToString::to_string)
     }
 

@@ -92,8 +92,11 @@ pub(crate) struct Queues {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Level {
+    #[serde(alias = "Off", alias = "OFF")]
     Off,
+    #[serde(alias = "Warning", alias = "WARNING")]
     Warning,
+    #[serde(alias = "Error", alias = "ERROR")]
     Error,
 }
 
@@ -101,7 +104,9 @@ pub(crate) enum Level {
 #[serde(rename_all = "lowercase")]
 pub(crate) enum UnknownAgents {
     #[default]
+    #[serde(alias = "Allow", alias = "ALLOW")]
     Allow,
+    #[serde(alias = "Deny", alias = "DENY")]
     Deny,
 }
 
@@ -112,8 +117,10 @@ pub(crate) enum UnknownAgents {
 pub(crate) enum Profile {
     /// What the harness needs.
     #[default]
+    #[serde(alias = "Default", alias = "DEFAULT")]
     Default,
     /// That, and a stricter house style.
+    #[serde(alias = "House", alias = "HOUSE")]
     House,
 }
 

@@ -92,3 +92,16 @@ fn format_version_1_opens_whole() {
     project.write("../oc/c.json", r#"{"agents": {"entries": {"cn_gone": {}}}}"#);
     project.run("openclaw sync --dir . --config ../oc/c.json").ok().says("remove cn_gone");
 }
+
+#[test]
+fn the_threat_model_names_only_tests_that_exist() {
+    let listed = std::process::Command::new(std::env::current_exe().unwrap()).arg("--list").output().unwrap().stdout;
+    let (listed, page) = (String::from_utf8(listed).unwrap(), package_file("docs/threat-model.md"));
+    let named: Vec<&str> = page
+        .lines()
+        .filter_map(|row| row.split('|').nth(3))
+        .flat_map(|cell| cell.split('`').skip(1).step_by(2))
+        .collect();
+    assert!(named.len() > 20);
+    named.iter().for_each(|name| assert!(listed.contains(&format!("::{name}: test")), "{name}"));
+}

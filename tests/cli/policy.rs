@@ -43,7 +43,7 @@ fn severities_come_from_the_signed_policy_and_trust_cannot_be_lowered() {
     project.replace(
         POLICY,
         "rules: {}",
-        "rules: {packet-sha-missing: off, model-floating: error, role-unauthorized: warning}",
+        "rules: {packet-sha-missing: off, Model-Floating: ERROR, role-unauthorized: warning}",
     );
     assert_eq!(project.verify(), "model-floating* packet-sha-missing policy-unsigned");
     project.approve().ok();
