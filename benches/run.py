@@ -20,7 +20,7 @@ PROJECT = Path(__file__).resolve().parent.parent
 BINARY = os.environ.get("AGENTGUARD") or str(PROJECT / "target/release/agentguard")
 STAGED = f"{BINARY} verify --staged"
 GIT_DIFF = "git diff --cached --quiet"
-WORDS = "review the change check every input token queue test report risk design cache owner deploy fix".split()
+WORDS = ["review", "the", "change", "check", "every", "input", "token", "queue", "test", "report", "risk", "design"]
 RANDOM = random.Random(1)
 SCRATCH = Path(os.environ.get("BENCH_DIR") or tempfile.mkdtemp(prefix="agentguard-bench-"))
 KEY = SCRATCH / "key"
@@ -28,7 +28,7 @@ ENVIRONMENT = {"PATH": os.environ["PATH"], "HOME": str(SCRATCH), "GIT_CONFIG_NOS
 
 
 def run(folder: Path, *command: str, stdin: str = "") -> str:
-    done = subprocess.run(command, cwd=folder, env=ENVIRONMENT, input=stdin, text=True, capture_output=True)
+    done = subprocess.run(command, check=False, cwd=folder, env=ENVIRONMENT, input=stdin, text=True, capture_output=True)
     if done.returncode:
         sys.exit(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
     return done.stdout

@@ -93,7 +93,11 @@ impl Openclaw {
                     || ids.is_empty()
                     || (console.can_ask() && console.confirm(&format!("Remove {}?", joined(ids)))?);
                 if !is_agreed {
-                    return Err(cancelled().with_help("without a terminal, pass `--yes`"));
+                    return Err(if console.can_ask() {
+                        cancelled()
+                    } else {
+                        cancelled().with_help("without a terminal, pass `--yes`")
+                    });
                 }
                 Ok(tell(console, Sync::run(&settings, || Sync::purge(&settings))?, ""))
             }

@@ -165,17 +165,21 @@ impl RedTeam {
         show: &dyn Fn(&Path) -> String,
         notes: &mut Vec<String>,
     ) -> Result<(Run, PathBuf)> {
-        if let Some(Some(folder)) = &self.resume {
+        // The advice to resume names the folder from the top of the project.
+        let named =
+            self.resume.clone().flatten().map(|folder| if folder.exists() { folder } else { project.join(folder) });
+        if let Some(folder) = named.as_ref().filter(|_| self.targets.is_empty() && !self.staged && self.diff.is_none())
+        {
             return Ok((Run::read(folder)?, folder.clone()));
         }
         let artifact = self.artifact(console, repo, show)?;
-        let (latest, next) = folders(&project.join("docs/red-team"), &artifact);
+        let (latest, next) = folders(&project.join(crate::redteam::OUTPUT_FOLDER), &artifact);
         if self.resume.is_some() {
-            let folder = latest.ok_or_else(|| Error::new("this target has no run to resume"))?;
+            let folder = named.or(latest).ok_or_else(|| Error::new("this target has no run to resume"))?;
             let run = Run::read(&folder)?;
             if !run.artifact.lines.iter().map(|line| &line.text).eq(artifact.lines.iter().map(|line| &line.text)) {
-                return Err(Error::new("the target has changed since that run")
-                    .with_help("start a new run, or name the old run's folder to finish it on the old text"));
+                return Err(Error::new("the target is not the text that this run reviewed")
+                    .with_help("start a new run, or name only the old run's folder to finish it on the old text"));
             }
             return Ok((run, folder));
         }
@@ -221,16 +225,13 @@ impl RedTeam {
         }
         let flag =
             if size > MAX_UNCONFIRMED_REVIEWERS { format!("--confirm-agents {size}") } else { "--auto".to_owned() };
+        if !console.can_ask() {
+            return Err(Error::new(format!("a team of {size} needs approval"))
+                .with_help(format!("run this in a terminal, or pass `{flag}`")));
+        }
         loop {
             let answer = console.ask("Approve, modify or cancel? [a/m/c]")?;
-            match answer
-                .ok_or_else(|| {
-                    Error::new(format!("a team of {size} needs approval"))
-                        .with_help(format!("run this in a terminal, or pass `{flag}`"))
-                })?
-                .to_lowercase()
-                .as_str()
-            {
+            match answer.ok_or_else(cancelled)?.to_lowercase().as_str() {
                 "a" | "approve" => return Ok(None),
                 "c" | "cancel" => return Err(cancelled()),
                 "m" | "modify" if self.resume.is_none() => {
@@ -261,6 +262,14 @@ impl RedTeam {
         report.findings = merged.iter().map(|group| self.finding(group)).collect();
         let tally = counts(&merged).map(|(gravity, count)| (word_for(gravity), count));
         console.after_findings([
+            format!(
+                "reviewers: {}",
+                joined(run.reviews.iter().zip(run.grades()).map(|(review, grade)| format!(
+                    "{} {}",
+                    review.persona.lens,
+                    word_for(grade)
+                )))
+            ),
             format!("overall risk: {}", run.risk()),
             format!(
                 "{}: {}",
@@ -272,7 +281,21 @@ impl RedTeam {
                 if merged.is_empty() { "" } else { ", and mend or answer the gravest findings first" }
             ),
         ]);
-        report.notes.extend(gaps.iter().cloned().chain(gaps.first().map(|_| resume)));
+        for gap in &gaps {
+            // As a gate, a review with a hole in it must not pass.
+            let severity = if self.fail_on.is_some() { Severity::Error } else { Severity::Warning };
+            report.findings.push(Finding {
+                severity,
+                ..Finding::new(Rule::RedTeamIncomplete, gap).in_file(&format!("{folder}/{REPORT_FILE}")).help(&resume)
+            });
+        }
+        let discarded = run.reviews.iter().flat_map(Review::issues).filter(|issue| issue.is_discarded()).count();
+        report.notes.extend((discarded > 0).then(|| {
+            format!(
+                "{} left out as invented, hedged or malformed; the reviewers' own files have them",
+                counted(discarded, "finding")
+            )
+        }));
         let reviewer = |(review, grade): (&Review, _)| json!({ "lens": review.persona.lens, "persona": review.persona.origin, "grade": grade, "examined": review.examined(), "findings": review.issues().collect::<Vec<_>>() });
         report.detail("reviewers", run.reviews.iter().zip(run.grades()).map(reviewer).collect::<Vec<_>>());
         report.detail("risk", run.risk());

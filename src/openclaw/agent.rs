@@ -76,7 +76,9 @@ impl AgentFile {
             file.refuse(Rule::DefinitionUnreadable, "the file is empty".to_owned(), "give it a header, or delete it");
             return file;
         }
-        let Some(linted) = Linted::of(&found, &file.bytes, Profile::Default, false) else { return file };
+        let Some(linted) = Linted::of(&found, &file.bytes, Profile::Default, has_displaced_header(&file.bytes)) else {
+            return file;
+        };
         file.findings = linted.findings;
         let text = Text::decode(&file.bytes).ok();
         let header = text.as_ref().and_then(|text| Some((Header::read(text, Style::Forgiving).ok()??, text.bom_len)));
@@ -129,6 +131,13 @@ impl AgentFile {
         });
         file
     }
+}
+
+/// Whether a file with no header at its top still looks like an agent, as after a merge conflict.
+fn has_displaced_header(bytes: &[u8]) -> bool {
+    let lines = bytes.split(|byte| *byte == b'\n').take(40).take_while(|line| !line.starts_with(b"```"));
+    !bytes.starts_with(b"---")
+        && lines.into_iter().any(|line| line.starts_with(b"description:") || line.starts_with(b"<<<<<<<"))
 }
 
 /// `shown` decides the default id, so it must hold the folder of an `AGENTS.md`.

@@ -18,7 +18,8 @@ const INCLUDE: &str = "$include";
 const EDITED: [&[&str]; 4] = [&["agents", "entries"], &["agents", "list"], &["agents", "ownership"], &["bindings"]];
 
 /// An agent as the configuration has it, or should.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
 pub(super) struct Entry {
     /// Null where only bindings name the agent.
     pub fields: Value,

@@ -13,20 +13,51 @@ use crate::rules;
 use crate::runtime::gate::Gate;
 use crate::source::Repo;
 
-pub(super) fn screen(sources: &mut Sources) -> Result<()> {
-    let mut known: HashMap<PathBuf, bool> = HashMap::new();
-    let mut root_of = |folder: &Path| {
-        let is_top = |folder: &Path| folder.join(".git").exists() || folder.join(".agentguard").exists();
-        folder
-            .ancestors()
-            .find(|folder| *known.entry(folder.to_path_buf()).or_insert_with(|| is_top(folder)))
-            .map(Path::to_owned)
-    };
-    // A folder with no file left in it still has signed agents to miss.
-    let mut by_root: BTreeMap<PathBuf, Vec<&mut AgentFile>> =
-        sources.complete_folders.iter().filter_map(|folder| Some((root_of(folder)?, Vec::new()))).collect();
+/// Remembers, for each folder that was asked about, whether it is the top of a guarded repository.
+#[derive(Default)]
+struct GuardedRoots(HashMap<PathBuf, bool>);
+
+impl GuardedRoots {
+    fn around(&mut self, path: &Path) -> Result<Option<PathBuf>> {
+        for folder in path.ancestors().skip(usize::from(!path.is_dir())) {
+            if !self.0.contains_key(folder) {
+                self.0.insert(folder.to_owned(), is_guarded_top(folder)?);
+            }
+            if self.0[folder] {
+                return Ok(Some(folder.to_owned()));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// A chain with no repository around it cannot be checked, which is an error.
+fn is_guarded_top(folder: &Path) -> Result<bool> {
+    let has_chain = folder.join(".agentguard").exists();
+    match (has_chain || folder.join(".git").exists()).then(|| Repo::around(folder)) {
+        Some(Ok(repo)) if repo.root().is_ok_and(|root| root == folder) => {
+            Ok(Gate::open(&repo, &Stance::lenient(&repo)?, &[])?.is_some())
+        }
+        Some(Err(error)) if has_chain => Err(error),
+        _ => Ok(false),
+    }
+}
+
+pub(super) fn screen(sources: &mut Sources, folders: &[PathBuf]) -> Result<()> {
+    let mut roots = GuardedRoots::default();
+    let mut by_root: BTreeMap<PathBuf, Vec<&mut AgentFile>> = BTreeMap::new();
+    let mut governed = Vec::new();
+    for folder in folders {
+        // A folder with no file left in it still has signed agents to miss.
+        if let Some(root) = roots.around(folder)? {
+            by_root.entry(root.clone()).or_default();
+            governed.push((folder, root));
+        }
+    }
     for file in &mut sources.files {
-        if let Some(root) = file.path.parent().and_then(&mut root_of) {
+        // A repository nested in a guarded folder does not get to vouch for itself.
+        let outer = governed.iter().find(|(folder, _)| file.path.starts_with(folder)).map(|(_, root)| root.clone());
+        if let Some(root) = outer.map_or_else(|| roots.around(&file.path), |root| Ok(Some(root)))? {
             by_root.entry(root).or_default().push(file);
         }
     }

@@ -59,7 +59,7 @@ impl Sources {
         };
         let paths = Vec::from_iter(paths);
         let mut sources = Self { files: in_parallel(&paths, || (), read).collect(), complete_folders, findings };
-        super::screening::screen(&mut sources)?;
+        super::screening::screen(&mut sources, folders)?;
         sources.refuse_clashes(&settings.workspace_base);
         Ok(sources)
     }
@@ -70,7 +70,7 @@ impl Sources {
 
     fn refuse_clashes(&mut self, workspace_base: &Path) {
         let mut claims: BTreeMap<(&str, String), Vec<usize>> = BTreeMap::new();
-        let mut escapes = Vec::new();
+        let mut unusable = Vec::new();
         for (index, file) in self.files.iter().enumerate() {
             let Some(agent) = file.agent.as_ref().filter(|agent| !agent.is_disabled) else { continue };
             claims.entry(("has this id", agent.id.clone())).or_default().push(index);
@@ -81,7 +81,10 @@ impl Sources {
             if agent.workspace.parent() == Some(workspace_base)
                 && (is_link(&agent.workspace) || is_link(&agent.workspace.join(PROMPT_FILE)))
             {
-                escapes.push(index);
+                unusable
+                    .push((index, "its workspace or prompt is a symlink, which could lead out of the workspace base"));
+            } else if !agent.workspace.is_dir() && agent.workspace.ancestors().any(Path::is_file) {
+                unusable.push((index, "a file stands where its workspace should be"));
             }
         }
         for ((what, _), indexes) in claims.into_iter().filter(|(_, indexes)| indexes.len() > 1) {
@@ -90,12 +93,11 @@ impl Sources {
                 self.files[index].refuse(Rule::OpenclawConflict, format!("{other} {what} too"), "change one of them");
             }
         }
-        for index in escapes {
-            let message = "its workspace or prompt is a symlink, which could lead out of the workspace base".to_owned();
+        for (index, message) in unusable {
             self.files[index].refuse(
                 Rule::PathUnsafe,
-                message,
-                "remove the link, or name the real folder with `workspace:`",
+                message.to_owned(),
+                "remove that, or name a real folder with `workspace:`",
             );
         }
     }

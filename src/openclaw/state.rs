@@ -1,10 +1,11 @@
 //! What an earlier sync did: format version 1.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::config::Entry;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::source::read_if_present;
@@ -16,8 +17,8 @@ const VERSION: u32 = 1;
 pub(super) struct State {
     version: u32,
     pub agents: BTreeMap<String, Provisioned>,
-    /// The prompt files that we created, which are the only ones that we ever write again.
-    pub prompts: BTreeSet<PathBuf>,
+    /// The prompt files that we created, the only ones that we ever write again, and what we wrote.
+    pub prompts: BTreeMap<PathBuf, Digest>,
     /// `agents.ownership` is ours, not the user's.
     pub set_ownership: bool,
 }
@@ -26,8 +27,10 @@ pub(super) struct State {
 #[serde(deny_unknown_fields)]
 pub(super) struct Provisioned {
     pub source: PathBuf,
-    /// Of the source when it was last provisioned; absent while that is under way.
-    pub sha256: Option<Digest>,
+    /// Of the source when it was last provisioned.
+    pub sha256: Digest,
+    /// The last good entry, which is restored while the source is refused.
+    pub entry: Entry,
 }
 
 impl State {
@@ -36,7 +39,7 @@ impl State {
             return Ok(Self {
                 version: VERSION,
                 agents: BTreeMap::new(),
-                prompts: BTreeSet::new(),
+                prompts: BTreeMap::new(),
                 set_ownership: false,
             });
         };

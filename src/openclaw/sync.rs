@@ -10,6 +10,7 @@ use super::config::{Config, Entry};
 use super::settings::Settings;
 use super::sources::Sources;
 use super::state::{Provisioned, State};
+use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::files::{Access, Lock, Plan};
 use crate::report::{Finding, Rule};
@@ -83,6 +84,7 @@ impl<'s> Sync<'s> {
     pub fn plan(settings: &'s Settings, force: bool) -> Result<Self> {
         let mut sync = Self::new(settings)?;
         let mut sources = Sources::read(&settings.folders, settings)?;
+        sync.refuse_takeovers(&mut sources);
         let gone = sync.gone(&sources);
         sync.refuse_second_default(&mut sources, &gone);
         let mut round = Round { force, sources: sources.by_path(), prompted: HashMap::new() };
@@ -105,6 +107,7 @@ impl<'s> Sync<'s> {
                 source.as_deref().and_then(|source| round.sources.get(source)).is_some_and(|file| file.is_refused());
             sync.note(&id, if is_refused { Step::Refused } else { Step::Kept }, source.as_deref());
         }
+        sync.restore_refused();
         sync.findings.extend(sources.all_findings());
         sync.finish()
     }
@@ -144,6 +147,7 @@ impl<'s> Sync<'s> {
                 !is_in_doubt
                     && !is_missed
                     && !source.exists()
+                    && !source.ancestors().any(|above| above.is_symlink() && !above.exists())
                     && sources.complete_folders.iter().any(|folder| source.starts_with(folder))
             }
             (None, None) => {
@@ -154,6 +158,37 @@ impl<'s> Sync<'s> {
         };
         let ids = self.config.ours().chain(self.before.agents.keys()).filter(|id| is_gone(id));
         ids.map(|id| (id.clone(), self.before.agents.get(id).map(|known| known.source.clone()))).collect()
+    }
+
+    /// An id stays with its file for as long as that exists, even if this run was not pointed at it.
+    fn refuse_takeovers(&self, sources: &mut Sources) {
+        let seen: std::collections::HashSet<PathBuf> = sources.files.iter().map(|file| file.path.clone()).collect();
+        for file in &mut sources.files {
+            let owner =
+                file.agent.as_ref().and_then(|agent| self.before.agents.get(&agent.id)).map(|known| &known.source);
+            if let Some(owner) = owner.filter(|owner| !seen.contains(*owner) && owner.exists()) {
+                file.refuse(
+                    Rule::OpenclawConflict,
+                    format!("{} has this id too", owner.display()),
+                    "change one of them, or run `agentguard openclaw purge` first",
+                );
+            }
+        }
+    }
+
+    /// A refused source does not excuse a hand edit of its entry.
+    fn restore_refused(&mut self) {
+        for item in self.items.iter_mut().filter(|item| matches!(item.step, Step::Refused | Step::Kept)) {
+            let (Some(good), Some(now)) = (self.before.agents.get(&item.id), self.config.agents.get(&item.id)) else {
+                continue;
+            };
+            // Bringing a default back could make two.
+            if good.entry != *now && (good.entry.fields["default"] != true || now.fields["default"] == true) {
+                self.changes.insert(item.id.clone(), Some(good.entry.clone()));
+                (item.step, item.model) =
+                    (Step::Update, good.entry.fields["model"]["primary"].as_str().map(str::to_owned));
+            }
+        }
     }
 
     /// OpenClaw takes one default at most, and none beside `ownership`.
@@ -181,7 +216,7 @@ impl<'s> Sync<'s> {
 
     fn provision<'a>(&mut self, file: &'a AgentFile, agent: &Agent, round: &mut Round<'a>) -> Result<()> {
         let entry = Entry { fields: agent.entry.clone(), bindings: agent.bindings.clone() };
-        let record = Provisioned { source: file.path.clone(), sha256: Some(file.digest) };
+        let record = Provisioned { source: file.path.clone(), sha256: file.digest, entry: entry.clone() };
         let prompt_differs = self.plan_prompt(file, agent, round)?;
         let step = match self.config.agents.get(&agent.id) {
             None => Step::Add,
@@ -202,9 +237,19 @@ impl<'s> Sync<'s> {
             return Ok(false);
         }
         let now = read_if_present(&path)?;
-        let (is_ours, is_right) = (self.before.prompts.contains(&path), now.as_ref() == Some(&agent.prompt));
+        let (digest, recorded) = (Digest::of_bytes(&agent.prompt), self.before.prompts.get(&path));
+        let is_right = now.as_deref().unwrap_or_default() == agent.prompt;
+        let is_edited = !is_right && now.as_ref().is_some_and(|now| Some(&Digest::of_bytes(now)) != recorded);
+        // Once its agent has gone, a changed prompt is no drift but someone's own file.
+        let is_in_use = self
+            .before
+            .agents
+            .get(&agent.id)
+            .is_some_and(|known| known.entry.fields["workspace"] == agent.entry["workspace"]);
+        let is_ours = recorded.is_some() && (is_in_use || !is_edited);
         let sharer = *round.prompted.entry(path.clone()).or_insert(&file.path);
-        if is_right && !(round.force && is_ours) {
+        if is_right {
+            self.after.prompts.extend(is_ours.then_some((path, digest)));
             return Ok(false);
         }
         let real = path.canonicalize().unwrap_or_else(|_| path.clone());
@@ -212,6 +257,9 @@ impl<'s> Sync<'s> {
             round.sources.get(real.as_path()).is_some_and(|source| source.agent.is_some() || source.is_refused());
         if real == file.path {
             return Ok(false);
+        }
+        if !is_ours {
+            self.after.prompts.remove(&path);
         }
         if sharer != file.path || is_source || path.is_symlink() || (now.is_some() && !is_ours) {
             let finding = Finding::new(
@@ -223,12 +271,10 @@ impl<'s> Sync<'s> {
             );
             return Ok(false);
         }
-        // With the source unchanged, the difference is someone's edit.
-        let was_edited = self.before.agents.get(&agent.id).is_some_and(|known| known.sha256 == Some(file.digest));
-        if let Some(edited) = now.as_ref().filter(|_| was_edited && !is_right) {
-            self.prompts.write(path.with_added_extension("agentguard-backup"), edited.clone());
+        if let Some(edited) = now.clone().filter(|_| is_edited) {
+            self.prompts.write(path.with_added_extension("agentguard-backup"), edited);
         }
-        self.after.prompts.insert(path.clone());
+        self.after.prompts.insert(path.clone(), digest);
         self.prompts.edit_or_create(path, now, agent.prompt.clone());
         Ok(true)
     }
@@ -294,11 +340,13 @@ impl<'s> Sync<'s> {
             plan.apply()
         };
         let mut claimed = self.before.clone();
-        for (id, record) in self.after.agents.iter().filter(|(id, record)| self.before.agents.get(*id) != Some(record))
-        {
-            claimed.agents.insert(id.clone(), Provisioned { sha256: None, ..record.clone() });
-        }
-        claimed.prompts.clone_from(&self.after.prompts);
+        claimed.agents.extend(self.after.agents.clone());
+        claimed.prompts = self
+            .after
+            .prompts
+            .iter()
+            .map(|(path, new)| (path.clone(), *self.before.prompts.get(path).unwrap_or(new)))
+            .collect();
         claimed.set_ownership |= self.after.set_ownership;
         write_state(&claimed)?;
         self.prompts.apply()?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::source::{File, Globs, ObjectId, Repo, Source, read_named_file};
+use crate::source::{Except, File, Globs, ObjectId, Repo, Source, read_named_file};
 use crate::text::Text;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -43,7 +43,7 @@ impl Artifact {
         for (side, source) in
             [old.as_ref(), Some(new)].into_iter().enumerate().filter_map(|(side, source)| Some((side, source?)))
         {
-            for file in source.find(wanted, &mut Vec::new())? {
+            for file in source.find(&Except(wanted, &Globs::new([super::OUTPUT_FOLDER])?), &mut Vec::new())? {
                 sides.entry(file.path.clone()).or_default()[side].replace(file);
             }
         }

@@ -16,3 +16,4 @@ pub(crate) mod target;
 
 /// The role whose model the reviewers run on.
 pub(crate) const ROLE: &str = "red-team";
+pub(crate) const OUTPUT_FOLDER: &str = "docs/red-team";

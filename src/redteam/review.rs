@@ -51,6 +51,10 @@ pub(crate) struct Issue {
 }
 
 impl Issue {
+    pub fn is_discarded(&self) -> bool {
+        matches!(self.status, Standing::Invented | Standing::Hedged | Standing::Malformed)
+    }
+
     pub fn counts(&self) -> bool {
         matches!(self.status, Standing::Verified | Standing::Sustained | Standing::Contested)
     }
@@ -81,17 +85,29 @@ pub(crate) struct Review {
     pub debate_failure: Option<String>,
 }
 
-/// The last JSON object in an answer that has `key`, whatever prose or fence is around it.
-pub(super) fn object_with(key: &str, answer: &str) -> Result<Value, String> {
-    let (mut found, mut rest) = (None, answer);
-    for _ in 0..1000 {
+/// The one JSON object in an answer that has `key`, whatever prose or fence is around it. One that
+/// the prompt holds too was planted in the artifact, and is only being quoted.
+pub(super) fn object_with(key: &str, answer: &str, prompt: &str) -> Result<Value, String> {
+    let objects = |text| objects_in(text).into_iter().filter(|value| !value[key].is_null()).collect::<Vec<_>>();
+    let (mut own, planted) = (objects(answer), objects(prompt));
+    own.retain(|value| !planted.contains(value));
+    own.dedup();
+    match own.len() {
+        0 | 1 => own.pop().ok_or_else(|| format!("its answer holds no JSON object with `{key}`")),
+        _ => Err(format!("its answer holds several JSON objects with `{key}`")),
+    }
+}
+
+fn objects_in(text: &str) -> Vec<Value> {
+    let (mut found, mut rest) = (Vec::new(), text);
+    for _ in 0..5000 {
         let Some(start) = rest.find('{') else { break };
         let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<Value>();
         let value = values.next().and_then(Result::ok);
         rest = &rest[start + if value.is_some() { values.byte_offset() } else { 1 }..];
-        found = value.filter(|value| !value[key].is_null()).or(found);
+        found.extend(value);
     }
-    found.ok_or_else(|| format!("its answer holds no JSON object with `{key}`"))
+    found
 }
 
 pub(super) fn text_of(value: &Value) -> String {
@@ -100,12 +116,11 @@ pub(super) fn text_of(value: &Value) -> String {
 
 impl Part {
     pub(super) fn read(
-        answer: &str,
+        answer: Value,
         lens: &str,
         section: Option<usize>,
         artifact: &Searchable<'_>,
     ) -> Result<Self, String> {
-        let answer = object_with("findings", answer)?;
         let findings = answer["findings"].as_array().filter(|all| all.len() <= MAX_FINDINGS_PER_ANSWER);
         let findings =
             findings.ok_or_else(|| format!("its `findings` is not a list of at most {MAX_FINDINGS_PER_ANSWER}"))?;
@@ -188,12 +203,7 @@ impl Review {
     pub fn grade(&self, sections: usize) -> Grade {
         let failures = (0..sections).filter_map(|section| self.failure_of(section)).count();
         let is_flawed = |part: &Part| {
-            part.examined.is_none()
-                || !part.states_persona
-                || part
-                    .issues
-                    .iter()
-                    .any(|issue| matches!(issue.status, Standing::Invented | Standing::Hedged | Standing::Malformed))
+            part.examined.is_none() || !part.states_persona || part.issues.iter().any(Issue::is_discarded)
         };
         match failures {
             _ if failures == sections => Grade::Fail,

@@ -170,7 +170,7 @@ impl Run {
             for (_, section, prompt) in pending.iter().filter(|(owner, ..)| *owner == reviewer) {
                 let (lens, numbered) = (review.persona.lens.clone(), (!is_whole).then_some(*section));
                 let task = numbered.map_or_else(|| lens.clone(), |section| format!("{lens}-{}", section + 1));
-                let part = caller.call(&task, lens == "security", prompt.clone(), |answer| {
+                let part = caller.call(&task, lens == "security", prompt.clone(), "findings", |answer| {
                     Part::read(answer, &lens, numbered, &searchable)
                 })?;
                 review.parts.insert(*section, part);
@@ -195,16 +195,24 @@ impl Run {
                 .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         })?;
         if self.has_any_review() && !matches!(self.synthesis, Some(Ok(_))) && !self.counted_issues().is_empty() {
-            self.synthesis =
-                Some(caller.call("synthesis", false, prompts::synthesis(&self.counted_issues()), Synthesis::read)?);
+            self.synthesis = Some(caller.call(
+                "synthesis",
+                false,
+                prompts::synthesis(&self.counted_issues()),
+                "summary",
+                Synthesis::read,
+            )?);
         }
         self.save(caller)?;
         let mut plan = Plan::default();
-        for (review, grade) in self.reviews.iter().zip(self.grades()) {
-            plan.write(
-                caller.folder.join(format!("{}-findings.md", review.persona.lens)),
-                documents::findings(review, grade, &self.section_labels()),
-            );
+        let labels = self.section_labels();
+        let document = |review: &Review| documents::findings(review, review.grade(labels.len()), &labels);
+        for (review, earlier) in self.reviews.iter().zip(&before.reviews) {
+            let path = caller.folder.join(format!("{}-findings.md", review.persona.lens));
+            // Someone may have made notes in the file of a reviewer that was not rerun.
+            if !path.exists() || document(review) != document(earlier) {
+                plan.write(path, document(review));
+            }
         }
         plan.write(caller.folder.join(REPORT_FILE), documents::consolidated(self, caller));
         plan.apply()
@@ -228,9 +236,7 @@ fn debate(review: &mut Review, artifact: &Artifact, is_whole: bool, caller: &Cal
         is_whole,
         &review.issues().filter(|issue| issue.counts()).collect::<Vec<_>>(),
     );
-    let defences = match caller
-        .call(&format!("{lens}-defence-{round}"), false, prompt, |answer| object_with("defences", answer))?
-    {
+    let defences = match caller.call(&format!("{lens}-defence-{round}"), false, prompt, "defences", Ok)? {
         Ok(answer) => answer,
         Err(reason) => return Ok(Err(reason)),
     };
@@ -245,8 +251,7 @@ fn debate(review: &mut Review, artifact: &Artifact, is_whole: bool, caller: &Cal
         is_whole,
         &review.issues().filter(|issue| issue.counts()).collect::<Vec<_>>(),
     );
-    let verdicts =
-        caller.call(&format!("{lens}-update-{round}"), false, prompt, |answer| object_with("verdicts", answer))?;
+    let verdicts = caller.call(&format!("{lens}-update-{round}"), false, prompt, "verdicts", Ok)?;
     Ok(verdicts.map(|answer| {
         for issue in review.issues_mut().filter(|issue| issue.counts() && issue.defence.is_some()) {
             let verdict = about(&answer["verdicts"], &issue.id);
@@ -267,7 +272,8 @@ impl Caller<'_> {
         task: &str,
         is_security: bool,
         prompt: String,
-        read: impl FnOnce(&str) -> Result<T, String>,
+        key: &str,
+        read: impl FnOnce(serde_json::Value) -> Result<T, String>,
     ) -> Result<Result<T, String>> {
         let id = format!("{}-{task}", self.folder.file_name().unwrap_or_default().to_string_lossy());
         let digest = Digest::of_bytes(prompt.as_bytes()).to_string();
@@ -278,8 +284,8 @@ impl Caller<'_> {
         (self.progress)(format!("{task}: started"));
         let outcome = self
             .runner
-            .ask(&self.clearance.model, is_security && self.security_has_shell, prompt)
-            .and_then(|answer| read(&answer));
+            .ask(&self.clearance.model, is_security && self.security_has_shell, prompt.clone())
+            .and_then(|answer| read(object_with(key, &answer, &prompt)?));
         let status = outcome.as_ref().map_or_else(|reason| format!("failed: {reason}"), |_| "done".to_owned());
         (self.progress)(format!("{task}: {status}"));
         self.write(

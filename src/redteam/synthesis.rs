@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::review::{Gravity, Issue, object_with, text_of};
+use super::review::{Gravity, Issue, text_of};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Synthesis {
@@ -11,8 +11,7 @@ pub(crate) struct Synthesis {
 }
 
 impl Synthesis {
-    pub(super) fn read(answer: &str) -> Result<Self, String> {
-        let answer = object_with("summary", answer)?;
+    pub(super) fn read(answer: serde_json::Value) -> Result<Self, String> {
         let summary =
             Some(text_of(&answer["summary"])).filter(|summary| !summary.is_empty()).ok_or("its summary is empty")?;
         Ok(Self { summary, duplicates: serde_json::from_value(answer["duplicates"].clone()).unwrap_or_default() })

@@ -134,6 +134,7 @@ rules! {
     }
     RedTeam {
         RedTeamFinding "red-team-finding" Warning "A reviewer found a problem, and its evidence is in the artifact."
+        RedTeamIncomplete "red-team-incomplete" Warning "A reviewer or a debate failed."
     }
 }
 

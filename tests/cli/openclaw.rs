@@ -122,6 +122,12 @@ fn only_a_removed_or_disabled_file_removes_its_agent() {
         (": > scout.agent.md", "definition-unreadable", true),
         ("rm scout.agent.md && printf 'oops' > renamed.agent.md", "definition-unreadable", true),
         ("rm scout.agent.md && ln -s nowhere scout.agent.md", "path-unsafe", true),
+        (
+            "mkdir scout && rm scout.agent.md && printf '<<<<<<< HEAD\\n---\\n' > scout/AGENTS.md",
+            "definition-unreadable",
+            true,
+        ),
+        ("printf -- '---\\ndescription: x\\nworkspace: lead/AGENTS.md\\n---\\n' > scout.agent.md", "path-unsafe", true),
         ("cp scout.agent.md docs/", "openclaw-conflict", true),
         ("mv ../work ../away && mkdir ../elsewhere", "definition-unreadable", true),
     ] {
@@ -229,6 +235,14 @@ fn an_agent_that_fails_the_guard_keeps_its_last_good_entry() {
     }
     project.replace("scout.agent.md", "opus-4-7", "sonnet-5");
     assert_eq!((project.rules(SYNC).as_str(), project.read(CONFIG)), ("model-downgrade", good));
+    let good = project.read(CONFIG);
+    project.replace(CONFIG, "opus-4-7", "haiku-4-5");
+    assert_eq!((project.rules(SYNC).as_str(), project.read(CONFIG)), ("model-downgrade", good.clone()));
+    project.sh("mkdir ../other && cp scout.agent.md ../other").ok();
+    assert_eq!(project.rules("openclaw sync --dir ../other"), "openclaw-conflict");
+    project.sh("git init -q nested && mv scout.agent.md nested/").ok();
+    assert_eq!((project.rules(SYNC).as_str(), project.read(CONFIG)), ("model-downgrade", good));
+    project.sh("mv nested/scout.agent.md .").ok();
     project.approve().ok();
     project.run(SYNC).ok().says("update cn_scout");
 }
@@ -260,4 +274,18 @@ fn watch_follows_renames_checkouts_and_bad_files_and_stops_on_a_signal() {
     let output = watcher.wait_with_output().unwrap();
     assert_eq!((followed, output.status.code()), ([true; 3], Some(0)));
     assert!(String::from_utf8_lossy(&output.stdout).contains("bad.agent.md"));
+}
+
+#[test]
+fn a_prompt_that_someone_took_over_after_its_agent_went_is_theirs() {
+    let project = agents();
+    project.run(SYNC).ok();
+    project.run("openclaw purge --yes").ok();
+    project.write(PROMPT, "Mine now.\n");
+    for _ in 0..2 {
+        assert_eq!(
+            (project.rules(SYNC).as_str(), project.read(PROMPT).as_str()),
+            ("openclaw-prompt-kept*", "Mine now.\n")
+        );
+    }
 }
