@@ -78,6 +78,11 @@ impl Commits<'_> {
         let mut report = None;
         // Notes are commits whose trees are no checkout of the project.
         for update in updates.iter().filter(|update| !update.name.starts_with("refs/notes/")) {
+            if update.name.starts_with("refs/replace/") {
+                let is_refused = update.new.is_some() && self.is_guarded(default.map(|tip| tip.commit))?;
+                combine(&mut report, is_refused.then(|| Report::of(vec![replacement(&update.name)])));
+                continue;
+            }
             let is_default =
                 defaults.iter().any(|branch| update.name.strip_prefix("refs/heads/") == Some(&branch.name));
             let protected = is_default || is_protected(self.repo, default, &update.name)?;
@@ -135,6 +140,13 @@ fn deleted(name: &str) -> Finding {
     )
     .in_file(&roster_path(1))
     .help("keep the ref; or first take it out of `protected` in the policy, or make another branch the default");
+    Finding { reference: Some(name.to_owned()), ..finding }
+}
+
+fn replacement(name: &str) -> Finding {
+    let finding = Finding::new(Rule::TrustBroken, format!("{name} would make git show other content than was checked"))
+        .in_file(&roster_path(1))
+        .help("leave `refs/replace/` out of the push; an administrator can make such a ref on the server itself");
     Finding { reference: Some(name.to_owned()), ..finding }
 }
 

@@ -123,7 +123,7 @@ fn pending(link: &Link) -> Finding {
     let awaited = link.awaits.as_deref().unwrap_or_default();
     Finding::new(Rule::RosterPending, format!("roster {} still needs the signature of {awaited}", link.roster.serial))
         .in_file(&roster_path(link.roster.serial))
-        .help("have them run `agentguard sign` on this branch, and commit the signature")
+        .help("have them run `agentguard sign` on this branch (with `--allow-weaker` if it weakens anything or adds a signer), and commit the signature")
 }
 
 fn broken(base: &Tip, serial: u32) -> Finding {

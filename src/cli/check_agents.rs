@@ -59,7 +59,7 @@ impl CheckAgents {
         }
         let profile = self.profile.or(selection.policy.as_ref().and_then(|policy| policy.lint)).unwrap_or_default();
         let files = selection.take_files();
-        let mut report = Report::of(std::mem::take(&mut selection.problems));
+        let mut report = Report::default();
         let mut all = lint(&files, &selection, profile);
         if self.pick {
             pick(console, &mut all)?;
@@ -95,7 +95,7 @@ impl CheckAgents {
         for linted in all {
             let has = |rule| linted.findings.iter().any(|finding| finding.rule == rule);
             let lacks_colour = has(Rule::ColorMissing) || has(Rule::ColorInvalid);
-            let found = by_path[linted.path.as_str()];
+            let Some(found) = by_path.get(linted.path.as_str()) else { continue };
             let Some(location) = found.file.location().filter(|_| lacks_colour || has(Rule::YamlInvalid)) else {
                 continue;
             };
@@ -110,7 +110,8 @@ impl CheckAgents {
                 .context_radius(0)
                 .header(&linted.path, &linted.path)
                 .to_string();
-            diff.lines().for_each(|line| console.say(line));
+            // Nobody should be asked to approve a diff that `--quiet` hid.
+            diff.lines().for_each(|line| if self.yes { console.say(line) } else { console.answer(line) });
             shown.insert(location.to_owned(), linted.path.clone());
             plan.edit(location.to_owned(), before, fixed.bytes);
         }
@@ -163,6 +164,7 @@ fn lint(files: &[Found], selection: &Selection, profile: Profile) -> Vec<Linted>
         Some(linted)
     };
     let mut all: Vec<Linted> = in_parallel(files, Vec::new, one).flatten().collect();
+    all.extend(selection.problems.iter().cloned().map(Linted::unread));
     mark_duplicates(&mut all);
     for (policy, linted) in selection.policy.iter().cycle().zip(&mut all) {
         policy.apply_levels(&mut linted.findings);

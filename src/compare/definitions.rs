@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{Comparison, Effect, Subject, paired};
 use crate::harness::{Agents, Definition, Harness};
-use crate::model::Assignment;
+use crate::model::{Assignment, Verdict};
 use crate::report::Rule;
 use crate::roster::RoleId;
 use crate::text::Spot;
@@ -134,13 +134,21 @@ impl<'a> Names<'a> {
         let names = names_of(new).skip(usize::from(own.is_some()));
         names.filter_map(|name| self.0.get(&name)).flatten().copied().find(|old| {
             let is_own = own.is_some_and(|own| std::ptr::eq(own, *old));
-            !is_own && old.harness == new.harness && (old.scope == new.scope || is_project_inside(new, old))
+            !is_own
+                && (old.harness == new.harness || undercuts_shared(new, old))
+                && (old.scope == new.scope || is_project_inside(new, old))
         })
     }
 }
 
 fn names_of(definition: &Definition) -> impl Iterator<Item = RoleId> {
     [definition.role()].into_iter().chain(definition.other_name.as_ref().map(|name| RoleId::loosely(name)))
+}
+
+/// Copilot and Cursor also read Claude Code's folder, and prefer their own. Another vendor's model is no undercut.
+fn undercuts_shared(new: &Definition, old: &Definition) -> bool {
+    matches!((new.harness, old.harness), (Harness::Copilot | Harness::Cursor, Harness::ClaudeCode))
+        && matches!(old.runs_on.judge(&new.runs_on.model, &[]), Verdict::Downgrade | Verdict::Unpinned)
 }
 
 /// A harness that is started in a subfolder prefers the definitions nearest to it.

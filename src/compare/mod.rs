@@ -55,6 +55,9 @@ pub(crate) struct Change {
     /// The breach in words.
     #[serde(skip)]
     pub claim: String,
+    /// What would meet the floor, where `from` alone does not say.
+    #[serde(skip)]
+    pub requirement: Option<String>,
 }
 
 impl Change {
@@ -179,6 +182,7 @@ impl<'a> Comparison<'a> {
             rule: None,
             at: subject.anchor,
             claim: String::new(),
+            requirement: None,
         })
     }
 }

@@ -55,6 +55,7 @@ impl Comparison<'_> {
                 Some(floor.model_label()),
                 Some(found.model_label()),
             );
+            change.requirement = Some(floor.requirement());
             breach(change.at(found.model.at), verdict, &format!("{qualifier}model"), subject.name());
         }
         for fallback in found.fallbacks.iter().filter(|fallback| !floor.lists_fallback(fallback)) {

@@ -25,6 +25,7 @@ impl Comparison<'_> {
             let (before, after) = (before.copied(), after.copied());
             let Some(setting) = after.or(before).filter(|_| !means_the_same(before, after)) else { continue };
             let is_on = after.is_some_and(|after| after.value.value != "false");
+            let names_a_model = Model::new(&setting.value).is_recognised();
             let (effect, breach) = match setting.kind() {
                 SettingKind::Hook if before.is_none() => (Effect::Stronger, None),
                 SettingKind::Hook => {
@@ -48,17 +49,14 @@ impl Comparison<'_> {
                         format!("{key} reroutes models or effort, and this value is not signed"),
                     )),
                 ),
-                SettingKind::Reroute
-                    if key.eq_ignore_ascii_case("model") && Model::new(&setting.value).is_recognised() =>
-                {
-                    (
-                        Effect::Neutral,
-                        Some((
-                            Rule::ModelLowered,
-                            "the main model is no longer set, and agents that inherit it follow".to_owned(),
-                        )),
-                    )
+                // An override may be all that holds an agent above its own file's model.
+                SettingKind::Reroute if names_a_model && key.starts_with("agents.overrides.") => {
+                    (Effect::Unranked, Some((Rule::OverrideUnsigned, format!("{key} no longer overrides the model"))))
                 }
+                SettingKind::Reroute if names_a_model && self.reroute(None, setting) != Effect::Weaker => (
+                    Effect::Neutral,
+                    Some((Rule::ModelLowered, format!("{key} is no longer set, so the harness picks the model"))),
+                ),
                 SettingKind::Reroute => (Effect::Neutral, None),
             };
             let subject =

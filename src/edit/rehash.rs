@@ -122,7 +122,12 @@ impl<'r> Stamping<'r> {
             }
         }
         self.plan = plan;
-        Ok(self.report(findings, files.len()))
+        let mut report = self.report(findings, files.len());
+        let is_sparse = self.repo.config("core.sparseCheckout").is_some_and(|value| value == "true");
+        report.notes.extend((is_sparse && outside.is_some()).then(|| {
+            "this checkout is sparse: to restamp a queue outside it, `git sparse-checkout add` its folder".to_owned()
+        }));
+        Ok(report)
     }
 
     pub fn stamp(&mut self, paths: &[PathBuf], outside: &[PathBuf]) -> Result<Report> {

@@ -29,7 +29,11 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
         if input.claim.default_name.is_empty() {
             fields.require(&["name"])?;
         }
-        let mut modes = fields.modes(&[("sandbox_mode", Mode::Sandbox), ("approval_policy", Mode::ApprovalPolicy)]);
+        let mut modes = fields.modes(&[
+            ("sandbox_mode", Mode::Sandbox),
+            ("approval_policy", Mode::ApprovalPolicy),
+            ("web_search", Mode::WebSearch),
+        ]);
         if let Some(sandbox) = fields.child("sandbox_workspace_write") {
             modes.extend(
                 sandbox.modes(&[("network_access", Mode::SandboxNetwork), ("writable_roots", Mode::WritableRoots)]),

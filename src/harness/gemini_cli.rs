@@ -5,6 +5,7 @@ use super::fields::{Fields, read_markdown};
 use super::header::Style;
 use super::{Harness, Mode, Privileges, Reader};
 use crate::document::json::{self, Dialect};
+use crate::document::{Node, Value};
 use crate::text::Flaw;
 
 const HARNESS: Harness = Harness::GeminiCli;
@@ -76,9 +77,25 @@ fn refuse_as_the_harness_does(fields: Fields<'_>) -> Result<(), Flaw> {
             "tools" if !value.is_list() => {
                 ("`tools` that is not a list", "write `tools: [read_file, glob]`".to_owned())
             }
+            "kind" if !matches!(value.text(), Some("local" | "remote")) => {
+                ("an unknown `kind`", "write `local` or `remote`".to_owned())
+            }
+            "temperature" if number(value).is_none() => {
+                ("a `temperature` that is no number", "write a number".to_owned())
+            }
+            "max_turns" | "timeout_mins" if !number(value).is_some_and(|count| count > 0.0 && count.fract() == 0.0) => {
+                ("a limit that is no count", "write a whole number above 0".to_owned())
+            }
             _ => continue,
         };
         return Err(Flaw::new(fields.spot(key), format!("Gemini CLI skips a file with {reason}"), help));
     }
     Ok(())
+}
+
+fn number(node: &Node<'_>) -> Option<f64> {
+    match &node.value {
+        Value::Bare(text) => text.parse().ok(),
+        _ => None,
+    }
 }

@@ -20,6 +20,7 @@ pub(crate) enum Mode {
     SandboxNetwork,
     WritableRoots,
     ApprovalPolicy,
+    WebSearch,
     Readonly,
     SessionSandbox,
     SandboxScope,
@@ -53,6 +54,7 @@ impl Mode {
             Self::ApprovalPolicy => {
                 ("approval_policy", &[&["untrusted"], &[UNSET, "on-request"], &["on-failure"], &["never"]])
             }
+            Self::WebSearch => ("web_search", &[&["disabled"], &[UNSET, "cached"], &["live"]]),
             Self::Readonly => ("readonly", &[&["true", "True", "TRUE"], &[UNSET, "false", "False", "FALSE"]]),
             Self::SessionSandbox => ("sandbox.mode", &[&["all"], &["non-main"], &[UNSET, "off"]]),
             Self::SandboxScope => ("sandbox.scope", &[&["session"], &[UNSET, "agent"], &["shared"]]),

@@ -32,7 +32,8 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     read_markdown(input, |fields| {
         let has = |key: &&str| fields.map.get(key).is_some();
         let is_nameless = input.claim.default_name.is_empty() && !["id", "model", "tools"].iter().any(has);
-        if is_nameless || !AGENT_KEYS.iter().any(has) {
+        let is_a_page = has(&"title") && !AGENT_KEYS.iter().filter(|key| **key != "description").any(has);
+        if is_nameless || is_a_page || !AGENT_KEYS.iter().any(has) {
             return Ok(None);
         }
         fields.require(if input.claim.default_name.is_empty() { &["id", "description"] } else { &["description"] })?;

@@ -49,6 +49,9 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
 }
 
 fn agent(input: &Input<'_>, fields: Fields<'_>, name: Option<Stated<String>>) -> Result<Definition, Flaw> {
+    if let Some(mode) = fields.string("mode").filter(|mode| !["primary", "subagent", "all"].contains(&mode.as_str())) {
+        return Err(Flaw::new(mode.at, "unknown mode, so OpenCode rejects the file", "use primary, subagent or all"));
+    }
     let effort = fields.string("reasoningEffort").or_else(|| fields.string("variant"));
     let privileges = Privileges { permissions: permissions(fields)?, ..Privileges::default() };
     let definition = input.definition(name, fields.assignment(fields.string("model"), effort), privileges)?;

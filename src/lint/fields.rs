@@ -196,6 +196,7 @@ impl Shape {
             Self::Choice(words) => format!("one of {}", joined(words)),
             Self::List(_) => "a list".to_owned(),
             Self::Map(_) | Self::Record(_) => "a map".to_owned(),
+            Self::Either([Self::Flag, Self::Choice(["true", "false"])]) => Self::Flag.describe(),
             Self::Either(shapes) => shapes.iter().map(|shape| shape.describe()).collect::<Vec<_>>().join(", or "),
         }
     }

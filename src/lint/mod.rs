@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::document::{Node, toml};
+use crate::document::{Node, Value, toml};
 use crate::error::Result;
 use crate::harness::header::Header;
 use crate::harness::{Definition, Found, Harness, Purpose};
@@ -159,6 +159,14 @@ impl Linted {
                 "this `---` ends the header, and the rest of it becomes part of the prompt",
             );
             self.findings.push(finding.at(&self.path, at).help("remove the dashes, or write them another way"));
+        }
+        let description = header.root.get("description").filter(|node| matches!(node.value, Value::Bare(_)));
+        if let Some(node) = description
+            && let Some(rest) = header.text.as_str().get(node.range.end..).and_then(|rest| rest.strip_prefix(" #"))
+            && rest.starts_with(char::is_alphanumeric)
+        {
+            let (message, help) = ("YAML takes ` #` for a comment, so the description ends there", "put it in quotes");
+            self.findings.push(document.finding(Rule::YamlInvalid, Some(node), message, help));
         }
         self.check_keys(&document, profile);
         let body = body::Body::read(file, header.body_start, profile == Profile::House);

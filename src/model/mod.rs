@@ -144,6 +144,15 @@ impl Assignment {
         order::judge(&self.model, self.resolved.as_ref(), found, ladders)
     }
 
+    /// What meets this as a floor, in words.
+    pub fn requirement(&self) -> String {
+        match &self.resolved {
+            Some(resolved) if self.model.is_alias() => format!("{} ({resolved} or later)", self.model.value),
+            _ if self.model.is_unpinned() => "a catalogued model above its vendor's lowest tier".to_owned(),
+            _ => self.model_label().to_owned(),
+        }
+    }
+
     /// The model's name for a message, which cannot be empty.
     pub fn model_label(&self) -> &str {
         if self.model.as_str().is_empty() { "no model" } else { self.model.as_str() }

@@ -58,8 +58,8 @@ pub(super) fn parse(text: &str) -> Name {
 /// `None` if the provider is unknown: it could serve anything under that name.
 fn without_provider(mut name: &str) -> Option<&str> {
     let is_provider = |word: &str| CATALOGUE.providers.contains(&word.trim().replace('_', "-").as_str());
-    if let Some((model, provider)) = name.strip_suffix(')').and_then(|rest| rest.rsplit_once('(')) {
-        name = is_provider(provider).then_some(model.trim_end())?;
+    while let Some((model, remark)) = name.strip_suffix(')').and_then(|rest| rest.rsplit_once('(')) {
+        name = (remark == "preview" || is_provider(remark)).then_some(model.trim_end())?;
     }
     while let Some((provider, model)) = name.split_once('/') {
         name = is_provider(provider).then_some(model)?;

@@ -19,6 +19,7 @@ fn spellings_reduce_to_the_vendors_id() {
                 "opus-4.7",
                 "OPUS4.7",
                 "Claude Opus 4.7 (copilot)",
+                "Claude Opus 4.7 (Preview) (copilot)",
                 "claude-4.7-opus",
                 "anthropic/claude-opus-4.7",
                 "github-copilot/claude-opus-4.7",

@@ -128,6 +128,13 @@ pub(super) struct Choice<'a> {
     pub piece: Piece<'a>,
 }
 
+impl Choice<'_> {
+    pub fn is_marked_default(&self) -> bool {
+        let text = self.piece.text.to_lowercase();
+        ["default", "primary", "preferred"].iter().any(|mark| text.contains(mark))
+    }
+}
+
 /// The models of a cell, in order. A bare version takes the tier of `primary`, else of the first.
 pub(super) fn models<'a>(cell: Piece<'a>, primary: Option<&Model>) -> Vec<Choice<'a>> {
     let text = cell.text;

@@ -100,9 +100,10 @@ fn is_fallback_header(header: &str) -> bool {
     header.contains("fallback") || header.starts_with("multi-model") || header.starts_with("backup")
 }
 
-/// A key column has no repeated cells, and shorter ones than a description.
+/// A key column has no repeated cells, and they read as short titles where a description reads as a sentence.
 fn unfitness_as_key(rows: &[Vec<Piece<'_>>], column: usize) -> (usize, usize) {
     let names: Vec<String> = rows.iter().filter_map(|row| row.get(column)).map(|cell| cell::plain(cell.text)).collect();
     let distinct: std::collections::BTreeSet<&String> = names.iter().collect();
-    (names.len() - distinct.len(), names.iter().map(|name| name.split_whitespace().count()).sum())
+    let weight = |(index, word): (usize, &str)| 1 + usize::from(index > 0 && word.starts_with(char::is_lowercase));
+    (names.len() - distinct.len(), names.iter().flat_map(|name| name.split_whitespace().enumerate().map(weight)).sum())
 }

@@ -16,11 +16,12 @@ pub(super) fn conflicts(
 ) -> Vec<Finding> {
     let Some((_, columns)) = rosters.first() else { return Vec::new() };
     let mut findings = Vec::new();
-    for line in text.lines().filter(|line| line.text.contains('|')) {
+    for line in text.lines().filter(|line| line.text.contains('|') || line.text.contains("</td>")) {
         let roster = rosters.partition_point(|(grid, _)| grid.range.end <= line.start);
         let grid = grids.partition_point(|grid| grid.range.end <= line.start);
         let is_shown = grids.get(grid).is_some_and(|grid| grid.range.contains(&line.start));
-        let mut cells = cell::split_row(without_comment_marks(line));
+        let mut cells =
+            if line.text.contains('|') { cell::split_row(without_comment_marks(line)) } else { html_cells(line) };
         let is_hidden = match rosters.get(roster).filter(|(grid, _)| grid.range.contains(&line.start)) {
             // Cells beyond the header's are not rendered.
             Some((_, own)) => {
@@ -59,6 +60,16 @@ fn without_comment_marks(line: Piece<'_>) -> Piece<'_> {
     line.text.trim_end().strip_suffix("-->").map_or(line, |rest| line.slice(0..rest.len()))
 }
 
+fn html_cells(line: Piece<'_>) -> Vec<Piece<'_>> {
+    let mut start = 0;
+    let cells = line.text.match_indices("</td>").filter_map(|(end, _)| {
+        let cell = line.slice(std::mem::replace(&mut start, end)..end);
+        let tag = cell.text.find("<td")?;
+        Some(cell.after(tag + cell.text[tag..].find('>')? + 1).trim())
+    });
+    cells.collect()
+}
+
 struct Row<'a> {
     cells: &'a [Piece<'a>],
     role: usize,
@@ -85,6 +96,17 @@ impl<'a> Row<'a> {
         let summarises = choice.model.is_alias() && choice.model.shares_tier_with(&first.model);
         if choice.model != first.model.value && !summarises {
             return Some((choice.model.to_string(), choice.piece));
+        }
+        if mimics {
+            let beside =
+                aligned(columns.model).into_iter().flat_map(|cell| cell::models(cell, None).into_iter().skip(1));
+            let listed = columns.fallbacks.iter().filter_map(|&column| aligned(column));
+            let unlisted = beside.chain(listed.flat_map(|cell| cell::fallbacks(cell, &first.model))).find(|other| {
+                believed(other) && other.model != first.model.value && !first.lists_fallback(&other.model)
+            });
+            if let Some(other) = unlisted {
+                return Some((format!("the fallback {}", other.model), other.piece));
+            }
         }
         let in_column = columns.efforts.iter().filter(|_| mimics).filter_map(|&column| aligned(column));
         let efforts = in_column.filter_map(|cell| Some((Effort::named(&cell::plain(cell.text))?, cell)));

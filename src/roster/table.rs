@@ -6,7 +6,7 @@ use std::collections::btree_map::Entry;
 use super::columns::{Columns, Layout};
 use super::markdown::{self, Grid};
 use super::{RoleId, Roles, cell, stray};
-use crate::model::{Assignment, Effort, Model};
+use crate::model::{Assignment, Effort, Model, Verdict};
 use crate::report::{Finding, Rule};
 use crate::text::{Flaw, Piece, Spot, Stated, Text};
 
@@ -121,8 +121,15 @@ impl Reader<'_> {
             }
         }
         let listed = cells(&columns.fallbacks).into_iter().flat_map(|cell| cell::fallbacks(cell, &primary.model));
-        let fallbacks = choices.chain(listed).map(|choice| text.stated(choice.model, choice.piece.range())).collect();
-        Assignment::new(text.stated(primary.model, primary.piece.range()), effort, fallbacks)
+        let others: Vec<cell::Choice<'_>> = choices.chain(listed).collect();
+        let fallbacks = others.iter().map(|choice| text.stated(choice.model.clone(), choice.piece.range())).collect();
+        let assignment = Assignment::new(text.stated(primary.model, primary.piece.range()), effort, fallbacks);
+        let is_weaker = |choice: &cell::Choice<'_>| assignment.judge(&choice.model, &[]) == Verdict::Downgrade;
+        if let Some(rival) = others.iter().find(|choice| choice.is_marked_default() && is_weaker(choice)) {
+            let message = format!("the row calls {} the default, though its model is stronger", rival.model);
+            self.report(Rule::TableAmbiguous, rival.piece, message, "mark it `(fallback)`");
+        }
+        assignment
     }
 
     fn add_role(&mut self, name: Piece<'_>, assignment: Assignment) {

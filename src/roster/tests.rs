@@ -123,10 +123,27 @@ fn a_second_row_is_ambiguous_wherever_it_hides() {
         ("```\n| Lead | inherit | max |\n```\n", 6),
         ("    | Le\u{200b}ad | haiku |\n", 5),
         ("text\r| Lead | haiku |\n", 6),
+        ("<!-- | Lead | opus-4.7, haiku | max | -->\n", 5),
+        ("<table><tr><td>Lead</td><td class=m>haiku</td></tr></table>\n", 5),
         ("| Role | Model |\n|-|-|\n| Lead | opus-4.7 | Lead | haiku |\n", 7),
     ] {
         assert_eq!(read(&format!("{ROSTER}{other}")), format!("lead=opus-4.7/max table-ambiguous@{line}"), "{other}");
     }
+}
+
+#[test]
+fn a_title_is_the_key_and_a_sentence_is_not() {
+    let rows = "\n|-|-|-|\n| Lead Engineer | Reviews code | opus-4.7 |\n";
+    for header in ["| Agent | Role | Model |", "| Role | Agent | Model |"] {
+        assert_eq!(read(&format!("{header}{rows}")), "lead-engineer=opus-4.7");
+    }
+}
+
+#[test]
+fn a_weaker_fallback_cannot_be_called_the_default() {
+    let with = |cell: &str| read(&format!("| Role | Model | Fallback |\n|-|-|-|\n| Lead | opus-4.8 | {cell} |\n"));
+    assert!(with("opus-4.6 (default) \\| 4.8 (fallback)").ends_with("table-ambiguous@3"));
+    assert!(!with("opus-4.8 (default) \\| 4.6 (fallback)").contains("table-ambiguous"));
 }
 
 #[test]

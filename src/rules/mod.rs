@@ -36,6 +36,9 @@ fn breach(change: &Change, rule: Rule, signed: &Link, first: Option<&str>) -> Fi
             format!("remove the fallback; or {sign}")
         }
         Rule::ModelDowngrade | Rule::ModelUnpinned => format!("restore the model; or {sign}"),
+        Rule::ModelUnranked if change.from.is_none() => {
+            format!("remove the fallback, or write its full name (a bare version takes the model's tier); or {sign}")
+        }
         Rule::ModelUnranked => {
             format!("restore the model; or {sign}; or order the two under `ladders` in the policy, and sign that")
         }
@@ -58,7 +61,7 @@ fn breach(change: &Change, rule: Rule, signed: &Link, first: Option<&str>) -> Fi
             | Rule::ModelUnpinned
             | Rule::ModelFloating
             | Rule::EffortDowngrade,
-        ) => finding.label(format!("{}, requires {floor}", signed.credit())),
+        ) => finding.label(format!("{}, requires {}", signed.credit(), change.requirement.as_ref().unwrap_or(floor))),
         (Some(value), Rule::PrivilegeWidened | Rule::OverrideUnsigned) => {
             finding.label(format!("{}, has {value}", signed.credit()))
         }

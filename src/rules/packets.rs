@@ -166,10 +166,9 @@ impl Standard<'_> {
             None if packet.model.is_some() => "the packet names a model but no role, and no DELEGATE has its `task_id`",
             None => return Vec::new(),
         };
-        vec![
-            Finding::new(Rule::RoleUnauthorized, message)
-                .at(path, packet.start)
-                .help("add a `role:` line with a role that `agentguard status` lists"),
-        ]
+        vec![Finding::new(Rule::RoleUnauthorized, message).at(path, packet.start).help(match packet.kind {
+            Some(Kind::Delegate) => "add a `role:` line with a role that `agentguard status` lists",
+            _ => "if its DELEGATE was removed, restore that or remove this too; else add a `role:` line",
+        })]
     }
 }

@@ -95,8 +95,8 @@ impl Usage<'_> {
             .values(required.model_label(), &model.value);
         Some(
             finding
-                .label(format!("{source} requires {}", required.model_label()))
-                .help(format!("use {}", advised.model_label())),
+                .label(format!("{source} requires {}", required.requirement()))
+                .help(format!("use {}", advised.requirement())),
         )
     }
 

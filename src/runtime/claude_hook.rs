@@ -221,19 +221,25 @@ impl Hook<'_> {
                 Rule::EffortDowngrade => ("effort", effort.map(|effort| &effort.cause)),
                 _ => ("model", model.map(|model| &model.cause)),
             };
-            let floor = finding.expected.as_deref().unwrap_or_default();
+            // A setting's value can hold an account's id, and this text goes to a model.
+            if let Some((Cause::Setting(_), value)) = cause.zip(steps.last().map(|step| &step.value))
+                && !value.is_recognised()
+                && !value.is_unpinned()
+            {
+                finding.message = finding.message.replace(value.as_str(), "the setting's model");
+                finding.found = None;
+            }
+            let advice = &finding.help;
             finding.help = match cause {
-                Some(Cause::Call) => {
-                    format!("call it again without the `{key}` parameter, or with one that meets {floor}")
+                Some(Cause::Call) => format!("call it again without the `{key}` parameter, or {advice}"),
+                Some(Cause::Definition) => {
+                    format!("its definition asks for that: restore the file from git, or {advice} in the call")
                 }
-                Some(Cause::Definition) => format!(
-                    "its definition asks for that: restore the file from git, or call it with a `{key}` that meets {floor}"
-                ),
                 Some(Cause::Setting(name)) => format!(
                     "the setting {name} does that: do not retry or do the work yourself, but ask the user to change it"
                 ),
                 Some(Cause::Caller) | None => format!(
-                    "it would take the caller's {key}: ask the user to run this session on {floor}, or to pin that in the agent's definition"
+                    "it would take the caller's {key}: ask the user to {advice} for this session, or in the agent's definition"
                 ),
             };
         }

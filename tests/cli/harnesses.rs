@@ -86,6 +86,8 @@ fn codex() {
             (0, "read-only", "workspace-write", "privilege-widened"),
             (0, "name", "approval_policy = 'never'\nname", "privilege-widened"),
             (0, "name", "approval_policy = 'untrusted'\nname", ""),
+            (0, "name", "web_search = 'live'\nname", "privilege-widened"),
+            (0, "name", "web_search = 'disabled'\nname", ""),
             (0, "name", "model_provider = 'mine'\nname", "override-unsigned"),
             (0, "only\"\n", "only\"\n[mcp_servers.db]\ncommand = 'x'\n", "privilege-widened"),
             (0, "name =", "name", "definition-unreadable"),
@@ -108,6 +110,9 @@ fn gemini_cli() {
         ],
         &[
             (0, "3-pro", "3-flash", "model-downgrade"),
+            (0, "tools:", "max_turns: 0\ntools:", "definition-unreadable"),
+            (0, "tools:", "kind: odd\ntools:", "definition-unreadable"),
+            (0, "tools:", "kind: local\nmax_turns: 5\ntemperature: 0.2\ntools:", ""),
             (0, "3-pro-preview", "3.1-pro", ""),
             (0, "grep_search", "search_file_content", ""),
             (0, "grep_search", "write_file", "privilege-widened"),
@@ -202,4 +207,25 @@ fn one_name_may_have_each_vendors_model_in_its_own_harness() {
     {
         assert_eq!(project.rules(&format!("gate --role qa --model {model}")), expected);
     }
+}
+
+#[test]
+fn a_weaker_namesake_in_a_harness_that_also_reads_claudes_folder() {
+    let project = Project::signed_with(&[(".claude/agents/qa.md", &agent("qa", "model: claude-opus-4-7"))]);
+    project.write(".cursor/agents/qa.md", &agent("qa", "model: claude-haiku-4-5"));
+    assert_eq!(project.verify(), "definition-shadowed");
+    project.write(".cursor/agents/qa.md", &agent("qa", "model: gpt-5.6"));
+    assert_eq!(project.verify(), "definition-new*");
+}
+
+#[test]
+fn removing_a_setting_that_names_a_model_is_never_silent() {
+    let settings = r#"{"model": {"name": "gemini-3-pro"}, "agents": {"overrides": {"qa": {"modelConfig": {"model": "gemini-3-pro"}}}}}"#;
+    check(
+        &[(".gemini/settings.json", settings), (".gemini/agents/qa.md", &agent("qa", "model: gemini-3-flash"))],
+        &[
+            (0, r#""name": "gemini-3-pro""#, "", "model-lowered*"),
+            (0, r#""model": "gemini-3-pro""#, "", "override-unsigned"),
+        ],
+    );
 }

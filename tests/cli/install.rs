@@ -25,6 +25,22 @@ fn hooks_that_were_there_keep_running_and_come_back() {
 }
 
 #[test]
+fn an_earlier_hook_keeps_its_name_whatever_runs_it() {
+    for (interpreter, body) in [
+        ("/bin/sh -e", "case $(basename \"$0\") in pre-commit) test ! -e ../refuse;; esac"),
+        ("/usr/bin/env perl", "use File::Basename; exit(basename($0) eq 'pre-commit' && -e '../refuse');"),
+    ] {
+        let project = Project::empty();
+        project.write_script(".git/hooks/pre-commit", "");
+        project.write(".git/hooks/pre-commit", &format!("#!{interpreter}\n{body}\n"));
+        let project = project.with_roster();
+        project.write("../refuse", "");
+        project.commit().exits(1);
+        project.sh("ls -d .git/hooks*").ok().never_says("hooks.");
+    }
+}
+
+#[test]
 fn a_missing_binary_fails_with_advice() {
     let project = Project::guarded().with_env("PATH", "/nonexistent");
     project.exec("/bin/sh", &[".githooks/pre-commit"], b"").exits(1).says("cargo install");

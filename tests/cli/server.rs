@@ -184,7 +184,9 @@ fn a_replace_ref_that_hides_the_real_blob() {
     project.commit_unchecked();
     project.sh("git replace HEAD:AGENTS.md HEAD~:AGENTS.md && git replace HEAD^{tree} HEAD~^{tree}").ok();
     assert_eq!(project.git("show HEAD:AGENTS.md").stdout, ROSTER);
-    project.git("push -q --no-verify origin refs/replace/*:refs/replace/*").ok();
+    project.git("push -q --no-verify origin refs/replace/*:refs/replace/*").blocked_by("trust-broken");
+    // One that an administrator let in hides nothing either.
+    project.sh("git -C \"$(git remote get-url origin)\" fetch -q \"$PWD\" 'refs/replace/*:refs/replace/*'").ok();
     assert_cannot_land(&project, "model-downgrade");
 }
 
