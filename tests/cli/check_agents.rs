@@ -44,6 +44,8 @@ fn the_default_profile_fails_only_what_will_not_load_or_behave_as_written() {
             ("Audits changes", &long, ""),
             ("name: security-engineer", "name: Other Name", ""),
             ("Audits changes", "Use when: asked", "yaml-invalid*"),
+            ("Audits changes", "Audits PR #12 and more", "yaml-invalid*"),
+            ("Audits changes", "Audits changes # a remark", ""),
             ("Audits changes", "Audits --- changes", "definition-unreadable"),
             ("Audits changes", "Audits\nmore prose\nand: more: still", "definition-unreadable"),
             ("changes\nmodel: opus", "changes: all\nmodel: opus # pinned", "field-invalid yaml-invalid*"),

@@ -48,6 +48,8 @@ fn a_spawn_is_judged_by_the_model_that_will_run() {
     spawn(&defaulted.with_env("CLAUDE_CODE_SUBAGENT_MODEL_FORCE", "1"), reviewer())
         .exits(2)
         .says("CLAUDE_CODE_SUBAGENT_MODEL");
+    let routed = project.with_env("ANTHROPIC_DEFAULT_OPUS_MODEL", "arn:aws:bedrock:eu-west-1:123456789012:profile/x");
+    spawn(&routed, reviewer()).exits(2).says("ANTHROPIC_DEFAULT_OPUS_MODEL").never_says("123456789012");
     for (settings, is_refused) in [
         (json!({ "env": { "ANTHROPIC_DEFAULT_OPUS_MODEL": "claude-haiku-4-5" } }), true),
         (json!({ "env": { "ANTHROPIC_DEFAULT_HAIKU_MODEL": "other" } }), false),
