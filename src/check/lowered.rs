@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::Check;
+use crate::compare::Comparison;
 use crate::error::Result;
 use crate::facts::Facts;
 use crate::harness::{Agents, Found, Purpose};
@@ -10,11 +11,17 @@ use crate::report::Finding;
 use crate::roster::Table;
 use crate::rules::tables::lowered;
 use crate::source::{ObjectId, Paths, Source};
-use crate::trust::Policy;
+use crate::trust::{ChainFiles, Policy, SignedRoster};
 
 impl Check<'_> {
     /// Says nothing of a role that `known` already has an error for.
-    pub(super) fn lowered_models(&self, facts: &Facts, policy: &Policy, known: &[Finding]) -> Result<Vec<Finding>> {
+    pub(super) fn lowered_models(
+        &self,
+        facts: &Facts,
+        signed: &SignedRoster,
+        known: &[Finding],
+    ) -> Result<Vec<Finding>> {
+        let policy = &signed.policy;
         let Some(base) = &self.stance.base else { return Ok(Vec::new()) };
         // A partial clone may lack the base's files, and a warning is not worth failing for.
         let mut findings = self.lowered_since(base.commit, facts, policy).unwrap_or_default();
@@ -24,6 +31,8 @@ impl Check<'_> {
         if findings.is_empty() {
             return Ok(findings);
         }
+        let approved = self.floors_moved_since(base.commit, signed).unwrap_or_default();
+        findings.retain(|finding| !approved.contains(&(finding.role.clone(), finding.found.clone())));
         // A branch that merely predates the base's upgrade has lowered nothing.
         match self.repo.objects.merge_bases(base.commit, self.tips)?.first() {
             Some(&fork) if fork != base.commit => {
@@ -35,6 +44,19 @@ impl Check<'_> {
             _ => {}
         }
         Ok(findings)
+    }
+
+    /// Each role whose floor a signer has moved since `commit`, with the model that they approved.
+    fn floors_moved_since(
+        &self,
+        commit: ObjectId,
+        signed: &SignedRoster,
+    ) -> Option<Vec<(Option<String>, Option<String>)>> {
+        let base = Source::commit(self.repo, commit).ok()?;
+        let files = ChainFiles::list(&base, &mut Vec::new()).ok()?;
+        let earlier = files.read(&base, files.newest_serial()?).ok()?.ok()?;
+        let changes = Comparison::of_rosters(&earlier.roster, signed).finish();
+        Some(changes.into_iter().map(|change| (change.role, change.to)).collect())
     }
 
     fn lowered_since(&self, commit: ObjectId, facts: &Facts, policy: &Policy) -> Result<Vec<Finding>> {

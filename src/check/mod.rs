@@ -72,7 +72,7 @@ impl<'a> Check<'a> {
         findings.extend(rules::signed_files::pins(&facts.pins, signed));
         findings.extend(facts.roster_table().into_iter().flat_map(|table| rules::tables::roster(table, signed)));
         findings.extend(rules::definitions::check(&facts.agents, signed));
-        let lowered = self.lowered_models(&facts, &signed.roster.policy, &findings)?;
+        let lowered = self.lowered_models(&facts, &signed.roster, &findings)?;
         findings.extend(lowered);
         if let Some(profile) = signed.roster.policy.lint {
             findings.extend(crate::lint::in_tree(self.source, &facts.agent_files, profile)?);

@@ -9,6 +9,19 @@ fn hosted() -> Project {
 }
 
 #[test]
+fn a_signed_lowering_is_no_slip() {
+    let project = hosted();
+    project.replace(POLICY, "rules: {}", "rules: {model-lowered: error}");
+    project.approve().ok();
+    project.commit().ok();
+    project.git("push -q").ok();
+    project.lower_floor();
+    project.approve().ok();
+    project.commit().ok();
+    project.git("push -q").ok().never_says("model-lowered");
+}
+
+#[test]
 fn two_people_co_sign_on_a_branch() {
     let project = hosted();
     project.require_two_signers();
@@ -16,7 +29,7 @@ fn two_people_co_sign_on_a_branch() {
     project.branch("cheaper");
     project.lower_floor();
     project.approve().ok().says("bob");
-    assert_eq!(project.verify(), "model-lowered* roster-pending*");
+    assert_eq!(project.verify(), "roster-pending*");
     project.commit().ok();
     project.git("push -q origin cheaper").ok();
     project.approve().ok().says("nothing to sign");
