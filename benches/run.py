@@ -115,7 +115,7 @@ def milliseconds(*commands: tuple[Path, str]) -> list[float]:
 
 def compare(work: str, ours: tuple[Path, str], beside: str, theirs: tuple[Path, str], goal: str) -> None:
     mine, other = milliseconds(ours, theirs)
-    print(f"| {work} | {mine:.1f} ms | {beside} | {other:.1f} ms | {mine / other:.2f}× | {goal} |", flush=True)
+    print(f"| {work} | {mine:.1f} ms | {beside} | {other:.1f} ms | {mine / other:.3g}× | {goal} |", flush=True)
 
 
 def peak_memory(work: str, folder: Path, command: str, goal: str) -> None:
