@@ -28,7 +28,9 @@ ENVIRONMENT = {"PATH": os.environ["PATH"], "HOME": str(SCRATCH), "GIT_CONFIG_NOS
 
 
 def run(folder: Path, *command: str, stdin: str = "") -> str:
-    done = subprocess.run(command, check=False, cwd=folder, env=ENVIRONMENT, input=stdin, text=True, capture_output=True)
+    done = subprocess.run(
+        command, check=False, cwd=folder, env=ENVIRONMENT, input=stdin, text=True, capture_output=True
+    )
     if done.returncode:
         sys.exit(f"{' '.join(command)} failed:\n{done.stdout}{done.stderr}")
     return done.stdout
