@@ -221,6 +221,34 @@ fn deleting_a_protected_ref() {
 }
 
 #[test]
+fn a_protected_ref_from_before_adoption_cannot_be_deleted_either() {
+    let project = Project::empty();
+    project.sh("git commit -q --allow-empty -m early && git branch release").ok();
+    let project = project.with_roster();
+    project.add_server(false);
+    project.git("push -q --no-verify origin release").ok();
+    project.replace(POLICY, "protected: []", "protected: [release]");
+    project.sign_as("alice", "").ok();
+    project.commit().ok();
+    project.git("push -q").ok();
+    project.git("push origin --delete release").blocked_by("trust-broken");
+}
+
+#[test]
+fn a_force_push_over_a_tip_that_was_never_fetched_cannot_be_checked() {
+    let project = hosted();
+    project.git("push -q origin main:topic").ok();
+    let other = project.clone_of_server("other", "");
+    other.sh("git commit -q --allow-empty -m theirs && git push -q origin main main:topic").ok();
+    project.sh("git commit -q --allow-empty -m ours").ok();
+    project.git("push --force origin main").exits(1).says("git fetch");
+    project.git("push -q --force origin main:topic").ok();
+    project.remove(".agentguard");
+    project.commit_unchecked();
+    project.git("push --force origin main").exits(1).says("git fetch");
+}
+
+#[test]
 fn a_server_whose_head_is_unborn_still_protects_main() {
     let project = hosted();
     project.sibling("server.git").git("symbolic-ref HEAD refs/heads/master").ok();

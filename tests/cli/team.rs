@@ -182,6 +182,9 @@ fn trust_adds_an_anchor_and_never_excuses_one() {
     project.commit_unchecked();
     assert_eq!(project.with_env("AGENTGUARD_TRUST", "").verify(), "");
     assert_eq!(project.with_env("AGENTGUARD_TRUST", &original).verify(), "trust-broken");
+    assert_eq!(project.rules("verify --rev HEAD"), "");
+    let report = project.run(&format!("verify --rev HEAD --trust {original} --format json")).exits(1).json();
+    assert_eq!(report["findings"][0]["expected"], original);
 }
 
 /// Signs as a security key does, with the given flags.
