@@ -9,6 +9,7 @@ use crate::document::{Node, Value};
 use crate::text::Flaw;
 
 const HARNESS: Harness = Harness::GeminiCli;
+pub(crate) const GEMINI_KINDS: &[&str] = &["local", "remote"];
 const KEYS: [&str; 13] = [
     "kind",
     "name",
@@ -77,7 +78,7 @@ fn refuse_as_the_harness_does(fields: Fields<'_>) -> Result<(), Flaw> {
             "tools" if !value.is_list() => {
                 ("`tools` that is not a list", "write `tools: [read_file, glob]`".to_owned())
             }
-            "kind" if !matches!(value.text(), Some("local" | "remote")) => {
+            "kind" if !value.text().is_some_and(|kind| GEMINI_KINDS.contains(&kind)) => {
                 ("an unknown `kind`", "write `local` or `remote`".to_owned())
             }
             "temperature" if number(value).is_none() => {

@@ -13,6 +13,7 @@ use crate::model::Assignment;
 use crate::text::{Flaw, Spot, Stated};
 
 const HARNESS: Harness = Harness::Opencode;
+pub(crate) const OPENCODE_MODES: &[&str] = &["primary", "subagent", "all"];
 const BUILT_IN: [&str; 7] = ["build", "plan", "general", "explore", "title", "summary", "compaction"];
 
 pub(super) const READER: Reader = Reader {
@@ -49,7 +50,7 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
 }
 
 fn agent(input: &Input<'_>, fields: Fields<'_>, name: Option<Stated<String>>) -> Result<Definition, Flaw> {
-    if let Some(mode) = fields.string("mode").filter(|mode| !["primary", "subagent", "all"].contains(&mode.as_str())) {
+    if let Some(mode) = fields.string("mode").filter(|mode| !OPENCODE_MODES.contains(&mode.as_str())) {
         return Err(Flaw::new(mode.at, "unknown mode, so OpenCode rejects the file", "use primary, subagent or all"));
     }
     let effort = fields.string("reasoningEffort").or_else(|| fields.string("variant"));

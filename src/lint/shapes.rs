@@ -1,6 +1,6 @@
 //! Each harness's fields and what they may hold. The schemas for editors are made from this too.
 
-use crate::harness::Harness;
+use crate::harness::{GEMINI_KINDS, Harness, OPENCODE_MODES};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Shape {
@@ -117,7 +117,7 @@ const CODEX: &[Field] = &[
 const GEMINI_CLI: &[Field] = &[
     required("name"),
     required("description"),
-    field("kind", Choice(&["local", "remote"])),
+    field("kind", Choice(GEMINI_KINDS)),
     field("display_name", Text),
     field("model", Text),
     field("tools", TEXTS),
@@ -135,7 +135,7 @@ const ACTION: Shape = Choice(&["allow", "ask", "deny"]);
 const OPENCODE: &[Field] = &[
     field("name", Text),
     field("description", Text),
-    field("mode", Choice(&["primary", "subagent", "all"])),
+    field("mode", Choice(OPENCODE_MODES)),
     field("model", Text),
     field("variant", Text),
     field("reasoningEffort", EFFORT),
