@@ -209,9 +209,3 @@ pub(crate) fn expand_home(path: &str) -> PathBuf {
         _ => PathBuf::from(path),
     }
 }
-
-/// The time to record, in whole seconds.
-pub(crate) fn now() -> jiff::Timestamp {
-    let now = jiff::Timestamp::now();
-    jiff::Timestamp::from_second(now.as_second()).unwrap_or(now)
-}

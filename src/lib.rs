@@ -17,6 +17,7 @@ mod error;
 mod facts;
 mod files;
 mod harness;
+mod history;
 mod install;
 mod lint;
 mod model;

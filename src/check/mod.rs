@@ -1,27 +1,28 @@
 //! Runs the readers and rules over one source. Nothing below here knows whether it is in a hook.
 
 mod ci;
-pub(crate) mod history;
+mod commits;
 mod lowered;
-pub(crate) mod push;
+pub(crate) mod overview;
+mod push;
 pub(crate) mod stance;
 mod standing;
+mod updates;
 
-use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
+pub(crate) use commits::{Commits, combine};
+pub(crate) use push::deleted_in_ci;
 pub(crate) use stance::Stance;
 pub(crate) use standing::Standing;
+pub(crate) use updates::Update;
 
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::facts::{self, Facts, Roster, queue};
-use crate::report::text::SHOWN_PER_RULE;
-use crate::report::{Checked, Family, Finding, Report};
-use crate::roster::HashRecord;
+use crate::report::{Checked, Finding, Report};
 use crate::rules::{self, packets::Standard};
-use crate::source::{File, ObjectId, Repo, Source};
-use crate::text::Text;
+use crate::source::{ObjectId, Repo, Source};
 use crate::trust::{Chain, Link};
 
 pub(crate) struct Check<'a> {
@@ -58,7 +59,7 @@ impl<'a> Check<'a> {
             report.checked = checked;
         }
         report.sort();
-        quote_lines(self.source, &mut report.findings);
+        self.source.quote_lines(&mut report.findings);
         Ok(Some(report))
     }
 
@@ -104,56 +105,12 @@ impl<'a> Check<'a> {
         let queued = queue::find(self.repo, self.source, &signed.roster.policy, self.outside_queues, findings)?;
         let files = queue::read(self.source, &queued, !signed.roster.legacy_packets.is_empty(), findings)?;
         let record = record.unwrap_or_default();
-        let standard = roster.standard(signed, chain.links(), &record);
+        let standard = Standard::new(roster, &record, signed, chain.links());
         let mut found = standard.check_all(&files);
         if chain.is_partial() && found.iter().any(Finding::is_error) {
-            found = Standard { history: Chain::of(self.source)?.links(), ..standard }.check_all(&files);
+            found = Standard::new(roster, &record, signed, Chain::of(self.source)?.links()).check_all(&files);
         }
         findings.extend(found);
         Ok(files.len())
-    }
-}
-
-impl Roster {
-    pub fn standard<'a>(&'a self, signed: &'a Link, history: &'a [Link], record: &'a HashRecord) -> Standard<'a> {
-        Standard { signed, history, working: self.table.as_ref().map(|table| &table.roles), hash: self.hash, record }
-    }
-}
-
-/// Gives the findings that will be shown in full the line that they point at.
-pub(crate) fn quote_lines(source: &Source<'_>, findings: &mut [Finding]) {
-    let mut counts = HashMap::new();
-    let mut by_path: BTreeMap<String, Vec<&mut Finding>> = BTreeMap::new();
-    for finding in findings {
-        let count = counts.entry(finding.rule).and_modify(|count| *count += 1).or_insert(1);
-        if let Some(path) = finding.path.clone().filter(|_| finding.width > 0 && *count <= SHOWN_PER_RULE) {
-            by_path.entry(path).or_default().push(finding);
-        }
-    }
-    if by_path.is_empty() {
-        return;
-    }
-    // A quote is a courtesy: the finding stands without one.
-    let inside = source
-        .find(&crate::source::Paths::new(by_path.keys().map(String::as_str)), &mut Vec::new())
-        .unwrap_or_default();
-    for (path, findings) in by_path {
-        let outside =
-            std::path::Path::new(&path).is_absolute().then(|| File::on_disk(path.clone(), path.clone().into()));
-        let file = inside.iter().find(|file| file.path == path).or(outside.as_ref());
-        if let Some(bytes) = file.and_then(|file| source.read(file, &mut Vec::new()).ok()?) {
-            quote_from(&bytes, findings);
-        }
-    }
-}
-
-pub(crate) fn quote_from<'f>(bytes: &[u8], findings: impl IntoIterator<Item = &'f mut Finding>) {
-    let Ok(text) = Text::decode(bytes) else { return };
-    for finding in findings.into_iter().filter(|finding| finding.width > 0) {
-        // A line with braces may hold a whole configuration, secrets included.
-        let is_safe =
-            |line: &&str| line.len() <= 1000 && (finding.rule.family() == Family::Packets || !line.contains('{'));
-        finding.quote =
-            finding.line.and_then(|line| text.line(line)).map(|line| line.text).filter(is_safe).map(str::to_owned);
     }
 }

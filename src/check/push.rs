@@ -1,77 +1,13 @@
-//! Checks of commits, and of the ref updates of a push, from the sender's side or the server's.
-
-use std::path::PathBuf;
+//! Checks the ref updates of a push, from the sender's side or the server's.
 
 use super::stance::{default_branch, in_ci, is_protected, missing_base};
-use super::{Check, Stance, ci};
-use crate::digest::Digest;
+use super::{Commits, Stance, Update, ci, combine};
 use crate::error::Result;
 use crate::report::{Finding, Report, Rule};
 use crate::source::{Branch, ObjectId, Repo, Source, Tip};
 use crate::trust::{ChainFiles, roster_path};
 
-/// One ref of a push. An absent id means that the ref is new, or is being deleted.
-pub(crate) struct Update {
-    pub name: String,
-    pub old: Option<ObjectId>,
-    pub new: Option<ObjectId>,
-}
-
-pub(crate) struct Commits<'a> {
-    pub repo: &'a Repo,
-    pub trusted: &'a [Digest],
-    pub outside_queues: &'a [PathBuf],
-    pub each_commit: bool,
-}
-
-/// Adds `more` to `all`. Either is `None` where there was no chain to check against.
-pub(crate) fn combine(all: &mut Option<Report>, more: Option<Report>) {
-    if let Some(more) = more {
-        all.get_or_insert_default().absorb(more);
-    }
-}
-
 impl Commits<'_> {
-    /// Checks `tip`, and with `each_commit` all that it adds to the base.
-    pub fn check(&self, tip: ObjectId, stance: &Stance) -> Result<Option<Report>> {
-        let mut report = self.check_one(tip, stance, self.trusted, self.outside_queues)?;
-        if self.each_commit {
-            // On the way to a tip, a roster may await its co-signer and a branch its merge.
-            let on_the_way = Stance { strict: false, ..stance.clone() };
-            for commit in self
-                .repo
-                .objects
-                .commits_since(tip, stance.base.as_ref().map(|base| base.commit))?
-                .into_iter()
-                .filter(|id| *id != tip)
-            {
-                let mut earlier = self.check_one(commit, &on_the_way, &[], &[])?;
-                earlier.iter_mut().for_each(|earlier| earlier.findings.retain(Finding::is_error));
-                combine(&mut report, earlier);
-            }
-        }
-        Ok(report)
-    }
-
-    fn check_one(
-        &self,
-        commit: ObjectId,
-        stance: &Stance,
-        trusted: &[Digest],
-        outside_queues: &[PathBuf],
-    ) -> Result<Option<Report>> {
-        let source = Source::commit(self.repo, commit)?;
-        let mut report =
-            Check { trusted, outside_queues, ..Check::new(self.repo, &source, stance, &[commit]) }.run()?;
-        let in_commit = |finding: &&mut Finding| {
-            !finding.path.as_ref().is_some_and(|path| std::path::Path::new(path).is_absolute())
-        };
-        for finding in report.iter_mut().flat_map(|report| &mut report.findings).filter(in_commit) {
-            finding.commit = Some(commit.to_string());
-        }
-        Ok(report)
-    }
-
     /// `defaults` are the names that count as the default branch; the last one's tip is the base.
     pub fn check_push(&self, updates: &[Update], defaults: &[Branch]) -> Result<Option<Report>> {
         let default = defaults.last().and_then(|branch| branch.tip.as_ref());
@@ -133,21 +69,19 @@ impl Commits<'_> {
     }
 }
 
-fn deleted(name: &str) -> Finding {
-    let finding = Finding::new(
-        Rule::TrustBroken,
-        format!("{name} is protected, and deleting it would drop the chain that anchors it"),
-    )
-    .in_file(&roster_path(1))
-    .help("keep the ref; or first take it out of `protected` in the policy, or make another branch the default");
+fn refused(name: &str, reason: &str, help: &str) -> Finding {
+    let finding = Finding::new(Rule::TrustBroken, format!("{name} {reason}")).in_file(&roster_path(1)).help(help);
     Finding { reference: Some(name.to_owned()), ..finding }
 }
 
+fn deleted(name: &str) -> Finding {
+    let help = "keep the ref; or first take it out of `protected` in the policy, or make another branch the default";
+    refused(name, "is protected, and deleting it would drop the chain that anchors it", help)
+}
+
 fn replacement(name: &str) -> Finding {
-    let finding = Finding::new(Rule::TrustBroken, format!("{name} would make git show other content than was checked"))
-        .in_file(&roster_path(1))
-        .help("leave `refs/replace/` out of the push; an administrator can make such a ref on the server itself");
-    Finding { reference: Some(name.to_owned()), ..finding }
+    let help = "leave `refs/replace/` out of the push; an administrator can make such a ref on the server itself";
+    refused(name, "would make git show other content than was checked", help)
 }
 
 /// The finding for a CI run on a push that deleted a protected ref.

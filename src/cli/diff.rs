@@ -1,9 +1,9 @@
 use super::verify::commit_named;
 use super::{Console, Format};
 use crate::check::Stance;
-use crate::check::history::{Snapshot, assumed_policy, policy_in};
 use crate::compare::{Change, Effect};
 use crate::error::{Error, Result};
+use crate::history::changes_between;
 use crate::report::Report;
 use crate::report::escape::markdown;
 use crate::source::{Repo, Source};
@@ -33,7 +33,7 @@ impl Diff {
                     .base
                     .ok_or_else(|| Error::new("there is no commit to compare with yet"))?
                     .commit;
-                repo.objects.merge_bases(base, &repo.next_parents()?)?.first().copied().unwrap_or(base)
+                repo.fork_point(base)?
             }
         };
         let old = Source::commit(&repo, from)?;
@@ -41,13 +41,7 @@ impl Diff {
             || Source::working_tree(&repo),
             |revision| Source::commit(&repo, commit_named(&repo, revision)?),
         )?;
-        // A side with no policy of its own is read by the other's, so that only real changes show.
-        let (old_policy, new_policy) = (policy_in(&old)?, policy_in(&new)?);
-        let shared = old_policy.clone().or(new_policy.clone()).map_or_else(|| assumed_policy(&old), Ok)?;
-        let loses_policy = old_policy.is_some() && new_policy.is_none();
-        let mut changes = Snapshot::read(&new, new_policy.as_ref().unwrap_or(&shared))?
-            .changes_since(&Snapshot::read(&old, &shared)?);
-        changes.splice(..0, loses_policy.then(Change::lost_policy));
+        let changes = changes_between(&old, &new)?;
         match console.format {
             Format::Markdown => console.print(&as_markdown(&changes)),
             _ if changes.is_empty() => console.answer("no change in meaning"),

@@ -3,12 +3,12 @@ use std::io::IsTerminal;
 use super::console::{read_stdin, to_stderr};
 use super::verify::Verify;
 use super::{Console, Trust};
-use crate::check::push::{Commits, Update};
+use crate::check::{Commits, Update};
 use crate::error::{Error, Result};
 use crate::facts::queue::outside_folders;
 use crate::report::{Finding, Report};
 use crate::runtime::claude_hook::{self, Answer};
-use crate::source::{Branch, Repo, Tags};
+use crate::source::{Branch, Repo};
 
 const MAX_INPUT_BYTES: u64 = 128 << 20;
 
@@ -64,12 +64,7 @@ impl Push {
             .or_else(|| std::env::var("PRE_COMMIT_REMOTE_NAME").ok())
             .filter(|name| repo.config(&format!("remote.{name}.url")).is_some());
         let remote = remote.unwrap_or_else(|| repo.main_remote());
-        // A local ref can be any expression, spaces included, so count from the right.
-        let mut updates = read_updates(&repo, |words| match words {
-            [_, .., new, name, old] => Some([name, old, new]),
-            _ => None,
-        })?;
-        updates.extend(update_from_pre_commit(&repo, &remote)?.filter(|_| updates.is_empty()));
+        let updates = Update::of_pre_push(&repo, &remote, &input_from_git()?)?;
         let default = repo.default_branch(&remote)?;
         let mut notes = Vec::new();
         let outside = outside_folders(&repo, &[], &mut notes)?;
@@ -79,10 +74,7 @@ impl Push {
 
     fn receiving(&self) -> Result<Option<Report>> {
         let repo = Repo::from_environment()?;
-        let updates = read_updates(&repo, |words| match words {
-            [old, new, name] => Some([name, old, new]),
-            _ => None,
-        })?;
+        let updates = Update::of_pre_receive(&repo, &input_from_git()?)?;
         self.check(&repo, &updates, &repo.served_default_branches()?, &[])
     }
 
@@ -101,33 +93,8 @@ impl Push {
     }
 }
 
-/// `fields` picks the ref's name, old id and new id from a line's words.
-fn read_updates(
-    repo: &Repo,
-    fields: impl for<'a> Fn(&'a [&'a str]) -> Option<[&'a &'a str; 3]>,
-) -> Result<Vec<Update>> {
-    let input = if std::io::stdin().is_terminal() { Vec::new() } else { read_stdin(MAX_INPUT_BYTES)? };
-    let id = |hex: &str| repo.object_id(hex).map(|id| Some(id).filter(|id| !id.is_null()));
-    let update = |line: &str| {
-        let words: Vec<&str> = line.split_ascii_whitespace().collect();
-        let [name, old, new] = fields(&words)
-            .ok_or_else(|| Error::new(format!("`{line:.200}` is not a ref update as git writes them")))?;
-        Ok(Update { name: (*name).to_owned(), old: id(old)?, new: id(new)? })
-    };
-    String::from_utf8_lossy(&input).lines().filter(|line| !line.trim().is_empty()).map(update).collect()
-}
-
-/// pre-commit and prek keep git's input to themselves, and name one ref in the environment.
-fn update_from_pre_commit(repo: &Repo, remote: &str) -> Result<Option<Update>> {
-    let Ok(name) = std::env::var("PRE_COMMIT_REMOTE_BRANCH") else { return Ok(None) };
-    let pushed = std::env::var("PRE_COMMIT_TO_REF")
-        .or_else(|_| std::env::var("PRE_COMMIT_LOCAL_BRANCH"))
-        .unwrap_or_else(|_| "HEAD".to_owned());
-    let new = repo
-        .resolve(&pushed, Tags::Allowed)?
-        .ok_or_else(|| Error::new(format!("{pushed}, which is being pushed, names no commit")))?;
-    let old = repo.commit_of(&name.replacen("refs/heads/", &format!("refs/remotes/{remote}/"), 1))?;
-    Ok(Some(Update { old: old.filter(|_| name.starts_with("refs/heads/")), name, new: Some(new) }))
+fn input_from_git() -> Result<Vec<u8>> {
+    if std::io::stdin().is_terminal() { Ok(Vec::new()) } else { read_stdin(MAX_INPUT_BYTES) }
 }
 
 /// Exit 2 blocks the call, with standard error as the reason. A pass must print nothing.

@@ -2,10 +2,10 @@ use serde_json::{Value, json};
 
 use super::Console;
 use super::verify::commit_named;
-use crate::check::history::{Weakening, weakenings};
 use crate::check::{Check, Stance, not_guarded};
 use crate::compare::{Change, Comparison, Effect};
 use crate::error::Result;
+use crate::history::{Weakening, weakenings};
 use crate::report::Report;
 use crate::roster::RoleId;
 use crate::source::{Repo, Source};

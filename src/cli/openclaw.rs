@@ -9,7 +9,7 @@ use crate::openclaw::settings::{Layer, Settings};
 use crate::openclaw::sources::Sources;
 use crate::openclaw::sync::{Item, Step, Sync};
 use crate::openclaw::watch::watch;
-use crate::report::{Finding, Report, Rule, escape};
+use crate::report::{Finding, Report, escape};
 use crate::text::{counted, joined, word_for};
 
 /// Provision Markdown agents into OpenClaw, as far as the signed roster allows
@@ -76,7 +76,12 @@ impl Openclaw {
                 Ok(Report { notes: settings.notes.iter().cloned().chain([note]).collect(), ..Report::default() })
             }
             Action::List => Ok(list(console, plan(false)?)),
-            Action::Sync { check: true, .. } => Ok(drift(console, plan(false)?, &settings.config)),
+            Action::Sync { check: true, .. } => {
+                let mut sync = plan(false)?;
+                sync.findings.extend(sync.drift());
+                console.end_with_verdict();
+                Ok(report_of(sync))
+            }
             Action::Sync { force, write, .. } if write.dry_run => Ok(tell(console, plan(force)?, "would ")),
             Action::Sync { force, .. } => Ok(tell(console, Sync::run(&settings, || plan(force))?, "")),
             Action::Validate { path } => {
@@ -157,30 +162,6 @@ fn list(console: &Console, mut sync: Sync<'_>) -> Report {
     let errors = sync.findings.drain(..).filter(Finding::is_error).count();
     sync.notes
         .extend((errors > 0).then(|| format!("`agentguard openclaw validate` shows {}", counted(errors, "error"))));
-    report_of(sync)
-}
-
-fn drift(console: &Console, mut sync: Sync<'_>, config: &Path) -> Report {
-    let config = config.to_string_lossy();
-    let finding = |message: String, path: &str| {
-        Finding::new(Rule::OpenclawDrift, message).in_file(path).help("run `agentguard openclaw sync`")
-    };
-    let changed = sync.items.iter().filter(|item| item.step.is_change());
-    let mut found: Vec<Finding> = changed
-        .map(|item| {
-            finding(
-                format!("a sync would {} {}", word_for(item.step), item.id),
-                item.source.as_deref().unwrap_or(&config),
-            )
-            .role(&item.id)
-        })
-        .collect();
-    found.extend(
-        (found.is_empty() && sync.changes_config())
-            .then(|| finding("a sync would change `agents.ownership`".to_owned(), &config)),
-    );
-    sync.findings.extend(found);
-    console.end_with_verdict();
     report_of(sync)
 }
 

@@ -8,16 +8,18 @@ use super::verify::commit_named;
 use super::{Console, DryRun};
 use crate::error::{Error, Result};
 use crate::redteam::artifact::Artifact;
+use crate::redteam::calls::Caller;
 use crate::redteam::classify::{Kind, classify};
+use crate::redteam::outcome::Outcome;
+use crate::redteam::packets::Clearance;
 use crate::redteam::persona::{self, Persona};
 use crate::redteam::review::{Gravity, Review};
-use crate::redteam::run::{Caller, Clearance, REPORT_FILE, Run, folders};
+use crate::redteam::run::{Run, folders};
 use crate::redteam::runner::Runner;
-use crate::redteam::synthesis::{Merged, counts};
 use crate::redteam::target;
-use crate::report::{Finding, Report, Rule, Severity, escape};
+use crate::report::{Report, escape};
 use crate::source::{Globs, Repo, Source};
-use crate::text::{Spot, counted, joined, shell_word, word_for};
+use crate::text::{counted, joined, word_for};
 
 const MAX_UNCONFIRMED_FILES: usize = 10;
 const MAX_UNCONFIRMED_REVIEWERS: usize = 4;
@@ -154,7 +156,10 @@ impl RedTeam {
             security_has_shell: self.allow_shell,
             progress: &progress,
         })?;
-        self.conclude(console, &run, &show(&folder), report)
+        let outcome = Outcome { run: &run, folder: &show(&folder), fail_on: self.fail_on };
+        outcome.add_to(&mut report)?;
+        console.after_findings(outcome.summary());
+        Ok(report)
     }
 
     fn prepare(
@@ -210,8 +215,7 @@ impl RedTeam {
         match &self.diff {
             None => Artifact::of_change(repo, repo.commit_of("HEAD")?, &Source::index(repo)?, &wanted),
             Some(base) => {
-                let base = commit_named(repo, base)?;
-                let fork = repo.objects.merge_bases(base, &repo.next_parents()?)?.first().copied().unwrap_or(base);
+                let fork = repo.fork_point(commit_named(repo, base)?)?;
                 Artifact::of_change(repo, Some(fork), &Source::working_tree(repo)?, &wanted)
             }
         }
@@ -246,79 +250,6 @@ impl RedTeam {
                 }
                 _ => {}
             }
-        }
-    }
-
-    fn conclude(&self, console: &Console, run: &Run, folder: &str, mut report: Report) -> Result<Report> {
-        let (merged, gaps) = (run.merged(), run.gaps());
-        let resume = format!("`agentguard red-team --resume {}` reruns what failed", shell_word(folder));
-        if !run.has_any_review() {
-            return Err(Error::new(format!(
-                "every reviewer failed, so nothing was reviewed: {}",
-                gaps.first().map_or("", String::as_str)
-            ))
-            .with_help(resume));
-        }
-        report.findings = merged.iter().map(|group| self.finding(group)).collect();
-        let tally = counts(&merged).map(|(gravity, count)| (word_for(gravity), count));
-        console.after_findings([
-            format!(
-                "reviewers: {}",
-                joined(run.reviews.iter().zip(run.grades()).map(|(review, grade)| format!(
-                    "{} {}",
-                    review.persona.lens,
-                    word_for(grade)
-                )))
-            ),
-            format!("overall risk: {}", run.risk()),
-            format!(
-                "{}: {}",
-                counted(merged.len(), "finding"),
-                joined(tally.iter().map(|(gravity, count)| format!("{count} {gravity}")))
-            ),
-            format!(
-                "next: read {folder}/{REPORT_FILE}{}",
-                if merged.is_empty() { "" } else { ", and mend or answer the gravest findings first" }
-            ),
-        ]);
-        for gap in &gaps {
-            // As a gate, a review with a hole in it must not pass.
-            let severity = if self.fail_on.is_some() { Severity::Error } else { Severity::Warning };
-            report.findings.push(Finding {
-                severity,
-                ..Finding::new(Rule::RedTeamIncomplete, gap).in_file(&format!("{folder}/{REPORT_FILE}")).help(&resume)
-            });
-        }
-        let discarded = run.reviews.iter().flat_map(Review::issues).filter(|issue| issue.is_discarded()).count();
-        report.notes.extend((discarded > 0).then(|| {
-            format!(
-                "{} left out as invented, hedged or malformed; the reviewers' own files have them",
-                counted(discarded, "finding")
-            )
-        }));
-        let reviewer = |(review, grade): (&Review, _)| json!({ "lens": review.persona.lens, "persona": review.persona.origin, "grade": grade, "examined": review.examined(), "findings": review.issues().collect::<Vec<_>>() });
-        report.detail("reviewers", run.reviews.iter().zip(run.grades()).map(reviewer).collect::<Vec<_>>());
-        report.detail("risk", run.risk());
-        report.detail("counts", tally.into_iter().collect::<std::collections::BTreeMap<_, _>>());
-        report.detail("complete", gaps.is_empty());
-        Ok(report)
-    }
-
-    fn finding(&self, group: &Merged<'_>) -> Finding {
-        let issue = group.lead();
-        let fix = if issue.fix.is_empty() { "see the report" } else { &issue.fix };
-        let mut finding =
-            Finding::new(Rule::RedTeamFinding, format!("{} ({}): {}", word_for(issue.severity), issue.id, issue.title))
-                .label(&issue.problem)
-                .help(fix);
-        if let Some(place) = &issue.place {
-            finding = finding.at(&place.path, Spot { line: place.first_line, ..Spot::START });
-        }
-        let fails = self.fail_on.is_some_and(|limit| issue.severity <= limit);
-        Finding {
-            severity: if fails { Severity::Error } else { Severity::Warning },
-            found: Some(issue.quote.clone()),
-            ..finding
         }
     }
 }

@@ -1,9 +1,8 @@
 use std::path::PathBuf;
 
 use super::{Console, Trust};
-use crate::check::push::{Commits, combine, deleted_in_ci};
 use crate::check::stance::in_ci;
-use crate::check::{Check, Stance, not_guarded};
+use crate::check::{Check, Commits, Stance, combine, deleted_in_ci, not_guarded};
 use crate::error::{Error, Result};
 use crate::facts::queue::outside_folders;
 use crate::report::Report;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::now;
 use super::sign::Proposal;
 use super::{Allowed, has_error, policy_text, refusal};
 use crate::check::{Check, Stance};
@@ -9,9 +10,10 @@ use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::facts::survey::survey;
 use crate::facts::{self, Facts, Roster, queue};
-use crate::files::{Plan, now};
+use crate::files::Plan;
 use crate::report::{Family, Report, Rule};
 use crate::roster::{HashRecord, RECORD_PATH, RoleId};
+use crate::rules::packets::Standard;
 use crate::rules::packets::Tasks;
 use crate::source::{Repo, Source, read_if_present};
 use crate::text::joined;
@@ -204,7 +206,7 @@ fn failing_packets(
     record: &HashRecord,
 ) -> Result<BTreeSet<Digest>> {
     let link = [Link::unsigned(roster.clone())];
-    let standard = working.standard(&link[0], &link, record);
+    let standard = Standard::new(working, record, &link[0], &link);
     let queued = queue::find(repo, source, &roster.policy, &[], &mut Vec::new())?;
     let files = queue::read(source, &queued, true, &mut Vec::new())?;
     let tasks = Tasks::of(files.iter());

@@ -5,7 +5,7 @@ mod policy_text;
 pub(crate) mod rehash;
 pub(crate) mod sign;
 
-use crate::check::{Check, Stance, Standing, not_guarded, quote_lines};
+use crate::check::{Check, Stance, Standing, not_guarded};
 use crate::error::Result;
 use crate::files::{Lock, Plan};
 use crate::report::{Finding, Report};
@@ -34,10 +34,16 @@ fn standing(repo: &Repo, source: &Source<'_>, stance: &Stance) -> Result<Standin
 fn refusal(source: &Source<'_>, findings: Vec<Finding>) -> Report {
     let mut report = Report::of(findings);
     report.sort();
-    quote_lines(source, &mut report.findings);
+    source.quote_lines(&mut report.findings);
     report
 }
 
 fn has_error(findings: &[Finding]) -> bool {
     findings.iter().any(Finding::is_error)
+}
+
+/// The time to record, in whole seconds.
+fn now() -> jiff::Timestamp {
+    let now = jiff::Timestamp::now();
+    jiff::Timestamp::from_second(now.as_second()).unwrap_or(now)
 }

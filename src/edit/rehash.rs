@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use super::now;
 use super::{Allowed, has_error, refusal, standing};
-use crate::check::{Stance, quote_lines};
+use crate::check::Stance;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::facts::queue::{self, PacketFile, Queued, State};
 use crate::facts::{self, Roster};
-use crate::files::{Plan, now};
+use crate::files::Plan;
 use crate::packet;
 use crate::report::{Finding, Report, Rule};
 use crate::roster::{HashRecord, RECORD_PATH};
@@ -82,7 +83,7 @@ impl<'r> Stamping<'r> {
     }
 
     fn standard<'a>(&'a self, record: &'a HashRecord) -> Standard<'a> {
-        self.roster.standard(self.signed(), self.chain.links(), record)
+        Standard::new(&self.roster, record, self.signed(), self.chain.links())
     }
 
     fn queued(&self, outside: &[PathBuf], problems: &mut Vec<Finding>) -> Result<Vec<Queued>> {
@@ -214,7 +215,7 @@ impl<'r> Stamping<'r> {
         let mut report = Report::of(self.findings.iter().cloned().chain(findings).collect());
         (report.checked.roles, report.checked.packets) = (self.signed().roster.roles.len(), packets);
         report.sort();
-        quote_lines(&self.disk, &mut report.findings);
+        self.disk.quote_lines(&mut report.findings);
         report
     }
 }

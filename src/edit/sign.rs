@@ -1,12 +1,13 @@
 //! Appends a roster, or co-signs the pending one.
 
+use super::now;
 use super::{Allowed, has_error, refusal, standing};
 use crate::check::{Check, Stance};
 use crate::compare::{Change, Comparison, Effect};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::facts::{self, Facts};
-use crate::files::{Plan, now};
+use crate::files::Plan;
 use crate::report::{Finding, Report, Rule};
 use crate::source::{Repo, Source, Tip};
 use crate::text::joined;

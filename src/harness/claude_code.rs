@@ -1,5 +1,7 @@
 //! Claude Code: `.claude/agents`, plugins, and `.claude/settings.json`.
 
+use std::path::{Path, PathBuf};
+
 use super::claim::{Claim, Depth, Input, Purpose, Reading};
 use super::fields::{Fields, digest_of, read_markdown};
 use super::header::Style;
@@ -8,6 +10,7 @@ use super::{Harness, Mode, Privileges, Reader, Setting, plugin};
 use crate::digest::Digest;
 use crate::document::json::{self, Dialect};
 use crate::document::{Node, Value};
+use crate::files::expand_home;
 use crate::text::{Flaw, Stated};
 
 const HARNESS: Harness = Harness::ClaudeCode;
@@ -142,4 +145,19 @@ pub(crate) fn mistyped<'a>(root: &'a Node<'a>) -> Option<(&'a str, &'a Node<'a>)
         _ => false,
     });
     wrong.map(|(name, _, value)| (name, value))
+}
+
+pub(crate) fn user_folder() -> PathBuf {
+    std::env::var_os("CLAUDE_CONFIG_DIR")
+        .filter(|folder| !folder.is_empty())
+        .map_or_else(|| expand_home("~/.claude"), PathBuf::from)
+}
+
+/// Weakest in precedence first.
+pub(crate) fn settings_files(project: &Path) -> [PathBuf; 3] {
+    [
+        user_folder().join("settings.json"),
+        project.join(".claude/settings.json"),
+        project.join(".claude/settings.local.json"),
+    ]
 }

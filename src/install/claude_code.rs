@@ -114,7 +114,7 @@ pub(crate) fn state(root: &Path) -> Option<Result<(), String>> {
         mistyped(settings).map(|(name, _)| format!("`{name}` in {SETTINGS_PATH} has the wrong type"))
     });
     let disabled = || {
-        crate::runtime::settings_files(root).into_iter().find_map(|path| {
+        crate::harness::claude_code::settings_files(root).into_iter().find_map(|path| {
             inspect(&path, &|settings| {
                 (settings.get("disableAllHooks")?.flag()?).then(|| format!("{} sets disableAllHooks", path.display()))
             })

@@ -11,7 +11,7 @@ use crate::roster::{HashRecord, Layout, Table};
 use crate::source::{File, Source};
 use crate::text::{Spot, Stated};
 use crate::trust::{Chain, PolicyFile, Profile, PublicKey, roster_path};
-use crate::{check, lint, packet, runtime};
+use crate::{lint, packet, runtime};
 
 /// Feeds bytes to a reader.
 type Target = fn(&[u8]);
@@ -29,7 +29,7 @@ pub const READERS: [(&str, Target); 7] = [
 
 /// Whatever a reader finds must also be safe to show.
 fn render(bytes: &[u8], mut findings: Vec<Finding>) {
-    check::quote_from(bytes, &mut findings);
+    crate::report::quote_from(bytes, &mut findings);
     let shown = report::text::findings(findings.iter(), false);
     assert!(!shown.contains(|c: char| c.is_control() && c != '\n'), "{shown:?}");
 }

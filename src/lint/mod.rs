@@ -119,7 +119,7 @@ impl Linted {
         }
         let role = linted.definition.as_ref().map(Definition::label);
         linted.findings.iter_mut().for_each(|finding| finding.role.clone_from(&role));
-        crate::check::quote_from(bytes, &mut linted.findings);
+        crate::report::quote_from(bytes, &mut linted.findings);
         Some(linted)
     }
 

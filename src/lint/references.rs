@@ -196,7 +196,7 @@ impl Linted {
                 .ancestors()
                 .skip(1)
                 .flat_map(|folder| [folder.to_owned(), folder.join(".claude")])
-                .chain([crate::runtime::user_folder()]);
+                .chain([crate::harness::claude_code::user_folder()]);
             let mut files = homes.flat_map(|home| {
                 [
                     home.join("skills").join(&skill.value).join("SKILL.md"),

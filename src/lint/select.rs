@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::{Linted, mark_duplicates};
 use crate::error::{Error, Result};
 use crate::facts::read_policy;
 use crate::files::expand_home;
 use crate::harness::{Claim, Found, Harness, Purpose, Search};
 use crate::report::Finding;
-use crate::source::{Except, File, Globs, Repo, Source, read_named_file};
-use crate::trust::Policy;
+use crate::source::{Except, File, Globs, Repo, Source, in_parallel, read_file_within_limit, read_named_file};
+use crate::trust::{Policy, Profile};
 
 pub(super) const USER_SCOPE: &str = "user:";
 const NOT_AGENTS: [&str; 8] = ["readme", "agents", "claude", "gemini", "changelog", "contributing", "license", "skill"];
@@ -30,8 +31,8 @@ pub(crate) struct Selection {
     /// By location, so that overlapping paths give each file once.
     files: BTreeMap<PathBuf, Found>,
     /// Files that were asked for one by one.
-    pub named: BTreeSet<String>,
-    pub problems: Vec<Finding>,
+    named: BTreeSet<String>,
+    problems: Vec<Finding>,
     /// The project's policy file, whose severities apply.
     pub policy: Option<Policy>,
 }
@@ -39,6 +40,30 @@ pub(crate) struct Selection {
 impl Selection {
     pub fn take_files(&mut self) -> Vec<Found> {
         std::mem::take(&mut self.files).into_values().collect()
+    }
+
+    /// A file that cannot be read is a finding of its own, and hides no other.
+    pub fn lint(&self, files: &[Found], profile: Profile) -> Vec<Linted> {
+        let one = |buffer: &mut Vec<u8>, found: &Found| {
+            let mut linted = match read_file_within_limit(&found.file, buffer) {
+                Ok(()) => Linted::of(found, buffer, profile, self.named.contains(&found.file.path))?,
+                Err(problem) => Linted::unread(*problem),
+            };
+            found
+                .file
+                .location()
+                .and_then(|location| std::path::absolute(location).ok())
+                .into_iter()
+                .for_each(|location| linted.check_skills(&location));
+            Some(linted)
+        };
+        let mut all: Vec<Linted> = in_parallel(files, Vec::new, one).flatten().collect();
+        all.extend(self.problems.iter().cloned().map(Linted::unread));
+        mark_duplicates(&mut all);
+        for (policy, linted) in self.policy.iter().cycle().zip(&mut all) {
+            policy.apply_levels(&mut linted.findings);
+        }
+        all
     }
 
     /// Every definition that a harness would load in the project around the current folder.
@@ -60,7 +85,7 @@ impl Selection {
 
     pub fn add_user_folders(&mut self) -> Result<()> {
         let folders = [
-            (crate::runtime::user_folder().join("agents"), ".claude/agents"),
+            (crate::harness::claude_code::user_folder().join("agents"), ".claude/agents"),
             (expand_home("~/.qwen/agents"), ".qwen/agents"),
             (expand_home("~/.copilot/agents"), ".github/agents"),
             (expand_home("~/.codex/agents"), ".codex/agents"),

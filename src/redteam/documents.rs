@@ -1,7 +1,8 @@
 //! The Markdown that a run leaves. Whatever a model or the artifact said is escaped.
 
+use super::calls::Caller;
 use super::review::{Grade, Issue, Review, Standing};
-use super::run::{Caller, Run};
+use super::run::Run;
 use super::synthesis::counts;
 use crate::report::escape::markdown;
 use crate::text::{counted, joined, word_for};

@@ -1,10 +1,12 @@
 //! Adversarial review with checked evidence. It sits on top of the guard, which never imports it.
 
 pub(crate) mod artifact;
+pub(crate) mod calls;
 pub(crate) mod classify;
 mod documents;
 mod evidence;
-mod packets;
+pub(crate) mod outcome;
+pub(crate) mod packets;
 pub(crate) mod persona;
 mod prompts;
 pub(crate) mod review;

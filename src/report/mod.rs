@@ -3,6 +3,7 @@
 pub(crate) mod escape;
 mod finding;
 pub(crate) mod github;
+mod quote;
 mod rule;
 pub(crate) mod sarif;
 pub(crate) mod text;
@@ -11,6 +12,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use finding::{Finding, Severity};
+pub(crate) use quote::quote_from;
 pub(crate) use rule::Family;
 pub use rule::Rule;
 

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::usage::Usage;
 use crate::digest::Digest;
+use crate::facts::Roster;
 use crate::facts::queue::{PacketFile, State};
 use crate::packet::{HASH_KEY, Hash, Kind, Packet};
 use crate::report::{Finding, Rule};
@@ -46,7 +47,11 @@ impl Tasks {
     }
 }
 
-impl Standard<'_> {
+impl<'a> Standard<'a> {
+    pub fn new(roster: &'a Roster, record: &'a HashRecord, signed: &'a Link, history: &'a [Link]) -> Self {
+        Self { signed, history, working: roster.table.as_ref().map(|table| &table.roles), hash: roster.hash, record }
+    }
+
     pub fn check_all(&self, files: &[PacketFile<'_>]) -> Vec<Finding> {
         let tasks = Tasks::of(files.iter());
         files.iter().flat_map(|file| self.check(file, &tasks)).collect()

@@ -2,9 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
-
+use super::claude_payload::{Payload, Spawn};
 use super::claude_routing::{Cause, Choice, Routing, loaded_definition};
 use super::floors::Floors;
 use super::gate::Gate;
@@ -21,7 +19,6 @@ use crate::source::Repo;
 use crate::text::{Spot, Stated};
 use crate::trust::{Link, UnknownAgents};
 
-const SPAWN_TOOLS: [&str; 2] = ["Agent", "Task"];
 const PROMPT: &str = "<prompt>";
 
 pub(crate) enum Answer {
@@ -32,58 +29,18 @@ pub(crate) enum Answer {
     Stop(Vec<Finding>),
 }
 
-#[derive(Deserialize)]
-struct Payload<'a> {
-    hook_event_name: Option<String>,
-    tool_name: Option<String>,
-    /// Left unread unless it is a spawn's: it can hold a whole file.
-    #[serde(borrow)]
-    tool_input: Option<&'a RawValue>,
-    cwd: Option<PathBuf>,
-    model: Option<String>,
-    effort: Option<serde_json::Value>,
-    agent_id: Option<String>,
-    agent_type: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Spawn {
-    prompt: Option<String>,
-    subagent_type: Option<String>,
-    model: Option<String>,
-    effort: Option<serde_json::Value>,
-}
-
 /// An error blocks the call, so it is given only where the call may be a spawn or a subagent's.
 pub(crate) fn answer(input: &[u8], trusted: impl FnOnce() -> Result<Vec<Digest>>) -> Result<Answer> {
-    let payload: Payload<'_> = match serde_json::from_slice(input) {
-        Ok(payload) => payload,
-        Err(_) if is_evidently_not_ours(input) => return Ok(Answer::Pass),
-        Err(cause) => return Err(cause).context("cannot read the hook's input"),
-    };
-    let is_spawn = payload.tool_name.as_deref().is_some_and(|tool| SPAWN_TOOLS.contains(&tool));
-    if payload.hook_event_name.as_deref() != Some("PreToolUse") || !(is_spawn || payload.agent_type.is_some()) {
-        return Ok(Answer::Pass);
-    }
-    let is_main_agents_own_call = !is_spawn && payload.agent_id.is_none();
-    match trusted().and_then(|trusted| judge(&payload, is_spawn, &trusted)) {
+    let Some(payload) = Payload::read(input)? else { return Ok(Answer::Pass) };
+    let is_main_agents_own_call = !payload.is_spawn() && payload.agent_id.is_none();
+    match trusted().and_then(|trusted| judge(&payload, &trusted)) {
         // The main agent needs its tools to repair the repository.
         Ok(Answer::Refuse(_)) | Err(_) if is_main_agents_own_call => Ok(Answer::Pass),
         answer => answer,
     }
 }
 
-/// Whether input that does not fit the payload still shows itself to be no spawn and no subagent's call.
-fn is_evidently_not_ours(input: &[u8]) -> bool {
-    let compact: String = String::from_utf8_lossy(input).split_whitespace().collect();
-    let is_spawn = SPAWN_TOOLS.iter().any(|tool| compact.contains(&format!("\"tool_name\":\"{tool}\"")));
-    let names_a_tool = compact.split("\"tool_name\":\"").nth(1).is_some_and(|rest| rest.contains('"'));
-    let is_other_event = serde_json::from_slice::<serde_json::Value>(input)
-        .is_ok_and(|json| json.is_object() && json["hook_event_name"] != "PreToolUse");
-    is_other_event || (names_a_tool && !is_spawn && !compact.contains("\"agent_id\":"))
-}
-
-fn judge(payload: &Payload<'_>, is_spawn: bool, trusted: &[Digest]) -> Result<Answer> {
+fn judge(payload: &Payload<'_>, trusted: &[Digest]) -> Result<Answer> {
     let project = std::env::var_os("CLAUDE_PROJECT_DIR")
         .filter(|folder| !folder.is_empty())
         .map(PathBuf::from)
@@ -102,12 +59,10 @@ fn judge(payload: &Payload<'_>, is_spawn: bool, trusted: &[Digest]) -> Result<An
     if !own.is_empty() {
         return Ok(Answer::Stop(own));
     }
-    if !is_spawn {
+    if !payload.is_spawn() {
         return Ok(Answer::Pass);
     }
-    let spawn = serde_json::from_str(payload.tool_input.map_or("null", RawValue::get))
-        .context("cannot read the spawn's input")?;
-    let findings = hook.check_spawn(&spawn)?;
+    let findings = hook.check_spawn(&payload.spawn()?)?;
     Ok(if findings.is_empty() { Answer::Pass } else { Answer::Refuse(findings) })
 }
 

@@ -1,34 +1,18 @@
 //! Works out which model Claude Code will run, from the call, the definition, settings and environment.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde_json::Value;
 
 use crate::document::json::{self, Dialect};
 use crate::error::Result;
-use crate::files::expand_home;
-use crate::harness::claude_code::mistyped;
+use crate::harness::claude_code::{mistyped, settings_files, user_folder};
 use crate::harness::{Agents, Claim, Definition, Found, Harness};
 use crate::model::{Effort, Model};
 use crate::roster::RoleId;
 use crate::source::{Globs, Source, read_if_present};
 use crate::text::Text;
-
-pub(crate) fn user_folder() -> PathBuf {
-    std::env::var_os("CLAUDE_CONFIG_DIR")
-        .filter(|folder| !folder.is_empty())
-        .map_or_else(|| expand_home("~/.claude"), PathBuf::from)
-}
-
-/// Weakest in precedence first.
-pub(crate) fn settings_files(project: &Path) -> [PathBuf; 3] {
-    [
-        user_folder().join("settings.json"),
-        project.join(".claude/settings.json"),
-        project.join(".claude/settings.local.json"),
-    ]
-}
 
 /// A model or an effort, and what brought it about.
 pub(super) struct Choice<T> {

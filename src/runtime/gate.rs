@@ -11,7 +11,7 @@ use crate::model::{Assignment, Effort, Model};
 use crate::packet::{self, Hash, Kind, Packet};
 use crate::report::{Finding, Report, Rule, Severity};
 use crate::roster::{HashRecord, RoleId};
-use crate::rules::{self, usage::Allowance, usage::Usage};
+use crate::rules::{self, packets::Standard, usage::Allowance, usage::Usage};
 use crate::source::{Repo, Source};
 use crate::text::{Spot, Stated};
 use crate::trust::{Chain, Link};
@@ -116,7 +116,7 @@ impl<'r> Gate<'r> {
             Err(refusal) => Ok(vec![refusal.finding(path)]),
         })?;
         report.checked.packets = 1;
-        crate::check::quote_from(
+        crate::report::quote_from(
             bytes,
             report.findings.iter_mut().filter(|finding| finding.path.as_deref() == Some(path)),
         );
@@ -199,7 +199,7 @@ impl<'r> Gate<'r> {
             report.checked.roles = signed.roster.roles.len();
         }
         report.sort();
-        crate::check::quote_lines(&self.source, &mut report.findings);
+        self.source.quote_lines(&mut report.findings);
         Ok(report)
     }
 }
@@ -219,6 +219,6 @@ impl Working {
     }
 
     fn check_hash(&self, path: Option<&str>, packet: &Packet, signed: &Link) -> Option<Finding> {
-        self.roster.as_ref()?.standard(signed, &[], &self.record).check_hash(path, State::Live, packet)
+        Standard::new(self.roster.as_ref()?, &self.record, signed, &[]).check_hash(path, State::Live, packet)
     }
 }

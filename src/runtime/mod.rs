@@ -2,9 +2,8 @@
 
 pub(crate) mod audit;
 pub(crate) mod claude_hook;
+mod claude_payload;
 mod claude_routing;
 mod floors;
 pub(crate) mod gate;
 mod transcript;
-
-pub(crate) use claude_routing::{settings_files, user_folder};

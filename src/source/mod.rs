@@ -6,6 +6,7 @@ mod filter;
 mod index;
 mod objects;
 mod overlay;
+mod quote;
 mod read;
 mod refs;
 mod repo;

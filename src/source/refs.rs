@@ -89,6 +89,11 @@ impl Repo {
         Ok(self.commit_of("HEAD")?.into_iter().chain(others.filter(|id| self.objects.contains(*id))).collect())
     }
 
+    /// Where the work in this clone left `base`; `base` itself if they share no history.
+    pub fn fork_point(&self, base: ObjectId) -> Result<ObjectId> {
+        Ok(self.objects.merge_bases(base, &self.next_parents()?)?.first().copied().unwrap_or(base))
+    }
+
     /// A revision as a person types it. `None` if this clone does not have it.
     pub fn resolve(&self, revision: &str, tags: Tags) -> Result<Option<ObjectId>> {
         let (name, steps) = revision.split_at(revision.find(['~', '^']).unwrap_or(revision.len()));

@@ -1,3 +1,5 @@
+mod summary;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -8,13 +10,13 @@ use super::{Console, DryRun};
 use crate::error::{Error, Result};
 use crate::files::Plan;
 use crate::harness::Found;
+use crate::lint::Linted;
 use crate::lint::colour::{COLOURS, house_colour};
 use crate::lint::fix::fix;
 use crate::lint::select::Selection;
-use crate::lint::{Linted, Status, mark_duplicates};
-use crate::report::{Finding, Report, Rule};
-use crate::source::{in_parallel, read_file_within_limit, read_named_file};
-use crate::text::{counted, joined};
+use crate::report::{Report, Rule};
+use crate::source::read_named_file;
+use crate::text::joined;
 use crate::trust::Profile;
 
 /// Lint agent definitions; needs no repository and no key
@@ -60,19 +62,19 @@ impl CheckAgents {
         let profile = self.profile.or(selection.policy.as_ref().and_then(|policy| policy.lint)).unwrap_or_default();
         let files = selection.take_files();
         let mut report = Report::default();
-        let mut all = lint(&files, &selection, profile);
+        let mut all = selection.lint(&files, profile);
         if self.pick {
             pick(console, &mut all)?;
         }
         if self.fix && self.mend(console, &files, &all, &mut report)? {
             let chosen: std::collections::BTreeSet<String> = all.into_iter().map(|linted| linted.path).collect();
-            all = lint(&files, &selection, profile);
+            all = selection.lint(&files, profile);
             all.retain(|linted| chosen.contains(&linted.path));
         }
         match &all[..] {
             [] => console.answer("no agent definitions were found"),
-            [one] => describe_one(console, one),
-            many => describe_many(console, many, profile),
+            [one] => summary::describe_one(console, one),
+            many => summary::describe_many(console, many, profile),
         }
         let entry = |linted: &Linted| {
             let name = linted.definition.as_ref().map(|definition| definition.label());
@@ -148,30 +150,6 @@ impl CheckAgents {
     }
 }
 
-/// A file that cannot be read is a finding of its own, and hides no other.
-fn lint(files: &[Found], selection: &Selection, profile: Profile) -> Vec<Linted> {
-    let one = |buffer: &mut Vec<u8>, found: &Found| {
-        let mut linted = match read_file_within_limit(&found.file, buffer) {
-            Ok(()) => Linted::of(found, buffer, profile, selection.named.contains(&found.file.path))?,
-            Err(problem) => Linted::unread(*problem),
-        };
-        found
-            .file
-            .location()
-            .and_then(|location| std::path::absolute(location).ok())
-            .into_iter()
-            .for_each(|location| linted.check_skills(&location));
-        Some(linted)
-    };
-    let mut all: Vec<Linted> = in_parallel(files, Vec::new, one).flatten().collect();
-    all.extend(selection.problems.iter().cloned().map(Linted::unread));
-    mark_duplicates(&mut all);
-    for (policy, linted) in selection.policy.iter().cycle().zip(&mut all) {
-        policy.apply_levels(&mut linted.findings);
-    }
-    all
-}
-
 fn pick(console: &Console, all: &mut Vec<Linted>) -> Result<()> {
     if !console.can_ask() {
         return Err(Error::new("`--pick` needs a terminal").with_help("name the files instead"));
@@ -196,78 +174,4 @@ fn pick(console: &Console, all: &mut Vec<Linted>) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn area(rule: Rule) -> &'static str {
-    match rule {
-        Rule::ColorMissing | Rule::ColorInvalid | Rule::ColorMismatch => "colour",
-        Rule::FenceUnclosed | Rule::HeadingMissing | Rule::HeadingMismatch => "Markdown",
-        Rule::HouseName | Rule::DefinitionShadowed => "name",
-        Rule::ModelUnknown
-        | Rule::ToolUnknown
-        | Rule::ToolConflict
-        | Rule::SkillMissing
-        | Rule::SectionMissing
-        | Rule::BodyNotEnglish => "practice",
-        _ => "header",
-    }
-}
-
-/// The worst severity and the rules, or "ok".
-fn outcome<'a>(findings: impl Iterator<Item = &'a Finding> + Clone) -> [String; 2] {
-    let worst =
-        findings.clone().map(|finding| finding.severity).min().map_or("ok".to_owned(), |severity| severity.to_string());
-    [worst, joined(findings.map(|finding| finding.rule).collect::<std::collections::BTreeSet<_>>())]
-}
-
-fn describe_one(console: &Console, linted: &Linted) {
-    console.say(&linted.path);
-    let row = |name: &str| {
-        [name.to_owned()]
-            .into_iter()
-            .chain(outcome(linted.findings.iter().filter(|finding| area(finding.rule) == name)))
-            .collect()
-    };
-    console.say_table("  ", &["header", "colour", "Markdown", "name", "practice"].map(row));
-    console.say("");
-    if !linted.additions.is_empty() {
-        console.after_findings(
-            ["Lines to add:".to_owned()].into_iter().chain(linted.additions.iter().map(|line| format!("  {line}"))),
-        );
-    }
-}
-
-fn describe_many(console: &Console, all: &[Linted], profile: Profile) {
-    let row = |linted: &Linted| {
-        let [worst, rules] = outcome(linted.findings.iter());
-        vec![worst, linted.path.clone(), rules]
-    };
-    console.say_table("", &all.iter().map(row).collect::<Vec<_>>());
-    console.say("");
-    let kinds = [
-        (Status::Compliant, "compliant"),
-        (Status::MissingColor, "missing colour"),
-        (Status::InvalidColor, "invalid colour"),
-        (Status::Other, "other errors"),
-    ];
-    let totals = kinds.map(|(status, label)| {
-        let count = all.iter().filter(|linted| linted.status() == status).count();
-        format!("{count} {label} ({:.0}%)", 100.0 * count as f64 / all.len() as f64)
-    });
-    console.after_findings([format!("{}: {}", counted(all.len(), "agent"), joined(totals))]);
-    let lacks_colour = |linted: &&Linted| {
-        profile == Profile::House && matches!(linted.status(), Status::MissingColor | Status::InvalidColor)
-    };
-    for (colour, purpose, _) in COLOURS {
-        let paths = all
-            .iter()
-            .filter(lacks_colour)
-            .filter(|linted| linted.recommended_colour() == Some(colour))
-            .map(|linted| &linted.path);
-        console.after_findings(
-            Some(joined(paths))
-                .filter(|paths| !paths.is_empty())
-                .map(|paths| format!("recommended {colour} ({purpose}): {paths}")),
-        );
-    }
 }

@@ -1,75 +1,17 @@
-//! Bytes as text, and places in that text.
+//! Bytes as text, line by line.
+
+mod edit;
+mod spot;
+mod words;
 
 use std::borrow::Cow;
-use std::ops::{Deref, Range};
+use std::ops::Range;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+pub(crate) use edit::{line_end_of, splice};
+pub(crate) use spot::{Flaw, Spot, Stated};
+pub(crate) use words::{counted, joined, nearest, shell_word, word_for};
 
 pub(crate) const BOM: &[u8] = b"\xEF\xBB\xBF";
-
-/// A place in a file, counted from 1. The default is "nowhere in particular".
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Spot {
-    pub line: u32,
-    pub column: u32,
-    /// In characters. A spot with no width is never quoted in a report.
-    pub width: u32,
-}
-
-impl Spot {
-    pub const START: Self = Self { line: 1, column: 1, width: 0 };
-
-    /// The same place, for a line that may hold a secret.
-    pub fn unquoted(self) -> Self {
-        Self { width: 0, ..self }
-    }
-}
-
-/// A value and where a file states it. Only the value is compared and stored.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(transparent)]
-pub(crate) struct Stated<T> {
-    pub value: T,
-    #[serde(skip)]
-    pub at: Spot,
-}
-
-impl<T> Stated<T> {
-    pub fn new(value: T, at: Spot) -> Self {
-        Self { value, at }
-    }
-}
-
-impl<T: PartialEq> PartialEq for Stated<T> {
-    fn eq(&self, other: &Self) -> bool {
-        self.value == other.value
-    }
-}
-
-impl<T> Deref for Stated<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.value
-    }
-}
-
-/// Why a reader gave up, and how to mend the file.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Flaw {
-    pub message: String,
-    pub help: String,
-    pub at: Spot,
-    /// A limit was hit; the input may be well formed.
-    pub over_limit: bool,
-}
-
-impl Flaw {
-    pub fn new(at: Spot, message: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { message: message.into(), help: help.into(), at, over_limit: false }
-    }
-}
 
 /// A file's text, less its BOM. Every offset still matches the file, so edits can keep all other
 /// bytes: a lone CR reads as LF, and a byte that is not UTF-8 as `?`.
@@ -179,29 +121,6 @@ fn mask_invalid(bytes: &[u8]) -> String {
     text
 }
 
-/// The line end that the file uses, for lines added to it.
-pub(crate) fn line_end_of(bytes: &[u8]) -> &'static str {
-    match memchr::memchr2(b'\r', b'\n', bytes).map(|at| &bytes[at..]) {
-        Some([b'\r', b'\n', ..]) => "\r\n",
-        Some([b'\r', ..]) => "\r",
-        _ => "\n",
-    }
-}
-
-/// Replaces ranges of `bytes` that do not overlap, and keeps the rest.
-pub(crate) fn splice(bytes: &[u8], mut edits: Vec<(Range<usize>, String)>) -> Vec<u8> {
-    edits.sort_by_key(|(range, _)| range.start);
-    let mut output = Vec::with_capacity(bytes.len() + 128);
-    let mut kept_from = 0;
-    for (range, replacement) in edits {
-        output.extend_from_slice(&bytes[kept_from..range.start.max(kept_from)]);
-        output.extend_from_slice(replacement.as_bytes());
-        kept_from = range.end.max(kept_from);
-    }
-    output.extend_from_slice(&bytes[kept_from..]);
-    output
-}
-
 /// A slice of a [`Text`] that remembers its offset.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Piece<'a> {
@@ -243,40 +162,4 @@ pub(crate) fn is_invisible(c: char) -> bool {
             '\u{AD}' | '\u{34F}' | '\u{61C}' | '\u{115F}' | '\u{1160}' | '\u{17B4}' | '\u{17B5}' | '\u{180B}'..='\u{180F}'
             | '\u{200B}'..='\u{200F}' | '\u{2028}'..='\u{202E}' | '\u{2060}'..='\u{206F}' | '\u{3164}'
             | '\u{FEFF}' | '\u{FFA0}' | '\u{FFF9}'..='\u{FFFB}' | '\u{E0000}'..='\u{E0FFF}')
-}
-
-/// "1 role", "2 roles".
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-pub(crate) fn joined<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
-}
-
-/// An enum's value as JSON and the policy spell it.
-pub(crate) fn word_for(value: impl Serialize) -> String {
-    serde_json::to_string(&value).unwrap_or_default().replace('"', "")
-}
-
-/// The candidate that `word` most likely misspells.
-pub(crate) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let word = word.to_lowercase();
-    let allowed = (word.chars().count() / 3).clamp(1, 3);
-    let comparable = candidates.into_iter().filter(|candidate| candidate.len().abs_diff(word.len()) <= 4 * allowed);
-    comparable
-        .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
-        .filter(|(distance, _)| *distance <= allowed)
-        .min_by_key(|(distance, _)| *distance)
-        .map(|(_, candidate)| candidate)
-}
-
-/// One shell word, for commands that a report suggests.
-pub(crate) fn shell_word(word: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-./:@+=,".contains(c);
-    match word {
-        _ if word.starts_with('-') => shell_word(&format!("./{word}")),
-        _ if !word.is_empty() && word.chars().all(is_plain) => word.to_owned(),
-        _ => format!("'{}'", word.replace('\'', r"'\''")),
-    }
 }

@@ -1,72 +1,18 @@
-//! Changes in meaning between snapshots and along a history, signed or not.
+//! Finds the commits that weakened a role, signed or not.
+
+mod snapshot;
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use crate::compare::{Change, Comparison, Effect};
+pub(crate) use snapshot::changes_between;
+use snapshot::{Snapshot, assumed_policy, policy_in};
+
+use crate::compare::{Change, Effect};
 use crate::error::Result;
-use crate::facts::survey::survey;
-use crate::facts::{self, Facts};
 use crate::harness::Claim;
-use crate::roster::Table;
 use crate::source::{Commit, ObjectId, Repo, Source, fold};
-use crate::trust::{Policy, SignedRoster};
-
-/// What one tree says, whether or not it was signed.
-pub(crate) struct Snapshot {
-    terms: SignedRoster,
-    /// The working roster, where it is not also the table of floors.
-    roster: Option<Table>,
-    /// The blobs of the files that were read.
-    blobs: HashSet<ObjectId>,
-}
-
-/// The policy that the tree itself holds, signed or not.
-pub(crate) fn policy_in(source: &Source<'_>) -> Result<Option<Policy>> {
-    Ok(facts::read_policy(source, &mut Vec::new())?.map(|file| file.policy))
-}
-
-/// A policy for a tree that has none, wide enough for what its past may have held.
-pub(crate) fn assumed_policy(source: &Source<'_>) -> Result<Policy> {
-    let found = survey(source)?;
-    let mut policy = found.policy;
-    policy.spec.get_or_insert_with(|| "SPEC.md".to_owned());
-    policy.roster.get_or_insert_with(|| "AGENTS.md".to_owned());
-    policy.definitions = found.other_layouts;
-    policy.definitions.insert("agents/**/*.md".to_owned());
-    Ok(policy)
-}
-
-impl Snapshot {
-    pub fn read(source: &Source<'_>, policy: &Policy) -> Result<Self> {
-        let facts = Facts::read(source, policy, &mut Vec::new())?;
-        let spec = policy.spec.as_deref().map(|path| source.file(path, &mut Vec::new())).transpose()?.flatten();
-        let files = facts
-            .agent_files
-            .iter()
-            .map(|found| &found.file)
-            .chain(facts.roster.as_ref().map(|roster| &roster.file))
-            .chain(&spec);
-        let mut terms = facts.draft(policy);
-        // The roster's own rows show those.
-        terms.roster_efforts.clear();
-        Ok(Self {
-            terms,
-            roster: facts.roster_table().filter(|_| policy.spec.is_some()).cloned(),
-            blobs: files.filter_map(|file| file.blob()).collect(),
-        })
-    }
-
-    pub fn changes_since(&self, old: &Self) -> Vec<Change> {
-        let mut comparison = Comparison::of_rosters(&old.terms, &self.terms);
-        if let Some(table) = self.roster.as_ref().or(old.roster.as_ref()) {
-            let [before, after] = [old, self]
-                .map(|snapshot| snapshot.roster.as_ref().map(|table| table.roles.clone()).unwrap_or_default());
-            comparison.roles(&before, &after, &table.path, table.header);
-        }
-        comparison.finish()
-    }
-}
+use crate::trust::Policy;
 
 pub(crate) struct Weakening {
     pub commit: Commit,
@@ -139,7 +85,7 @@ fn own_weakenings(snapshot: &Snapshot, parents: &[(ObjectId, Rc<Snapshot>)]) -> 
                 .any(|old| old.path == change.path || Some(old.label()) == change.role)
         };
         let is_table_or_setting = |change: &Change| {
-            parent.terms.policy.names_table(&change.path)
+            names_table(&parent.terms.policy, &change.path)
                 || snapshot
                     .terms
                     .agents
@@ -156,10 +102,8 @@ fn own_weakenings(snapshot: &Snapshot, parents: &[(ObjectId, Rc<Snapshot>)]) -> 
     changes
 }
 
-impl Policy {
-    fn names_table(&self, path: &str) -> bool {
-        [&self.spec, &self.roster].into_iter().flatten().any(|table| fold(table) == fold(path))
-    }
+fn names_table(policy: &Policy, path: &str) -> bool {
+    [&policy.spec, &policy.roster].into_iter().flatten().any(|table| fold(table) == fold(path))
 }
 
 fn could_be_guarded(path: &str, policy: &Policy) -> bool {
@@ -174,7 +118,7 @@ fn could_be_guarded(path: &str, policy: &Policy) -> bool {
     // A name with no extension could be a symlink to a folder of agents.
     let could_be_link =
         !name.trim_start_matches('.').contains('.') && (name.starts_with('.') || name.contains("agent"));
-    policy.names_table(path)
+    names_table(policy, path)
         || Claim::of(&folded).is_some()
         || could_be_link
         || (name.ends_with(".md") && (folded.contains("agents/") || under_glob()))

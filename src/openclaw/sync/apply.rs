@@ -1,0 +1,68 @@
+//! Makes a sync's changes in an order that a killed run can finish.
+
+use super::Sync;
+use crate::error::{Error, Result};
+use crate::files::{Access, Lock, Plan};
+use crate::openclaw::settings::Settings;
+use crate::openclaw::state::State;
+use std::path::Path;
+
+impl<'s> Sync<'s> {
+    /// Plans, and if there is work, plans again under the lock and does it.
+    pub fn run(settings: &'s Settings, plan: impl Fn() -> Result<Self>) -> Result<Self> {
+        let unlocked = plan()?;
+        if !unlocked.has_work() {
+            return Ok(unlocked);
+        }
+        let _lock = Self::lock(settings)?;
+        let sync = plan()?;
+        if sync.has_work() {
+            sync.apply()?;
+        }
+        Ok(sync)
+    }
+
+    fn has_work(&self) -> bool {
+        self.changes_config() || !self.prompts.is_empty() || self.before != self.after
+    }
+
+    fn lock(settings: &Settings) -> Result<Lock> {
+        let folder = settings.config.parent().unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder).map_err(|cause| Error::io("create", folder, cause))?;
+        Lock::acquire(&settings.beside_config("lock"))
+    }
+
+    /// The state first claims all that is about to be made, so that a killed run leaves nothing
+    /// that the next would take for someone else's.
+    fn apply(&self) -> Result<()> {
+        self.config.confirm()?;
+        let write_state = |state: &State| {
+            let mut plan = Plan::default();
+            plan.write(self.settings.beside_config("state.json"), state.to_bytes()?);
+            plan.apply()
+        };
+        let mut claimed = self.before.clone();
+        claimed.agents.extend(self.after.agents.clone());
+        claimed.prompts = self
+            .after
+            .prompts
+            .iter()
+            .map(|(path, new)| (path.clone(), *self.before.prompts.get(path).unwrap_or(new)))
+            .collect();
+        claimed.set_ownership |= self.after.set_ownership;
+        write_state(&claimed)?;
+        self.prompts.apply()?;
+
+        let (mut plan, path) = (Plan::default(), self.settings.config.clone());
+        match self.config.original.clone() {
+            _ if !self.changes_config() => {}
+            Some(original) => {
+                plan.write_with(path.with_added_extension("agentguard-backup"), original.clone(), Access::OwnerOnly);
+                plan.edit(path, original, self.config.bytes.clone());
+            }
+            None => plan.create(path, self.config.bytes.clone(), Access::OwnerOnly),
+        }
+        plan.apply()?;
+        write_state(&self.after)
+    }
+}

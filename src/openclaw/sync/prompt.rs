@@ -1,0 +1,64 @@
+//! Plans an agent's prompt file, without ever writing over someone else's.
+
+use super::{Round, Sync};
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::openclaw::agent::{Agent, AgentFile, PROMPT_FILE};
+use crate::report::{Finding, Rule};
+use crate::source::read_if_present;
+
+impl Sync<'_> {
+    /// Says whether the prompt is to be written.
+    pub(super) fn plan_prompt<'a>(
+        &mut self,
+        file: &'a AgentFile,
+        agent: &Agent,
+        round: &mut Round<'a>,
+    ) -> Result<bool> {
+        let path = agent.workspace.join(PROMPT_FILE);
+        if path == file.path {
+            return Ok(false);
+        }
+        let now = read_if_present(&path)?;
+        let (digest, recorded) = (Digest::of_bytes(&agent.prompt), self.before.prompts.get(&path));
+        let is_right = now.as_deref().unwrap_or_default() == agent.prompt;
+        let is_edited = !is_right && now.as_ref().is_some_and(|now| Some(&Digest::of_bytes(now)) != recorded);
+        // Once its agent has gone, a changed prompt is no drift but someone's own file.
+        let is_in_use = self
+            .before
+            .agents
+            .get(&agent.id)
+            .is_some_and(|known| known.entry.fields["workspace"] == agent.entry["workspace"]);
+        let is_ours = recorded.is_some() && (is_in_use || !is_edited);
+        let sharer = *round.prompted.entry(path.clone()).or_insert(&file.path);
+        if is_right {
+            self.after.prompts.extend(is_ours.then_some((path, digest)));
+            return Ok(false);
+        }
+        let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+        let is_source =
+            round.sources.get(real.as_path()).is_some_and(|source| source.agent.is_some() || source.is_refused());
+        if real == file.path {
+            return Ok(false);
+        }
+        if !is_ours {
+            self.after.prompts.remove(&path);
+        }
+        if sharer != file.path || is_source || path.is_symlink() || (now.is_some() && !is_ours) {
+            let finding = Finding::new(
+                Rule::OpenclawPromptKept,
+                format!("{} is someone else's, so this file's body is not the agent's prompt", path.display()),
+            );
+            self.findings.push(
+                finding.in_file(&file.shown()).help("move that file away, or give the agent a workspace of its own"),
+            );
+            return Ok(false);
+        }
+        if let Some(edited) = now.clone().filter(|_| is_edited) {
+            self.prompts.write(path.with_added_extension("agentguard-backup"), edited);
+        }
+        self.after.prompts.insert(path.clone(), digest);
+        self.prompts.edit_or_create(path, now, agent.prompt.clone());
+        Ok(true)
+    }
+}

@@ -1,0 +1,107 @@
+//! Where a chain's rosters and signatures are kept, and reading them.
+
+use super::Link;
+use super::signed::Unreadable;
+use super::{PublicKey, SignedRoster};
+use crate::digest::Digest;
+use crate::error::{Error, Result};
+use crate::report::Finding;
+use crate::roster::RoleId;
+use crate::source::{File, Globs, Source};
+use std::collections::BTreeMap;
+
+pub(crate) const ROSTERS_PATH: &str = ".agentguard/rosters";
+/// Room for the digests of several hundred thousand adopted packets.
+const MAX_ROSTER_BYTES: u64 = 64 << 20;
+const MAX_SIGNATURE_BYTES: u64 = 16 << 10;
+
+pub(crate) fn roster_path(serial: u32) -> String {
+    format!("{ROSTERS_PATH}/{serial:04}.json")
+}
+
+pub(crate) fn signature_path(serial: u32, signer: &str, key: &PublicKey) -> String {
+    let name: String =
+        RoleId::loosely(signer).as_str().chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(40).collect();
+    format!("{ROSTERS_PATH}/{serial:04}.{}.{}.sig", if name.is_empty() { "signer" } else { &name }, key.id())
+}
+
+/// The files of a chain, not yet read.
+#[derive(Default)]
+pub(crate) struct ChainFiles {
+    rosters: BTreeMap<u32, File>,
+    signatures: BTreeMap<u32, Vec<File>>,
+}
+
+impl ChainFiles {
+    pub fn list(source: &Source<'_>, problems: &mut Vec<Finding>) -> Result<Self> {
+        let mut chain = Self::default();
+        for file in source.find(&Globs::new([ROSTERS_PATH])?, problems)? {
+            let name = file.path.get(ROSTERS_PATH.len() + 1..).unwrap_or_default().to_ascii_lowercase();
+            let Some((number, rest)) = name.split_once('.').filter(|_| !name.contains('/')) else { continue };
+            let is_canonical = number.len() == 4 || (number.len() > 4 && !number.starts_with('0'));
+            let Some(serial) = number.parse().ok().filter(|_| is_canonical && !number.starts_with('+')) else {
+                continue;
+            };
+            if rest == "json" {
+                chain.rosters.insert(serial, file);
+            } else if rest.ends_with("sig") {
+                chain.signatures.entry(serial).or_default().push(file);
+            }
+        }
+        Ok(chain)
+    }
+
+    pub fn newest_serial(&self) -> Option<u32> {
+        self.rosters.keys().next_back().copied()
+    }
+
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = &File> {
+        self.signatures.values().flatten().chain(self.rosters.values())
+    }
+
+    pub fn signatures_of(&self, serial: u32) -> &[File] {
+        self.signatures.get(&serial).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether git's own ids show roster `serial` and each of its signatures in `other` to be here too.
+    pub fn repeats(&self, other: &Self, serial: u32) -> bool {
+        let ours = self.signatures_of(serial);
+        self.rosters.get(&serial).zip(other.rosters.get(&serial)).is_some_and(|(a, b)| a.is_same_blob(b))
+            && other.signatures_of(serial).iter().all(|theirs| ours.iter().any(|file| file.is_same_blob(theirs)))
+    }
+
+    pub fn digest_of(&self, source: &Source<'_>, serial: u32) -> Result<Option<Digest>> {
+        Ok(self.bytes_of(source, serial)?.map(|bytes| Digest::of_bytes(&bytes)))
+    }
+
+    pub fn bytes_of(&self, source: &Source<'_>, serial: u32) -> Result<Option<Vec<u8>>> {
+        self.rosters.get(&serial).map_or(Ok(None), |file| source.read_up_to(file, MAX_ROSTER_BYTES, &mut Vec::new()))
+    }
+
+    /// One roster with the keys that signed it, whether or not anyone trusts them.
+    pub fn read(&self, source: &Source<'_>, serial: u32) -> Result<Result<Link, String>> {
+        let Some(bytes) = self.bytes_of(source, serial)? else { return Ok(Err("is missing or too large".into())) };
+        let roster = match SignedRoster::read(&bytes) {
+            Ok(roster) => roster,
+            Err(Unreadable::Malformed(_))
+                if bytes.starts_with(b"<<<<<<<") || memchr::memmem::find(&bytes, b"\n<<<<<<<").is_some() =>
+            {
+                return Ok(Err("holds a merge conflict".into()));
+            }
+            Err(Unreadable::Malformed(reason)) => return Ok(Err(format!("is malformed: {reason}"))),
+            Err(Unreadable::Unknown(reason)) => {
+                return Err(Error::new(format!("cannot read {}: {reason}", roster_path(serial)))
+                    .with_help("upgrade agentguard; if no newer release wrote the file, restore it from git"));
+            }
+        };
+        let mut keys = Vec::new();
+        for file in self.signatures_of(serial) {
+            let signature = source.read_up_to(file, MAX_SIGNATURE_BYTES, &mut Vec::new())?;
+            keys.extend(signature.and_then(|signature| PublicKey::that_signed(&bytes, &signature)));
+        }
+        if keys.is_empty() && bytes.contains(&b'\r') {
+            return Ok(Err("has had its line ends changed, which `.agentguard/.gitattributes` should prevent".into()));
+        }
+        Ok(Ok(Link { digest: Digest::of_bytes(&bytes), roster, keys, signers: Vec::new(), awaits: None }))
+    }
+}
