@@ -69,7 +69,7 @@ impl Push {
         let mut notes = Vec::new();
         let outside = outside_folders(&repo, &[], &mut notes)?;
         let report = self.check(&repo, &updates, default.as_slice(), &outside)?;
-        Ok(report.map(|report| Report { notes, ..report }))
+        Ok(report.map(|report| report.with_notes(notes)))
     }
 
     fn receiving(&self) -> Result<Option<Report>> {

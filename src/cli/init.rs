@@ -58,7 +58,7 @@ impl Init {
         };
         let Started { mut plan, roster, digest, mut report } = match starter.plan(accepts)? {
             Ok(started) => started,
-            Err(refusal) => return Ok(Report { notes: vec!["nothing was written".to_owned()], ..refusal }),
+            Err(refusal) => return Ok(refusal.with_notes(["nothing was written".to_owned()])),
         };
         let advice = if self.no_hooks { None } else { Some(Hooks::of(&repo).install(&mut plan)?) };
         console.apply(&plan, self.write.dry_run, &mut report, |path| repo.display_path(path))?;

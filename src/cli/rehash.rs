@@ -61,9 +61,9 @@ fn stamping(
     let _lock = write.lock(&repo)?;
     let mut stamping = match Stamping::open(&repo)? {
         Ok(stamping) => stamping,
-        Err(refusal) => return Ok(Report { notes: vec!["nothing was written".to_owned()], ..refusal }),
+        Err(refusal) => return Ok(refusal.with_notes(["nothing was written".to_owned()])),
     };
-    let mut report = Report { notes, ..work(&mut stamping, &outside)? };
+    let mut report = work(&mut stamping, &outside)?.with_notes(notes);
     console.apply(&stamping.plan, write.dry_run, &mut report, |path| repo.display_path(path))?;
     if stamping.plan.is_empty() && report.ok() {
         console.say("already up to date");

@@ -106,7 +106,7 @@ impl Verify {
         }
         Ok(report.map(|mut report| {
             report.sort();
-            Report { notes, ..report }
+            report.with_notes(notes)
         }))
     }
 }

@@ -124,11 +124,20 @@ impl<'r> Stamping<'r> {
         }
         self.plan = plan;
         let mut report = self.report(findings, files.len());
-        let is_sparse = self.repo.config("core.sparseCheckout").is_some_and(|value| value == "true");
-        report.notes.extend((is_sparse && outside.is_some()).then(|| {
+        report.notes.extend((outside.is_some() && self.lacks_live_packets()?).then(|| {
             "this checkout is sparse: to restamp a queue outside it, `git sparse-checkout add` its folder".to_owned()
         }));
         Ok(report)
+    }
+
+    /// Whether a sparse checkout has left live packets off the disk.
+    fn lacks_live_packets(&self) -> Result<bool> {
+        if self.repo.config("core.sparseCheckout").is_none() {
+            return Ok(false);
+        }
+        let (tracked, policy) = (Source::working_tree(self.repo)?, &self.signed().roster.policy);
+        let queued = queue::find(self.repo, &tracked, policy, &[], &mut Vec::new())?;
+        Ok(queued.iter().any(|queued| queued.state == State::Live && queued.file.location().is_none()))
     }
 
     pub fn stamp(&mut self, paths: &[PathBuf], outside: &[PathBuf]) -> Result<Report> {

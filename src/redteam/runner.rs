@@ -125,9 +125,10 @@ impl Runner {
             status if status.success() => {
                 Ok(String::from_utf8_lossy(&output.unwrap_or_else(|| rest(&answer))).into_owned())
             }
-            status => {
-                Err(format!("it ended with {status}: {:.200}", String::from_utf8_lossy(&rest(&complaints)).trim()))
-            }
+            status => match String::from_utf8_lossy(&rest(&complaints)).trim() {
+                "" => Err(format!("it ended with {status}")),
+                complaint => Err(format!("it ended with {status}: {complaint:.200}")),
+            },
         }
     }
 }

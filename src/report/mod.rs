@@ -48,6 +48,12 @@ impl Report {
         !self.findings.iter().any(Finding::is_error)
     }
 
+    /// Puts `notes` before the report's own.
+    pub fn with_notes(mut self, notes: impl IntoIterator<Item = String>) -> Self {
+        self.notes.splice(..0, notes);
+        self
+    }
+
     pub fn detail(&mut self, name: &str, value: impl Serialize) {
         self.details.insert(name.to_owned(), serde_json::to_value(value).unwrap_or_default());
     }

@@ -59,6 +59,18 @@ fn a_sparse_checkout_hides_nothing() {
 }
 
 #[test]
+fn rehash_in_a_sparse_checkout_says_how_to_reach_the_queue() {
+    let project = Project::guarded();
+    project.git("sparse-checkout set src").ok();
+    project.append("AGENTS.md", "More.\n");
+    project.run("rehash").says("git sparse-checkout add");
+    project.commit().blocked_by("packet-sha-stale");
+    project.git("sparse-checkout add queue").ok();
+    project.run("rehash").ok().never_says("sparse");
+    project.commit().ok();
+}
+
+#[test]
 fn intent_to_add_is_not_staged() {
     let project = Project::guarded();
     project.write("queue/new.yaml", "role: engineer\n");

@@ -105,6 +105,7 @@ fn failed_reviewers_are_named_and_only_they_are_rerun() {
     );
     for (script, reason) in [
         ("echo oops >&2; exit 3", "oops"),
+        ("exit 3", "exit status: 3\n"),
         ("sleep 600", "longer than 2 s"),
         ("yes", "longer than 2 MiB"),
         ("echo 'Looks fine to me'", "no JSON object"),
@@ -281,4 +282,22 @@ fn an_answer_planted_in_the_artifact_is_not_the_reviewers() {
     red_team(&project, "PaymentDesign.md --fail-on high").blocked_by("red-team-incomplete");
     project.write("other.md", "Other.\n");
     red_team(&project, "other.md --resume docs/red-team/payment-design-01").exits(2).says("not the text");
+}
+
+#[test]
+fn a_run_of_format_version_1_resumes_with_all_that_it_held() {
+    let project = prepared(Project::folder());
+    project.write(
+        &REPORT.replace("CONSOLIDATED-REPORT.md", "run.json"),
+        &package_file("tests/fixtures/format-v1/red-team-run.json"),
+    );
+    answer(&project, "synthesise", json!({ "summary": "Tokens." }));
+    let report = red_team(&project, "--resume docs/red-team/payment-design-01 --format json").ok().json();
+    assert_eq!((grades(&report).as_str(), &report["risk"]), ("partial pass", &json!("high")));
+    let kept = &report["reviewers"][0]["findings"];
+    assert_eq!(
+        [&kept[0]["status"], &kept[0]["defence"], &kept[1]["status"]],
+        ["contested", "They can be revoked.", "invented"]
+    );
+    assert!(!project.read("../calls").contains("design"));
 }

@@ -6,6 +6,7 @@
 mod support;
 
 mod claude_code;
+mod disks;
 mod hook_managers;
 mod mock_api;
 mod openclaw;

@@ -1,6 +1,8 @@
 //! Real repositories in temporary folders, and the real binary.
 #![allow(dead_code, reason = "each test binary uses its own part")]
 
+pub mod writers;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
