@@ -46,7 +46,7 @@ impl Comparison<'_> {
                     self.reroute(before, setting),
                     Some((
                         Rule::OverrideUnsigned,
-                        format!("{key} reroutes models or effort, and this value is not signed"),
+                        format!("the setting {key} reroutes models or effort, and this value is not signed"),
                     )),
                 ),
                 // An override may be all that holds an agent above its own file's model.

@@ -180,7 +180,7 @@ impl Proposal {
             let rule = change
                 .rule
                 .filter(|rule| rule.default_severity() == crate::Severity::Error)
-                .unwrap_or(Rule::DefinitionUnreadable);
+                .unwrap_or(Rule::PolicyUnsigned);
             let finding = Finding::new(rule, format!("signing {verb} {whose}: {}", change.describe()))
                 .at(&change.path, change.at.unquoted());
             Some(Finding {

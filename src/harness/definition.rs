@@ -52,7 +52,7 @@ pub(crate) struct Definition {
     pub path: String,
     pub runs_on: Assignment,
     /// The models that it hands work on to, by agent.
-    #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub handoffs: BTreeMap<String, Assignment>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub privileges: Privileges,

@@ -159,14 +159,5 @@ impl Assignment {
     }
 }
 
-impl PartialEq for Assignment {
-    fn eq(&self, other: &Self) -> bool {
-        self.model == other.model
-            && self.effort == other.effort
-            && self.fallbacks.len() == other.fallbacks.len()
-            && self.fallbacks.iter().all(|fallback| other.lists_fallback(fallback))
-    }
-}
-
 #[cfg(test)]
 mod tests;

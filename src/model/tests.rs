@@ -96,6 +96,13 @@ fn disguised_names_are_opaque() {
         "claude-opus-4.7\nhaiku",
         "arn:aws:bedrock:us-east-1:1:application-inference-profile/claude-opus-4-7",
         "gpt-4o",
+        "anthropic\u{a0}/claude-opus-4.7",
+        &format!("{}claude-opus-4.7", "anthropic/".repeat(20)),
+        "claude-opus-5-2026-1-1",
+        "claude-opus-5-1-10-10",
+        "claude-opus-5-2026-10-1",
+        "claude-opus-5-preview-1-10",
+        "claude-opus-5-preview-10-mini",
     ] {
         assert_eq!(Model::new(name).name, Name::Opaque, "{name}");
     }
@@ -157,6 +164,8 @@ fn an_alias_floor_keeps_the_version_it_had_at_signing() {
     let signed: Assignment = serde_json::from_str(r#"{"model": "opus", "resolved": "claude-opus-4.7"}"#).unwrap();
     assert_eq!(signed.judge(&Model::new("claude-opus-4.8"), &[]), Stronger);
     assert_eq!(signed.judge(&Model::new("claude-opus-4.6"), &[]), Downgrade);
+    let unresolved: Assignment = serde_json::from_str(r#"{"model": "opus"}"#).unwrap();
+    assert_eq!(unresolved.judge(&Model::new("claude-opus-4"), &[]), Unranked);
 }
 
 #[test]
@@ -164,6 +173,7 @@ fn efforts_are_ordered_only_within_their_kind() {
     let effort = Effort::new;
     assert!(effort("Extra High") > effort("high") && effort("xhigh") < effort("MAX"));
     assert!(effort("8000") < effort("16000"));
+    assert!(effort("turbo") >= effort("Turbo"));
     assert_eq!(effort("turbo").partial_cmp(&effort("low")), None);
     assert_eq!(effort("8000").partial_cmp(&effort("low")), None);
 }

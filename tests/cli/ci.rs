@@ -109,3 +109,87 @@ fn sarif_and_annotations_keep_the_failing_exit_code() {
         false
     );
 }
+
+/// Main has signed again since `old`, and `HEAD` is a branch that has not.
+fn outdated() -> (String, Project) {
+    let project = Project::guarded();
+    project.add_server(false);
+    let old = project.id_of("HEAD");
+    project.replace(POLICY, "protected: []", "protected: [release]");
+    project.sign_as("alice", "").ok();
+    project.commit().ok();
+    project.sh("git push -q origin main main:release && git checkout -q -b topic HEAD~").ok();
+    (old, project)
+}
+
+fn request(project: &Project, target: &str, sha: &str) -> Project {
+    github(project, "pull_request", json!({ "pull_request": { "base": { "ref": target, "sha": sha } } }))
+}
+
+#[test]
+fn of_a_requests_event_and_its_clone_the_one_that_is_ahead_counts() {
+    let (old, project) = outdated();
+    assert_eq!(request(&project, "main", &old).verify(), "roster-behind");
+    project.git(&format!("update-ref refs/remotes/origin/main {old}")).ok();
+    assert_eq!(request(&project, "main", &old).verify(), "");
+    assert_eq!(request(&project, "main", &project.id_of("main")).verify(), "roster-behind");
+}
+
+#[test]
+fn a_shallow_clone_goes_by_its_fetched_target_and_not_by_an_older_event() {
+    let (old, project) = outdated();
+    project.git("push -q origin topic").ok();
+    // The event's commit is there, but nothing shows it to be behind.
+    let shallow = project.clone_of_server("shallow", "--depth 1 --no-single-branch --branch topic");
+    assert_eq!(request(&shallow, "main", &old).verify(), "roster-behind");
+}
+
+#[test]
+fn a_protected_target_is_the_base_and_must_be_in_the_clone() {
+    let (_, project) = outdated();
+    project.git("checkout -q release").ok();
+    project.append(POLICY, "unknown_agents: deny\n");
+    project.sign_as("alice", "").ok();
+    project.commit().ok();
+    let release = project.id_of("HEAD");
+    project.sh("git push -q && git checkout -q --detach main").ok();
+    let queued = json!({ "merge_group": { "base_ref": "refs/heads/release", "base_sha": release } });
+    assert_eq!(github(&project, "merge_group", queued).verify(), "roster-behind");
+    let without_event = |target: &str| {
+        project.with_env("CI", "true").with_env("GITHUB_EVENT_NAME", "pull_request").with_env("GITHUB_BASE_REF", target)
+    };
+    assert_eq!(without_event("release").verify(), "roster-behind");
+    // Only a branch of that very name is the protected one.
+    assert_eq!(without_event("refs/heads/release").verify(), "");
+    project.git("update-ref -d refs/remotes/origin/release").ok();
+    without_event("release").run("verify").exits(2).says("git fetch origin +refs/heads/release:");
+}
+
+#[test]
+fn a_local_branch_stands_in_for_the_default_only_where_there_is_no_remote() {
+    let (_, project) = swapped();
+    project.git("update-ref -d refs/remotes/origin/main").ok();
+    github(&project, "schedule", json!({})).run("verify").exits(2).says("lacks the base");
+    project.git("remote remove origin").ok();
+    assert_eq!(github(&project, "schedule", json!({})).verify(), "");
+}
+
+#[test]
+fn a_named_base_that_is_missing_is_never_taken_for_another() {
+    let (_, project) = swapped();
+    project.run(&format!("verify --base {}", "0".repeat(40))).blocked_by("trust-broken");
+    project.run(&format!("verify --base {}", "1".repeat(40))).exits(2).says("git fetch origin 1111");
+    project.run("verify --base 000").exits(2);
+    project.run("verify --base origin/next").exits(2).says("git fetch origin +refs/heads/next:");
+}
+
+#[test]
+fn only_a_repository_with_no_commit_needs_no_base() {
+    let project = Project::empty();
+    project.write("AGENTS.md", ROSTER);
+    project.init("").ok();
+    assert_eq!(project.with_env("CI", "true").verify(), "");
+    project.branch("trunk");
+    project.commit().ok();
+    project.with_env("CI", "true").run("verify").exits(2).says("the default branch");
+}

@@ -266,3 +266,30 @@ fn with_no_chain_hooks_pass_with_a_note_and_verify_cannot_check() {
     assert_eq!(project.run("verify --format json").exits(2).json()["ok"], false);
     Project::folder().run("verify").exits(2).says("-C DIR");
 }
+
+#[test]
+fn a_branch_answers_for_the_upgrades_that_it_gave_up_and_for_no_others() {
+    let project = Project::guarded();
+    let upgrade = |old: &str, new: &str| {
+        project.replace("AGENTS.md", old, new);
+        project.run("rehash").ok();
+        project.commit().ok();
+    };
+    project.remove("queue");
+    upgrade(OPUS, "claude-opus-5");
+    project.git("branch topic").ok();
+    upgrade("claude-sonnet-4.5", SONNET);
+    project.git("checkout -q topic").ok();
+    assert_eq!(project.verify(), "");
+    upgrade("claude-opus-5", OPUS);
+    let findings = |project: &Project| {
+        let report = project.run("verify --format json").json();
+        let all = report["findings"].as_array().unwrap().iter().filter(|finding| finding["rule"] != "hash-stale");
+        all.map(|finding| format!("{} {}", finding["rule"], finding["line"])).collect::<Vec<_>>().join(", ")
+    };
+    assert_eq!(findings(&project), "\"model-lowered\" 7");
+    project.replace("AGENTS.md", "| high |", "| low |");
+    assert_eq!(findings(&project), "\"effort-downgrade\" 8, \"model-lowered\" 7");
+    project.replace("AGENTS.md", OPUS, SONNET);
+    assert_eq!(findings(&project), "\"model-downgrade\" 7, \"effort-downgrade\" 8");
+}

@@ -298,3 +298,65 @@ fn definitions_meet_the_spec_tables_floors_too() {
         project.reset();
     }
 }
+
+#[test]
+fn a_namesake_shadows_only_from_a_folder_that_the_harness_would_prefer() {
+    let project = Project::signed_with(&[
+        ("app/.claude/agents/reviewer.md", &agent("reviewer", "model: opus")),
+        ("src/agents/scout.md", &agent("scout", "model: opus")),
+        (".claude/agents/helper.md", &agent("helper", "model: opus")),
+        ("plugins/a/.claude-plugin/plugin.json", r#"{"name": "a"}"#),
+    ]);
+    for (folder, name, expected) in [
+        ("app/web/.claude/agents", "reviewer", "definition-shadowed"),
+        ("apple/.claude/agents", "reviewer", "definition-new*"),
+        (".claude/agents", "reviewer", "definition-new*"),
+        ("plugins/a/agents", "helper", "definition-new*"),
+        ("src/agents", "helper", "definition-new*"),
+        (".claude/agents", "scout", "definition-new*"),
+    ] {
+        project.write(&format!("{folder}/{name}.md"), &agent(name, "model: haiku"));
+        assert_eq!(project.verify(), expected, "{folder}/{name}");
+        project.reset();
+    }
+    // No harness loads it from there.
+    project.git("mv .claude/agents/helper.md src/agents").ok();
+    assert_eq!(project.verify(), "definition-new* role-missing");
+}
+
+#[test]
+fn a_definitions_fallbacks_meet_the_spec_tables_floor() {
+    let path = ".github/agents/engineer.agent.md";
+    let with = |fallback: &str| format!("---\ndescription: d\nmodel: ['Claude Opus 4.7', '{fallback}']\n---\n");
+    let project = Project::signed_with(&[("AGENTS.md", ROSTER)]);
+    for (fallback, expected) in [
+        ("Claude Haiku 3.5", "definition-new* model-downgrade"),
+        ("GPT-5.6", "definition-new* model-unranked"),
+        ("Claude Haiku 4.5", "definition-new*"),
+    ] {
+        project.write(path, &with(fallback));
+        assert_eq!(project.verify(), expected, "{fallback}");
+    }
+    let project = Project::signed_with(&[("AGENTS.md", ROSTER), (path, &with("GPT-5.6"))]);
+    assert_eq!(project.verify(), "");
+}
+
+#[test]
+fn what_only_takes_away_needs_no_signature() {
+    let header = "hooks:\n  Stop: [{hooks: [{command: x}]}]\nmcpServers: [PreToolUse]";
+    let settings = r#"{"env": {"ANTHROPIC_DEFAULT_OPUS_MODEL": "claude-haiku-4-5"}, "enabledPlugins": {"a@b": true}}"#;
+    let project = Project::signed_with(&[(REVIEWER, &agent("reviewer", header)), (SETTINGS, settings)]);
+    project.write(REVIEWER, &agent("reviewer", ""));
+    project.write(SETTINGS, r#"{"enabledPlugins": {"a@b": false}}"#);
+    assert_eq!(project.verify(), "");
+}
+
+#[test]
+fn a_setting_that_lowers_the_effort_is_signed_only_as_a_weakening() {
+    let settings = r#"{"env": {"CLAUDE_CODE_EFFORT_LEVEL": "high"}}"#;
+    let project = Project::signed_with(&[(REVIEWER, &agent("reviewer", HEADER)), (SETTINGS, settings)]);
+    project.write(SETTINGS, &settings.replace("high", "low"));
+    project.sign_as("alice", "--reason why").exits(1).says("--allow-weaker");
+    project.write(SETTINGS, &settings.replace("high", "max"));
+    project.sign_as("alice", "").ok();
+}

@@ -4,8 +4,10 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod advice;
 mod audit;
 mod bad_input;
+mod chain;
 mod check_agents;
 mod ci;
 mod claude_hook;
@@ -16,6 +18,7 @@ mod formats;
 mod gate;
 mod git_cases;
 mod harnesses;
+mod history;
 mod install;
 mod keyless_property;
 mod openclaw;

@@ -192,3 +192,46 @@ fn queues_outside_the_repository_are_checked_and_restamped() {
     );
     project.git("push -q").blocked_by("model-downgrade").says("model: claude-sonnet-4.6");
 }
+
+#[test]
+fn a_fallback_that_only_the_working_roster_lists_must_meet_the_floor() {
+    let project = Project::guarded();
+    project.remove("queue");
+    project.replace("AGENTS.md", "claude-opus-4.7 | max | —", "claude-opus-5 | max | claude-opus-4.8, haiku");
+    for (model, rule) in
+        [("claude-opus-4.8", "model-fallback"), (OPUS, "model-downgrade"), ("haiku", "model-downgrade")]
+    {
+        project.write(LIVE, &project.packet("DELEGATE", "security-engineer", model));
+        let report = project.run("verify --format json").json();
+        let findings = report["findings"].as_array().unwrap().iter().filter(|finding| finding["path"] == LIVE);
+        assert_eq!(findings.map(|finding| &finding["rule"]).collect::<Vec<_>>(), [rule], "{model}");
+    }
+}
+
+#[test]
+fn a_working_alias_leaves_the_version_to_the_floor() {
+    let project = Project::guarded();
+    project.replace("AGENTS.md", OPUS, "opus");
+    assert_eq!(project.rules("rehash"), "model-floating*");
+    project.replace(LIVE, OPUS, "claude-opus-4.6");
+    assert_eq!(project.verify(), "model-downgrade model-floating*");
+}
+
+#[test]
+fn only_a_delegate_lends_its_role_to_a_handback() {
+    let project = Project::guarded();
+    let hash = format!("model_verification_sha: {}\n", project.hash());
+    project.write("queue/a.yaml", &format!("type: HANDBACK\ntask_id: t2\nmodel_used: {SONNET}\n{hash}"));
+    for (kind, expected) in [("HANDBACK", "role-unauthorized"), ("DELEGATE", "model-above-roster*")] {
+        project.write("queue/b.yaml", &format!("type: {kind}\ntask_id: t2\nrole: engineer\n{hash}"));
+        assert_eq!(project.verify(), expected);
+    }
+}
+
+#[test]
+fn a_queue_cannot_be_checked_without_a_roster() {
+    let project = Project::signed_with(&[(".claude/agents/a.md", &agent("a", "model: opus"))]);
+    project.write("../queue/a.yaml", "role: a\nmodel: haiku\n");
+    project.run("verify-queue").ok();
+    project.run("verify-queue ../queue").exits(2).says("names no roster");
+}

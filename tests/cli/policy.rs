@@ -115,3 +115,16 @@ fn a_mistake_in_the_policy_is_shown_at_its_line() {
         project.reset();
     }
 }
+
+#[test]
+fn asking_for_fewer_signatures_or_less_lint_is_a_weakening() {
+    let project = Project::guarded();
+    project.append(POLICY, "lint: house\n");
+    project.require_two_signers();
+    for (old, new) in [("threshold: 2", "threshold: 1"), ("lint: house", "lint: default"), ("lint: house", "")] {
+        project.replace(POLICY, old, new);
+        project.sign_as("alice", "--reason why").exits(1).says("--allow-weaker");
+        project.approve().ok();
+        project.reset();
+    }
+}

@@ -55,48 +55,6 @@ fn log_tells_who_approved_what_and_why() {
 }
 
 #[test]
-fn history_lists_each_weakening_once_with_no_set_up() {
-    let project = Project::empty();
-    let reviewer = "plugins/a/agents/reviewer.md";
-    let step = |subject: &str| project.sh(&format!("git add -A && git commit -qm '{subject}'")).ok();
-    project.write("CLAUDE.md", ROSTER);
-    project.sh("ln -s CLAUDE.md AGENTS.md").ok();
-    project.write(reviewer, &agent("reviewer", "model: opus\ntools: Read"));
-    step("start");
-    project.branch("topic");
-    project.replace(reviewer, "opus", "inherit");
-    step("refactor");
-    project.git("checkout -q main").ok();
-    project.replace("CLAUDE.md", OPUS, "claude-opus-5");
-    project.write(".claude/agents/new.md", &agent("new", "model: haiku"));
-    step("upgrade");
-    project.git("merge -q --no-ff -m merge topic").ok();
-    project.replace("CLAUDE.md", "claude-opus-5", OPUS);
-    step("tidy");
-    project.replace(reviewer, "Read the", "Study the");
-    step("prose");
-    project.replace(reviewer, "tools: Read", "tools: Read, Bash");
-    step("helpful");
-
-    let subjects = |flags: &str| {
-        let found = project.run(&format!("log --history {flags} --format json")).ok().json();
-        let mut subjects: Vec<String> = found["commits"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|commit| commit["subject"].as_str().unwrap().to_owned())
-            .collect();
-        subjects.sort();
-        subjects.join(" ")
-    };
-    assert_eq!((subjects("").as_str(), subjects("reviewer").as_str()), ("helpful refactor tidy", "helpful refactor"));
-    project.run("log --history").says("model: opus → inherit").says("3 of 7 commits");
-    project.add_server(false);
-    project.clone_of_server("shallow", "--depth 2").run("log --history").ok().says("1 of 2 commits").says("shallow");
-    project.run("diff HEAD~1").says("tool added: Bash");
-}
-
-#[test]
 fn explain_needs_no_repository() {
     let folder = Project::folder();
     folder.run("explain model-downgrade").ok().says("Fix: ");

@@ -272,31 +272,38 @@ fn a_weak_key_whose_one_signature_fits_any_message() {
 }
 
 #[test]
-fn a_roster_from_a_later_release_cannot_be_checked() {
-    let project = Project::guarded();
-    for (field, value) in [("version", 2), ("quorum", 3)] {
-        project.forge(2, &["alice"], |roster| roster[field] = value.into());
-        project.run("verify").exits(2).says("upgrade agentguard");
-    }
-    project.forge(2, &["alice"], |roster| roster["serial"] = 7.into());
-    assert_eq!(project.verify(), "signature-invalid");
-    project.forge(2, &["alice"], |roster| roster["previous"] = "0".repeat(64).into());
-    assert_eq!(project.verify(), "signature-invalid");
-    project.forge(2, &["alice"], |_| {});
-    assert_eq!(project.verify(), "");
+fn where_nothing_is_guarded_no_ref_is_protected() {
+    let project = Project::empty();
+    project.run("install").ok();
+    project.sh("git commit -q --allow-empty -m one && git commit -q --allow-empty -m two").ok();
+    project.add_server(true).git("config receive.denyDeleteCurrent ignore").ok();
+    project.clone_of_server("other", "").sh("git commit -q --allow-empty -m theirs && git push -q").ok();
+    project.git("push -q --force origin main").ok();
+    project.git("push -q origin HEAD~:refs/replace/one").ok();
+    project.git("push -q origin --delete main").ok();
 }
 
 #[test]
-fn a_long_chain_hides_no_tampering_from_the_commit_hook() {
-    let project = Project::guarded();
-    (2..=12).for_each(|serial| project.forge(serial, &["alice"], |_| {}));
-    project.commit().ok();
-    project.commit().ok();
-    project.append(&roster_path(3), " ");
-    project.commit().blocked_by("signature-invalid");
-    project.reset();
-    project.remove(&project.signature_path(3, "alice"));
-    project.commit().blocked_by("signature-invalid");
-    project.commit_unchecked();
-    assert_eq!(project.rules("verify --staged --base main"), "signature-invalid");
+fn a_replace_ref_can_be_taken_away_and_a_refusal_names_its_ref() {
+    let project = hosted();
+    let (head, none) = (project.id_of("HEAD"), "0".repeat(40));
+    let receive = |line: String| project.sibling("server.git").feed("hook pre-receive --format json", &line);
+    receive(format!("{head} {none} refs/replace/{head}")).ok();
+    assert_eq!(
+        receive(format!("{head} {none} refs/heads/main")).exits(1).json()["findings"][0]["ref"],
+        "refs/heads/main"
+    );
+}
+
+#[test]
+fn a_server_holds_pushes_to_its_trusted_roster() {
+    let project = hosted();
+    let head = project.id_of("HEAD");
+    let receive = |digest: &str| {
+        project
+            .sibling("server.git")
+            .feed(&format!("hook pre-receive --trust {digest}"), &format!("{head} {head} refs/heads/main"))
+    };
+    receive(&project.digest(1)).ok();
+    receive(&sha256(b"another chain")).blocked_by("trust-broken");
 }

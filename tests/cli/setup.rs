@@ -79,7 +79,20 @@ fn other_kinds_of_key_get_told_what_to_use() {
     project.write("AGENTS.md", ROSTER);
     project.write("../rsa.pub", "ssh-rsa AAAAB3NzaC1yc2E= someone\n");
     project.run("init --key ../rsa.pub").exits(2).says("use ssh-ed25519");
+    project.write("../words.pub", "some words\n");
+    project.run("init --key ../words.pub").exits(2).says("expected the line of a `.pub` file");
     project.run("init --key ../missing").exits(2).says("missing");
+}
+
+#[test]
+fn gits_signing_key_is_used_only_if_it_is_an_ssh_key() {
+    let project = Project::empty();
+    project.write("AGENTS.md", ROSTER);
+    project.write("mine", &project.read(&project.key("alice")));
+    for (format, key, code) in [("openpgp", "mine", 2), ("openpgp", "./mine", 0), ("ssh", "mine", 0)] {
+        project.sh(&format!("git config gpg.format {format} && git config user.signingkey {key}")).ok();
+        project.run("init --dry-run").exits(code);
+    }
 }
 
 #[test]

@@ -64,6 +64,7 @@ fn a_key_is_rotated() {
     let project = hosted();
     project.replace(POLICY, &project.public_key("alice"), &project.public_key("new"));
     project.sign_as("new", "--reason rotation").blocked_by("signature-invalid");
+    project.sign_as("alice", "").exits(1).says("--reason").never_says("--allow-weaker");
     project.sign_as("alice", "--reason rotation").ok();
     assert_eq!(project.rules("verify --base origin/main"), "roster-pending");
     project.sign_as("new", "").ok();

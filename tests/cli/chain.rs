@@ -1,0 +1,125 @@
+//! Chains that are long, damaged or from a later release.
+
+use crate::support::*;
+
+#[test]
+fn a_roster_from_a_later_release_cannot_be_checked() {
+    let project = Project::guarded();
+    for (field, value) in [("version", 2), ("quorum", 3)] {
+        project.forge(2, &["alice"], |roster| roster[field] = value.into());
+        project.run("verify").exits(2).says("upgrade agentguard");
+    }
+    project.forge(2, &["alice"], |roster| roster["serial"] = 7.into());
+    assert_eq!(project.verify(), "signature-invalid");
+    project.forge(2, &["alice"], |roster| roster["previous"] = "0".repeat(64).into());
+    assert_eq!(project.verify(), "signature-invalid");
+    project.forge(2, &["alice"], |_| {});
+    assert_eq!(project.verify(), "");
+}
+
+#[test]
+fn a_long_chain_hides_no_tampering_from_the_commit_hook() {
+    let project = Project::guarded();
+    (2..=12).for_each(|serial| project.forge(serial, &["alice"], |_| {}));
+    project.commit().ok();
+    project.commit().ok();
+    project.append(&roster_path(3), " ");
+    project.commit().blocked_by("signature-invalid");
+    project.reset();
+    project.remove(&project.signature_path(3, "alice"));
+    project.commit().blocked_by("signature-invalid");
+    project.commit_unchecked();
+    assert_eq!(project.rules("verify --staged --base main"), "signature-invalid");
+}
+
+#[test]
+fn a_record_that_only_an_early_roster_allowed_passes_the_commit_hook() {
+    let project = Project::guarded();
+    project.remove(LIVE);
+    ["AGENTS.md", "SPEC.md"].iter().for_each(|table| project.replace(table, OPUS, "claude-opus-5"));
+    project.sign_as("alice", "").ok();
+    project.run("rehash").ok();
+    (3..=12).for_each(|serial| project.forge(serial, &["alice"], |_| {}));
+    project.commit().ok();
+    project.commit().ok();
+    project.replace(SETTLED, OPUS, "claude-opus-4.6");
+    project.commit().blocked_by("model-downgrade");
+}
+
+#[test]
+fn a_damaged_roster_is_named_with_what_happened_to_it() {
+    let project = Project::guarded();
+    project.forge(2, &["alice"], |_| {});
+    let whole = serde_json::to_string_pretty(&project.roster(2)).unwrap();
+    for (text, reason) in [
+        (format!("<<<<<<< ours\n{whole}"), "holds a merge conflict"),
+        (whole.replacen('\n', "\n<<<<<<< ours\n", 1), "holds a merge conflict"),
+        (whole.replace('\n', "\r\n"), "has had its line ends changed"),
+        (whole[..40].to_owned(), "is malformed"),
+        (whole, "has no valid signature by alice"),
+    ] {
+        project.write(&roster_path(2), &text);
+        project.run("verify").blocked_by("signature-invalid").says(&format!("roster 2 {reason}"));
+    }
+}
+
+#[test]
+fn a_roster_that_was_built_on_while_pending_sets_no_floor() {
+    let project = Project::guarded();
+    project.require_two_signers();
+    project.lower_floor();
+    project.approve().ok();
+    project.forge(4, &["alice", "bob"], |_| {});
+    project.run("verify").says("roster 3 is not the last").blocked_by("model-downgrade");
+}
+
+#[test]
+fn only_one_spelling_of_a_serial_names_a_roster() {
+    let project = Project::guarded();
+    for (name, expected) in [
+        ("2", ""),
+        ("002", ""),
+        ("00002", ""),
+        ("+002", ""),
+        ("0002", "signature-invalid"),
+        ("10000", "signature-invalid"),
+    ] {
+        project.write(&format!(".agentguard/rosters/{name}.json"), "{}");
+        assert_eq!(project.verify(), expected, "{name}");
+        project.reset();
+    }
+}
+
+#[test]
+fn a_base_whose_chain_never_verified_can_be_repaired_but_not_replaced() {
+    let project = Project::guarded();
+    let signature = project.signature_path(1, "alice");
+    let sound = project.read(&signature);
+    project.write(&signature, "damaged");
+    project.commit_unchecked();
+    project.write(&signature, &sound);
+    assert_eq!(project.rules("verify --base main"), "");
+    project.run(&format!("init --force --key {}", project.key("mallory"))).ok();
+    project.run("verify --base main").blocked_by("trust-broken");
+}
+
+#[test]
+fn a_copy_of_an_early_roster_on_the_base_does_not_lower_the_anchor() {
+    let project = Project::guarded();
+    project.forge(2, &["alice"], |_| {});
+    project.write(&roster_path(3), &project.read(&roster_path(1)));
+    project.commit_unchecked();
+    project.remove(&roster_path(3));
+    assert_eq!(project.rules("verify --base main"), "");
+    project.remove(&roster_path(2));
+    assert_eq!(project.rules("verify --base main"), "trust-broken");
+}
+
+#[test]
+fn a_co_signer_must_own_up_to_packets_that_the_roster_excuses() {
+    let project = Project::guarded();
+    project.require_two_signers();
+    project.forge(3, &["alice"], |roster| roster["legacy_packets"] = serde_json::json!([sha256(b"x")]));
+    project.sign_as("bob", "").blocked_by("policy-unsigned").says("legacy packets added: 1");
+    project.sign_as("bob", "--allow-weaker").ok();
+}
