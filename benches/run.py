@@ -106,7 +106,7 @@ def milliseconds(*commands: tuple[Path, str]) -> list[float]:
     """Medians. The commands take turns, so that a noisy moment falls on all of them."""
     times: list[list[float]] = [[] for _ in commands]
     result = SCRATCH / "result.json"
-    for _ in range(3):
+    for _ in range(7):
         for own, (folder, command) in zip(times, commands, strict=True):
             options = ["--ignore-failure"] if BINARY not in command else []
             runs = ["--runs", str(max(2, min(100, int(0.5 / own[0]))))] if own else ["--runs", "2"]

@@ -1,11 +1,12 @@
 //! Checks a commit, and on request all that it adds to the base.
 
+use std::path::PathBuf;
+
 use super::{Check, Stance};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::report::{Finding, Report};
 use crate::source::{ObjectId, Repo, Source};
-use std::path::PathBuf;
 
 pub(crate) struct Commits<'a> {
     pub repo: &'a Repo,

@@ -21,7 +21,8 @@ use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::facts::{self, Facts, Roster, queue};
 use crate::report::{Checked, Finding, Report};
-use crate::rules::{self, packets::Standard};
+use crate::rules;
+use crate::rules::packets::Standard;
 use crate::source::{ObjectId, Repo, Source};
 use crate::trust::{Chain, Link};
 

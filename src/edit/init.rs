@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::now;
 use super::sign::Proposal;
-use super::{Allowed, has_error, policy_text, refusal};
+use super::{Allowed, has_error, now, policy_text, refusal};
 use crate::check::{Check, Stance};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
@@ -13,8 +12,7 @@ use crate::facts::{self, Facts, Roster, queue};
 use crate::files::Plan;
 use crate::report::{Family, Report, Rule};
 use crate::roster::{HashRecord, RECORD_PATH, RoleId};
-use crate::rules::packets::Standard;
-use crate::rules::packets::Tasks;
+use crate::rules::packets::{Standard, Tasks};
 use crate::source::{Repo, Source, read_if_present};
 use crate::text::joined;
 use crate::trust::{ChainFiles, Link, POLICY_PATH, Policy, PolicyFile, SignedRoster, Signer};

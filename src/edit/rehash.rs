@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::now;
-use super::{Allowed, has_error, refusal, standing};
+use super::{Allowed, has_error, now, refusal, standing};
 use crate::check::Stance;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
@@ -13,7 +12,8 @@ use crate::files::Plan;
 use crate::packet;
 use crate::report::{Finding, Report, Rule};
 use crate::roster::{HashRecord, RECORD_PATH};
-use crate::rules::{self, packets::Standard, packets::Tasks};
+use crate::rules;
+use crate::rules::packets::{Standard, Tasks};
 use crate::source::{Globs, Repo, Source, read_if_present, read_named_file};
 use crate::trust::{Chain, Link};
 

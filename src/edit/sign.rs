@@ -1,7 +1,6 @@
 //! Appends a roster, or co-signs the pending one.
 
-use super::now;
-use super::{Allowed, has_error, refusal, standing};
+use super::{Allowed, has_error, now, refusal, standing};
 use crate::check::{Check, Stance};
 use crate::compare::{Change, Comparison, Effect};
 use crate::digest::Digest;

@@ -21,9 +21,6 @@ mod tools;
 
 use std::fmt;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 pub(crate) use claim::{Claim, Purpose};
 use claim::{Input, Reading};
 pub(crate) use definition::{Agents, Definition, Privileges};
@@ -32,6 +29,8 @@ pub(crate) use gemini_cli::GEMINI_KINDS;
 pub(crate) use modes::Mode;
 pub(crate) use opencode::OPENCODE_MODES;
 pub(crate) use permissions::widest_gains;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 pub(crate) use settings::{Setting, SettingKind, stored_form};
 pub(crate) use tools::{Gain, Tools};
 

@@ -1,5 +1,7 @@
 //! What one tree says, and how that differs in meaning from another.
 
+use std::collections::HashSet;
+
 use crate::compare::{Change, Comparison};
 use crate::error::Result;
 use crate::facts::survey::survey;
@@ -7,7 +9,6 @@ use crate::facts::{self, Facts};
 use crate::roster::Table;
 use crate::source::{ObjectId, Source};
 use crate::trust::{Policy, SignedRoster};
-use std::collections::HashSet;
 
 /// What one tree says, whether or not it was signed.
 pub(super) struct Snapshot {

@@ -9,12 +9,11 @@ use std::convert::Infallible;
 use std::fmt;
 use std::str::FromStr;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 pub(crate) use effort::Effort;
 use name::Name;
 pub(crate) use order::{Ladders, Verdict};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use crate::stored::{is_default, stored_as_string};
 use crate::text::Stated;

@@ -1,5 +1,8 @@
 //! Makes a run's calls: reviews, debate and synthesis.
 
+use std::path::Path;
+use std::sync::Mutex;
+
 use super::artifact::Artifact;
 use super::evidence::Searchable;
 use super::packets::Clearance;
@@ -11,8 +14,6 @@ use super::{documents, prompts};
 use crate::digest::Digest;
 use crate::error::{Context, Result};
 use crate::files::Plan;
-use std::path::Path;
-use std::sync::Mutex;
 
 /// How the calls of a run are made.
 pub(crate) struct Caller<'a> {

@@ -8,13 +8,12 @@ mod rule;
 pub(crate) mod sarif;
 pub(crate) mod text;
 
-use schemars::JsonSchema;
-use serde::Serialize;
-
 pub use finding::{Finding, Severity};
 pub(crate) use quote::quote_from;
 pub(crate) use rule::Family;
 pub use rule::Rule;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 /// How much a check read.
 #[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema)]

@@ -1,14 +1,14 @@
 //! Where a chain's rosters and signatures are kept, and reading them.
 
-use super::Link;
+use std::collections::BTreeMap;
+
 use super::signed::Unreadable;
-use super::{PublicKey, SignedRoster};
+use super::{Link, PublicKey, SignedRoster};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::report::Finding;
 use crate::roster::RoleId;
 use crate::source::{File, Globs, Source};
-use std::collections::BTreeMap;
 
 pub(crate) const ROSTERS_PATH: &str = ".agentguard/rosters";
 /// Room for the digests of several hundred thousand adopted packets.

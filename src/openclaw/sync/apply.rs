@@ -1,18 +1,18 @@
 //! Makes a sync's changes in an order that a killed run can finish.
 
+use std::path::Path;
+
 use super::Sync;
 use crate::error::{Error, Result};
 use crate::files::{Access, Lock, Plan};
 use crate::openclaw::settings::Settings;
 use crate::openclaw::state::State;
-use std::path::Path;
 
 impl<'s> Sync<'s> {
     /// Plans, and if there is work, plans again under the lock and does it.
     pub fn run(settings: &'s Settings, plan: impl Fn() -> Result<Self>) -> Result<Self> {
-        let unlocked = plan()?;
-        if !unlocked.has_work() {
-            return Ok(unlocked);
+        if let Some(idle) = Some(plan()?).filter(|unlocked| !unlocked.has_work()) {
+            return Ok(idle);
         }
         let _lock = Self::lock(settings)?;
         let sync = plan()?;

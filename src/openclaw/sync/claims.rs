@@ -1,11 +1,12 @@
 //! Which file has a right to which agent, and which agents have lost theirs.
 
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
 use super::Sync;
 use crate::openclaw::agent::Agent;
 use crate::openclaw::sources::Sources;
 use crate::report::Rule;
-use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
 
 impl Sync<'_> {
     /// The agents whose files are certainly gone or disabled, each with its last source.
