@@ -129,15 +129,21 @@ fn pending(link: &Link) -> Finding {
 fn broken(base: &Tip, serial: u32) -> Finding {
     Finding::new(Rule::TrustBroken, format!("the chain lacks roster {serial} of {}, or one of its signatures", base.name))
         .in_file(&roster_path(serial))
-        .help(format!("run `git checkout {} -- {ROSTERS_PATH}`; keys and floors change only by `agentguard sign`, with a key that is already trusted", shell_word(&base.name)))
+        .help(format!("run `git checkout {} -- {ROSTERS_PATH}`; keys and floors change only by `agentguard sign`, with a key that is already trusted", base.commit.to_hex_with_len(12)))
 }
 
 fn behind(base: &Tip, serial: u32, files: &ChainFiles) -> Finding {
-    let message = match files.newest_serial() {
-        None => format!("{} is guarded, and this history predates that", base.name),
-        Some(_) => format!("{} has roster {serial}, which this branch lacks", base.name),
+    let (message, then) = match files.newest_serial() {
+        None => (
+            format!("{} is guarded, and this history predates that", base.name),
+            "a tag or a branch that will never be merged needs nothing",
+        ),
+        Some(_) => (
+            format!("{} has roster {serial}, which this branch lacks", base.name),
+            "if both sides signed, then run `agentguard sign --rebase`",
+        ),
     };
     Finding::new(Rule::RosterBehind, message)
         .in_file(&roster_path(serial))
-        .help(format!("merge {}; if both sides signed, then run `agentguard sign --rebase`", shell_word(&base.name)))
+        .help(format!("merge {}; {then}", shell_word(&base.name)))
 }

@@ -54,7 +54,7 @@ impl Sign {
             Ok(proposal) => proposal,
             Err(refusal) => return Ok(refusal),
         };
-        let mut report = Report::default();
+        let mut report = Report::default().with_notes(signer.exposure(&repo)).with_notes(signing.gaps()?);
         let Some(proposal) = proposal else {
             console.say("nothing to sign: the newest roster already says all that a signature covers");
             // Show why a check still fails, since signing is what was hoped to mend it.
@@ -87,6 +87,7 @@ impl Sign {
         console.apply(&signing.plan, self.write.dry_run, &mut report, |path| repo.display_path(path))?;
         if !self.write.dry_run {
             console.say(format!("signed roster {serial}, digest {digest}"));
+            console.say("run `git add .agentguard`, so that the next commit carries it");
             report.detail("serial", serial);
             report.detail("digest", digest);
             what_is_left(Signing::new(&repo, Stance::lenient(&repo)?).check_after().unwrap_or_default(), &mut report);

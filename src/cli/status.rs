@@ -1,8 +1,10 @@
 use super::Console;
 use crate::check::overview::{Row, rows};
 use crate::check::{Check, Stance, not_guarded};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::facts::Facts;
+use crate::facts::gaps::unguarded;
+use crate::install::git_hooks::HookState;
 use crate::install::hook_states;
 use crate::report::Report;
 use crate::source::{Repo, Source};
@@ -16,18 +18,19 @@ pub(super) struct Status {}
 impl Status {
     pub fn run(self, console: &Console) -> Result<Report> {
         let repo = Repo::from_environment()?;
-        let source = if repo.is_bare() {
-            Source::commit(&repo, repo.commit_of("HEAD")?.ok_or_else(not_guarded)?)?
+        let (stance, hooks) = (Stance::lenient(&repo)?, hook_states(&repo));
+        let no_roster = || if repo.is_bare() { not_yet_pushed(&hooks) } else { not_guarded() };
+        let (source, tips) = if repo.is_bare() {
+            let served = stance.base.as_ref().ok_or_else(no_roster)?.commit;
+            (Source::commit(&repo, served)?, vec![served])
         } else {
-            Source::working_tree(&repo)?
+            (Source::working_tree(&repo)?, repo.next_parents()?)
         };
-        let (stance, tips) = (Stance::lenient(&repo)?, repo.next_parents()?);
         let check = Check::new(&repo, &source, &stance, &tips);
-        let (standing, checked) = check.standing()?.zip(check.run()?).ok_or_else(not_guarded)?;
+        let (standing, checked) = check.standing()?.zip(check.run()?).ok_or_else(no_roster)?;
         let Some(signed) = standing.chain.newest() else { return Ok(checked) };
         let policy = &signed.roster.policy;
         let rows = rows(signed, &Facts::read(&source, policy, &mut Vec::new())?, &checked.findings);
-        let hooks = hook_states(&repo);
         let errors = checked.findings.iter().filter(|finding| finding.is_error()).count();
 
         console.answer(format!("{} on {}", signed.credit(), signed.roster.signed_at));
@@ -66,6 +69,11 @@ impl Status {
         report
             .notes
             .extend(hooks.iter().any(|hook| !hook.runs).then(|| "`agentguard install` wires the hooks in".to_owned()));
+        if !repo.is_bare() {
+            report.notes.extend(unguarded(&repo, policy)?);
+        } else if repo.commit_of("HEAD")?.is_none() {
+            report.notes.push("HEAD names no branch: set it with `git symbolic-ref HEAD refs/heads/BRANCH`".to_owned());
+        }
         report.detail("roster", super::log::summary(signed));
         report.detail("signers", &policy.signers);
         report.detail("threshold", policy.threshold);
@@ -82,4 +90,10 @@ fn cells(row: &Row) -> Vec<String> {
         or_dash(&row.floor) + &row.floor_effort.as_ref().map(|effort| format!(" ({effort})")).unwrap_or_default();
     let state = if row.findings.is_empty() { "ok".to_owned() } else { joined(&row.findings) };
     vec![row.role.clone(), floor, or_dash(&row.model), or_dash(&row.effort), state, row.path.clone()]
+}
+
+fn not_yet_pushed(hooks: &[HookState]) -> Error {
+    let hook = if hooks.iter().all(|hook| hook.runs) { "runs" } else { "does not run" };
+    Error::new(format!("the default branch has no signed roster yet; the pre-receive hook {hook}"))
+        .with_help("push a branch on which `agentguard init` was run, and make HEAD name it")
 }

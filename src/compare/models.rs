@@ -70,23 +70,28 @@ impl Comparison<'_> {
         self.effort(subject, floor.effort.as_ref(), found.effort.as_ref());
     }
 
-    pub fn effort(&mut self, subject: Subject<'_>, floor: Option<&Stated<Effort>>, found: Option<&Stated<Effort>>) {
-        let (effect, claim) = match (floor, found) {
+    fn effort(&mut self, subject: Subject<'_>, floor: Option<&Stated<Effort>>, found: Option<&Stated<Effort>>) {
+        let downgrade = |claim| Some((Rule::EffortDowngrade, claim));
+        let (effect, breach) = match (floor, found) {
             _ if floor == found => return,
-            (None, _) => (Effect::Stronger, None),
-            (Some(_), None) => (Effect::Weaker, Some("no longer states its signed effort")),
+            // Nobody knows what the harness chose, so there is no floor to fall below.
+            (None, Some(found)) if found.is_low() => {
+                (Effect::Neutral, Some((Rule::ModelLowered, "now states a low effort, and had none at signing")))
+            }
+            (None, _) => (Effect::Neutral, None),
+            (Some(_), None) => (Effect::Weaker, downgrade("no longer states its signed effort")),
             (Some(floor), Some(found)) => match found.value.partial_cmp(floor) {
-                Some(Ordering::Less) => (Effect::Weaker, Some("is below its signed effort")),
+                Some(Ordering::Less) => (Effect::Weaker, downgrade("is below its signed effort")),
                 Some(_) => (Effect::Stronger, None),
-                None => (Effect::Unranked, Some("has an effort that cannot be ranked against its signed one")),
+                None => (Effect::Unranked, downgrade("has an effort that cannot be ranked against its signed one")),
             },
         };
         let [from, to] = [floor, found].map(|effort| effort.map(|effort| effort.value.to_string()));
         let change = self.note(subject, effect, "effort", from.as_deref(), to.as_deref());
-        if let Some(claim) = claim {
+        if let Some((rule, claim)) = breach {
             change
                 .at(found.map(|effort| effort.at).unwrap_or_default())
-                .breaks(Rule::EffortDowngrade, format!("{} {claim}", subject.name()));
+                .breaks(rule, format!("{} {claim}", subject.name()));
         }
     }
 }

@@ -7,6 +7,7 @@ use super::{Allowed, has_error, now, policy_text, refusal};
 use crate::check::{Check, Stance};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
+use crate::facts::gaps::unguarded;
 use crate::facts::survey::survey;
 use crate::facts::{self, Facts, Roster, queue};
 use crate::files::Plan;
@@ -87,6 +88,7 @@ impl Init<'_> {
         let name = policy.owner_of(&self.signer.public).unwrap_or_default().to_owned();
         let digest =
             Proposal::first(roster.clone(), name).write(repo, &self.signer.public, Some(self.signer), &mut plan)?;
+        notes.extend(unguarded(repo, &policy)?.into_iter().chain(self.signer.exposure(repo)));
         let report = self.verify_after(&plan)?.with_notes(notes);
         Ok(if report.ok() { Ok(Started { plan, roster, digest, report }) } else { Err(report) })
     }

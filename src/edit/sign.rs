@@ -119,6 +119,12 @@ impl<'r> Signing<'r> {
         Ok(Ok(Some(Proposal { roster, changes, pending: None, signer: signer.to_owned() })))
     }
 
+    /// Notes on what a signature would not cover.
+    pub fn gaps(&self) -> Result<Vec<String>> {
+        let file = facts::read_policy(&self.repo.working_tree_after(&self.plan)?, &mut Vec::new())?;
+        file.map_or(Ok(Vec::new()), |file| facts::gaps::unguarded(self.repo, &file.policy))
+    }
+
     /// What `verify` would say once the plan is applied.
     pub fn check_after(&self) -> Result<Report> {
         let source = self.repo.working_tree_after(&self.plan)?;

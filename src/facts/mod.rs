@@ -1,5 +1,6 @@
 //! Everything that a policy guards in one tree, read into typed facts.
 
+pub(crate) mod gaps;
 pub(crate) mod queue;
 pub(crate) mod survey;
 

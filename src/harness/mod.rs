@@ -79,6 +79,11 @@ impl Harness {
         self.reader().header
     }
 
+    /// Where the harnesses look for definitions, from the top of a project.
+    pub fn folders() -> impl Iterator<Item = &'static str> {
+        READERS.iter().flat_map(|reader| reader.folders).copied()
+    }
+
     fn reader(self) -> &'static Reader {
         READERS.iter().find(|reader| reader.harness == self).expect("every harness has a reader")
     }

@@ -29,6 +29,11 @@ impl Effort {
         Some(Self::new(text)).filter(|effort| effort.level().is_some())
     }
 
+    /// Below what a harness picks when none is stated.
+    pub fn is_low(&self) -> bool {
+        *self < Self::new("medium")
+    }
+
     fn level(&self) -> Option<usize> {
         LEVELS.iter().position(|level| **level == *self.0)
     }

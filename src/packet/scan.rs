@@ -36,7 +36,7 @@ pub(super) fn packet_sections<'a>(name: &str, text: &'a Text<'_>) -> Result<Vec<
         sections.truncate(1);
     }
     if sections.is_empty() {
-        let help = "move the file out of the queue, or give it `role:` and run `agentguard stamp` on it";
+        let help = "give it `role:` and run `agentguard stamp` on it; or move it out of the queue, or list it under `ignore` in the policy";
         return Err(Flaw::new(Spot::START, "the file has no top-level keys, so it is no packet", help).into());
     }
     Ok(sections)

@@ -93,8 +93,10 @@ impl<'a> Searchable<'a> {
     }
 }
 
+/// The claim is the title and the problem's first sentence: doubt about an aside does not undo it.
 /// Words that the reviewer quotes from the artifact are not its own hedging.
-pub(super) fn is_hedged(claim: &str, quote: &str) -> bool {
+pub(super) fn is_hedged(title: &str, problem: &str, quote: &str) -> bool {
+    let claim = &format!("{title} {}", problem.split(". ").next().unwrap_or(problem));
     let words = |text: &str| format!(" {} ", evened(&text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), " ")));
     let (claim, quote) = (words(claim), words(quote));
     HEDGES.iter().map(|hedge| format!(" {hedge} ")).any(|hedge| claim.contains(&hedge) && !quote.contains(&hedge))

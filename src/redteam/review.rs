@@ -134,7 +134,7 @@ impl Part {
             let status = match place {
                 _ if severity.is_none() || title.is_empty() || category.is_empty() => Standing::Malformed,
                 None => Standing::Invented,
-                Some(_) if is_hedged(&format!("{title} {problem}"), quote) => Standing::Hedged,
+                Some(_) if is_hedged(&title, &problem, quote) => Standing::Hedged,
                 Some(_) => Standing::Verified,
             };
             let id = section

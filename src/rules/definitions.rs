@@ -65,8 +65,8 @@ pub(crate) fn against_spec(definition: &Definition, approved: Option<&Definition
     };
     let held = Assignment::new(
         if is_excused(&runs_on.model) { floor.model.clone() } else { runs_on.model.clone() },
-        // Many harnesses have no effort to state.
-        runs_on.effort.clone().or(floor.effort.clone()),
+        // Many harnesses have no effort to state, and many tables state none.
+        floor.effort.as_ref().map(|floor| runs_on.effort.as_ref().unwrap_or(floor).clone()),
         runs_on.fallbacks.iter().filter(|fallback| !is_excused(fallback)).cloned().collect(),
     );
     let mut comparison = Comparison::new(ladders);

@@ -1,7 +1,7 @@
 //! The working roster against its floors, and against the hash record.
 
 use super::breaches;
-use crate::compare::{Comparison, Subject};
+use crate::compare::Comparison;
 use crate::facts::Roster;
 use crate::model::{Assignment, Ladders, Verdict};
 use crate::report::{Finding, Rule};
@@ -13,17 +13,15 @@ const REHASH: &str = "run `agentguard rehash`, and commit what it writes";
 
 pub(crate) fn roster(table: &Table, signed: &Link) -> Vec<Finding> {
     let roster = &signed.roster;
-    let mut comparison = Comparison::new(&roster.policy.ladders);
-    comparison.roles(&roster.roster_floors(), &table.roles, &table.path, table.header);
+    let mut floors = roster.roster_floors();
     // A roster that stated no effort at signing may go on so, but not state a lower one than SPEC.
-    for (role, _) in roster.roster_efforts.iter().filter(|(_, effort)| effort.is_none()) {
-        if let Some((floor, row)) =
-            roster.roles.get(role).zip(table.roles.get(role)).filter(|(_, row)| row.effort.is_some())
-        {
-            let subject = Subject { role: Some(role.as_str()), path: &table.path, anchor: row.at };
-            comparison.effort(subject, floor.effort.as_ref(), row.effort.as_ref());
+    for (role, floor) in floors.iter_mut().filter(|(_, floor)| floor.effort.is_none()) {
+        if table.roles.get(role).is_some_and(|row| row.effort.is_some()) {
+            floor.value.effort = roster.roles[role].effort.clone();
         }
     }
+    let mut comparison = Comparison::new(&roster.policy.ladders);
+    comparison.roles(&floors, &table.roles, &table.path, table.header);
     breaches(comparison, signed, roster.policy.spec.as_deref())
 }
 

@@ -10,7 +10,7 @@ use ssh_key::{HashAlg, LineEnding, PrivateKey};
 use super::key::{NAMESPACE, PublicKey, unsupported};
 use crate::error::{Context, Error, Result};
 use crate::files::expand_home;
-use crate::source::{Repo, read_named_file};
+use crate::source::{Repo, Source, read_named_file};
 
 pub(crate) struct Signer {
     pub public: PublicKey,
@@ -34,13 +34,24 @@ impl Signer {
         });
         let key = key.or(configured.as_deref()).ok_or_else(|| {
             Error::new("no signing key: `--key` is not given, and git has no SSH `user.signingkey`")
-                .with_help("pass `--key PATH`; `agentguard keygen ~/.ssh/agentguard` makes a key")
+                .with_help("pass `--key PATH`; if you have no key yet, `agentguard keygen ~/.ssh/agentguard` makes one")
         })?;
         let literal = key.strip_prefix("key::").or(Some(key).filter(|key| key.contains(" AAAA")));
         match literal {
             Some(line) => Ok(Self { public: line.parse().map_err(Error::new)?, secret: Secret::Agent }),
             None => Self::from_file(&expand_home(key)),
         }
+    }
+
+    /// A warning, if the next `git add -A` would commit the private key.
+    pub fn exposure(&self, repo: &Repo) -> Option<String> {
+        let Secret::File(path, _) = &self.secret else { return None };
+        let inside = repo.display_path(&path.canonicalize().ok()?);
+        let file = Source::working_tree(repo).ok()?.file(&inside, &mut Vec::new()).ok()??;
+        Some(format!(
+            "the private key {} is in the working tree: move it out, because whoever reads it can sign",
+            file.path
+        ))
     }
 
     fn from_file(path: &Path) -> Result<Self> {

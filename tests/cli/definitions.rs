@@ -360,3 +360,15 @@ fn a_setting_that_lowers_the_effort_is_signed_only_as_a_weakening() {
     project.write(SETTINGS, &settings.replace("high", "max"));
     project.sign_as("alice", "").ok();
 }
+
+#[test]
+fn a_low_effort_where_none_was_signed_warns_until_it_is_signed() {
+    let table = "| Role | Model |\n|-|-|\n| Reviewer | opus |\n";
+    let project = Project::signed_with(&[("AGENTS.md", table), (REVIEWER, &agent("reviewer", "model: opus"))]);
+    for (effort, expected) in [("medium", ""), ("low", "model-lowered*")] {
+        project.write(REVIEWER, &agent("reviewer", &format!("model: opus\neffort: {effort}")));
+        assert_eq!(project.verify(), expected);
+    }
+    project.sign_as("alice", "").ok().says("effort added: low").never_says("stronger");
+    assert_eq!(project.verify(), "");
+}

@@ -28,9 +28,13 @@ fn hooks_that_were_there_keep_running_and_come_back() {
 fn an_earlier_hook_keeps_its_name_whatever_runs_it() {
     for (interpreter, body) in [
         ("/bin/sh -e", "case $(basename \"$0\") in pre-commit) test ! -e ../refuse;; esac"),
+        ("/bin/sh", "for part in \"$0\".d/*; do [ ! -x \"$part\" ] || \"$part\" || exit; done"),
+        ("/usr/bin/env bash", "[[ ${BASH_SOURCE[0]} != \"$0\" ]] || \"${BASH_SOURCE[0]}.d/a\""),
+        ("/usr/bin/env perl", "exit(-e \"$0.d/a\" && -e '../refuse' ? 1 : 0);"),
         ("/usr/bin/env perl", "use File::Basename; exit(basename($0) eq 'pre-commit' && -e '../refuse');"),
     ] {
         let project = Project::empty();
+        project.write_script(".git/hooks/pre-commit.d/a", "test ! -e ../refuse");
         project.write_script(".git/hooks/pre-commit", "");
         project.write(".git/hooks/pre-commit", &format!("#!{interpreter}\n{body}\n"));
         let project = project.with_roster();

@@ -301,3 +301,16 @@ fn a_run_of_format_version_1_resumes_with_all_that_it_held() {
     );
     assert!(!project.read("../calls").contains("design"));
 }
+
+#[test]
+fn doubt_about_an_aside_does_not_drop_a_finding() {
+    let project = prepared(Project::folder());
+    for (problem, code) in
+        [("A stolen token works for ever. It might be sold.", 1), ("It might be stolen. That is bad.", 0)]
+    {
+        let mut found = finding("Eternal tokens", "high", "Tokens never expire.");
+        found["problem"] = problem.into();
+        review(&project, "design", &[found]);
+        red_team(&project, "PaymentDesign.md --lenses design --fail-on high").exits(code);
+    }
+}

@@ -61,3 +61,17 @@ fn explain_needs_no_repository() {
     folder.run("explain").ok().says("packet-sha-stale");
     folder.run("explain model-downgrad").exits(2).says("did you mean");
 }
+
+#[test]
+fn status_on_a_server_says_what_is_still_missing() {
+    let project = Project::guarded();
+    project.git("init -q --bare -b master ../server.git").ok();
+    let server = project.sibling("server.git");
+    server.run("status").exits(2).says("hook does not run");
+    server.run("install").ok();
+    server.run("status").exits(2).says("hook runs");
+    project.git("push -q ../server.git main").ok();
+    server.run("status").ok().says("security-engineer").says("HEAD names no branch");
+    server.git("symbolic-ref HEAD refs/heads/main").ok();
+    server.run("status").ok().never_says("note");
+}

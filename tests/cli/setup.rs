@@ -118,3 +118,30 @@ fn the_demo_runs() {
         .says("error[model-downgrade]")
         .says("signed roster 2");
 }
+
+#[test]
+fn a_signer_is_told_of_a_key_that_git_would_commit() {
+    let project = Project::empty();
+    project.write("AGENTS.md", ROSTER);
+    project.run("keygen key").ok();
+    project.run("init --key key").ok().says("the private key key is in the working tree");
+    project.run("sign --key key.pub").ok().says("the private key key is in the working tree");
+    project.write(".gitignore", "key\n");
+    project.run("sign --key key").ok().never_says("private key");
+}
+
+#[test]
+fn a_signer_is_told_of_what_only_looks_guarded() {
+    let project = Project::empty();
+    project.write(".claude/agents/a.md", &agent("a", "model: opus"));
+    project.write(".cursor/agents/a.md", &agent("a", "model: opus"));
+    project.write(".gitignore", ".cursor\n");
+    project.init("").ok().says("git ignores .cursor/agents").never_says("ignores .claude").never_says("role table");
+    project.write("AGENTS.md", ROSTER);
+    project.run("status").ok().says("add `roster: AGENTS.md`");
+    project.sign_as("alice", "").ok().says("add `roster: AGENTS.md`");
+    project.append(POLICY, "roster: AGENTS.md\n");
+    project.approve().ok().never_says("role table");
+    project.replace("AGENTS.md", OPUS, SONNET);
+    project.run("rehash").blocked_by("model-downgrade");
+}

@@ -222,3 +222,17 @@ fn a_security_key_counts_only_when_it_was_touched() {
         assert_eq!(project.verify(), expected);
     }
 }
+
+#[test]
+fn an_approved_downgrade_is_undone_by_following_the_advice() {
+    let project = hosted();
+    project.lower_floor();
+    project.approve().ok();
+    project.commit().ok();
+    project.sh("git push -q && git revert --no-edit HEAD").ok();
+    let refusal = project.git("push -q").blocked_by("trust-broken").text();
+    project.sh(refusal.split('`').find(|command| command.starts_with("git checkout")).unwrap()).ok();
+    project.sign_as("alice", "").ok().says("stronger");
+    project.commit().ok();
+    project.git("push -q").ok();
+}
