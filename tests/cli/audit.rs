@@ -78,3 +78,15 @@ fn what_cannot_be_verified_is_said_and_is_no_pass() {
     project.run("audit ../logs").ok().says("has no transcript");
     project.run("audit ../nowhere").exits(2).says("nowhere");
 }
+
+#[test]
+fn a_broken_row_is_excused_only_as_the_last_and_only_if_it_is_cut_off() {
+    let good = reply("a", OPUS, "2090-01-01T00:00:00Z");
+    for (rows, expected) in [
+        (format!("{good}\n{{\"type\""), ""),
+        (format!("{{\"type\"\n{good}"), "audit-unverified*"),
+        (format!("{good}not json"), "audit-unverified*"),
+    ] {
+        assert_eq!(with_transcript(&rows).rules("audit ../logs"), expected, "{rows}");
+    }
+}

@@ -59,6 +59,9 @@ fn a_spawn_is_judged_by_the_model_that_will_run() {
         (json!({ "env": { "CLAUDE_CODE_EXTRA_BODY": "{\"model\": \"claude-haiku-4-5\"}" } }), true),
         (json!({ "env": { "CLAUDE_CODE_EXTRA_BODY": "{\"output_config\": {\"effort\": \"low\"}}" } }), true),
         (json!({ "maxEffortLevel": "medium" }), true),
+        (json!({ "maxEffortLevel": "high" }), false),
+        (json!({ "availableModels": ["claude-opus-5-6"] }), false),
+        (json!({ "modelOverrides": { "claude-sonnet-5-6": "claude-haiku-4-5" } }), false),
         (json!({ "fallbackModel": "haiku" }), false),
     ] {
         for path in ["../.claude/settings.json", ".claude/settings.local.json"] {
@@ -152,4 +155,54 @@ fn trouble_blocks_spawns_but_never_the_main_agents_own_tools() {
         assert_silent(call(&project, json!({ "tool_name": "Edit", "model": 5 })));
         project.reset();
     }
+}
+
+#[test]
+fn settings_are_read_from_each_place_that_the_client_reads() {
+    let project = project();
+    let reviewer = || json!({ "subagent_type": "code-reviewer" });
+    let elsewhere = project.with_env("CLAUDE_CONFIG_DIR", project.home().join("own").to_str().unwrap());
+    project.write("../own/settings.json", r#"{"maxEffortLevel": "low"}"#);
+    project.write(".claude/settings.local.json", r#"{"maxEffortLevel": "max"}"#);
+    assert_silent(spawn(&project, reviewer()));
+    spawn(&elsewhere, reviewer()).exits(2).says("the setting maxEffortLevel");
+}
+
+#[test]
+fn the_project_is_the_one_that_the_client_names_even_if_git_cannot_open_it() {
+    let project = project();
+    let weak = json!({ "cwd": project.home(), "tool_input": { "subagent_type": "code-reviewer", "model": "haiku" } });
+    let named = project.with_env("CLAUDE_PROJECT_DIR", project.dir.to_str().unwrap());
+    assert_silent(call(&project, weak.clone()));
+    call(&named, weak.clone()).exits(2).says("model-downgrade");
+    project.remove(".git");
+    call(&named, weak).exits(2).says("cannot open a git repository");
+}
+
+#[test]
+fn a_signed_route_to_a_providers_own_id_passes_and_no_other_does() {
+    let project = project();
+    let reviewer = |project: &Project| spawn(project, json!({ "subagent_type": "code-reviewer" }));
+    let route = |id: &str| {
+        json!({ "env": { "ANTHROPIC_DEFAULT_OPUS_MODEL": id, "ANTHROPIC_DEFAULT_HAIKU_MODEL": "arn:small" } })
+            .to_string()
+    };
+    project.write(".claude/settings.json", &route("arn:large"));
+    project.approve().ok();
+    assert_silent(reviewer(&project));
+    for id in ["arn:other", "arn:small", "claude-haiku-4-5"] {
+        project.write(".claude/settings.local.json", &route(id));
+        reviewer(&project).exits(2);
+    }
+}
+
+#[test]
+fn an_override_of_a_full_name_is_followed_inside_a_subagent() {
+    let project = project();
+    project.write("../.claude/settings.json", r#"{"modelOverrides": {"claude-opus-5-6": "claude-haiku-4-5"}}"#);
+    let inside = |model: &str| {
+        call(&project, json!({ "tool_name": "Read", "agent_id": "a", "agent_type": "code-reviewer", "model": model }))
+    };
+    assert_eq!(inside("claude-opus-5-6").ok().json()["continue"], false);
+    assert_silent(inside("fable"));
 }

@@ -293,3 +293,15 @@ fn a_branch_answers_for_the_upgrades_that_it_gave_up_and_for_no_others() {
     project.replace("AGENTS.md", OPUS, SONNET);
     assert_eq!(findings(&project), "\"model-downgrade\" 7, \"effort-downgrade\" 8");
 }
+
+#[test]
+fn a_hook_manager_names_the_pushed_ref_in_the_environment() {
+    let project = Project::guarded();
+    project.branch("weak");
+    project.downgrade_consistently();
+    project.commit_unchecked();
+    let pushing =
+        |tip: &str| project.with_env("PRE_COMMIT_REMOTE_BRANCH", "refs/heads/topic").with_env("PRE_COMMIT_TO_REF", tip);
+    pushing("weak").run("hook pre-push").blocked_by("model-downgrade");
+    pushing("main").run("hook pre-push").ok();
+}

@@ -71,6 +71,8 @@ fn each_edit_of_a_definition_is_judged_by_what_the_harness_would_load() {
             "definition-unreadable effort-downgrade model-unpinned privilege-widened",
         ),
         ("Reviews changes", "Reviews\n<example>\nuser: hello\n</example>", "definition-unreadable"),
+        ("worktree", "worktree\n---\nhooks:\n  Stop: [x]\n\n- a", "definition-unreadable"),
+        ("Read the diff.", "model: of the data\nis in the wiki.\n---\n", ""),
         ("description: Reviews changes\n", "", "definition-unreadable"),
         ("---\nname", "\n---\nname", "definition-unreadable"),
         ("---\nname", "\u{FEFF}---\r\nname", ""),
@@ -95,6 +97,11 @@ fn files_may_come_and_move_but_not_go_or_take_a_name() {
         ("node_modules/x/.claude/agents/reviewer.md", &weak, ""),
         (".claude/worktrees/x/.claude/agents/reviewer.md", &weak, ""),
         (".claude/agents/README.md", "# Our agents\n", ""),
+        (".claude/agents/README.md", "# Ours\n```\nname: a\nmodel: b\n```\n", ""),
+        (".claude/agents/late.md", &format!("\n{}", agent("late", "")), "definition-unreadable"),
+        (".claude/agents/list.md", "---\n- name\n---\n", "definition-unreadable"),
+        (".Claude/settings.json", "{}", "definition-unreadable"),
+        (".claude/agent\u{17f}/twin.md", &weak, "definition-shadowed definition-unreadable"),
         (".claude/agents/helper.md", &agent("helper", "tools: Bash"), "definition-new*"),
         (
             ".claude/agents/helper.md",
@@ -225,6 +232,13 @@ fn the_signed_harness_hook_cannot_be_removed_or_switched_off() {
         ("PreToolUse", "PostToolUse", "guard-disabled"),
         ("{", "{\"disableAllHooks\": true,", "guard-disabled"),
         ("{", "{\"cleanupPeriodDays\": \"soon\",", "guard-disabled"),
+        ("{", "{\"permissions\": [],", "guard-disabled"),
+        ("{", "{\"respectGitignore\": 1,", "guard-disabled"),
+        ("{", "{\"companyAnnouncements\": [1],", "guard-disabled"),
+        ("{", "{\"fallbackModel\": 1,", "guard-disabled override-unsigned"),
+        ("{", "{\"fallbackModel\": \"opus\",", "override-unsigned"),
+        ("{", "{\"fallbackModel\": [\"opus\"],", "override-unsigned"),
+        ("{", "{\"permissions\": {}, \"env\": {\"EDITOR\": \"vi\"}, \"companyAnnouncements\": [\"a\"],", ""),
         ("{", "{\"env\": {\"PATH\": \"./fake\"},", "guard-disabled"),
         ("{", "{\"disableAllHooks\": false, \"cleanupPeriodDays\": 3,", ""),
         ("[", "[{\"matcher\": \"Bash\", \"hooks\": []},", ""),
@@ -253,6 +267,8 @@ fn each_plugin_is_a_scope_of_its_own() {
         ("cp plugins/b/agents/reviewer.md plugins/a/agents/", "model-downgrade"),
         ("printf -- '---\\nmodel: haiku\\n---\\n' > plugins/a/extra/x.md", "model-downgrade"),
         ("rm -r plugins/a/.claude-plugin", "role-missing"),
+        ("mv plugins/a/agents/reviewer.md plugins/a/agents/reviewer.MD", "definition-unreadable"),
+        ("ln -s /etc plugins/a/agents/more", "path-unsafe"),
     ] {
         project.sh(script).ok();
         assert_eq!(project.verify(), expected, "{script}");
@@ -371,4 +387,25 @@ fn a_low_effort_where_none_was_signed_warns_until_it_is_signed() {
     }
     project.sign_as("alice", "").ok().says("effort added: low").never_says("stronger");
     assert_eq!(project.verify(), "");
+}
+
+#[test]
+fn a_plugins_own_manifest_outranks_a_marketplace() {
+    let project = Project::signed_with(&[
+        ("a/.claude-plugin/plugin.json", r#"{"name": "own"}"#),
+        ("a/agents/scout.agent.md", &agent("scout", "model: opus")),
+        ("z/.claude-plugin/marketplace.json", r#"{"plugins": [{"name": "listed", "source": "../a"}]}"#),
+    ]);
+    project.run("status").says("own:scout").never_says("listed:");
+}
+
+#[test]
+fn giving_up_a_definitions_upgrade_hides_none_in_the_table() {
+    let project = Project::signed_with(&[("AGENTS.md", ROSTER), (REVIEWER, &agent("reviewer", "model: opus"))]);
+    for (table, definition, lowered) in [("claude-opus-5", "fable", 0), (OPUS, "opus", 2)] {
+        project.write("AGENTS.md", &ROSTER.replace(OPUS, table));
+        project.write(REVIEWER, &agent("reviewer", &format!("model: {definition}")));
+        project.run("rehash").ok();
+        assert_eq!(project.commit().ok().text().matches("warning[model-lowered]").count(), lowered);
+    }
 }

@@ -86,3 +86,27 @@ fn the_basic_calls_fail_on_what_they_cannot_read() {
     assert!(agentguard::load_agents_manifest(&path).unwrap_err().to_string().contains("AGENTS.md:11:"));
     assert!(!agentguard::verify_sha_matches("model_verification_sha:\n", ""));
 }
+
+#[test]
+fn a_request_is_held_to_an_upgrade_that_is_not_yet_signed() {
+    let path = ".claude/agents/scout.md";
+    let project = Project::signed_with(&[("AGENTS.md", ROSTER), (path, &agent("scout", &format!("model: {OPUS}")))]);
+    for (role, file) in [("scout", path), ("security-engineer", "AGENTS.md")] {
+        let question = format!("gate --role {role} --model {OPUS}");
+        assert_eq!(project.rules(&question), "");
+        project.replace(file, OPUS, "claude-opus-5");
+        project.run("rehash").ok();
+        assert_eq!(project.rules(&question), "model-downgrade");
+    }
+}
+
+#[test]
+fn only_a_handback_that_names_no_model_may_name_no_role() {
+    let project = Project::guarded();
+    let send = |lines: &str| {
+        project.feed("gate --format json", &format!("{lines}\nmodel_verification_sha: {}\n", project.hash())).rules()
+    };
+    assert_eq!(send("type: HANDBACK"), "");
+    assert_eq!(send("type: HANDBACK\nmodel: haiku"), "role-unauthorized");
+    assert_eq!(send("type: DELEGATE"), "role-unauthorized");
+}

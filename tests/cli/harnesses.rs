@@ -35,6 +35,9 @@ fn qwen_code() {
             (0, "Reviews changes", "Reviews --- changes", ""),
             (1, "\"ui\": 1", "\"fastModel\": \"qwen3-flash\"", "override-unsigned"),
             (1, "1", "2", ""),
+            (1, "\"ui\": 1", r#""env": {"OPENAI_MODEL": "qwen3-flash"}"#, "override-unsigned"),
+            (1, "\"ui\": 1", r#""env": {"DEBUG": "1"}"#, ""),
+            (1, "\"ui\": 1", r#""security": {"auth": {"baseUrl": "x"}}"#, "override-unsigned"),
             (2, "DEBUG=1", "export OPENAI_BASE_URL='http://x'", "override-unsigned"),
             (2, "=qwen3-max", " = \"qwen3-max\" # same", ""),
         ],
@@ -63,6 +66,8 @@ fn copilot() {
             (1, "Builder", "QA", "definition-shadowed"),
             (1, "Builder", "Maker", ""),
             (2, "{}", "{\"model\": \"gpt-5-mini\"}", "override-unsigned"),
+            (2, "{}", r#"{"theme": "dark"}"#, ""),
+            (2, "{}", r#"{"enabledPlugins": {"a": true}}"#, "privilege-added*"),
         ],
     );
 }
@@ -93,6 +98,10 @@ fn codex() {
             (0, "name =", "name", "definition-unreadable"),
             (1, "max_threads = 4", "default_subagent_model = 'gpt-5-nano'", "override-unsigned"),
             (1, "4", "8", ""),
+            (0, "name", "hooks = { Stop = ['x'] }\nname", "privilege-widened"),
+            (0, "name", "Model = 'gpt-5-nano'\nname", "definition-unreadable"),
+            (0, "name = \"qa\"\n", "", "definition-unreadable"),
+            (1, "gpt-5.6", "gpt-5-nano", "override-unsigned"),
             (1, "s.toml", "gone.toml", "role-missing"),
             (2, "terra", "luna", "model-downgrade"),
         ],
@@ -146,6 +155,7 @@ fn opencode() {
             (1, "gpt-5.6", "gpt-6-sol", ""),
             (1, "gpt-5.6", "gpt-5.6-luna", "model-downgrade"),
             (1, "deny", "ask", "privilege-widened"),
+            (1, "\"docs\": {", r#""docs": {"Model": "openai/gpt-5-nano", "#, "definition-unreadable"),
             (
                 1,
                 "\"agent\"",
@@ -190,6 +200,9 @@ fn openclaw() {
             (0, "ro}", "none}", ""),
             (0, "description: d", "description: d\ndisabled: true", "role-missing"),
             (1, "Notes", "Other notes", ""),
+            (1, "Notes", "Notes\ndescription: On agents", ""),
+            (1, "Notes", "Notes\ndescription: On agents\nmodel: haiku", "definition-new*"),
+            (1, "title: Notes", "author: us", ""),
         ],
     );
 }

@@ -29,3 +29,4 @@ mod review;
 mod server;
 mod setup;
 mod team;
+mod tools;

@@ -51,6 +51,8 @@ fn each_fault_in_a_packet_is_blocked_and_its_nearest_legitimate_twin_passes() {
         (".a.yaml", "role: engineer\n", "packet-sha-missing"),
         ("../done/a.yaml", "role: engineer\n", "packet-sha-missing"),
         ("../done/SPAN-1.yaml", "role: engineer\n", ""),
+        ("SPAN-1.yaml", "role: engineer\n", "packet-sha-missing"),
+        ("a.agentguard-tmp", "role: engineer\n", "packet-sha-missing"),
     ] {
         project.write(&format!("queue/incoming/{name}"), &fill(text));
         project.git("add -A").ok();
@@ -234,4 +236,17 @@ fn a_queue_cannot_be_checked_without_a_roster() {
     project.write("../queue/a.yaml", "role: a\nmodel: haiku\n");
     project.run("verify-queue").ok();
     project.run("verify-queue ../queue").exits(2).says("names no roster");
+}
+
+#[test]
+fn stamp_tells_live_from_settled_by_the_policy_and_elsewhere_by_the_folder() {
+    let project = Project::guarded();
+    let stale = project.read(LIVE);
+    project.append("AGENTS.md", "More.\n");
+    project.run("rehash").ok();
+    for (path, code) in [("queue/a/done/x.yaml", 0), ("../out/incoming/x.yaml", 0), ("../out/done/x.yaml", 1)] {
+        project.write(path, &stale);
+        project.run(&format!("stamp {path}")).exits(code);
+        assert_eq!(project.read(path) == stale, code == 1, "{path}");
+    }
 }

@@ -145,3 +145,24 @@ fn a_signer_is_told_of_what_only_looks_guarded() {
     project.replace("AGENTS.md", OPUS, SONNET);
     project.run("rehash").blocked_by("model-downgrade");
 }
+
+#[test]
+fn init_finds_queues_by_their_place_or_their_state_folders() {
+    for (files, live, settled) in [
+        ("ops/queue/incoming/a.yaml", "ops/queue/**", "ops/queue/done/**"),
+        ("ops/queue/processing/a.yaml", "ops/queue/**", "ops/queue/done/**"),
+        ("ops/queue/monday/done/a.yaml", "ops/queue/**", "ops/queue/**/done/**"),
+        ("artifacts/delegates/a.yaml", "artifacts/delegates/**", "artifacts/delegates/done/**"),
+        ("src/queue/mod.rs src/queue/notes/a.md src/queue/done/a.rs", "queue/**", "queue/done/**"),
+        ("queue/done/a.txt queue/a.yaml", "queue/**", "queue/done/**"),
+        ("queue/worker.rs queue/done/a.yaml", "queue/incoming/** queue/processing/**", "queue/done/**"),
+    ] {
+        let project = Project::empty();
+        project.write("AGENTS.md", ROSTER);
+        files.split(' ').for_each(|file| project.write(file, "role: engineer\n"));
+        project.init("--adopt").ok();
+        let queues = &project.roster(1)["policy"]["queues"];
+        assert_eq!(queues["live"], serde_json::json!(live.split(' ').collect::<Vec<_>>()), "{files}");
+        assert_eq!(queues["settled"][1], settled, "{files}");
+    }
+}

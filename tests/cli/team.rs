@@ -105,7 +105,10 @@ fn two_branches_that_both_signed_join_after_sign_rebase() {
         project.git(join).exits(1);
         project.run("verify").blocked_by("signature-invalid").says("sign --rebase");
         project.sign_as("alice", "--rebase").exits(1);
-        project.sign_as("alice", "--rebase --allow-weaker --reason agreed").ok();
+        // A merge has the dropped roster as a parent, so its reason is kept.
+        let reason = if join.starts_with("merge") { "" } else { "--reason agreed" };
+        project.sign_as("alice", &format!("--rebase --allow-weaker {reason}")).ok();
+        assert_eq!(project.roster(3)["reason"], "agreed");
         project.git("add -A").ok();
         project.git(finish).ok();
         assert_eq!(project.roster(3)["policy"]["pin"][0], "prompts");

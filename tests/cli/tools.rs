@@ -1,0 +1,141 @@
+//! Tool lists and permission rules, compared by what they allow.
+
+use crate::support::*;
+
+const WIDER: &str = "privilege-widened";
+
+/// Each case is a header's lines at signing, the same afterwards, and what `verify` then finds.
+#[track_caller]
+fn check(path: &str, cases: &[(&str, &str, &str)]) {
+    let write = |project: &Project, index: usize, lines: &str| {
+        project.write(&path.replace("NAME", &format!("a{index}")), &agent(&format!("a{index}"), lines));
+    };
+    let project = Project::empty();
+    cases.iter().enumerate().for_each(|(index, (before, ..))| write(&project, index, before));
+    project.init("--no-hooks").ok();
+    for (index, (before, after, expected)) in cases.iter().enumerate() {
+        write(&project, index, after);
+        assert_eq!(project.verify(), *expected, "{before} to {after}");
+        write(&project, index, before);
+    }
+}
+
+#[test]
+fn claude_code_patterns() {
+    check(
+        ".claude/agents/NAME.md",
+        &[
+            ("tools: Edit(docs/*)", "tools: Edit(docs/a.md)", ""),
+            ("tools: Edit(docs/*)", "tools: Edit(docs/deep/a.md)", WIDER),
+            ("tools: Edit(docs/*)", "tools: Edit(docs/**)", WIDER),
+            ("tools: Edit(docs/**)", "tools: Edit(docs/deep/a.md)", ""),
+            ("tools: Edit(docs/**)", "tools: Edit(docs/../src/**)", WIDER),
+            ("tools: Edit(../docs/**), Grep", "tools: Edit(../docs/**)", ""),
+            ("tools: Bash(cat *)", "tools: Bash(cat a/b/c)", ""),
+            ("tools: Bash(git * push * push)", "tools: Bash(git -v push a push)", ""),
+            ("tools: Bash(git * push * push)", "tools: Bash(git -v push push)", WIDER),
+            ("tools: Agent(a, b)", "tools: Agent(b)", ""),
+            ("tools: Bash(echo a, rm *)", "tools: Bash(rm *)", WIDER),
+            ("tools: mcp__db", "tools: mcp__db__query", ""),
+            ("tools: mcp__db", "tools: mcp__dbadmin", WIDER),
+            ("tools: mcp__db__query", "tools: mcp__db__query__all", WIDER),
+            ("tools: Edit", "tools: MultiEdit", ""),
+            ("disallowedTools: Edit", "disallowedTools: MultiEdit", WIDER),
+            ("disallowedTools: Bash", "disallowedTools: BASH", WIDER),
+            ("disallowedTools: [LSP]", "tools: '*'", WIDER),
+            ("tools: mcp__db\ndisallowedTools: mcp__db__drop", "tools: mcp__db", WIDER),
+            ("tools: Read", "tools: [[Read]]", "definition-unreadable"),
+            ("tools: Read", "tools: Read\n<<: {tools: Bash}", "definition-unreadable"),
+            ("permissionMode: odd", "permissionMode: odd\ncolor: red\nisolation: worktree", ""),
+            ("permissionMode: odd", "permissionMode: default", ""),
+            ("permissionMode: odd", "permissionMode: acceptEdits", WIDER),
+        ],
+    );
+}
+
+#[test]
+fn copilot_families() {
+    check(
+        ".github/agents/NAME.md",
+        &[
+            ("tools: [shell]", "tools: [execute/runInTerminal]", ""),
+            ("tools: [edit]", "tools: [edit, read/problems, search/changes]", "privilege-added*"),
+            ("", "hooks: {Stop: [x]}", WIDER),
+            (
+                "handoffs: [{agent: b, model: opus}, {agent: b, model: opus}]",
+                "handoffs: [{agent: b, model: haiku}, {agent: b, model: opus}]",
+                "model-downgrade",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn openclaw_groups_and_files_that_are_really_copilots() {
+    check(
+        "bots/NAME.agent.md",
+        &[
+            ("tools: {allow: [write]}", "tools: {allow: [apply_patch]}", ""),
+            ("tools: {deny: [apply_patch]}", "tools: {deny: [write]}", WIDER),
+            ("tools: [read]", "tools: [read, exec]", WIDER),
+            ("sandbox: {mode: all}", "sandbox: {mode: off}", WIDER),
+            ("", "mcp-servers: {db: {command: x}}", WIDER),
+            ("", "hooks: {Stop: [x]}", WIDER),
+        ],
+    );
+}
+
+#[test]
+fn gemini_servers_and_remote_agents() {
+    check(
+        ".gemini/agents/NAME.md",
+        &[
+            ("", "mcp_servers: {db: {command: x}}", WIDER),
+            ("", "agent_card_url: https://example.com/card", WIDER),
+            ("tools: [glob]", "tools: glob", "definition-unreadable"),
+            ("tools: [glob]", "tools: [glob]\ntools: [glob]", "definition-unreadable"),
+            ("", "temperature: warm", "definition-unreadable"),
+        ],
+    );
+}
+
+#[test]
+fn qwen_reads_claude_codes_modes_its_own_way() {
+    check(
+        ".qwen/agents/NAME.md",
+        &[
+            ("approvalMode: default", "permissionMode: dontAsk", ""),
+            ("approvalMode: default", "permissionMode: acceptEdits", WIDER),
+            ("", "permissionMode: bypassPermissions", WIDER),
+            ("", "approvalMode: odd", "definition-unreadable"),
+        ],
+    );
+}
+
+#[test]
+fn opencode_rules_whose_order_matters() {
+    let many: String = (0..1001).map(|number| format!("t{number}: deny, ")).collect();
+    check(
+        ".opencode/agents/NAME.md",
+        &[
+            (
+                "permission: {bash: {'git *': allow, '* --force': deny}}",
+                "permission: {bash: {'* --force': deny, 'git *': allow}}",
+                WIDER,
+            ),
+            ("permission: {read: deny}", "", "privilege-added*"),
+            ("permission: {read: {'*.env': deny}}", "", WIDER),
+            ("", &format!("permission: {{{many}}}"), "limit-exceeded role-missing"),
+        ],
+    );
+}
+
+#[test]
+fn a_narrowed_permission_can_be_signed_as_the_new_limit() {
+    let path = ".opencode/agents/a.md";
+    let project = Project::signed_with(&[(path, &agent("a", "permission: {bash: ask}"))]);
+    project.replace(path, "ask", "deny");
+    project.sign_as("alice", "").ok().says("permissions narrowed");
+    project.replace(path, "deny", "ask");
+    project.run("verify").blocked_by(WIDER).says("bash (deny became ask)");
+}
