@@ -48,6 +48,14 @@ fn keys_are_found_in_valid_and_invalid_yaml_alike() {
             "- lead -",
         ),
         ("t.yaml", "role: lead\n```\nmodel: haiku\n", "- lead haiku"),
+        ("t.yaml", "role: lead\n`a`\nmodel: haiku\n`\n", "- lead haiku"),
+        ("t.yaml", "role: lead\n```\n\nmodel: haiku\n``` no\n", "- lead haiku"),
+        ("t.yaml", "role: lead\na: \"x\n  y\n```\n\"\nmodel: haiku\nb: \"y\n```\n\"\n", "- lead haiku"),
+        ("t.yaml", "role: lead\na: \"x\n  y\"\n```\nmodel: haiku\n```\n", "- lead -"),
+        ("t.yaml", "role: lead\n---\nModel: haiku\n", "- lead -; - - haiku"),
+        ("t.yaml", "role: lead\n---\ntask_id: a\ntype: bug\n", "- lead -"),
+        ("t.yaml", "role: lead\ntype: [a, b]\ntask_id: a\ntask_id: b\n", "- lead -"),
+        ("t.yaml", "type: handback\nmetrics:\n  n: a: b\n  model_used:\n    opus\n  x: y\n", "Handback - opus"),
         ("t.yaml", "role: lead\na: \"x\n```\n\"\nmodel: haiku\nb: \"y\n```\n\"\n", "- lead haiku"),
     ] {
         for invalid in INVALID {
@@ -86,6 +94,9 @@ fn what_two_readers_could_read_differently_is_refused() {
         "effort: [max]",
         "&a model: haiku",
         "<<: *base",
+        "<< : *base",
+        "*base : haiku",
+        "effort: \"max",
         "? model\n: haiku",
         "metrics: *base",
         "metrics:\n  <<: *base",
@@ -99,6 +110,8 @@ fn what_two_readers_could_read_differently_is_refused() {
     }
     assert_eq!(summary("t.yaml", "role: security\n  engineer\n"), "packet-ambiguous@1");
     assert_eq!(summary("t.json", r#"{"model": "opus", "model": "haiku"}"#), "packet-ambiguous@1");
+    assert_eq!(summary("t.yaml", "type: HANDBACK\ntask_id: a\ntask_id: b\n"), "packet-ambiguous@3");
+    assert_eq!(summary("t.yaml", "role: lead\n--- {role: aide, model: haiku\n"), "packet-ambiguous@2");
     assert_eq!(summary("t.yaml", "role: lead\na: &x [1]\nb: *x\n"), "- lead -");
 }
 
@@ -112,7 +125,22 @@ fn notes_in_a_queue_are_exempt_until_they_act_like_packets() {
     assert!(!is_exempt("q/SPAN-1.yaml", true, b"model: haiku\n"));
     assert!(!is_exempt("q/README.md", true, b"model: haiku\n"));
     assert!(!is_exempt("q/index.json", true, br#"{"role": "lead"}"#));
+    assert!(!is_exempt("q/.t.swp", true, b"role: lead\n") && !is_exempt("q/.t.yaml", true, b"b0VIM: 1\nrole: lead\n"));
     assert!(!is_exempt("q/.t.yaml", true, b"\xFF\xFEr\0o\0l\0e\0:\0 \0x\0"));
+}
+
+#[test]
+fn a_prompt_holds_a_delegate_if_it_says_so_or_carries_a_hash() {
+    let hash = format!("{HASH_KEY}: {}", hash());
+    for (prompt, count) in [
+        (format!("role: lead\n{hash}\n"), 1),
+        (format!("type: bug\nrole: lead\n{hash}\n"), 1),
+        (format!("handback_id: 1\nrole: lead\n{hash}\n"), 0),
+        (format!("type: HANDBACK\nrole: lead\n{hash}\n"), 0),
+        ("role: lead\n".to_owned(), 0),
+    ] {
+        assert_eq!(delegates_in(&prompt).unwrap().len(), count, "{prompt}");
+    }
 }
 
 #[test]

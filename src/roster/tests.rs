@@ -30,6 +30,8 @@ fn headers_come_in_any_case_order_and_qualified_form() {
         "lead=opus/high"
     );
     assert_eq!(row("model | name", "opus | Lead"), "lead=opus");
+    assert_eq!(row("Role | Model | Effort", "Lead | opus (max) | max"), "lead=opus/max");
+    assert_eq!(row("Role | Model | Effort", "Lead | opus (max) | low"), "lead=opus/max table-ambiguous@3");
     assert_eq!(row("Role | Multi-Model? | **Model**", "Lead | No | opus"), "lead=opus");
     assert_eq!(row("Role | Model | Fallback Model", "Lead | opus | sonnet"), "lead=opus+sonnet");
     assert_eq!(row("Role | Model | Default Model", "Lead | opus | haiku"), "lead=opus table-ambiguous@1");
@@ -65,6 +67,13 @@ fn cells_are_read_through_their_markup() {
         ("Lead | opus[1m]", "lead=opus[1m]"),
         ("Lead | openrouter/anthropic/claude-opus-4.7", "lead=openrouter/anthropic/claude-opus-4.7"),
         ("Lead | —", "lead="),
+        ("<b>Lead</b><sup>1</sup> | <code>opus</code>", "lead=opus"),
+        ("[Lead][a] | opus[^1][^2]", "lead=opus"),
+        ("R&amp;D&nbsp;Lead | opus", "r-d-lead=opus"),
+        ("QA/Testing | opus", "qa-testing=opus"),
+        ("Lead | <del>opus</del>", "lead=<del>opus</del>"),
+        ("Lead | opus (low) (max)", "lead=opus (low)/max"),
+        ("\u{FF2C}ead | opus", "table-unreadable@3 table-unreadable@1"),
         ("Lead, Aide and Scout | opus", "aide=opus lead=opus scout=opus"),
         ("`lead` / `aide`<br>Scout | opus", "aide=opus lead=opus scout=opus"),
         ("CI/CD Engineer | opus", "ci-cd-engineer=opus"),
@@ -104,6 +113,9 @@ fn look_alikes_are_no_roster() {
         "| Task Profile | Model |\n|-|-|\n| Triage | haiku |\n",
         "| Role | Tokens |\n|-|-|\n| Lead | 5000 |\n",
         "| Role | Tier |\n|-|-|\n| Lead | Opus |\n",
+        "| Role | Owner | Since |\n|-|-|-|\n| Lead | team-7 | May |\n",
+        "| Agent | Model | Effort |\n|-|-|-|\n| Lead | Opus 4.7 | max |\n",
+        "<!-- | Lead | 20k | | -->\n<!-- | Lead | owns part 2 | | -->\n<!-- | Lead | opus-4.7, see below | max | -->\n",
         "| Model | Count | Percentage | Role |\n|-|-|-|-|\n| haiku | 3 | 40% | Lead |\n",
         "```\n| Role | Model |\n|-|-|\n| Example | haiku |\n| Lead | <model> |\n| Lead | Opus 4.7 | max |\n```\n",
     ] {
@@ -123,6 +135,9 @@ fn a_second_row_is_ambiguous_wherever_it_hides() {
         ("```\n| Lead | inherit | max |\n```\n", 6),
         ("    | Le\u{200b}ad | haiku |\n", 5),
         ("text\r| Lead | haiku |\n", 6),
+        ("<!-- | Lead | llama-3-8b | -->\n", 5),
+        ("<!-- | x | haiku | Lead | -->\n", 5),
+        ("| Agent | Model | Effort |\n|-|-|-|\n| lead | opus-4.7 | low |\n", 7),
         ("<!-- | Lead | opus-4.7, haiku | max | -->\n", 5),
         ("<table><tr><td>Lead</td><td class=m>haiku</td></tr></table>\n", 5),
         ("| Role | Model |\n|-|-|\n| Lead | opus-4.7 | Lead | haiku |\n", 7),

@@ -19,7 +19,7 @@ fn oversized_nested_and_binary_files_are_refused_by_name() {
     let bomb: String =
         (1..40).map(|level| format!("a{level}: &a{level} [{}]\n", format!("*a{}, ", level - 1).repeat(9))).collect();
     let nested = "[".repeat(5000) + &"]".repeat(5000);
-    let cases: [(&str, Vec<u8>, &str); 13] = [
+    let cases: [(&str, Vec<u8>, &str); 18] = [
         ("queue/a.yaml", (packet.clone() + &"#".repeat(9 << 20)).into(), "limit-exceeded"),
         ("queue/a.yaml", format!("{packet}x: {nested}\n").into(), "limit-exceeded"),
         ("queue/a.yaml", (packet.clone() + &"\n".repeat(600_000)).into(), "limit-exceeded"),
@@ -30,6 +30,11 @@ fn oversized_nested_and_binary_files_are_refused_by_name() {
         ("queue/a.yaml", packet.replace("engineer", "engi\u{200d}neer").into(), "packet-unreadable"),
         ("queue/a.yaml", packet.replace("sonnet", "s\u{43e}nnet").into(), "model-unranked"),
         ("SPEC.md", utf16(ROSTER), "table-unreadable"),
+        ("SPEC.md", (ROSTER.to_owned() + &"*".repeat(1_100_000)).into(), "limit-exceeded"),
+        ("queue/a.yaml", (packet.clone() + &"---\n".repeat(1100)).into(), "limit-exceeded"),
+        (&format!("queue/{}a.yaml", "a/".repeat(300)), packet.clone().into(), "limit-exceeded"),
+        (RECORD, utf16(&project.read(RECORD)), "hash-missing"),
+        (RECORD, (project.read(RECORD) + "previous_sha256=abc\n").into(), "hash-stale"),
         (DEFINITION, agent("a", &format!("hooks: {nested}")).into(), "limit-exceeded"),
         (".codex/agents/a.toml", format!("name = 'a'\nx = {nested}").into(), "definition-unreadable"),
         (POLICY, format!("version: 1\na0: &a0 [x]\n{bomb}").into(), "policy-unsigned"),

@@ -116,7 +116,7 @@ fn a_push_over_a_commit_that_this_clone_lacks() {
 #[test]
 fn a_symlink_is_followed_only_inside_the_tree() {
     let project = Project::guarded();
-    project.sh("mv AGENTS.md CLAUDE.md && ln -s CLAUDE.md AGENTS.md && mkdir ops && mv queue ops/ && ln -s ops/queue queue && ln -s /etc/hosts unrelated").ok();
+    project.sh("mv AGENTS.md CLAUDE.md && ln -s ./CLAUDE.md AGENTS.md && mkdir ops && mv queue ops/ && ln -s ops/queue queue && ln -s /etc/hosts unrelated").ok();
     project.append("CLAUDE.md", "More.\n");
     project.run("rehash").ok();
     project.commit().ok();
@@ -132,6 +132,9 @@ fn a_symlink_is_followed_only_inside_the_tree() {
         "$HOME/outside.md AGENTS.md",
         "AGENTS.md AGENTS.md",
         "nowhere AGENTS.md",
+        "/CLAUDE.md AGENTS.md",
+        "../CLAUDE.md AGENTS.md",
+        "CLAUDE.md/../CLAUDE.md AGENTS.md",
         ".. ops/queue/done/up",
     ] {
         project.sh(&format!("ln -sfn {link} && git add -A")).ok();
@@ -171,4 +174,66 @@ fn the_working_tree_leaves_out_what_git_would() {
     assert_eq!(project.verify(), "");
     project.replace(LIVE, OPUS, SONNET);
     assert_eq!(project.verify(), "model-downgrade");
+}
+
+#[test]
+fn a_link_or_submodule_on_the_way_to_a_queue_is_guarded_too() {
+    let project = Project::guarded();
+    project.replace(POLICY, "live: [", "live: [\"ops/inbox/**\", \"teams/*/inbox/*.yaml\", ");
+    project.sign_as("alice", "").ok();
+    project.write("shelf/inbox/a.yaml", &project.packet("DELEGATE", "security-engineer", SONNET));
+    project.commit().ok();
+    let submodule = |path: &str| {
+        format!("mkdir -p {path} && git update-index --add --cacheinfo 160000,{},{path}", project.id_of("HEAD"))
+    };
+    for (script, expected) in [
+        ("ln -s shelf ops && git add -A".to_owned(), "model-downgrade"),
+        ("mkdir teams && ln -s ../shelf teams/a && git add -A".to_owned(), "model-downgrade"),
+        (submodule("ops"), "path-unsafe"),
+        (submodule("teams/a/inbox"), "path-unsafe"),
+        (submodule("teams/a/library"), ""),
+    ] {
+        project.sh(&script).ok();
+        assert_eq!([project.verify(), project.rules("verify --staged")], [expected; 2], "{script}");
+        project.reset();
+    }
+}
+
+#[test]
+fn the_default_branch_is_the_one_that_the_main_remote_announces() {
+    for remote in ["origin", "upstream"] {
+        let project = Project::guarded();
+        project.git("branch -m develop").ok();
+        project.git("clone -q --bare . ../server.git").ok();
+        let clone = project.clone_of_server("clone", &format!("--origin {remote}"));
+        clone.git(&format!("remote add {} ../nowhere", if remote == "origin" { "fork" } else { "zoo" })).ok();
+        clone.branch("main");
+        clone.remove(".agentguard");
+        clone.commit_unchecked();
+        clone.run("verify").blocked_by("trust-broken").says(&format!("{remote}/develop"));
+    }
+}
+
+#[test]
+fn a_revision_may_be_abbreviated_or_come_from_the_reflog() {
+    let project = Project::guarded();
+    project.downgrade_consistently();
+    project.commit_unchecked();
+    let good = project.id_of("HEAD~");
+    for (revision, expected) in [(&good[..8], ""), ("main@{1}", ""), ("@", "model-downgrade")] {
+        assert_eq!(project.rules(&format!("verify --rev {revision}")), expected);
+    }
+    project.git(&format!("tag {} HEAD", &good[..8])).ok();
+    project.run(&format!("verify --base {}", &good[..8])).exits(2).says("only a tag");
+}
+
+#[test]
+fn a_conflict_or_a_fifo_outside_guarded_places_is_no_concern() {
+    let project = Project::guarded();
+    project.sh("git checkout -q -b topic && mkdir docs && echo a > docs/a && git add -A && git commit -qm a").ok();
+    project
+        .sh("git checkout -q main && mkdir docs && echo b > docs/a && git add -A && git commit -qm b && mkfifo pipe")
+        .ok();
+    project.git("merge topic").exits(1);
+    assert_eq!([project.verify(), project.rules("verify --staged")], ["", ""]);
 }
