@@ -27,7 +27,14 @@ impl Explain {
         if let [rule] = rules[..] {
             [""].into_iter().chain(rule.explanation().lines()).for_each(|line| console.answer(line));
         }
-        let entry = |rule: &Rule| json!({ "id": rule, "severity": rule.default_severity(), "summary": rule.summary(), "explanation": rule.explanation() });
+        let entry = |rule: &Rule| {
+            json!({
+                "id": rule,
+                "severity": rule.default_severity(),
+                "summary": rule.summary(),
+                "explanation": rule.explanation(),
+            })
+        };
         let mut report = Report::default();
         report.detail("rules", rules.iter().map(entry).collect::<Vec<_>>());
         Ok(report)

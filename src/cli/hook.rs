@@ -109,7 +109,11 @@ fn claude_code(console: &Console, trust: &Trust) -> Result<Report> {
         }
         Answer::Stop(findings) => {
             let reason = format!("agentguard stopped this agent.\n{}", reasons(&findings));
-            let decision = serde_json::json!({ "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason });
+            let decision = serde_json::json!({
+                "hookEventName": "PreToolUse",
+                "permissionDecision": "deny",
+                "permissionDecisionReason": reason,
+            });
             console.print(&format!(
                 "{}\n",
                 serde_json::json!({ "continue": false, "stopReason": reason, "hookSpecificOutput": decision })

@@ -30,7 +30,14 @@ pub(super) struct Log {
 
 pub(super) fn summary(link: &Link) -> Value {
     let SignedRoster { serial, signed_at, reason, .. } = &link.roster;
-    json!({ "serial": serial, "digest": link.digest, "signed_at": signed_at, "reason": reason, "signers": link.signers, "pending": link.awaits.is_some() })
+    json!({
+        "serial": serial,
+        "digest": link.digest,
+        "signed_at": signed_at,
+        "reason": reason,
+        "signers": link.signers,
+        "pending": link.awaits.is_some(),
+    })
 }
 
 impl Log {
@@ -112,7 +119,13 @@ impl Log {
             ));
             console.changes(changes);
             console.answer("");
-            entries.push(json!({ "commit": commit.id.to_string(), "time": time, "author": commit.author, "subject": commit.subject, "changes": changes }));
+            entries.push(json!({
+                "commit": commit.id.to_string(),
+                "time": time,
+                "author": commit.author,
+                "subject": commit.subject,
+                "changes": changes,
+            }));
         }
         console.answer(format!("{} of {} weakened a role", found.len(), counted(total, "commit")));
         let mut report = Report::default();

@@ -4,6 +4,7 @@ pub(crate) mod init;
 mod policy_text;
 pub(crate) mod rehash;
 pub(crate) mod sign;
+mod stamp;
 
 use crate::check::{Check, Stance, Standing, not_guarded};
 use crate::error::Result;

@@ -1,21 +1,20 @@
-//! Records the roster's hash, and stamps packets with it.
+//! Records the roster's hash, and restamps the live packets that still pass.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::{Allowed, has_error, now, refusal, standing};
 use crate::check::Stance;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::facts::queue::{self, PacketFile, Queued, State};
+use crate::facts::queue::{self, Queued, State};
 use crate::facts::{self, Roster};
 use crate::files::Plan;
-use crate::packet;
 use crate::report::{Finding, Report, Rule};
 use crate::roster::{HashRecord, RECORD_PATH};
-use crate::rules;
 use crate::rules::packets::{Standard, Tasks};
-use crate::source::{Globs, Repo, Source, read_if_present, read_named_file};
+use crate::source::{Repo, Source, read_if_present, read_named_file};
 use crate::trust::{Chain, Link};
+use crate::{packet, rules};
 
 /// Plans the record that makes `hash` current, and gives it. No hash of a parent commit is lost,
 /// whichever side of a conflict was kept.
@@ -38,11 +37,11 @@ pub(super) fn plan_record(repo: &Repo, hash: Digest, plan: &mut Plan) -> Result<
 
 /// A working roster that meets its floors, with the chain that says so.
 pub(crate) struct Stamping<'r> {
-    repo: &'r Repo,
+    pub(super) repo: &'r Repo,
     /// The disk as it is: a queue that git ignores still has packets to stamp.
-    disk: Source<'r>,
+    pub(super) disk: Source<'r>,
     chain: Chain,
-    roster: Roster,
+    pub(super) roster: Roster,
     findings: Vec<Finding>,
     pub plan: Plan,
 }
@@ -78,15 +77,15 @@ impl<'r> Stamping<'r> {
         self.roster.hash
     }
 
-    fn signed(&self) -> &Link {
+    pub(super) fn signed(&self) -> &Link {
         self.chain.newest().expect("`open` refuses a chain with no roster")
     }
 
-    fn standard<'a>(&'a self, record: &'a HashRecord) -> Standard<'a> {
+    pub(super) fn standard<'a>(&'a self, record: &'a HashRecord) -> Standard<'a> {
         Standard::new(&self.roster, record, self.signed(), self.chain.links())
     }
 
-    fn queued(&self, outside: &[PathBuf], problems: &mut Vec<Finding>) -> Result<Vec<Queued>> {
+    pub(super) fn queued(&self, outside: &[PathBuf], problems: &mut Vec<Finding>) -> Result<Vec<Queued>> {
         queue::find(self.repo, &self.disk, &self.signed().roster.policy, outside, problems)
     }
 
@@ -140,67 +139,7 @@ impl<'r> Stamping<'r> {
         Ok(queued.iter().any(|queued| queued.state == State::Live && queued.file.location().is_none()))
     }
 
-    pub fn stamp(&mut self, paths: &[PathBuf], outside: &[PathBuf]) -> Result<Report> {
-        let mut findings = Vec::new();
-        let record = facts::read_record(&self.disk, &mut findings)?;
-        findings.extend(rules::tables::record(&self.roster, record.as_ref()));
-        let Some(record) = record.filter(|_| !has_error(&findings)) else { return Ok(self.report(findings, 0)) };
-        let mut named = Vec::new();
-        for path in paths {
-            let bytes = read_named_file(path)?;
-            let location = path.canonicalize().map_err(|cause| Error::io("read", path, cause))?;
-            named.extend(
-                (!named.iter().any(|(_, known, _)| *known == location))
-                    .then(|| (self.repo.display_path(&location), location, bytes)),
-            );
-        }
-        let mut files = Vec::new();
-        for (path, location, bytes) in &named {
-            files.push(PacketFile::read(path, self.state_of(path, location)?, bytes, true));
-        }
-        // Only a packet with no role needs the rest of the queue.
-        let lacks_role =
-            files.iter().filter_map(|file| file.packets.as_ref().ok()).flatten().any(|packet| packet.role.is_none());
-        let queued = if lacks_role { self.queued(outside, &mut Vec::new())? } else { Vec::new() };
-        let others = queue::read(&self.disk, &queued, false, &mut Vec::new())?;
-        let (standard, tasks) = (self.standard(&record), Tasks::of(files.iter().chain(&others)));
-        let mut plan = Plan::default();
-        for (file, (path, location, bytes)) in files.iter().zip(&named) {
-            let hashes = || file.packets.iter().flatten().filter(|packet| packet.hash.is_some());
-            let is_record = file.state != State::Live
-                && (standard.is_legacy(file) || hashes().any(|packet| packet.digest() != Some(&self.hash())));
-            if is_record {
-                let rule = if hashes().all(|packet| packet.digest().is_some_and(|hash| record.knows(hash))) {
-                    Rule::PacketShaStale
-                } else {
-                    Rule::PacketShaMismatch
-                };
-                let finding = Finding::new(rule, "a settled packet is a record, and is never rewritten").in_file(path);
-                findings.push(
-                    finding.help("leave it as it is; to issue it again, copy it to a live folder and stamp the copy"),
-                );
-            } else if !packet::is_exempt(path, file.state == State::Live, bytes) {
-                self.stamp_if_it_passes(&standard, &tasks, path, bytes, &mut findings)
-                    .into_iter()
-                    .for_each(|after| plan.edit(location.clone(), bytes.clone(), after));
-            }
-        }
-        self.plan = plan;
-        Ok(self.report(findings, files.len()))
-    }
-
-    fn state_of(&self, path: &str, location: &Path) -> Result<State> {
-        let queues = &self.signed().roster.policy.queues;
-        Ok(match path {
-            _ if Globs::new(&queues.settled)?.matches(path) => State::Settled,
-            _ if Globs::new(&queues.live)?.matches(path) => State::Live,
-            _ => queue::state_by_folder(
-                &location.iter().rev().take(3).collect::<Vec<_>>().into_iter().rev().collect::<PathBuf>(),
-            ),
-        })
-    }
-
-    fn stamp_if_it_passes(
+    pub(super) fn stamp_if_it_passes(
         &self,
         standard: &Standard<'_>,
         tasks: &Tasks,
@@ -219,7 +158,7 @@ impl<'r> Stamping<'r> {
         passes.then_some(stamped)
     }
 
-    fn report(&self, mut findings: Vec<Finding>, packets: usize) -> Report {
+    pub(super) fn report(&self, mut findings: Vec<Finding>, packets: usize) -> Report {
         self.signed().roster.policy.apply_levels(&mut findings);
         let mut report = Report::of(self.findings.iter().cloned().chain(findings).collect());
         (report.checked.roles, report.checked.packets) = (self.signed().roster.roles.len(), packets);

@@ -5,11 +5,10 @@ pub(crate) mod colour;
 pub(crate) mod fields;
 pub(crate) mod fix;
 mod house;
+mod namesakes;
 mod references;
 pub(crate) mod select;
 pub(crate) mod shapes;
-
-use std::collections::BTreeMap;
 
 use serde::Serialize;
 
@@ -214,42 +213,4 @@ pub(crate) fn in_tree(source: &Source<'_>, files: &[Found], profile: Profile) ->
         .flat_map(|linted| linted.findings)
         .filter(|finding| finding.rule != Rule::DefinitionUnreadable)
         .collect())
-}
-
-/// Tells each definition that loses its name to another which one wins.
-pub(crate) fn mark_duplicates(all: &mut [Linted]) {
-    let mut by_name: BTreeMap<(Harness, &str), Vec<(usize, &Definition)>> = BTreeMap::new();
-    for (index, definition) in
-        all.iter().enumerate().filter_map(|(index, linted)| Some((index, linted.definition.as_ref()?)))
-    {
-        by_name.entry((definition.harness, &definition.name)).or_default().push((index, definition));
-    }
-    let mut findings = Vec::new();
-    for namesakes in by_name.values().filter(|namesakes| namesakes.len() > 1) {
-        for (index, loser) in namesakes {
-            let others = || namesakes.iter().map(|(_, other)| *other);
-            let in_scope = others()
-                .filter(|other| other.scope == loser.scope)
-                .max_by_key(|other| &other.path)
-                .filter(|winner| winner.path != loser.path);
-            let in_project = others().find(|other| {
-                loser.scope == select::USER_SCOPE && other.scope != loser.scope && other.plugin().is_none()
-            });
-            let Some(winner) = in_scope.or(in_project) else { continue };
-            let certainty = if in_scope.is_none() || loser.harness == Harness::ClaudeCode { "wins" } else { "may win" };
-            let finding = Finding::new(
-                Rule::DefinitionShadowed,
-                format!("{} has the name {} too, and {certainty}", winner.path, loser.name.value),
-            );
-            findings.push((
-                *index,
-                finding
-                    .at(&loser.path, loser.name.at)
-                    .role(loser.label())
-                    .help("rename or remove one of them")
-                    .warning_if(in_scope.is_none()),
-            ));
-        }
-    }
-    findings.into_iter().for_each(|(index, finding)| all[index].findings.push(finding));
 }

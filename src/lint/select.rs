@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{Linted, mark_duplicates};
+use super::Linted;
+use super::namesakes::mark_duplicates;
 use crate::error::{Error, Result};
 use crate::facts::read_policy;
 use crate::files::expand_home;

@@ -59,7 +59,17 @@ pub(super) fn review(persona: &Persona, artifact: &Artifact, section: &Section, 
 }
 
 fn listed(issues: &[&Issue]) -> String {
-    let entry = |issue: &&Issue| json!({ "id": issue.id, "severity": issue.severity, "title": issue.title, "quote": issue.quote, "problem": issue.problem, "defence": issue.defence, "reviewer": issue.reply });
+    let entry = |issue: &&Issue| {
+        json!({
+            "id": issue.id,
+            "severity": issue.severity,
+            "title": issue.title,
+            "quote": issue.quote,
+            "problem": issue.problem,
+            "defence": issue.defence,
+            "reviewer": issue.reply,
+        })
+    };
     as_data("list of findings", &format!("{:#}", issues.iter().map(entry).collect::<Value>()))
 }
 

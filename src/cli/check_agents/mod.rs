@@ -78,7 +78,14 @@ impl CheckAgents {
         }
         let entry = |linted: &Linted| {
             let name = linted.definition.as_ref().map(|definition| definition.label());
-            json!({ "path": linted.path, "name": name, "status": linted.status(), "color": linted.colour, "recommended_color": linted.recommended_colour(), "add": linted.additions })
+            json!({
+                "path": linted.path,
+                "name": name,
+                "status": linted.status(),
+                "color": linted.colour,
+                "recommended_color": linted.recommended_colour(),
+                "add": linted.additions,
+            })
         };
         report.detail("agents", all.iter().map(entry).collect::<Vec<_>>());
         report.checked.definitions = all.len();

@@ -1,0 +1,76 @@
+//! Writes the roster's hash into the packets that someone names.
+
+use std::path::{Path, PathBuf};
+
+use super::has_error;
+use super::rehash::Stamping;
+use crate::error::{Error, Result};
+use crate::facts;
+use crate::facts::queue::{self, PacketFile, State};
+use crate::files::Plan;
+use crate::report::{Finding, Report, Rule};
+use crate::rules::packets::Tasks;
+use crate::source::{Globs, read_named_file};
+use crate::{packet, rules};
+
+impl Stamping<'_> {
+    pub fn stamp(&mut self, paths: &[PathBuf], outside: &[PathBuf]) -> Result<Report> {
+        let mut findings = Vec::new();
+        let record = facts::read_record(&self.disk, &mut findings)?;
+        findings.extend(rules::tables::record(&self.roster, record.as_ref()));
+        let Some(record) = record.filter(|_| !has_error(&findings)) else { return Ok(self.report(findings, 0)) };
+        let mut named = Vec::new();
+        for path in paths {
+            let bytes = read_named_file(path)?;
+            let location = path.canonicalize().map_err(|cause| Error::io("read", path, cause))?;
+            named.extend(
+                (!named.iter().any(|(_, known, _)| *known == location))
+                    .then(|| (self.repo.display_path(&location), location, bytes)),
+            );
+        }
+        let mut files = Vec::new();
+        for (path, location, bytes) in &named {
+            files.push(PacketFile::read(path, self.state_of(path, location)?, bytes, true));
+        }
+        // Only a packet with no role needs the rest of the queue.
+        let lacks_role =
+            files.iter().filter_map(|file| file.packets.as_ref().ok()).flatten().any(|packet| packet.role.is_none());
+        let queued = if lacks_role { self.queued(outside, &mut Vec::new())? } else { Vec::new() };
+        let others = queue::read(&self.disk, &queued, false, &mut Vec::new())?;
+        let (standard, tasks) = (self.standard(&record), Tasks::of(files.iter().chain(&others)));
+        let mut plan = Plan::default();
+        for (file, (path, location, bytes)) in files.iter().zip(&named) {
+            let hashes = || file.packets.iter().flatten().filter(|packet| packet.hash.is_some());
+            let is_record = file.state != State::Live
+                && (standard.is_legacy(file) || hashes().any(|packet| packet.digest() != Some(&self.hash())));
+            if is_record {
+                let rule = if hashes().all(|packet| packet.digest().is_some_and(|hash| record.knows(hash))) {
+                    Rule::PacketShaStale
+                } else {
+                    Rule::PacketShaMismatch
+                };
+                let finding = Finding::new(rule, "a settled packet is a record, and is never rewritten").in_file(path);
+                findings.push(
+                    finding.help("leave it as it is; to issue it again, copy it to a live folder and stamp the copy"),
+                );
+            } else if !packet::is_exempt(path, file.state == State::Live, bytes) {
+                self.stamp_if_it_passes(&standard, &tasks, path, bytes, &mut findings)
+                    .into_iter()
+                    .for_each(|after| plan.edit(location.clone(), bytes.clone(), after));
+            }
+        }
+        self.plan = plan;
+        Ok(self.report(findings, files.len()))
+    }
+
+    fn state_of(&self, path: &str, location: &Path) -> Result<State> {
+        let queues = &self.signed().roster.policy.queues;
+        Ok(match path {
+            _ if Globs::new(&queues.settled)?.matches(path) => State::Settled,
+            _ if Globs::new(&queues.live)?.matches(path) => State::Live,
+            _ => queue::state_by_folder(
+                &location.iter().rev().take(3).collect::<Vec<_>>().into_iter().rev().collect::<PathBuf>(),
+            ),
+        })
+    }
+}
