@@ -166,6 +166,9 @@ fn settings_are_read_from_each_place_that_the_client_reads() {
     project.write(".claude/settings.local.json", r#"{"maxEffortLevel": "max"}"#);
     assert_silent(spawn(&project, reviewer()));
     spawn(&elsewhere, reviewer()).exits(2).says("the setting maxEffortLevel");
+    project.write("../own/settings.json", r#"{"maxEffortLevel": "max"}"#);
+    project.write(".claude/settings.local.json", r#"{"maxEffortLevel": "low"}"#);
+    spawn(&elsewhere, reviewer()).exits(2);
 }
 
 #[test]

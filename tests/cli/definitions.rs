@@ -409,3 +409,13 @@ fn giving_up_a_definitions_upgrade_hides_none_in_the_table() {
         assert_eq!(project.commit().ok().text().matches("warning[model-lowered]").count(), lowered);
     }
 }
+
+#[test]
+fn a_roster_holds_plain_values_as_written_and_the_rest_as_digests() {
+    let settings = r#"{"model": null, "env": {"MAX_THINKING_TOKENS": "128000", "MODEL_PIN": "1234567"}}"#;
+    let header = "mcpServers: [my-db, 'https://s3cr3t@host']";
+    let project = Project::signed_with(&[(REVIEWER, &agent("reviewer", header)), (SETTINGS, settings)]);
+    let roster = project.read(&roster_path(1));
+    let holds = ["\"null\"", "\"128000\"", "\"my-db\"", "\"1234567\"", "s3cr3t"].map(|text| roster.contains(text));
+    assert_eq!(holds, [true, true, true, false, false]);
+}

@@ -89,8 +89,9 @@ fn the_basic_calls_fail_on_what_they_cannot_read() {
 
 #[test]
 fn a_request_is_held_to_an_upgrade_that_is_not_yet_signed() {
-    let path = ".claude/agents/scout.md";
-    let project = Project::signed_with(&[("AGENTS.md", ROSTER), (path, &agent("scout", &format!("model: {OPUS}")))]);
+    let path = ".cursor/agents/scout.md";
+    let project =
+        Project::signed_with(&[("AGENTS.md", ROSTER), (path, &agent("scout", &format!("model: {OPUS}[effort=high]")))]);
     for (role, file) in [("scout", path), ("security-engineer", "AGENTS.md")] {
         let question = format!("gate --role {role} --model {OPUS}");
         assert_eq!(project.rules(&question), "");

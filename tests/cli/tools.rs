@@ -40,6 +40,7 @@ fn claude_code_patterns() {
             ("tools: mcp__db", "tools: mcp__dbadmin", WIDER),
             ("tools: mcp__db__query", "tools: mcp__db__query__all", WIDER),
             ("tools: Edit", "tools: MultiEdit", ""),
+            ("tools: Read", "tools: Read, Glob, Write", "privilege-added* privilege-widened"),
             ("disallowedTools: Edit", "disallowedTools: MultiEdit", WIDER),
             ("disallowedTools: Bash", "disallowedTools: BASH", WIDER),
             ("disallowedTools: [LSP]", "tools: '*'", WIDER),
