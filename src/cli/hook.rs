@@ -14,6 +14,7 @@ const MAX_INPUT_BYTES: u64 = 128 << 20;
 
 /// Entry points for git's hooks and Claude Code's
 #[derive(clap::Subcommand)]
+#[command(after_help = "Example:\n  agentguard hook pre-receive --each-commit    In a server's hooks/pre-receive")]
 pub(super) enum Hook {
     /// Check the index, for pre-commit and pre-merge-commit
     PreCommit(Trust),

@@ -1,6 +1,7 @@
 //! Git objects as they are stored: replace refs and grafts are never applied.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ use crate::error::{Context, Error, Result};
 /// Above any file limit, because trees and delta bases can be larger than the files we read.
 const ALLOCATION_LIMIT: usize = 96 << 20;
 const DELTA_CACHE: usize = 16 << 20;
+const TREE_CACHE: usize = 16 << 20;
 
 /// The repository's object folder, and those that git names in the environment of a receive hook.
 pub(super) struct Stores(Vec<Arc<gix::odb::Store>>);
@@ -41,11 +43,21 @@ impl Stores {
         let handle = |store: &Arc<gix::odb::Store>| {
             store.to_cache().with_pack_cache(|| Box::new(MemoryCappedHashmap::new(DELTA_CACHE)))
         };
-        Objects(self.0.iter().map(handle).collect())
+        Objects { handles: self.0.iter().map(handle).collect(), trees: RefCell::default() }
     }
 }
 
-pub(crate) struct Objects(Vec<gix::odb::Handle>);
+pub(crate) struct Objects {
+    handles: Vec<gix::odb::Handle>,
+    trees: RefCell<RecentTrees>,
+}
+
+/// Every lookup starts at the root again, and a crafted tree names one folder a million times.
+#[derive(Default)]
+struct RecentTrees {
+    by_id: HashMap<ObjectId, Arc<[u8]>>,
+    bytes: usize,
+}
 
 pub(crate) struct Commit {
     pub id: ObjectId,
@@ -59,7 +71,7 @@ pub(crate) struct Commit {
 
 impl Find for Objects {
     fn try_find<'a>(&self, id: &gix::oid, buffer: &'a mut Vec<u8>) -> gix::Result<Option<Data<'a>>> {
-        let holder = match &self.0[..] {
+        let holder = match &self.handles[..] {
             [only] => Some(only),
             several => several.iter().find(|handle| gix::objs::Exists::exists(*handle, id)),
         };
@@ -77,8 +89,22 @@ impl Objects {
         }
     }
 
+    pub(super) fn tree(&self, id: ObjectId) -> Result<Arc<[u8]>> {
+        let mut recent = self.trees.borrow_mut();
+        if let Some(tree) = recent.by_id.get(&id) {
+            return Ok(tree.clone());
+        }
+        let tree: Arc<[u8]> = self.read(id, Kind::Tree, "a folder", &mut Vec::new())?.into();
+        if recent.bytes > TREE_CACHE {
+            *recent = RecentTrees::default();
+        }
+        recent.bytes += tree.len();
+        recent.by_id.insert(id, tree.clone());
+        Ok(tree)
+    }
+
     pub(super) fn size(&self, id: ObjectId) -> Option<u64> {
-        self.0.iter().find_map(|handle| handle.try_header(&id).ok()?).map(|header| header.size)
+        self.handles.iter().find_map(|handle| handle.try_header(&id).ok()?).map(|header| header.size)
     }
 
     pub fn contains(&self, id: ObjectId) -> bool {
@@ -89,7 +115,7 @@ impl Objects {
     pub fn peel_to_commit(&self, mut id: ObjectId) -> Result<Option<ObjectId>> {
         let mut buffer = Vec::new();
         loop {
-            let header = self.0.iter().find_map(|handle| handle.try_header(&id).ok()?);
+            let header = self.handles.iter().find_map(|handle| handle.try_header(&id).ok()?);
             match header.map(|header| header.kind) {
                 Some(Kind::Commit) => return Ok(Some(id)),
                 Some(Kind::Blob | Kind::Tree) => return Ok(None),

@@ -118,3 +118,16 @@ fn a_suggested_command_is_safe_to_paste_and_like_findings_are_summarised() {
     (0..1000).for_each(|number| project.write(&format!("queue/{number}.yaml"), "role: engineer\n"));
     assert!(project.run("verify").exits(1).says("990 more packet-sha-missing").stdout.lines().count() < 100);
 }
+
+#[test]
+fn a_few_trees_that_spell_a_trillion_paths_cannot_be_checked() {
+    let project = Project::guarded();
+    let script = r#"tree=$(git mktree < /dev/null)
+        for level in 1 2 3 4; do
+            tree=$(seq 1000 | sed "s/^/040000 tree $tree\t/" | git mktree)
+        done
+        root=$({ git ls-tree HEAD | grep -v queue; printf '040000 tree %s\tqueue\n' $tree; } | git mktree)
+        ulimit -d 524288
+        agentguard verify --rev $(git commit-tree -m bomb $root)"#;
+    project.sh(script).exits(2).says("too many paths");
+}
