@@ -16,9 +16,11 @@ pub(crate) fn unguarded(repo: &Repo, policy: &Policy) -> Result<Vec<String>> {
     }
     let disk = Source::folder(repo.root()?);
     for folder in Harness::folders() {
-        let is_in = |source: &Source<'_>| Result::Ok(!source.find(&Globs::new([folder])?, &mut Vec::new())?.is_empty());
+        let is_in = |source: &Source<'_>| {
+            Result::Ok(!source.find(&Globs::new([format!("{folder}/**/*.{{md,toml}}")])?, &mut Vec::new())?.is_empty())
+        };
         if is_in(&disk)? && !is_in(&tracked)? {
-            notes.push(format!("git ignores {folder}, so the agents in it are not guarded"));
+            notes.push(format!("git ignores the agents in {folder}, so they are not guarded"));
         }
     }
     Ok(notes)

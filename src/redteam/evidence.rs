@@ -96,8 +96,18 @@ impl<'a> Searchable<'a> {
 /// The claim is the title and the problem's first sentence: doubt about an aside does not undo it.
 /// Words that the reviewer quotes from the artifact are not its own hedging.
 pub(super) fn is_hedged(title: &str, problem: &str, quote: &str) -> bool {
-    let claim = &format!("{title} {}", problem.split(". ").next().unwrap_or(problem));
+    let claim = &format!("{title} {}", first_sentence(problem));
     let words = |text: &str| format!(" {} ", evened(&text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), " ")));
     let (claim, quote) = (words(claim), words(quote));
     HEDGES.iter().map(|hedge| format!(" {hedge} ")).any(|hedge| claim.contains(&hedge) && !quote.contains(&hedge))
+}
+
+/// It ends at a blank line, or at a stop that a capital follows, which leaves "e.g. this" whole.
+fn first_sentence(text: &str) -> &str {
+    let paragraph = text.split("\n\n").next().unwrap_or(text);
+    let end = paragraph.match_indices(['.', '!', '?']).map(|(at, _)| at).find(|at| {
+        let rest = paragraph[at + 1..].trim_start_matches(['"', '\'', '`', ')']);
+        rest.starts_with(char::is_whitespace) && rest.trim_start().starts_with(char::is_uppercase)
+    });
+    &paragraph[..end.unwrap_or(paragraph.len())]
 }

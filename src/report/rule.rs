@@ -79,7 +79,7 @@ rules! {
         EffortDowngrade "effort-downgrade" Error "Effort was lowered or dropped."
         ModelFloating "model-floating" Warning "An alias stands where a version was signed."
         ModelFallback "model-fallback" Warning "A fallback is in use."
-        ModelLowered "model-lowered" Warning "A model meets its floor, but the base had a stronger one."
+        ModelLowered "model-lowered" Warning "A model or effort breaks no floor, but may be weaker than it was."
         ModelAboveRoster "model-above-roster" Warning "A stronger model than the roster's is in use."
     }
     Packets {

@@ -25,21 +25,28 @@ fn hooks_that_were_there_keep_running_and_come_back() {
 }
 
 #[test]
-fn an_earlier_hook_keeps_its_name_whatever_runs_it() {
-    for (interpreter, body) in [
-        ("/bin/sh -e", "case $(basename \"$0\") in pre-commit) test ! -e ../refuse;; esac"),
-        ("/bin/sh", "for part in \"$0\".d/*; do [ ! -x \"$part\" ] || \"$part\" || exit; done"),
-        ("/usr/bin/env bash", "[[ ${BASH_SOURCE[0]} != \"$0\" ]] || \"${BASH_SOURCE[0]}.d/a\""),
-        ("/usr/bin/env perl", "exit(-e \"$0.d/a\" && -e '../refuse' ? 1 : 0);"),
-        ("/usr/bin/env perl", "use File::Basename; exit(basename($0) eq 'pre-commit' && -e '../refuse');"),
+fn an_earlier_hook_finds_its_name_and_its_neighbours_however_it_asks() {
+    let (own, linked) = (".git/hooks/pre-commit", "scripts/hook");
+    for (path, interpreter, body) in [
+        (own, "sh", r#"case $(basename "$0") in pre-commit) test ! -e ../refuse;; esac"#),
+        (own, "sh", r#"for part in "$0".d/*; do [ ! -x "$part" ] || "$part" || exit; done"#),
+        (own, "sh", r#"[ -n "$BASH_VERSION" ] || exec bash "$0"; test ! -e ../refuse"#),
+        (own, "sh", r#""$(dirname "$0")/.check""#),
+        (own, "sh", r#"[ "${0##*/}" != pre-commit ] || "${0%/*}/.check""#),
+        (own, "bash", r#"[[ ${BASH_SOURCE[0]} != "$0" ]] || "${BASH_SOURCE[0]}.d/a""#),
+        (own, "perl", r#"exit(-e "$0.d/a" && -e '../refuse' ? 1 : 0);"#),
+        (linked, "sh", r#""$(dirname "$(realpath "$0")")/beside""#),
+        (linked, "sh", r#""$(dirname "$0")/$(dirname "$(readlink "$0")")/beside""#),
     ] {
         let project = Project::empty();
-        project.write_script(".git/hooks/pre-commit.d/a", "test ! -e ../refuse");
-        project.write_script(".git/hooks/pre-commit", "");
-        project.write(".git/hooks/pre-commit", &format!("#!{interpreter}\n{body}\n"));
+        for script in [path, ".git/hooks/pre-commit.d/a", ".git/hooks/.check", "scripts/beside"] {
+            project.write_script(script, "test ! -e ../refuse");
+        }
+        project.write(path, &format!("#!/usr/bin/env {interpreter}\n{body}\n"));
+        project.sh(&format!("[ -e {own} ] || ln -s ../../{linked} {own}")).ok();
         let project = project.with_roster();
         project.write("../refuse", "");
-        project.commit().exits(1);
+        assert_eq!(project.commit().code, 1, "{body}");
         project.sh("ls -d .git/hooks*").ok().never_says("hooks.");
     }
 }

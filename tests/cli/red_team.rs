@@ -305,9 +305,12 @@ fn a_run_of_format_version_1_resumes_with_all_that_it_held() {
 #[test]
 fn doubt_about_an_aside_does_not_drop_a_finding() {
     let project = prepared(Project::folder());
-    for (problem, code) in
-        [("A stolen token works for ever. It might be sold.", 1), ("It might be stolen. That is bad.", 0)]
-    {
+    for (problem, code) in [
+        ("A stolen token works for ever. It might be sold.", 1),
+        ("It says \"never.\"\nIt might be sold.", 1),
+        ("It never ends\n\nit might be sold", 1),
+        ("A token, e.g. this one, might be stolen. That is bad.", 0),
+    ] {
         let mut found = finding("Eternal tokens", "high", "Tokens never expire.");
         found["problem"] = problem.into();
         review(&project, "design", &[found]);

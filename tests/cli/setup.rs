@@ -135,8 +135,15 @@ fn a_signer_is_told_of_what_only_looks_guarded() {
     let project = Project::empty();
     project.write(".claude/agents/a.md", &agent("a", "model: opus"));
     project.write(".cursor/agents/a.md", &agent("a", "model: opus"));
-    project.write(".gitignore", ".cursor\n");
-    project.init("").ok().says("git ignores .cursor/agents").never_says("ignores .claude").never_says("role table");
+    project.write(".qwen/agents/.DS_Store", "");
+    project.write(".gitignore", ".cursor\n.DS_Store\n");
+    project
+        .init("")
+        .ok()
+        .says("ignores the agents in .cursor/agents")
+        .never_says("in .claude")
+        .never_says("in .qwen")
+        .never_says("role table");
     project.write("AGENTS.md", ROSTER);
     project.run("status").ok().says("add `roster: AGENTS.md`");
     project.sign_as("alice", "").ok().says("add `roster: AGENTS.md`");
