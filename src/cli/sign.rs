@@ -54,7 +54,7 @@ impl Sign {
             Ok(proposal) => proposal,
             Err(refusal) => return Ok(refusal),
         };
-        let mut report = Report::default().with_notes(signer.exposure(&repo)).with_notes(signing.gaps()?);
+        let mut report = Report::default().with_notes(signing.cautions(&signer)?);
         let Some(proposal) = proposal else {
             console.say("nothing to sign: the newest roster already says all that a signature covers");
             // Show why a check still fails, since signing is what was hoped to mend it.

@@ -70,7 +70,7 @@ impl Status {
             .notes
             .extend(hooks.iter().any(|hook| !hook.runs).then(|| "`agentguard install` wires the hooks in".to_owned()));
         if !repo.is_bare() {
-            report.notes.extend(unguarded(&repo, policy)?);
+            report.notes.extend(unguarded(&repo, &source, policy)?);
         } else if repo.commit_of("HEAD")?.is_none() {
             report.notes.push("HEAD names no branch: set it with `git symbolic-ref HEAD refs/heads/BRANCH`".to_owned());
         }

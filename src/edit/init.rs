@@ -88,7 +88,7 @@ impl Init<'_> {
         let name = policy.owner_of(&self.signer.public).unwrap_or_default().to_owned();
         let digest =
             Proposal::first(roster.clone(), name).write(repo, &self.signer.public, Some(self.signer), &mut plan)?;
-        notes.extend(unguarded(repo, &policy)?.into_iter().chain(self.signer.exposure(repo)));
+        notes.extend(unguarded(repo, &source, &policy)?.into_iter().chain(self.signer.exposure(repo, &source)));
         let report = self.verify_after(&plan)?.with_notes(notes);
         Ok(if report.ok() { Ok(Started { plan, roster, digest, report }) } else { Err(report) })
     }

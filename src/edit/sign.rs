@@ -119,10 +119,15 @@ impl<'r> Signing<'r> {
         Ok(Ok(Some(Proposal { roster, changes, pending: None, signer: signer.to_owned() })))
     }
 
-    /// Notes on what a signature would not cover.
-    pub fn gaps(&self) -> Result<Vec<String>> {
-        let file = facts::read_policy(&self.repo.working_tree_after(&self.plan)?, &mut Vec::new())?;
-        file.map_or(Ok(Vec::new()), |file| facts::gaps::unguarded(self.repo, &file.policy))
+    /// Notes on a key that git would commit, and on what a signature would not cover.
+    pub fn cautions(&self, signer: &Signer) -> Result<Vec<String>> {
+        let source = self.repo.working_tree_after(&self.plan)?;
+        let mut notes = match facts::read_policy(&source, &mut Vec::new())? {
+            Some(file) => facts::gaps::unguarded(self.repo, &source, &file.policy)?,
+            None => Vec::new(),
+        };
+        notes.extend(signer.exposure(self.repo, &source));
+        Ok(notes)
     }
 
     /// What `verify` would say once the plan is applied.

@@ -29,8 +29,7 @@ pub(crate) fn survey(source: &Source<'_>) -> Result<Survey> {
         "**/{agents,subagents}/**/*.md",
         "categories/*/*.md",
     ])?;
-    let mut files = source.find(&Except(&wanted, &Globs::new([SAMPLES])?), &mut Vec::new())?;
-    files.sort_by_key(|file| file.path.matches('/').count());
+    let files = shallowest_first(source, &wanted)?;
     let mut policy = Policy::default();
     (policy.spec, policy.tables.spec) = first_table(source, &files, "SPEC.md")?;
     (policy.roster, policy.tables.roster) = first_table(source, &files, "AGENTS.md")?;
@@ -38,6 +37,18 @@ pub(crate) fn survey(source: &Source<'_>) -> Result<Survey> {
         policy.queues = queues(&files);
     }
     Ok(Survey { other_layouts: other_layouts(source, &files)?, policy })
+}
+
+/// The roster that a survey would choose, without the rest of its work.
+pub(super) fn roster_path(source: &Source<'_>) -> Result<Option<String>> {
+    let files = shallowest_first(source, &Globs::new(["**/AGENTS.md"])?)?;
+    Ok(first_table(source, &files, "AGENTS.md")?.0)
+}
+
+fn shallowest_first(source: &Source<'_>, wanted: &Globs) -> Result<Vec<File>> {
+    let mut files = source.find(&Except(wanted, &Globs::new([SAMPLES])?), &mut Vec::new())?;
+    files.sort_by_key(|file| file.path.matches('/').count());
+    Ok(files)
 }
 
 fn first_table(source: &Source<'_>, files: &[File], name: &str) -> Result<(Option<String>, Layout)> {

@@ -204,7 +204,7 @@ impl Filter for UsualPlaces {
     }
 
     fn guards(&self, folder: &str) -> bool {
-        READERS.iter().flat_map(|reader| reader.folders).any(|place| {
+        Harness::folders().any(|place| {
             let mut above = place.match_indices('/').map(|(slash, _)| &place[..slash]);
             above.any(|above| ends_with_folder(folder, above)) || format!("/{folder}").contains(&format!("/{place}/"))
         })

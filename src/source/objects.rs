@@ -103,8 +103,12 @@ impl Objects {
         Ok(tree)
     }
 
+    fn header(&self, id: ObjectId) -> Option<gix::objs::Header> {
+        self.handles.iter().find_map(|handle| handle.try_header(&id).ok()?)
+    }
+
     pub(super) fn size(&self, id: ObjectId) -> Option<u64> {
-        self.handles.iter().find_map(|handle| handle.try_header(&id).ok()?).map(|header| header.size)
+        self.header(id).map(|header| header.size)
     }
 
     pub fn contains(&self, id: ObjectId) -> bool {
@@ -115,8 +119,7 @@ impl Objects {
     pub fn peel_to_commit(&self, mut id: ObjectId) -> Result<Option<ObjectId>> {
         let mut buffer = Vec::new();
         loop {
-            let header = self.handles.iter().find_map(|handle| handle.try_header(&id).ok()?);
-            match header.map(|header| header.kind) {
+            match self.header(id).map(|header| header.kind) {
                 Some(Kind::Commit) => return Ok(Some(id)),
                 Some(Kind::Blob | Kind::Tree) => return Ok(None),
                 Some(Kind::Tag) | None => {

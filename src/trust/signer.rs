@@ -44,10 +44,10 @@ impl Signer {
     }
 
     /// A warning, if the next `git add -A` would commit the private key.
-    pub fn exposure(&self, repo: &Repo) -> Option<String> {
+    pub fn exposure(&self, repo: &Repo, tracked: &Source<'_>) -> Option<String> {
         let Secret::File(path, _) = &self.secret else { return None };
         let inside = repo.display_path(&path.canonicalize().ok()?);
-        let file = Source::working_tree(repo).ok()?.file(&inside, &mut Vec::new()).ok()??;
+        let file = tracked.file(&inside, &mut Vec::new()).ok()??;
         Some(format!(
             "the private key {} is in the working tree: move it out, because whoever reads it can sign",
             file.path

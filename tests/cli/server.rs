@@ -2,12 +2,6 @@
 
 use crate::support::*;
 
-fn hosted() -> Project {
-    let project = Project::guarded();
-    project.add_server(true);
-    project
-}
-
 /// `HEAD` fails `verify --base`, and the server refuses it as main, even by force.
 #[track_caller]
 fn assert_cannot_land(project: &Project, rule: &str) {
@@ -25,7 +19,7 @@ fn weaken(roster: &mut serde_json::Value) {
 #[test]
 fn a_key_swapped_or_added_by_its_own_holder() {
     for name in ["alice", "mallory"] {
-        let project = hosted();
+        let project = Project::hosted();
         project.lower_floor();
         project.forge(2, &["mallory"], |roster| {
             weaken(roster);
@@ -39,7 +33,7 @@ fn a_key_swapped_or_added_by_its_own_holder() {
 
 #[test]
 fn a_revoked_key() {
-    let project = hosted();
+    let project = Project::hosted();
     let bob = format!("  bob: [\"{}\"]\n", project.public_key("bob"));
     project.replace(POLICY, "threshold", &format!("{bob}threshold"));
     project.approve().ok();
@@ -56,7 +50,7 @@ fn a_revoked_key() {
 
 #[test]
 fn one_signature_of_two_however_it_is_dressed_up() {
-    let project = hosted();
+    let project = Project::hosted();
     project.require_two_signers();
     project.git("push -q").ok();
     project.lower_floor();
@@ -88,7 +82,7 @@ fn one_signature_of_two_however_it_is_dressed_up() {
 
 #[test]
 fn two_keys_of_one_signer_count_once() {
-    let project = hosted();
+    let project = Project::hosted();
     project.replace(POLICY, "\"]\nthreshold", &format!("\", \"{}\"]\nthreshold", project.public_key("spare")));
     project.require_two_signers();
     project.git("push -q").ok();
@@ -100,7 +94,7 @@ fn two_keys_of_one_signer_count_once() {
 
 #[test]
 fn a_rollback_by_revert_or_force_push() {
-    let project = hosted();
+    let project = Project::hosted();
     project.replace("SPEC.md", "| high |", "| max |");
     project.replace("AGENTS.md", "| high |", "| max |");
     project.sign_as("alice", "").ok();
@@ -116,7 +110,7 @@ fn a_rollback_by_revert_or_force_push() {
 
 #[test]
 fn a_chain_from_another_repository_even_with_the_same_key() {
-    let project = hosted();
+    let project = Project::hosted();
     let other = project.sibling("other");
     project.git("init -q ../other").ok();
     other.write("AGENTS.md", &ROSTER.replace(OPUS, SONNET));
@@ -131,7 +125,7 @@ fn a_chain_from_another_repository_even_with_the_same_key() {
 
 #[test]
 fn a_removed_signature_or_an_edited_roster() {
-    let project = hosted();
+    let project = Project::hosted();
     project.require_two_signers();
     project.git("push -q").ok();
     project.remove(&project.signature_path(2, "bob"));
@@ -168,7 +162,7 @@ fn a_branch_from_before_adoption() {
 
 #[test]
 fn the_guard_deleted_in_one_commit_and_the_downgrade_in_the_next() {
-    let project = hosted();
+    let project = Project::hosted();
     project.remove(".agentguard");
     project.commit_unchecked();
     assert_cannot_land(&project, "trust-broken");
@@ -179,7 +173,7 @@ fn the_guard_deleted_in_one_commit_and_the_downgrade_in_the_next() {
 
 #[test]
 fn a_replace_ref_that_hides_the_real_blob() {
-    let project = hosted();
+    let project = Project::hosted();
     project.downgrade_consistently();
     project.commit_unchecked();
     project.sh("git replace HEAD:AGENTS.md HEAD~:AGENTS.md && git replace HEAD^{tree} HEAD~^{tree}").ok();
@@ -192,7 +186,7 @@ fn a_replace_ref_that_hides_the_real_blob() {
 
 #[test]
 fn a_tag_or_branch_named_like_the_base() {
-    let project = hosted();
+    let project = Project::hosted();
     project.branch("attack");
     project.lower_floor();
     project.run(&format!("init --force --key {}", project.key("mallory"))).ok();
@@ -205,7 +199,7 @@ fn a_tag_or_branch_named_like_the_base() {
 
 #[test]
 fn deleting_a_protected_ref() {
-    let project = hosted();
+    let project = Project::hosted();
     project.replace(POLICY, "protected: []", "protected: [\"release/*\"]");
     project.sign_as("alice", "").ok();
     project.commit().ok();
@@ -236,7 +230,7 @@ fn a_protected_ref_from_before_adoption_cannot_be_deleted_either() {
 
 #[test]
 fn a_force_push_over_a_tip_that_was_never_fetched_cannot_be_checked() {
-    let project = hosted();
+    let project = Project::hosted();
     project.git("push -q origin main:topic").ok();
     let other = project.clone_of_server("other", "");
     other.sh("git commit -q --allow-empty -m theirs && git push -q origin main main:topic").ok();
@@ -250,7 +244,7 @@ fn a_force_push_over_a_tip_that_was_never_fetched_cannot_be_checked() {
 
 #[test]
 fn a_server_whose_head_is_unborn_still_protects_main() {
-    let project = hosted();
+    let project = Project::hosted();
     project.sibling("server.git").git("symbolic-ref HEAD refs/heads/master").ok();
     project.remove(".agentguard");
     project.commit_unchecked();
@@ -261,7 +255,7 @@ fn a_server_whose_head_is_unborn_still_protects_main() {
 #[test]
 fn a_weak_key_whose_one_signature_fits_any_message() {
     use ssh_key::public::{Ed25519PublicKey, KeyData};
-    let project = hosted();
+    let project = Project::hosted();
     let identity: [u8; 32] = std::array::from_fn(|index| u8::from(index == 0));
     let weak = ssh_key::PublicKey::new(KeyData::Ed25519(Ed25519PublicKey(identity)), "").to_openssh().unwrap();
     project.replace(POLICY, "threshold", &format!("  weak: [\"{weak}\"]\nthreshold"));
@@ -285,7 +279,7 @@ fn where_nothing_is_guarded_no_ref_is_protected() {
 
 #[test]
 fn a_replace_ref_can_be_taken_away_and_a_refusal_names_its_ref() {
-    let project = hosted();
+    let project = Project::hosted();
     let (head, none) = (project.id_of("HEAD"), "0".repeat(40));
     let receive = |line: String| project.sibling("server.git").feed("hook pre-receive --format json", &line);
     receive(format!("{head} {none} refs/replace/{head}")).ok();
@@ -297,7 +291,7 @@ fn a_replace_ref_can_be_taken_away_and_a_refusal_names_its_ref() {
 
 #[test]
 fn a_server_holds_pushes_to_its_trusted_roster() {
-    let project = hosted();
+    let project = Project::hosted();
     let head = project.id_of("HEAD");
     let receive = |digest: &str| {
         project

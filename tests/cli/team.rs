@@ -2,15 +2,9 @@
 
 use crate::support::*;
 
-fn hosted() -> Project {
-    let project = Project::guarded();
-    project.add_server(true);
-    project
-}
-
 #[test]
 fn a_signed_lowering_is_no_slip() {
-    let project = hosted();
+    let project = Project::hosted();
     project.replace(POLICY, "rules: {}", "rules: {model-lowered: error}");
     project.approve().ok();
     project.commit().ok();
@@ -23,7 +17,7 @@ fn a_signed_lowering_is_no_slip() {
 
 #[test]
 fn two_people_co_sign_on_a_branch() {
-    let project = hosted();
+    let project = Project::hosted();
     project.require_two_signers();
     project.git("push -q").ok();
     project.branch("cheaper");
@@ -45,7 +39,7 @@ fn two_people_co_sign_on_a_branch() {
 
 #[test]
 fn a_pending_roster_cannot_be_built_on_but_can_be_replaced() {
-    let project = hosted();
+    let project = Project::hosted();
     project.require_two_signers();
     project.git("push -q").ok();
     project.replace(POLICY, "pin: []", "pin: [a]");
@@ -61,7 +55,7 @@ fn a_pending_roster_cannot_be_built_on_but_can_be_replaced() {
 
 #[test]
 fn a_key_is_rotated() {
-    let project = hosted();
+    let project = Project::hosted();
     project.replace(POLICY, &project.public_key("alice"), &project.public_key("new"));
     project.sign_as("new", "--reason rotation").blocked_by("signature-invalid");
     project.sign_as("alice", "").exits(1).says("--reason").never_says("--allow-weaker");
@@ -77,7 +71,7 @@ fn a_key_is_rotated() {
 
 /// `topic` and `main` each sign a pin of their own, and `topic` is checked out.
 fn both_signed() -> Project {
-    let project = hosted();
+    let project = Project::hosted();
     project.branch("topic");
     project.lower_floor();
     project.approve().ok();
@@ -119,7 +113,7 @@ fn two_branches_that_both_signed_join_after_sign_rebase() {
 #[test]
 fn two_branches_that_both_edited_the_roster_join_after_rehash() {
     for style in ["merge", "diff3"] {
-        let project = hosted();
+        let project = Project::hosted();
         for (branch, old, new) in [("topic", "everything", "all"), ("main", "Closing", "Last")] {
             project.git(&format!("checkout -q -B {branch} origin/main")).ok();
             project.replace("AGENTS.md", old, new);
@@ -142,7 +136,7 @@ fn squash_merges_and_rebases_keep_their_approval() {
         "git checkout -q main && git merge -q --squash topic && git commit -qm squash",
         "git rebase -q main && git checkout -q main && git merge -q topic",
     ] {
-        let project = hosted();
+        let project = Project::hosted();
         project.branch("topic");
         project.lower_floor();
         project.approve().ok();
@@ -156,7 +150,7 @@ fn squash_merges_and_rebases_keep_their_approval() {
 
 #[test]
 fn a_branch_with_no_history_in_common_can_be_pushed() {
-    let project = hosted();
+    let project = Project::hosted();
     project.sh("git switch -q --orphan site && echo hello > index.html").ok();
     project.commit().ok();
     project.git("push -q origin site").ok();
@@ -164,7 +158,7 @@ fn a_branch_with_no_history_in_common_can_be_pushed() {
 
 #[test]
 fn each_commit_finds_a_downgrade_that_the_tip_has_undone() {
-    let project = hosted();
+    let project = Project::hosted();
     project.downgrade_consistently();
     project.commit_unchecked();
     let weak = project.id_of("HEAD");
@@ -228,7 +222,7 @@ fn a_security_key_counts_only_when_it_was_touched() {
 
 #[test]
 fn an_approved_downgrade_is_undone_by_following_the_advice() {
-    let project = hosted();
+    let project = Project::hosted();
     project.lower_floor();
     project.approve().ok();
     project.commit().ok();

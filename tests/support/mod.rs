@@ -128,6 +128,13 @@ impl Project {
         Self::empty().with_roster()
     }
 
+    /// The same, pushed to a server that runs pre-receive.
+    pub fn hosted() -> Self {
+        let project = Self::guarded();
+        project.add_server(true);
+        project
+    }
+
     pub fn with_roster(self) -> Self {
         self.write("AGENTS.md", ROSTER);
         self.init("").ok();

@@ -11,9 +11,12 @@ use crate::openclaw::state::State;
 impl<'s> Sync<'s> {
     /// Plans, and if there is work, plans again under the lock and does it.
     pub fn run(settings: &'s Settings, plan: impl Fn() -> Result<Self>) -> Result<Self> {
-        if let Some(idle) = Some(plan()?).filter(|unlocked| !unlocked.has_work()) {
-            return Ok(idle);
+        let unlocked = plan()?;
+        if !unlocked.has_work() {
+            return Ok(unlocked);
         }
+        // A plan holds every prompt, so keep only one at a time.
+        drop(unlocked);
         let _lock = Self::lock(settings)?;
         let sync = plan()?;
         if sync.has_work() {
