@@ -10,6 +10,7 @@ mod disks;
 mod hook_managers;
 mod mock_api;
 mod openclaw;
+mod release;
 mod ssh;
 mod workflows;
 

@@ -37,6 +37,8 @@ pub struct Project {
     home: Arc<tempfile::TempDir>,
     pub dir: PathBuf,
     variables: Vec<(String, String)>,
+    /// The agentguard that commands and hooks run.
+    binary: PathBuf,
 }
 
 pub struct Output {
@@ -114,7 +116,7 @@ impl Project {
         std::fs::write(home.path().join(".gitconfig"), config).unwrap();
         let dir = home.path().canonicalize().unwrap().join("work");
         std::fs::create_dir(&dir).unwrap();
-        Self { home, dir, variables: Vec::new() }
+        Self { home, dir, variables: Vec::new(), binary: BINARY.into() }
     }
 
     pub fn empty() -> Self {
@@ -172,6 +174,10 @@ impl Project {
         project
     }
 
+    pub fn with_binary(&self, binary: impl Into<PathBuf>) -> Self {
+        Self { binary: binary.into(), ..self.clone() }
+    }
+
     /// A bare `origin` with what is on main, and pre-receive if it is `guarded`.
     pub fn add_server(&self, guarded: bool) -> Self {
         let server = self.sibling("server.git");
@@ -191,7 +197,7 @@ impl Project {
 
     /// Nothing of the caller's environment is passed on but PATH.
     pub fn command(&self, program: &str) -> Command {
-        let folders = [Path::new(BINARY).parent().unwrap().to_owned()];
+        let folders = [self.binary.parent().unwrap().to_owned()];
         let path =
             std::env::join_paths(folders.into_iter().chain(std::env::split_paths(&std::env::var_os("PATH").unwrap())))
                 .unwrap();
@@ -223,11 +229,11 @@ impl Project {
     }
 
     pub fn run(&self, line: &str) -> Output {
-        self.exec(BINARY, &words(line), b"")
+        self.feed(line, "")
     }
 
     pub fn feed(&self, line: &str, input: &str) -> Output {
-        self.exec(BINARY, &words(line), input.as_bytes())
+        self.exec(self.binary.to_str().unwrap(), &words(line), input.as_bytes())
     }
 
     pub fn git(&self, line: &str) -> Output {
@@ -314,7 +320,7 @@ impl Project {
     pub fn key(&self, name: &str) -> String {
         let path = self.home().join(name).display().to_string();
         if !Path::new(&path).exists() {
-            self.exec(BINARY, &["keygen", &path], b"").ok();
+            self.exec(self.binary.to_str().unwrap(), &["keygen", &path], b"").ok();
         }
         path
     }

@@ -1,0 +1,76 @@
+//! Each binary opens what the other wrote.
+
+use super::*;
+
+#[test]
+fn today_opens_all_that_the_release_wrote() {
+    let release = adopted_by_the_release(&[]);
+    release.require_two_signers();
+    release.append("AGENTS.md", "More.\n");
+    release.run("rehash").ok();
+    release.write("queue/incoming/next.yaml", "role: engineer\n");
+    release.run("stamp queue/incoming/next.yaml").ok();
+    let sync = "openclaw sync --dir bots --config ~/claw/config.json --workspace-base ~/claw/work";
+    release.run(sync).ok();
+    release.write_script("../runner", r#"echo '{"persona": "design", "examined": 2, "findings": []}'"#);
+    let review = "red-team AGENTS.md --runner ../runner --auto --lenses design";
+    release.run(review).ok();
+    release.commit().ok();
+    let stored = release.sh("cat ../claw/.config.json.* ../claw/config.json").ok().stdout;
+
+    let today = release.with_binary(BINARY);
+    assert_eq!(today.verify(), "");
+    assert_eq!(today.run("log --format json").ok().json(), release.run("log --format json").ok().json());
+    today.sign_as("alice", "").ok().says("nothing to sign");
+    today.run("rehash").ok().says("already up to date");
+    today.run("stamp queue/incoming/next.yaml").ok().says("already up to date");
+    today.run("install --claude-code").ok().says("already installed");
+    today.sibling("server.git").run("install").ok().says("already installed");
+    today.git("push -q").ok();
+    today.run(sync).ok();
+    assert_eq!(today.sh("cat ../claw/.config.json.* ../claw/config.json").stdout, stored);
+    today.write_script("../runner", "exit 1");
+    assert_eq!(today.run(&format!("{review} --resume --format json")).ok().json()["complete"], true);
+    assert_eq!(today.git("status --porcelain").stdout, "");
+}
+
+/// The release's hooks, its `verify` and its server all take the working tree as it is.
+#[track_caller]
+fn assert_the_release_accepts(release: &Project) {
+    release.run("verify").ok();
+    release.commit().ok();
+    release.git("push -q").ok();
+}
+
+#[test]
+fn the_release_accepts_what_today_writes_into_its_chain() {
+    let release = adopted_by_the_release(&[]);
+    let today = release.with_binary(BINARY);
+    today.append("AGENTS.md", "More.\n");
+    today.run("rehash").ok();
+    today.write("queue/incoming/next.json", r#"{"role": "engineer"}"#);
+    today.run("stamp queue/incoming/next.json").ok();
+    assert_the_release_accepts(&release);
+
+    for table in ["SPEC.md", "AGENTS.md"] {
+        today.replace(table, "| max |", "| high |");
+    }
+    today.replace(REVIEWER, "Grep", "Bash");
+    today.replace(SETTINGS, "proxy.example", "other.example");
+    today.write(".claude/agents/security-engineer.md", &agent("security-engineer", "model: claude-opus-4-8"));
+    today.append("prompts/review.txt", "And kind.\n");
+    today.replace(POLICY, "protected: []", "protected: [\"release/*\"]");
+    today.approve().ok();
+    today.run("rehash").ok();
+    assert_the_release_accepts(&release);
+    release.sign_as("alice", "").ok().says("nothing to sign");
+
+    // Each co-signs what the other began.
+    today.require_two_signers();
+    for (first, second, effort) in [(&today, &release, "xhigh"), (&release, &today, "max")] {
+        first.write(REVIEWER, &agent("engineer", &format!("model: claude-opus-4-7\neffort: {effort}\ntools: Read")));
+        first.approve().ok();
+        second.sign_as("bob", "--allow-weaker").ok().says("signed roster");
+        assert_the_release_accepts(&release);
+    }
+}
