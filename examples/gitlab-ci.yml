@@ -6,6 +6,8 @@ agentguard:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+    # Protect in GitLab each branch and tag that the policy's `protected` names.
+    - if: $CI_COMMIT_REF_PROTECTED == "true"
   script:
     # Built outside the checkout, so that no file in the change can steer the build.
     - (cd / && cargo install agentguard-cli --locked)

@@ -1,6 +1,7 @@
 //! SHA-256 digests.
 
 use std::fmt;
+use std::io::BufRead as _;
 use std::str::FromStr;
 
 use sha2::{Digest as _, Sha256};
@@ -13,6 +14,19 @@ pub(crate) struct Digest([u8; 32]);
 impl Digest {
     pub fn of_bytes(bytes: &[u8]) -> Self {
         Self(Sha256::digest(bytes).into())
+    }
+
+    /// With the file's size. It may be larger than memory.
+    pub fn of_file(path: &std::path::Path) -> std::io::Result<(Self, usize)> {
+        let mut file = std::io::BufReader::new(std::fs::File::open(path)?);
+        let (mut hasher, mut size) = (Sha256::new(), 0);
+        while let chunk @ [_, ..] = file.fill_buf()? {
+            let length = chunk.len();
+            hasher.update(chunk);
+            file.consume(length);
+            size += length;
+        }
+        Ok((Self(hasher.finalize().into()), size))
     }
 
     /// Reads CRLF and CR as LF, so that a checkout's line ends do not matter.

@@ -11,6 +11,17 @@ use crate::source::read_named_file;
 pub(super) struct Event {
     pub default_branch: Option<String>,
     pub target: Option<Target>,
+    pub proposal: Option<Proposal>,
+}
+
+/// The commit that a pull request or a merge queue proposes.
+pub(super) struct Proposal {
+    /// Absent if the event does not say.
+    pub commit: Option<String>,
+    /// The ref from which it can be fetched.
+    pub source: Option<String>,
+    /// The service checks out the default branch unless the workflow says otherwise.
+    pub starts_on_base: bool,
 }
 
 /// The ref that a push moved, or that a pull request asks to move.
@@ -46,23 +57,32 @@ fn github(name: &str, payload: &Value) -> Event {
     let text = |pointer: &str| payload.pointer(pointer).and_then(Value::as_str).map(str::to_owned);
     let target = match name {
         "push" => text("/ref").or_else(|| variable("GITHUB_REF")).map(|name| target(name, text("/before"), false)),
-        "merge_group" => text("/merge_group/base_ref").map(|name| target(name, text("/merge_group/base_sha"), false)),
+        // Its `base_sha` is the entry ahead in the queue, which nobody has checked and may never land.
+        "merge_group" => text("/merge_group/base_ref")
+            .map(|name| target(name.strip_prefix("refs/heads/").unwrap_or(&name).to_owned(), None, true)),
         _ => text("/pull_request/base/ref")
             .or_else(|| variable("GITHUB_BASE_REF"))
             .map(|name| target(name, text("/pull_request/base/sha"), true)),
     };
-    Event { default_branch: text("/repository/default_branch"), target }
+    let starts_on_base = name == "pull_request_target";
+    let commit = text("/pull_request/head/sha").or_else(|| text("/merge_group/head_sha"));
+    let number = payload.pointer("/pull_request/number").or(payload.get("number")).and_then(Value::as_u64);
+    let source = number.map(|number| format!("refs/pull/{number}/head")).or_else(|| text("/merge_group/head_ref"));
+    let proposal = (commit.is_some() || starts_on_base).then_some(Proposal { commit, source, starts_on_base });
+    Event { default_branch: text("/repository/default_branch"), target, proposal }
 }
 
 fn gitlab() -> Event {
     // The diff base is the merge base, not the target's tip, so it is no stand-in for that.
-    let request = variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
-        .map(|name| target(name, variable("CI_MERGE_REQUEST_TARGET_BRANCH_SHA"), true));
+    // In a merge train, the target's commit may be the entry ahead.
+    let is_queued = variable("CI_MERGE_REQUEST_EVENT_TYPE").is_some_and(|kind| kind == "merge_train");
+    let old_value = variable("CI_MERGE_REQUEST_TARGET_BRANCH_SHA").filter(|_| !is_queued);
+    let request = variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME").map(|name| target(name, old_value, true));
     let push = || {
         variable("CI_COMMIT_BRANCH")
             .map(|name| target(format!("refs/heads/{name}"), variable("CI_COMMIT_BEFORE_SHA"), false))
     };
-    Event { default_branch: variable("CI_DEFAULT_BRANCH"), target: request.or_else(push) }
+    Event { default_branch: variable("CI_DEFAULT_BRANCH"), target: request.or_else(push), proposal: None }
 }
 
 /// The full name of the ref that this push event deleted.

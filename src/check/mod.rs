@@ -2,8 +2,11 @@
 
 mod ci;
 mod commits;
+mod fallbacks;
 mod lowered;
 pub(crate) mod overview;
+mod proposed;
+mod protected;
 mod push;
 pub(crate) mod stance;
 mod standing;
@@ -12,6 +15,8 @@ mod updates;
 use std::path::PathBuf;
 
 pub(crate) use commits::{Commits, combine};
+pub(crate) use proposed::proposed_elsewhere;
+pub(crate) use protected::Protection;
 pub(crate) use push::deleted_in_ci;
 pub(crate) use stance::Stance;
 pub(crate) use standing::Standing;
@@ -66,13 +71,19 @@ impl<'a> Check<'a> {
 
     fn judge(&self, chain: &Chain, signed: &Link) -> Result<(Vec<Finding>, Checked)> {
         let mut findings = Vec::new();
-        let facts = Facts::read(self.source, &signed.roster.policy, &mut findings)?;
+        let facts = Facts::read(self.source, &signed.roster.policy, Some(&signed.roster), &mut findings)?;
         if let Some(file) = facts::read_policy(self.source, &mut findings)? {
             findings.extend(rules::signed_files::policy(&file, signed));
         }
         findings.extend(facts.spec.iter().flat_map(|table| rules::signed_files::spec(table, signed)));
         findings.extend(rules::signed_files::pins(&facts.pins, signed));
         findings.extend(facts.roster_table().into_iter().flat_map(|table| rules::tables::roster(table, signed)));
+        let layouts = &signed.roster.policy.tables;
+        for (table, layout) in [(facts.spec.as_ref(), &layouts.spec), (facts.roster_table(), &layouts.roster)] {
+            if let Some(table) = table {
+                findings.extend(self.fallback_efforts(table, layout, signed)?);
+            }
+        }
         findings.extend(rules::definitions::check(&facts.agents, signed));
         let lowered = self.lowered_models(&facts, &signed.roster, &findings)?;
         findings.extend(lowered);

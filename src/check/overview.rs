@@ -1,5 +1,7 @@
 //! Each role and definition beside its floor.
 
+use std::collections::{BTreeSet, HashMap, HashSet};
+
 use serde::Serialize;
 
 use crate::facts::Facts;
@@ -22,14 +24,20 @@ pub(crate) struct Row {
 }
 
 pub(crate) fn rows(signed: &Link, facts: &Facts, findings: &[Finding]) -> Vec<Row> {
+    let mut by_place: HashMap<_, BTreeSet<crate::Rule>> = HashMap::new();
+    for finding in findings {
+        by_place.entry((finding.path.as_deref(), finding.role.as_deref())).or_default().insert(finding.rule);
+    }
     let row = |role: String, harness, path: &str, floor: Option<&Assignment>, now: Option<&Assignment>| {
         let model = |assignment: Option<&Assignment>| assignment.map(|assignment| assignment.model_label().to_owned());
         let effort = |assignment: Option<&Assignment>| Some(assignment?.effort.as_ref()?.to_string());
-        let own = findings.iter().filter(|finding| {
-            finding.path.as_deref() == Some(path)
-                && finding.role.as_ref().map_or(Option::is_some(&harness), |name| *name == role)
-        });
-        let findings = own.map(|finding| finding.rule).collect::<std::collections::BTreeSet<_>>().into_iter().collect();
+        let rules_of = |role: Option<&str>| by_place.get(&(Some(path), role)).cloned().unwrap_or_default();
+        let mut rules = rules_of(Some(&role));
+        // A finding that names no role is about a definition's whole file.
+        if Option::is_some(&harness) {
+            rules.extend(rules_of(None));
+        }
+        let findings = rules.into_iter().collect();
         Row {
             role,
             harness,
@@ -46,8 +54,7 @@ pub(crate) fn rows(signed: &Link, facts: &Facts, findings: &[Finding]) -> Vec<Ro
         facts.roster_table().or(facts.spec.as_ref().filter(|_| signed.roster.policy.roster.is_none())),
     );
     let path = table.map(|table| table.path.as_str()).or(signed.roster.policy.roster.as_deref()).unwrap_or_default();
-    let roles: std::collections::BTreeSet<_> =
-        floors.keys().chain(table.into_iter().flat_map(|table| table.roles.keys())).collect();
+    let roles: BTreeSet<_> = floors.keys().chain(table.into_iter().flat_map(|table| table.roles.keys())).collect();
     let in_table = roles.into_iter().map(|role| {
         row(
             role.to_string(),
@@ -68,7 +75,8 @@ pub(crate) fn rows(signed: &Link, facts: &Facts, findings: &[Finding]) -> Vec<Ro
             Some(&definition.runs_on),
         )
     });
-    let gone = approved.iter().enumerate().filter(|(index, _)| !counterparts.contains(&Some(*index)));
+    let kept: HashSet<usize> = counterparts.iter().flatten().copied().collect();
+    let gone = approved.iter().enumerate().filter(|(index, _)| !kept.contains(index));
     in_table
         .chain(present)
         .chain(gone.map(|(_, old)| row(old.label(), Some(old.harness), &old.path, Some(&old.runs_on), None)))

@@ -1,28 +1,19 @@
 //! Checks the ref updates of a push, from the sender's side or the server's.
 
-use super::stance::{default_branch, in_ci, is_protected, missing_base};
+use super::protected::{Protection, has_chain};
+use super::stance::{default_branch, in_ci, missing_base};
 use super::{Commits, Stance, Update, ci, combine};
 use crate::error::Result;
 use crate::report::{Finding, Report, Rule};
-use crate::source::{Branch, ObjectId, Repo, Source, Tip};
-use crate::trust::{ChainFiles, roster_path};
+use crate::source::{Repo, Tip};
+use crate::text::shell_word;
+use crate::trust::roster_path;
 
 impl Commits<'_> {
-    /// `defaults` are the names that count as the default branch; the last one's tip is the base.
-    pub fn check_push(&self, updates: &[Update], defaults: &[Branch]) -> Result<Option<Report>> {
-        let default = defaults.last().and_then(|branch| branch.tip.as_ref());
+    pub fn check_push(&self, updates: &[Update], protection: &Protection) -> Result<Option<Report>> {
         let mut report = None;
-        // Notes are commits whose trees are no checkout of the project.
-        for update in updates.iter().filter(|update| !update.name.starts_with("refs/notes/")) {
-            if update.name.starts_with("refs/replace/") {
-                let is_refused = update.new.is_some() && self.is_guarded(default.map(|tip| tip.commit))?;
-                combine(&mut report, is_refused.then(|| Report::of(vec![replacement(&update.name)])));
-                continue;
-            }
-            let is_default =
-                defaults.iter().any(|branch| update.name.strip_prefix("refs/heads/") == Some(&branch.name));
-            let protected = is_default || is_protected(self.repo, default, &update.name)?;
-            let mut found = self.check_update(update, protected, default)?;
+        for update in updates {
+            let mut found = self.check_ref(update, protection)?;
             for finding in
                 found.iter_mut().flat_map(|found| &mut found.findings).filter(|finding| finding.commit.is_some())
             {
@@ -31,6 +22,28 @@ impl Commits<'_> {
             combine(&mut report, found);
         }
         Ok(report)
+    }
+
+    fn check_ref(&self, update: &Update, protection: &Protection) -> Result<Option<Report>> {
+        let default = protection.default.as_ref();
+        // A push to a symbolic ref moves the ref behind it.
+        let names =
+            if protection.is_server { self.repo.names_behind(&update.name)? } else { vec![update.name.clone()] };
+        // Notes are commits whose trees are no checkout of the project.
+        if names.iter().all(|name| name.starts_with("refs/notes/")) {
+            return Ok(None);
+        }
+        if names.iter().any(|name| name.starts_with("refs/replace/")) {
+            let is_guarded = protection.stand_in.is_some() || has_chain(self.repo, default.map(|tip| tip.commit))?;
+            return Ok((update.new.is_some() && is_guarded).then(|| Report::of(vec![replacement(&update.name)])));
+        }
+        if let Some(guarded) = &protection.stand_in
+            && update.new.is_some()
+            && names.iter().any(|name| protection.would_replace_the_default(name))
+        {
+            return Ok(Some(Report::of(vec![new_default(&update.name, guarded)])));
+        }
+        self.check_update(update, names.iter().any(|name| protection.covers(name)), default)
     }
 
     fn check_update(&self, update: &Update, protected: bool, default: Option<&Tip>) -> Result<Option<Report>> {
@@ -48,7 +61,8 @@ impl Commits<'_> {
         let Some(tip) = update.new.map(|new| objects.peel_to_commit(new)).transpose()?.flatten() else {
             let drops_an_anchor = protected
                 && update.old.is_some()
-                && (self.is_guarded(old.map(|tip| tip.commit))? || self.is_guarded(default.map(|tip| tip.commit))?);
+                && (has_chain(self.repo, old.map(|tip| tip.commit))?
+                    || has_chain(self.repo, default.map(|tip| tip.commit))?);
             return Ok(drops_an_anchor.then(|| Report::of(vec![deleted(&update.name)])));
         };
         let base = match protected {
@@ -58,14 +72,9 @@ impl Commits<'_> {
         self.check(tip, &Stance { base, strict: protected || in_ci() })
     }
 
-    fn is_guarded(&self, commit: Option<ObjectId>) -> Result<bool> {
-        let Some(commit) = commit else { return Ok(false) };
-        Ok(ChainFiles::list(&Source::commit(self.repo, commit)?, &mut Vec::new())?.newest_serial().is_some())
-    }
-
     fn is_guarded_anywhere(&self, update: &Update, default: Option<&Tip>) -> Result<bool> {
         let new = update.new.map(|new| self.repo.objects.peel_to_commit(new)).transpose()?.flatten();
-        Ok(self.is_guarded(new)? || self.is_guarded(default.map(|tip| tip.commit))?)
+        Ok(has_chain(self.repo, new)? || has_chain(self.repo, default.map(|tip| tip.commit))?)
     }
 }
 
@@ -84,11 +93,17 @@ fn replacement(name: &str) -> Finding {
     refused(name, "would make git show other content than was checked", help)
 }
 
+fn new_default(name: &str, guarded: &str) -> Finding {
+    let reason = format!("would become the server's default branch, and {guarded} would lose its protection");
+    let head = shell_word(&format!("refs/heads/{guarded}"));
+    let help = format!(
+        "the server's HEAD names a branch that does not exist: have an administrator run `git symbolic-ref HEAD {head}` there"
+    );
+    refused(name, &reason, &help)
+}
+
 /// The finding for a CI run on a push that deleted a protected ref.
 pub(crate) fn deleted_in_ci(repo: &Repo) -> Result<Option<Finding>> {
     let Some(name) = ci::deleted_ref() else { return Ok(None) };
-    let default = default_branch(repo)?;
-    let is_default = default.as_ref().is_some_and(|branch| name.strip_prefix("refs/heads/") == Some(&branch.name));
-    Ok((is_default || is_protected(repo, default.and_then(|branch| branch.tip).as_ref(), &name)?)
-        .then(|| deleted(&name)))
+    Ok(Protection::of_remote(repo, default_branch(repo)?)?.covers(&name).then(|| deleted(&name)))
 }

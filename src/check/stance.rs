@@ -1,10 +1,10 @@
 //! Which branch a change is headed for, and how strictly it is held to it.
 
 use super::ci::{self, Event};
+use super::protected::ProtectedGlobs;
 use crate::error::{Error, Result};
-use crate::source::{Branch, Globs, Repo, Source, Tags, Tip};
+use crate::source::{Branch, Repo, Tags, Tip};
 use crate::text::shell_word;
-use crate::trust::ChainFiles;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Stance {
@@ -38,22 +38,23 @@ impl Stance {
 
     fn in_ci(repo: &Repo, event: Event) -> Result<Self> {
         let remote = repo.main_remote();
-        let tracking = |branch: &str| repo.tip_of(&format!("refs/remotes/{remote}/{branch}"));
-        let default = match &event.default_branch {
+        let tracking = |branch: &str| match repo.tip_of(&format!("refs/remotes/{remote}/{branch}"))? {
             // In a fork's pull request, a local branch of that name may be the fork's.
-            Some(name) if repo.has_remotes() => Some(Branch { name: name.clone(), tip: tracking(name)? }),
-            Some(name) => Some(Branch {
-                name: name.clone(),
-                tip: tracking(name)?.or(repo.tip_of(&format!("refs/heads/{name}"))?),
-            }),
+            None if !repo.has_remotes() => repo.tip_of(&format!("refs/heads/{branch}")),
+            tip => Ok(tip),
+        };
+        let default = match &event.default_branch {
+            Some(name) => Some(Branch { name: name.clone(), tip: tracking(name)? }),
             None => default_branch(repo)?,
         };
         let Some(target) = &event.target else { return Self::strict_default(repo, default) };
         let branch = target.name.strip_prefix("refs/heads/").unwrap_or(&target.name);
         let is_default = default.as_ref().is_none_or(|default| default.name == branch);
-        if !is_default && !is_protected(repo, Self::strict_default(repo, default.clone())?.base.as_ref(), &target.name)?
-        {
-            return Self::strict_default(repo, default);
+        if !is_default {
+            let against_default = Self::strict_default(repo, default.clone())?;
+            if !ProtectedGlobs::of(repo, against_default.base.as_ref())?.matches(&target.name) {
+                return Ok(against_default);
+            }
         }
         let recorded = target
             .old_value
@@ -131,16 +132,4 @@ pub(super) fn missing_base(repo: &Repo, what: &str, to_fetch: &str) -> Error {
         shell_word(&repo.main_remote()),
         shell_word(to_fetch)
     ))
-}
-
-/// Whether the default branch's signed policy protects the ref with this full name.
-pub(super) fn is_protected(repo: &Repo, default: Option<&Tip>, name: &str) -> Result<bool> {
-    let Some(default) = default else { return Ok(false) };
-    let source = Source::commit(repo, default.commit)?;
-    let files = ChainFiles::list(&source, &mut Vec::new())?;
-    let Some(newest) = files.newest_serial() else { return Ok(false) };
-    // If the policy cannot be read, nothing can be shown to be unprotected.
-    let Ok(link) = files.read(&source, newest)? else { return Ok(true) };
-    let globs = Globs::new(&link.roster.policy.protected)?;
-    Ok(globs.matches(name) || name.strip_prefix("refs/heads/").is_some_and(|branch| globs.matches(branch)))
 }

@@ -163,7 +163,9 @@ impl Console {
         report: &mut Report,
         show: impl Fn(&std::path::Path) -> String,
     ) -> Result<()> {
-        if !dry_run {
+        if dry_run {
+            plan.check()?;
+        } else {
             plan.apply()?;
         }
         let last: std::collections::BTreeMap<String, bool> =

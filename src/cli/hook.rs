@@ -3,12 +3,13 @@ use std::io::IsTerminal;
 use super::console::{read_stdin, to_stderr};
 use super::verify::Verify;
 use super::{Console, Trust};
-use crate::check::{Commits, Update};
+use crate::check::{Commits, Protection, Update};
 use crate::error::{Error, Result};
 use crate::facts::queue::outside_folders;
+use crate::install::ServerOptions;
 use crate::report::{Finding, Report};
 use crate::runtime::claude_hook::{self, Answer};
-use crate::source::{Branch, Repo};
+use crate::source::Repo;
 
 const MAX_INPUT_BYTES: u64 = 128 << 20;
 
@@ -26,7 +27,7 @@ pub(super) enum Hook {
         #[command(flatten)]
         push: Push,
     },
-    /// Check the tip of each ref that a server is receiving
+    /// Check the tip of each ref that a server is receiving, with the options that `install` stored too
     PreReceive(Push),
     /// Check a spawn or a subagent's tool call, given on standard input
     ClaudeCode(Trust),
@@ -66,32 +67,37 @@ impl Push {
             .filter(|name| repo.config(&format!("remote.{name}.url")).is_some());
         let remote = remote.unwrap_or_else(|| repo.main_remote());
         let updates = Update::of_pre_push(&repo, &remote, &input_from_git()?)?;
-        let default = repo.default_branch(&remote)?;
+        let protection = Protection::of_remote(&repo, repo.default_branch(&remote)?)?;
         let mut notes = Vec::new();
         let outside = outside_folders(&repo, &[], &mut notes)?;
-        let report = self.check(&repo, &updates, default.as_slice(), &outside)?;
+        let report = check(&repo, &updates, &protection, self.options()?, &outside)?;
         Ok(report.map(|report| report.with_notes(notes)))
     }
 
     fn receiving(&self) -> Result<Option<Report>> {
         let repo = Repo::from_environment()?;
         let updates = Update::of_pre_receive(&repo, &input_from_git()?)?;
-        self.check(&repo, &updates, &repo.served_default_branches()?, &[])
+        let options = self.options()?.and(ServerOptions::configured(&repo)?);
+        check(&repo, &updates, &Protection::of_server(&repo)?, options, &[])
     }
 
-    fn check(
-        &self,
-        repo: &Repo,
-        updates: &[Update],
-        defaults: &[Branch],
-        outside_queues: &[std::path::PathBuf],
-    ) -> Result<Option<Report>> {
-        let commits = Commits { repo, trusted: &self.trust.digests()?, outside_queues, each_commit: self.each_commit };
-        let report = commits.check_push(updates, defaults)?;
-        // Only a pushed branch makes the lack of a roster worth a remark.
-        let has_branch = updates.iter().any(|update| update.new.is_some() && update.name.starts_with("refs/heads/"));
-        Ok(report.or_else(|| (!has_branch).then(Report::default)))
+    fn options(&self) -> Result<ServerOptions> {
+        Ok(ServerOptions { each_commit: self.each_commit, trusted: self.trust.digests()? })
     }
+}
+
+fn check(
+    repo: &Repo,
+    updates: &[Update],
+    protection: &Protection,
+    options: ServerOptions,
+    outside_queues: &[std::path::PathBuf],
+) -> Result<Option<Report>> {
+    let commits = Commits { repo, trusted: &options.trusted, outside_queues, each_commit: options.each_commit };
+    let report = commits.check_push(updates, protection)?;
+    // Only a pushed branch makes the lack of a roster worth a remark.
+    let has_branch = updates.iter().any(|update| update.new.is_some() && update.name.starts_with("refs/heads/"));
+    Ok(report.or_else(|| (!has_branch).then(Report::default)))
 }
 
 fn input_from_git() -> Result<Vec<u8>> {

@@ -1,7 +1,8 @@
+use super::console::cancelled;
 use super::{Console, DryRun, install};
-use crate::check::stance::default_branch;
-use crate::edit::init::{Init as Starter, Started};
+use crate::edit::init::{Init as Starter, Questions, Started};
 use crate::error::Result;
+use crate::files::Plan;
 use crate::install::git_hooks::Hooks;
 use crate::install::github_workflow;
 use crate::report::Report;
@@ -13,6 +14,7 @@ use crate::trust::Signer;
 ///
 /// Finds tables, queues and definitions, then writes the policy, a SPEC table if there is only a
 /// roster, the hash record and roster 1. If `verify` would then fail, it writes nothing.
+/// A policy that is already there is kept, and gains the keys that it leaves out.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  agentguard init --key ~/.ssh/agentguard\n  agentguard init --adopt    With packets that carry no hash yet"
@@ -40,6 +42,32 @@ pub(super) struct Init {
     write: DryRun,
 }
 
+struct Asking<'a> {
+    console: &'a Console,
+    asks: bool,
+}
+
+impl Questions for Asking<'_> {
+    fn guards_folder(&self, folder: &str) -> Result<bool> {
+        Ok(!self.asks
+            || self.console.confirm(&format!("No harness reads {folder}/, but it holds agents. Guard them too?"))?)
+    }
+
+    fn which_table(&self, what: &str, paths: &[&str]) -> Result<Option<usize>> {
+        if !self.asks || !self.console.can_ask() {
+            return Ok(None);
+        }
+        let choices = crate::text::joined(paths.iter().zip(1..).map(|(path, number)| format!("{number}) {path}")));
+        loop {
+            let answer = self.console.ask(&format!("Which is {what}? {choices}:"))?.ok_or_else(cancelled)?;
+            let is_answer = |(path, number): (&&str, usize)| answer == *path || answer == number.to_string();
+            if let Some(index) = paths.iter().zip(1..).position(is_answer) {
+                return Ok(Some(index));
+            }
+        }
+    }
+}
+
 impl Init {
     pub fn run(self, console: &Console) -> Result<Report> {
         let repo = Repo::from_environment()?;
@@ -51,16 +79,14 @@ impl Init {
             signer_name: self.signer.as_deref(),
             adopts_packets: self.adopt,
             replaces_chain: self.force,
+            questions: &Asking { console, asks: !self.yes },
         };
-        let accepts = |glob: &str| {
-            Ok(self.yes
-                || console.confirm(&format!("No harness reads {glob}, but it holds agents. Guard them too?"))?)
-        };
-        let Started { mut plan, roster, digest, mut report } = match starter.plan(accepts)? {
+        let mut plan = Plan::default();
+        let advice = if self.no_hooks { None } else { Some(Hooks::of(&repo).install(Default::default(), &mut plan)?) };
+        let Started { plan, roster, digest, mut report } = match starter.plan(plan)? {
             Ok(started) => started,
             Err(refusal) => return Ok(refusal.with_notes(["nothing was written".to_owned()])),
         };
-        let advice = if self.no_hooks { None } else { Some(Hooks::of(&repo).install(&mut plan)?) };
         console.apply(&plan, self.write.dry_run, &mut report, |path| repo.display_path(path))?;
         advice.into_iter().for_each(|advice| install::advise(console, advice, &mut report));
 
@@ -76,11 +102,7 @@ impl Init {
         if self.write.dry_run {
             return Ok(report);
         }
-        let branch = default_branch(&repo)?
-            .map(|branch| branch.name)
-            .or(repo.symbolic_target("HEAD")?)
-            .unwrap_or_else(|| "main".to_owned());
-        let workflow = github_workflow(&digest, branch.trim_start_matches("refs/heads/"));
+        let workflow = github_workflow(&digest, &repo.default_branch_name()?, &roster.policy);
         console.say(format!("digest: {digest}"));
         console.say("");
         console.say("Commit these files. Local hooks can be skipped, so also save this as");

@@ -1,20 +1,30 @@
 use super::{Console, DryRun};
-use crate::error::Result;
+use crate::digest::Digest;
+use crate::error::{Error, Result};
 use crate::files::Plan;
 use crate::install::git_hooks::Hooks;
-use crate::install::{claude_code, is_on_path};
+use crate::install::{ServerOptions, claude_code, is_on_path};
 use crate::report::Report;
 use crate::source::Repo;
 
 /// Wire the hooks into this clone, or pre-receive into a bare repository
 ///
 /// Hooks that are already there keep running. A `core.hooksPath` that is set stays as it is.
+/// A server's options are kept in its git configuration, and a later `install` keeps them.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  agentguard install --claude-code\n  agentguard -C /srv/git/project.git install")]
+#[command(
+    after_help = "Examples:\n  agentguard install --claude-code\n  agentguard -C /srv/git/project.git install --each-commit"
+)]
 pub(super) struct Install {
     /// Also add the run-time hook to .claude/settings.json
     #[arg(long)]
     claude_code: bool,
+    /// On a server: check every pushed commit, and not only each tip
+    #[arg(long)]
+    each_commit: bool,
+    /// On a server: require each chain to hold the roster with this digest, in place of any earlier one
+    #[arg(long, value_name = "DIGEST", value_delimiter = ',')]
+    trust: Vec<Digest>,
     #[command(flatten)]
     write: DryRun,
 }
@@ -35,7 +45,15 @@ impl Install {
         let repo = Repo::from_environment()?;
         let _lock = self.write.lock(&repo)?;
         let (mut plan, mut report) = (Plan::default(), Report::default());
-        let advice = Hooks::of(&repo).install(&mut plan)?;
+        let asked = ServerOptions { each_commit: self.each_commit, trusted: self.trust };
+        if !repo.is_bare() && asked != ServerOptions::default() {
+            return Err(Error::new(
+                "`--each-commit` and `--trust` are options of a server, and this repository is not bare",
+            )
+            .with_help("run this in the server's repository; in CI, give the same flags to `verify`"));
+        }
+        let advice = Hooks::of(&repo).install(asked, &mut plan)?;
+        report.notes.extend(unborn_head(&repo)?);
         if self.claude_code {
             claude_code::install(repo.root()?, &mut plan)?;
             report
@@ -49,6 +67,12 @@ impl Install {
         advise(console, advice, &mut report);
         Ok(report)
     }
+}
+
+/// A note for a server that has branches, none of which its `HEAD` names.
+pub(super) fn unborn_head(repo: &Repo) -> Result<Option<String>> {
+    let is_lost = repo.is_bare() && repo.commit_of("HEAD")?.is_none() && !repo.all_refs()?.is_empty();
+    Ok(is_lost.then(|| "HEAD names no branch: set it with `git symbolic-ref HEAD refs/heads/BRANCH`".to_owned()))
 }
 
 /// Tells what must be done by hand before the hooks run.

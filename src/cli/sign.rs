@@ -3,6 +3,7 @@ use super::{Console, DryRun};
 use crate::check::Stance;
 use crate::edit::sign::Signing;
 use crate::error::Result;
+use crate::install::push_filters;
 use crate::report::{Family, Report, Rule};
 use crate::source::Repo;
 use crate::text::counted;
@@ -88,6 +89,12 @@ impl Sign {
         if !self.write.dry_run {
             console.say(format!("signed roster {serial}, digest {digest}"));
             console.say("run `git add .agentguard`, so that the next commit carries it");
+            if proposal.changes.iter().any(|change| change.aspect == "protected" && change.to.is_some()) {
+                let filters = push_filters(&repo.default_branch_name()?, &proposal.roster.policy).join("` and `");
+                report.notes.push(format!(
+                    "CI must run for each protected ref; in a GitHub workflow, put `{filters}` under `push:`"
+                ));
+            }
             report.detail("serial", serial);
             report.detail("digest", digest);
             what_is_left(Signing::new(&repo, Stance::lenient(&repo)?).check_after().unwrap_or_default(), &mut report);

@@ -4,8 +4,8 @@ use crate::check::{Check, Stance, not_guarded};
 use crate::error::{Error, Result};
 use crate::facts::Facts;
 use crate::facts::gaps::unguarded;
-use crate::install::git_hooks::HookState;
-use crate::install::hook_states;
+use crate::install::git_hooks::{HookState, Hooks};
+use crate::install::{ServerOptions, hook_states};
 use crate::report::Report;
 use crate::source::{Repo, Source};
 use crate::text::{counted, joined};
@@ -19,18 +19,21 @@ impl Status {
     pub fn run(self, console: &Console) -> Result<Report> {
         let repo = Repo::from_environment()?;
         let (stance, hooks) = (Stance::lenient(&repo)?, hook_states(&repo));
-        let no_roster = || if repo.is_bare() { not_yet_pushed(&hooks) } else { not_guarded() };
+        let server = Hooks::of(&repo).server_options()?;
+        let no_roster = || server.as_ref().map_or_else(not_guarded, |options| not_yet_pushed(&hooks, options));
         let (source, tips) = if repo.is_bare() {
             let served = stance.base.as_ref().ok_or_else(no_roster)?.commit;
             (Source::commit(&repo, served)?, vec![served])
         } else {
             (Source::working_tree(&repo)?, repo.next_parents()?)
         };
-        let check = Check::new(&repo, &source, &stance, &tips);
+        let trusted = server.as_ref().map_or(&[][..], |options| &options.trusted);
+        let check = Check { trusted, ..Check::new(&repo, &source, &stance, &tips) };
         let (standing, checked) = check.standing()?.zip(check.run()?).ok_or_else(no_roster)?;
         let Some(signed) = standing.chain.newest() else { return Ok(checked) };
         let policy = &signed.roster.policy;
-        let rows = rows(signed, &Facts::read(&source, policy, &mut Vec::new())?, &checked.findings);
+        let rows =
+            rows(signed, &Facts::read(&source, policy, Some(&signed.roster), &mut Vec::new())?, &checked.findings);
         let errors = checked.findings.iter().filter(|finding| finding.is_error()).count();
 
         console.answer(format!("{} on {}", signed.credit(), signed.roster.signed_at));
@@ -58,6 +61,7 @@ impl Status {
                 })
                 .collect::<Vec<_>>(),
         );
+        server.iter().for_each(|options| console.answer(describe(options)));
         console.answer("");
         console.answer(format!(
             "`agentguard verify` finds {} and {}",
@@ -69,10 +73,15 @@ impl Status {
         report
             .notes
             .extend(hooks.iter().any(|hook| !hook.runs).then(|| "`agentguard install` wires the hooks in".to_owned()));
-        if !repo.is_bare() {
-            report.notes.extend(unguarded(&repo, &source, policy)?);
-        } else if repo.commit_of("HEAD")?.is_none() {
-            report.notes.push("HEAD names no branch: set it with `git symbolic-ref HEAD refs/heads/BRANCH`".to_owned());
+        if let Some(options) = &server {
+            report.notes.extend(super::install::unborn_head(&repo)?);
+            if trusted.iter().any(|digest| standing.chain.links().iter().all(|link| link.digest != *digest)) {
+                report.notes.push("the chain lacks the trusted roster, so every push is refused".to_owned());
+            }
+            report.detail("each_commit", options.each_commit);
+            report.detail("trust", trusted);
+        } else {
+            report.notes.extend(unguarded(&repo, &source, policy, &signed.roster.agents)?);
         }
         report.detail("roster", super::log::summary(signed));
         report.detail("signers", &policy.signers);
@@ -92,8 +101,17 @@ fn cells(row: &Row) -> Vec<String> {
     vec![row.role.clone(), floor, or_dash(&row.model), or_dash(&row.effort), state, row.path.clone()]
 }
 
-fn not_yet_pushed(hooks: &[HookState]) -> Error {
+fn describe(options: &ServerOptions) -> String {
+    let each_commit = if options.each_commit { "on" } else { "off" };
+    let trusted = if options.trusted.is_empty() { "not set".to_owned() } else { joined(&options.trusted) };
+    format!("--each-commit is {each_commit}, and --trust is {trusted}")
+}
+
+fn not_yet_pushed(hooks: &[HookState], options: &ServerOptions) -> Error {
     let hook = if hooks.iter().all(|hook| hook.runs) { "runs" } else { "does not run" };
-    Error::new(format!("the default branch has no signed roster yet; the pre-receive hook {hook}"))
-        .with_help("push a branch on which `agentguard init` was run, and make HEAD name it")
+    Error::new(format!(
+        "the default branch has no signed roster yet; the pre-receive hook {hook}; {}",
+        describe(options)
+    ))
+    .with_help("push a branch on which `agentguard init` was run, and make HEAD name it")
 }

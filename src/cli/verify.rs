@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use super::{Console, Trust};
 use crate::check::stance::in_ci;
-use crate::check::{Check, Commits, Stance, combine, deleted_in_ci, not_guarded};
+use crate::check::{Check, Commits, Stance, combine, deleted_in_ci, not_guarded, proposed_elsewhere};
 use crate::error::{Error, Result};
 use crate::facts::queue::outside_folders;
 use crate::report::Report;
@@ -11,7 +11,7 @@ use crate::source::{ObjectId, Repo, Source, Tags};
 /// Check the working tree, the index or a commit against the signed roster
 ///
 /// With CI set, it checks the commit as well as the working tree, and takes the base from the
-/// GitHub or GitLab event.
+/// GitHub or GitLab event. If a pull request is not what is checked out, it checks its head instead.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  agentguard verify --staged\n  agentguard verify --rev HEAD --base origin/main --format sarif"
@@ -78,12 +78,14 @@ impl Verify {
             return Ok(Some(Report::of(vec![deletion])));
         }
         let stance = Stance::of_check(&repo, self.base.as_deref())?;
-        let commit = match &self.rev {
+        let named = match &self.rev {
             Some(revision) => Some(commit_named(&repo, revision)?),
-            None if !self.staged && (in_ci() || self.each_commit || repo.is_bare()) => repo.commit_of("HEAD")?,
+            None if in_ci() && !self.staged => proposed_elsewhere(&repo, &stance)?,
             None => None,
         };
-        let reads_files = self.staged || (self.rev.is_none() && !repo.is_bare());
+        let reads_head = !self.staged && (in_ci() || self.each_commit || repo.is_bare());
+        let commit = if named.is_none() && reads_head { repo.commit_of("HEAD")? } else { named };
+        let reads_files = self.staged || (named.is_none() && !repo.is_bare());
         let mut report = None;
         if reads_files {
             let source = if self.staged { Source::index(&repo)? } else { Source::working_tree(&repo)? };

@@ -12,6 +12,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::digest::Digest;
+use crate::harness::Tries;
 use crate::model::Ladders;
 use crate::report::Rule;
 use crate::text::Spot;
@@ -115,11 +116,13 @@ pub(crate) struct Comparison<'a> {
     /// The older state's, so that a change never ranks itself.
     ladders: &'a Ladders,
     changes: Vec<Change>,
+    tries: Tries,
+    spare_tries: Tries,
 }
 
 impl<'a> Comparison<'a> {
     pub fn new(ladders: &'a Ladders) -> Self {
-        Self { ladders, changes: Vec::new() }
+        Self { ladders, changes: Vec::new(), tries: Tries::default(), spare_tries: Tries::default() }
     }
 
     /// Everything that a signature on `new` would approve.
@@ -129,6 +132,7 @@ impl<'a> Comparison<'a> {
         let path = table(new).or_else(|| table(old)).unwrap_or_else(|| POLICY_PATH.to_owned());
         comparison.roles(&old.roles, &new.roles, &path, Spot::START);
         comparison.roster_efforts(old, new);
+        comparison.fallback_efforts(old, new, &path);
         comparison.agents(&old.agents, &new.agents);
         comparison.policy(&old.policy, &new.policy);
         comparison.pins(&old.pins, &new.pins);

@@ -44,6 +44,20 @@ impl Comparison<'_> {
         }
     }
 
+    pub(super) fn fallback_efforts(&mut self, old: &SignedRoster, new: &SignedRoster, path: &str) {
+        for (name, before, after) in paired(&old.fallback_efforts(), &new.fallback_efforts()) {
+            let effect = match (before, after) {
+                _ if before == after => continue,
+                (Some(before), Some(after)) if after > before => Effect::Stronger,
+                (_, Some(_)) => Effect::Weaker,
+                (_, None) => Effect::Neutral,
+            };
+            let [from, to] = [before, after].map(|effort| effort.map(ToString::to_string));
+            let subject = Subject { role: Some(name.as_str()), path, anchor: Spot::START };
+            self.note(subject, effect, "lower effort", from.as_deref(), to.as_deref());
+        }
+    }
+
     /// `qualifier` says which of the subject's models this is, if it has several.
     pub fn assignment(&mut self, subject: Subject<'_>, qualifier: &str, floor: &Assignment, found: &Assignment) {
         let verdict = floor.judge(&found.model, self.ladders);

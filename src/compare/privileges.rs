@@ -32,8 +32,10 @@ impl Comparison<'_> {
                 before.gains_over(after, harness),
             );
         }
-        self.gains(subject, "permission", widest_gains(&new.permissions, &old.permissions), Vec::new());
-        if !widest_gains(&old.permissions, &new.permissions).is_empty() {
+        let widened = widest_gains(&new.permissions, &old.permissions, &mut self.tries);
+        self.gains(subject, "permission", widened, Vec::new());
+        // What is narrowed is only for people to read, so it must not use up the tries of the check.
+        if !widest_gains(&old.permissions, &new.permissions, &mut self.spare_tries).is_empty() {
             self.note(subject, Effect::Stronger, "permissions narrowed", None, None);
         }
         for (mode, before, after) in paired(&old.modes, &new.modes) {

@@ -142,10 +142,10 @@ fn too_deep(at: Spot) -> Flaw {
     over_limit(at, format!("the file nests deeper than {MAX_DEPTH} levels"))
 }
 
-fn too_many_nodes(at: Spot) -> Flaw {
+pub(crate) fn too_many_nodes(at: Spot) -> Flaw {
     over_limit(at, format!("the file holds more than {MAX_NODES} values"))
 }
 
 fn over_limit(at: Spot, message: String) -> Flaw {
-    Flaw { over_limit: true, ..Flaw::new(at.unquoted(), message, "move that data into a file of its own") }
+    Flaw::limit(at.unquoted(), message, "move that data into a file of its own")
 }

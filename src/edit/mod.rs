@@ -1,7 +1,6 @@
 //! What the commands that write would write. Each gives a plan, or the findings that forbid one.
 
 pub(crate) mod init;
-mod policy_text;
 pub(crate) mod rehash;
 pub(crate) mod sign;
 mod stamp;
@@ -24,7 +23,8 @@ impl Repo {
     /// The working tree as `plan` would leave it.
     fn working_tree_after(&self, plan: &Plan) -> Result<Source<'_>> {
         let changes = plan.outcomes().map(|(path, bytes)| (self.display_path(path), bytes));
-        Ok(Source::working_tree(self)?.after(changes.filter(|(path, _)| !std::path::Path::new(path).is_absolute())))
+        let is_inside = |path: &str| !std::path::Path::new(path).is_absolute() && !path.starts_with(".git/");
+        Ok(Source::working_tree(self)?.after(changes.filter(|(path, _)| is_inside(path))))
     }
 }
 

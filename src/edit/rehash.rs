@@ -1,9 +1,10 @@
 //! Records the roster's hash, and restamps the live packets that still pass.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use super::{Allowed, has_error, now, refusal, standing};
-use crate::check::Stance;
+use crate::check::{Check, Stance};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::facts::queue::{self, Queued, State};
@@ -49,7 +50,8 @@ pub(crate) struct Stamping<'r> {
 impl<'r> Stamping<'r> {
     pub fn open(repo: &'r Repo) -> Result<Allowed<Self>> {
         let source = Source::working_tree(repo)?;
-        let standing = standing(repo, &source, &Stance::lenient(repo)?)?;
+        let stance = Stance::lenient(repo)?;
+        let standing = standing(repo, &source, &stance)?;
         let (chain, mut findings) = (standing.chain, standing.findings);
         let Some(signed) = chain.newest() else { return Ok(Err(refusal(&source, findings))) };
         let policy = &signed.roster.policy;
@@ -58,12 +60,11 @@ impl<'r> Stamping<'r> {
                 .with_help("definitions need no hash: run `agentguard verify`"));
         }
         let roster = Roster::read(&source, policy, &mut findings)?;
-        findings.extend(
-            roster
-                .iter()
-                .filter_map(|roster| roster.table.as_ref())
-                .flat_map(|table| rules::tables::roster(table, signed)),
-        );
+        if let Some(table) = roster.as_ref().and_then(|roster| roster.table.as_ref()) {
+            findings.extend(rules::tables::roster(table, signed));
+            let check = Check::new(repo, &source, &stance, &[]);
+            findings.extend(check.fallback_efforts(table, &policy.tables.roster, signed)?);
+        }
         policy.apply_levels(&mut findings);
         Ok(match roster.filter(|_| !has_error(&findings)) {
             Some(roster) => {
@@ -117,10 +118,13 @@ impl<'r> Stamping<'r> {
                 true => self
                     .stamp_if_it_passes(&standard, &tasks, file.path, &merged, &mut findings)
                     .into_iter()
-                    .for_each(|after| plan.edit(location.to_owned(), before.clone(), after)),
+                    .for_each(|after| plan.edit_queued(location.to_owned(), before.clone(), after)),
                 false => findings.extend(found),
             }
         }
+        let live = queued.iter().filter(|queued| queued.state == State::Live);
+        let folders: BTreeSet<&Path> = live.filter_map(|queued| queued.file.location()?.parent()).collect();
+        folders.into_iter().for_each(|folder| plan.remove_leftovers(folder));
         self.plan = plan;
         let mut report = self.report(findings, files.len());
         report.notes.extend((outside.is_some() && self.lacks_live_packets()?).then(|| {

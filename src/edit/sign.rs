@@ -90,7 +90,7 @@ impl<'r> Signing<'r> {
         let Some(policy) = facts::read_policy(&source, &mut problems)?.map(|file| file.policy) else {
             return Ok(Err(refusal(&source, problems)));
         };
-        let mut roster = Facts::read(&source, &policy, &mut problems)?.draft(&policy);
+        let mut roster = Facts::read(&source, &policy, Some(&newest.roster), &mut problems)?.draft(&policy);
         policy.apply_levels(&mut problems);
         roster.legacy_packets = newest.roster.legacy_packets.clone();
         let changes = Comparison::of_rosters(&newest.roster, &roster).finish();
@@ -122,8 +122,9 @@ impl<'r> Signing<'r> {
     /// Notes on a key that git would commit, and on what a signature would not cover.
     pub fn cautions(&self, signer: &Signer) -> Result<Vec<String>> {
         let source = self.repo.working_tree_after(&self.plan)?;
-        let mut notes = match facts::read_policy(&source, &mut Vec::new())? {
-            Some(file) => facts::gaps::unguarded(self.repo, &source, &file.policy)?,
+        let chain = Chain::of(&source)?;
+        let mut notes = match facts::read_policy(&source, &mut Vec::new())?.zip(chain.newest()) {
+            Some((file, signed)) => facts::gaps::unguarded(self.repo, &source, &file.policy, &signed.roster.agents)?,
             None => Vec::new(),
         };
         notes.extend(signer.exposure(self.repo, &source));

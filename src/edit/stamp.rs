@@ -1,5 +1,6 @@
 //! Writes the roster's hash into the packets that someone names.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::has_error;
@@ -7,7 +8,7 @@ use super::rehash::Stamping;
 use crate::error::{Error, Result};
 use crate::facts;
 use crate::facts::queue::{self, PacketFile, State};
-use crate::files::Plan;
+use crate::files::{Plan, refuse_link_out_of_repository};
 use crate::report::{Finding, Report, Rule};
 use crate::rules::packets::Tasks;
 use crate::source::{Globs, read_named_file};
@@ -21,6 +22,7 @@ impl Stamping<'_> {
         let Some(record) = record.filter(|_| !has_error(&findings)) else { return Ok(self.report(findings, 0)) };
         let mut named = Vec::new();
         for path in paths {
+            refuse_link_out_of_repository(path)?;
             let bytes = read_named_file(path)?;
             let location = path.canonicalize().map_err(|cause| Error::io("read", path, cause))?;
             named.extend(
@@ -56,9 +58,11 @@ impl Stamping<'_> {
             } else if !packet::is_exempt(path, file.state == State::Live, bytes) {
                 self.stamp_if_it_passes(&standard, &tasks, path, bytes, &mut findings)
                     .into_iter()
-                    .for_each(|after| plan.edit(location.clone(), bytes.clone(), after));
+                    .for_each(|after| plan.edit_queued(location.clone(), bytes.clone(), after));
             }
         }
+        let folders: BTreeSet<&Path> = named.iter().filter_map(|(_, location, _)| location.parent()).collect();
+        folders.into_iter().for_each(|folder| plan.remove_leftovers(folder));
         self.plan = plan;
         Ok(self.report(findings, files.len()))
     }

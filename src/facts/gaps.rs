@@ -1,18 +1,26 @@
 //! What looks guarded and is not.
 
-use super::survey::roster_path;
+use super::survey::{FoundTable, Survey};
 use crate::error::Result;
-use crate::harness::Harness;
+use crate::harness::{Agents, Definition, Harness};
 use crate::source::{Globs, Repo, Source};
+use crate::text::joined;
 use crate::trust::{POLICY_PATH, Policy};
 
-/// Notes on a role table that the policy does not name, and on definitions that git ignores.
-pub(crate) fn unguarded(repo: &Repo, tracked: &Source<'_>, policy: &Policy) -> Result<Vec<String>> {
-    let mut notes = Vec::new();
-    if policy.roster.is_none() && policy.spec.is_none() {
-        notes.extend(roster_path(tracked)?.map(|path| {
-            format!("the role table in {path} is not guarded: add `roster: {path}` to {POLICY_PATH}, and sign that")
-        }));
+/// Notes on role tables and packets that the policy does not reach, and on definitions that git ignores.
+pub(crate) fn unguarded(repo: &Repo, tracked: &Source<'_>, policy: &Policy, signed: &Agents) -> Result<Vec<String>> {
+    let survey = Survey::of(tracked, policy)?;
+    let mut notes = tables(&survey, policy)?;
+    if policy.roster.is_some()
+        && let Some(path) = survey.packet_outside(&policy.queues)?
+    {
+        notes.push(format!("no queue in {POLICY_PATH} covers {path}: add its folder under `queues`, and sign that"));
+    }
+    let elsewhere = |agents: &Agents| agents.definitions.iter().find(|agent| agent.is_copilots_elsewhere()).cloned();
+    if let (Some(Definition { path, .. }), None) = (elsewhere(&survey.agents), elsewhere(signed)) {
+        notes.push(format!(
+            "this chain guards the effort and handoffs of a Copilot agent only in .github/agents, so not those of {path}"
+        ));
     }
     let disk = Source::folder(repo.root()?);
     for folder in Harness::folders() {
@@ -21,6 +29,29 @@ pub(crate) fn unguarded(repo: &Repo, tracked: &Source<'_>, policy: &Policy) -> R
         if is_in(&disk)? && !is_in(tracked)? {
             notes.push(format!("git ignores the agents in {folder}, so they are not guarded"));
         }
+    }
+    Ok(notes)
+}
+
+fn tables(survey: &Survey<'_>, policy: &Policy) -> Result<Vec<String>> {
+    let (tables, pinned) = (survey.tables()?, Globs::new(&policy.pin)?);
+    let is_guarded = |table: &FoundTable| {
+        table.is_at(policy.roster.as_ref()) || table.is_at(policy.spec.as_ref()) || pinned.matches(&table.path)
+    };
+    let mut left: Vec<&FoundTable> = tables.all.iter().filter(|table| !is_guarded(table)).collect();
+    let mut notes = Vec::new();
+    if let ([table], None) = (&tables.rosters(policy.spec.as_ref())[..], &policy.roster) {
+        let path = &table.path;
+        notes.push(format!(
+            "the role table in {path} is not guarded: add `roster: {path}` to {POLICY_PATH}, and sign that"
+        ));
+        left.retain(|other| other.path != *path);
+    }
+    if !left.is_empty() {
+        notes.push(format!(
+            "not guarded: the roles and models listed in {}. If a program reads one, list it under `pin` in the policy; `ignore` silences this",
+            joined(left.iter().map(|table| &table.path))
+        ));
     }
     Ok(notes)
 }

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::harness::{Agents, Found, Search};
 use crate::report::{Finding, Rule};
 use crate::roster::{HashRecord, Layout, RECORD_PATH, Table};
-use crate::source::{Except, File, Globs, Source};
+use crate::source::{Except, File, Globs, Source, WithLfs};
 use crate::trust::{POLICY_PATH, Policy, PolicyFile, SignedRoster};
 
 /// The working roster.
@@ -75,8 +75,8 @@ pub(crate) fn read_policy(source: &Source<'_>, problems: &mut Vec<Finding>) -> R
 }
 
 impl Policy {
-    pub fn search(&self) -> Result<Search> {
-        Ok(Search { also: Globs::new(&self.definitions)?, ignore: Globs::new(&self.ignore)? })
+    pub fn search<'a>(&self, signed: Option<&'a Agents>) -> Result<Search<'a>> {
+        Ok(Search { also: Globs::new(&self.definitions)?, ignore: Globs::new(&self.ignore)?, signed })
     }
 }
 
@@ -90,20 +90,29 @@ pub(crate) struct Facts {
 }
 
 impl Facts {
-    pub fn read(source: &Source<'_>, policy: &Policy, problems: &mut Vec<Finding>) -> Result<Self> {
-        let search = policy.search()?;
-        let agent_files = search.files(source, problems)?;
+    /// A file that can be read in two ways is read as `signed` has it.
+    pub fn read(
+        source: &Source<'_>,
+        policy: &Policy,
+        signed: Option<&SignedRoster>,
+        problems: &mut Vec<Finding>,
+    ) -> Result<Self> {
+        let agent_files = policy.search(signed.map(|roster| &roster.agents))?.files(source, problems)?;
         Ok(Self {
             spec: read_table(source, policy.spec.as_deref(), &policy.tables.spec, problems)?,
             roster: Roster::read(source, policy, problems)?,
             agents: Agents::read(source, &agent_files, problems)?,
             agent_files,
-            pins: read_pins(source, policy, &search.ignore, problems)?,
+            pins: read_pins(source, policy, problems)?,
         })
     }
 
     pub fn roster_table(&self) -> Option<&Table> {
         self.roster.as_ref()?.table.as_ref()
+    }
+
+    pub fn tables(&self) -> impl Iterator<Item = &Table> {
+        self.spec.iter().chain(self.roster_table())
     }
 
     /// The roster that signing these facts would make, as yet with no place in a chain.
@@ -116,27 +125,26 @@ impl Facts {
                 draft.roster_efforts.insert(role.clone(), row.effort.as_ref().map(|effort| effort.value.clone()));
             }
         }
+        for fallback in self.tables().flat_map(|table| &table.fallback_efforts) {
+            if fallback.is_below(draft.fallback_effort(&fallback.role, &fallback.model)) {
+                draft.set_fallback_effort(&fallback.role, &fallback.model, fallback.effort.value.clone());
+            }
+        }
         draft.agents = self.agents.clone();
         draft.pins = self.pins.clone();
         draft
     }
 }
 
-fn read_pins(
-    source: &Source<'_>,
-    policy: &Policy,
-    ignore: &Globs,
-    problems: &mut Vec<Finding>,
-) -> Result<BTreeMap<String, Digest>> {
+fn read_pins(source: &Source<'_>, policy: &Policy, problems: &mut Vec<Finding>) -> Result<BTreeMap<String, Digest>> {
     if policy.pin.is_empty() {
         return Ok(BTreeMap::new());
     }
-    let mut files = source.find(&Except(&Globs::new(&policy.pin)?, ignore), problems)?;
-    // Signing changes these, so a pin on them could never hold.
-    let own = Globs::new([crate::trust::ROSTERS_PATH])?;
-    files.retain(|file| !own.matches(&file.path));
-    Ok(source
-        .read_each(&files, problems, |file, bytes| (file.path.clone(), Digest::of_text(bytes)))?
-        .into_iter()
-        .collect())
+    // Signing changes the rosters, so a pin on them could never hold.
+    let ignored = Globs::new(policy.ignore.iter().map(String::as_str).chain([crate::trust::ROSTERS_PATH]))?;
+    let mut files = source.find(&WithLfs(&Except(&Globs::new(&policy.pin)?, &ignored)), problems)?;
+    let mut pins = source.lfs_pointers(&files)?;
+    files.retain(|file| !pins.contains_key(&file.path));
+    pins.extend(source.read_each(&files, problems, |file, bytes| (file.path.clone(), Digest::of_text(bytes)))?);
+    Ok(pins)
 }

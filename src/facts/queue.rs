@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::digest::Digest;
-use crate::error::{Error, Result};
-use crate::files::{UNFINISHED_SUFFIX, expand_home};
+use crate::error::{Context, Error, Result};
+use crate::files::{expand_home, is_unfinished};
 use crate::packet::{self, Packet, Refusal};
 use crate::report::Finding;
 use crate::source::{Except, File, Globs, Repo, Source};
@@ -63,25 +63,25 @@ pub(crate) fn find(
     let queue =
         |file: File| Queued { state: if settled.matches(&file.path) { State::Settled } else { State::Live }, file };
     let mut queued: Vec<Queued> = files.into_iter().map(queue).collect();
+    let mut known = HashSet::new();
+    if !outside.is_empty() {
+        known.extend(queued.iter().map(|queued| queued.file.path.clone()));
+    }
     for folder in outside {
-        let known: HashSet<String> = queued.iter().map(|queued| queued.file.path.clone()).collect();
         let shown = |inside: &str| repo.display_path(&folder.join(inside));
         let mut unsafe_paths = Vec::new();
         for mut file in Source::folder(folder).find(&Globs::new(["**"])?, &mut unsafe_paths)? {
             let state = state_by_folder(&Path::new(folder.file_name().unwrap_or_default()).join(&file.path));
             file.path = shown(&file.path);
-            queued.extend((!known.contains(&file.path)).then_some(Queued { file, state }));
+            if known.insert(file.path.clone()) {
+                queued.push(Queued { file, state });
+            }
         }
         problems.extend(
             unsafe_paths.into_iter().map(|problem| Finding { path: problem.path.as_deref().map(shown), ..problem }),
         );
     }
-    // Left on disk by a killed run, and replaced by the next.
-    queued.retain(|queued| {
-        !(queued.file.location().is_some()
-            && queued.file.name().starts_with('.')
-            && queued.file.path.ends_with(UNFINISHED_SUFFIX))
-    });
+    queued.retain(|queued| queued.file.location().is_none() || !is_unfinished(queued.file.name()));
     Ok(queued)
 }
 
@@ -111,22 +111,40 @@ pub(crate) fn read<'a>(
 
 /// The folders that were named, which must exist, and those in `git config agentguard.queue` that do.
 pub(crate) fn outside_folders(repo: &Repo, named: &[PathBuf], notes: &mut Vec<String>) -> Result<Vec<PathBuf>> {
-    let existing = |folder: &Path| folder.canonicalize().ok().filter(|folder| folder.is_dir());
     let mut folders = Vec::new();
-    for folder in named {
-        let missing = || {
-            Error::new(format!("the queue folder {} does not exist", folder.display()))
-                .with_help("correct the path, or leave it out")
-        };
-        folders.push(existing(folder).ok_or_else(missing)?);
+    for pattern in named {
+        let found = folders_matching(Path::new(""), pattern)?;
+        if found.is_empty() {
+            return Err(Error::new(format!("the queue folder {} does not exist", pattern.display()))
+                .with_help("correct the path, or leave it out"));
+        }
+        folders.extend(found);
     }
     for configured in repo.config_all("agentguard.queue") {
-        match existing(&repo.root().unwrap_or(Path::new("")).join(expand_home(&configured))) {
-            Some(folder) => folders.push(folder),
-            None => {
-                notes.push(format!("the queue folder {configured} in `git config agentguard.queue` does not exist"))
-            }
+        let found = folders_matching(repo.root().unwrap_or(Path::new("")), Path::new(&configured))?;
+        if found.is_empty() {
+            notes.push(format!("the queue folder {configured} in `git config agentguard.queue` does not exist"));
         }
+        folders.extend(found);
+    }
+    Ok(folders)
+}
+
+/// The folder of that very name, or else those that it matches as a glob. It may start with `~`.
+fn folders_matching(base: &Path, pattern: &Path) -> Result<Vec<PathBuf>> {
+    let existing = |folder: &Path| folder.canonicalize().ok().filter(|folder| folder.is_dir());
+    let (base, pattern) = match pattern.strip_prefix("~") {
+        Ok(rest) => (expand_home("~"), rest),
+        Err(_) => (base.to_owned(), pattern),
+    };
+    if let Some(folder) = existing(&base.join(pattern)) {
+        return Ok(vec![folder]);
+    }
+    let whole = Path::new(&glob::Pattern::escape(&base.to_string_lossy())).join(pattern);
+    let what = format!("cannot expand the queue folders {}", pattern.display());
+    let mut folders = Vec::new();
+    for found in glob::glob(&whole.to_string_lossy()).context(&what)? {
+        folders.extend(existing(&found.context(&what)?));
     }
     Ok(folders)
 }

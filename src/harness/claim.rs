@@ -1,5 +1,6 @@
 //! What passes between discovery and a harness's reader.
 
+use super::limits::{MAX_NAME_BYTES, too_long};
 use super::{Definition, Harness, Privileges, Setting};
 use crate::model::Assignment;
 use crate::roster::RoleId;
@@ -81,6 +82,9 @@ impl Input<'_> {
         privileges: Privileges,
     ) -> Result<Definition, Flaw> {
         let name = name.unwrap_or_else(|| Stated::new(self.claim.default_name.clone(), crate::text::Spot::START));
+        if name.len() > MAX_NAME_BYTES {
+            return Err(too_long(name.at, "the name"));
+        }
         name.parse::<RoleId>().map_err(|reason| Flaw::new(name.at, reason, "type the name again in plain letters"))?;
         Ok(Definition {
             harness: self.claim.harness,

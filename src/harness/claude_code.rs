@@ -91,7 +91,7 @@ fn read_settings(input: &Input<'_>) -> Result<Reading, Flaw> {
         ["env", name] => is_rerouting_variable(name) || *name == "PATH",
         [first, ..] => REROUTING_KEYS.contains(first),
         [] => false,
-    });
+    })?;
     let switch = root.get("disableAllHooks").filter(|value| value.flag() != Some(false));
     settings.extend(switch.map(|value| input.setting("disableAllHooks", value, storable(value))));
     settings.extend(own_hook(input, &root));

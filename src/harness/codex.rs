@@ -48,7 +48,7 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
         let runs_on = fields.assignment(fields.string("model"), fields.string("model_reasoning_effort"));
         input.definition(fields.string("name"), runs_on, privileges)
     });
-    let settings = input.settings(&root, |keys| PROVIDER_KEYS.contains(&keys[0]));
+    let settings = input.settings(&root, |keys| PROVIDER_KEYS.contains(&keys[0]))?;
     Ok(Reading { definitions: vec![definition?], settings, misread, ..Reading::default() })
 }
 
@@ -57,7 +57,7 @@ fn read_configuration(input: &Input<'_>, root: &Node<'_>) -> Result<Reading, Fla
         ["model" | "review_model" | "model_reasoning_effort"] => true,
         ["agents", .., key] => key.contains("model") || key.contains("effort"),
         _ => PROVIDER_KEYS.contains(&keys[0]),
-    });
+    })?;
     let folder = input.path.rsplit_once('/').map_or("", |(folder, _)| folder);
     let mut references = Vec::new();
     for (name, _, agent) in root.get("agents").map(Node::entries).unwrap_or_default() {

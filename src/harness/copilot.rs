@@ -33,7 +33,7 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
         let reroutes = |keys: &[&str]| {
             keys[0] == "enabledPlugins" || keys.iter().any(|key| super::settings::is_rerouting_variable(key))
         };
-        return Ok(Reading::of_settings(input.settings(&json::parse(input.text, Dialect::Relaxed)?, reroutes)));
+        return input.settings(&json::parse(input.text, Dialect::Relaxed)?, reroutes).map(Reading::of_settings);
     }
     read_markdown(input, |fields| {
         let privileges = Privileges {
@@ -47,8 +47,8 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
         let mut definition = input.definition(None, runs_on, privileges)?;
         definition.other_name =
             fields.string("name").filter(|name| crate::roster::RoleId::loosely(name) != definition.role());
-        for handoff in fields.get("handoffs").map_or(&[][..], Node::items).iter().map(|handoff| fields.within(handoff))
-        {
+        let handoffs = if fields.get("handoffs").is_some_and(Node::is_list) { fields.items("handoffs") } else { &[] };
+        for handoff in handoffs.iter().map(|handoff| fields.within(handoff)) {
             let mut target = handoff.string("agent").map_or_else(String::new, |agent| agent.value);
             while definition.handoffs.contains_key(&target) && target.len() < 256 {
                 target.push('+');

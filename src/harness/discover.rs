@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::claim::{Claim, Input, Purpose, Reading};
-use super::{Agents, Definition, Harness, READERS, opencode};
+use super::{Agents, Definition, Harness, READERS, limits, opencode, shared_names};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::report::{Finding, Rule};
@@ -25,13 +25,15 @@ impl AsRef<File> for Found {
 
 /// Where to look, beyond and short of the places that each harness reads.
 #[derive(Default)]
-pub(crate) struct Search {
+pub(crate) struct Search<'a> {
     /// Read in Claude Code's format.
     pub also: Globs,
     pub ignore: Globs,
+    /// Settles whose a file is, where its name does not.
+    pub signed: Option<&'a Agents>,
 }
 
-impl Search {
+impl Search<'_> {
     /// Every claimed file, by path.
     pub fn files(&self, source: &Source<'_>, problems: &mut Vec<Finding>) -> Result<Vec<Found>> {
         let usual = source.find(&Except(&UsualPlaces, &self.ignore), problems)?;
@@ -81,6 +83,7 @@ impl Search {
                 add(file, Claim::definition(Harness::ClaudeCode, format!("folder:{folder}"), String::new()));
             }
         }
+        shared_names::sort_out(source, &mut found, self.signed)?;
         Ok(found.into_values().collect())
     }
 }
@@ -111,6 +114,7 @@ impl Found {
         let text = Text::decode(bytes)?;
         let mut reading =
             (self.claim.harness.reader().read)(&Input { path: &self.file.path, claim: &self.claim, text: &text })?;
+        limits::check_file(&reading)?;
         if self.claim.is_miscased && !reading.is_note {
             let message = "the harness skips this file where letter case matters";
             reading.misread.push(Flaw::new(Spot::START, message, "write its folders and extension in lower case"));
@@ -121,8 +125,14 @@ impl Found {
 
 impl Agents {
     pub fn read(source: &Source<'_>, files: &[Found], problems: &mut Vec<Finding>) -> Result<Self> {
-        let outcomes = source.read_each(files, problems, Outcome::of)?;
-        Ok(Self::gather(outcomes, problems))
+        let budget = limits::Budget::default();
+        let outcomes = source.read_each(files, problems, |found, bytes| {
+            let outcome = budget.is_left().then(|| Outcome::of(found, bytes))?;
+            budget.spend(&outcome.path, &outcome.reading);
+            Some(outcome)
+        })?;
+        budget.finish()?;
+        Ok(Self::gather(outcomes.into_iter().flatten().collect(), problems))
     }
 
     /// What one file says on its own.
@@ -148,7 +158,7 @@ impl Agents {
             readings.push((path, reading));
             scopes.push(scope);
         }
-        opencode::merge(&mut readings, |index| scopes[index].clone());
+        problems.extend(opencode::merge(&mut readings, |index| scopes[index].clone()));
         for (_, reading) in readings {
             agents.definitions.extend(reading.definitions.into_iter().filter(|definition| !definition.is_disabled));
             agents.settings.extend(reading.settings);

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::claim::{Input, Reading};
 use super::header::{Header, Style};
+use super::limits::MAX_NAMES;
 use super::{Definition, Mode, Tools};
 use crate::digest::Digest;
 use crate::document::Node;
-use crate::model::{Assignment, Effort, Model};
+use crate::model::{Assignment, Effort, MAX_FALLBACKS, Model};
 use crate::text::{Flaw, Spot, Stated, Text};
 
 #[derive(Clone, Copy)]
@@ -48,7 +49,27 @@ impl<'a> Fields<'a> {
     }
 
     pub fn flag_misread(&self, node: &Node<'_>, message: String, help: impl Into<String>) {
-        self.misread.borrow_mut().push(Flaw::new(self.spot(node), message, help));
+        let mut misread = self.misread.borrow_mut();
+        // One is enough to refuse the file.
+        if misread.len() < MAX_NAMES {
+            misread.push(Flaw::new(self.spot(node), message, help));
+        }
+    }
+
+    /// Refuses the whole file, so the caller need not read on.
+    fn flag_too_many(&self, at: Spot, limit: usize, what: &str) {
+        let message = format!("the list has more than {limit} {what}, or is too long to check");
+        self.misread.borrow_mut().push(Flaw::limit(at.unquoted(), message, "shorten it"));
+    }
+
+    /// The items of a list, or the one value that stands in its place.
+    pub fn items(&self, name: &str) -> &'a [Node<'a>] {
+        let Some(value) = self.get(name) else { return &[] };
+        if value.items().len() > MAX_NAMES {
+            self.flag_too_many(self.spot(value), MAX_NAMES, "entries");
+            return &[];
+        }
+        if value.is_list() { value.items() } else { std::slice::from_ref(value) }
     }
 
     pub fn within(&self, map: &'a Node<'a>) -> Self {
@@ -118,9 +139,6 @@ impl<'a> Fields<'a> {
 
     /// One string, or a list of them.
     pub fn strings(&self, name: &str) -> Vec<Stated<String>> {
-        let values = self
-            .get(name)
-            .map_or(&[][..], |value| if value.is_list() { value.items() } else { std::slice::from_ref(value) });
         let read = |value: &Node<'_>| {
             if value.is_map() || value.is_list() {
                 self.flag_misread(
@@ -131,7 +149,7 @@ impl<'a> Fields<'a> {
             }
             self.stated(value)
         };
-        values.iter().filter_map(read).collect()
+        self.items(name).iter().filter_map(read).collect()
     }
 
     /// Fails, naming all that are missing, unless each of `names` has text.
@@ -158,13 +176,24 @@ impl<'a> Fields<'a> {
     ) -> Assignment {
         let mut models = models.into_iter().map(|model| Stated::new(Model::new(&model), model.at));
         let effort = effort.map(|effort| Stated::new(Effort::new(&effort), effort.at));
-        Assignment::new(models.next().unwrap_or_default(), effort, models.collect())
+        let primary = models.next().unwrap_or_default();
+        let fallbacks = models.by_ref().take(MAX_FALLBACKS).collect();
+        if let Some(excess) = models.next() {
+            self.flag_too_many(excess.at, MAX_FALLBACKS, "fallbacks");
+        }
+        Assignment::new(primary, effort, fallbacks)
     }
 
     /// With no `allow` key every tool is allowed.
     pub fn tools(&self, allow: &str, deny: Option<&str>) -> Tools {
-        let listed =
-            |name: &str| self.get(name).map(|value| Stated::new(Tools::split(&self.strings(name)), self.spot(value)));
+        let listed = |name: &str| {
+            let (at, entries) = (self.spot(self.get(name)?), self.strings(name));
+            let names = Tools::split_within_limit(&entries);
+            if names.is_none() {
+                self.flag_too_many(at, MAX_NAMES, "names");
+            }
+            Some(Stated::new(names.unwrap_or_default(), at))
+        };
         Tools::new(listed(allow), deny.and_then(listed))
     }
 
@@ -184,8 +213,7 @@ impl<'a> Fields<'a> {
     /// Hooks by event, or servers by name. Only digests are kept, since these hold secrets.
     pub fn digests(&self, name: &str) -> BTreeMap<String, Stated<BTreeSet<Digest>>> {
         let mut digests: BTreeMap<String, Stated<BTreeSet<Digest>>> = BTreeMap::new();
-        let Some(value) = self.get(name) else { return digests };
-        for item in if value.is_list() { value.items() } else { std::slice::from_ref(value) } {
+        for item in self.items(name) {
             // A bare name refers to a server that is configured elsewhere.
             let is_name = |text: &&str| {
                 text.len() <= 64 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte))

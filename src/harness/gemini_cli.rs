@@ -44,7 +44,7 @@ fn claim(path: &str) -> Option<Claim> {
 
 fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     match input.claim.purpose {
-        Purpose::Environment => Ok(Reading::of_settings(input.environment())),
+        Purpose::Environment => Ok(Reading::of_settings(input.environment()?)),
         Purpose::Definition => read_markdown(input, |fields| {
             // A remote agent runs on whatever its card says.
             let modes = fields.modes(&[("agent_card_url", Mode::Executor), ("agent_card_json", Mode::Executor)]);
@@ -62,7 +62,7 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
         }),
         _ => Ok(Reading::of_settings(input.settings(&json::parse(input.text, Dialect::Relaxed)?, |keys| {
             matches!(keys, ["model" | "modelConfigs", ..] | ["agents", "overrides", ..])
-        }))),
+        })?)),
     }
 }
 

@@ -74,6 +74,14 @@ impl Header {
     }
 }
 
+/// Whether a file opens with a header that has an agent's keys, valid or not.
+pub(crate) fn looks_like_an_agent(bytes: &[u8]) -> bool {
+    let top = String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]);
+    let has = |key: &str| top.lines().take(30).any(|line| line.starts_with(key));
+    top.trim_start_matches('\u{FEFF}').trim_start().starts_with("---")
+        && ["name:", "model:", "tools:"].into_iter().any(has)
+}
+
 fn is_mark(line: Piece<'_>) -> bool {
     line.text.trim_end() == "---"
 }

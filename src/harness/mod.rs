@@ -10,6 +10,7 @@ mod discover;
 mod fields;
 mod gemini_cli;
 pub(crate) mod header;
+mod limits;
 mod modes;
 mod openclaw;
 mod opencode;
@@ -17,6 +18,7 @@ mod permissions;
 mod plugin;
 mod qwen_code;
 mod settings;
+mod shared_names;
 mod tools;
 
 use std::fmt;
@@ -28,10 +30,11 @@ pub(crate) use discover::{Found, Search};
 pub(crate) use gemini_cli::GEMINI_KINDS;
 pub(crate) use modes::Mode;
 pub(crate) use opencode::OPENCODE_MODES;
-pub(crate) use permissions::widest_gains;
+pub(crate) use permissions::{Tries, widest_gains};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub(crate) use settings::{Setting, SettingKind, stored_form};
+pub(crate) use shared_names::has_site_header;
 pub(crate) use tools::{Gain, Tools};
 
 use crate::text::Flaw;
@@ -73,6 +76,11 @@ const READERS: [Reader; 8] = [
     cursor::READER,
     openclaw::READER,
 ];
+
+/// Whether a path is in a folder of files that have a header like an agent's, and are something else.
+pub(crate) fn is_among_other_kinds(path: &str) -> bool {
+    path.split('/').any(|part| ["skills", "commands", "rules", "prompts"].contains(&part))
+}
 
 impl Harness {
     pub fn header_style(self) -> Option<header::Style> {

@@ -1,15 +1,17 @@
 //! OpenCode: `.opencode/agent(s)`, merged per key over `agent.X` in `opencode.json`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::claim::{Claim, Depth, Input, Purpose, Reading};
 use super::fields::{Fields, read_markdown};
 use super::header::Style;
-use super::permissions::{Action, MAX_RULES, Permission};
+use super::limits::{MAX_FACTS, MAX_NAME_BYTES, too_long};
+use super::permissions::{Action, MAX_RULES, Permission, weight_of};
 use super::{Definition, Harness, Privileges, Reader};
 use crate::document::Node;
 use crate::document::json::{self, Dialect};
 use crate::model::Assignment;
+use crate::report::{Finding, Rule};
 use crate::text::{Flaw, Spot, Stated};
 
 const HARNESS: Harness = Harness::Opencode;
@@ -45,7 +47,7 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     });
     let settings = input.settings(&root, |keys| {
         matches!(keys, ["model" | "small_model" | "provider" | "default_agent", ..] | ["agent" | "command", _, "model"])
-    });
+    })?;
     reading.map(|reading| Reading { settings, misread, ..reading })
 }
 
@@ -81,14 +83,14 @@ fn permissions(fields: Fields<'_>) -> Result<Vec<Stated<Permission>>, Flaw> {
             "shell" => "bash",
             other => other,
         };
-        rules.push(Stated::new(Permission { tool: tool.to_owned(), pattern: pattern.to_owned(), action }, at));
-        match rules.len() > MAX_RULES {
-            true => Err(Flaw {
-                over_limit: true,
-                ..Flaw::new(at, format!("more than {MAX_RULES} permission rules"), "use wildcards")
-            }),
-            false => Ok(()),
+        if tool.len() + pattern.len() > MAX_NAME_BYTES {
+            return Err(too_long(at, "the rule"));
         }
+        rules.push(Stated::new(Permission { tool: tool.to_owned(), pattern: pattern.to_owned(), action }, at));
+        if rules.len() > MAX_RULES {
+            return Err(Flaw::limit(at, format!("more than {MAX_RULES} permission rules"), "use wildcards"));
+        }
+        Ok(())
     };
     for value in [fields.get("tools"), fields.get("permission")].into_iter().flatten() {
         if !value.is_map() {
@@ -108,8 +110,9 @@ fn permissions(fields: Fields<'_>) -> Result<Vec<Stated<Permission>>, Flaw> {
     Ok(rules)
 }
 
-/// Folds each configured agent into the Markdown file of its name, whose keys win.
-pub(super) fn merge(readings: &mut [(String, Reading)], scope_of: impl Fn(usize) -> String) {
+/// Folds each configured agent into the Markdown file of its name, whose keys win. The finding is a
+/// limit that was reached.
+pub(super) fn merge(readings: &mut [(String, Reading)], scope_of: impl Fn(usize) -> String) -> Option<Finding> {
     let is_ours = |definition: &Definition| definition.harness == HARNESS;
     let mut shared: HashMap<String, Vec<Stated<Permission>>> = HashMap::new();
     let mut in_markdown = HashMap::new();
@@ -124,26 +127,36 @@ pub(super) fn merge(readings: &mut [(String, Reading)], scope_of: impl Fn(usize)
         }
     }
     for index in (0..readings.len()).filter(|index| is_configuration(&readings[*index].0)).collect::<Vec<_>>() {
+        let mut own_models = HashSet::new();
         for configured in std::mem::take(&mut readings[index].1.definitions) {
             match in_markdown.get(&(configured.scope.clone(), configured.name.value.clone())) {
                 Some(&file) => fill_in(&mut readings[file].1.definitions[0], &configured),
                 None => {
                     // Its model is the definition's own, so an upgrade needs no signature.
-                    let own_model = format!("agent.{}.model", configured.name.value);
-                    readings[index]
-                        .1
-                        .settings
-                        .retain(|setting| setting.key != own_model || BUILT_IN.contains(&configured.name.as_str()));
+                    if !BUILT_IN.contains(&configured.name.as_str()) {
+                        own_models.insert(format!("agent.{}.model", configured.name.value));
+                    }
                     readings[index].1.definitions.push(configured);
                 }
             }
         }
+        readings[index].1.settings.retain(|setting| !own_models.contains(&setting.key));
     }
+    let mut copied = 0;
     for definition in
         readings.iter_mut().flat_map(|(_, reading)| &mut reading.definitions).filter(|definition| is_ours(definition))
     {
-        definition.privileges.permissions.splice(..0, shared.get(&definition.scope).into_iter().flatten().cloned());
+        let Some(rules) = shared.get(&definition.scope) else { continue };
+        copied += weight_of(rules);
+        if copied > MAX_FACTS {
+            let message = "the project's shared permission rules, times its agents, are too many to check";
+            return Some(
+                Finding::new(Rule::LimitExceeded, message).in_file(&definition.path).help("use wildcards in the rules"),
+            );
+        }
+        definition.privileges.permissions.splice(..0, rules.iter().cloned());
     }
+    None
 }
 
 fn is_configuration(path: &str) -> bool {

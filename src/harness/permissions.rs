@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::tools::{Gain, is_harmless, wildcard_covers};
-use crate::text::Stated;
+use crate::text::{Spot, Stated};
 
 /// Beyond this many rules for one tool, where two patterns overlap is not probed.
 const MAX_CROSSED: usize = 64;
@@ -28,8 +28,31 @@ pub(crate) enum Action {
     Allow,
 }
 
+/// What it costs to keep these rules.
+pub(super) fn weight_of(rules: &[Stated<Permission>]) -> usize {
+    rules.iter().map(|rule| 1 + (rule.tool.len() + rule.pattern.len()) / 64).sum()
+}
+
+/// How many more times one comparison may try a rule, over all its agents.
+pub(crate) struct Tries(usize);
+
+impl Default for Tries {
+    fn default() -> Self {
+        Self(50_000_000)
+    }
+}
+
+impl Tries {
+    /// Says whether there were that many left.
+    fn take(&mut self, count: usize) -> bool {
+        self.0 = self.0.saturating_sub(count);
+        self.0 > 0
+    }
+}
+
 /// What `new` lets through more easily than `old`, found by trying each rule's own pattern on both.
-pub(crate) fn widest_gains(new: &[Stated<Permission>], old: &[Stated<Permission>]) -> Vec<Gain> {
+/// Once no tries are left, any change counts as a gain.
+pub(crate) fn widest_gains(new: &[Stated<Permission>], old: &[Stated<Permission>], tries: &mut Tries) -> Vec<Gain> {
     if new == old {
         return Vec::new();
     }
@@ -37,19 +60,28 @@ pub(crate) fn widest_gains(new: &[Stated<Permission>], old: &[Stated<Permission>
     let tools: BTreeSet<&str> = all().map(|rule| rule.tool.as_str()).chain(["*"]).collect();
     let mut gains = Vec::new();
     for tool in tools {
+        let all_rules = weight_of(new) + weight_of(old);
         let (new, old) = (rules_for(new, tool), rules_for(old, tool));
         let patterns: BTreeSet<&str> = new.iter().chain(&old).map(|rule| rule.pattern.as_str()).chain(["*"]).collect();
+        let probes = if patterns.len() <= MAX_CROSSED { patterns.len().pow(2) } else { patterns.len() };
+        let longest = patterns.iter().map(|pattern| pattern.len()).max().unwrap_or(0);
+        if !tries.take(all_rules + probes * (new.len() + old.len()) * (1 + longest / 64)) {
+            let what = "whatever its rules now allow (they are too many to compare)".to_owned();
+            return vec![Gain { what, is_harmless: false, at: Spot::default() }];
+        }
         let crossed = patterns
             .iter()
             .filter(|_| patterns.len() <= MAX_CROSSED)
             .flat_map(|outer| patterns.iter().map(move |inner| outer.replacen('*', inner, 1)));
         let gain = patterns.iter().map(|pattern| (*pattern).to_owned()).chain(crossed).find_map(|probe| {
             let ((now, rule), (before, _)) = (decide(&new, tool, &probe), decide(&old, tool, &probe));
+            if now <= before {
+                return None;
+            }
             let name = if tool == "*" { "every other tool" } else { tool };
             let subject = if probe == "*" { name.to_owned() } else { format!("{name}({probe})") };
-            let what = format!("{subject} {}", format!("({before:?} became {now:?})").to_lowercase());
-            (now > before).then(|| Gain {
-                what,
+            Some(Gain {
+                what: format!("{subject} {}", format!("({before:?} became {now:?})").to_lowercase()),
                 is_harmless: is_harmless(tool) && probe == "*",
                 at: rule.map(|rule| rule.at).unwrap_or_default(),
             })

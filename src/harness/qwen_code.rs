@@ -26,7 +26,7 @@ fn claim(path: &str) -> Option<Claim> {
 
 fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     match input.claim.purpose {
-        Purpose::Environment => Ok(Reading::of_settings(input.environment())),
+        Purpose::Environment => Ok(Reading::of_settings(input.environment()?)),
         Purpose::Definition => read_markdown(input, |fields| {
             fields.require(&["name", "description"])?;
             let model = fields.string("model").or_else(|| fields.child("modelConfig")?.string("model"));
@@ -37,11 +37,14 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
             privileges.tools.allow.take_if(|tools| tools.is_empty());
             input.definition(fields.string("name"), fields.assignment(model, None), privileges).map(Some)
         }),
-        _ => Ok(Reading::of_settings(input.settings(&json::parse(input.text, Dialect::Relaxed)?, |keys| match keys {
-            ["env", name] => super::settings::is_rerouting_variable(name),
-            ["security", "auth", "baseUrl" | "selectedType"] => true,
-            _ => ["model", "fastModel", "modelFallbacks", "modelProviders", "agents"].contains(&keys[0]),
-        }))),
+        _ => Ok(Reading::of_settings(input.settings(
+            &json::parse(input.text, Dialect::Relaxed)?,
+            |keys| match keys {
+                ["env", name] => super::settings::is_rerouting_variable(name),
+                ["security", "auth", "baseUrl" | "selectedType"] => true,
+                _ => ["model", "fastModel", "modelFallbacks", "modelProviders", "agents"].contains(&keys[0]),
+            },
+        )?)),
     }
 }
 

@@ -1,14 +1,17 @@
 //! Settings that reroute a model. They sit among secrets, so most values are kept only as digests.
 
+use std::ops::Range;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Harness;
 use super::claim::Input;
 use super::fields::digest_of;
-use crate::document::{Node, Value};
+use super::limits::{MAX_NAME_BYTES, MAX_SETTINGS, too_long};
+use crate::document::{MAX_NODES, Node, Value, too_many_nodes};
 use crate::model::{Effort, Model};
-use crate::text::Stated;
+use crate::text::{Flaw, Spot, Stated};
 
 pub(super) const HOOK_KEY: &str = "hooks.agentguard";
 pub(super) const HOOKS_DROPPED_KEY: &str = "hooks.dropped";
@@ -62,18 +65,21 @@ impl Input<'_> {
     }
 
     /// Every value under `root` whose chain of keys `reroutes`.
-    pub(super) fn settings(&self, root: &Node<'_>, reroutes: impl Fn(&[&str]) -> bool) -> Vec<Setting> {
+    pub(super) fn settings(&self, root: &Node<'_>, reroutes: impl Fn(&[&str]) -> bool) -> Result<Vec<Setting>, Flaw> {
         let mut settings = Vec::new();
         visit_leaves(root, &mut Vec::new(), &mut |keys, key, value| {
-            if reroutes(keys) && !keys.last().is_some_and(|name| is_credential(name)) {
+            // One more than the limit is kept, which refuses the file.
+            if settings.len() <= MAX_SETTINGS && reroutes(keys) && !keys.last().is_some_and(|name| is_credential(name))
+            {
                 settings.push(self.setting(&keys.join("."), key, storable(value)));
             }
-        });
-        settings
+        })
+        .map_err(|key| too_long(self.text.spot(key), "this key, with those above it,"))?;
+        Ok(settings)
     }
 
     /// The rerouting variables of a dotenv file.
-    pub(super) fn environment(&self) -> Vec<Setting> {
+    pub(super) fn environment(&self) -> Result<Vec<Setting>, Flaw> {
         let pairs = self.text.lines().filter_map(|line| {
             let entry = line.text.trim().strip_prefix("export ").unwrap_or(line.text);
             let (name, value) = entry.split_once(['=', ':']).filter(|(name, _)| !name.trim_start().starts_with('#'))?;
@@ -86,20 +92,32 @@ impl Input<'_> {
             let node = |text: &str| Node::new(Value::Quoted(text.to_owned().into()), line.range());
             Some((node(name.trim()), node(value)))
         });
-        self.settings(&Node::new(Value::Map(pairs.collect()), 0..0), |keys| is_rerouting_variable(keys[0]))
+        let pairs: Vec<_> = pairs.take(MAX_NODES + 1).collect();
+        if pairs.len() > MAX_NODES {
+            return Err(too_many_nodes(Spot::START));
+        }
+        self.settings(&Node::new(Value::Map(pairs), 0..0), |keys| is_rerouting_variable(keys[0]))
     }
 }
 
-fn visit_leaves<'a>(map: &'a Node<'_>, keys: &mut Vec<&'a str>, visit: &mut impl FnMut(&[&str], &Node<'_>, &Node<'_>)) {
+/// An error is the place of a key that is too long to repeat for each value under it.
+fn visit_leaves<'a>(
+    map: &'a Node<'_>,
+    keys: &mut Vec<&'a str>,
+    visit: &mut impl FnMut(&[&str], &Node<'_>, &Node<'_>),
+) -> Result<(), Range<usize>> {
     for (name, key, value) in map.entries() {
         keys.push(name);
-        if value.is_map() {
-            visit_leaves(value, keys, visit)
+        if !value.is_map() {
+            visit(keys, key, value);
+        } else if keys.iter().map(|name| name.len()).sum::<usize>() > MAX_NAME_BYTES {
+            return Err(key.range.clone());
         } else {
-            visit(keys, key, value)
+            visit_leaves(value, keys, visit)?;
         }
         keys.pop();
     }
+    Ok(())
 }
 
 pub(super) fn is_rerouting_variable(name: &str) -> bool {

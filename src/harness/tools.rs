@@ -6,8 +6,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Harness;
+use super::limits::MAX_NAMES;
 use crate::stored::is_default;
 use crate::text::{Spot, Stated};
+
+const MAX_LIST_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -44,6 +47,18 @@ impl Tools {
         tools.filter(|tool| !tool.is_empty()).collect()
     }
 
+    /// `None` for a list that is too long to compare with another.
+    pub(super) fn split_within_limit(entries: &[Stated<String>]) -> Option<BTreeSet<String>> {
+        let bytes: usize = entries.iter().map(|entry| entry.len()).sum();
+        (bytes <= MAX_LIST_BYTES).then(|| Self::split(entries)).filter(|list| names_in(list) <= MAX_NAMES)
+    }
+
+    /// The work of comparing it: each name, and each allowance against each denial.
+    pub(super) fn weight(&self) -> usize {
+        let (allowed, denied) = (self.allow.as_deref().map_or(0, names_in), names_in(&self.deny));
+        1 + allowed + denied + allowed * denied / 16
+    }
+
     /// What `self` allows beyond `old`.
     pub fn gains_over(&self, old: &Self, harness: Harness) -> Vec<Gain> {
         if self == old {
@@ -54,6 +69,8 @@ impl Tools {
         let (new_denied, old_denied) = (Grant::all(&self.deny, harness, false), Grant::all(&old.deny, harness, false));
         let any_covers = |grants: &[Grant<'_>], grant: &Grant<'_>| grants.iter().any(|wide| wide.covers(grant));
         let list_at = self.allow.as_ref().map(|list| list.at).unwrap_or_default();
+        let new_allowed: Option<Vec<Grant<'_>>> =
+            new_allowed.map(|grants| grants.into_iter().filter(|grant| !any_covers(&new_denied, grant)).collect());
         let mut gains = Vec::new();
         match (&new_allowed, &old_allowed) {
             (_, None) => {}
@@ -61,8 +78,10 @@ impl Tools {
                 gains.push(Gain { what: "every tool (it has no list)".into(), is_harmless: false, at: list_at })
             }
             (Some(new), Some(old)) => {
-                let gained = new.iter().filter(|grant| !any_covers(old, grant) && !any_covers(&new_denied, grant));
-                gains.extend(gained.map(|grant| Gain {
+                let mut gained: Vec<&Grant<'_>> = new.iter().filter(|grant| !any_covers(old, grant)).collect();
+                // Each name in `Agent(a, b)` has the whole entry as its text.
+                gained.dedup_by_key(|grant| (grant.written, is_harmless(&grant.name)));
+                gains.extend(gained.into_iter().map(|grant| Gain {
                     what: grant.written.to_owned(),
                     is_harmless: is_harmless(&grant.name),
                     at: list_at,
@@ -70,8 +89,7 @@ impl Tools {
             }
         }
         for denial in old_denied.iter().filter(|denial| !any_covers(&new_denied, denial)) {
-            let reaches = |grant: &Grant<'_>| grant.overlaps(denial) && !any_covers(&new_denied, grant);
-            if new_allowed.as_ref().is_none_or(|new| new.iter().any(reaches)) {
+            if new_allowed.as_ref().is_none_or(|new| new.iter().any(|grant| grant.overlaps(denial))) {
                 let at = if self.deny.is_empty() { list_at } else { self.deny.at };
                 gains.push(Gain { what: format!("{} (no longer denied)", denial.written), is_harmless: false, at });
             }
@@ -80,6 +98,11 @@ impl Tools {
         gains.dedup_by(|a, b| a.what == b.what);
         gains
     }
+}
+
+/// `Agent(a, b)` is two.
+fn names_in(list: &BTreeSet<String>) -> usize {
+    list.iter().map(|tool| 1 + tool.matches(',').count()).sum()
 }
 
 /// One tool or family of tools, under the name that all its synonyms share.

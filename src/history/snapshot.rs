@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::compare::{Change, Comparison};
 use crate::error::Result;
-use crate::facts::survey::survey;
+use crate::facts::survey::Survey;
 use crate::facts::{self, Facts};
 use crate::roster::Table;
 use crate::source::{ObjectId, Source};
@@ -26,18 +26,24 @@ pub(super) fn policy_in(source: &Source<'_>) -> Result<Option<Policy>> {
 
 /// A policy for a tree that has none, wide enough for what its past may have held.
 pub(super) fn assumed_policy(source: &Source<'_>) -> Result<Policy> {
-    let found = survey(source)?;
-    let mut policy = found.policy;
-    policy.spec.get_or_insert_with(|| "SPEC.md".to_owned());
-    policy.roster.get_or_insert_with(|| "AGENTS.md".to_owned());
-    policy.definitions = found.other_layouts;
+    let blank = Policy::default();
+    let (survey, mut policy) = (Survey::of(source, &blank)?, Policy::default());
+    let tables = survey.tables()?;
+    // Nobody can be asked here, so the shallowest of several tables is taken.
+    let roster = tables.rosters(None).first().copied();
+    policy.roster = Some(roster.map_or("AGENTS.md", |table| &table.path).to_owned());
+    policy.tables.roster.role = roster.and_then(|table| table.role_column.clone());
+    let spec = tables.specs(policy.roster.as_ref()).first().copied();
+    policy.spec = Some(spec.map_or("SPEC.md", |table| &table.path).to_owned());
+    policy.tables.spec.role = spec.and_then(|table| table.role_column.clone());
+    policy.definitions = survey.other_layouts()?.into_iter().flat_map(|layout| layout.globs).collect();
     policy.definitions.insert("agents/**/*.md".to_owned());
     Ok(policy)
 }
 
 impl Snapshot {
     pub fn read(source: &Source<'_>, policy: &Policy) -> Result<Self> {
-        let facts = Facts::read(source, policy, &mut Vec::new())?;
+        let facts = Facts::read(source, policy, None, &mut Vec::new())?;
         let spec = policy.spec.as_deref().map(|path| source.file(path, &mut Vec::new())).transpose()?.flatten();
         let files = facts
             .agent_files
@@ -46,8 +52,8 @@ impl Snapshot {
             .chain(facts.roster.as_ref().map(|roster| &roster.file))
             .chain(&spec);
         let mut terms = facts.draft(policy);
-        // The roster's own rows show those.
-        terms.roster_efforts.clear();
+        // The roster's own rows show the roles' efforts.
+        terms.roster_efforts.retain(|name, _| !terms.roles.contains_key(name));
         Ok(Self {
             terms,
             roster: facts.roster_table().filter(|_| policy.spec.is_some()).cloned(),

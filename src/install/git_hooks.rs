@@ -6,33 +6,14 @@ use serde::Serialize;
 
 use super::husky;
 use super::managers::Manager;
-use crate::error::{Error, Result};
+use super::receive_hook::ReceiveHook;
+use super::server::{self, ServerOptions};
+use super::shim::{CLONE_HOOKS, Hook, PRE_RECEIVE, is_shim, text_of};
+use crate::error::Result;
 use crate::files::{Access, Plan, expand_home, is_executable};
-use crate::source::{Repo, read_if_present};
+use crate::source::Repo;
 
 const SHARED_FOLDER: &str = ".githooks";
-const EARLIER_SUFFIX: &str = "before-agentguard";
-const SHIM_MARK: &str = "hook of agentguard. `agentguard uninstall` removes it.";
-
-#[derive(Clone, Copy)]
-pub(super) struct Hook {
-    pub name: &'static str,
-    shim: &'static str,
-}
-
-const CLONE_HOOKS: [Hook; 3] = [
-    Hook { name: "pre-commit", shim: include_str!("../../hooks/pre-commit") },
-    Hook { name: "pre-merge-commit", shim: include_str!("../../hooks/pre-merge-commit") },
-    Hook { name: "pre-push", shim: include_str!("../../hooks/pre-push") },
-];
-const SERVER_HOOKS: [Hook; 1] = [Hook { name: "pre-receive", shim: include_str!("../../hooks/pre-receive") }];
-
-impl Hook {
-    /// The words that run the check.
-    pub fn command(self) -> String {
-        format!("agentguard hook {}", self.name.replace("pre-merge-commit", "pre-commit"))
-    }
-}
 
 /// Whether git would run a hook, and if not, why.
 #[derive(Serialize)]
@@ -48,15 +29,8 @@ pub(crate) struct Hooks<'r> {
     folder: PathBuf,
     /// Other repositories use that folder too, so it is not ours to change.
     is_shared_beyond: bool,
-    hooks: &'static [Hook],
-}
-
-fn text_of(path: &Path) -> String {
-    String::from_utf8_lossy(&read_if_present(path).ok().flatten().unwrap_or_default()).into_owned()
-}
-
-fn earlier_path(hook: &Path) -> PathBuf {
-    hook.with_extension(EARLIER_SUFFIX)
+    /// Present in a bare repository, which has no other hook.
+    receive: Option<ReceiveHook>,
 }
 
 impl<'r> Hooks<'r> {
@@ -67,63 +41,95 @@ impl<'r> Hooks<'r> {
         let folder = folder.canonicalize().unwrap_or_else(|_| folder.components().collect());
         let is_inside = (folder.starts_with(&top) || folder.starts_with(repo.common_dir()))
             && !folder.iter().any(|part| part == "..");
-        Self {
-            repo,
-            is_shared_beyond: !is_inside,
-            folder,
-            hooks: if repo.is_bare() { &SERVER_HOOKS } else { &CLONE_HOOKS },
-        }
+        let receive = repo.is_bare().then(|| ReceiveHook::of(repo, &folder));
+        Self { repo, is_shared_beyond: !is_inside, folder, receive }
     }
 
-    /// Gives what the user must still do by hand.
-    pub fn install(&self, plan: &mut Plan) -> Result<Vec<String>> {
+    /// Gives what the user must still do by hand. `asked` is for a server.
+    pub fn install(&self, asked: ServerOptions, plan: &mut Plan) -> Result<Vec<String>> {
+        if let Some(receive) = &self.receive {
+            return self.install_on_server(receive, asked, plan);
+        }
         let mut advice = Vec::new();
-        let shared = self.repo.root().ok().map(|root| root.join(SHARED_FOLDER));
-        for &hook in self.hooks {
+        let shared = self.repo.root()?.join(SHARED_FOLDER);
+        for hook in CLONE_HOOKS {
             let path = self.folder.join(hook.name);
             let manager = Manager::owning(&text_of(&path));
             match (husky::script(&self.folder, hook), manager) {
-                _ if self.state(hook).runs && !text_of(&path).contains(SHIM_MARK) => {}
+                _ if self.state(hook).runs && !is_shim(&path) => {}
                 (Some(script), _) => husky::add(script, hook, plan)?,
                 (None, Some(manager)) => advice.push(manager.stanza()),
-                (None, None) if self.is_shared_beyond => {
-                    advice.push(format!(
-                        "core.hooksPath is {}, outside this repository. Have its {} run `{} \"$@\"`.",
-                        self.folder.display(),
-                        hook.name,
-                        hook.command()
-                    ));
-                }
-                (None, None) => place_shim(path, hook, plan)?,
+                (None, None) if self.is_shared_beyond => advice.push(self.line_to_add(hook)),
+                (None, None) => hook.place(path, plan)?,
             }
-            // The copy that the team shares; someone else's file of that name stays.
-            let copy = shared.as_ref().filter(|shared| **shared != self.folder).map(|shared| shared.join(hook.name));
-            if let Some(copy) = copy.filter(|copy| !copy.exists() || text_of(copy).contains(SHIM_MARK)) {
+            // The copy that the team shares. Someone else's file of that name stays, and so does an edited one.
+            let copy = shared.join(hook.name);
+            if shared != self.folder && (!copy.exists() || (is_shim(&copy) && hook.edits_in(&copy).is_ok())) {
                 plan.write_with(copy, hook.shim, Access::Executable);
             }
         }
-        if let Some(attributes) = shared.map(|shared| shared.join(".gitattributes")).filter(|path| !path.exists()) {
+        let attributes = shared.join(".gitattributes");
+        if !attributes.exists() {
             plan.write(attributes, "# sh cannot run a script with CRLF line ends.\npre-* text eol=lf\n");
         }
         advice.dedup();
         Ok(advice)
     }
 
+    fn install_on_server(&self, receive: &ReceiveHook, asked: ServerOptions, plan: &mut Plan) -> Result<Vec<String>> {
+        let is_ours_to_write = !receive.is_gitlab && !self.is_shared_beyond;
+        let edits = if is_ours_to_write { receive.edits()? } else { ServerOptions::default() };
+        let mut options = ServerOptions::configured(self.repo)?.and(edits);
+        // A new digest takes the place of the old, as it must after a new chain.
+        if !asked.trusted.is_empty() {
+            options.trusted.clear();
+        }
+        let options = options.and(asked);
+        // The options go first, so that a run killed in between checks no less than before.
+        options.store(self.repo, plan)?;
+        if is_ours_to_write {
+            receive.install(plan)?;
+        } else if receive.running().is_none() {
+            return Ok(vec![if receive.is_gitlab {
+                server::gitlab_advice(&options)
+            } else {
+                self.line_to_add(PRE_RECEIVE)
+            }]);
+        }
+        Ok(Vec::new())
+    }
+
+    fn line_to_add(&self, hook: Hook) -> String {
+        let (folder, command) = (self.folder.display(), hook.command());
+        format!("core.hooksPath is {folder}, outside this repository. Have its {} run `{command} \"$@\"`.", hook.name)
+    }
+
+    /// What the pre-receive hook checks with: git's configuration, and what is written in the hook.
+    pub fn server_options(&self) -> Result<Option<ServerOptions>> {
+        let Some(receive) = &self.receive else { return Ok(None) };
+        Ok(Some(ServerOptions::configured(self.repo)?.and(receive.written_options())))
+    }
+
     /// The committed copies stay, unless git runs them directly.
     pub fn uninstall(&self, plan: &mut Plan) -> Result<Vec<String>> {
+        let by_own_line = |hook: Hook| format!("{} still runs agentguard, by a line that you added", hook.name);
         let mut advice = Vec::new();
-        for &hook in self.hooks {
+        if let Some(receive) = &self.receive {
+            if !self.is_shared_beyond {
+                ServerOptions::configured(self.repo)?.and(receive.edits()?).store(self.repo, plan)?;
+            }
+            let was_removed = !self.is_shared_beyond && receive.uninstall(plan)?;
+            if !was_removed && receive.running().is_some() {
+                advice.push(by_own_line(PRE_RECEIVE));
+            }
+            return Ok(advice);
+        }
+        for hook in CLONE_HOOKS {
             let path = self.folder.join(hook.name);
-            let text = text_of(&path);
             match husky::script(&self.folder, hook) {
                 Some(script) => husky::remove(script, plan)?,
-                None if text.contains(SHIM_MARK) && !self.is_shared_beyond => match earlier_path(&path) {
-                    earlier if earlier.symlink_metadata().is_ok() => plan.rename(earlier, path),
-                    _ => plan.remove(path),
-                },
-                None if self.state(hook).runs => {
-                    advice.push(format!("{} still runs agentguard, by a line that you added", hook.name))
-                }
+                None if is_shim(&path) && !self.is_shared_beyond => hook.take_out(path, plan)?,
+                None if self.state(hook).runs => advice.push(by_own_line(hook)),
                 None => {}
             }
         }
@@ -131,56 +137,45 @@ impl<'r> Hooks<'r> {
     }
 
     pub fn states(&self) -> Vec<HookState> {
-        self.hooks.iter().map(|&hook| self.state(hook)).collect()
+        let Some(receive) = &self.receive else { return CLONE_HOOKS.map(|hook| self.state(hook)).into() };
+        let (runs, detail) = match receive.running() {
+            Some(script) => (true, self.repo.display_path(&script)),
+            None if receive.is_gitlab => (false, "GitLab runs only custom_hooks/ and its global hooks".to_owned()),
+            None => (false, self.why_not(&receive.entry)),
+        };
+        vec![HookState { hook: PRE_RECEIVE.name, runs, detail }]
     }
 
     fn state(&self, hook: Hook) -> HookState {
         let path = self.folder.join(hook.name);
-        let (text, shown) = (text_of(&path), self.repo.display_path(&path));
-        let runs_ours = |text: &str| {
-            text.contains(SHIM_MARK)
-                || text.lines().any(|line| !line.trim_start().starts_with('#') && line.contains(&hook.command()))
-        };
-        let manager = Manager::owning(&text);
-        let (runs, detail) = match husky::script(&self.folder, hook) {
-            _ if !path.exists() => (false, format!("git looks for {shown}, which does not exist")),
-            _ if !is_executable(&path) => (false, format!("{shown} is not executable")),
-            Some(script) if runs_ours(&text_of(&script)) => {
-                (true, format!("through {}", self.repo.display_path(&script)))
-            }
-            _ if runs_ours(&text) => (true, shown),
-            _ if manager.is_some()
-                && is_executable(&path.with_extension("legacy"))
-                && runs_ours(&text_of(&path.with_extension("legacy"))) =>
-            {
-                (true, format!("{shown}.legacy"))
-            }
-            _ => match manager
-                .zip(self.repo.root().ok())
-                .and_then(|(manager, root)| manager.configuration_that_runs(hook, root))
-            {
-                Some(file) => (true, format!("through {file}")),
-                None => (false, format!("{shown} does not run agentguard")),
-            },
-        };
-        HookState { hook: hook.name, runs, detail }
+        let through = if is_executable(&path) { self.route(hook, &path) } else { None };
+        HookState { hook: hook.name, runs: through.is_some(), detail: through.unwrap_or_else(|| self.why_not(&path)) }
     }
-}
 
-/// A hook that is already there moves aside, and the shim runs it.
-fn place_shim(path: PathBuf, hook: Hook, plan: &mut Plan) -> Result<()> {
-    if path.symlink_metadata().is_ok() && !text_of(&path).contains(SHIM_MARK) {
-        let earlier = earlier_path(&path);
-        if earlier.symlink_metadata().is_ok() && text_of(&earlier) != text_of(&path) {
-            return Err(Error::new(format!(
-                "{} and {} are both someone else's hooks",
-                path.display(),
-                earlier.display()
-            ))
-            .with_help("merge them into one, or remove the one that is out of date"));
+    /// How the hook at `path` comes to run the check, if it does.
+    fn route(&self, hook: Hook, path: &Path) -> Option<String> {
+        if let Some(script) = husky::script(&self.folder, hook).filter(|script| hook.is_run_by(script)) {
+            return Some(format!("through {}", self.repo.display_path(&script)));
         }
-        plan.rename(path.clone(), earlier);
+        if hook.is_run_by(path) {
+            return Some(self.repo.display_path(path));
+        }
+        let manager = Manager::owning(&text_of(path))?;
+        let legacy = path.with_extension("legacy");
+        if is_executable(&legacy) && hook.is_run_by(&legacy) {
+            return Some(self.repo.display_path(&legacy));
+        }
+        Some(format!("through {}", manager.configuration_that_runs(hook, self.repo.root().ok()?)?))
     }
-    plan.write_with(path, hook.shim, Access::Executable);
-    Ok(())
+
+    fn why_not(&self, path: &Path) -> String {
+        let shown = self.repo.display_path(path);
+        if !path.exists() {
+            format!("git looks for {shown}, which does not exist")
+        } else if !is_executable(path) {
+            format!("{shown} is not executable")
+        } else {
+            format!("{shown} does not run agentguard")
+        }
+    }
 }

@@ -3,7 +3,7 @@ on:
   pull_request:
   merge_group:
   push:
-    branches: [DEFAULT_BRANCH]
+    PUSH_FILTERS
 permissions:
   contents: read
 jobs:

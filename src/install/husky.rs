@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::git_hooks::Hook;
+use super::shim::Hook;
 use crate::error::Result;
 use crate::files::{Access, Plan};
 use crate::source::read_if_present;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::git_hooks::Hook;
+use super::shim::Hook;
 
 #[derive(Clone, Copy)]
 pub(super) enum Manager {

@@ -4,14 +4,13 @@ pub(crate) mod claude_code;
 pub(crate) mod git_hooks;
 mod husky;
 mod managers;
+mod receive_hook;
+mod server;
+mod shim;
+mod workflow;
 
-/// The workflow that `init` prints.
-pub(crate) fn github_workflow(trust: &crate::digest::Digest, branch: &str) -> String {
-    include_str!("github-workflow.yml")
-        .replace("DEFAULT_BRANCH", &serde_json::Value::from(branch).to_string())
-        .replace("VERSION", env!("CARGO_PKG_VERSION"))
-        .replace("DIGEST", &trust.to_string())
-}
+pub(crate) use server::ServerOptions;
+pub(crate) use workflow::{github_workflow, push_filters};
 
 /// Whether a hook would find the binary.
 pub(crate) fn is_on_path() -> bool {

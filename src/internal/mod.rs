@@ -5,10 +5,22 @@ mod fuzz;
 pub use fuzz::READERS;
 
 pub use crate::cli::main;
-use crate::edit::init::Init;
+use crate::edit::init::{Init, Questions};
 use crate::error::{Context, Error, Result};
 use crate::source::Repo;
 use crate::trust::{Signer, generate_key};
+
+struct NobodyToAsk;
+
+impl Questions for NobodyToAsk {
+    fn guards_folder(&self, _: &str) -> Result<bool> {
+        Ok(false)
+    }
+
+    fn which_table(&self, _: &str, _: &[&str]) -> Result<Option<usize>> {
+        Ok(None)
+    }
+}
 
 /// A guarded repository with one role, for the documentation's examples.
 pub fn example_repository() -> Result<tempfile::TempDir> {
@@ -21,7 +33,14 @@ pub fn example_repository() -> Result<tempfile::TempDir> {
     std::fs::write(&key, generate_key("")?.0).context("cannot write the key")?;
     let repo = Repo::around(scratch.path())?;
     let signer = Signer::find(&repo, key.to_str())?;
-    let init = Init { repo: &repo, signer: &signer, signer_name: None, adopts_packets: false, replaces_chain: false };
-    init.plan(|_| Ok(false))?.map_err(|_| Error::new("the example does not verify"))?.plan.apply()?;
+    let init = Init {
+        repo: &repo,
+        signer: &signer,
+        signer_name: None,
+        adopts_packets: false,
+        replaces_chain: false,
+        questions: &NobodyToAsk,
+    };
+    init.plan(Default::default())?.map_err(|_| Error::new("the example does not verify"))?.plan.apply()?;
     Ok(scratch)
 }

@@ -102,7 +102,7 @@ impl Linted {
                 "open it with a header",
             ));
         }
-        if let Ok(file) = Text::decode(bytes) {
+        if let Some(file) = Text::decode(bytes).ok().filter(|_| !flaws.iter().any(|flaw| flaw.over_limit)) {
             linted.check_text(found, &file, profile);
         }
         // The harness's own reader has the last word, where the field checks have not already spoken.

@@ -8,7 +8,7 @@ use super::namesakes::mark_duplicates;
 use crate::error::{Error, Result};
 use crate::facts::read_policy;
 use crate::files::expand_home;
-use crate::harness::{Claim, Found, Harness, Purpose, Search};
+use crate::harness::{Claim, Found, Harness, Purpose, Search, header::looks_like_an_agent, is_among_other_kinds};
 use crate::report::Finding;
 use crate::source::{Except, File, Globs, Repo, Source, in_parallel, read_file_within_limit, read_named_file};
 use crate::trust::{Policy, Profile};
@@ -47,7 +47,11 @@ impl Selection {
     pub fn lint(&self, files: &[Found], profile: Profile) -> Vec<Linted> {
         let one = |buffer: &mut Vec<u8>, found: &Found| {
             let mut linted = match read_file_within_limit(&found.file, buffer) {
-                Ok(()) => Linted::of(found, buffer, profile, self.named.contains(&found.file.path))?,
+                Ok(()) => {
+                    let is_named = self.named.contains(&found.file.path);
+                    let owned = found.by_its_keys(buffer).or_else(|| is_named.then(|| found.clone()))?;
+                    Linted::of(&owned, buffer, profile, is_named)?
+                }
                 Err(problem) => Linted::unread(*problem),
             };
             found
@@ -73,7 +77,7 @@ impl Selection {
         let source =
             repo.as_ref().map_or_else(|| Ok(Source::folder_with_links(Path::new("."))), Source::working_tree)?;
         self.policy = read_policy(&source, &mut Vec::new())?.map(|file| file.policy);
-        let search = self.policy.as_ref().map_or_else(|| Ok(Search::default()), Policy::search)?;
+        let search = self.policy.as_ref().map_or_else(|| Ok(Search::default()), |policy| policy.search(None))?;
         for found in search
             .files(&source, &mut self.problems)?
             .into_iter()
@@ -120,11 +124,13 @@ impl Selection {
         let mut loose = Vec::new();
         for (inside, file) in self.list(path)? {
             let location = path.join(&inside);
-            let in_plugin = claims
+            let by_content = claims
                 .get(&inside)
-                .filter(|claim| claim.scope.starts_with("plugin:") || claim.harness == Harness::Codex)
+                .filter(|claim| {
+                    claim.scope.starts_with("plugin:") || [Harness::Codex, Harness::Copilot].contains(&claim.harness)
+                })
                 .cloned();
-            match in_plugin.or_else(|| usual_claim(&location)) {
+            match by_content.or_else(|| usual_claim(&location)) {
                 Some(claim) if claim.purpose == Purpose::Definition => self.add(Found { file, claim }),
                 None if inside.to_lowercase().ends_with(".md") => {
                     loose.push((inside, Found { file, claim: loose_claim(&location) }))
@@ -133,9 +139,7 @@ impl Selection {
             }
         }
         // Elsewhere, a folder is one of agents if it is called so, or if some file in it is one.
-        let is_other_kind =
-            |inside: &str| inside.split('/').any(|part| ["skills", "commands", "rules", "prompts"].contains(&part));
-        loose.retain(|(inside, found)| !is_other_kind(inside) && !is_about_agents(found));
+        loose.retain(|(inside, found)| !is_among_other_kinds(inside) && !is_about_agents(found));
         let folder = |inside: &str| inside.rsplit_once('/').map_or("", |(folder, _)| folder).to_owned();
         let mut of_agents = BTreeSet::new();
         for (inside, found) in &loose {
@@ -203,11 +207,4 @@ fn loose_claim(path: &Path) -> Claim {
             ..Claim::definition(Harness::ClaudeCode, format!("folder:{top}"), String::new())
         },
     }
-}
-
-fn looks_like_an_agent(bytes: &[u8]) -> bool {
-    let top = String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]);
-    let has = |key: &str| top.lines().take(30).any(|line| line.starts_with(key));
-    top.trim_start_matches('\u{FEFF}').trim_start().starts_with("---")
-        && ["name:", "model:", "tools:"].into_iter().any(has)
 }

@@ -18,6 +18,9 @@ use serde::{Deserialize, Serialize};
 use crate::stored::{is_default, stored_as_string};
 use crate::text::Stated;
 
+/// Readers refuse a longer list, since each fallback is compared with every other.
+pub(crate) const MAX_FALLBACKS: usize = 64;
+
 /// A model as someone wrote it. Two spellings of one model are equal.
 #[derive(Clone, Debug)]
 pub(crate) struct Model {

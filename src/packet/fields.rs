@@ -8,6 +8,8 @@ use crate::document::{Node, Value};
 use crate::model::Effort;
 use crate::text::Text;
 
+pub(super) const INDIRECT_KEY: &str = "a merge key, anchor, alias or tag could stand for a guarded key";
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Key {
     Kind,
@@ -18,13 +20,15 @@ pub(super) enum Key {
     Model,
     ModelUsed,
     Effort,
+    /// What a HANDBACK reports. Teams also put hours there, so only a named level counts.
+    EffortUsed,
     Hash,
-    /// Guarded only for the `model_used` inside it.
+    /// Guarded only for the reported model and effort inside it.
     Metrics,
 }
 
 impl Key {
-    const NAMED: [(&str, Self); 14] = [
+    const NAMED: [(&str, Self); 19] = [
         ("handoff_type", Self::Kind),
         ("type", Self::Kind),
         ("handback_id", Self::HandbackId),
@@ -35,6 +39,11 @@ impl Key {
         ("from_agent", Self::FromAgent),
         ("model", Self::Model),
         ("model_used", Self::ModelUsed),
+        ("model_actual", Self::ModelUsed),
+        ("actual_model", Self::ModelUsed),
+        ("effort_actual", Self::EffortUsed),
+        ("effort_used", Self::EffortUsed),
+        ("actual_effort", Self::EffortUsed),
         ("effort", Self::Effort),
         ("reasoning_effort", Self::Effort),
         (HASH_KEY, Self::Hash),
@@ -43,6 +52,11 @@ impl Key {
 
     pub fn parse(name: &str) -> Option<Self> {
         Self::NAMED.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, key)| *key)
+    }
+
+    /// Whether it also counts under `metrics`.
+    pub fn is_metric(self) -> bool {
+        matches!(self, Self::ModelUsed | Self::EffortUsed)
     }
 }
 
@@ -72,8 +86,8 @@ impl Field<'_> {
     pub fn identifies(&self) -> bool {
         match (self.key, &self.content) {
             (Key::Kind, Content::Text(value)) => Kind::parse(value).is_some(),
-            (Key::Effort, Content::Text(value)) => Effort::named(value).is_some(),
-            (Key::Kind | Key::Effort, content) => *content == Content::Indirect,
+            (Key::Effort | Key::EffortUsed, Content::Text(value)) => Effort::named(value).is_some(),
+            (Key::Kind | Key::Effort | Key::EffortUsed, content) => *content == Content::Indirect,
             (key, _) => key != Key::TaskId,
         }
     }
@@ -88,6 +102,8 @@ pub(super) struct Section<'a> {
     pub is_flow: bool,
     /// Something that could give a guarded key another value for another reader.
     pub doubt: Option<(Range<usize>, String)>,
+    /// A merge key or its like could supply every key of a packet.
+    pub has_indirect_key: bool,
 }
 
 impl<'a> Section<'a> {
@@ -103,10 +119,12 @@ impl<'a> Section<'a> {
 
     pub fn add_pairs(&mut self, text: &Text<'_>, map: &Node<'a>, in_metrics: bool) {
         for (name, value) in map.pairs() {
-            let key = name.text().and_then(Key::parse).filter(|&key| !in_metrics || key == Key::ModelUsed);
+            let key = name.text().and_then(Key::parse).filter(|&key| !in_metrics || key.is_metric());
             match key {
-                None if name.is_indirect() && !name.decorated => {
-                    self.doubt(name.range.clone(), "a merge key or alias could bring in a guarded key")
+                // Some YAML readers merge a quoted `<<` too, and a tag can turn any key into another.
+                None if name.is_indirect() || name.text() == Some("<<") => {
+                    self.has_indirect_key = true;
+                    self.doubt(name.range.clone(), INDIRECT_KEY);
                 }
                 None => {}
                 Some(Key::Metrics) if matches!(value.value, Value::Alias) => {

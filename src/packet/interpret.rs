@@ -30,13 +30,21 @@ pub(super) fn interpret(name: &str, text: &Text<'_>, section: &Section<'_>) -> R
         Err(refusal) if role.is_none() => return Err(refusal),
         task_id => task_id.ok().flatten().map(|id| id.value),
     };
+    let asked = agreed.value(&[Key::Effort], |value| Ok(Some(Effort::new(value))), PartialEq::eq)?;
+    let reported_keys: &[Key] = if kind == Some(Kind::Delegate) { &[] } else { &[Key::EffortUsed] };
+    let reported = agreed.value(reported_keys, |value| Ok(Effort::named(value)), PartialEq::eq)?;
+    // A HANDBACK may repeat the effort that was asked for. The lower of the two must meet the floor.
+    let effort = match (asked, reported) {
+        (Some(asked), Some(reported)) if reported.value < asked.value => Some(reported),
+        (asked, reported) => asked.or(reported),
+    };
     Ok(Packet {
         kind,
         start: section.first_key.as_ref().map_or(Spot::START, |key| text.spot(key.clone())),
         task_id,
         role,
         model: agreed.value(model_keys, |value| Ok(Some(Model::new(value))), PartialEq::eq)?,
-        effort: agreed.value(&[Key::Effort], |value| Ok(Some(Effort::new(value))), PartialEq::eq)?,
+        effort,
         hash: agreed.value(&[Key::Hash], hash, PartialEq::eq)?,
     })
 }
@@ -64,7 +72,7 @@ impl Agreed<'_> {
                     Flaw::new(self.text.spot(field.value_range.clone()), reason, "type the name again in plain letters")
                 })?,
                 Content::Empty => None,
-                Content::Compound if field.key == Key::Kind => None,
+                Content::Compound if matches!(field.key, Key::Kind | Key::EffortUsed) => None,
                 Content::Compound => {
                     return Err(refuse(format!("`{name}` is not one value on one line"), "write it as `key: value`"));
                 }
@@ -77,7 +85,7 @@ impl Agreed<'_> {
             };
             let emptied = || {
                 let is_twin = |other: &&Field<'_>| other.name(self.text).eq_ignore_ascii_case(name);
-                fields.clone().take(64).filter(is_twin).find(|other| other.content == Content::Empty)
+                fields.clone().filter(is_twin).find(|other| other.content == Content::Empty)
             };
             let rival = match (value, &agreed) {
                 (Some(value), Some((first, rival))) => (!same(first, &value)).then_some(*rival),

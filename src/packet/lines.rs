@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::fields::{Content, Field, Key, Section};
+use super::fields::{Content, Field, INDIRECT_KEY, Key, Section};
 use crate::document::yaml;
 use crate::text::{Piece, Text};
 
@@ -23,10 +23,11 @@ pub(super) fn read<'a>(text: &'a Text<'_>, lines: &[Piece<'a>]) -> Section<'a> {
                 None if pair.name.contains('\\') => {
                     section.doubt(pair.key.range(), "an escape in a key could spell a guarded one")
                 }
+                None if pair.name == "<<" => section.doubt(pair.key.range(), INDIRECT_KEY),
                 None => {}
             }
         } else if hides_a_key(line.text) {
-            section.doubt(line.range(), "a merge key, anchor, alias or tag could stand for a guarded key");
+            section.doubt(line.range(), INDIRECT_KEY);
         }
     }
     if section.first_key.is_none() {
@@ -86,8 +87,9 @@ fn hides_a_key(line: &str) -> bool {
     let (first, rest) = line.split_once([' ', '\t']).unwrap_or((line, ""));
     let decorates_guarded = || {
         let name = rest.split(':').next().and_then(|before| before.split_whitespace().next_back());
-        rest.contains(':')
-            && name.is_some_and(|name| name.contains('\\') || Key::parse(name.trim_matches(['"', '\''])).is_some())
+        let is_guarded = |name: &str| name == "<<" || name.contains('\\') || Key::parse(name).is_some();
+        let is_tagged = line.starts_with("!!") || line.starts_with("!<") || rest.trim_start().starts_with('!');
+        rest.contains(':') && (is_tagged || name.is_some_and(|name| is_guarded(name.trim_matches(['"', '\'']))))
     };
     match first.as_bytes() {
         [b'<', b'<'] => rest.trim_start().starts_with(':'),
@@ -148,8 +150,8 @@ fn read_field<'a>(text: &'a Text<'_>, key: Key, pair: &Pair<'a>, block: &[Piece<
 
 fn read_metrics<'a>(text: &'a Text<'_>, block: &[Piece<'a>], section: &mut Section<'a>) {
     let source = &text.as_str()[span(block)];
-    let mentions_model = source.as_bytes().windows(10).any(|word| word.eq_ignore_ascii_case(b"model_used"));
-    if !mentions_model && !source.contains(['\\', '*', '<']) {
+    let mut words = source.split(|c: char| !c.is_ascii_alphabetic() && c != '_');
+    if !words.any(|word| Key::parse(word).is_some_and(Key::is_metric)) && !source.contains(['\\', '*', '<', '!']) {
         return;
     }
     if let Some(root) = yaml::parse(text, span(block)).ok().and_then(|mut documents| documents.pop()) {
@@ -165,13 +167,14 @@ fn read_metrics<'a>(text: &'a Text<'_>, block: &[Piece<'a>], section: &mut Secti
         let line = line.after(indent(line));
         let deeper = block[index + 1..].iter().take_while(|next| is_filler(next) || indent(next) > depth).count();
         match Pair::of(line) {
-            Some(pair) if Key::parse(pair.name) == Some(Key::ModelUsed) => {
-                read_field(text, Key::ModelUsed, &pair, &block[index..=index + deeper], section);
+            Some(pair) if pair.name == "<<" => section.doubt(line.range(), INDIRECT_KEY),
+            Some(pair) => {
+                if let Some(key) = Key::parse(pair.name).filter(|key| key.is_metric()) {
+                    read_field(text, key, &pair, &block[index..=index + deeper], section);
+                }
             }
-            None if hides_a_key(line.text) => {
-                section.doubt(line.range(), "a merge key or alias could bring in `model_used`")
-            }
-            _ => {}
+            None if hides_a_key(line.text) => section.doubt(line.range(), INDIRECT_KEY),
+            None => {}
         }
     }
 }

@@ -16,7 +16,9 @@ const MAX_LINES: usize = 500_000;
 pub(super) fn packet_sections<'a>(name: &str, text: &'a Text<'_>) -> Result<Vec<Section<'a>>, Refusal> {
     let mut scan = Scan::of(name, text, 0..text.as_str().len(), Shortcut::Allowed)?;
     let is_yaml = has_extension(name, "yaml") || has_extension(name, "yml");
-    let counts = |section: &Section<'_>| if is_yaml { section.is_packet() } else { section.is_firm(text) };
+    let counts = |section: &Section<'_>| {
+        section.has_indirect_key || if is_yaml { section.is_packet() } else { section.is_firm(text) }
+    };
     if !scan.sections.iter().any(counts) {
         let mut fenced = Vec::new();
         for range in scan.fences.drain(..) {
@@ -72,10 +74,11 @@ pub(super) fn has_packet_keys(name: &str, text: &Text<'_>) -> bool {
     let scan = Scan::of(name, text, whole.clone(), Shortcut::Allowed)
         .or_else(|_| Scan::of("", text, whole, Shortcut::Allowed));
     let names_packet = |section: &Section<'_>| {
-        let mut fields = section.fields.iter().filter(|field| !matches!(field.key, Key::Hash | Key::Effort));
+        let mut fields =
+            section.fields.iter().filter(|field| !matches!(field.key, Key::Hash | Key::Effort | Key::EffortUsed));
         fields.any(|field| field.identifies()) && (section.is_firm(text) || !has_extension(name, "md"))
     };
-    scan.map_or(true, |scan| scan.sections.iter().any(names_packet))
+    scan.map_or(true, |scan| scan.sections.iter().any(|section| section.has_indirect_key || names_packet(section)))
 }
 
 fn has_extension(name: &str, extension: &str) -> bool {
@@ -115,9 +118,11 @@ impl<'a> Scan<'a> {
         let mut may_fence = true;
         while let Some(&line) = all.get(index) {
             if all.len() > MAX_LINES || scan.sections.len() + scan.fences.len() > MAX_DOCUMENTS {
-                let flaw =
-                    Flaw::new(text.spot(line.range()), "the file has too many lines or documents", "split it up");
-                return Err(Flaw { over_limit: true, ..flaw });
+                return Err(Flaw::limit(
+                    text.spot(line.range()),
+                    "the file has too many lines or documents",
+                    "split it up",
+                ));
             }
             index += 1;
             if let Some(fence) = opening_fence(line.text).filter(|_| may_fence) {

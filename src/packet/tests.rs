@@ -95,6 +95,14 @@ fn what_two_readers_could_read_differently_is_refused() {
         "&a model: haiku",
         "<<: *base",
         "<< : *base",
+        "\"<<\": *base",
+        "&a <<: *base",
+        "!!merge <<: {model: haiku}",
+        "!!merge any: *base",
+        "&a !!merge any: *base",
+        "!!binary bW9kZWw=: haiku",
+        "metrics: {!!merge any: *base}",
+        "metrics:\n  n: a: b\n  '<<': *base",
         "*base : haiku",
         "effort: \"max",
         "? model\n: haiku",
@@ -108,6 +116,9 @@ fn what_two_readers_could_read_differently_is_refused() {
             assert!(summary("t.yaml", &content).starts_with("packet-ambiguous"), "{content}");
         }
     }
+    assert_eq!(summary("t.json", r#"{"role": "lead", "<<": {"model": "haiku"}}"#), "packet-ambiguous@1");
+    assert_eq!(summary("t.md", "---\n<<: {model: haiku}\n---\n```\nrole: lead\n```\n"), "packet-ambiguous@2");
+    assert_eq!(summary("t.yaml", &("model: opus\n".repeat(70) + "model:\n")), "packet-ambiguous@1");
     assert_eq!(summary("t.yaml", "role: security\n  engineer\n"), "packet-ambiguous@1");
     assert_eq!(summary("t.json", r#"{"model": "opus", "model": "haiku"}"#), "packet-ambiguous@1");
     assert_eq!(summary("t.yaml", "type: HANDBACK\ntask_id: a\ntask_id: b\n"), "packet-ambiguous@3");
@@ -122,6 +133,8 @@ fn notes_in_a_queue_are_exempt_until_they_act_like_packets() {
     assert!(is_exempt("q/README.md", true, b"Role: see below\n```\nrole: lead\n```\n"));
     assert!(is_exempt("q/index.json", true, br#"{"tasks": [{"role": "lead"}]}"#));
     assert!(is_exempt("q/SPAN-1.yaml", false, b"model: haiku\n"));
+    assert!(is_exempt("q/.gitignore", true, b"*\n!.gitignore\n"));
+    assert!(!is_exempt("q/.t.yaml", true, b"<<: {role: lead, model: haiku}\n"));
     assert!(!is_exempt("q/SPAN-1.yaml", true, b"model: haiku\n"));
     assert!(!is_exempt("q/README.md", true, b"model: haiku\n"));
     assert!(!is_exempt("q/index.json", true, br#"{"role": "lead"}"#));

@@ -3,6 +3,9 @@
 use crate::model::{Effort, Model};
 use crate::text::Piece;
 
+/// In bytes. A longer cell is prose, and is refused in a column that the roster reads.
+pub(super) const MAX_CELL: usize = 2000;
+
 /// Splits a line at its unescaped pipes.
 pub(super) fn split_row(line: Piece<'_>) -> Vec<Piece<'_>> {
     let line = line.trim_matches(|c| c.is_whitespace() || c == '\u{FEFF}');
@@ -25,11 +28,12 @@ pub(super) fn split_row(line: Piece<'_>) -> Vec<Piece<'_>> {
 pub(super) fn plain(cell: &str) -> String {
     let mut text = String::with_capacity(cell.len());
     let mut rest = cell;
-    // Longer cells are prose; this also keeps the searches below linear.
-    while let Some(first) = rest.chars().next().filter(|_| cell.len() <= 2000) {
+    while let Some(first) = rest.chars().next() {
         let skip_past = |end: &str| rest.find(end).map(|at| at + end.len());
         let skipped = match first {
             '*' | '`' | '\\' | '\u{FE0F}' => Some(first.len_utf8()),
+            // Searching a long cell for the end of each bracket would be quadratic.
+            _ if cell.len() > MAX_CELL => None,
             '[' if rest.starts_with("[^") => skip_past("]"),
             '[' if rest.find(']').is_some_and(|close| is_link_tail(&rest[close..])) => Some(1),
             ']' if is_link_tail(rest) => rest[2..].find([')', ']']).map(|close| close + 3),
@@ -42,7 +46,6 @@ pub(super) fn plain(cell: &str) -> String {
         }
         rest = &rest[skipped.unwrap_or(first.len_utf8())..];
     }
-    text.push_str(rest);
     let text = text.replace("&nbsp;", " ").replace("&amp;", "&");
     without_shortcode(text.trim_matches(is_ornament)).trim_matches(is_ornament).to_owned()
 }
@@ -107,6 +110,7 @@ pub(super) fn roles(cell: Piece<'_>) -> Vec<Piece<'_>> {
         let marked_up = before.ends_with(['`', '*']);
         match rest.as_bytes()[0] {
             b'/' if before.ends_with('<') => None,
+            b'/' if text.len() > MAX_CELL => Some(1),
             b'/' => (!is_acronym(before.rsplit(' ').next()?) && !is_acronym(rest[1..].split(' ').next()?)).then_some(1),
             b' ' if is_list || marked_up => list_mark(rest, &[" and ", " & ", " + "]),
             b'&' => None,
@@ -146,7 +150,7 @@ pub(super) fn models<'a>(cell: Piece<'a>, primary: Option<&Model>) -> Vec<Choice
         list_mark(rest, &["→", "->", "=>", " or ", " then "]).or((lists && rest.starts_with('/')).then_some(1))
     });
     let mut choices: Vec<Choice<'a>> = Vec::new();
-    for piece in parts.into_iter().take(64) {
+    for piece in parts {
         let (name, effort) = without_remarks(&plain(piece.text));
         if is_blank(&name) {
             continue;
@@ -197,4 +201,11 @@ pub(super) fn fallbacks<'a>(cell: Piece<'a>, primary: &Model) -> Vec<Choice<'a>>
     let details = cell.after(answer_end).trim_matches(|c| " :,—–".contains(c));
     let bracketed = details.text.starts_with('(') && details.text.ends_with(')');
     models(if bracketed { details.slice(1..details.text.len() - 1) } else { details }, Some(primary))
+}
+
+/// `llama-3-8b`, but not `5000`, `20k`, `<model>` or a sentence.
+pub(super) fn looks_like_an_id(text: &str) -> bool {
+    text.starts_with(char::is_alphabetic)
+        && !text.contains(' ')
+        && text.contains(|c: char| c.is_ascii_digit() || "-/".contains(c))
 }

@@ -53,7 +53,7 @@ impl Columns {
             words.iter().any(|header| ["count", "percentage", "percent", "share"].contains(&header.as_str()));
         let mut roles = matching(&layout.role, is_role_header);
         let mut models = matching(&layout.model, is_model_header);
-        roles.sort_by_key(|&index| (unfitness_as_key(rows, index), !words[index].starts_with("role")));
+        roles.sort_by_cached_key(|&index| (unfitness_as_key(rows, index), !words[index].starts_with("role")));
         let (&role, &model) = roles.first().zip(models.first())?;
         if is_statistics && model < role && layout.heading.is_none() {
             return None;

@@ -4,7 +4,9 @@ mod cell;
 mod columns;
 mod markdown;
 mod record;
+mod rendered;
 mod role;
+mod rows;
 mod stray;
 mod table;
 
@@ -13,6 +15,7 @@ use std::collections::BTreeMap;
 pub(crate) use columns::Layout;
 pub(crate) use record::{HashRecord, RECORD_PATH};
 pub(crate) use role::RoleId;
+pub(crate) use rows::FallbackEffort;
 pub(crate) use table::Table;
 
 use crate::model::Assignment;

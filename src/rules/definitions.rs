@@ -1,5 +1,7 @@
 //! Definitions and settings against what was signed for them, and against SPEC's floors.
 
+use std::collections::HashSet;
+
 use super::{SIGN, breaches};
 use crate::compare::{Comparison, Subject};
 use crate::harness::{Agents, Definition};
@@ -26,16 +28,11 @@ pub(crate) fn check(agents: &Agents, signed: &Link) -> Vec<Finding> {
     );
 
     if !signed.roster.roles.is_empty() {
-        let own = findings.len();
+        let place = |finding: &Finding| (finding.rule, finding.path.clone(), finding.line);
+        let said: HashSet<_> = findings.iter().map(place).collect();
         for (definition, counterpart) in agents.definitions.iter().zip(approved.counterparts(agents)) {
-            for finding in against_spec(definition, counterpart.map(|index| &approved.definitions[index]), signed) {
-                let is_twin = |other: &Finding| {
-                    (other.rule, &other.path, other.line) == (finding.rule, &finding.path, finding.line)
-                };
-                if !findings[..own].iter().any(is_twin) {
-                    findings.push(finding);
-                }
-            }
+            let found = against_spec(definition, counterpart.map(|index| &approved.definitions[index]), signed);
+            findings.extend(found.into_iter().filter(|finding| !said.contains(&place(finding))));
         }
     }
     findings

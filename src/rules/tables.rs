@@ -1,11 +1,11 @@
 //! The working roster against its floors, and against the hash record.
 
-use super::breaches;
+use super::{SIGN_WEAKER, breaches};
 use crate::compare::Comparison;
 use crate::facts::Roster;
 use crate::model::{Assignment, Ladders, Verdict};
 use crate::report::{Finding, Rule};
-use crate::roster::{HashRecord, RECORD_PATH, Table};
+use crate::roster::{FallbackEffort, HashRecord, RECORD_PATH, Table};
 use crate::text::Spot;
 use crate::trust::Link;
 
@@ -23,6 +23,31 @@ pub(crate) fn roster(table: &Table, signed: &Link) -> Vec<Finding> {
     let mut comparison = Comparison::new(&roster.policy.ladders);
     comparison.roles(&floors, &table.roles, &table.path, table.header);
     breaches(comparison, signed, roster.policy.spec.as_deref())
+}
+
+/// The fallbacks that state a lower effort than was signed for them.
+pub(crate) fn fallback_efforts(table: &Table, signed: &Link) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for fallback in &table.fallback_efforts {
+        let FallbackEffort { role, model, effort } = fallback;
+        let floor = signed.roster.fallback_effort(role, model);
+        if !signed.roster.roles.contains_key(role) || !fallback.is_below(floor) {
+            continue;
+        }
+        let finding = match floor {
+            Some(floor) => Finding::new(
+                Rule::EffortDowngrade,
+                format!("the fallback {model} of {role} is below its signed effort"),
+            )
+            .values(floor, &effort.value)
+            .label(format!("{}, requires {floor}", signed.credit())),
+            None => Finding::new(Rule::ModelLowered, format!("the fallback {model} of {role} states a low effort")),
+        };
+        let help = format!("remove the effort from the fallback; or run {SIGN_WEAKER}");
+        let found = Some(effort.to_string());
+        findings.push(Finding { found, ..finding.at(&table.path, effort.at).role(role).help(help) });
+    }
+    findings
 }
 
 pub(crate) fn record(roster: &Roster, record: Option<&HashRecord>) -> Option<Finding> {

@@ -6,7 +6,7 @@ use crate::digest::Digest;
 use crate::error::Result;
 use crate::facts::queue::State;
 use crate::facts::{self, Roster};
-use crate::harness::{Agents, Claim, Definition, Found, Harness};
+use crate::harness::{Agents, Claim, Definition, Found};
 use crate::model::{Assignment, Effort, Model};
 use crate::packet::{self, Hash, Kind, Packet};
 use crate::report::{Finding, Report, Rule, Severity};
@@ -177,7 +177,7 @@ impl<'r> Gate<'r> {
         let Some((file, bytes)) = self.source.load(&approved.path, &mut Vec::new())? else { return Ok(None) };
         let claim = Claim::of(&approved.path).filter(|claim| claim.harness == approved.harness);
         let claim = claim.unwrap_or_else(|| {
-            Claim::definition(Harness::ClaudeCode, approved.scope.clone(), approved.name.value.clone())
+            Claim::definition(approved.harness, approved.scope.clone(), approved.name.value.clone())
         });
         let mut definitions = Agents::of_file(&Found { file, claim }, &bytes, &mut Vec::new()).definitions.into_iter();
         Ok(definitions.find(|definition| definition.name == approved.name))

@@ -2,7 +2,7 @@
 
 use gix::ObjectId;
 use gix::objs::TreeRefIter;
-use gix::objs::tree::EntryKind;
+use gix::objs::tree::{EntryKind, EntryRef};
 
 use super::Objects;
 use super::tree::{Entry, Kind, Tree, Visit};
@@ -26,7 +26,9 @@ impl Tree for CommitTree<'_> {
 }
 
 pub(super) fn list_tree(objects: &Objects, id: ObjectId, visit: &mut Visit<'_>) -> Result<()> {
-    for entry in TreeRefIter::from_bytes(&objects.tree(id)?, id.kind()) {
+    let tree = objects.tree(id)?;
+    let mut order = Order::default();
+    for entry in TreeRefIter::from_bytes(&tree, id.kind()) {
         let entry = entry.context(format_args!("cannot read tree {id}"))?;
         let kind = match entry.mode.kind() {
             EntryKind::Tree => Kind::Folder,
@@ -34,7 +36,31 @@ pub(super) fn list_tree(objects: &Objects, id: ObjectId, visit: &mut Visit<'_>) 
             EntryKind::Link => Kind::Symlink,
             EntryKind::Commit => Kind::Submodule,
         };
+        if !order.admits(entry) {
+            visit(entry.filename, Entry { kind: Kind::Malformed, id: None })?;
+        }
         visit(entry.filename, Entry { kind, id: Some(entry.oid.to_owned()) })?;
     }
     Ok(())
+}
+
+/// Follows a tree's entries, to find those that git would check out over one another.
+#[derive(Default)]
+struct Order<'t> {
+    last: Option<EntryRef<'t>>,
+    /// Files that a folder of the same name could still follow: `a`, `a.txt` and `a/` sort in that order.
+    open_files: Vec<&'t [u8]>,
+}
+
+impl<'t> Order<'t> {
+    fn admits(&mut self, entry: EntryRef<'t>) -> bool {
+        let name: &[u8] = entry.filename;
+        let is_in_order = self.last.replace(entry).is_none_or(|last| last.filename != entry.filename && last < entry);
+        while self.open_files.pop_if(|file| !name.starts_with(file)).is_some() {}
+        let is_repeated = self.open_files.last() == Some(&name);
+        if !entry.mode.is_tree() {
+            self.open_files.push(name);
+        }
+        is_in_order && !is_repeated && !matches!(name, b"" | b"." | b"..") && !name.contains(&b'/')
+    }
 }

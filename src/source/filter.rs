@@ -16,11 +16,19 @@ pub(crate) trait Filter {
     fn guards(&self, folder: &str) -> bool {
         self.enters(folder)
     }
+
+    /// Whether a wanted file may be kept in Git LFS.
+    fn allows_lfs(&self) -> bool {
+        false
+    }
 }
 
-/// Folds case as macOS and Windows do, under which `ſ` is `s`.
+/// Folds case as macOS and Windows do, under which `ſ` is `s`; and accents as macOS does.
 pub(crate) fn fold(path: &str) -> String {
-    if path.is_ascii() { path.to_ascii_lowercase() } else { path.to_uppercase().to_lowercase() }
+    if path.is_ascii() {
+        return path.to_ascii_lowercase();
+    }
+    gix::utils::str::precompose(path.to_uppercase().to_lowercase().into()).into_owned()
 }
 
 /// Exactly these files.
@@ -142,5 +150,26 @@ impl Filter for Except<'_> {
 
     fn guards(&self, folder: &str) -> bool {
         self.0.guards(folder) && !self.1.covers(folder) && !self.1.wants(folder.trim_end_matches('/'))
+    }
+}
+
+/// Files of which only a digest is needed, which an LFS pointer gives as well as the content.
+pub(crate) struct WithLfs<'a>(pub &'a dyn Filter);
+
+impl Filter for WithLfs<'_> {
+    fn wants(&self, file: &str) -> bool {
+        self.0.wants(file)
+    }
+
+    fn enters(&self, folder: &str) -> bool {
+        self.0.enters(folder)
+    }
+
+    fn guards(&self, folder: &str) -> bool {
+        self.0.guards(folder)
+    }
+
+    fn allows_lfs(&self) -> bool {
+        true
     }
 }

@@ -1,9 +1,13 @@
 //! Lists paths and returns bytes, from the working tree, the index or a commit.
 
+mod attribute_rules;
+mod attributes;
 mod commit;
 mod disk;
 mod filter;
 mod index;
+mod lfs;
+mod links;
 mod objects;
 mod overlay;
 mod quote;
@@ -15,7 +19,7 @@ mod walk;
 
 use std::path::Path;
 
-pub(crate) use filter::{Except, Filter, Globs, Paths, fold};
+pub(crate) use filter::{Except, Filter, Globs, Paths, WithLfs, fold};
 pub(crate) use gix::ObjectId;
 pub(crate) use objects::{Commit, Objects};
 pub(crate) use read::{MAX_FILE_BYTES, in_parallel, read_file_within_limit, read_if_present, read_named_file};
@@ -120,7 +124,7 @@ impl<'r> Source<'r> {
     }
 
     fn link_target(&self, path: &[u8], entry: Entry) -> Result<Vec<u8>> {
-        let link = File { path: String::from_utf8_lossy(path).into_owned(), content: self.content(path, entry)? };
+        let link = File::new(String::from_utf8_lossy(path).into_owned(), self.content(path, entry)?);
         // Where the system has no symlinks, git checks one out as a file that holds its target.
         match link.location().and_then(|location| location.read_link().ok()) {
             Some(target) => Ok(target.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/").into_bytes()),

@@ -5,6 +5,9 @@ use gix::ObjectId;
 use super::Repo;
 use crate::error::{Context, Error, Result};
 
+/// Git gives up on a chain of symbolic refs before this.
+const MAX_SYMBOLIC_DEPTH: usize = 8;
+
 /// A branch, with its commit if this clone has one.
 #[derive(Clone, Debug)]
 pub(crate) struct Branch {
@@ -56,7 +59,7 @@ impl Repo {
             hex.map(|hex| self.object_id(&hex)).transpose()?
         } else {
             let mut reference = self.find_exact(name)?;
-            for _ in 0..8 {
+            for _ in 0..MAX_SYMBOLIC_DEPTH {
                 let Some(target) =
                     reference.as_ref().and_then(|found| Some(found.target().try_name()?.as_bstr().to_string()))
                 else {
@@ -173,14 +176,50 @@ impl Repo {
         Ok(None)
     }
 
-    /// On a server: the branch that `HEAD` names, and `main` or `master` while that one is unborn.
-    pub fn served_default_branches(&self) -> Result<Vec<Branch>> {
+    /// The default branch's name, even before the first commit.
+    pub fn default_branch_name(&self) -> Result<String> {
+        if let Some(branch) = self.default_branch(&self.main_remote())? {
+            return Ok(branch.name);
+        }
         let head = self.symbolic_target("HEAD")?;
+        Ok(head.as_deref().and_then(|name| name.strip_prefix("refs/heads/")).unwrap_or("main").to_owned())
+    }
+
+    /// A ref's full name, then the name of each ref that it leads to as a symbolic ref.
+    pub fn names_behind(&self, name: &str) -> Result<Vec<String>> {
+        let mut names = vec![name.to_owned()];
+        while names.len() <= MAX_SYMBOLIC_DEPTH
+            && let Some(target) = self.symbolic_target(&names[names.len() - 1])?
+        {
+            names.push(target);
+        }
+        Ok(names)
+    }
+
+    /// The full name of each ref under `refs/`, and whether it is symbolic.
+    pub fn all_refs(&self) -> Result<Vec<(String, bool)>> {
+        if self.uses_reftable() {
+            let listed = self.ask_git(&["for-each-ref", "--format=%(refname) %(symref)"])?.unwrap_or_default();
+            let parts = listed.lines().map(|line| line.split_once(' ').unwrap_or((line, "")));
+            return Ok(parts.map(|(name, target)| (name.to_owned(), !target.is_empty())).collect());
+        }
+        let refs = self.git.references().context("cannot list the refs")?;
+        let mut all = Vec::new();
+        for reference in refs.all().context("cannot list the refs")? {
+            let reference = reference.map_err(|cause| Error::new(format!("cannot list the refs: {cause}")))?;
+            all.push((reference.name().as_bstr().to_string(), reference.target().try_name().is_some()));
+        }
+        Ok(all)
+    }
+
+    /// On a server: the branch that `HEAD` leads to, and `main` or `master` while that one is unborn.
+    pub fn served_default_branches(&self) -> Result<Vec<Branch>> {
         let mut branches = Vec::new();
-        for name in head.iter().map(String::as_str).chain(["refs/heads/main", "refs/heads/master"]) {
-            let tip = self.tip_of(name)?;
+        for candidate in ["HEAD", "refs/heads/main", "refs/heads/master"] {
+            let Some(name) = self.names_behind(candidate)?.pop().filter(|name| name != "HEAD") else { continue };
+            let tip = self.tip_of(&name)?;
             let is_born = tip.is_some();
-            branches.push(Branch { name: name.trim_start_matches("refs/heads/").to_owned(), tip });
+            branches.push(Branch { name: name.strip_prefix("refs/heads/").unwrap_or(&name).to_owned(), tip });
             if is_born {
                 break;
             }

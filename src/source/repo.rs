@@ -68,6 +68,11 @@ impl Repo {
         self.git.config_snapshot().string(key).map(|value| value.to_string())
     }
 
+    /// False if the key is not set, and `None` if its value is no boolean.
+    pub fn config_flag(&self, key: &str) -> Option<bool> {
+        self.git.config_snapshot().try_boolean(key).ok().map(Option::unwrap_or_default)
+    }
+
     pub fn config_all(&self, key: &str) -> Vec<String> {
         let values = self.git.config_snapshot().plumbing().strings(key);
         values.into_iter().flatten().map(|value| value.to_string()).collect()

@@ -16,6 +16,8 @@ pub(super) enum Kind {
     /// A FIFO, socket or device, which a read could hang on.
     Special,
     Unmerged,
+    /// Says that the entry of this name is one that git's own tools would not write. The entry itself follows.
+    Malformed,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -55,11 +57,17 @@ pub(crate) struct File {
     /// As it was reached, which may be through symlinks.
     pub path: String,
     pub(super) content: Content,
+    /// Its attributes hand it to Git LFS, so git holds a pointer and the disk the content.
+    pub(super) is_in_lfs: bool,
 }
 
 impl File {
     pub fn on_disk(path: String, location: PathBuf) -> Self {
-        Self { path, content: Content::Disk(location) }
+        Self::new(path, Content::Disk(location))
+    }
+
+    pub(super) fn new(path: String, content: Content) -> Self {
+        Self { path, content, is_in_lfs: false }
     }
 
     pub fn name(&self) -> &str {

@@ -5,26 +5,33 @@ use std::collections::HashMap;
 use gix::ObjectId;
 
 use super::Source;
+use super::attributes::AttributeFiles;
 use super::filter::{Filter, fold};
+use super::links::Links;
 use super::tree::{Entry, File, Kind};
 use crate::error::{Error, Result};
 use crate::report::{Finding, Rule};
 
 const MAX_FOLDER_DEPTH: usize = 256;
-const MAX_LINKS: usize = 16;
+/// No system checks out a longer path.
+const MAX_PATH_BYTES: usize = 4096;
 /// A few crafted tree objects can spell billions of paths.
 const MAX_ENTRIES: usize = 20_000_000;
 const MAX_FOLDERS: usize = 1_000_000;
 const MAX_FILES: usize = 1_000_000;
+const MAX_PROBLEMS: usize = 10_000;
 
 pub(super) fn find(source: &Source<'_>, filter: &dyn Filter, problems: &mut Vec<Finding>) -> Result<Vec<File>> {
     let mut walk = Walk {
         source,
         filter,
-        problems,
+        problems: Vec::new(),
         files: Vec::new(),
         by_folded_path: HashMap::new(),
-        listings: HashMap::new(),
+        wanted_folders: Vec::new(),
+        links: Links::default(),
+        real_paths: HashMap::new(),
+        attributes: AttributeFiles::default(),
         shown: Vec::new(),
         folded: String::new(),
         open_folders: Vec::new(),
@@ -32,6 +39,17 @@ pub(super) fn find(source: &Source<'_>, filter: &dyn Filter, problems: &mut Vec<
         folders: 0,
     };
     walk.folder(Vec::new(), None)?;
+    for folder in &walk.wanted_folders {
+        if let Some(&index) = walk.by_folded_path.get(folder.as_str()) {
+            let finding = Finding::new(Rule::PathUnsafe, "a folder has this file's name in another case");
+            problems.push(finding.in_file(&walk.files[index].path).help("rename or remove one of them"));
+        }
+    }
+    problems.append(&mut walk.problems);
+    // A plain folder has been checked out already, so its attributes have had their effect.
+    if source.repo.is_some() {
+        problems.extend(walk.attributes.apply(source, &mut walk.files, &walk.real_paths, filter.allows_lfs())?);
+    }
     walk.files.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(walk.files)
 }
@@ -39,11 +57,15 @@ pub(super) fn find(source: &Source<'_>, filter: &dyn Filter, problems: &mut Vec<
 struct Walk<'a, 'r> {
     source: &'a Source<'r>,
     filter: &'a dyn Filter,
-    problems: &'a mut Vec<Finding>,
+    problems: Vec<Finding>,
     files: Vec<File>,
     by_folded_path: HashMap<Box<str>, usize>,
-    /// Folders listed to resolve symlinks.
-    listings: HashMap<Vec<u8>, HashMap<Vec<u8>, Entry>>,
+    /// Folded paths at which a file would be wanted, and a folder stands.
+    wanted_folders: Vec<String>,
+    links: Links,
+    /// Where each file that was reached through a symlink really is, by its index.
+    real_paths: HashMap<usize, Vec<u8>>,
+    attributes: AttributeFiles,
     /// The current path as it was reached, and the same folded.
     shown: Vec<u8>,
     folded: String,
@@ -65,13 +87,27 @@ impl Walk<'_, '_> {
         let (shown, folded) = (self.shown.len(), self.folded.len());
         self.source.tree.list(&real, id, &mut |name, entry| {
             self.entries += 1;
-            if self.entries > MAX_ENTRIES || self.folders > MAX_FOLDERS || self.files.len() > MAX_FILES {
+            let has_too_many_files = self.files.len().max(self.wanted_folders.len()) > MAX_FILES || self.problems.len() > MAX_PROBLEMS;
+            if self.entries > MAX_ENTRIES || self.folders > MAX_FOLDERS || has_too_many_files {
                 return Err(Error::new("the tree has too many paths to check")
                     .with_help("list generated folders under `ignore` in the policy"));
             }
             self.shown.truncate(shown);
             self.folded.truncate(folded);
+            if shown + name.len() > MAX_PATH_BYTES {
+                let message = format!("a path in this folder is longer than {MAX_PATH_BYTES} bytes");
+                self.report(Rule::LimitExceeded, &message, "shorten it");
+                return Ok(());
+            }
             self.shown.extend_from_slice(name);
+            if entry.kind == Kind::Malformed {
+                self.refuse(
+                    "git's own tools would not write this entry: it is repeated, out of order, or has a slash in its name",
+                    "check the commit out, then run `git add -A` and commit what is really there",
+                );
+                return Ok(());
+            }
+            self.attributes.notice(&real, name, entry);
             match std::str::from_utf8(name) {
                 Ok(name) if name.is_ascii() => {
                     self.folded.push_str(name);
@@ -98,9 +134,12 @@ impl Walk<'_, '_> {
     }
 
     fn entry(&mut self, mut real: Vec<u8>, entry: Entry, wanted: bool) -> Result<()> {
+        if wanted && entry.kind == Kind::Folder {
+            self.wanted_folders.push(self.folded.clone());
+        }
         let mut is_guarded = || wanted || self.asks_as_folder(|filter, folder| filter.guards(folder));
         match entry.kind {
-            Kind::Symlink if is_guarded() => match self.resolve(&real, entry)? {
+            Kind::Symlink if is_guarded() => match self.links.resolve(self.source, &real, &mut self.attributes)? {
                 Ok((target, entry)) => return self.entry(target, entry, wanted),
                 Err(reason) => self.refuse(
                     &format!("the symlink {reason}"),
@@ -147,58 +186,11 @@ impl Walk<'_, '_> {
             );
             self.refuse(&message, "rename or remove one of them");
         }
-        self.files.push(File { path, content: self.source.content(real, entry)? });
+        if real != path.as_bytes() {
+            self.real_paths.insert(self.files.len(), real.to_owned());
+        }
+        self.files.push(File::new(path, self.source.content(real, entry)?));
         Ok(())
-    }
-
-    /// The real path and entry that a link leads to, or why it leads nowhere.
-    fn resolve(&mut self, link: &[u8], entry: Entry) -> Result<Result<(Vec<u8>, Entry), &'static str>> {
-        let components = |path: &[u8]| path.rsplit(|byte| *byte == b'/').map(<[u8]>::to_vec).collect::<Vec<_>>();
-        let mut pending = components(link);
-        let mut reached: Vec<(Vec<u8>, Entry)> = Vec::new();
-        let root = (Vec::new(), Entry { kind: Kind::Folder, id: None });
-        let mut links = 0;
-        while let Some(name) = pending.pop() {
-            let parent = reached.last().unwrap_or(&root).1;
-            match &name[..] {
-                _ if parent.kind == Kind::Submodule => return Ok(Err("leads into a submodule")),
-                _ if parent.kind != Kind::Folder => return Ok(Err("points to nothing")),
-                b"" | b"." => continue,
-                b".." if reached.pop().is_some() => continue,
-                b".." => return Ok(Err("leaves the repository")),
-                _ => {}
-            }
-            let (folder, parent) = reached.last().unwrap_or(&root);
-            let folder = if folder.is_empty() { Vec::new() } else { [folder, b"/".as_slice()].concat() };
-            let path = [&folder, &name[..]].concat();
-            let child = if path == link { Some(entry) } else { self.child(folder, parent.id, &name, &path)? };
-            match child {
-                None => return Ok(Err("points to nothing that git would commit")),
-                Some(child) if child.kind == Kind::Symlink => {
-                    links += 1;
-                    let target = self.source.link_target(&path, child)?;
-                    match &target[..] {
-                        _ if links > MAX_LINKS => return Ok(Err("is part of a loop")),
-                        [b'/' | b'\\', ..] | [_, b':', ..] => return Ok(Err("leaves the repository")),
-                        _ => pending.extend(components(&target)),
-                    }
-                }
-                Some(child) => reached.push((path, child)),
-            }
-        }
-        Ok(Ok(reached.pop().unwrap_or(root)))
-    }
-
-    fn child(&mut self, folder: Vec<u8>, id: Option<ObjectId>, name: &[u8], path: &[u8]) -> Result<Option<Entry>> {
-        if !self.listings.contains_key(&folder) {
-            let mut listing = HashMap::new();
-            self.source.tree.list(&folder, id, &mut |name, entry| {
-                listing.insert(name.to_owned(), entry);
-                Ok(())
-            })?;
-            self.listings.insert(folder.clone(), listing);
-        }
-        self.listings[&folder].get(name).map_or(Ok(None), |entry| self.source.tree.inspect(path, *entry))
     }
 
     fn refuse(&mut self, message: &str, help: &str) {

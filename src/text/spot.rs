@@ -66,4 +66,8 @@ impl Flaw {
     pub fn new(at: Spot, message: impl Into<String>, help: impl Into<String>) -> Self {
         Self { message: message.into(), help: help.into(), at, over_limit: false }
     }
+
+    pub fn limit(at: Spot, message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { over_limit: true, ..Self::new(at, message, help) }
+    }
 }

@@ -38,8 +38,9 @@ impl ChainFiles {
         for file in source.find(&Globs::new([ROSTERS_PATH])?, problems)? {
             let name = file.path.get(ROSTERS_PATH.len() + 1..).unwrap_or_default().to_ascii_lowercase();
             let Some((number, rest)) = name.split_once('.').filter(|_| !name.contains('/')) else { continue };
-            let is_canonical = number.len() == 4 || (number.len() > 4 && !number.starts_with('0'));
-            let Some(serial) = number.parse().ok().filter(|_| is_canonical && !number.starts_with('+')) else {
+            // A chain starts at 1, and each serial has one spelling. Any other file is no part of it.
+            let Some(serial) = number.parse().ok().filter(|serial| *serial > 0 && format!("{serial:04}") == number)
+            else {
                 continue;
             };
             if rest == "json" {

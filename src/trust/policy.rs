@@ -202,6 +202,10 @@ impl Policy {
         lowered.map_or(Ok(()), |(rule, _)| Err(("rules", format!("{rule} is a trust rule, which cannot be lowered"))))
     }
 
+    pub fn has_valid_globs(&self) -> bool {
+        self.glob_lists().iter().all(|(_, globs)| Globs::new(*globs).is_ok())
+    }
+
     fn glob_lists(&self) -> [(&'static str, &BTreeSet<String>); 6] {
         [
             ("queues", &self.queues.live),

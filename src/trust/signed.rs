@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Policy;
 use crate::digest::Digest;
 use crate::harness::Agents;
-use crate::model::Effort;
+use crate::model::{Effort, Model};
 use crate::roster::{RoleId, Roles};
 use crate::stored::is_default;
 use crate::text::{Spot, Stated};
@@ -33,7 +33,8 @@ pub(crate) struct SignedRoster {
     /// Each role's floor.
     #[serde(default)]
     pub roles: Roles,
-    /// The working roster's effort for a role, where only one of it and the floor stated one.
+    /// The working roster's effort for a role, where only one of it and the floor stated one; and
+    /// under `ROLE-fallback-MODEL`, a fallback's own effort where that is below the role's.
     #[serde(default, skip_serializing_if = "is_default")]
     pub roster_efforts: BTreeMap<RoleId, Option<Effort>>,
     #[serde(default, skip_serializing_if = "Agents::is_empty")]
@@ -81,6 +82,22 @@ impl SignedRoster {
         floors
     }
 
+    /// The lowest effort that a role may have on one of its fallbacks.
+    pub fn fallback_effort(&self, role: &RoleId, model: &Model) -> Option<&Effort> {
+        let own = self.roster_efforts.get(&fallback_key(role, model)).and_then(Option::as_ref);
+        own.or_else(|| self.roles.get(role)?.effort.as_deref()).or_else(|| self.roster_efforts.get(role)?.as_ref())
+    }
+
+    pub fn set_fallback_effort(&mut self, role: &RoleId, model: &Model, effort: Effort) {
+        self.roster_efforts.insert(fallback_key(role, model), Some(effort));
+    }
+
+    /// Each fallback's own effort, under a name that tells its role and model.
+    pub fn fallback_efforts(&self) -> BTreeMap<&RoleId, &Effort> {
+        let of_fallbacks = self.roster_efforts.iter().filter(|(name, _)| !self.roles.contains_key(name));
+        of_fallbacks.filter_map(|(name, effort)| Some((name, effort.as_ref()?))).collect()
+    }
+
     pub(super) fn read(bytes: &[u8]) -> Result<Self, Unreadable> {
         #[derive(Deserialize)]
         struct Versioned {
@@ -105,4 +122,11 @@ impl SignedRoster {
     pub fn to_bytes(&self) -> Vec<u8> {
         (crate::report::escape::json(self) + "\n").into_bytes()
     }
+}
+
+/// Format 1 has no field for a fallback's effort, and every release passes over a name that is no role's.
+fn fallback_key(role: &RoleId, model: &Model) -> RoleId {
+    // What an alias resolves to changes with the catalogue.
+    let spelling = model.resolve().filter(|_| !model.is_alias());
+    RoleId::loosely(&format!("{role} fallback {}", spelling.as_ref().unwrap_or(model)))
 }

@@ -54,6 +54,66 @@ fn oversized_nested_and_binary_files_are_refused_by_name() {
 }
 
 #[test]
+fn long_lists_are_refused_by_name_and_those_within_the_limits_are_judged() {
+    const SETTINGS: &str = ".claude/settings.json";
+    let project = Project::signed_with(&[
+        ("AGENTS.md", ROSTER),
+        (DEFINITION, &agent("a", "tools: Read, Agent(x)\ndisallowedTools: Bash")),
+        ("opencode.json", r#"{"agent": {"signed": {"permission": {"bash": "ask"}}}}"#),
+    ]);
+    let list =
+        |count: usize, item: &str| (0..count).map(|n| item.replace('#', &n.to_string())).collect::<Vec<_>>().join(",");
+    let header = |lines: String| (DEFINITION, agent("a", &lines));
+    let rows = |count: usize| {
+        let row = |n: usize| format!("| Engineer | claude-sonnet-4.5 | high | {} |\n", list(60, &format!("m{n}-#")));
+        ("SPEC.md", ROSTER.replace("\nClosing", &((0..count).map(row).collect::<String>() + "\nClosing")))
+    };
+    let opencode = |rules: String, agents: usize| {
+        let agents = list(agents, r#""a#": {}"#);
+        ("opencode.json", format!(r#"{{"permission": {rules}, "agent": {{"signed": {{}}, {agents}}}}}"#))
+    };
+    let bash = |count: usize| format!(r#"{{"bash": {{{}}}}}"#, list(count, r#""c# *": "deny""#));
+    let crossed = format!(r#"{{"*": {{{}}}, {}}}"#, list(500, r#""c# *": "deny""#), list(499, r#""t#": "deny""#));
+    for ((path, text), expected) in [
+        (header(format!("tools: {}", list(50_000, "T#"))), "limit-exceeded"),
+        (header(format!("tools: [{}]", list(1001, "T#"))), "limit-exceeded"),
+        (header(format!("tools: Read\ndisallowedTools: {}", list(50_000, "T#"))), "limit-exceeded"),
+        (header(format!("tools: Agent({})", list(50_000, "a#"))), "limit-exceeded"),
+        (header(format!("tools: {}\ndisallowedTools: {}", list(1000, "T#"), list(1000, "U#"))), "privilege-widened"),
+        ((".github/agents/b.md", agent("b", &format!("model: [{}]", list(500, "m#")))), "limit-exceeded"),
+        ((".github/agents/b.md", agent("b", &format!("handoffs: [{}]", list(50_000, "{agent: x}")))), "limit-exceeded"),
+        ((".claude/agents/b.md", agent(&"b".repeat(100_000), "")), "limit-exceeded"),
+        (rows(400), "limit-exceeded"),
+        (rows(1), "spec-unsigned"),
+        (("SPEC.md", ROSTER.to_owned() + &"<!-- | Engineer | x | -->\n".repeat(50_000)), "limit-exceeded"),
+        (
+            (
+                SETTINGS,
+                format!(r#"{{"modelOverrides": {{"{}": {{{}}}}}}}"#, "k".repeat(80_000), list(10_000, r#""c#": 1"#)),
+            ),
+            "limit-exceeded",
+        ),
+        ((SETTINGS, format!(r#"{{"modelOverrides": {{{}}}}}"#, list(100_000, r#""c#": 1"#))), "limit-exceeded"),
+        (
+            (SETTINGS, format!(r#"{{"permissions": {{"{}": 1}}, "model": "x"}}"#, "k".repeat(80_000))),
+            "override-unsigned",
+        ),
+        (opencode(bash(999), 15_000), "limit-exceeded"),
+        (opencode(crossed, 1), "privilege-widened"),
+        ((".gitattributes", "x ident\n".repeat(300_000)), "limit-exceeded"),
+    ] {
+        project.write(path, &text);
+        let rules = within_memory_cap(&project, "verify");
+        let is_refused = rules.contains("limit-exceeded");
+        assert!(rules.contains(expected) && is_refused == (expected == "limit-exceeded"), "{text:.200}: {rules}");
+        project.reset();
+    }
+    let hooks = agent("b", &format!("hooks: {{{}}}", list(10_000, "E#: x")));
+    (0..10).for_each(|copy| project.write(&format!(".claude/agents/{copy}.md"), &hooks));
+    project.sh("ulimit -d 524288; agentguard verify").exits(2).says("too many agents, tools, hooks");
+}
+
+#[test]
 fn fifos_loops_and_names_that_are_not_utf8_are_unsafe() {
     let project = Project::guarded();
     for script in [

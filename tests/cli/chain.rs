@@ -123,3 +123,16 @@ fn a_co_signer_must_own_up_to_packets_that_the_roster_excuses() {
     project.sign_as("bob", "").blocked_by("policy-unsigned").says("legacy packets added: 1");
     project.sign_as("bob", "--allow-weaker").ok();
 }
+
+#[test]
+fn a_file_that_is_no_roster_makes_no_chain() {
+    let project = Project::empty();
+    project.write("AGENTS.md", ROSTER);
+    for name in ["0000.json", "00001.json", "+001.json", "0001.alice.0.sig"] {
+        project.write(&format!(".agentguard/rosters/{name}"), "");
+        project.run("verify").exits(2).says("no signed roster");
+        project.run("gate --role engineer --model haiku").exits(2).says("no signed roster");
+    }
+    project.write(&roster_path(1), "");
+    assert_eq!([project.verify(), project.rules("gate --role engineer --model haiku")], ["signature-invalid"; 2]);
+}

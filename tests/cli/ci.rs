@@ -193,3 +193,56 @@ fn only_a_repository_with_no_commit_needs_no_base() {
     project.commit().ok();
     project.with_env("CI", "true").run("verify").exits(2).says("the default branch");
 }
+
+#[test]
+fn a_pull_request_that_is_not_checked_out_is_read_from_its_objects() {
+    let project = Project::guarded();
+    project.add_server(false);
+    let runner = project.clone_of_server("runner", "");
+    let base = project.id_of("HEAD");
+    let event = |name: &str, head: &str| {
+        let request = json!({ "number": 7, "base": { "ref": "main", "sha": base }, "head": { "sha": head } });
+        github(&runner, name, json!({ "pull_request": request }))
+    };
+    project.downgrade_consistently();
+    project.commit_unchecked();
+    project.git("push -q --no-verify origin HEAD:refs/pull/7/head").ok();
+    let weak = project.id_of("HEAD");
+    let refusal = event("pull_request_target", &weak).run("verify").exits(2).says("refs/pull/7/head");
+    runner.sh(refusal.stderr.split('`').nth(1).unwrap()).ok();
+    for name in ["pull_request_target", "pull_request"] {
+        assert_eq!(
+            [event(name, &weak).verify(), event(name, &weak).rules("verify --base main")],
+            ["model-downgrade"; 2]
+        );
+    }
+    let headless = json!({ "pull_request": { "base": { "ref": "main", "sha": base } } });
+    github(&runner, "pull_request_target", headless).run("verify").exits(2).says("--rev");
+
+    runner.sh("git checkout -q -b fine && git commit -q --allow-empty -m fine && git checkout -q main").ok();
+    let fine = event("pull_request_target", &runner.id_of("fine"));
+    assert_eq!(fine.verify(), "");
+    // Where the workflow checks out the merge, that is what would land.
+    runner.git("merge -q --no-ff fine").ok();
+    runner.replace(LIVE, OPUS, SONNET);
+    assert_eq!(fine.verify(), "model-downgrade");
+}
+
+#[test]
+fn a_queued_change_is_held_to_the_branch_and_not_to_the_entry_ahead() {
+    let (_, project) = swapped();
+    let ahead = project.id_of("HEAD");
+    project.sh("git commit -q --no-verify --allow-empty -m next").ok();
+    let entry = json!({ "base_ref": "refs/heads/main", "base_sha": ahead, "head_sha": project.id_of("HEAD") });
+    let queued = github(&project, "merge_group", json!({ "merge_group": entry }));
+    queued.run("verify").blocked_by("trust-broken");
+    let train = project
+        .with_env("CI", "true")
+        .with_env("CI_DEFAULT_BRANCH", "main")
+        .with_env("CI_MERGE_REQUEST_EVENT_TYPE", "merge_train")
+        .with_env("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "main")
+        .with_env("CI_MERGE_REQUEST_TARGET_BRANCH_SHA", &ahead);
+    train.run("verify").blocked_by("trust-broken");
+    project.git("update-ref -d refs/remotes/origin/main").ok();
+    queued.run("verify").exits(2).says("git fetch origin +refs/heads/main:");
+}

@@ -61,3 +61,57 @@ fn a_closed_pipe_or_an_unwritable_place_gives_a_message() {
     );
     project.run("keygen AGENTS.md/key").exits(2).says("cannot write");
 }
+
+#[test]
+fn no_command_writes_through_a_symlink_out_of_the_working_tree() {
+    let guarded = Project::guarded();
+    let fresh = guarded.sibling("fresh");
+    guarded.git("init -q ../fresh").ok();
+    fresh.write("AGENTS.md", ROSTER);
+    fresh.commit().ok();
+    guarded.write_script("../runner", "echo '{}'");
+    let init = format!("init --key {}", guarded.key("alice"));
+    let broken = agent("a", "").replace("Reviews", "Tests: all");
+    for (project, link, target, text, command) in [
+        (&guarded, RECORD, "../outside/file", "# mine\n", "rehash"),
+        (&guarded, RECORD, ".git/description", "# mine\n", "rehash"),
+        (&guarded, "queue/a.yaml", "../outside/file", "role: engineer\n", "stamp queue/a.yaml"),
+        (&guarded, "inbox", "../outside", "role: engineer\n", "stamp inbox/file"),
+        (&guarded, "a.md", "../outside/file", &broken, "check-agents --fix --yes a.md"),
+        (&guarded, ".claude/settings.json", "../outside/file", "{}", "install --claude-code"),
+        (&guarded, "docs", "../outside", "", "red-team AGENTS.md --runner ../runner --auto --lenses design"),
+        (&fresh, POLICY, "../outside/file", "version: 1\n", &init),
+        (&fresh, ".agentguard", "../outside", "", &init),
+        (&fresh, "SPEC.md", "../outside/file", "Mine.\n", &init),
+        (&fresh, RECORD, "../outside/file", "# mine\n", &init),
+        (&fresh, ".githooks", "../outside", "", &init),
+    ] {
+        let file = if target.starts_with(".git") { target } else { "../outside/file" };
+        project.write(file, text);
+        project.sh(&format!("mkdir -p $(dirname {link}) && ln -sfn \"$PWD/{target}\" {link}")).ok();
+        for flag in ["--dry-run", ""].into_iter().filter(|flag| flag.is_empty() || !command.starts_with("red-team")) {
+            let output = project.run(&format!("{command} {flag}")).says("symlink");
+            assert_ne!(output.code, 0, "{command} through {link}");
+        }
+        assert_eq!((project.read(file).as_str(), project.sh("ls -A ../outside").stdout.as_str()), (text, "file\n"));
+        project.reset();
+    }
+    // A place outside is written where it is named, and a link that stays inside is followed.
+    guarded.write("../outside/file", "role: engineer\n");
+    guarded.write("shelf/a.yaml", "role: engineer\n");
+    guarded.sh("ln -s ../shelf/a.yaml queue/a.yaml && ln -s outside ../linked").ok();
+    guarded.run("stamp ../linked/file queue/a.yaml").ok();
+    assert!(["../outside/file", "shelf/a.yaml"].iter().all(|path| guarded.read(path).contains(&guarded.hash())));
+}
+
+#[test]
+fn a_hook_keeps_running_when_install_cannot_write() {
+    for trap in ["", "trap '' XFSZ;"] {
+        let project = Project::empty();
+        project.write_script(".git/hooks/pre-commit", "echo mine refuses; exit 1");
+        assert_ne!(project.sh(&format!("{trap} ulimit -c 0; ulimit -f 1; exec agentguard install")).code, 0);
+        project.commit().exits(1).says("mine refuses");
+        project.run("install").ok();
+        project.commit().exits(1).says("mine refuses");
+    }
+}

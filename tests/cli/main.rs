@@ -4,11 +4,13 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod adoption;
 mod advice;
 mod audit;
 mod bad_input;
 mod chain;
 mod check_agents;
+mod checkouts;
 mod ci;
 mod claude_hook;
 mod commit;
@@ -27,6 +29,8 @@ mod policy;
 mod red_team;
 mod review;
 mod server;
+mod server_install;
 mod setup;
+mod tables;
 mod team;
 mod tools;

@@ -33,6 +33,21 @@ fn each_fault_in_a_packet_is_blocked_and_its_nearest_legitimate_twin_passes() {
         ("a.yaml", "type: HANDBACK\ntask_id: t1\nmetrics:\n  model_used: haiku\nGOOD\n", "model-downgrade"),
         ("a.yaml", "type: HANDBACK\ntask_id: other\nmodel_used: haiku\nGOOD\n", "role-unauthorized"),
         ("a.yaml", "type: HANDBACK\ntask_id: other\nGOOD\n", ""),
+        ("a.yaml", "type: HANDBACK\nrole: engineer\neffort: high\neffort_actual: low\nGOOD\n", "effort-downgrade"),
+        ("a.yaml", "type: HANDBACK\ntask_id: t1\nmetrics:\n  effort_actual: high\nGOOD\n", "effort-downgrade"),
+        (
+            "a.yaml",
+            "type: HANDBACK\nrole: engineer\nmetrics:\n  a: b: c\n  effort_used: low\nGOOD\n",
+            "effort-downgrade",
+        ),
+        ("a.yaml", "type: HANDBACK\nrole: engineer\neffort: low\neffort_actual: max\nGOOD\n", "effort-downgrade"),
+        ("a.yaml", "type: HANDBACK\nrole: engineer\neffort: high\neffort_actual: max\nGOOD\n", ""),
+        ("a.yaml", "type: HANDBACK\nrole: engineer\neffort_actual: 2 hours\nGOOD\n", ""),
+        ("a.yaml", "type: HANDBACK\nrole: engineer\neffort_actual: {hours: 2}\nGOOD\n", ""),
+        ("a.yaml", "type: HANDBACK\nrole: engineer\nmodel_actual: claude-haiku-3.5\nGOOD\n", "model-downgrade"),
+        ("a.yaml", "role: engineer\n!!merge <<: {model: haiku}\nGOOD\n", "packet-ambiguous"),
+        (".a.yaml", "<<: {role: engineer, model: haiku}\n", "packet-ambiguous"),
+        ("a.yaml", "role: engineer\nfirst: &a {x: 1}\nsecond: {<<: *a}\nGOOD\n", ""),
         ("a.yaml", "---\nrole: engineer\nGOOD\n---\n", ""),
         ("a.yaml", "---\nrole: engineer\nBAD\n---\n", "packet-sha-mismatch"),
         ("a.yaml", "role: engineer\nGOOD\n---\nrole: engineer\nBAD\n", "packet-sha-mismatch"),
@@ -249,4 +264,24 @@ fn stamp_tells_live_from_settled_by_the_policy_and_elsewhere_by_the_folder() {
         project.run(&format!("stamp {path}")).exits(code);
         assert_eq!(project.read(path) == stale, code == 1, "{path}");
     }
+}
+
+#[test]
+fn a_glob_names_every_queue_folder_that_it_matches() {
+    let project = Project::guarded();
+    let weak = project.packet("DELEGATE", "security-engineer", SONNET);
+    project.write("../.copilot/queue/monday/incoming/a.yaml", &project.packet("DELEGATE", "security-engineer", OPUS));
+    project.write("../.copilot/queue/notes.txt", "No folder, so no queue.");
+    project.write("../[old]/incoming/a.yaml", &weak);
+    project.sh("git config agentguard.queue '~/.copilot/queue/*/'").ok();
+    project.run("verify-queue").ok().says("3 packets").never_says("does not exist");
+    project.write("../.copilot/queue/tuesday/incoming/a.yaml", &weak);
+    assert_eq!(project.rules("verify-queue"), "model-downgrade");
+    project.git("config --unset agentguard.queue").ok();
+    for (named, expected) in
+        [("~/.copilot/queue/m*", ""), ("../.copilot/**/tues*", "model-downgrade"), ("../[old]", "model-downgrade")]
+    {
+        assert_eq!(project.rules(&format!("verify-queue {named}")), expected, "{named}");
+    }
+    project.run("verify-queue ~/.copilot/queue/x*").exits(2).says("does not exist");
 }

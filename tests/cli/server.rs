@@ -252,6 +252,67 @@ fn a_server_whose_head_is_unborn_still_protects_main() {
     project.git("push --no-verify origin HEAD:refs/heads/master").blocked_by("trust-broken");
 }
 
+/// A server whose main has a second roster, and a project that is back at the first.
+fn rolled_back(format: &str) -> (Project, Project) {
+    let project = Project::folder().with_env("GIT_DEFAULT_REF_FORMAT", format);
+    project.git("init -q").ok();
+    let project = project.with_roster();
+    project.replace(POLICY, "protected: []", "protected: [stable]");
+    project.sign_as("alice", "").ok();
+    project.commit().ok();
+    let server = project.add_server(true);
+    project.git("reset -q --hard HEAD~").ok();
+    (project, server)
+}
+
+#[test]
+fn a_symbolic_ref_is_as_protected_as_the_refs_that_move_with_it() {
+    for format in ["files", "reftable"] {
+        let (project, server) = rolled_back(format);
+        let link =
+            |name: &str, target: &str| drop(server.git(&format!("symbolic-ref {name} refs/heads/{target}")).ok());
+        let push = |name: &str| project.git(&format!("push -qf --no-verify origin HEAD:{name}"));
+        server.sh("git branch v1 main && git branch topic main").ok();
+        link("refs/heads/master", "main");
+        link("refs/heads/older", "master");
+        link("refs/notes/main", "main");
+        link("refs/heads/stable", "v1");
+        link("refs/heads/latest", "topic");
+        for name in ["refs/heads/master", "refs/heads/older", "refs/notes/main", "refs/heads/v1", "refs/heads/MAIN"] {
+            push(name).blocked_by("roster-behind");
+        }
+        project.git("push --no-verify origin --delete master").blocked_by("trust-broken");
+        push("refs/heads/latest").ok();
+        link("HEAD", "master");
+        push("refs/heads/main").blocked_by("roster-behind");
+        project.git("push -q --no-verify origin origin/main:refs/heads/older").ok();
+    }
+}
+
+#[test]
+fn a_push_cannot_create_the_branch_that_an_unborn_head_names() {
+    for (team, head) in [("main", "master"), ("master", "trunk"), ("develop", "main")] {
+        let (project, server) = rolled_back("files");
+        server.sh(&format!("git branch -M main {team} && git symbolic-ref HEAD refs/heads/{head}")).ok();
+        let push = |refspec: &str| project.git(&format!("push -qf --no-verify origin {refspec}"));
+        // Even a faithful copy would take the protection away from the team's branch.
+        let refusal = push(&format!("origin/main:refs/heads/{head}")).blocked_by("trust-broken");
+        push(&format!("HEAD:refs/heads/{team}")).blocked_by("roster-behind");
+        push(&format!(":refs/heads/{team}")).blocked_by("trust-broken");
+        push("origin/main:refs/heads/topic").ok();
+        server.sh(refusal.stderr.split('`').nth(1).unwrap()).ok();
+        push(&format!("origin/main:refs/heads/{head}")).ok();
+    }
+}
+
+#[test]
+fn the_first_push_to_a_server_may_bring_any_branches() {
+    let project = Project::guarded();
+    project.sh("git branch develop && git branch master && git init -q --bare ../server.git").ok();
+    project.sibling("server.git").run("install").ok();
+    project.git("push -q --all ../server.git").ok();
+}
+
 #[test]
 fn a_weak_key_whose_one_signature_fits_any_message() {
     use ssh_key::public::{Ed25519PublicKey, KeyData};

@@ -45,7 +45,7 @@ fn init_writes_nothing_if_verify_would_fail() {
 #[test]
 fn init_keeps_an_existing_policy_and_spec() {
     let project = Project::empty();
-    let policy = "# ours\r\nversion: 1\r\nspec: docs/floors.md\r\nroster: TEAM.md\r\nignore:\r\ntables:\r\n  roster: {role: Wer, model: Modell}\r\nsigners: {}\r\n# end\r\n";
+    let policy = "# ours\r\nversion: 1\r\nspec: docs/floors.md\r\nroster: TEAM.md\r\nignore:\r\nqueues:\r\ntables:\r\n  roster: {role: Wer, model: Modell}\r\nsigners: {}\r\n# end\r\n";
     project.write(POLICY, policy);
     project.write("TEAM.md", "| Wer | Modell |\n|-|-|\n| Prüfer | opus |\n");
     project.write("docs/floors.md", "Our design.");

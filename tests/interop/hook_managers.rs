@@ -36,6 +36,30 @@ fn git_lfs_still_uploads() {
 }
 
 #[test]
+fn a_pinned_file_in_lfs_has_one_digest_on_disk_and_in_git() {
+    let project = Project::empty();
+    project.sh("git lfs install && git lfs track '*.bin' && mkdir pinned && echo early > pinned/early.txt").ok();
+    // Larger than any file that is read whole.
+    project.write("pinned/a.bin", &"weights\r\n".repeat(1 << 20));
+    let project = project.with_roster();
+    project.replace(POLICY, "pin: []", "pin: [pinned]");
+    project.approve().ok();
+    project.commit().ok();
+    project.add_server(true);
+    assert_eq!([project.verify(), project.clone_of_server("clone", "").verify()], ["", ""]);
+    project.append("pinned/a.bin", "more");
+    assert_eq!(project.verify(), "pin-changed");
+    project.commit().blocked_by("pin-changed");
+    project.reset();
+
+    // A clone with no LFS would get the pointer in place of the file, so the move needs a key.
+    project.sh("git lfs track '*.txt' && git add --renormalize .").ok();
+    project.commit().blocked_by("pin-changed");
+    project.approve().ok();
+    project.commit().ok();
+}
+
+#[test]
 fn pre_commit_and_prek_run_the_printed_stanza() {
     for manager in ["pre-commit", "prek"] {
         let project = without_hooks();

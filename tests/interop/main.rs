@@ -7,7 +7,9 @@ mod support;
 
 mod claude_code;
 mod disks;
+mod gitea;
 mod hook_managers;
+mod interruptions;
 mod mock_api;
 mod openclaw;
 mod release;

@@ -1,6 +1,7 @@
 //! Real repositories in temporary folders, and the real binary.
 #![allow(dead_code, reason = "each test binary uses its own part")]
 
+pub mod keyless;
 pub mod writers;
 
 use std::io::Write;
@@ -268,6 +269,35 @@ impl Project {
         self.git("commit -q --no-verify --allow-empty -m change").ok();
     }
 
+    /// Writes a tree as git's own tools might not: each entry is a mode, a name and an object's id.
+    pub fn raw_tree(&self, entries: &[(String, String, String)]) -> String {
+        let mut bytes = Vec::new();
+        for (mode, name, id) in entries {
+            bytes.extend(format!("{} {name}\0", mode.trim_start_matches('0')).bytes());
+            bytes.extend((0..id.len()).step_by(2).map(|at| u8::from_str_radix(&id[at..at + 2], 16).unwrap()));
+        }
+        self.store("tree", &bytes)
+    }
+
+    pub fn store(&self, kind: &str, bytes: &[u8]) -> String {
+        let arguments = ["hash-object", "-w", "--literally", "--stdin", "-t", kind];
+        self.exec("git", &arguments, bytes).ok().stdout.trim().to_owned()
+    }
+
+    /// A child of `HEAD` whose top folder has one more entry, in its sorted place.
+    pub fn commit_with_entry(&self, mode: &str, name: &str, id: &str) -> String {
+        let listed = self.git("ls-tree -z HEAD").ok().stdout;
+        let mut entries: Vec<(String, String, String)> = listed
+            .split_terminator('\0')
+            .map(|line| line.splitn(4, [' ', '\t']).collect::<Vec<_>>())
+            .map(|parts| (parts[0].into(), parts[3].into(), parts[2].into()))
+            .chain([(mode.into(), name.into(), id.into())])
+            .collect();
+        entries.sort_by_key(|(mode, name, _)| if mode == "040000" { format!("{name}/") } else { name.clone() });
+        let tree = self.raw_tree(&entries);
+        self.git(&format!("commit-tree -p HEAD -m odd {tree}")).ok().stdout.trim().to_owned()
+    }
+
     pub fn branch(&self, name: &str) {
         self.git(&format!("checkout -q -b {name}")).ok();
     }
@@ -373,6 +403,24 @@ impl Project {
     pub fn lower_floor(&self) {
         self.replace("SPEC.md", OPUS, SONNET);
         self.downgrade_consistently();
+    }
+
+    /// An ordinary commit goes through, and `downgrade` is stopped at commit, at push and on the server.
+    #[track_caller]
+    pub fn assert_stops(&self, downgrade: &str, rule: &str) {
+        self.commit().ok();
+        if !self.has("../server.git") {
+            self.add_server(true);
+        }
+        self.write("notes.txt", downgrade);
+        self.commit().ok();
+        self.git("push -q").ok();
+        self.sh(downgrade).ok();
+        self.commit().blocked_by(rule);
+        self.commit_unchecked();
+        self.git("push -q").blocked_by(rule);
+        self.git("push -q --no-verify").blocked_by(rule).says("pre-receive hook declined");
+        self.git("reset -q --hard origin/main").ok();
     }
 
     pub fn roster(&self, serial: u32) -> Value {

@@ -43,11 +43,16 @@ pub fn writers() -> Vec<(Project, String)> {
         );
         syncing.write(&format!("a{size}.agent.md"), &format!("---\ndescription: d\n---\n{}", "x".repeat(1024 * size)));
     }
+    let starting = Project::empty();
+    starting.write("AGENTS.md", ROSTER);
+    starting.write("SPEC.md", &"Why.\n".repeat(400));
+    let init = format!("init --key {}", starting.key("alice"));
     let sign = format!("sign --key {}", signing.key("alice"));
     vec![
         (rehashing, "rehash".to_owned()),
         (packets(false), "stamp queue/z1.yaml queue/z2.yaml queue/z3.yaml".to_owned()),
         (signing, sign),
+        (starting, init),
         (fixing, "check-agents --fix --yes".to_owned()),
         (syncing, "openclaw sync --dir . --config out/c.json --workspace-base out/w".to_owned()),
     ]

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Sync;
 use crate::error::{Error, Result};
-use crate::files::{Access, Lock, Plan};
+use crate::files::{Access, Lock, Plan, refuse_link_out_of_repository};
 use crate::openclaw::settings::Settings;
 use crate::openclaw::state::State;
 
@@ -31,6 +31,7 @@ impl<'s> Sync<'s> {
 
     fn lock(settings: &Settings) -> Result<Lock> {
         let folder = settings.config.parent().unwrap_or(Path::new("."));
+        refuse_link_out_of_repository(&settings.beside_config("lock"))?;
         std::fs::create_dir_all(folder).map_err(|cause| Error::io("create", folder, cause))?;
         Lock::acquire(&settings.beside_config("lock"))
     }

@@ -30,6 +30,20 @@ const AGREED: [(&str, &str); 22] = [
     ("printf '*.md text eol=crlf\\n*.png filter=lfs\\n' > .gitattributes", ""),
 ];
 
+/// Where the release was wrong: a script, the rules that it reports, and those of today.
+const CORRECTED: [(&str, &str, &str); 10] = [
+    ("echo 'AGENTS.md ident' > .gitattributes", "", "path-unsafe"),
+    ("sed -i 's,opus-4.7,&<sup>haiku</sup>,' SPEC.md", "", "table-ambiguous"),
+    ("sed -i 's/security-engineer/~~&~~/' SPEC.md", "", "table-ambiguous"),
+    ("sed -i 's/max | —/max | 4.7 (low)/' SPEC.md", "", "effort-downgrade"),
+    ("sed -i \"s/max | —/max | $(yes 4.7, | head -70 | xargs) haiku/\" SPEC.md", "", "limit-exceeded"),
+    ("echo '!!merge any: {model: haiku}' >> queue/incoming/DELEGATE-audit.yaml", "", "packet-ambiguous"),
+    ("echo 'effort_actual: low' >> queue/done/HANDBACK-old.yaml", "", "effort-downgrade"),
+    ("mkdir site && printf -- '---\\nid: a\\ntitle: A\\n---\\n' > site/agents.md", "definition-unreadable", ""),
+    ("sed -i \"s/Grep/$(yes Read | head -20000 | xargs)/\" .claude/agents/*", "", "limit-exceeded role-missing"),
+    ("mkdir spec.md && touch spec.md/a", "", "path-unsafe"),
+];
+
 const COMMANDS: [&str; 15] = [
     "verify",
     "verify --staged",
@@ -84,6 +98,28 @@ fn both_give_the_same_exit_codes_rules_and_fields() {
             assert_extends(&now.json(), &then.json(), &format!("{command} after {edit}: report"));
         }
         release.git("reset -q --hard origin/main").ok();
+    }
+}
+
+#[test]
+fn each_corrected_result_differs_as_listed() {
+    let release = adopted_by_the_release(&[]);
+    for (edit, then, now) in CORRECTED {
+        release.sh(edit).ok();
+        assert_eq!([release.verify(), release.with_binary(BINARY).verify()], [then, now], "{edit}");
+        release.reset();
+    }
+}
+
+/// This shows that the search, which finds nothing today, can find each kind of route.
+#[test]
+fn the_keyless_search_finds_the_routes_that_the_release_left_open() {
+    use keyless::Route::{Attributes, Markup, OddTree, SymbolicRef};
+    for (route, step) in
+        [(Markup, "Markup"), (Attributes, "Attributes"), (OddTree, "OddEntry"), (SymbolicRef, "PushToAlias")]
+    {
+        let found = keyless::search(&released_binary(), &[route]).unwrap_err();
+        assert!(found.contains(&format!("after {step}")), "{found}");
     }
 }
 

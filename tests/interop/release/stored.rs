@@ -74,3 +74,36 @@ fn the_release_accepts_what_today_writes_into_its_chain() {
         assert_the_release_accepts(&release);
     }
 }
+
+#[test]
+fn files_that_today_would_read_otherwise_stay_as_the_release_signed_them() {
+    let copilot = |name: &str| agent(name, "model: GPT-5.5\nreasoning-effort: high\ntools: [read]");
+    let release = adopted_by_the_release(&[
+        ("agents/helper.agent.md", &copilot("Helper")),
+        ("site/agents.md", "---\nid: agents\ntitle: Agents\n---\n"),
+        ("site/api/agents.md", "---\nid: api\ntitle: Agents\ndescription: The API\n---\n"),
+        ("AGENTS.md", &ROSTER.replace("haiku-4.5", "haiku-4.5 (medium)")),
+    ]);
+    let today = release.with_binary(BINARY);
+    assert_eq!(today.verify(), "definition-unreadable* effort-downgrade*");
+    today.replace("AGENTS.md", "(medium)", "(low)");
+    today.run("rehash").blocked_by("effort-downgrade");
+    today.reset();
+
+    today.write("agents/second.agent.md", &copilot("Second"));
+    today.approve().ok().says("only in .github/agents");
+    assert_eq!(today.verify(), "definition-unreadable*");
+    assert_the_release_accepts(&release);
+    today.append("site/agents.md", "More.\n");
+    assert_eq!(today.verify(), "");
+}
+
+#[test]
+fn options_that_the_releases_manual_had_people_write_into_its_hook_are_kept() {
+    let release = adopted_by_the_release(&[]);
+    let server = release.sibling("server.git").with_binary(BINARY);
+    server.replace("hooks/pre-receive", "hook pre-receive", "hook pre-receive --each-commit");
+    server.replace("hooks/pre-receive", "\n\n", &format!("\nexport AGENTGUARD_TRUST={}\n", release.digest(1)));
+    server.run("install").ok();
+    server.run("status").ok().says(&format!("--each-commit is on, and --trust is {}", release.digest(1)));
+}

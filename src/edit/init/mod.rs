@@ -1,23 +1,29 @@
 //! Starts a chain: the policy, a table of floors, the hash record and roster 1.
 
+mod advice;
+mod discover;
+mod policy_text;
+
 use std::collections::BTreeSet;
 
+pub(crate) use discover::Questions;
+
 use super::sign::Proposal;
-use super::{Allowed, has_error, now, policy_text, refusal};
+use super::{Allowed, has_error, now, refusal};
 use crate::check::{Check, Stance};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::facts::gaps::unguarded;
-use crate::facts::survey::survey;
 use crate::facts::{self, Facts, Roster, queue};
-use crate::files::Plan;
-use crate::report::{Family, Report, Rule};
-use crate::roster::{HashRecord, RECORD_PATH, RoleId};
+use crate::files::{Plan, refuse_link_out_of_repository};
+use crate::report::Report;
+use crate::roster::{HashRecord, RoleId};
 use crate::rules::packets::{Standard, Tasks};
 use crate::source::{Repo, Source, read_if_present};
 use crate::text::joined;
 use crate::trust::{ChainFiles, Link, POLICY_PATH, Policy, PolicyFile, SignedRoster, Signer};
 
+const SPEC_PATH: &str = "SPEC.md";
 const ATTRIBUTES_PATH: &str = ".agentguard/.gitattributes";
 const ATTRIBUTES: &str = "# Signatures cover exact bytes, so git must not convert line ends.\nrosters/** -text\n";
 
@@ -27,6 +33,7 @@ pub(crate) struct Init<'a> {
     pub signer_name: Option<&'a str>,
     pub adopts_packets: bool,
     pub replaces_chain: bool,
+    pub questions: &'a dyn Questions,
 }
 
 pub(crate) struct Started {
@@ -37,10 +44,11 @@ pub(crate) struct Started {
 }
 
 impl Init<'_> {
-    /// `accepts` is asked about each folder of agents that no harness reads where it is.
-    pub fn plan(&self, accepts: impl FnMut(&str) -> Result<bool>) -> Result<Allowed<Started>> {
+    /// Adds to `plan`. The roster is its last write, so until that is done `init` can be run again.
+    pub fn plan(&self, mut plan: Plan) -> Result<Allowed<Started>> {
         let (repo, root) = (self.repo, self.repo.root()?);
-        let (mut plan, mut notes, mut problems) = (Plan::default(), Vec::new(), Vec::new());
+        let (mut notes, mut problems) = (Vec::new(), Vec::new());
+        refuse_link_out_of_repository(&root.join(POLICY_PATH))?;
         let old_chain = ChainFiles::list(&Source::folder(root), &mut Vec::new())?;
         if old_chain.newest_serial().is_some() && !self.replaces_chain {
             return Err(Error::new("this repository already has a signed roster")
@@ -49,7 +57,7 @@ impl Init<'_> {
         old_chain.all().rev().for_each(|file| plan.remove(root.join(&file.path)));
         match read_if_present(&root.join(POLICY_PATH))? {
             Some(kept) => self.keep_policy(kept, &mut plan, &mut notes)?,
-            None => self.write_policy(accepts, &mut plan, &mut notes)?,
+            None => self.write_policy(&mut plan, &mut notes)?,
         }
         let source = repo.working_tree_after(&plan)?;
         if source.file(POLICY_PATH, &mut Vec::new())?.is_none() {
@@ -59,11 +67,17 @@ impl Init<'_> {
         let Some(policy) = facts::read_policy(&source, &mut problems)?.map(|file| file.policy) else {
             return Ok(Err(refusal(&source, problems)));
         };
-        self.write_spec(&source, &policy, &mut plan)?;
+        let has_own_floors = self.write_spec(&source, &policy, &mut plan)?;
         let source = repo.working_tree_after(&plan)?;
-        let facts = Facts::read(&source, &policy, &mut problems)?;
+        let facts = Facts::read(&source, &policy, None, &mut problems)?;
         policy.apply_levels(&mut problems);
+        let floors = if has_own_floors { facts.spec.as_ref() } else { facts.roster_table() };
         if has_error(&problems) {
+            if !has_own_floors && facts.roster_table().is_none() && policy.roster.is_some() {
+                // Only for want of a roster to copy is there no table of floors.
+                problems.retain(|problem| problem.path != policy.spec);
+            }
+            advice::reword(&mut problems, &facts, floors);
             return Ok(Err(refusal(&source, problems)));
         }
         let mut roster = facts.draft(&policy);
@@ -88,9 +102,15 @@ impl Init<'_> {
         let name = policy.owner_of(&self.signer.public).unwrap_or_default().to_owned();
         let digest =
             Proposal::first(roster.clone(), name).write(repo, &self.signer.public, Some(self.signer), &mut plan)?;
-        notes.extend(unguarded(repo, &source, &policy)?.into_iter().chain(self.signer.exposure(repo, &source)));
-        let report = self.verify_after(&plan)?.with_notes(notes);
-        Ok(if report.ok() { Ok(Started { plan, roster, digest, report }) } else { Err(report) })
+        notes.extend(
+            unguarded(repo, &source, &policy, &roster.agents)?.into_iter().chain(self.signer.exposure(repo, &source)),
+        );
+        let mut report = self.verify_after(&plan)?.with_notes(notes);
+        if !report.ok() {
+            advice::reword(&mut report.findings, &facts, floors);
+            return Ok(Err(report));
+        }
+        Ok(Ok(Started { plan, roster, digest, report }))
     }
 
     fn name(&self) -> String {
@@ -102,52 +122,53 @@ impl Init<'_> {
         self.signer_name.map(str::to_owned).or(from_git).unwrap_or_else(|| "maintainer".to_owned())
     }
 
+    /// Adds what the policy leaves out, and the signer.
     fn keep_policy(&self, kept: Vec<u8>, plan: &mut Plan, notes: &mut Vec<String>) -> Result<()> {
+        let mut added = Vec::new();
+        if !policy_text::states(&kept, "version") {
+            added.push("version: 1".to_owned());
+        }
         // A policy that does not parse is reported, with its line, when it is read again.
-        let Ok(PolicyFile { policy, .. }) = PolicyFile::read_draft(&kept) else { return Ok(()) };
+        let draft = policy_text::with_lines(&kept, &added).and_then(|bytes| PolicyFile::read_draft(&bytes));
+        let Ok(PolicyFile { policy, .. }) = draft else { return Ok(()) };
         let has_signers = policy.keys().next().is_some();
-        if policy.owner_of(&self.signer.public).is_some() {
-            return Ok(());
-        }
-        if has_signers && !self.replaces_chain {
-            return Err(Error::new(format!("this key belongs to none of the signers in {POLICY_PATH}"))
-                .with_help("sign with one of their keys, or add this one under `signers`"));
-        }
-        if has_signers {
+        let is_signer = policy.owner_of(&self.signer.public).is_some();
+        if has_signers && !is_signer {
+            if !self.replaces_chain {
+                return Err(Error::new(format!("this key belongs to none of the signers in {POLICY_PATH}"))
+                    .with_help("sign with one of their keys, or add this one under `signers`"));
+            }
             notes.push(format!(
                 "{} is now the only signer, in place of {}",
                 self.name(),
                 joined(policy.signers.keys())
             ));
         }
-        if let Ok(edited) = policy_text::with_sole_signer(&kept, &self.name(), &self.signer.public, has_signers) {
+        if policy.has_valid_globs() {
+            let states = |key: &str| policy_text::states(&kept, key);
+            let completed =
+                discover::complete(&Source::working_tree(self.repo)?, &policy, states, self.questions, notes)?;
+            added.extend(policy_text::additions(&policy, &completed));
+        }
+        notes.extend(added.iter().map(|line| format!("the policy left this out, so `init` adds it: {line}")));
+        let edited = policy_text::with_lines(&kept, &added).and_then(|bytes| {
+            if is_signer {
+                Ok(bytes)
+            } else {
+                policy_text::with_sole_signer(&bytes, &self.name(), &self.signer.public, has_signers)
+            }
+        });
+        if let Ok(edited) = edited {
             plan.edit(self.repo.root()?.join(POLICY_PATH), kept, edited);
         }
         Ok(())
     }
 
-    fn write_policy(
-        &self,
-        mut accepts: impl FnMut(&str) -> Result<bool>,
-        plan: &mut Plan,
-        notes: &mut Vec<String>,
-    ) -> Result<()> {
-        let found = survey(&Source::working_tree(self.repo)?)?;
-        let mut policy = found.policy;
-        if policy.roster.is_some() {
-            policy.spec.get_or_insert_with(|| "SPEC.md".to_owned());
-        }
-        for (path, layout) in [(&policy.spec, &policy.tables.spec), (&policy.roster, &policy.tables.roster)] {
-            let picked = path.as_ref().zip(layout.role.as_ref());
-            notes.extend(picked.map(|(path, column)| {
-                format!("{path}: the `{column}` column names the roles; the policy records that under `tables`")
-            }));
-        }
-        for glob in found.other_layouts {
-            if accepts(&glob)? {
-                notes.push(format!("the agents in {glob} are guarded too, by `definitions` in the policy"));
-                policy.definitions.insert(glob);
-            }
+    fn write_policy(&self, plan: &mut Plan, notes: &mut Vec<String>) -> Result<()> {
+        let source = Source::working_tree(self.repo)?;
+        let mut policy = discover::complete(&source, &Policy::default(), |_| false, self.questions, notes)?;
+        if policy.roster.as_ref().is_some_and(|roster| roster != SPEC_PATH) {
+            policy.spec.get_or_insert_with(|| SPEC_PATH.to_owned());
         }
         plan.write(
             self.repo.root()?.join(POLICY_PATH),
@@ -157,8 +178,9 @@ impl Init<'_> {
     }
 
     /// Where the policy names a SPEC that has no table yet, the roster's becomes the floors.
-    fn write_spec(&self, source: &Source<'_>, policy: &Policy, plan: &mut Plan) -> Result<()> {
-        let Some(path) = &policy.spec else { return Ok(()) };
+    /// Says whether it had a table of its own.
+    fn write_spec(&self, source: &Source<'_>, policy: &Policy, plan: &mut Plan) -> Result<bool> {
+        let Some(path) = &policy.spec else { return Ok(false) };
         let roster = Roster::read(source, policy, &mut Vec::new())?.and_then(|roster| roster.table);
         let existing = source.load(path, &mut Vec::new())?;
         let has_table = facts::read_table(source, Some(path), &policy.tables.spec, &mut Vec::new())?.is_some();
@@ -172,7 +194,7 @@ impl Init<'_> {
             let written = policy_text::spec(bytes.as_deref(), &roster);
             plan.edit_or_create(location, bytes, written);
         }
-        Ok(())
+        Ok(has_table)
     }
 
     fn verify_after(&self, plan: &Plan) -> Result<Report> {
@@ -181,19 +203,9 @@ impl Init<'_> {
         let stance =
             if self.replaces_chain { Stance { base: None, strict: false } } else { Stance::lenient(self.repo)? };
         let report = Check::new(self.repo, &source, &stance, &self.repo.next_parents()?).run()?;
-        let mut report = report.ok_or_else(|| {
+        report.ok_or_else(|| {
             Error::new("git ignores the signed rosters").with_help("add `!.agentguard/**` to .gitignore")
-        })?;
-        for finding in report.findings.iter_mut().filter(|finding| finding.is_error()) {
-            match finding.rule {
-                Rule::HashMissing => finding.help = format!("git ignores it: add `!{RECORD_PATH}` to .gitignore"),
-                rule if rule.family() == Family::Packets => {
-                    finding.help = "add `--adopt` to sign the packets that already exist as legacy".to_owned()
-                }
-                _ => {}
-            }
-        }
-        Ok(report)
+        })
     }
 }
 

@@ -2,15 +2,19 @@
 
 use std::fmt::Write as _;
 
-use crate::document::yaml;
+use crate::document::{Node, yaml};
 use crate::model::Assignment;
 use crate::roster::{Layout, Table};
-use crate::text::{Flaw, Text, joined, line_end_of, splice};
+use crate::text::{Flaw, Piece, Text, joined, line_end_of, splice};
 use crate::trust::{Policy, PublicKey};
 
 /// JSON strings are valid YAML, whatever they hold.
 fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
+}
+
+pub(super) fn path_value(path: &str) -> String {
+    if path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) { path.to_owned() } else { quoted(path) }
 }
 
 fn list<'a>(items: impl IntoIterator<Item = &'a String>) -> String {
@@ -27,11 +31,8 @@ fn signers(name: &str, key: &PublicKey) -> String {
 /// A new policy file with what a survey can find, and the other keys there to be filled in.
 pub(super) fn policy(policy: &Policy, signer: &str, key: &PublicKey) -> String {
     let mut text = String::from("# A change here takes effect once it is signed: `agentguard sign`.\nversion: 1\n");
-    let plain = |path: &String| {
-        if path.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c)) { path.clone() } else { quoted(path) }
-    };
     for (name, path) in [("spec", &policy.spec), ("roster", &policy.roster)] {
-        text.extend(path.iter().map(|path| format!("{name}: {}\n", plain(path))));
+        text.extend(path.iter().map(|path| format!("{name}: {}\n", path_value(path))));
     }
     let column = |name: &str, layout: &Layout| {
         layout.role.as_ref().map(|role| format!("  {name}: {{ role: {} }}\n", quoted(role)))
@@ -57,6 +58,61 @@ pub(super) fn policy(policy: &Policy, signer: &str, key: &PublicKey) -> String {
         signers(signer, key)
     );
     text + "threshold: 1\nprotected: []\nladders: []\nrules: {}\n"
+}
+
+/// Each key that `completed` has beyond `written`, as one line of YAML.
+pub(super) fn additions(written: &Policy, completed: &Policy) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (key, before, after) in
+        [("spec", &written.spec, &completed.spec), ("roster", &written.roster, &completed.roster)]
+    {
+        if let (None, Some(path)) = (before, after) {
+            lines.push(format!("{key}: {}", path_value(path)));
+        }
+    }
+    if completed.tables != written.tables {
+        lines.push(format!("tables: {}", serde_json::to_string(&completed.tables).unwrap_or_default()));
+    }
+    if completed.queues != written.queues {
+        lines.push(format!(
+            "queues: {{ live: {}, settled: {} }}",
+            list(&completed.queues.live),
+            list(&completed.queues.settled)
+        ));
+    }
+    if completed.definitions != written.definitions {
+        lines.push(format!("definitions: {}", list(&completed.definitions)));
+    }
+    lines
+}
+
+/// A kept policy with these lines as further keys, and every other byte as it was.
+pub(super) fn with_lines(bytes: &[u8], lines: &[String]) -> Result<Vec<u8>, Flaw> {
+    let text = Text::decode(bytes)?;
+    let (source, line_end) = (text.as_str(), line_end_of(bytes));
+    let documents = yaml::parse(&text, 0..source.len())?;
+    let first_key = documents.first().and_then(|root| Some((root, root.pairs().first()?.0.range.start)));
+    let (at, added) = match first_key {
+        _ if lines.is_empty() => return Ok(bytes.to_owned()),
+        Some((root, first)) if source[root.range.start..].starts_with('{') => (first, lines.join(", ") + ", "),
+        _ => {
+            let indent = first_key.map_or("", |(_, first)| &source[text.line_around(first).start..first]);
+            let is_marker = |line: &&Piece<'_>| ["...", "---"].contains(&line.text.trim_end());
+            let after_keys: Vec<_> =
+                text.lines_in(first_key.map_or(source.len(), |(_, first)| first)..source.len()).collect();
+            let end = after_keys.iter().find(is_marker).map_or(source.len(), |marker| marker.start);
+            let gap = if end == 0 || source[..end].ends_with('\n') { "" } else { line_end };
+            (end, lines.iter().fold(gap.to_owned(), |added, line| format!("{added}{indent}{line}{line_end}")))
+        }
+    };
+    Ok(splice(bytes, text.in_file(vec![(at..at, added)])))
+}
+
+/// Whether a policy has this key at its top, with any value or none.
+pub(super) fn states(bytes: &[u8], key: &str) -> bool {
+    let has_key = |root: &Node<'_>| root.get(key).is_some();
+    Text::decode(bytes)
+        .is_ok_and(|text| yaml::parse(&text, 0..text.as_str().len()).is_ok_and(|roots| roots.iter().any(has_key)))
 }
 
 /// A kept policy with this one signer in place of any others, and every other key as it was.

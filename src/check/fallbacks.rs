@@ -1,0 +1,31 @@
+//! Holds each fallback's own effort to the signed one, or to the base's where none was signed.
+
+use super::Check;
+use crate::error::Result;
+use crate::facts::read_table;
+use crate::report::Finding;
+use crate::roster::{Layout, Table};
+use crate::rules::tables::fallback_efforts;
+use crate::source::Source;
+use crate::trust::Link;
+
+impl Check<'_> {
+    /// The first release signed a table without its fallbacks' efforts. One that the base already
+    /// has is therefore a warning, until the next `sign` records it.
+    pub fn fallback_efforts(&self, table: &Table, layout: &Layout, signed: &Link) -> Result<Vec<Finding>> {
+        let findings = fallback_efforts(table, signed);
+        let Some(base) = self.stance.base.as_ref().filter(|_| findings.iter().any(Finding::is_error)) else {
+            return Ok(findings);
+        };
+        // What is wrong with the base's table is no concern of this change, and excuses nothing.
+        let earlier = read_table(&Source::commit(self.repo, base.commit)?, Some(&table.path), layout, &mut Vec::new())?;
+        let identity = |finding: &Finding| (finding.message.clone(), finding.found.clone());
+        let in_base: std::collections::HashSet<_> =
+            earlier.iter().flat_map(|table| fallback_efforts(table, signed)).map(|old| identity(&old)).collect();
+        let soften = |finding: Finding| {
+            let is_old = in_base.contains(&identity(&finding));
+            finding.warning_if(is_old)
+        };
+        Ok(findings.into_iter().map(soften).collect())
+    }
+}

@@ -1,0 +1,83 @@
+//! Fills in the keys that a policy leaves out, from what the repository holds.
+
+use super::policy_text::path_value;
+use crate::error::{Error, Result};
+use crate::facts::survey::{FoundTable, OtherLayout, Survey};
+use crate::roster::RECORD_PATH;
+use crate::source::Source;
+use crate::text::joined;
+use crate::trust::{POLICY_PATH, Policy};
+
+/// What only a person can say.
+pub(crate) trait Questions {
+    /// Whether to guard a folder of agents that no harness reads where it is.
+    fn guards_folder(&self, folder: &str) -> Result<bool>;
+
+    /// The index of the one of `paths` that is `what`. `None` if nobody can be asked.
+    fn which_table(&self, what: &str, paths: &[&str]) -> Result<Option<usize>>;
+}
+
+/// `written`, and what was found for each key that it does not state.
+pub(super) fn complete(
+    source: &Source<'_>,
+    written: &Policy,
+    states: impl Fn(&str) -> bool,
+    questions: &dyn Questions,
+    notes: &mut Vec<String>,
+) -> Result<Policy> {
+    let (survey, mut policy) = (Survey::of(source, written)?, written.clone());
+    let tables = survey.tables()?;
+    if !states("roster") {
+        let roster = choose("roster", "the working roster", tables.rosters(policy.spec.as_ref()), questions)?;
+        if let Some(table) = roster.filter(|table| tables.is_recorded(table)) {
+            notes.push(format!("{} is the roster, since {RECORD_PATH} holds its hash", table.path));
+        }
+        policy.roster = roster.map(|table| table.path.clone());
+    }
+    if !states("spec") {
+        let spec = choose("spec", "the table of floors", tables.specs(policy.roster.as_ref()), questions)?;
+        policy.spec = spec.map(|table| table.path.clone());
+    }
+    if !states("tables") {
+        for (path, layout) in [(&policy.spec, &mut policy.tables.spec), (&policy.roster, &mut policy.tables.roster)] {
+            let Some(table) = tables.all.iter().find(|table| table.is_at(path.as_ref())) else { continue };
+            layout.role.clone_from(&table.role_column);
+            if let Some(column) = &layout.role {
+                notes.push(format!(
+                    "{}: the `{column}` column names the roles; the policy records that under `tables`",
+                    table.path
+                ));
+            }
+        }
+    }
+    if !states("queues") && policy.roster.is_some() {
+        policy.queues = survey.queues()?;
+    }
+    if !states("definitions") {
+        for OtherLayout { folder, globs } in survey.other_layouts()? {
+            if questions.guards_folder(&folder)? {
+                notes.push(format!("the agents in {folder}/ are guarded too, by `definitions` in the policy"));
+                policy.definitions.extend(globs);
+            }
+        }
+    }
+    Ok(policy)
+}
+
+fn choose<'t>(
+    key: &str,
+    what: &str,
+    candidates: Vec<&'t FoundTable>,
+    questions: &dyn Questions,
+) -> Result<Option<&'t FoundTable>> {
+    if candidates.len() <= 1 {
+        return Ok(candidates.first().copied());
+    }
+    let paths: Vec<&str> = candidates.iter().map(|table| table.path.as_str()).collect();
+    if let Some(index) = questions.which_table(what, &paths)? {
+        return Ok(candidates.get(index).copied());
+    }
+    let lines: Vec<String> = paths.iter().map(|path| format!("`{key}: {}`", path_value(path))).collect();
+    Err(Error::new(format!("each of {} holds a role table, and nothing says which is {what}", joined(&paths)))
+        .with_help(format!("write one of these lines in {POLICY_PATH}, then run this again: {}", lines.join(" or "))))
+}

@@ -1,0 +1,142 @@
+//! What is particular to a git server: its options, and the forges that own its hooks folder.
+
+use std::path::{Path, PathBuf};
+
+use crate::digest::Digest;
+use crate::error::{Context, Error, Result};
+use crate::files::Plan;
+use crate::source::{Repo, read_named_file};
+use crate::text::joined;
+
+const EACH_COMMIT_KEY: &str = "agentguard.eachCommit";
+const TRUST_KEY: &str = "agentguard.trust";
+
+/// How the pre-receive hook checks. They are kept in git's configuration, which outlives the hook's file.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct ServerOptions {
+    pub each_commit: bool,
+    pub trusted: Vec<Digest>,
+}
+
+impl ServerOptions {
+    pub fn configured(repo: &Repo) -> Result<Self> {
+        let invalid = |key: &str, reason: &str| {
+            Error::new(format!("invalid `git config {key}`: {reason}"))
+                .with_help("on the server, correct it or remove it with `git config --unset-all`")
+        };
+        let values = repo.config_all(TRUST_KEY);
+        let digests = values.iter().flat_map(|list| list.split(',')).filter(|digest| !digest.trim().is_empty());
+        Ok(Self {
+            each_commit: repo
+                .config_flag(EACH_COMMIT_KEY)
+                .ok_or_else(|| invalid(EACH_COMMIT_KEY, "expected true or false"))?,
+            trusted: digests.map(str::parse).collect::<Result<_, _>>().map_err(|reason| invalid(TRUST_KEY, reason))?,
+        })
+    }
+
+    /// The stricter of the two in every way.
+    pub fn and(mut self, other: Self) -> Self {
+        self.each_commit |= other.each_commit;
+        for digest in other.trusted {
+            if !self.trusted.contains(&digest) {
+                self.trusted.push(digest);
+            }
+        }
+        self
+    }
+
+    /// Takes the options that someone wrote into a hook out of one of its lines, and gives the rest of it.
+    pub fn take_from(&mut self, line: &str) -> String {
+        if line.trim_start().starts_with('#') {
+            return line.to_owned();
+        }
+        let mut words = line.split_whitespace().peekable();
+        let mut rest = Vec::new();
+        while let Some(word) = words.next() {
+            let inline = word.strip_prefix("AGENTGUARD_TRUST=").or(word.strip_prefix("--trust="));
+            if word == "--each-commit" {
+                self.each_commit = true;
+            } else if let Some(digests) = inline.and_then(digests_in) {
+                self.trusted.extend(digests);
+            } else if word == "--trust"
+                && let Some(digests) = words.peek().copied().and_then(digests_in)
+            {
+                self.trusted.extend(digests);
+                words.next();
+            } else {
+                rest.push(word);
+            }
+        }
+        match rest[..] {
+            ["export"] | ["export", "AGENTGUARD_TRUST"] => String::new(),
+            _ => rest.join(" "),
+        }
+    }
+
+    /// Plans to store these, and keeps every other byte of the configuration.
+    pub fn store(&self, repo: &Repo, plan: &mut Plan) -> Result<()> {
+        let stored = Self::configured(repo)?;
+        if stored == *self {
+            return Ok(());
+        }
+        let path = repo.common_dir().join("config");
+        let before = read_named_file(&path)?;
+        let cannot_edit = || format!("cannot edit {}", path.display());
+        let mut config = gix::config::File::try_from(gix::bstr::BStr::new(&before)).context(cannot_edit())?;
+        if self.each_commit != stored.each_commit {
+            config.set_raw_value(EACH_COMMIT_KEY, self.each_commit.to_string().as_str()).context(cannot_edit())?;
+        }
+        if self.trusted != stored.trusted {
+            if let Ok(mut values) = config.raw_values_mut(TRUST_KEY) {
+                values.delete_all();
+            }
+            config.set_raw_value(TRUST_KEY, joined(&self.trusted).replace(' ', "").as_str()).context(cannot_edit())?;
+        }
+        let after = config.to_bstring().into();
+        plan.edit(path, before, after);
+        Ok(())
+    }
+
+    /// As the flags of `hook pre-receive`, each after a space.
+    pub fn flags(&self) -> String {
+        let each_commit = if self.each_commit { " --each-commit" } else { "" };
+        self.trusted.iter().fold(each_commit.to_owned(), |flags, digest| format!("{flags} --trust {digest}"))
+    }
+}
+
+fn digests_in(word: &str) -> Option<Vec<Digest>> {
+    word.trim_end_matches(';').trim_matches(['"', '\'']).split(',').map(|digest| digest.parse().ok()).collect()
+}
+
+/// `pre-receive.d`, if the hook with this text hands each script in it the whole input, as Gitea's
+/// and Forgejo's do. They write the hook afresh, and leave that folder alone.
+pub(super) fn parts_folder(hook: &Path, text: &str) -> Option<PathBuf> {
+    let has = |parts: &[&str]| {
+        text.lines().any(|line| !line.trim_start().starts_with('#') && parts.iter().any(|part| line.contains(part)))
+    };
+    // Where the first script uses up the input, ours would see no refs and pass.
+    let keeps_input = has(&["$(cat", "`cat", "$(</dev/stdin)"]);
+    (has(&[".d/*", ".d\"/*"]) && keeps_input).then(|| hook.with_extension("d"))
+}
+
+/// GitLab keeps each repository under a hashed path, and never runs its `hooks` folder.
+pub(super) fn is_gitlab(repo: &Repo) -> bool {
+    repo.config("gitlab.fullpath").is_some()
+        || repo.common_dir().iter().any(|name| name == "@hashed" || name == "@cluster")
+}
+
+pub(super) fn gitlab_advice(options: &ServerOptions) -> String {
+    format!(
+        "\
+GitLab never runs this repository's hooks/ folder, so nothing is guarded yet. Save this as an executable
+custom_hooks/pre-receive.d/agentguard, with the binary's full path if Gitaly's PATH lacks it:
+
+  #!/bin/sh
+  exec agentguard hook pre-receive{}
+
+Then, with the repository's other server hooks in custom_hooks/ too, run as git's user:
+
+  tar -cf - custom_hooks | gitaly hooks set --storage STORAGE --repository RELATIVE_PATH --config GITALY_CONFIG",
+        options.flags()
+    )
+}

@@ -1,0 +1,113 @@
+//! The small scripts that git runs, and how one gets into place with nothing lost.
+
+use std::path::{Path, PathBuf};
+
+use super::server::ServerOptions;
+use crate::error::{Error, Result};
+use crate::files::{Access, Plan};
+use crate::source::read_if_present;
+
+const EARLIER_SUFFIX: &str = "before-agentguard";
+const MARK: &str = "hook of agentguard. `agentguard uninstall` removes it.";
+
+#[derive(Clone, Copy)]
+pub(super) struct Hook {
+    pub name: &'static str,
+    pub shim: &'static str,
+}
+
+pub(super) const CLONE_HOOKS: [Hook; 3] = [
+    Hook { name: "pre-commit", shim: include_str!("../../hooks/pre-commit") },
+    Hook { name: "pre-merge-commit", shim: include_str!("../../hooks/pre-merge-commit") },
+    Hook { name: "pre-push", shim: include_str!("../../hooks/pre-push") },
+];
+pub(super) const PRE_RECEIVE: Hook = Hook { name: "pre-receive", shim: include_str!("../../hooks/pre-receive") };
+
+/// Empty for a file that is missing or cannot be read.
+pub(super) fn text_of(path: &Path) -> String {
+    String::from_utf8_lossy(&read_if_present(path).ok().flatten().unwrap_or_default()).into_owned()
+}
+
+pub(super) fn is_shim(path: &Path) -> bool {
+    text_of(path).contains(MARK)
+}
+
+/// Where the hook that a shim displaced is kept.
+pub(super) fn earlier_path(hook: &Path) -> PathBuf {
+    hook.with_extension(EARLIER_SUFFIX)
+}
+
+impl Hook {
+    /// The words that run the check.
+    pub fn command(self) -> String {
+        format!("agentguard hook {}", self.name.replace("pre-merge-commit", "pre-commit"))
+    }
+
+    /// Whether the script at `path` is a shim, or has a line that runs the check.
+    pub fn is_run_by(self, path: &Path) -> bool {
+        let text = text_of(path);
+        text.contains(MARK)
+            || text.lines().any(|line| !line.trim_start().starts_with('#') && line.contains(&self.command()))
+    }
+
+    /// The options that someone wrote into the shim at `path`. Any other edit is an error, since
+    /// writing the shim again would drop it.
+    pub fn edits_in(self, path: &Path) -> Result<ServerOptions> {
+        let mut options = ServerOptions::default();
+        let text = text_of(path);
+        if !text.contains(MARK) {
+            return Ok(options);
+        }
+        let words = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ");
+        let is_code = |line: &String| !line.is_empty() && !line.starts_with('#');
+        let mut original = self.shim.lines().map(words).filter(is_code);
+        for (line, number) in text.lines().zip(1..) {
+            let line = if self.name == PRE_RECEIVE.name { options.take_from(line) } else { line.to_owned() };
+            let line = words(&line);
+            if is_code(&line) && original.next() != Some(line) {
+                let help = format!(
+                    "move your lines to {}, which the hook also runs; then delete the hook and run this again",
+                    earlier_path(path).display()
+                );
+                return Err(Error::new(format!(
+                    "{}:{number}: this hook was edited by hand, and that would be lost",
+                    path.display()
+                ))
+                .with_help(help));
+            }
+        }
+        Ok(options)
+    }
+
+    /// A hook that is already there moves aside, and the shim runs it.
+    pub fn place(self, path: PathBuf, plan: &mut Plan) -> Result<()> {
+        if path.symlink_metadata().is_err() || is_shim(&path) {
+            self.edits_in(&path)?;
+            plan.write_with(path, self.shim, Access::Executable);
+            return Ok(());
+        }
+        let earlier = earlier_path(&path);
+        if earlier.symlink_metadata().is_ok() && read_if_present(&earlier)? != read_if_present(&path)? {
+            return Err(Error::new(format!(
+                "{} and {} are both someone else's hooks",
+                path.display(),
+                earlier.display()
+            ))
+            .with_help("merge them into one, or remove the one that is out of date"));
+        }
+        plan.displace(path, self.shim.into(), earlier);
+        Ok(())
+    }
+
+    /// Removes the shim at `path`, and puts back the hook that it displaced.
+    pub fn take_out(self, path: PathBuf, plan: &mut Plan) -> Result<()> {
+        self.edits_in(&path)?;
+        let earlier = earlier_path(&path);
+        if earlier.symlink_metadata().is_ok() {
+            plan.rename(earlier, path);
+        } else {
+            plan.remove(path);
+        }
+        Ok(())
+    }
+}
