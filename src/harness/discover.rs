@@ -45,13 +45,17 @@ impl Search<'_> {
         );
 
         let referrers: Vec<&Found> = found.values().filter(|found| may_refer(&found.claim)).collect();
+        let budget = limits::Budget::default();
         let mut readings = source.read_each(&referrers, &mut Vec::new(), |found, bytes| {
-            (found.file.name() == "plugin.json", found.read(bytes))
+            // What is wrong with the file is reported when it is read for its facts.
+            let reading = budget.is_left().then(|| found.read(bytes).ok()).flatten().unwrap_or_default();
+            budget.spend(&found.file.path, &reading);
+            (found.file.name() == "plugin.json", reading.references)
         })?;
+        budget.finish()?;
         // A plugin's own manifest outranks a marketplace's word about it.
         readings.sort_by_key(|(is_own, _)| *is_own);
-        let references =
-            readings.into_iter().filter_map(|(_, reading)| reading.ok()).flat_map(|reading| reading.references);
+        let references = readings.into_iter().flat_map(|(_, references)| references);
         let referenced = Referenced(references.map(|(path, claim)| (fold(&path), claim)).collect());
         let mut add = |file: File, claim: Claim| {
             let yields = |known: &Found| {

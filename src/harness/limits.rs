@@ -46,7 +46,11 @@ impl Budget {
         let copies = |name: &str| 1 + (path.len() + name.len()) / 256;
         let in_definitions: usize = reading.definitions.iter().map(|agent| facts_in(agent) * copies(&agent.name)).sum();
         let in_settings: usize = reading.settings.iter().map(|setting| FINDING * copies(&setting.key)).sum();
-        self.0.fetch_add(in_definitions + in_settings + weight_of(&reading.shared_permissions), Ordering::Relaxed);
+        let in_references: usize = reading.references.iter().map(|(to, claim)| copies(to) + copies(&claim.scope)).sum();
+        self.0.fetch_add(
+            in_definitions + in_settings + in_references + weight_of(&reading.shared_permissions),
+            Ordering::Relaxed,
+        );
     }
 
     pub fn finish(self) -> Result<()> {

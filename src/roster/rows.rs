@@ -12,6 +12,8 @@ use crate::text::{Flaw, Piece, Stated, Text};
 
 /// A role that stands in several rows counts for each.
 const MAX_ROLES: usize = 2000;
+/// Of all the cells that are read.
+const MAX_BYTES: usize = 256 << 10;
 
 /// A fallback with an effort of its own, as in `opus (low)`.
 #[derive(Clone, Debug)]
@@ -35,14 +37,15 @@ pub(super) struct Reader<'a> {
     text: &'a Text<'a>,
     pub roles: Roles,
     pub fallback_efforts: Vec<FallbackEffort>,
-    /// How many role names the rows have held so far.
+    /// How many role names, and how many bytes, the rows have held so far.
     names: usize,
+    bytes: usize,
     problems: &'a mut Vec<Finding>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(path: &'a str, text: &'a Text<'a>, problems: &'a mut Vec<Finding>) -> Self {
-        Self { path, text, roles: Roles::new(), fallback_efforts: Vec::new(), names: 0, problems }
+        Self { path, text, roles: Roles::new(), fallback_efforts: Vec::new(), names: 0, bytes: 0, problems }
     }
 
     /// An error is a limit that was reached.
@@ -77,6 +80,11 @@ impl<'a> Reader<'a> {
         if let Some(long) = cells.iter().find(|cell| cell.text.len() > cell::MAX_CELL) {
             let message = format!("the cell is longer than {} bytes", cell::MAX_CELL);
             return Err(self.limit(*long, message, "keep to names here, and move the rest to a column of notes"));
+        }
+        self.bytes += cells.iter().map(|cell| cell.text.len()).sum::<usize>();
+        if self.bytes > MAX_BYTES {
+            let message = format!("the roles and their models take more than {} KiB", MAX_BYTES >> 10);
+            return Err(self.limit(role_cell, message, "shorten the table"));
         }
         let (assignment, fallback_efforts) = self.assignment(row, model_cell, columns)?;
         for cell in cells {

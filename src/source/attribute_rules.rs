@@ -153,6 +153,11 @@ fn is_matched_as_by_git(pattern: &Pattern) -> bool {
 }
 
 impl AttributeRule {
+    /// About how often a match reads through a path.
+    pub fn passes(&self) -> usize {
+        self.pattern.as_ref().map_or(1, |pattern| pattern.text.find_iter("*").count().max(1))
+    }
+
     /// `path` starts at the folder of the rule's file. Git ignores case on some systems.
     pub fn matches(&self, path: &[u8], case: Case) -> bool {
         let name_start = path.rfind_byte(b'/').map(|slash| slash + 1);

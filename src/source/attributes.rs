@@ -16,8 +16,8 @@ use crate::text::Spot;
 const NAME: &str = ".gitattributes";
 /// Of all the attribute files above the files of one walk.
 const MAX_BYTES: usize = 2 << 20;
-/// Rules times the files below them.
-const MAX_MATCHES: usize = 20_000_000;
+/// The rules' wildcards times the bytes of the paths below them, which is about a second's matching.
+const MAX_STEPS: u64 = 1_500_000_000;
 
 /// The attribute files that a walk has passed, by folded folder and then by path.
 #[derive(Default)]
@@ -117,10 +117,12 @@ fn conversions<'a>(loaded: &[Loaded<'a>]) -> Result<BTreeMap<(usize, Conversion)
         return Ok(converted);
     }
     let macros = Macros::of(loaded.iter().map(|file| file.bytes.as_slice()));
-    let mut matches_left = MAX_MATCHES;
+    let mut steps_left = MAX_STEPS;
     for file in loaded {
         let rules = attribute_rules::rules(&file.bytes, &macros, file.is_exact);
-        matches_left = matches_left.checked_sub(rules.len() * file.below.len()).ok_or(file.path)?;
+        let wildcards: usize = rules.iter().map(AttributeRule::passes).sum();
+        let path_bytes: usize = file.below.iter().map(|target| target.real.len().max(32)).sum();
+        steps_left = steps_left.checked_sub(wildcards as u64 * path_bytes as u64).ok_or(file.path)?;
         let depth = file.folder.find_iter("/").count();
         for target in file.below {
             let inside = target.real.splitn(depth + 1, |byte| *byte == b'/').last().unwrap_or_default();

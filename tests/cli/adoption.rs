@@ -71,6 +71,8 @@ fn discovery_fills_in_what_a_policy_leaves_out_and_nothing_that_it_states() {
         "version: 1\nspec: SPEC.md\nroster: AGENTS.md",
         "\u{FEFF}---\r\n# ours\r\nspec: SPEC.md\r\nroster: AGENTS.md\r\nsigners: {}\r\n...\r\n",
         "{\"version\": 1, \"roster\": \"AGENTS.md\", \"signers\": {\"alice\": [\"KEY\"]}}",
+        "{roster: AGENTS.md}\n",
+        "  roster: AGENTS.md # indented\n",
         "",
     ] {
         let project = with_files(&[("AGENTS.md", ROSTER), ("src/agents/a.md", &agent("a", "model: opus"))]);

@@ -100,6 +100,7 @@ fn long_lists_are_refused_by_name_and_those_within_the_limits_are_judged() {
         ),
         (opencode(bash(999), 15_000), "limit-exceeded"),
         (opencode(crossed, 1), "privilege-widened"),
+        ((".claude-plugin/plugin.json", format!(r#"{{"agents": [{}]}}"#, list(30_000, r#""a#""#))), "limit-exceeded"),
         ((".gitattributes", "x ident\n".repeat(300_000)), "limit-exceeded"),
     ] {
         project.write(path, &text);

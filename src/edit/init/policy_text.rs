@@ -126,20 +126,24 @@ pub(super) fn with_sole_signer(
     let (source, line_end) = (text.as_str(), line_end_of(bytes));
     let documents = yaml::parse(&text, 0..source.len())?;
     let find = |name: &str| documents.iter().flat_map(|root| root.pairs()).find(|(key, _)| key.text() == Some(name));
-    let block = signers(signer, key).replace('\n', line_end);
-    let mut edits = vec![match find("signers") {
-        Some((key, _)) => {
-            let below = text.lines_in(text.next_line_start(key.range.start)..source.len());
-            let last = below
-                .take_while(|line| line.text.is_empty() || line.text.starts_with([' ', '\t', '}', '#']))
-                .filter(|line| line.text.starts_with([' ', '\t', '}']))
-                .last();
-            (key.range.start..text.next_line_start(last.map_or(key.range.start, |line| line.start)), block)
-        }
-        None => (source.len()..source.len(), format!("{}{block}", if source.ends_with('\n') { "" } else { line_end })),
-    }];
-    edits
-        .extend(find("threshold").filter(|_| resets_threshold).map(|(_, value)| (value.range.clone(), "1".to_owned())));
+    let threshold =
+        find("threshold").filter(|_| resets_threshold).map(|(_, value)| (value.range.clone(), "1".to_owned()));
+    let Some((old, _)) = find("signers") else {
+        let is_flow = documents.first().is_some_and(|root| source[root.range.start..].starts_with('{'));
+        let in_flow = || vec![format!("signers: {{ {}: [\"{key}\"] }}", quoted(signer))];
+        return with_lines(
+            bytes,
+            &if is_flow { in_flow() } else { signers(signer, key).lines().map(str::to_owned).collect() },
+        );
+    };
+    let below = text.lines_in(text.next_line_start(old.range.start)..source.len());
+    let last = below
+        .take_while(|line| line.text.is_empty() || line.text.starts_with([' ', '\t', '}', '#']))
+        .filter(|line| line.text.starts_with([' ', '\t', '}']))
+        .last();
+    let end = text.next_line_start(last.map_or(old.range.start, |line| line.start));
+    let mut edits = vec![(old.range.start..end, signers(signer, key).replace('\n', line_end))];
+    edits.extend(threshold);
     Ok(splice(bytes, text.in_file(edits)))
 }
 
