@@ -67,7 +67,7 @@ fn github(name: &str, payload: &Value) -> Event {
     let starts_on_base = name == "pull_request_target";
     let commit = text("/pull_request/head/sha").or_else(|| text("/merge_group/head_sha"));
     let number = payload.pointer("/pull_request/number").or(payload.get("number")).and_then(Value::as_u64);
-    let source = number.map(|number| format!("refs/pull/{number}/head")).or_else(|| text("/merge_group/head_ref"));
+    let source = number.map(|number| format!("refs/pull/{number}/head"));
     let proposal = (commit.is_some() || starts_on_base).then_some(Proposal { commit, source, starts_on_base });
     Event { default_branch: text("/repository/default_branch"), target, proposal }
 }

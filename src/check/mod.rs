@@ -15,7 +15,7 @@ mod updates;
 use std::path::PathBuf;
 
 pub(crate) use commits::{Commits, combine};
-pub(crate) use proposed::proposed_elsewhere;
+pub(crate) use proposed::Proposed;
 pub(crate) use protected::Protection;
 pub(crate) use push::deleted_in_ci;
 pub(crate) use stance::Stance;

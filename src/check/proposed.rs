@@ -6,30 +6,64 @@ use crate::error::{Error, Result};
 use crate::source::{ObjectId, Repo};
 use crate::text::shell_word;
 
-/// `None` if the checkout is the proposed commit, or the service's merge of it into the base.
-pub(crate) fn proposed_elsewhere(repo: &Repo, stance: &Stance) -> Result<Option<ObjectId>> {
-    let Some(Proposal { commit, source, starts_on_base }) = ci::event()?.proposal else { return Ok(None) };
-    let Some(hex) = commit else {
-        return Err(Error::new("the event does not name the pull request's head, and the checkout is not that")
-            .with_help("name the commit to check with `--rev`"));
-    };
-    let proposed = repo.object_id(&hex)?;
-    if let Some(head) = repo.commit_of("HEAD")? {
-        let base = stance.base.as_ref().map(|base| base.commit);
-        let is_its_merge = match repo.objects.commit(head)?.parents[..] {
-            // The default branch may itself end in a merge of that commit.
-            [first, second] => second == proposed && (!starts_on_base || Some(first) == base),
-            _ => false,
+/// Where the commit that an event proposes is.
+pub(crate) enum Proposed {
+    /// The checkout is that commit, or builds on it; or the event proposes none.
+    InCheckout,
+    /// The checkout is the service's default, and says nothing of the change.
+    InsteadOfCheckout(ObjectId),
+    /// The workflow chose another checkout, which it may well want checked too.
+    BesideCheckout(ObjectId),
+    /// The same, and the clone lacks the commit. It may be another repository's.
+    Absent(ObjectId),
+}
+
+impl Proposed {
+    pub fn find(repo: &Repo, stance: &Stance) -> Result<Self> {
+        let Some(Proposal { commit, source, starts_on_base }) = ci::event()?.proposal else {
+            return Ok(Self::InCheckout);
         };
-        if head == proposed || is_its_merge {
-            return Ok(None);
+        let Some(hex) = commit else {
+            return Err(Error::new("the event does not name the pull request's head, and the checkout is not that")
+                .with_help("give the id of the commit to check to `--rev`"));
+        };
+        let (objects, proposed) = (&repo.objects, repo.object_id(&hex)?);
+        if let Some(head) = repo.commit_of("HEAD")? {
+            // A shallow clone may lack the parents themselves.
+            let parents = objects.commit(head)?.parents;
+            let builds_on_it = if starts_on_base {
+                // The default branch may hold that commit already, so only a merge into the base counts.
+                stance.base.as_ref().is_some_and(|base| parents == [base.commit, proposed])
+            } else {
+                parents.contains(&proposed) || (objects.contains(proposed) && objects.is_ancestor(proposed, &[head])?)
+            };
+            if head == proposed || builds_on_it {
+                return Ok(Self::InCheckout);
+            }
+        }
+        match (starts_on_base, objects.contains(proposed)) {
+            (true, true) => Ok(Self::InsteadOfCheckout(proposed)),
+            (false, true) => Ok(Self::BesideCheckout(proposed)),
+            (false, false) => Ok(Self::Absent(proposed)),
+            (true, false) => {
+                let (remote, source) = (shell_word(&repo.main_remote()), shell_word(source.as_ref().unwrap_or(&hex)));
+                Err(Error::new(format!(
+                    "this clone lacks the pull request's head, {hex}, and its checkout is the base"
+                ))
+                .with_help(format!(
+                    "run `git fetch {remote} {source}` first; the commit is read, and never checked out"
+                )))
+            }
         }
     }
-    if repo.objects.contains(proposed) {
-        return Ok(Some(proposed));
+
+    /// Says what was checked, where that is not plain.
+    pub fn note(&self) -> Option<String> {
+        match self {
+            Self::InCheckout => None,
+            Self::InsteadOfCheckout(id) => Some(format!("checked the pull request's head, {id}, and not the checkout")),
+            Self::BesideCheckout(id) => Some(format!("checked the checkout, and the proposed commit {id} too")),
+            Self::Absent(id) => Some(format!("checked only the checkout: this clone lacks the proposed commit {id}")),
+        }
     }
-    let fetch =
-        format!("git fetch {} {}", shell_word(&repo.main_remote()), shell_word(source.as_ref().unwrap_or(&hex)));
-    Err(Error::new(format!("this clone lacks the proposed commit {hex}, and its checkout is something else"))
-        .with_help(format!("run `{fetch}` first; the commit is read, and never checked out")))
 }

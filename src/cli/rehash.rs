@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use super::{Console, DryRun};
 use crate::edit::rehash::Stamping;
 use crate::error::Result;
-use crate::facts::queue::outside_folders;
+use crate::facts::queue::outside_folders_to_write;
 use crate::report::Report;
 use crate::source::Repo;
 
@@ -57,7 +57,7 @@ fn stamping(
 ) -> Result<Report> {
     let repo = Repo::from_environment()?;
     let mut notes = Vec::new();
-    let outside = outside_folders(&repo, folders, &mut notes)?;
+    let outside = outside_folders_to_write(&repo, folders, &mut notes)?;
     let _lock = write.lock(&repo)?;
     let mut stamping = match Stamping::open(&repo)? {
         Ok(stamping) => stamping,

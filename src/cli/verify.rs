@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use super::{Console, Trust};
 use crate::check::stance::in_ci;
-use crate::check::{Check, Commits, Stance, combine, deleted_in_ci, not_guarded, proposed_elsewhere};
+use crate::check::{Check, Commits, Proposed, Stance, combine, deleted_in_ci, not_guarded};
 use crate::error::{Error, Result};
 use crate::facts::queue::outside_folders;
 use crate::report::Report;
@@ -11,7 +11,7 @@ use crate::source::{ObjectId, Repo, Source, Tags};
 /// Check the working tree, the index or a commit against the signed roster
 ///
 /// With CI set, it checks the commit as well as the working tree, and takes the base from the
-/// GitHub or GitLab event. If a pull request is not what is checked out, it checks its head instead.
+/// GitHub or GitLab event. Under `pull_request_target` it checks the pull request's head instead.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  agentguard verify --staged\n  agentguard verify --rev HEAD --base origin/main --format sarif"
@@ -78,10 +78,14 @@ impl Verify {
             return Ok(Some(Report::of(vec![deletion])));
         }
         let stance = Stance::of_check(&repo, self.base.as_deref())?;
-        let named = match &self.rev {
-            Some(revision) => Some(commit_named(&repo, revision)?),
-            None if in_ci() && !self.staged => proposed_elsewhere(&repo, &stance)?,
-            None => None,
+        // `HEAD` is the checkout under another name.
+        let follows_event = in_ci() && !self.staged && self.rev.as_ref().is_none_or(|revision| revision == "HEAD");
+        let proposed = if follows_event { Proposed::find(&repo, &stance)? } else { Proposed::InCheckout };
+        notes.extend(proposed.note());
+        let named = match (&self.rev, &proposed) {
+            (_, Proposed::InsteadOfCheckout(commit)) => Some(*commit),
+            (Some(revision), _) => Some(commit_named(&repo, revision)?),
+            (None, _) => None,
         };
         let reads_head = !self.staged && (in_ci() || self.each_commit || repo.is_bare());
         let commit = if named.is_none() && reads_head { repo.commit_of("HEAD")? } else { named };
@@ -98,7 +102,8 @@ impl Verify {
             }
             .run()?;
         }
-        if let Some(commit) = commit {
+        let beside = if let Proposed::BesideCheckout(commit) = proposed { Some(commit) } else { None };
+        for commit in commit.into_iter().chain(beside) {
             let outside_queues = if reads_files { &[] } else { &outside_queues[..] };
             combine(
                 &mut report,

@@ -7,7 +7,7 @@ use crate::source::{Globs, Repo, Source};
 use crate::text::joined;
 use crate::trust::{POLICY_PATH, Policy};
 
-/// Notes on role tables and packets that the policy does not reach, and on definitions that git ignores.
+/// Notes on role tables, packets and agents that the policy does not reach, and on definitions that git ignores.
 pub(crate) fn unguarded(repo: &Repo, tracked: &Source<'_>, policy: &Policy, signed: &Agents) -> Result<Vec<String>> {
     let survey = Survey::of(tracked, policy)?;
     let mut notes = tables(&survey, policy)?;
@@ -15,6 +15,12 @@ pub(crate) fn unguarded(repo: &Repo, tracked: &Source<'_>, policy: &Policy, sign
         && let Some(path) = survey.packet_outside(&policy.queues)?
     {
         notes.push(format!("no queue in {POLICY_PATH} covers {path}: add its folder under `queues`, and sign that"));
+    }
+    for layout in survey.other_layouts()? {
+        notes.push(format!(
+            "some agents in {}/ are not guarded: add them under `definitions` in {POLICY_PATH}, and sign that",
+            layout.folder
+        ));
     }
     let elsewhere = |agents: &Agents| agents.definitions.iter().find(|agent| agent.is_copilots_elsewhere()).cloned();
     if let (Some(Definition { path, .. }), None) = (elsewhere(&survey.agents), elsewhere(signed)) {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
-use crate::files::{expand_home, is_unfinished};
+use crate::files::{expand_home, is_unfinished, refuse_link_out_of_repository};
 use crate::packet::{self, Packet, Refusal};
 use crate::report::Finding;
 use crate::source::{Except, File, Globs, Repo, Source};
@@ -111,6 +111,24 @@ pub(crate) fn read<'a>(
 
 /// The folders that were named, which must exist, and those in `git config agentguard.queue` that do.
 pub(crate) fn outside_folders(repo: &Repo, named: &[PathBuf], notes: &mut Vec<String>) -> Result<Vec<PathBuf>> {
+    folders_as_named(repo, named, notes)?.iter().map(|folder| real_path(folder)).collect()
+}
+
+/// The same, for a command that writes in them.
+pub(crate) fn outside_folders_to_write(
+    repo: &Repo,
+    named: &[PathBuf],
+    notes: &mut Vec<String>,
+) -> Result<Vec<PathBuf>> {
+    let folders = folders_as_named(repo, named, notes)?;
+    folders.iter().map(|folder| refuse_link_out_of_repository(folder).and_then(|()| real_path(folder))).collect()
+}
+
+fn real_path(folder: &Path) -> Result<PathBuf> {
+    folder.canonicalize().map_err(|cause| Error::io("open", folder, cause))
+}
+
+fn folders_as_named(repo: &Repo, named: &[PathBuf], notes: &mut Vec<String>) -> Result<Vec<PathBuf>> {
     let mut folders = Vec::new();
     for pattern in named {
         let found = folders_matching(Path::new(""), pattern)?;
@@ -123,7 +141,7 @@ pub(crate) fn outside_folders(repo: &Repo, named: &[PathBuf], notes: &mut Vec<St
     for configured in repo.config_all("agentguard.queue") {
         let found = folders_matching(repo.root().unwrap_or(Path::new("")), Path::new(&configured))?;
         if found.is_empty() {
-            notes.push(format!("the queue folder {configured} in `git config agentguard.queue` does not exist"));
+            notes.push(format!("the queue folder {configured} in `git config agentguard.queue` does not exist, or is a glob that matches no folder"));
         }
         folders.extend(found);
     }
@@ -132,19 +150,18 @@ pub(crate) fn outside_folders(repo: &Repo, named: &[PathBuf], notes: &mut Vec<St
 
 /// The folder of that very name, or else those that it matches as a glob. It may start with `~`.
 fn folders_matching(base: &Path, pattern: &Path) -> Result<Vec<PathBuf>> {
-    let existing = |folder: &Path| folder.canonicalize().ok().filter(|folder| folder.is_dir());
     let (base, pattern) = match pattern.strip_prefix("~") {
         Ok(rest) => (expand_home("~"), rest),
         Err(_) => (base.to_owned(), pattern),
     };
-    if let Some(folder) = existing(&base.join(pattern)) {
-        return Ok(vec![folder]);
+    if base.join(pattern).is_dir() {
+        return Ok(vec![base.join(pattern)]);
     }
     let whole = Path::new(&glob::Pattern::escape(&base.to_string_lossy())).join(pattern);
-    let what = format!("cannot expand the queue folders {}", pattern.display());
-    let mut folders = Vec::new();
-    for found in glob::glob(&whole.to_string_lossy()).context(&what)? {
-        folders.extend(existing(&found.context(&what)?));
-    }
+    // What is no valid glob was a plain name, and names nothing.
+    let Ok(matches) = glob::glob(&whole.to_string_lossy()) else { return Ok(Vec::new()) };
+    let found: Result<Vec<PathBuf>, _> = matches.collect();
+    let mut folders = found.context(format_args!("cannot expand the queue folders {}", pattern.display()))?;
+    folders.retain(|folder| folder.is_dir());
     Ok(folders)
 }

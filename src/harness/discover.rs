@@ -78,11 +78,7 @@ impl Search<'_> {
             }
         }
         if !self.also.is_empty() {
-            for file in source
-                .find(&Except(&self.also, &self.ignore), problems)?
-                .into_iter()
-                .filter(|file| fold(&file.path).ends_with(".md"))
-            {
+            for file in source.find(&Except(&Markdown(&self.also), &self.ignore), problems)? {
                 let folder = file.path.rsplit_once('/').map_or("", |(folder, _)| folder).to_owned();
                 add(file, Claim::definition(Harness::ClaudeCode, format!("folder:{folder}"), String::new()));
             }
@@ -191,6 +187,23 @@ impl Outcome {
         // The line at fault could hold a secret.
         let flaw = flaw.map(|flaw| (Flaw { at: flaw.at.unquoted(), ..flaw }, Digest::of_text(bytes)));
         Self { path: found.file.path.clone(), scope: found.claim.scope.clone(), reading, flaw }
+    }
+}
+
+/// The Markdown files under some globs.
+struct Markdown<'a>(&'a Globs);
+
+impl Filter for Markdown<'_> {
+    fn wants(&self, file: &str) -> bool {
+        file.ends_with(".md") && self.0.wants(file)
+    }
+
+    fn enters(&self, folder: &str) -> bool {
+        self.0.enters(folder)
+    }
+
+    fn guards(&self, folder: &str) -> bool {
+        self.0.guards(folder)
     }
 }
 

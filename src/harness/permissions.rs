@@ -38,15 +38,16 @@ pub(crate) struct Tries(usize);
 
 impl Default for Tries {
     fn default() -> Self {
-        Self(50_000_000)
+        Self(20_000_000)
     }
 }
 
+struct NoTriesLeft;
+
 impl Tries {
-    /// Says whether there were that many left.
-    fn take(&mut self, count: usize) -> bool {
+    fn take(&mut self, count: usize) -> Result<(), NoTriesLeft> {
         self.0 = self.0.saturating_sub(count);
-        self.0 > 0
+        if self.0 == 0 { Err(NoTriesLeft) } else { Ok(()) }
     }
 }
 
@@ -56,39 +57,65 @@ pub(crate) fn widest_gains(new: &[Stated<Permission>], old: &[Stated<Permission>
     if new == old {
         return Vec::new();
     }
-    let all = || new.iter().chain(old);
-    let tools: BTreeSet<&str> = all().map(|rule| rule.tool.as_str()).chain(["*"]).collect();
+    let changed = changed_rules(new, old);
+    let tools: BTreeSet<&str> = new.iter().chain(old).map(|rule| rule.tool.as_str()).chain(["*"]).collect();
     let mut gains = Vec::new();
     for tool in tools {
-        let all_rules = weight_of(new) + weight_of(old);
-        let (new, old) = (rules_for(new, tool), rules_for(old, tool));
-        let patterns: BTreeSet<&str> = new.iter().chain(&old).map(|rule| rule.pattern.as_str()).chain(["*"]).collect();
-        let probes = if patterns.len() <= MAX_CROSSED { patterns.len().pow(2) } else { patterns.len() };
-        let longest = patterns.iter().map(|pattern| pattern.len()).max().unwrap_or(0);
-        if !tries.take(all_rules + probes * (new.len() + old.len()) * (1 + longest / 64)) {
-            let what = "whatever its rules now allow (they are too many to compare)".to_owned();
-            return vec![Gain { what, is_harmless: false, at: Spot::default() }];
-        }
-        let crossed = patterns
-            .iter()
-            .filter(|_| patterns.len() <= MAX_CROSSED)
-            .flat_map(|outer| patterns.iter().map(move |inner| outer.replacen('*', inner, 1)));
-        let gain = patterns.iter().map(|pattern| (*pattern).to_owned()).chain(crossed).find_map(|probe| {
-            let ((now, rule), (before, _)) = (decide(&new, tool, &probe), decide(&old, tool, &probe));
-            if now <= before {
-                return None;
+        match gain_in(tool, new, old, &changed, tries) {
+            Ok(gain) => gains.extend(gain),
+            Err(NoTriesLeft) => {
+                let what = "whatever its rules now allow (they are too many to compare)".to_owned();
+                return vec![Gain { what, is_harmless: false, at: Spot::default() }];
             }
+        }
+    }
+    gains
+}
+
+/// Both lists, less what they start and end with alike. Only what one of these matches can be decided otherwise.
+fn changed_rules(new: &[Stated<Permission>], old: &[Stated<Permission>]) -> Vec<Stated<Permission>> {
+    let start = new.iter().zip(old).take_while(|(now, before)| now == before).count();
+    let (new, old) = (&new[start..], &old[start..]);
+    let end = new.iter().rev().zip(old.iter().rev()).take_while(|(now, before)| now == before).count();
+    [&new[..new.len() - end], &old[..old.len() - end]].concat()
+}
+
+fn gain_in(
+    tool: &str,
+    new: &[Stated<Permission>],
+    old: &[Stated<Permission>],
+    changed: &[Stated<Permission>],
+    tries: &mut Tries,
+) -> Result<Option<Gain>, NoTriesLeft> {
+    tries.take(weight_of(new) + weight_of(old))?;
+    let (new, old, changed) = (rules_for(new, tool), rules_for(old, tool), rules_for(changed, tool));
+    if changed.is_empty() {
+        return Ok(None);
+    }
+    let patterns: BTreeSet<&str> = new.iter().chain(&old).map(|rule| rule.pattern.as_str()).chain(["*"]).collect();
+    let crossed = patterns
+        .iter()
+        .filter(|_| patterns.len() <= MAX_CROSSED)
+        .flat_map(|outer| patterns.iter().map(move |inner| outer.replacen('*', inner, 1)));
+    for probe in patterns.iter().map(|pattern| (*pattern).to_owned()).chain(crossed) {
+        let length = 1 + probe.len() / 32;
+        tries.take((1 + changed.len()) * length)?;
+        if !changed.iter().any(|rule| wildcard_covers(&rule.pattern, &probe)) {
+            continue;
+        }
+        tries.take((new.len() + old.len()) * length)?;
+        let ((now, rule), (before, _)) = (decide(&new, tool, &probe), decide(&old, tool, &probe));
+        if now > before {
             let name = if tool == "*" { "every other tool" } else { tool };
             let subject = if probe == "*" { name.to_owned() } else { format!("{name}({probe})") };
-            Some(Gain {
+            return Ok(Some(Gain {
                 what: format!("{subject} {}", format!("({before:?} became {now:?})").to_lowercase()),
                 is_harmless: is_harmless(tool) && probe == "*",
                 at: rule.map(|rule| rule.at).unwrap_or_default(),
-            })
-        });
-        gains.extend(gain);
+            }));
+        }
     }
-    gains
+    Ok(None)
 }
 
 fn rules_for<'a>(rules: &'a [Stated<Permission>], tool: &str) -> Vec<&'a Stated<Permission>> {

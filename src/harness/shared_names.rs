@@ -42,8 +42,14 @@ fn header_of(bytes: &[u8]) -> Option<Node<'static>> {
 }
 
 fn is_page(header: &Node<'_>) -> bool {
-    let has = |key: &&str| header.get(key).is_some();
-    SITE_KEYS.iter().any(has) && !["model", "tools"].iter().chain(&OPENCLAW_KEYS).any(has)
+    SITE_KEYS.iter().any(|key| header.get(key).is_some()) && !has_agent_key(header)
+}
+
+fn has_agent_key(header: &Node<'_>) -> bool {
+    ["model", "tools", "hooks", "mcp-servers", "disabled"]
+        .iter()
+        .chain(&OPENCLAW_KEYS)
+        .any(|key| header.get(key).is_some())
 }
 
 /// Whether the file opens as a page of a documentation site does.
@@ -59,9 +65,13 @@ fn owner_of(found: &Found, bytes: &[u8]) -> Owner {
         return Owner::Openclaw;
     }
     if !is_agent_md(&found.file.path) {
-        // Some sites give a page a description and nothing else.
-        let is_in_docs = found.file.name() != "AGENTS.md" && found.file.path.split('/').any(|name| name == "docs");
-        let is_site = is_page(&header) || (is_in_docs && model.or(tools).is_none());
+        let is_site = if found.file.name() == "AGENTS.md" {
+            // Under OpenClaw's own spelling, whatever it could load is an agent.
+            is_page(&header) && !has(&"description")
+        } else {
+            // Sites write a page's name in lower case, and some give it a description and nothing else.
+            !has_agent_key(&header)
+        };
         return if is_site { Owner::Site } else { Owner::Openclaw };
     }
     let names_provider = model.and_then(Node::text).is_some_and(|model| model.contains('/'));
@@ -127,6 +137,13 @@ pub(super) fn sort_out(
             && (allows_copilot || !is_agent_md(&found.file.path))
     };
     let open: Vec<&Found> = found.values().filter(is_open).collect();
+    let takes_a_signed_name = |found: &Found, bytes: &[u8]| {
+        let Some(page) = found.inspect(bytes).0 else { return false };
+        signed
+            .iter()
+            .flat_map(|signed| &signed.definitions)
+            .any(|old| old.harness == page.harness && old.role() == page.role())
+    };
     // A file that is too large is reported when it is read as a definition.
     let owners = source.read_each(&open, &mut Vec::new(), |found, bytes| {
         let path = &found.file.path;
@@ -134,6 +151,7 @@ pub(super) fn sort_out(
         let owner = match owner_of(found, bytes) {
             _ if signed_as.get(path.as_str()) == Some(&Harness::Copilot) => Owner::Copilot,
             Owner::Site if accepted == Some(&Digest::of_text(bytes)) => Owner::Openclaw,
+            Owner::Site if takes_a_signed_name(found, bytes) => Owner::Openclaw,
             owner => owner,
         };
         (path.clone(), owner)

@@ -101,7 +101,10 @@ impl<'r> Hooks<'r> {
 
     fn line_to_add(&self, hook: Hook) -> String {
         let (folder, command) = (self.folder.display(), hook.command());
-        format!("core.hooksPath is {folder}, outside this repository. Have its {} run `{command} \"$@\"`.", hook.name)
+        format!(
+            "Git's hooks are in {folder}, outside this repository, by core.hooksPath or a symlink. Nothing is checked until its {} runs `{command} \"$@\"`.",
+            hook.name
+        )
     }
 
     /// What the pre-receive hook checks with: git's configuration, and what is written in the hook.
@@ -115,11 +118,10 @@ impl<'r> Hooks<'r> {
         let by_own_line = |hook: Hook| format!("{} still runs agentguard, by a line that you added", hook.name);
         let mut advice = Vec::new();
         if let Some(receive) = &self.receive {
-            if !self.is_shared_beyond {
-                ServerOptions::configured(self.repo)?.and(receive.edits()?).store(self.repo, plan)?;
-            }
             let was_removed = !self.is_shared_beyond && receive.uninstall(plan)?;
-            if !was_removed && receive.running().is_some() {
+            if was_removed {
+                ServerOptions::configured(self.repo)?.and(receive.written_options()).store(self.repo, plan)?;
+            } else if receive.running().is_some() {
                 advice.push(by_own_line(PRE_RECEIVE));
             }
             return Ok(advice);

@@ -8,6 +8,7 @@ use crate::files::{Access, Plan};
 use crate::source::read_if_present;
 
 const EARLIER_SUFFIX: &str = "before-agentguard";
+const EDITED_SUFFIX: &str = "edited";
 const MARK: &str = "hook of agentguard. `agentguard uninstall` removes it.";
 
 #[derive(Clone, Copy)]
@@ -66,7 +67,7 @@ impl Hook {
             let line = words(&line);
             if is_code(&line) && original.next() != Some(line) {
                 let help = format!(
-                    "move your lines to {}, which the hook also runs; then delete the hook and run this again",
+                    "keep it if it sets up the environment: a server's options also go in `git config` agentguard.eachCommit and agentguard.trust; or move your own checks to {}, which it runs, and delete it",
                     earlier_path(path).display()
                 );
                 return Err(Error::new(format!(
@@ -99,9 +100,12 @@ impl Hook {
         Ok(())
     }
 
-    /// Removes the shim at `path`, and puts back the hook that it displaced.
+    /// Removes the shim at `path`, and puts back the hook that it displaced. An edited shim leaves a copy.
     pub fn take_out(self, path: PathBuf, plan: &mut Plan) -> Result<()> {
-        self.edits_in(&path)?;
+        if self.edits_in(&path).is_err() {
+            // Not executable, so that no folder of hooks runs it.
+            plan.write(path.with_extension(EDITED_SUFFIX), read_if_present(&path)?.unwrap_or_default());
+        }
         let earlier = earlier_path(&path);
         if earlier.symlink_metadata().is_ok() {
             plan.rename(earlier, path);

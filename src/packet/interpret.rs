@@ -32,7 +32,8 @@ pub(super) fn interpret(name: &str, text: &Text<'_>, section: &Section<'_>) -> R
     };
     let asked = agreed.value(&[Key::Effort], |value| Ok(Some(Effort::new(value))), PartialEq::eq)?;
     let reported_keys: &[Key] = if kind == Some(Kind::Delegate) { &[] } else { &[Key::EffortUsed] };
-    let reported = agreed.value(reported_keys, |value| Ok(Effort::named(value)), PartialEq::eq)?;
+    let without_remark = |value: &str| Effort::named(value.split(['(', ',']).next().unwrap_or(value));
+    let reported = agreed.value(reported_keys, |value| Ok(without_remark(value)), PartialEq::eq)?;
     // A HANDBACK may repeat the effort that was asked for. The lower of the two must meet the floor.
     let effort = match (asked, reported) {
         (Some(asked), Some(reported)) if reported.value < asked.value => Some(reported),

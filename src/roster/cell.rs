@@ -202,10 +202,3 @@ pub(super) fn fallbacks<'a>(cell: Piece<'a>, primary: &Model) -> Vec<Choice<'a>>
     let bracketed = details.text.starts_with('(') && details.text.ends_with(')');
     models(if bracketed { details.slice(1..details.text.len() - 1) } else { details }, Some(primary))
 }
-
-/// `llama-3-8b`, but not `5000`, `20k`, `<model>` or a sentence.
-pub(super) fn looks_like_an_id(text: &str) -> bool {
-    text.starts_with(char::is_alphabetic)
-        && !text.contains(' ')
-        && text.contains(|c: char| c.is_ascii_digit() || "-/".contains(c))
-}

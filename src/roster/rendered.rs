@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
-use super::cell::{MAX_CELL, looks_like_an_id};
+use super::cell::MAX_CELL;
 use crate::model::{Assignment, Effort, Model};
 
 /// The words on screen: no tags, comments or link targets, and entities decoded.
@@ -36,7 +36,11 @@ pub(super) fn weaker_aside(cell: &str, row: &Assignment) -> Option<String> {
     in_footnote.map(str::to_owned).or_else(|| {
         between("<sup>", "</sup>").map(visible_text).find_map(|text| {
             let is_part = |c: char| c.is_alphanumeric() || ".-_".contains(c);
-            let words: Vec<&str> = text.split(|c| !is_part(c)).map(|word| word.trim_matches('.')).collect();
+            let words: Vec<&str> = text
+                .split(|c| !is_part(c))
+                .map(|word| word.trim_matches('.'))
+                .filter(|word| !word.is_empty())
+                .collect();
             // `Claude Sonnet 4.5` is three words.
             let mut phrases = (1..=3).rev().flat_map(|length| words.windows(length)).map(|words| words.join(" "));
             phrases.find(|phrase| is_weaker(phrase, row) || is_unknown_id(phrase))
@@ -44,20 +48,21 @@ pub(super) fn weaker_aside(cell: &str, row: &Assignment) -> Option<String> {
     })
 }
 
-fn is_weaker(phrase: &str, row: &Assignment) -> bool {
+/// Whether `phrase` is a model or an effort that does not meet the row's.
+pub(super) fn is_weaker(phrase: &str, row: &Assignment) -> bool {
     if let Some(effort) = Effort::named(phrase) {
         return row.effort.as_ref().map_or(effort.is_low(), |stated| effort < stated.value);
     }
     // A whole number is a footnote's, and `4.1` is a version.
     let version = row.model.at_version(phrase).filter(|model| phrase.contains('.') && model.is_catalogued());
     let model = version.unwrap_or_else(|| Model::new(phrase));
-    model.is_recognised() && !row.lists_fallback(&model) && !row.judge(&model, &[]).passes()
+    (model.is_recognised() || phrase == "inherit") && !row.lists_fallback(&model) && !row.judge(&model, &[]).passes()
 }
 
-/// `llama-3-8b`, but not `v2`, `note-1` or `long-context`.
+/// `llama-3-8b`, but not `v2`, `note-1`, `ADR-0012` or `long-context`.
 fn is_unknown_id(word: &str) -> bool {
     let has_version = word.contains(|c: char| c.is_ascii_digit()) && word.contains('-') && word.len() > 6;
-    looks_like_an_id(word) && has_version && !Model::new(word).is_recognised()
+    word.starts_with(char::is_lowercase) && has_version && !Model::new(word).is_recognised()
 }
 
 /// Put before a cell, so that it is parsed as running text and never as a list, heading or HTML block.

@@ -87,11 +87,12 @@ impl<'a> Reader<'a> {
             return Err(self.limit(role_cell, message, "shorten the table"));
         }
         let (assignment, fallback_efforts) = self.assignment(row, model_cell, columns)?;
-        for cell in cells {
-            if let Some(aside) = rendered::weaker_aside(cell.text, &assignment) {
-                let message = format!("the row also names {aside}, where only some readers would see it");
-                self.report(Rule::TableAmbiguous, cell, message, "remove it, or list it as a fallback");
-            }
+        let asides = cells.into_iter().filter_map(|cell| Some((cell, rendered::weaker_aside(cell.text, &assignment)?)));
+        // Cells beyond the header's are not rendered.
+        let mut surplus = row.iter().skip(columns.count).map(|cell| (*cell, cell::plain(cell.text)));
+        for (cell, name) in asides.chain(surplus.find(|(_, text)| rendered::is_weaker(text, &assignment))) {
+            let message = format!("the row also names {name}, where only some readers would see it");
+            self.report(Rule::TableAmbiguous, cell, message, "remove it, or list it as a fallback");
         }
         // A row that is struck out whole names no model, so it gives nobody anything.
         if rendered::is_struck_out_or_hidden(role_cell.text) && !assignment.model.as_str().starts_with('~') {

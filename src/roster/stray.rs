@@ -106,7 +106,7 @@ impl<'a> Row<'a> {
         let mimics = self.is_hidden && (self.cells.len() == columns.count || columns.role == self.role);
         let believed = |choice: &cell::Choice<'_>| {
             choice.model.is_recognised()
-                || (mimics && (choice.model.is_unpinned() || cell::looks_like_an_id(choice.model.as_str())))
+                || (mimics && (choice.model.is_unpinned() || looks_like_an_id(choice.model.as_str())))
         };
         let elsewhere = self.cells.iter().enumerate().filter(|(index, _)| {
             *index != self.role && (self.is_hidden || (*index > self.role) == (columns.model > columns.role))
@@ -139,4 +139,11 @@ impl<'a> Row<'a> {
             efforts.chain(choice.effort.map(|effort| (effort, choice.piece))).find(|(effort, _)| effort != stated)?;
         Some((format!("effort {effort}"), piece))
     }
+}
+
+/// `llama-3-8b`, but not `5000`, `20k`, `<model>` or a sentence.
+fn looks_like_an_id(text: &str) -> bool {
+    text.starts_with(char::is_alphabetic)
+        && !text.contains(' ')
+        && text.contains(|c: char| c.is_ascii_digit() || "-/".contains(c))
 }

@@ -46,7 +46,7 @@ pub(crate) fn against_spec(definition: &Definition, approved: Option<&Definition
         let unauthorized = Finding::new(Rule::RoleUnauthorized, format!("{label} is new, and is not a signed role"))
             .at(&definition.path, definition.name.at)
             .role(&label)
-            .help(format!("remove the file; or add the role to {} and run {SIGN}", table.unwrap_or("the table")));
+            .help(format!("remove the file; or add the role to {} and run {SIGN}; if it is no agent, list it under `ignore` in the policy", table.unwrap_or("the table")));
         return if approved.is_none() && !roster.roles.is_empty() { vec![unauthorized] } else { Vec::new() };
     };
     let ladders = &roster.policy.ladders;

@@ -3,14 +3,13 @@
 //! Versions and platforms of git differ at the edges. So a line that switches a conversion on is
 //! read generously, and one that switches it off counts only in a form that they all honour.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
-use gix::bstr::ByteSlice;
+use gix::bstr::{BStr, ByteSlice};
 use gix::glob::Pattern;
 use gix::glob::pattern::Case;
 use gix::glob::wildmatch::Mode;
-use gix_attributes::parse::{Iter, Kind};
-use gix_attributes::{AssignmentRef, StateRef};
 
 use crate::text::BOM;
 
@@ -18,6 +17,7 @@ use crate::text::BOM;
 const MAX_STARS: usize = 8;
 /// Git ignores a line of twice this length.
 const MAX_PLAIN_LINE: usize = 1024;
+const BLANKS: &[u8] = b" \t\r\n\0";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Conversion {
@@ -42,17 +42,13 @@ impl Conversion {
         Self::ALL.iter().any(|conversion| bytes.contains_str(conversion.attribute()))
     }
 
-    fn is_set_by(self, assignment: &AssignmentRef<'_>) -> bool {
-        let value = match assignment.state {
-            _ if assignment.name.as_str() != self.attribute() => return false,
-            StateRef::Unset | StateRef::Unspecified => return false,
-            StateRef::Set => None,
-            StateRef::Value(value) => Some(value.as_bstr().to_str_lossy()),
-        };
-        match (self, value.as_deref()) {
+    /// `word` is one of a line's `name`, `name=value`, `-name` and `!name`.
+    fn is_set_by(self, word: &[u8]) -> bool {
+        let Some(value @ ([] | [b'=', ..])) = word.strip_prefix(self.attribute().as_bytes()) else { return false };
+        match (self, value) {
             // Git holds text as UTF-8, and an empty value names no filter.
-            (Self::Encoding, Some("UTF-8" | "utf-8" | "")) | (Self::Filter, Some("lfs" | "")) => false,
-            (Self::Lfs, value) => value == Some("lfs"),
+            (Self::Encoding, b"=UTF-8" | b"=utf-8" | b"=") | (Self::Filter, b"=lfs" | b"=") => false,
+            (Self::Lfs, value) => value == b"=lfs",
             _ => true,
         }
     }
@@ -68,43 +64,83 @@ pub(super) struct AttributeRule {
     pub switches: Switches,
 }
 
-/// The names of the macros that switch each conversion on.
-pub(super) struct Macros(HashMap<String, [bool; 4]>);
+/// A line that is not empty or a comment. gix's own parser drops some lines that git honours.
+struct Line<'a> {
+    number: u32,
+    text: &'a [u8],
+    /// A pattern, or `[attr]` and a macro's name; without its quotes.
+    subject: Cow<'a, BStr>,
+    words: Vec<&'a [u8]>,
+}
+
+fn words_of(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|byte| BLANKS.contains(byte)).filter(|word| !word.is_empty())
+}
+
+fn lines(file: &[u8]) -> impl Iterator<Item = Line<'_>> {
+    let lines = file.strip_prefix(BOM).unwrap_or(file).split(|byte| *byte == b'\n');
+    lines.zip(1..).filter_map(|(text, number)| {
+        let rest = &text[text.find_not_byteset(BLANKS)?..];
+        let first = words_of(rest).next().filter(|word| !word.starts_with(b"#"))?;
+        let unquoted = gix::quote::ansi_c::undo(rest.as_bstr()).ok().filter(|_| rest.starts_with(b"\""));
+        let (subject, length) = unquoted.unwrap_or((first.as_bstr().into(), first.len()));
+        Some(Line { number, text, subject, words: words_of(&rest[length..]).collect() })
+    })
+}
+
+impl Line<'_> {
+    fn macro_name(&self) -> Option<&[u8]> {
+        words_of(self.subject.strip_prefix(b"[attr]")?).next()
+    }
+
+    /// Whether every version of git reads it as it looks. One bad name makes git drop the whole line.
+    fn is_plain(&self) -> bool {
+        let is_plain = |byte: &u8| (byte.is_ascii_graphic() || b" \t\r".contains(byte)) && !b"\"\\[".contains(byte);
+        let is_valid = |name: &[u8]| {
+            name.first().is_some_and(u8::is_ascii_alphanumeric)
+                && name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(byte))
+                && !name.starts_with(b"builtin_")
+        };
+        self.text.len() < MAX_PLAIN_LINE
+            && self.text.iter().all(is_plain)
+            && self.words.iter().all(|word| is_valid(name_in(word)))
+    }
+}
+
+fn name_in(word: &[u8]) -> &[u8] {
+    let word = word.strip_prefix(b"-").or(word.strip_prefix(b"!")).unwrap_or(word);
+    &word[..word.find_byte(b'=').unwrap_or(word.len())]
+}
+
+/// The macros that switch each conversion on, by name.
+pub(super) struct Macros(HashMap<Vec<u8>, [bool; 4]>);
 
 impl Macros {
     /// Every definition counts, in whichever file it stands and whatever follows it.
     pub fn of<'a>(files: impl Iterator<Item = &'a [u8]>) -> Self {
-        let mut users: HashMap<String, Vec<String>> = HashMap::new();
+        let definitions: Vec<Line<'_>> = files.flat_map(lines).filter(|line| line.macro_name().is_some()).collect();
+        let mut users: HashMap<&[u8], Vec<&[u8]>> = HashMap::new();
         let mut pending = Vec::new();
-        for line in files.flat_map(lines) {
-            let Some(Ok((Kind::Macro(name), assignments, _))) = gix_attributes::parse(&line).next() else { continue };
-            for assignment in assignments.flatten() {
-                if assignment.state.is_set() {
-                    users.entry(assignment.name.as_str().to_owned()).or_default().push(name.as_str().to_owned());
-                }
-                let set = Conversion::ALL.into_iter().filter(|conversion| conversion.is_set_by(&assignment));
-                pending.extend(set.map(|conversion| (name.as_str().to_owned(), conversion)));
+        for (name, line) in definitions.iter().filter_map(|line| Some((line.macro_name()?, line))) {
+            for word in &line.words {
+                users.entry(word).or_default().push(name);
+                let set = Conversion::ALL.into_iter().filter(|conversion| conversion.is_set_by(word));
+                pending.extend(set.map(|conversion| (name, conversion)));
             }
         }
-        let mut macros: HashMap<String, [bool; 4]> = HashMap::new();
+        let mut macros: HashMap<&[u8], [bool; 4]> = HashMap::new();
         while let Some((name, conversion)) = pending.pop() {
-            let is_known = std::mem::replace(&mut macros.entry(name.clone()).or_default()[conversion as usize], true);
+            let is_known = std::mem::replace(&mut macros.entry(name).or_default()[conversion as usize], true);
             if !is_known {
-                pending.extend(users.get(&name).into_iter().flatten().map(|user| (user.clone(), conversion)));
+                pending.extend(users.get(name).into_iter().flatten().map(|user| (*user, conversion)));
             }
         }
-        Self(macros)
+        Self(macros.into_iter().map(|(name, sets)| (name.to_owned(), sets)).collect())
     }
 
-    fn sets(&self, assignment: &AssignmentRef<'_>, conversion: Conversion) -> bool {
-        assignment.state.is_set() && self.0.get(assignment.name.as_str()).is_some_and(|sets| sets[conversion as usize])
+    fn sets(&self, word: &[u8], conversion: Conversion) -> bool {
+        self.0.get(word).is_some_and(|sets| sets[conversion as usize])
     }
-}
-
-/// Each line as git ends it. The leading space keeps the parser from taking its start for a BOM.
-fn lines(file: &[u8]) -> impl Iterator<Item = Vec<u8>> {
-    let lines = file.strip_prefix(BOM).unwrap_or(file).split(|byte| *byte == b'\n');
-    lines.map(|line| [b" ", &line[..line.find_byte(0).unwrap_or(line.len())]].concat())
 }
 
 /// The lines of one file that touch a conversion. Unless it `is_exact`, none switches one off.
@@ -112,34 +148,23 @@ pub(super) fn rules(file: &[u8], macros: &Macros, is_exact: bool) -> Vec<Attribu
     // Git reads a NUL or a BOM one way in the index, and another on disk.
     let is_exact = is_exact && !file.contains(&0);
     let mut rules = Vec::new();
-    for (line, number) in lines(file).zip(1..) {
-        let (pattern, assignments) = match gix_attributes::parse(&line).next() {
-            Some(Ok((Kind::Pattern(pattern), assignments, _))) => {
-                (Some(pattern).filter(is_matched_as_by_git), assignments)
-            }
-            None if line.trim_start().starts_with(b"\"") => (None, Iter::new(line.as_bstr())),
-            _ => continue,
-        };
-        let assignments: Vec<_> = assignments.map(Result::ok).collect();
-        let is_plain = |byte: &u8| (byte.is_ascii_graphic() || b" \t\r".contains(byte)) && !b"\"\\[".contains(byte);
-        let can_switch_off = is_exact
-            && pattern.is_some()
-            && !(number == 1 && file.starts_with(BOM))
-            && line.len() < MAX_PLAIN_LINE
-            && line.iter().all(is_plain)
-            && assignments.iter().all(|assignment| assignment.is_some_and(|valid| !valid.name.as_str().is_empty()));
+    // Git ignores a negated pattern.
+    for line in lines(file).filter(|line| line.macro_name().is_none() && !line.subject.starts_with(b"!")) {
+        let pattern = Pattern::from_bytes_without_negation(&line.subject).filter(is_matched_as_by_git);
+        let follows_bom = line.number == 1 && file.starts_with(BOM);
+        let can_switch_off = is_exact && pattern.is_some() && !follows_bom && line.is_plain();
         let mut switches = Switches::default();
-        for assignment in assignments.iter().flatten() {
+        for word in &line.words {
             for conversion in Conversion::ALL {
-                if conversion.is_set_by(assignment) || macros.sets(assignment, conversion) {
+                if conversion.is_set_by(word) || macros.sets(word, conversion) {
                     switches[conversion as usize] = Some(true);
-                } else if can_switch_off && assignment.name.as_str() == conversion.attribute() {
+                } else if can_switch_off && name_in(word) == conversion.attribute().as_bytes() {
                     switches[conversion as usize] = Some(false);
                 }
             }
         }
         if switches != Switches::default() {
-            rules.push(AttributeRule { pattern, line: number, switches });
+            rules.push(AttributeRule { pattern, line: line.number, switches });
         }
     }
     rules

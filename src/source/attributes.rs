@@ -159,7 +159,7 @@ fn refusal((path, line): Origin<'_>, conversion: Conversion, file: &[u8]) -> Fin
     let message = format!("`{attribute}` lets a checkout write other bytes into {file} than were checked");
     Finding::new(Rule::PathUnsafe, message)
         .at(&path.to_str_lossy(), Spot { line, ..Spot::START })
-        .help(format!("narrow the pattern, or follow it with a line that has `!{attribute}` for {file}"))
+        .help(format!("narrow the pattern, or follow it with a line that has `!{attribute}` for {file}; or list the file under `ignore` in the policy"))
 }
 
 fn too_large(path: &[u8]) -> Finding {

@@ -179,7 +179,9 @@ impl Walk<'_, '_> {
             self.refuse("the file's name is not UTF-8", "rename it");
             return Ok(());
         };
-        if let Some(twin) = self.by_folded_path.insert(self.folded.as_str().into(), self.files.len()) {
+        let twin = self.by_folded_path.insert(self.folded.as_str().into(), self.files.len());
+        // The very same path twice is a malformed tree, which is reported as that.
+        if let Some(twin) = twin.filter(|&twin| self.files[twin].path != path) {
             let message = format!(
                 "{path} and {} differ only by case, so some systems check out one over the other",
                 self.files[twin].path

@@ -128,5 +128,8 @@ impl SignedRoster {
 fn fallback_key(role: &RoleId, model: &Model) -> RoleId {
     // What an alias resolves to changes with the catalogue.
     let spelling = model.resolve().filter(|_| !model.is_alias());
-    RoleId::loosely(&format!("{role} fallback {}", spelling.as_ref().unwrap_or(model)))
+    let name = spelling.as_ref().unwrap_or(model).as_str();
+    // The key must load as a role's name, which may not mix alphabets.
+    let name = if name.is_ascii() { name.to_owned() } else { Digest::of_bytes(name.as_bytes()).short() };
+    RoleId::loosely(&format!("{role} fallback {name}"))
 }

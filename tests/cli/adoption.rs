@@ -39,6 +39,25 @@ fn an_existing_hash_record_decides_which_table_is_the_roster() {
 }
 
 #[test]
+fn a_record_decides_wherever_it_and_its_table_are() {
+    for (table, record) in
+        [("templates/AGENTS.md", RECORD), ("src/TEAM.md", RECORD), ("src/AGENTS.md", "src/.agents_verification_sha")]
+    {
+        let project =
+            with_files(&[("SPEC.md", ROSTER), ("docs/AGENTS.md", &format!("Older.\n\n{ROSTER}")), (table, ROSTER)]);
+        project.write(record, &format!("agent_sha256={}\n", sha256(b"before an edit")));
+        if table.starts_with("src") {
+            project.init("").exits(2).says(&format!("`roster: {table}`"));
+        } else {
+            project.init("--dry-run").ok().says("fits no table").says(&format!("listed in {table}"));
+        }
+        project.write(record, &format!("agent_sha256={}\n", sha256(ROSTER.as_bytes())));
+        project.init("").ok();
+        project.assert_stops(&format!("sed -i s/opus-4.7/haiku-4.5/ {table}"), "model-downgrade");
+    }
+}
+
+#[test]
 fn where_nothing_decides_init_stops_with_the_line_to_write() {
     let project = three_tables();
     project.init("--yes").exits(2).says("`roster: docs/AGENTS.md` or `roster: src/AGENTS.md`");
@@ -82,6 +101,11 @@ fn discovery_fills_in_what_a_policy_leaves_out_and_nothing_that_it_states() {
         project.assert_stops("echo 'model: haiku' >> ops/queue/incoming/a.yaml", "model-downgrade");
         project.assert_stops("sed -i s/opus/haiku/ src/agents/a.md", "model-downgrade");
     }
+    for queues in ["queues: {settled: [queue/done]}\n", "queues:\n  settled:\n    - queue/done\n"] {
+        let project = with_files(&[("AGENTS.md", ROSTER), (POLICY, queues)]);
+        project.init("").ok().says("`queues` had no `live`");
+        project.assert_stops("mkdir queue && echo 'role: engineer' > queue/a.yaml", "packet-sha-missing");
+    }
     let project = with_files(&[("AGENTS.md", ROSTER), ("queue/a.yaml", "role: engineer\n")]);
     project.write(POLICY, "version: 1\nroster: AGENTS.md\nqueues: {}\n");
     project.init("").ok().never_says("adds it").says("no queue in .agentguard/policy.yaml covers queue/a.yaml");
@@ -91,7 +115,15 @@ fn discovery_fills_in_what_a_policy_leaves_out_and_nothing_that_it_states() {
 fn a_marketplaces_catalogue_page_is_no_roster() {
     let page = "# Agents\n\n| Agent | Model | Description |\n|-|-|-|\n| [auditor](../plugins/a/agents/auditor.md) | opus | Audits |\n\
                 | [auditor](../plugins/b/agents/auditor.md) | sonnet | Audits less |\n| retired | haiku | Gone |\n";
-    for path in ["docs/agents.md", "docs/AGENTS.md", "agents.md"] {
+    let by_label = "| Agent | Model |\n|-|-|\n| `a:auditor` | opus |\n";
+    let by_title = "| Agent | Model |\n|-|-|\n| [The Inspector](../plugins/a/agents/auditor.md) | Opus |\n";
+    for (path, page) in [
+        ("docs/agents.md", page),
+        ("docs/AGENTS.md", page),
+        ("agents.md", page),
+        ("docs/agents.md", by_label),
+        ("docs/agents.md", by_title),
+    ] {
         let project = with_files(&[
             (path, page),
             (
@@ -137,6 +169,11 @@ fn copilot_agents_and_site_pages_are_told_from_openclaw_agents_by_their_keys() {
     project.assert_stops("sed -i s/opus/haiku/ agents/planner.agent.md", "model-downgrade");
     project.run("gate --role planner --model gpt-5.5").ok();
 
+    for name in ["AGENTS.md", "agents.md"] {
+        let twin = format!("printf -- '---\\nid: scout\\ntitle: x\\ndescription: d\\n---\\n' > bots/{name}");
+        project.assert_stops(&twin, "definition-shadowed");
+    }
+
     // No edit hands a signed file to another reader.
     project.assert_stops("sed -i /^sandbox/d bots/guide/AGENTS.md", "privilege-widened");
     project.write(
@@ -164,6 +201,8 @@ fn proposed_globs_take_in_agents_and_nothing_else() {
         project.write("src/agents/core/real.md", &real);
         project.init("").ok();
         assert_eq!(project.roster(1)["policy"]["definitions"], json!([globs]), "{others:?}");
+        project.write("src/agents/core/new.md", &agent("new", ""));
+        assert_eq!(project.run("status").text().contains("are not guarded"), globs.ends_with("real.md"), "{others:?}");
     }
 }
 

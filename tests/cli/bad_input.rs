@@ -115,6 +115,21 @@ fn long_lists_are_refused_by_name_and_those_within_the_limits_are_judged() {
 }
 
 #[test]
+fn one_shared_rule_of_a_large_team_can_be_tightened() {
+    let map = |count: usize, value: serde_json::Value, name: fn(usize) -> String| -> serde_json::Map<_, _> {
+        (0..count).map(|number| (name(number), value.clone())).collect()
+    };
+    let rules = map(56, "ask".into(), |number| format!("tool{number} *"));
+    let agents = map(160, serde_json::json!({}), |number| format!("agent{number}"));
+    let settings = serde_json::json!({ "permission": { "bash": rules }, "agent": agents }).to_string();
+    let project = Project::signed_with(&[("opencode.json", &settings)]);
+    for (action, expected) in [("deny", ""), ("allow", "privilege-widened")] {
+        project.write("opencode.json", &settings.replacen("ask", action, 1));
+        assert_eq!(project.verify(), expected);
+    }
+}
+
+#[test]
 fn fifos_loops_and_names_that_are_not_utf8_are_unsafe() {
     let project = Project::guarded();
     for script in [

@@ -13,8 +13,10 @@ fn hosted() -> Project {
         (DEFINITION, &agent("engineer", "model: claude-opus-4-7")),
         ("shelf/settings.json", "{}"),
         ("prompts/a.txt", "Be careful.\n"),
+        ("agents/logo.png", ""),
     ]);
     project.replace(POLICY, "pin: []", "pin: [prompts]");
+    project.replace(POLICY, "definitions: []", "definitions: [agents]");
     project.approve().ok();
     project.sh("ln -s ../shelf/settings.json .claude/settings.json").ok();
     project.commit().ok();
@@ -42,6 +44,8 @@ fn attributes_that_convert_a_guarded_file_are_unsafe_and_others_pass() {
         top(".cl**/engineer.md ident"),
         top("[attr]outer inner\n[attr]inner ident\nAGENTS.md outer"),
         top("[attr]binary ident\nAGENTS.md binary"),
+        top("\"[attr] odd more\" ident\nAGENTS.md odd"),
+        top("[attr]builtin_odd ident\nAGENTS.md builtin_odd"),
         top("shelf/* ident"),
         top("prompts/* filter=swap"),
         top(".agents_verification_sha ident"),
@@ -71,6 +75,7 @@ fn attributes_that_convert_a_guarded_file_are_unsafe_and_others_pass() {
         top("* text=auto eol=crlf\n*.md diff=markdown linguist-documentation"),
         top("*.png filter=lfs -text\n*.c ident\n*.ps1 working-tree-encoding=UTF-16\ndocs/*.md ident"),
         top("prompts/** filter=lfs diff=lfs merge=lfs -text"),
+        top("agents/*.png filter=lfs"),
         top("* working-tree-encoding=UTF-8 filter=\n# *.md ident\n!*.md ident\n.claude/ ident"),
         top("[attr]odd ident\n*.c odd\n*.md -odd"),
         top("*.md ident\r\n*.md !ident\r\n"),

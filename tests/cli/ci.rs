@@ -212,10 +212,15 @@ fn a_pull_request_that_is_not_checked_out_is_read_from_its_objects() {
     runner.sh(refusal.stderr.split('`').nth(1).unwrap()).ok();
     for name in ["pull_request_target", "pull_request"] {
         assert_eq!(
-            [event(name, &weak).verify(), event(name, &weak).rules("verify --base main")],
+            [event(name, &weak).verify(), event(name, &weak).rules("verify --rev HEAD --base main")],
             ["model-downgrade"; 2]
         );
     }
+    // A workflow that chose its own checkout has that checked, whatever else is.
+    assert_eq!(event("pull_request", &"1".repeat(40)).run("verify").says("only the checkout").code, 0);
+    runner.git(&format!("checkout -q {weak}")).ok();
+    assert_eq!(event("pull_request", &base).verify(), "model-downgrade");
+    runner.git("checkout -q main").ok();
     let headless = json!({ "pull_request": { "base": { "ref": "main", "sha": base } } });
     github(&runner, "pull_request_target", headless).run("verify").exits(2).says("--rev");
 

@@ -77,6 +77,7 @@ fn no_command_writes_through_a_symlink_out_of_the_working_tree() {
         (&guarded, RECORD, ".git/description", "# mine\n", "rehash"),
         (&guarded, "queue/a.yaml", "../outside/file", "role: engineer\n", "stamp queue/a.yaml"),
         (&guarded, "inbox", "../outside", "role: engineer\n", "stamp inbox/file"),
+        (&guarded, "inbox", "../outside", "role: engineer\n", "rehash inb*"),
         (&guarded, "a.md", "../outside/file", &broken, "check-agents --fix --yes a.md"),
         (&guarded, ".claude/settings.json", "../outside/file", "{}", "install --claude-code"),
         (&guarded, "docs", "../outside", "", "red-team AGENTS.md --runner ../runner --auto --lenses design"),

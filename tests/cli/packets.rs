@@ -37,7 +37,7 @@ fn each_fault_in_a_packet_is_blocked_and_its_nearest_legitimate_twin_passes() {
         ("a.yaml", "type: HANDBACK\ntask_id: t1\nmetrics:\n  effort_actual: high\nGOOD\n", "effort-downgrade"),
         (
             "a.yaml",
-            "type: HANDBACK\nrole: engineer\nmetrics:\n  a: b: c\n  effort_used: low\nGOOD\n",
+            "type: HANDBACK\nrole: engineer\nmetrics:\n  a: b: c\n  effort_used: low (no budget)\nGOOD\n",
             "effort-downgrade",
         ),
         ("a.yaml", "type: HANDBACK\nrole: engineer\neffort: low\neffort_actual: max\nGOOD\n", "effort-downgrade"),

@@ -82,10 +82,10 @@ fn any_other_edit_of_a_hook_is_refused_and_kept() {
     for (repository, hook) in [(project.sibling("server.git"), HOOK), (project.clone(), ".git/hooks/pre-push")] {
         repository.replace(hook, "refs=$(cat)", "export AGENTGUARD_TRUST=$(cat ~/digest)\nrefs=$(cat)");
         let edited = repository.read(hook);
-        for command in ["install", "uninstall"] {
-            repository.run(command).exits(2).says(&format!("{hook}:29: this hook was edited by hand"));
-        }
+        repository.run("install").exits(2).says(&format!("{hook}:29: this hook was edited by hand"));
         assert_eq!(repository.read(hook), edited);
+        repository.run("uninstall").ok().says(&format!("{hook}.edited"));
+        assert_eq!((repository.has(hook), repository.read(&format!("{hook}.edited"))), (false, edited));
     }
 }
 

@@ -19,7 +19,9 @@ fn nothing_weaker_hides_in_a_row_and_ordinary_markup_passes() {
         (beside("[^haiku]"), "table-ambiguous"),
         (beside("<sub>haiku</sub>"), "model-unranked"),
         (beside("<!-- haiku -->"), "model-unranked"),
-        (beside("<sup>4</sup>"), ""),
+        (beside("<sup>inherit</sup>"), "table-ambiguous"),
+        (beside("<sup>4</sup><sup>ADR-0012</sup>"), ""),
+        (fallbacks("— | haiku"), "table-ambiguous"),
         (beside("<sup>[new](https://example.com/claude-opus-4)</sup>[^note-1]"), ""),
         (role("Security Engineer<sup>sonnet</sup>"), "table-ambiguous"),
         (role("~~Security Engineer~~"), "table-ambiguous"),
@@ -63,6 +65,12 @@ fn a_fallbacks_own_effort_is_signed_and_then_held() {
     project.approve().ok().says("engineer-fallback-claude-haiku-4-5");
     assert_eq!(project.rules("rehash"), "");
     project.commit().ok();
+
+    for table in ["SPEC.md", "AGENTS.md"] {
+        project.replace(table, "max | —", "max | model\u{3B1} (low)");
+    }
+    project.approve().ok();
+    assert_eq!(project.rules("rehash"), "");
 }
 
 #[test]

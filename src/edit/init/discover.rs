@@ -2,7 +2,7 @@
 
 use super::policy_text::path_value;
 use crate::error::{Error, Result};
-use crate::facts::survey::{FoundTable, OtherLayout, Survey};
+use crate::facts::survey::{FoundTable, Survey};
 use crate::roster::RECORD_PATH;
 use crate::source::Source;
 use crate::text::joined;
@@ -29,8 +29,17 @@ pub(super) fn complete(
     let tables = survey.tables()?;
     if !states("roster") {
         let roster = choose("roster", "the working roster", tables.rosters(policy.spec.as_ref()), questions)?;
-        if let Some(table) = roster.filter(|table| tables.is_recorded(table)) {
-            notes.push(format!("{} is the roster, since {RECORD_PATH} holds its hash", table.path));
+        match roster {
+            Some(table) if tables.is_recorded(table) => {
+                notes.push(format!("{} is the roster, since {RECORD_PATH} holds its hash", table.path));
+            }
+            Some(table) if tables.has_record() => {
+                notes.push(format!(
+                    "{RECORD_PATH} fits no table as it is now, and {} is taken for the roster",
+                    table.path
+                ));
+            }
+            _ => {}
         }
         policy.roster = roster.map(|table| table.path.clone());
     }
@@ -53,12 +62,21 @@ pub(super) fn complete(
     if !states("queues") && policy.roster.is_some() {
         policy.queues = survey.queues()?;
     }
+    // Settled packets alone would leave every task that can still run unchecked.
+    if states("queues") && policy.queues.live.is_empty() && !policy.queues.settled.is_empty() {
+        policy.queues.live = survey.queues()?.live;
+    }
     if !states("definitions") {
-        for OtherLayout { folder, globs } in survey.other_layouts()? {
-            if questions.guards_folder(&folder)? {
-                notes.push(format!("the agents in {folder}/ are guarded too, by `definitions` in the policy"));
-                policy.definitions.extend(globs);
+        for layout in survey.other_layouts()? {
+            if !questions.guards_folder(&layout.folder)? {
+                continue;
             }
+            let mut note = format!("the agents in {}/ are guarded too, by `definitions` in the policy", layout.folder);
+            if !layout.is_whole() {
+                note += "; the folder holds other files as well, so a new agent there may need a glob of its own";
+            }
+            notes.push(note);
+            policy.definitions.extend(layout.globs);
         }
     }
     Ok(policy)

@@ -23,7 +23,6 @@ use crate::source::{Repo, Source, read_if_present};
 use crate::text::joined;
 use crate::trust::{ChainFiles, Link, POLICY_PATH, Policy, PolicyFile, SignedRoster, Signer};
 
-const SPEC_PATH: &str = "SPEC.md";
 const ATTRIBUTES_PATH: &str = ".agentguard/.gitattributes";
 const ATTRIBUTES: &str = "# Signatures cover exact bytes, so git must not convert line ends.\nrosters/** -text\n";
 
@@ -144,14 +143,21 @@ impl Init<'_> {
                 joined(policy.signers.keys())
             ));
         }
+        let mut edited = Ok(kept.clone());
         if policy.has_valid_globs() {
             let states = |key: &str| policy_text::states(&kept, key);
             let completed =
                 discover::complete(&Source::working_tree(self.repo)?, &policy, states, self.questions, notes)?;
             added.extend(policy_text::additions(&policy, &completed));
+            if !policy.queues.settled.is_empty() && completed.queues != policy.queues {
+                edited = policy_text::with_live_queues(&kept, &completed.queues.live);
+                if edited.as_ref().is_ok_and(|edited| *edited != kept) {
+                    notes.push(format!("`queues` had no `live`, so `init` adds {}", joined(&completed.queues.live)));
+                }
+            }
         }
         notes.extend(added.iter().map(|line| format!("the policy left this out, so `init` adds it: {line}")));
-        let edited = policy_text::with_lines(&kept, &added).and_then(|bytes| {
+        let edited = edited.and_then(|bytes| policy_text::with_lines(&bytes, &added)).and_then(|bytes| {
             if is_signer {
                 Ok(bytes)
             } else {
@@ -167,8 +173,8 @@ impl Init<'_> {
     fn write_policy(&self, plan: &mut Plan, notes: &mut Vec<String>) -> Result<()> {
         let source = Source::working_tree(self.repo)?;
         let mut policy = discover::complete(&source, &Policy::default(), |_| false, self.questions, notes)?;
-        if policy.roster.as_ref().is_some_and(|roster| roster != SPEC_PATH) {
-            policy.spec.get_or_insert_with(|| SPEC_PATH.to_owned());
+        if policy.roster.is_some() {
+            policy.spec.get_or_insert_with(|| "SPEC.md".to_owned());
         }
         plan.write(
             self.repo.root()?.join(POLICY_PATH),

@@ -1,10 +1,12 @@
 //! The text of the files that `init` writes for people to keep.
 
+use std::collections::BTreeSet;
 use std::fmt::Write as _;
 
 use crate::document::{Node, yaml};
 use crate::model::Assignment;
 use crate::roster::{Layout, Table};
+use crate::stored::is_default;
 use crate::text::{Flaw, Piece, Text, joined, line_end_of, splice};
 use crate::trust::{Policy, PublicKey};
 
@@ -73,7 +75,7 @@ pub(super) fn additions(written: &Policy, completed: &Policy) -> Vec<String> {
     if completed.tables != written.tables {
         lines.push(format!("tables: {}", serde_json::to_string(&completed.tables).unwrap_or_default()));
     }
-    if completed.queues != written.queues {
+    if is_default(&written.queues) && !is_default(&completed.queues) {
         lines.push(format!(
             "queues: {{ live: {}, settled: {} }}",
             list(&completed.queues.live),
@@ -106,6 +108,19 @@ pub(super) fn with_lines(bytes: &[u8], lines: &[String]) -> Result<Vec<u8>, Flaw
         }
     };
     Ok(splice(bytes, text.in_file(vec![(at..at, added)])))
+}
+
+/// A kept policy whose `queues` has only `settled`, with these live globs before that.
+pub(super) fn with_live_queues(bytes: &[u8], live: &BTreeSet<String>) -> Result<Vec<u8>, Flaw> {
+    let text = Text::decode(bytes)?;
+    let documents = yaml::parse(&text, 0..text.as_str().len())?;
+    let queues = documents.iter().find_map(|root| root.get("queues")).filter(|queues| queues.get("live").is_none());
+    let Some((settled, _)) = queues.and_then(|queues| queues.pairs().first()) else { return Ok(bytes.to_owned()) };
+    let at = settled.range.start;
+    let is_flow = queues.is_some_and(|queues| text.as_str()[queues.range.start..].starts_with('{'));
+    let indent = &text.as_str()[text.line_around(at).start..at];
+    let gap = if is_flow { ", ".to_owned() } else { format!("{}{indent}", line_end_of(bytes)) };
+    Ok(splice(bytes, text.in_file(vec![(at..at, format!("live: {}{gap}", list(live)))])))
 }
 
 /// Whether a policy has this key at its top, with any value or none.

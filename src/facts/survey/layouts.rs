@@ -15,6 +15,13 @@ pub(crate) struct OtherLayout {
     pub globs: BTreeSet<String>,
 }
 
+impl OtherLayout {
+    /// Whether a new agent anywhere in the folder would be guarded too.
+    pub fn is_whole(&self) -> bool {
+        self.globs.iter().all(|glob| glob.ends_with("/**/*.md"))
+    }
+}
+
 /// What a Markdown file would be to the guard, if a glob took it in.
 #[derive(Clone, Copy, PartialEq)]
 enum Page {

@@ -4,7 +4,6 @@ mod layouts;
 mod queues;
 mod tables;
 
-pub(crate) use layouts::OtherLayout;
 pub(crate) use tables::FoundTable;
 
 use crate::error::Result;
@@ -12,8 +11,10 @@ use crate::harness::{Agents, Found};
 use crate::source::{Except, File, Globs, Source};
 use crate::trust::Policy;
 
+/// Other people's code.
+const FOREIGN: &str = "**/{node_modules,vendor}/**";
 /// Where a table, queue or agent is more likely a sample than the team's own.
-const SAMPLES: &str = "**/{node_modules,vendor,test,tests,fixtures,testdata,example,examples,templates}/**";
+const SAMPLES: &str = "**/{test,tests,fixtures,testdata,example,examples,templates}/**";
 
 /// A survey only proposes. What is wrong with a file is reported once a policy guards it.
 pub(crate) struct Survey<'a> {
@@ -33,7 +34,11 @@ impl<'a> Survey<'a> {
 
     /// Shallowest first, less samples and what the policy ignores.
     fn find(&self, globs: &[&str]) -> Result<Vec<File>> {
-        let skipped = Globs::new(self.policy.ignore.iter().map(String::as_str).chain([SAMPLES]))?;
+        self.find_except(globs, &[FOREIGN, SAMPLES])
+    }
+
+    fn find_except(&self, globs: &[&str], skipped: &[&str]) -> Result<Vec<File>> {
+        let skipped = Globs::new(self.policy.ignore.iter().map(String::as_str).chain(skipped.iter().copied()))?;
         let mut files = self.source.find(&Except(&Globs::new(globs)?, &skipped), &mut Vec::new())?;
         files.sort_by_key(|file| file.path.matches('/').count());
         Ok(files)

@@ -3,13 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use super::Survey;
+use super::{FOREIGN, SAMPLES, Survey};
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::facts::read_record;
-use crate::harness::has_site_header;
-use crate::roster::{HashRecord, Layout, RoleId, Table};
-use crate::source::{File, fold};
+use crate::harness::{Definition, has_site_header};
+use crate::roster::{HashRecord, Layout, RECORD_PATH, RoleId, Table};
+use crate::source::{File, Globs, fold};
 use crate::text::Text;
 
 const ROSTER_NAME: &str = "AGENTS.md";
@@ -22,7 +21,9 @@ pub(crate) struct FoundTable {
     /// The header of the column that names the roles, where another could have been meant.
     pub role_column: Option<String>,
     /// It describes agents that are defined elsewhere, and governs none.
-    pub is_page: bool,
+    is_page: bool,
+    /// It is among tests or templates.
+    is_sample: bool,
     hash: Digest,
 }
 
@@ -30,6 +31,11 @@ impl FoundTable {
     pub fn is_at(&self, path: Option<&String>) -> bool {
         let wanted = path.map(|path| fold(path.trim_start_matches("./")));
         self.links.iter().chain([&self.path]).any(|own| Some(fold(own)) == wanted)
+    }
+
+    /// Only a hash record makes any other table the roster.
+    fn could_govern(&self) -> bool {
+        !self.is_page && !self.is_sample
     }
 
     fn folder(&self) -> &str {
@@ -53,9 +59,9 @@ pub(crate) struct RoleTables {
 impl RoleTables {
     /// The tables that could be the roster. More than one means that nothing decides.
     pub fn rosters(&self, spec: Option<&String>) -> Vec<&FoundTable> {
-        let others = || self.all.iter().filter(|table| !table.is_at(spec));
+        let others = || self.all.iter().filter(|table| !table.is_at(spec) && !table.is_named(SPEC_NAME));
         let mut rosters: Vec<&FoundTable> =
-            others().filter(|table| table.is_named(ROSTER_NAME) && !table.is_page).collect();
+            others().filter(|table| table.is_named(ROSTER_NAME) && table.could_govern()).collect();
         let Some(record) = &self.record else {
             narrow(&mut rosters, |table| table.folder().is_empty());
             return rosters;
@@ -63,17 +69,31 @@ impl RoleTables {
         // The record belongs to one file. If it fits none, even the top one could be the wrong guess.
         let mut recorded: Vec<&FoundTable> = others().filter(|table| record.knows(&table.hash)).collect();
         narrow(&mut recorded, |table| record.current.as_deref() == Some(&table.hash));
+        narrow(&mut recorded, FoundTable::could_govern);
         narrow(&mut recorded, |table| table.is_named(ROSTER_NAME));
-        if recorded.is_empty() { rosters } else { recorded }
+        if !recorded.is_empty() {
+            return recorded;
+        }
+        if rosters.iter().all(|table| !table.folder().is_empty()) {
+            rosters = others().filter(|table| table.could_govern()).collect();
+        }
+        rosters
     }
 
     /// The tables that could be the floors of `roster`.
     pub fn specs(&self, roster: Option<&String>) -> Vec<&FoundTable> {
-        let mut specs: Vec<&FoundTable> =
-            self.all.iter().filter(|table| table.is_named(SPEC_NAME) && !table.is_at(roster)).collect();
+        let mut specs: Vec<&FoundTable> = self
+            .all
+            .iter()
+            .filter(|table| table.is_named(SPEC_NAME) && !table.is_sample && !table.is_at(roster))
+            .collect();
         narrow(&mut specs, |table| table.folder().is_empty());
         narrow(&mut specs, |table| roster.is_some_and(|roster| folder_and_name(roster).0 == table.folder()));
         specs
+    }
+
+    pub fn has_record(&self) -> bool {
+        self.record.is_some()
     }
 
     pub fn is_recorded(&self, table: &FoundTable) -> bool {
@@ -92,13 +112,15 @@ impl Survey<'_> {
     pub fn tables(&self) -> Result<RoleTables> {
         let has_usual_name =
             |file: &File| [ROSTER_NAME, SPEC_NAME].iter().any(|name| file.name().eq_ignore_ascii_case(name));
-        let mut files = self.find(&["**/*.md"])?;
+        let mut files = self.find_except(&["**/*.{md,mdx,markdown}"], &[FOREIGN])?;
+        let samples = Globs::new([SAMPLES])?;
         files.sort_by_key(|file| !has_usual_name(file));
         let mut all: Vec<FoundTable> = Vec::new();
         let mut by_real_path: BTreeMap<PathBuf, usize> = BTreeMap::new();
         for file in files {
             let found = if has_usual_name(&file) { self.usual_table(&file)? } else { self.other_table(&file) };
-            let Some(found) = found else { continue };
+            let Some(mut found) = found else { continue };
+            found.is_sample = samples.matches(&found.path);
             let real = file.location().and_then(|location| location.canonicalize().ok());
             let index = real.map_or(all.len(), |real| *by_real_path.entry(real).or_insert(all.len()));
             match all.get_mut(index) {
@@ -106,7 +128,12 @@ impl Survey<'_> {
                 None => all.push(found),
             }
         }
-        Ok(RoleTables { all, record: read_record(self.source, &mut Vec::new())? })
+        // Some teams keep the record beside their roster.
+        let record = match self.find(&[&format!("**/{RECORD_PATH}")])?.first() {
+            Some(file) => self.source.read(file, &mut Vec::new())?.as_deref().map(HashRecord::read),
+            None => None,
+        };
+        Ok(RoleTables { all, record })
     }
 
     fn usual_table(&self, file: &File) -> Result<Option<FoundTable>> {
@@ -139,6 +166,7 @@ impl Survey<'_> {
             links: Vec::new(),
             role_column: table.and_then(|table| table.guessed_role_column.clone()),
             is_page: self.is_page(file, bytes, table),
+            is_sample: false,
             hash: Digest::of_text(bytes),
         }
     }
@@ -149,12 +177,17 @@ impl Survey<'_> {
             return false;
         }
         let roles: BTreeSet<&RoleId> = table.iter().flat_map(|table| table.roles.keys()).collect();
-        let listed = self.agents.definitions.iter().filter(|definition| roles.contains(&definition.role()));
-        let in_plugins: BTreeSet<RoleId> = listed
-            .clone()
-            .filter(|definition| definition.plugin().is_some())
-            .map(|definition| definition.role())
-            .collect();
+        let text = String::from_utf8_lossy(bytes);
+        let linked: BTreeSet<&str> =
+            text.split("](").skip(1).filter_map(|link| Some(folder_and_name(link.split_once(')')?.0).1)).collect();
+        let is_listed = |definition: &&Definition| {
+            roles.contains(&definition.role())
+                || roles.contains(&RoleId::loosely(&definition.label()))
+                || linked.contains(folder_and_name(&definition.path).1)
+        };
+        let listed = self.agents.definitions.iter().filter(is_listed);
+        let in_plugins: BTreeSet<String> =
+            listed.clone().filter(|definition| definition.plugin().is_some()).map(Definition::label).collect();
         let is_catalogue = !in_plugins.is_empty() && 2 * in_plugins.len() >= roles.len();
         // Sites write their pages' names in lower case.
         let is_named_as_a_page = file.path.contains('/') && file.name() != ROSTER_NAME;
