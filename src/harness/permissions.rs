@@ -98,7 +98,7 @@ fn gain_in(
         .filter(|_| patterns.len() <= MAX_CROSSED)
         .flat_map(|outer| patterns.iter().map(move |inner| outer.replacen('*', inner, 1)));
     for probe in patterns.iter().map(|pattern| (*pattern).to_owned()).chain(crossed) {
-        let length = 1 + probe.len() / 32;
+        let length = 1 + probe.len() / 32 + probe.matches('*').count() / 4;
         tries.take((1 + changed.len()) * length)?;
         if !changed.iter().any(|rule| wildcard_covers(&rule.pattern, &probe)) {
             continue;

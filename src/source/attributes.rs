@@ -16,8 +16,8 @@ use crate::text::Spot;
 const NAME: &str = ".gitattributes";
 /// Of all the attribute files above the files of one walk.
 const MAX_BYTES: usize = 2 << 20;
-/// The rules' wildcards times the bytes of the paths below them, which is about a second's matching.
-const MAX_STEPS: u64 = 1_500_000_000;
+/// The rules' wildcards times the bytes of the paths below them, which is about half a second's matching.
+const MAX_STEPS: u64 = 800_000_000;
 
 /// The attribute files that a walk has passed, by folded folder and then by path.
 #[derive(Default)]

@@ -1,5 +1,6 @@
 //! Writers on a real file system that is full or read-only, mounted in a namespace of the test's own.
 
+use crate::support::Project;
 use crate::support::writers::{files, writers};
 
 #[test]
@@ -19,4 +20,15 @@ fn a_full_or_read_only_disk_gives_a_message_and_loses_nothing() {
             assert_eq!(files(&project.sibling("after")), files(&project), "{command}");
         }
     }
+}
+
+#[test]
+fn a_full_disk_leaves_the_users_own_hook_in_its_place() {
+    let project = Project::empty();
+    project.write_script(".git/hooks/pre-commit", "echo mine runs");
+    let script = "mkdir ../disk; mount -t tmpfs -o size=2m none ../disk; cp -R . ../disk; cd ../disk
+        cat /dev/zero > .git/filler 2> /dev/null || true
+        agentguard install || git hook run pre-commit; ls .git/hooks";
+    let output = project.exec("unshare", &["--map-root-user", "--mount", "sh", "-ec", script], b"");
+    output.ok().says("No space left").says("mine runs").never_says("before-agentguard");
 }

@@ -7,6 +7,7 @@ use crate::with_tools;
 fn the_printed_workflow_the_action_and_our_own_workflow_are_valid() {
     let project = with_tools(&Project::empty());
     project.write("AGENTS.md", ROSTER);
+    project.write(POLICY, "protected: ['release/*', lts, 'v{1,2}', 'refs/tags/v*']\n");
     project.write(
         ".github/workflows/agentguard.yml",
         project.init("--format json").ok().json()["ci_snippet"].as_str().unwrap(),
