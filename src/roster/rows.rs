@@ -88,9 +88,13 @@ impl<'a> Reader<'a> {
         }
         let (assignment, fallback_efforts) = self.assignment(row, model_cell, columns)?;
         let asides = cells.into_iter().filter_map(|cell| Some((cell, rendered::weaker_aside(cell.text, &assignment)?)));
-        // Cells beyond the header's are not rendered.
-        let mut surplus = row.iter().skip(columns.count).map(|cell| (*cell, cell::plain(cell.text)));
-        for (cell, name) in asides.chain(surplus.find(|(_, text)| rendered::is_weaker(text, &assignment))) {
+        // Cells beyond the header's are not rendered. If they start with a role, they are a second row.
+        let surplus = row
+            .iter()
+            .skip(columns.count)
+            .find(|cell| !cell.text.is_empty())
+            .map(|cell| (*cell, cell::plain(cell.text)));
+        for (cell, name) in asides.chain(surplus.filter(|(_, text)| rendered::is_weaker(text, &assignment))) {
             let message = format!("the row also names {name}, where only some readers would see it");
             self.report(Rule::TableAmbiguous, cell, message, "remove it, or list it as a fallback");
         }

@@ -246,8 +246,10 @@ fn a_refusal_of_init_cites_no_file_that_does_not_exist() {
     project.init("").exits(1).says("--adopt").never_says("roster 1");
     project.write_bytes("AGENTS.md", b"\xFF\xFE#\0");
     project.init("").exits(1).says("UTF-16").never_says("SPEC");
-    project.write(POLICY, "roster: TEAM.md\n");
-    project.init("").exits(1).says("correct its path").never_says("agentguard sign");
+    for policy in ["roster: TEAM.md\n", "roster: TEAM.md\nspec: TEAM.md\n"] {
+        project.write(POLICY, policy);
+        project.init("").exits(1).says("correct its path").never_says("agentguard sign");
+    }
 }
 
 #[test]

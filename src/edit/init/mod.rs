@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::facts::gaps::unguarded;
 use crate::facts::{self, Facts, Roster, queue};
 use crate::files::{Plan, refuse_link_out_of_repository};
-use crate::report::Report;
+use crate::report::{Finding, Report};
 use crate::roster::{HashRecord, RoleId};
 use crate::rules::packets::{Standard, Tasks};
 use crate::source::{Repo, Source, read_if_present};
@@ -72,9 +72,10 @@ impl Init<'_> {
         policy.apply_levels(&mut problems);
         let floors = if has_own_floors { facts.spec.as_ref() } else { facts.roster_table() };
         if has_error(&problems) {
-            if !has_own_floors && facts.roster_table().is_none() && policy.roster.is_some() {
+            let is_beyond_spec = |problem: &Finding| problem.is_error() && problem.path != policy.spec;
+            if !has_own_floors && facts.roster_table().is_none() && problems.iter().any(is_beyond_spec) {
                 // Only for want of a roster to copy is there no table of floors.
-                problems.retain(|problem| problem.path != policy.spec);
+                problems.retain(is_beyond_spec);
             }
             advice::reword(&mut problems, &facts, floors);
             return Ok(Err(refusal(&source, problems)));
