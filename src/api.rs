@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::check::{Stance, not_guarded};
+use crate::check::runtime::gate::Gate;
+use crate::check::{Baseline, not_guarded};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::model::Model;
+use crate::facts::RoleId;
+use crate::facts::model::Model;
 use crate::report::{Finding, Report};
-use crate::roster::{Layout, RoleId, Table};
-use crate::runtime::gate::Gate;
+use crate::roles::{Layout, Table};
 use crate::source::{Repo, read_named_file};
 
 /// Answers whether a role may run on a model in one repository.
@@ -87,7 +88,7 @@ impl Guard {
 
     fn ask(&self, question: impl FnOnce(&Gate<'_>) -> Result<Report>) -> Result<Decision> {
         let repo = Repo::around(&self.root)?;
-        let gate = Gate::open(&repo, &Stance::lenient(&repo)?, &self.trusted)?.ok_or_else(not_guarded)?;
+        let gate = Gate::open(&repo, &Baseline::lenient(&repo)?, &self.trusted)?.ok_or_else(not_guarded)?;
         Ok(Decision(question(&gate)?.findings))
     }
 }
@@ -150,7 +151,8 @@ pub fn generate_agents_sha256(path: impl AsRef<Path>) -> Result<String> {
 #[must_use]
 pub fn verify_sha_matches(packet: impl AsRef<[u8]>, sha: &str) -> bool {
     let carries = |sha: Digest| {
-        crate::packet::read("", packet.as_ref()).is_ok_and(|all| all.iter().all(|packet| packet.digest() == Some(&sha)))
+        crate::roles::packet::read("", packet.as_ref())
+            .is_ok_and(|all| all.iter().all(|packet| packet.digest() == Some(&sha)))
     };
     sha.parse().is_ok_and(carries)
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Check, Stance};
+use super::{Baseline, Check};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::report::{Finding, Report};
@@ -24,15 +24,15 @@ pub(crate) fn combine(all: &mut Option<Report>, more: Option<Report>) {
 
 impl Commits<'_> {
     /// Checks `tip`, and with `each_commit` all that it adds to the base.
-    pub fn check(&self, tip: ObjectId, stance: &Stance) -> Result<Option<Report>> {
-        let mut report = self.check_one(tip, stance, self.trusted, self.outside_queues)?;
+    pub fn check(&self, tip: ObjectId, baseline: &Baseline) -> Result<Option<Report>> {
+        let mut report = self.check_one(tip, baseline, self.trusted, self.outside_queues)?;
         if self.each_commit {
             // On the way to a tip, a roster may await its co-signer and a branch its merge.
-            let on_the_way = Stance { strict: false, ..stance.clone() };
+            let on_the_way = Baseline { strict: false, ..baseline.clone() };
             for commit in self
                 .repo
                 .objects
-                .commits_since(tip, stance.base.as_ref().map(|base| base.commit))?
+                .commits_since(tip, baseline.base.as_ref().map(|base| base.commit))?
                 .into_iter()
                 .filter(|id| *id != tip)
             {
@@ -47,13 +47,13 @@ impl Commits<'_> {
     fn check_one(
         &self,
         commit: ObjectId,
-        stance: &Stance,
+        baseline: &Baseline,
         trusted: &[Digest],
         outside_queues: &[PathBuf],
     ) -> Result<Option<Report>> {
         let source = Source::commit(self.repo, commit)?;
         let mut report =
-            Check { trusted, outside_queues, ..Check::new(self.repo, &source, stance, &[commit]) }.run()?;
+            Check { trusted, outside_queues, ..Check::new(self.repo, &source, baseline, &[commit]) }.run()?;
         let in_commit = |finding: &&mut Finding| {
             !finding.path.as_ref().is_some_and(|path| std::path::Path::new(path).is_absolute())
         };

@@ -1,11 +1,11 @@
 //! Holds each fallback's own effort to the signed one, or to the base's where none was signed.
 
 use super::Check;
+use crate::check::rules::tables::fallback_efforts;
 use crate::error::Result;
-use crate::facts::read_table;
 use crate::report::Finding;
-use crate::roster::{Layout, Table};
-use crate::rules::tables::fallback_efforts;
+use crate::roles::{Layout, Table};
+use crate::scan::read_table;
 use crate::source::Source;
 use crate::trust::Link;
 
@@ -14,7 +14,7 @@ impl Check<'_> {
     /// has is therefore a warning, until the next `sign` records it.
     pub fn fallback_efforts(&self, table: &Table, layout: &Layout, signed: &Link) -> Result<Vec<Finding>> {
         let findings = fallback_efforts(table, signed);
-        let Some(base) = self.stance.base.as_ref().filter(|_| findings.iter().any(Finding::is_error)) else {
+        let Some(base) = self.baseline.base.as_ref().filter(|_| findings.iter().any(Finding::is_error)) else {
             return Ok(findings);
         };
         // What is wrong with the base's table is no concern of this change, and excuses nothing.

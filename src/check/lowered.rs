@@ -3,26 +3,21 @@
 use std::collections::HashMap;
 
 use super::Check;
+use crate::check::rules::tables::lowered;
 use crate::compare::Comparison;
 use crate::error::Result;
-use crate::facts::Facts;
 use crate::harness::{Agents, Found, Purpose};
 use crate::report::Finding;
-use crate::roster::Table;
-use crate::rules::tables::lowered;
+use crate::roles::Table;
+use crate::scan::Scan;
 use crate::source::{ObjectId, Paths, Source};
-use crate::trust::{ChainFiles, Policy, SignedRoster};
+use crate::trust::{ChainFiles, Policy, Roster};
 
 impl Check<'_> {
     /// Says nothing of a role that `known` already has an error for.
-    pub(super) fn lowered_models(
-        &self,
-        facts: &Facts,
-        signed: &SignedRoster,
-        known: &[Finding],
-    ) -> Result<Vec<Finding>> {
+    pub(super) fn lowered_models(&self, facts: &Scan, signed: &Roster, known: &[Finding]) -> Result<Vec<Finding>> {
         let policy = &signed.policy;
-        let Some(base) = &self.stance.base else { return Ok(Vec::new()) };
+        let Some(base) = &self.baseline.base else { return Ok(Vec::new()) };
         // A partial clone may lack the base's files, and a warning is not worth failing for.
         let mut findings = self.lowered_since(base.commit, facts, policy).unwrap_or_default();
         findings.retain(|finding| {
@@ -47,11 +42,7 @@ impl Check<'_> {
     }
 
     /// Each role whose floor a signer has moved since `commit`, with the model that they approved.
-    fn floors_moved_since(
-        &self,
-        commit: ObjectId,
-        signed: &SignedRoster,
-    ) -> Option<Vec<(Option<String>, Option<String>)>> {
+    fn floors_moved_since(&self, commit: ObjectId, signed: &Roster) -> Option<Vec<(Option<String>, Option<String>)>> {
         let base = Source::commit(self.repo, commit).ok()?;
         let files = ChainFiles::list(&base, &mut Vec::new()).ok()?;
         let earlier = files.read(&base, files.newest_serial()?).ok()?.ok()?;
@@ -59,7 +50,7 @@ impl Check<'_> {
         Some(changes.into_iter().map(|change| (change.role, change.to)).collect())
     }
 
-    fn lowered_since(&self, commit: ObjectId, facts: &Facts, policy: &Policy) -> Result<Vec<Finding>> {
+    fn lowered_since(&self, commit: ObjectId, facts: &Scan, policy: &Policy) -> Result<Vec<Finding>> {
         let base = Source::commit(self.repo, commit)?;
         let definitions = facts.agent_files.iter().filter(|found| found.claim.purpose == Purpose::Definition);
         let now: HashMap<&str, &Found> = definitions.map(|found| (found.file.path.as_str(), found)).collect();

@@ -1,40 +1,42 @@
 //! Runs the readers and rules over one source. Nothing below here knows whether it is in a hook.
 
+pub(crate) mod baseline;
+mod chain_status;
 mod ci;
 mod commits;
 mod fallbacks;
+pub(crate) mod history;
 mod lowered;
 pub(crate) mod overview;
 mod proposed;
 mod protected;
 mod push;
-pub(crate) mod stance;
-mod standing;
+pub(crate) mod rules;
+pub(crate) mod runtime;
 mod updates;
 
 use std::path::PathBuf;
 
+pub(crate) use baseline::Baseline;
+pub(crate) use chain_status::ChainStatus;
 pub(crate) use commits::{Commits, combine};
 pub(crate) use proposed::Proposed;
 pub(crate) use protected::Protection;
 pub(crate) use push::deleted_in_ci;
-pub(crate) use stance::Stance;
-pub(crate) use standing::Standing;
 pub(crate) use updates::Update;
 
+use crate::check::rules::packets::PacketRules;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::facts::{self, Facts, Roster, queue};
 use crate::report::{Checked, Finding, Report};
-use crate::rules;
-use crate::rules::packets::Standard;
+use crate::scan::{self, Scan, WorkingTable, queue};
 use crate::source::{ObjectId, Repo, Source};
 use crate::trust::{Chain, Link};
 
 pub(crate) struct Check<'a> {
     pub repo: &'a Repo,
     pub source: &'a Source<'a>,
-    pub stance: &'a Stance,
+    pub baseline: &'a Baseline,
     /// The commits that the source is, or builds on.
     pub tips: &'a [ObjectId],
     /// Rosters that the chain must hold.
@@ -50,13 +52,13 @@ pub(crate) fn not_guarded() -> Error {
 }
 
 impl<'a> Check<'a> {
-    pub fn new(repo: &'a Repo, source: &'a Source<'a>, stance: &'a Stance, tips: &'a [ObjectId]) -> Self {
-        Self { repo, source, stance, tips, trusted: &[], outside_queues: &[], skips_old_rosters: false }
+    pub fn new(repo: &'a Repo, source: &'a Source<'a>, baseline: &'a Baseline, tips: &'a [ObjectId]) -> Self {
+        Self { repo, source, baseline, tips, trusted: &[], outside_queues: &[], skips_old_rosters: false }
     }
 
     /// `None` if there is no chain on either side.
     pub fn run(&self) -> Result<Option<Report>> {
-        let Some(Standing { chain, findings }) = self.standing()? else { return Ok(None) };
+        let Some(ChainStatus { chain, findings }) = self.chain_status()? else { return Ok(None) };
         let mut report = Report::of(findings);
         if let Some(signed) = chain.newest() {
             let (mut findings, checked) = self.judge(&chain, signed)?;
@@ -71,8 +73,8 @@ impl<'a> Check<'a> {
 
     fn judge(&self, chain: &Chain, signed: &Link) -> Result<(Vec<Finding>, Checked)> {
         let mut findings = Vec::new();
-        let facts = Facts::read(self.source, &signed.roster.policy, Some(&signed.roster), &mut findings)?;
-        if let Some(file) = facts::read_policy(self.source, &mut findings)? {
+        let facts = Scan::read(self.source, &signed.roster.policy, Some(&signed.roster), &mut findings)?;
+        if let Some(file) = scan::read_policy(self.source, &mut findings)? {
             findings.extend(rules::signed_files::policy(&file, signed));
         }
         findings.extend(facts.spec.iter().flat_map(|table| rules::signed_files::spec(table, signed)));
@@ -92,7 +94,7 @@ impl<'a> Check<'a> {
         }
         let packets = match &facts.roster {
             Some(roster) => self.judge_queues(chain, signed, roster, &mut findings)?,
-            None if signed.roster.policy.roster.is_none() && !self.outside_queues.is_empty() => {
+            None if signed.roster.policy.working_table.is_none() && !self.outside_queues.is_empty() => {
                 return Err(Error::new("the signed policy names no roster, so packets have no hash to carry")
                     .with_help("add `roster:` to the policy and sign it"));
             }
@@ -109,18 +111,18 @@ impl<'a> Check<'a> {
         &self,
         chain: &Chain,
         signed: &Link,
-        roster: &Roster,
+        roster: &WorkingTable,
         findings: &mut Vec<Finding>,
     ) -> Result<usize> {
-        let record = facts::read_record(self.source, findings)?;
+        let record = scan::read_record(self.source, findings)?;
         findings.extend(rules::tables::record(roster, record.as_ref()));
         let queued = queue::find(self.repo, self.source, &signed.roster.policy, self.outside_queues, findings)?;
         let files = queue::read(self.source, &queued, !signed.roster.legacy_packets.is_empty(), findings)?;
         let record = record.unwrap_or_default();
-        let standard = Standard::new(roster, &record, signed, chain.links());
-        let mut found = standard.check_all(&files);
+        let packet_rules = PacketRules::new(roster, &record, signed, chain.links());
+        let mut found = packet_rules.check_all(&files);
         if chain.is_partial() && found.iter().any(Finding::is_error) {
-            found = Standard::new(roster, &record, signed, Chain::of(self.source)?.links()).check_all(&files);
+            found = PacketRules::new(roster, &record, signed, Chain::of(self.source)?.links()).check_all(&files);
         }
         findings.extend(found);
         Ok(files.len())

@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use serde::Serialize;
 
-use crate::facts::Facts;
-use crate::model::Assignment;
+use crate::facts::model::Assignment;
 use crate::report::Finding;
+use crate::scan::Scan;
 use crate::trust::Link;
 
 #[derive(Serialize)]
@@ -23,7 +23,7 @@ pub(crate) struct Row {
     pub findings: Vec<crate::Rule>,
 }
 
-pub(crate) fn rows(signed: &Link, facts: &Facts, findings: &[Finding]) -> Vec<Row> {
+pub(crate) fn rows(signed: &Link, facts: &Scan, findings: &[Finding]) -> Vec<Row> {
     let mut by_place: HashMap<_, BTreeSet<crate::Rule>> = HashMap::new();
     for finding in findings {
         by_place.entry((finding.path.as_deref(), finding.role.as_deref())).or_default().insert(finding.rule);
@@ -51,9 +51,10 @@ pub(crate) fn rows(signed: &Link, facts: &Facts, findings: &[Finding]) -> Vec<Ro
     };
     let (floors, table) = (
         &signed.roster.roles,
-        facts.roster_table().or(facts.spec.as_ref().filter(|_| signed.roster.policy.roster.is_none())),
+        facts.roster_table().or(facts.spec.as_ref().filter(|_| signed.roster.policy.working_table.is_none())),
     );
-    let path = table.map(|table| table.path.as_str()).or(signed.roster.policy.roster.as_deref()).unwrap_or_default();
+    let path =
+        table.map(|table| table.path.as_str()).or(signed.roster.policy.working_table.as_deref()).unwrap_or_default();
     let roles: BTreeSet<_> = floors.keys().chain(table.into_iter().flat_map(|table| table.roles.keys())).collect();
     let in_table = roles.into_iter().map(|role| {
         row(

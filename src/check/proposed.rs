@@ -1,6 +1,6 @@
 //! Finds the commit that CI is asked about, where the workflow checked out another.
 
-use super::Stance;
+use super::Baseline;
 use super::ci::{self, Proposal};
 use crate::error::{Error, Result};
 use crate::source::{ObjectId, Repo};
@@ -19,7 +19,7 @@ pub(crate) enum Proposed {
 }
 
 impl Proposed {
-    pub fn find(repo: &Repo, stance: &Stance) -> Result<Self> {
+    pub fn find(repo: &Repo, baseline: &Baseline) -> Result<Self> {
         let Some(Proposal { commit, source, starts_on_base }) = ci::event()?.proposal else {
             return Ok(Self::InCheckout);
         };
@@ -33,7 +33,7 @@ impl Proposed {
             let parents = objects.commit(head)?.parents;
             let builds_on_it = if starts_on_base {
                 // The default branch may hold that commit already, so only a merge into the base counts.
-                stance.base.as_ref().is_some_and(|base| parents == [base.commit, proposed])
+                baseline.base.as_ref().is_some_and(|base| parents == [base.commit, proposed])
             } else {
                 parents.contains(&proposed) || (objects.contains(proposed) && objects.is_ancestor(proposed, &[head])?)
             };

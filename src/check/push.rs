@@ -1,8 +1,8 @@
 //! Checks the ref updates of a push, from the sender's side or the server's.
 
+use super::baseline::{default_branch, in_ci, missing_base};
 use super::protected::{Protection, has_chain};
-use super::stance::{default_branch, in_ci, missing_base};
-use super::{Commits, Stance, Update, ci, combine};
+use super::{Baseline, Commits, Update, ci, combine};
 use crate::error::Result;
 use crate::report::{Finding, Report, Rule};
 use crate::source::{Repo, Tip};
@@ -69,7 +69,7 @@ impl Commits<'_> {
             true => old.or(default.cloned()),
             false => default.cloned().or(old).map_or_else(|| self.repo.tip_of("HEAD"), |base| Ok(Some(base)))?,
         };
-        self.check(tip, &Stance { base, strict: protected || in_ci() })
+        self.check(tip, &Baseline { base, strict: protected || in_ci() })
     }
 
     fn is_guarded_anywhere(&self, update: &Update, default: Option<&Tip>) -> Result<bool> {

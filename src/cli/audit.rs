@@ -1,11 +1,11 @@
 use std::path::PathBuf;
 
 use super::{Console, Trust};
-use crate::check::{Stance, not_guarded};
+use crate::check::runtime::audit::{self, Outcome, Tally, find_transcripts};
+use crate::check::runtime::gate::Gate;
+use crate::check::{Baseline, not_guarded};
 use crate::error::{Error, Result};
 use crate::report::{Report, Rule};
-use crate::runtime::audit::{self, Outcome, Tally, find_transcripts};
-use crate::runtime::gate::Gate;
 use crate::source::Repo;
 
 /// Report which models really answered, from Claude Code's transcripts
@@ -24,7 +24,7 @@ pub(super) struct Audit {
 impl Audit {
     pub fn run(self, console: &Console) -> Result<Report> {
         let repo = Repo::from_environment()?;
-        let gate = Gate::open(&repo, &Stance::lenient(&repo)?, &self.trust.digests()?)?.ok_or_else(not_guarded)?;
+        let gate = Gate::open(&repo, &Baseline::lenient(&repo)?, &self.trust.digests()?)?.ok_or_else(not_guarded)?;
         let (transcripts, orphans) = find_transcripts(&self.paths)?;
         let mut audit = audit::Audit::new(gate.chain.complete());
         orphans.iter().for_each(|meta| audit.add_orphan(&repo.display_path(meta)));

@@ -1,9 +1,9 @@
 use super::verify::commit_named;
 use super::{Console, Format};
-use crate::check::Stance;
+use crate::check::Baseline;
+use crate::check::history::changes_between;
 use crate::compare::{Change, Effect};
 use crate::error::{Error, Result};
-use crate::history::changes_between;
 use crate::report::Report;
 use crate::report::escape::markdown;
 use crate::source::{Repo, Source};
@@ -29,7 +29,7 @@ impl Diff {
         let from = match &self.from {
             Some(revision) => commit_named(&repo, revision)?,
             None => {
-                let base = Stance::lenient(&repo)?
+                let base = Baseline::lenient(&repo)?
                     .base
                     .ok_or_else(|| Error::new("there is no commit to compare with yet"))?
                     .commit;

@@ -2,10 +2,10 @@ use std::path::PathBuf;
 
 use super::console::read_stdin;
 use super::{Console, Trust};
-use crate::check::{Stance, not_guarded};
+use crate::check::runtime::gate;
+use crate::check::{Baseline, not_guarded};
 use crate::error::Result;
 use crate::report::Report;
-use crate::runtime::gate;
 use crate::source::{MAX_FILE_BYTES, Repo, read_named_file};
 
 /// Check a role and model, or a packet, before invoking an agent
@@ -43,7 +43,7 @@ impl Gate {
         console.end_with_verdict();
         let repo = Repo::from_environment()?;
         let gate =
-            gate::Gate::open(&repo, &Stance::lenient(&repo)?, &self.trust.digests()?)?.ok_or_else(not_guarded)?;
+            gate::Gate::open(&repo, &Baseline::lenient(&repo)?, &self.trust.digests()?)?.ok_or_else(not_guarded)?;
         match (self.role.zip(self.model), self.packet) {
             (Some((role, model)), _) => {
                 gate.check_request(&role, &model, self.effort.as_deref(), self.sha.as_deref(), self.exact)

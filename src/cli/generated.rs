@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::manual::all_commands;
 use crate::report::{Json, Rule};
-use crate::trust::{Policy, SignedRoster};
+use crate::trust::{Policy, Roster};
 
 fn assert_fresh(path: &str, expected: &str) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
@@ -23,7 +23,7 @@ fn assert_schema(name: &str, schema: impl serde::Serialize) {
 fn schemas_are_fresh() {
     let as_written = schemars::generate::SchemaSettings::default().for_serialize().into_generator();
     assert_schema("policy", schemars::schema_for!(Policy));
-    assert_schema("signed-roster", schemars::schema_for!(SignedRoster));
+    assert_schema("signed-roster", schemars::schema_for!(Roster));
     for (harness, fields) in crate::lint::shapes::ALL {
         let mut schema = crate::lint::shapes::Shape::Record(fields).schema();
         schema["$schema"] = "https://json-schema.org/draft/2020-12/schema".into();

@@ -29,7 +29,7 @@ fn roster_path() -> Result<PathBuf> {
     let Ok(repo) = Repo::from_environment() else { return Ok(usual.into()) };
     let source = Source::folder(repo.root()?);
     let chain = Chain::of(&source)?;
-    let path = chain.newest().and_then(|link| link.roster.policy.roster.as_deref()).unwrap_or(usual);
+    let path = chain.newest().and_then(|link| link.roster.policy.working_table.as_deref()).unwrap_or(usual);
     Ok(source
         .file(path, &mut Vec::new())?
         .and_then(|file| file.location().map(ToOwned::to_owned))

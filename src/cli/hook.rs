@@ -3,12 +3,12 @@ use std::io::IsTerminal;
 use super::console::{read_stdin, to_stderr};
 use super::verify::Verify;
 use super::{Console, Trust};
+use crate::check::runtime::claude_hook::{self, Answer};
 use crate::check::{Commits, Protection, Update};
 use crate::error::{Error, Result};
-use crate::facts::queue::outside_folders;
 use crate::install::ServerOptions;
 use crate::report::{Finding, Report};
-use crate::runtime::claude_hook::{self, Answer};
+use crate::scan::queue::outside_folders;
 use crate::source::Repo;
 
 const MAX_INPUT_BYTES: u64 = 128 << 20;

@@ -2,15 +2,15 @@ use serde_json::{Value, json};
 
 use super::Console;
 use super::verify::commit_named;
-use crate::check::{Check, Stance, not_guarded};
+use crate::check::history::{Weakening, weakenings};
+use crate::check::{Baseline, Check, not_guarded};
 use crate::compare::{Change, Comparison, Effect};
 use crate::error::Result;
-use crate::history::{Weakening, weakenings};
+use crate::facts::RoleId;
 use crate::report::Report;
-use crate::roster::RoleId;
 use crate::source::{Repo, Source};
 use crate::text::counted;
-use crate::trust::{Link, SignedRoster};
+use crate::trust::{Link, Roster};
 
 /// Show who approved what, when and why
 #[derive(clap::Args)]
@@ -29,7 +29,7 @@ pub(super) struct Log {
 }
 
 pub(super) fn summary(link: &Link) -> Value {
-    let SignedRoster { serial, signed_at, reason, .. } = &link.roster;
+    let Roster { serial, signed_at, reason, .. } = &link.roster;
     json!({
         "serial": serial,
         "digest": link.digest,
@@ -65,13 +65,13 @@ impl Log {
             .transpose()?;
         let source = commit.map_or_else(|| Source::working_tree(repo), |commit| Source::commit(repo, commit))?;
         let tips = commit.map_or_else(|| repo.next_parents(), |commit| Ok(vec![commit]))?;
-        let standing = Check::new(repo, &source, &Stance::lenient(repo)?, &tips)
-            .standing()?
+        let chain_status = Check::new(repo, &source, &Baseline::lenient(repo)?, &tips)
+            .chain_status()?
             .ok_or_else(|| not_guarded().with_help("`agentguard log --history` needs none"))?;
         let mut entries = Vec::new();
-        for link in standing.chain.links().iter().rev() {
-            let blank = SignedRoster::blank(link.roster.policy.clone());
-            let before = standing.chain.link(link.roster.serial - 1).map(|before| &before.roster);
+        for link in chain_status.chain.links().iter().rev() {
+            let blank = Roster::blank(link.roster.policy.clone());
+            let before = chain_status.chain.link(link.roster.serial - 1).map(|before| &before.roster);
             let mut changes = Comparison::of_rosters(before.unwrap_or(&blank), &link.roster).finish();
             changes.iter_mut().filter(|_| before.is_none()).for_each(|change| change.effect = Effect::Neutral);
             if !self.narrow(&mut changes) {
@@ -94,7 +94,7 @@ impl Log {
             entry["changes"] = json!(changes);
             entries.push(entry);
         }
-        let mut report = Report::of(standing.findings);
+        let mut report = Report::of(chain_status.findings);
         report
             .notes
             .extend(self.role.as_ref().filter(|_| entries.is_empty()).map(|role| format!("no roster mentions {role}")));

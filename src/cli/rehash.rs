@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use super::{Console, DryRun};
 use crate::edit::rehash::Stamping;
 use crate::error::Result;
-use crate::facts::queue::outside_folders_to_write;
 use crate::report::Report;
+use crate::scan::queue::outside_folders_to_write;
 use crate::source::Repo;
 
 /// Record the roster's hash after an edit, and restamp live packets

@@ -1,6 +1,6 @@
 use super::console::cancelled;
 use super::{Console, DryRun};
-use crate::check::Stance;
+use crate::check::Baseline;
 use crate::edit::sign::Signing;
 use crate::error::Result;
 use crate::install::push_filters;
@@ -45,9 +45,12 @@ impl Sign {
         let repo = Repo::from_environment()?;
         let signer = Signer::find(&repo, self.key.as_deref())?;
         let _lock = self.write.lock(&repo)?;
-        let stance =
-            if self.base.is_some() { Stance::of_check(&repo, self.base.as_deref())? } else { Stance::lenient(&repo)? };
-        let mut signing = Signing::new(&repo, Stance { strict: false, ..stance });
+        let baseline = if self.base.is_some() {
+            Baseline::of_check(&repo, self.base.as_deref())?
+        } else {
+            Baseline::lenient(&repo)?
+        };
+        let mut signing = Signing::new(&repo, Baseline { strict: false, ..baseline });
         if self.rebase {
             signing.rebase()?;
         }
@@ -97,7 +100,7 @@ impl Sign {
             }
             report.detail("serial", serial);
             report.detail("digest", digest);
-            what_is_left(Signing::new(&repo, Stance::lenient(&repo)?).check_after().unwrap_or_default(), &mut report);
+            what_is_left(Signing::new(&repo, Baseline::lenient(&repo)?).check_after().unwrap_or_default(), &mut report);
         }
         Ok(report)
     }

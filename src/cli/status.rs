@@ -1,12 +1,12 @@
 use super::Console;
 use crate::check::overview::{Row, rows};
-use crate::check::{Check, Stance, not_guarded};
+use crate::check::{Baseline, Check, not_guarded};
 use crate::error::{Error, Result};
-use crate::facts::Facts;
-use crate::facts::gaps::unguarded;
 use crate::install::git_hooks::{HookState, Hooks};
 use crate::install::{ServerOptions, hook_states};
 use crate::report::Report;
+use crate::scan::Scan;
+use crate::scan::gaps::unguarded;
 use crate::source::{Repo, Source};
 use crate::text::{counted, joined};
 
@@ -18,22 +18,22 @@ pub(super) struct Status {}
 impl Status {
     pub fn run(self, console: &Console) -> Result<Report> {
         let repo = Repo::from_environment()?;
-        let (stance, hooks) = (Stance::lenient(&repo)?, hook_states(&repo));
+        let (baseline, hooks) = (Baseline::lenient(&repo)?, hook_states(&repo));
         let server = Hooks::of(&repo).server_options()?;
         let no_roster = || server.as_ref().map_or_else(not_guarded, |options| not_yet_pushed(&hooks, options));
         let (source, tips) = if repo.is_bare() {
-            let served = stance.base.as_ref().ok_or_else(no_roster)?.commit;
+            let served = baseline.base.as_ref().ok_or_else(no_roster)?.commit;
             (Source::commit(&repo, served)?, vec![served])
         } else {
             (Source::working_tree(&repo)?, repo.next_parents()?)
         };
         let trusted = server.as_ref().map_or(&[][..], |options| &options.trusted);
-        let check = Check { trusted, ..Check::new(&repo, &source, &stance, &tips) };
-        let (standing, checked) = check.standing()?.zip(check.run()?).ok_or_else(no_roster)?;
-        let Some(signed) = standing.chain.newest() else { return Ok(checked) };
+        let check = Check { trusted, ..Check::new(&repo, &source, &baseline, &tips) };
+        let (chain_status, checked) = check.chain_status()?.zip(check.run()?).ok_or_else(no_roster)?;
+        let Some(signed) = chain_status.chain.newest() else { return Ok(checked) };
         let policy = &signed.roster.policy;
         let rows =
-            rows(signed, &Facts::read(&source, policy, Some(&signed.roster), &mut Vec::new())?, &checked.findings);
+            rows(signed, &Scan::read(&source, policy, Some(&signed.roster), &mut Vec::new())?, &checked.findings);
         let errors = checked.findings.iter().filter(|finding| finding.is_error()).count();
 
         console.answer(format!("{} on {}", signed.credit(), signed.roster.signed_at));
@@ -75,7 +75,7 @@ impl Status {
             .extend(hooks.iter().any(|hook| !hook.runs).then(|| "`agentguard install` wires the hooks in".to_owned()));
         if let Some(options) = &server {
             report.notes.extend(super::install::unborn_head(&repo)?);
-            if trusted.iter().any(|digest| standing.chain.links().iter().all(|link| link.digest != *digest)) {
+            if trusted.iter().any(|digest| chain_status.chain.links().iter().all(|link| link.digest != *digest)) {
                 report.notes.push("the chain lacks the trusted roster, so every push is refused".to_owned());
             }
             report.detail("each_commit", options.each_commit);

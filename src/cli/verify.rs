@@ -1,11 +1,11 @@
 use std::path::PathBuf;
 
 use super::{Console, Trust};
-use crate::check::stance::in_ci;
-use crate::check::{Check, Commits, Proposed, Stance, combine, deleted_in_ci, not_guarded};
+use crate::check::baseline::in_ci;
+use crate::check::{Baseline, Check, Commits, Proposed, combine, deleted_in_ci, not_guarded};
 use crate::error::{Error, Result};
-use crate::facts::queue::outside_folders;
 use crate::report::Report;
+use crate::scan::queue::outside_folders;
 use crate::source::{ObjectId, Repo, Source, Tags};
 
 /// Check the working tree, the index or a commit against the signed roster
@@ -77,10 +77,10 @@ impl Verify {
         if let Some(deletion) = (in_ci() && self.base.is_none()).then(|| deleted_in_ci(&repo)).transpose()?.flatten() {
             return Ok(Some(Report::of(vec![deletion])));
         }
-        let stance = Stance::of_check(&repo, self.base.as_deref())?;
+        let baseline = Baseline::of_check(&repo, self.base.as_deref())?;
         // `HEAD` is the checkout under another name.
         let follows_event = in_ci() && !self.staged && self.rev.as_ref().is_none_or(|revision| revision == "HEAD");
-        let proposed = if follows_event { Proposed::find(&repo, &stance)? } else { Proposed::InCheckout };
+        let proposed = if follows_event { Proposed::find(&repo, &baseline)? } else { Proposed::InCheckout };
         notes.extend(proposed.note());
         let named = match (&self.rev, &proposed) {
             (_, Proposed::InsteadOfCheckout(commit)) => Some(*commit),
@@ -98,7 +98,7 @@ impl Verify {
                 trusted: &trusted,
                 outside_queues: &outside_queues,
                 skips_old_rosters: self.staged,
-                ..Check::new(&repo, &source, &stance, &tips)
+                ..Check::new(&repo, &source, &baseline, &tips)
             }
             .run()?;
         }
@@ -108,7 +108,7 @@ impl Verify {
             combine(
                 &mut report,
                 Commits { repo: &repo, trusted: &trusted, outside_queues, each_commit: self.each_commit }
-                    .check(commit, &stance)?,
+                    .check(commit, &baseline)?,
             );
         }
         Ok(report.map(|mut report| {

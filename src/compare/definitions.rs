@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use super::{Comparison, Effect, Subject, paired};
+use crate::facts::RoleId;
+use crate::facts::model::{Assignment, Verdict};
 use crate::harness::{Agents, Definition, Harness};
-use crate::model::{Assignment, Verdict};
 use crate::report::Rule;
-use crate::roster::RoleId;
 use crate::text::Spot;
 
 impl Agents {

@@ -12,11 +12,11 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::digest::Digest;
+use crate::facts::model::Ladders;
 use crate::harness::Tries;
-use crate::model::Ladders;
 use crate::report::Rule;
 use crate::text::Spot;
-use crate::trust::{POLICY_PATH, SignedRoster};
+use crate::trust::{POLICY_PATH, Roster};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -126,9 +126,9 @@ impl<'a> Comparison<'a> {
     }
 
     /// Everything that a signature on `new` would approve.
-    pub fn of_rosters(old: &'a SignedRoster, new: &SignedRoster) -> Self {
+    pub fn of_rosters(old: &'a Roster, new: &Roster) -> Self {
         let mut comparison = Self::new(&old.policy.ladders);
-        let table = |roster: &SignedRoster| roster.policy.spec.clone().or(roster.policy.roster.clone());
+        let table = |roster: &Roster| roster.policy.spec.clone().or(roster.policy.working_table.clone());
         let path = table(new).or_else(|| table(old)).unwrap_or_else(|| POLICY_PATH.to_owned());
         comparison.roles(&old.roles, &new.roles, &path, Spot::START);
         comparison.roster_efforts(old, new);

@@ -3,11 +3,11 @@
 use std::cmp::Ordering;
 
 use super::{Change, Comparison, Effect, Subject, paired};
-use crate::model::{Assignment, Effort, Verdict};
+use crate::facts::model::{Assignment, Effort, Verdict};
 use crate::report::Rule;
-use crate::roster::Roles;
-use crate::text::{Spot, Stated};
-use crate::trust::SignedRoster;
+use crate::roles::Roles;
+use crate::text::{Located, Spot};
+use crate::trust::Roster;
 
 impl Comparison<'_> {
     /// `header` is where to point for a role that `new` lacks.
@@ -29,8 +29,8 @@ impl Comparison<'_> {
     }
 
     /// Efforts that only the working roster states are signed beside the floors.
-    pub(super) fn roster_efforts(&mut self, old: &SignedRoster, new: &SignedRoster) {
-        let Some(path) = new.policy.roster.as_ref().filter(|_| old.roster_efforts != new.roster_efforts) else {
+    pub(super) fn roster_efforts(&mut self, old: &Roster, new: &Roster) {
+        let Some(path) = new.policy.working_table.as_ref().filter(|_| old.roster_efforts != new.roster_efforts) else {
             return;
         };
         let (before, after) = (old.roster_floors(), new.roster_floors());
@@ -44,7 +44,7 @@ impl Comparison<'_> {
         }
     }
 
-    pub(super) fn fallback_efforts(&mut self, old: &SignedRoster, new: &SignedRoster, path: &str) {
+    pub(super) fn fallback_efforts(&mut self, old: &Roster, new: &Roster, path: &str) {
         for (name, before, after) in paired(&old.fallback_efforts(), &new.fallback_efforts()) {
             let effect = match (before, after) {
                 _ if before == after => continue,
@@ -84,7 +84,7 @@ impl Comparison<'_> {
         self.effort(subject, floor.effort.as_ref(), found.effort.as_ref());
     }
 
-    fn effort(&mut self, subject: Subject<'_>, floor: Option<&Stated<Effort>>, found: Option<&Stated<Effort>>) {
+    fn effort(&mut self, subject: Subject<'_>, floor: Option<&Located<Effort>>, found: Option<&Located<Effort>>) {
         let downgrade = |claim| Some((Rule::EffortDowngrade, claim));
         let (effect, breach) = match (floor, found) {
             _ if floor == found => return,

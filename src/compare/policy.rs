@@ -19,7 +19,7 @@ impl Comparison<'_> {
         let Policy {
             version: _,
             spec,
-            roster,
+            working_table,
             tables,
             queues,
             definitions,
@@ -33,7 +33,7 @@ impl Comparison<'_> {
             unknown_agents,
             lint,
         } = new;
-        for (key, before, after) in [("spec", &old.spec, spec), ("roster", &old.roster, roster)] {
+        for (key, before, after) in [("spec", &old.spec, spec), ("roster", &old.working_table, working_table)] {
             if before != after {
                 self.policy_key(weaker_if(before.is_some()), key, before.clone(), after.clone());
             }

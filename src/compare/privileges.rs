@@ -7,9 +7,9 @@ use super::{Comparison, Effect, Subject, paired};
 use crate::digest::Digest;
 use crate::harness::{Gain, Harness, Privileges, Tools, widest_gains};
 use crate::report::Rule;
-use crate::text::Stated;
+use crate::text::Located;
 
-type Digests = BTreeMap<String, Stated<BTreeSet<Digest>>>;
+type Digests = BTreeMap<String, Located<BTreeSet<Digest>>>;
 
 impl Comparison<'_> {
     pub(super) fn privileges(&mut self, subject: Subject<'_>, harness: Harness, old: &Privileges, new: &Privileges) {

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use super::models::effect_of;
 use super::{Comparison, Effect, Subject, paired};
+use crate::facts::model::{Assignment, Effort, Model};
 use crate::harness::{Agents, Setting, SettingKind};
-use crate::model::{Assignment, Effort, Model};
 use crate::report::Rule;
 use crate::source::fold;
-use crate::text::{Spot, Stated};
+use crate::text::{Located, Spot};
 
 impl Comparison<'_> {
     pub(super) fn settings(&mut self, old: &Agents, new: &Agents) {
@@ -87,7 +87,7 @@ impl Comparison<'_> {
         };
         let floor = before.map(|before| Model::new(&before.value)).or_else(in_key).unwrap_or_default();
         match effect_of(
-            Assignment::new(Stated::new(floor, Spot::default()), None, Vec::new()).judge(&found, self.ladders),
+            Assignment::new(Located::new(floor, Spot::default()), None, Vec::new()).judge(&found, self.ladders),
         ) {
             Effect::Neutral => Effect::Unranked,
             effect => effect,

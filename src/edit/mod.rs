@@ -5,7 +5,7 @@ pub(crate) mod rehash;
 pub(crate) mod sign;
 mod stamp;
 
-use crate::check::{Check, Stance, Standing, not_guarded};
+use crate::check::{Baseline, ChainStatus, Check, not_guarded};
 use crate::error::Result;
 use crate::files::{Lock, Plan};
 use crate::report::{Finding, Report};
@@ -28,8 +28,8 @@ impl Repo {
     }
 }
 
-fn standing(repo: &Repo, source: &Source<'_>, stance: &Stance) -> Result<Standing> {
-    Check::new(repo, source, stance, &repo.next_parents()?).standing()?.ok_or_else(not_guarded)
+fn chain_status(repo: &Repo, source: &Source<'_>, baseline: &Baseline) -> Result<ChainStatus> {
+    Check::new(repo, source, baseline, &repo.next_parents()?).chain_status()?.ok_or_else(not_guarded)
 }
 
 fn refusal(source: &Source<'_>, findings: Vec<Finding>) -> Report {

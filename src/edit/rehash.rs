@@ -3,19 +3,20 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Allowed, has_error, now, refusal, standing};
-use crate::check::{Check, Stance};
+use super::{Allowed, chain_status, has_error, now, refusal};
+use crate::check::rules;
+use crate::check::rules::packets::{PacketRules, Tasks};
+use crate::check::{Baseline, Check};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::facts::queue::{self, Queued, State};
-use crate::facts::{self, Roster};
 use crate::files::Plan;
 use crate::report::{Finding, Report, Rule};
-use crate::roster::{HashRecord, RECORD_PATH};
-use crate::rules::packets::{Standard, Tasks};
+use crate::roles::packet;
+use crate::roles::{HashRecord, RECORD_PATH};
+use crate::scan::queue::{self, Queued, State};
+use crate::scan::{self, WorkingTable};
 use crate::source::{Repo, Source, read_if_present, read_named_file};
 use crate::trust::{Chain, Link};
-use crate::{packet, rules};
 
 /// Plans the record that makes `hash` current, and gives it. No hash of a parent commit is lost,
 /// whichever side of a conflict was kept.
@@ -25,7 +26,7 @@ pub(super) fn plan_record(repo: &Repo, hash: Digest, plan: &mut Plan) -> Result<
     let mut record = bytes.as_deref().map(HashRecord::read).unwrap_or_default();
     let mut is_outdated = !record.is_current(&hash);
     for parent in repo.next_parents()? {
-        is_outdated |= facts::read_record(&Source::commit(repo, parent)?, &mut Vec::new())?
+        is_outdated |= scan::read_record(&Source::commit(repo, parent)?, &mut Vec::new())?
             .is_some_and(|theirs| record.absorb(&theirs));
     }
     if is_outdated {
@@ -42,7 +43,7 @@ pub(crate) struct Stamping<'r> {
     /// The disk as it is: a queue that git ignores still has packets to stamp.
     pub(super) disk: Source<'r>,
     chain: Chain,
-    pub(super) roster: Roster,
+    pub(super) roster: WorkingTable,
     findings: Vec<Finding>,
     pub plan: Plan,
 }
@@ -50,19 +51,19 @@ pub(crate) struct Stamping<'r> {
 impl<'r> Stamping<'r> {
     pub fn open(repo: &'r Repo) -> Result<Allowed<Self>> {
         let source = Source::working_tree(repo)?;
-        let stance = Stance::lenient(repo)?;
-        let standing = standing(repo, &source, &stance)?;
-        let (chain, mut findings) = (standing.chain, standing.findings);
+        let baseline = Baseline::lenient(repo)?;
+        let chain_status = chain_status(repo, &source, &baseline)?;
+        let (chain, mut findings) = (chain_status.chain, chain_status.findings);
         let Some(signed) = chain.newest() else { return Ok(Err(refusal(&source, findings))) };
         let policy = &signed.roster.policy;
-        if policy.roster.is_none() {
+        if policy.working_table.is_none() {
             return Err(Error::new("the signed policy names no roster, so there is no hash to record or stamp")
                 .with_help("definitions need no hash: run `agentguard verify`"));
         }
-        let roster = Roster::read(&source, policy, &mut findings)?;
+        let roster = WorkingTable::read(&source, policy, &mut findings)?;
         if let Some(table) = roster.as_ref().and_then(|roster| roster.table.as_ref()) {
             findings.extend(rules::tables::roster(table, signed));
-            let check = Check::new(repo, &source, &stance, &[]);
+            let check = Check::new(repo, &source, &baseline, &[]);
             findings.extend(check.fallback_efforts(table, &policy.tables.roster, signed)?);
         }
         policy.apply_levels(&mut findings);
@@ -82,8 +83,8 @@ impl<'r> Stamping<'r> {
         self.chain.newest().expect("`open` refuses a chain with no roster")
     }
 
-    pub(super) fn standard<'a>(&'a self, record: &'a HashRecord) -> Standard<'a> {
-        Standard::new(&self.roster, record, self.signed(), self.chain.links())
+    pub(super) fn packet_rules<'a>(&'a self, record: &'a HashRecord) -> PacketRules<'a> {
+        PacketRules::new(&self.roster, record, self.signed(), self.chain.links())
     }
 
     pub(super) fn queued(&self, outside: &[PathBuf], problems: &mut Vec<Finding>) -> Result<Vec<Queued>> {
@@ -96,14 +97,14 @@ impl<'r> Stamping<'r> {
         let record = plan_record(self.repo, self.hash(), &mut plan)?;
         let mut findings = Vec::new();
         let queued = outside.map(|outside| self.queued(outside, &mut findings)).transpose()?.unwrap_or_default();
-        let standard = self.standard(&record);
+        let packet_rules = self.packet_rules(&record);
         let files = queue::read(&self.disk, &queued, !self.signed().roster.legacy_packets.is_empty(), &mut findings)?;
         let tasks = Tasks::of(files.iter());
         let mut locations = queued.iter().map(|queued| &queued.file);
         for file in &files {
             let location = locations.find(|found| found.path == file.path).and_then(|found| found.location());
             let Some(location) = location.filter(|_| file.state == State::Live) else { continue };
-            let found = standard.check(file, &tasks);
+            let found = packet_rules.check(file, &tasks);
             if !found.iter().any(|finding| {
                 matches!(finding.rule, Rule::PacketShaStale | Rule::PacketAmbiguous | Rule::PacketUnreadable)
             }) {
@@ -116,7 +117,7 @@ impl<'r> Stamping<'r> {
             let is_recorded = |packet: &packet::Packet| packet.digest().is_some_and(|hash| record.knows(hash));
             match packet::read(file.path, &merged).is_ok_and(|packets| packets.iter().all(is_recorded)) {
                 true => self
-                    .stamp_if_it_passes(&standard, &tasks, file.path, &merged, &mut findings)
+                    .stamp_if_it_passes(&packet_rules, &tasks, file.path, &merged, &mut findings)
                     .into_iter()
                     .for_each(|after| plan.edit_queued(location.to_owned(), before.clone(), after)),
                 false => findings.extend(found),
@@ -145,7 +146,7 @@ impl<'r> Stamping<'r> {
 
     pub(super) fn stamp_if_it_passes(
         &self,
-        standard: &Standard<'_>,
+        packet_rules: &PacketRules<'_>,
         tasks: &Tasks,
         path: &str,
         bytes: &[u8],
@@ -155,7 +156,7 @@ impl<'r> Stamping<'r> {
             packet::read(path, bytes).and_then(|packets| Ok((packets, packet::stamp(path, bytes, self.hash())?)));
         let (packets, stamped) = stamped.map_err(|refusal| findings.push(refusal.finding(path))).ok()?;
         let mut found: Vec<Finding> =
-            packets.iter().flat_map(|packet| standard.check_content(path, packet, tasks, false)).collect();
+            packets.iter().flat_map(|packet| packet_rules.check_content(path, packet, tasks, false)).collect();
         self.signed().roster.policy.apply_levels(&mut found);
         let passes = !has_error(&found);
         findings.extend(found);

@@ -1,22 +1,22 @@
 //! Appends a roster, or co-signs the pending one.
 
-use super::{Allowed, has_error, now, refusal, standing};
-use crate::check::{Check, Stance};
+use super::{Allowed, chain_status, has_error, now, refusal};
+use crate::check::{Baseline, Check};
 use crate::compare::{Change, Comparison, Effect};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::facts::{self, Facts};
 use crate::files::Plan;
 use crate::report::{Finding, Report, Rule};
+use crate::scan::{self, Scan};
 use crate::source::{Repo, Source, Tip};
 use crate::text::joined;
 use crate::trust::{
-    Chain, ChainFiles, Link, POLICY_PATH, Policy, PublicKey, SignedRoster, Signer, roster_path, signature_path,
+    Chain, ChainFiles, Link, POLICY_PATH, Policy, PublicKey, Roster, Signer, roster_path, signature_path,
 };
 
 /// A roster that is ready for a signature.
 pub(crate) struct Proposal {
-    pub roster: SignedRoster,
+    pub roster: Roster,
     pub changes: Vec<Change>,
     /// The roster's bytes, if it is already on disk and only awaits signatures.
     pending: Option<Vec<u8>>,
@@ -25,15 +25,15 @@ pub(crate) struct Proposal {
 
 pub(crate) struct Signing<'r> {
     repo: &'r Repo,
-    stance: Stance,
+    baseline: Baseline,
     pub plan: Plan,
     /// The reasons of the rosters that a rebase drops.
     dropped_reasons: Vec<String>,
 }
 
 impl<'r> Signing<'r> {
-    pub fn new(repo: &'r Repo, stance: Stance) -> Self {
-        Self { repo, stance, plan: Plan::default(), dropped_reasons: Vec::new() }
+    pub fn new(repo: &'r Repo, baseline: Baseline) -> Self {
+        Self { repo, baseline, plan: Plan::default(), dropped_reasons: Vec::new() }
     }
 
     /// Plans to put the base's chain in place of this branch's.
@@ -42,7 +42,7 @@ impl<'r> Signing<'r> {
             Error::new("there is no base with a chain to rebase onto")
                 .with_help("fetch the default branch, or name one with `--base`")
         };
-        let Tip { commit, .. } = self.stance.base.as_ref().ok_or_else(no_base)?;
+        let Tip { commit, .. } = self.baseline.base.as_ref().ok_or_else(no_base)?;
         let (base, root) = (Source::commit(self.repo, *commit)?, self.repo.root()?);
         let theirs = ChainFiles::list(&base, &mut Vec::new())?;
         let landed = Chain::verify(&base, &theirs, 1)?;
@@ -78,8 +78,8 @@ impl<'r> Signing<'r> {
     /// `None` if there is nothing that `key` could add.
     pub fn propose(&mut self, key: &PublicKey, reason: Option<&str>) -> Result<Allowed<Option<Proposal>>> {
         let source = self.repo.working_tree_after(&self.plan)?;
-        let standing = standing(self.repo, &source, &self.stance)?;
-        let (chain, mut problems) = (standing.chain, standing.findings);
+        let chain_status = chain_status(self.repo, &source, &self.baseline)?;
+        let (chain, mut problems) = (chain_status.chain, chain_status.findings);
         let Some(newest) = chain.newest().filter(|_| !has_error(&problems)) else {
             return Ok(Err(refusal(&source, problems)));
         };
@@ -87,10 +87,10 @@ impl<'r> Signing<'r> {
         if newest.awaits.is_some() && !newest.keys.contains(key) {
             return Ok(co_signing(&chain, newest, key, files.bytes_of(&source, newest.roster.serial)?).map(Some));
         }
-        let Some(policy) = facts::read_policy(&source, &mut problems)?.map(|file| file.policy) else {
+        let Some(policy) = scan::read_policy(&source, &mut problems)?.map(|file| file.policy) else {
             return Ok(Err(refusal(&source, problems)));
         };
-        let mut roster = Facts::read(&source, &policy, Some(&newest.roster), &mut problems)?.draft(&policy);
+        let mut roster = Scan::read(&source, &policy, Some(&newest.roster), &mut problems)?.draft(&policy);
         policy.apply_levels(&mut problems);
         roster.legacy_packets = newest.roster.legacy_packets.clone();
         let changes = Comparison::of_rosters(&newest.roster, &roster).finish();
@@ -123,8 +123,8 @@ impl<'r> Signing<'r> {
     pub fn cautions(&self, signer: &Signer) -> Result<Vec<String>> {
         let source = self.repo.working_tree_after(&self.plan)?;
         let chain = Chain::of(&source)?;
-        let mut notes = match facts::read_policy(&source, &mut Vec::new())?.zip(chain.newest()) {
-            Some((file, signed)) => facts::gaps::unguarded(self.repo, &source, &file.policy, &signed.roster.agents)?,
+        let mut notes = match scan::read_policy(&source, &mut Vec::new())?.zip(chain.newest()) {
+            Some((file, signed)) => scan::gaps::unguarded(self.repo, &source, &file.policy, &signed.roster.agents)?,
             None => Vec::new(),
         };
         notes.extend(signer.exposure(self.repo, &source));
@@ -134,13 +134,13 @@ impl<'r> Signing<'r> {
     /// What `verify` would say once the plan is applied.
     pub fn check_after(&self) -> Result<Report> {
         let source = self.repo.working_tree_after(&self.plan)?;
-        Ok(Check::new(self.repo, &source, &self.stance, &self.repo.next_parents()?).run()?.unwrap_or_default())
+        Ok(Check::new(self.repo, &source, &self.baseline, &self.repo.next_parents()?).run()?.unwrap_or_default())
     }
 }
 
 fn co_signing(chain: &Chain, pending: &Link, key: &PublicKey, bytes: Option<Vec<u8>>) -> Allowed<Proposal> {
     let roster = pending.roster.clone();
-    let blank = SignedRoster::blank(roster.policy.clone());
+    let blank = Roster::blank(roster.policy.clone());
     let before = chain.link(roster.serial - 1).map_or(&blank, |link| &link.roster);
     let signer = before
         .policy
@@ -166,7 +166,7 @@ fn untrusted(key: &PublicKey, policy: &Policy) -> Report {
 }
 
 impl Proposal {
-    pub fn first(roster: SignedRoster, signer: String) -> Self {
+    pub fn first(roster: Roster, signer: String) -> Self {
         Self { roster, changes: Vec::new(), pending: None, signer }
     }
 

@@ -5,19 +5,20 @@ use std::path::{Path, PathBuf};
 
 use super::has_error;
 use super::rehash::Stamping;
+use crate::check::rules;
+use crate::check::rules::packets::Tasks;
 use crate::error::{Error, Result};
-use crate::facts;
-use crate::facts::queue::{self, PacketFile, State};
 use crate::files::{Plan, refuse_link_out_of_repository};
 use crate::report::{Finding, Report, Rule};
-use crate::rules::packets::Tasks;
+use crate::roles::packet;
+use crate::scan;
+use crate::scan::queue::{self, PacketFile, State};
 use crate::source::{Globs, read_named_file};
-use crate::{packet, rules};
 
 impl Stamping<'_> {
     pub fn stamp(&mut self, paths: &[PathBuf], outside: &[PathBuf]) -> Result<Report> {
         let mut findings = Vec::new();
-        let record = facts::read_record(&self.disk, &mut findings)?;
+        let record = scan::read_record(&self.disk, &mut findings)?;
         findings.extend(rules::tables::record(&self.roster, record.as_ref()));
         let Some(record) = record.filter(|_| !has_error(&findings)) else { return Ok(self.report(findings, 0)) };
         let mut named = Vec::new();
@@ -39,12 +40,12 @@ impl Stamping<'_> {
             files.iter().filter_map(|file| file.packets.as_ref().ok()).flatten().any(|packet| packet.role.is_none());
         let queued = if lacks_role { self.queued(outside, &mut Vec::new())? } else { Vec::new() };
         let others = queue::read(&self.disk, &queued, false, &mut Vec::new())?;
-        let (standard, tasks) = (self.standard(&record), Tasks::of(files.iter().chain(&others)));
+        let (packet_rules, tasks) = (self.packet_rules(&record), Tasks::of(files.iter().chain(&others)));
         let mut plan = Plan::default();
         for (file, (path, location, bytes)) in files.iter().zip(&named) {
             let hashes = || file.packets.iter().flatten().filter(|packet| packet.hash.is_some());
             let is_record = file.state != State::Live
-                && (standard.is_legacy(file) || hashes().any(|packet| packet.digest() != Some(&self.hash())));
+                && (packet_rules.is_legacy(file) || hashes().any(|packet| packet.digest() != Some(&self.hash())));
             if is_record {
                 let rule = if hashes().all(|packet| packet.digest().is_some_and(|hash| record.knows(hash))) {
                     Rule::PacketShaStale
@@ -56,7 +57,7 @@ impl Stamping<'_> {
                     finding.help("leave it as it is; to issue it again, copy it to a live folder and stamp the copy"),
                 );
             } else if !packet::is_exempt(path, file.state == State::Live, bytes) {
-                self.stamp_if_it_passes(&standard, &tasks, path, bytes, &mut findings)
+                self.stamp_if_it_passes(&packet_rules, &tasks, path, bytes, &mut findings)
                     .into_iter()
                     .for_each(|after| plan.edit_queued(location.clone(), bytes.clone(), after));
             }

@@ -2,10 +2,10 @@
 
 use super::limits::{MAX_NAME_BYTES, too_long};
 use super::{Definition, Harness, Privileges, Setting};
-use crate::model::Assignment;
-use crate::roster::RoleId;
+use crate::facts::RoleId;
+use crate::facts::model::Assignment;
 use crate::source::fold;
-use crate::text::{Flaw, Stated, Text};
+use crate::text::{Flaw, Located, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Purpose {
@@ -77,11 +77,11 @@ impl Input<'_> {
     /// With no `name`, the agent takes the one that its path gives.
     pub fn definition(
         &self,
-        name: Option<Stated<String>>,
+        name: Option<Located<String>>,
         runs_on: Assignment,
         privileges: Privileges,
     ) -> Result<Definition, Flaw> {
-        let name = name.unwrap_or_else(|| Stated::new(self.claim.default_name.clone(), crate::text::Spot::START));
+        let name = name.unwrap_or_else(|| Located::new(self.claim.default_name.clone(), crate::text::Spot::START));
         if name.len() > MAX_NAME_BYTES {
             return Err(too_long(name.at, "the name"));
         }
@@ -123,7 +123,7 @@ pub(super) struct Reading {
     /// Files and folders that this one says are definitions.
     pub references: Vec<(String, Claim)>,
     /// Permissions that every agent of the scope starts from.
-    pub shared_permissions: Vec<Stated<super::permissions::Permission>>,
+    pub shared_permissions: Vec<Located<super::permissions::Permission>>,
     /// The file makes no attempt to be a definition.
     pub is_note: bool,
 }

@@ -11,7 +11,7 @@ use crate::digest::Digest;
 use crate::document::json::{self, Dialect};
 use crate::document::{Node, Value};
 use crate::files::expand_home;
-use crate::text::{Flaw, Stated};
+use crate::text::{Flaw, Located};
 
 const HARNESS: Harness = Harness::ClaudeCode;
 pub(crate) const HOOK_COMMAND: &str = "agentguard hook claude-code";
@@ -62,7 +62,7 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
             let modes = fields.modes(&[("permissionMode", Mode::Permission), ("isolation", Mode::Isolation)]);
             let mut privileges = Privileges { modes, ..privileges(fields) };
             if let Some((key, _)) = fields.entry("tools").filter(|(_, value)| value.is_null()) {
-                privileges.tools.allow = Some(Stated::new(Default::default(), fields.spot(key)));
+                privileges.tools.allow = Some(Located::new(Default::default(), fields.spot(key)));
             }
             if let Some((memory, allowed)) = fields.string("memory").zip(privileges.tools.allow.as_mut()) {
                 for tool in MEMORY_TOOLS {

@@ -46,7 +46,7 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
         // The command line knows an agent by its file name, and VS Code by `name`.
         let mut definition = input.definition(None, runs_on, privileges)?;
         definition.other_name =
-            fields.string("name").filter(|name| crate::roster::RoleId::loosely(name) != definition.role());
+            fields.string("name").filter(|name| crate::facts::RoleId::loosely(name) != definition.role());
         let handoffs = if fields.get("handoffs").is_some_and(Node::is_list) { fields.items("handoffs") } else { &[] };
         for handoff in handoffs.iter().map(|handoff| fields.within(handoff)) {
             let mut target = handoff.string("agent").map_or_else(String::new, |agent| agent.value);

@@ -4,7 +4,7 @@ use super::claim::{Claim, Depth, Input, Reading};
 use super::fields::read_markdown;
 use super::header::Style;
 use super::{Harness, Mode, Privileges, Reader};
-use crate::text::{Flaw, Stated};
+use crate::text::{Flaw, Located};
 
 const HARNESS: Harness = Harness::Cursor;
 
@@ -30,11 +30,11 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
 }
 
 /// `id[effort=high,context=300k]` gives the id and the effort.
-fn split_options(model: Stated<String>) -> (Stated<String>, Option<Stated<String>>) {
+fn split_options(model: Located<String>) -> (Located<String>, Option<Located<String>>) {
     let Some((id, options)) = model.strip_suffix(']').and_then(|rest| rest.split_once('[')) else {
         return (model, None);
     };
     let mut pairs = options.rsplit(',').filter_map(|option| option.split_once('='));
     let effort = pairs.find(|(name, _)| ["effort", "reasoning"].contains(&name.trim())).map(|(_, level)| level);
-    (Stated::new(id.to_owned(), model.at), effort.map(|level| Stated::new(level.to_owned(), model.at)))
+    (Located::new(id.to_owned(), model.at), effort.map(|level| Located::new(level.to_owned(), model.at)))
 }

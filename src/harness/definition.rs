@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::permissions::Permission;
 use super::{Harness, Mode, Setting, Tools};
 use crate::digest::Digest;
-use crate::model::Assignment;
-use crate::roster::RoleId;
+use crate::facts::RoleId;
+use crate::facts::model::Assignment;
 use crate::stored::is_default;
-use crate::text::{Flaw, Stated};
+use crate::text::{Flaw, Located};
 
 /// The definitions and settings of a tree.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -44,10 +44,10 @@ pub(crate) struct Definition {
     pub harness: Harness,
     /// The project's folder (empty at the top), `plugin:NAME`, or `folder:PATH` under a policy glob.
     pub scope: String,
-    pub name: Stated<String>,
+    pub name: Located<String>,
     /// A second name, by which some of the harness's clients know it.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub other_name: Option<Stated<String>>,
+    pub other_name: Option<Located<String>>,
     /// Where it was; a moved file keeps its floor.
     pub path: String,
     pub runs_on: Assignment,
@@ -90,13 +90,13 @@ pub(crate) struct Privileges {
     pub tools_by_provider: BTreeMap<String, Tools>,
     /// Rules in order; the last that matches wins.
     #[serde(skip_serializing_if = "is_default")]
-    pub permissions: Vec<Stated<Permission>>,
+    pub permissions: Vec<Located<Permission>>,
     #[serde(skip_serializing_if = "is_default")]
-    pub modes: BTreeMap<Mode, Stated<String>>,
+    pub modes: BTreeMap<Mode, Located<String>>,
     /// The digest of each hook, by event.
     #[serde(skip_serializing_if = "is_default")]
-    pub hooks: BTreeMap<String, Stated<BTreeSet<Digest>>>,
+    pub hooks: BTreeMap<String, Located<BTreeSet<Digest>>>,
     /// The digest of each server's configuration, by name.
     #[serde(skip_serializing_if = "is_default")]
-    pub mcp_servers: BTreeMap<String, Stated<BTreeSet<Digest>>>,
+    pub mcp_servers: BTreeMap<String, Located<BTreeSet<Digest>>>,
 }

@@ -9,8 +9,8 @@ use super::limits::MAX_NAMES;
 use super::{Definition, Mode, Tools};
 use crate::digest::Digest;
 use crate::document::Node;
-use crate::model::{Assignment, Effort, MAX_FALLBACKS, Model};
-use crate::text::{Flaw, Spot, Stated, Text};
+use crate::facts::model::{Assignment, Effort, MAX_FALLBACKS, Model};
+use crate::text::{Flaw, Located, Spot, Text};
 
 #[derive(Clone, Copy)]
 pub(super) struct Fields<'a> {
@@ -118,7 +118,7 @@ impl<'a> Fields<'a> {
         self.get(name).filter(|value| value.is_map()).map(|map| self.within(map))
     }
 
-    pub fn string(&self, name: &str) -> Option<Stated<String>> {
+    pub fn string(&self, name: &str) -> Option<Located<String>> {
         let value = self.get(name)?;
         if value.is_map() || value.is_list() {
             self.flag_misread(
@@ -127,18 +127,18 @@ impl<'a> Fields<'a> {
                 format!("write `{name}: VALUE`"),
             );
         }
-        self.stated(value)
+        self.located(value)
     }
 
-    fn stated(&self, node: &Node<'_>) -> Option<Stated<String>> {
+    fn located(&self, node: &Node<'_>) -> Option<Located<String>> {
         node.text()
             .map(str::trim)
             .filter(|text| !text.is_empty())
-            .map(|text| Stated::new(text.to_owned(), self.spot(node)))
+            .map(|text| Located::new(text.to_owned(), self.spot(node)))
     }
 
     /// One string, or a list of them.
-    pub fn strings(&self, name: &str) -> Vec<Stated<String>> {
+    pub fn strings(&self, name: &str) -> Vec<Located<String>> {
         let read = |value: &Node<'_>| {
             if value.is_map() || value.is_list() {
                 self.flag_misread(
@@ -147,7 +147,7 @@ impl<'a> Fields<'a> {
                     format!("write `{name}` as a list of names"),
                 );
             }
-            self.stated(value)
+            self.located(value)
         };
         self.items(name).iter().filter_map(read).collect()
     }
@@ -171,11 +171,11 @@ impl<'a> Fields<'a> {
     /// The first of `models` is the primary, and the rest are its fallbacks.
     pub fn assignment(
         &self,
-        models: impl IntoIterator<Item = Stated<String>>,
-        effort: Option<Stated<String>>,
+        models: impl IntoIterator<Item = Located<String>>,
+        effort: Option<Located<String>>,
     ) -> Assignment {
-        let mut models = models.into_iter().map(|model| Stated::new(Model::new(&model), model.at));
-        let effort = effort.map(|effort| Stated::new(Effort::new(&effort), effort.at));
+        let mut models = models.into_iter().map(|model| Located::new(Model::new(&model), model.at));
+        let effort = effort.map(|effort| Located::new(Effort::new(&effort), effort.at));
         let primary = models.next().unwrap_or_default();
         let fallbacks = models.by_ref().take(MAX_FALLBACKS).collect();
         if let Some(excess) = models.next() {
@@ -192,27 +192,27 @@ impl<'a> Fields<'a> {
             if names.is_none() {
                 self.flag_too_many(at, MAX_NAMES, "names");
             }
-            Some(Stated::new(names.unwrap_or_default(), at))
+            Some(Located::new(names.unwrap_or_default(), at))
         };
         Tools::new(listed(allow), deny.and_then(listed))
     }
 
-    pub fn modes(&self, keys: &[(&str, Mode)]) -> BTreeMap<Mode, Stated<String>> {
+    pub fn modes(&self, keys: &[(&str, Mode)]) -> BTreeMap<Mode, Located<String>> {
         let read = |(name, mode): &(&str, Mode)| {
             let value = self.get(name)?;
             let word = value.text().filter(|word| mode.knows(word));
             let stored = word.map_or_else(|| format!("sha256:{}", digest_of(value)), str::to_owned);
             Some((
                 *mode,
-                Stated::new(stored, if word.is_some() { self.spot(value) } else { self.spot(value).unquoted() }),
+                Located::new(stored, if word.is_some() { self.spot(value) } else { self.spot(value).unquoted() }),
             ))
         };
         keys.iter().filter_map(read).collect()
     }
 
     /// Hooks by event, or servers by name. Only digests are kept, since these hold secrets.
-    pub fn digests(&self, name: &str) -> BTreeMap<String, Stated<BTreeSet<Digest>>> {
-        let mut digests: BTreeMap<String, Stated<BTreeSet<Digest>>> = BTreeMap::new();
+    pub fn digests(&self, name: &str) -> BTreeMap<String, Located<BTreeSet<Digest>>> {
+        let mut digests: BTreeMap<String, Located<BTreeSet<Digest>>> = BTreeMap::new();
         for item in self.items(name) {
             // A bare name refers to a server that is configured elsewhere.
             let is_name = |text: &&str| {
@@ -225,7 +225,7 @@ impl<'a> Fields<'a> {
             };
             for (label, key, entry) in entries {
                 let parts = if entry.is_list() { entry.items() } else { std::slice::from_ref(entry) };
-                let stated = || Stated::new(BTreeSet::new(), self.spot(key).unquoted());
+                let stated = || Located::new(BTreeSet::new(), self.spot(key).unquoted());
                 digests.entry(label.to_owned()).or_insert_with(stated).value.extend(parts.iter().map(digest_of));
             }
         }

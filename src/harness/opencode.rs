@@ -10,9 +10,9 @@ use super::permissions::{Action, MAX_RULES, Permission, weight_of};
 use super::{Definition, Harness, Privileges, Reader};
 use crate::document::Node;
 use crate::document::json::{self, Dialect};
-use crate::model::Assignment;
+use crate::facts::model::Assignment;
 use crate::report::{Finding, Rule};
-use crate::text::{Flaw, Spot, Stated};
+use crate::text::{Flaw, Located, Spot};
 
 const HARNESS: Harness = Harness::Opencode;
 pub(crate) const OPENCODE_MODES: &[&str] = &["primary", "subagent", "all"];
@@ -41,7 +41,11 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     let (reading, misread) = Fields::read(input.text, &root, |fields| {
         let mut definitions = Vec::new();
         for (name, key, entry) in fields.get("agent").map(Node::entries).unwrap_or_default() {
-            definitions.push(agent(input, fields.within(entry), Some(Stated::new(name.to_owned(), fields.spot(key))))?);
+            definitions.push(agent(
+                input,
+                fields.within(entry),
+                Some(Located::new(name.to_owned(), fields.spot(key))),
+            )?);
         }
         Ok(Reading { definitions, shared_permissions: permissions(fields)?, ..Reading::default() })
     });
@@ -51,7 +55,7 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     reading.map(|reading| Reading { settings, misread, ..reading })
 }
 
-fn agent(input: &Input<'_>, fields: Fields<'_>, name: Option<Stated<String>>) -> Result<Definition, Flaw> {
+fn agent(input: &Input<'_>, fields: Fields<'_>, name: Option<Located<String>>) -> Result<Definition, Flaw> {
     if let Some(mode) = fields.string("mode").filter(|mode| !OPENCODE_MODES.contains(&mode.as_str())) {
         return Err(Flaw::new(mode.at, "unknown mode, so OpenCode rejects the file", "use primary, subagent or all"));
     }
@@ -62,7 +66,7 @@ fn agent(input: &Input<'_>, fields: Fields<'_>, name: Option<Stated<String>>) ->
 }
 
 /// The older map of booleans, then `permission`, then the newer `permissions` list.
-fn permissions(fields: Fields<'_>) -> Result<Vec<Stated<Permission>>, Flaw> {
+fn permissions(fields: Fields<'_>) -> Result<Vec<Located<Permission>>, Flaw> {
     let mut rules = Vec::new();
     let mut add = |tool: &str, pattern: &str, action: &Node<'_>| {
         let at = fields.spot(action);
@@ -86,7 +90,7 @@ fn permissions(fields: Fields<'_>) -> Result<Vec<Stated<Permission>>, Flaw> {
         if tool.len() + pattern.len() > MAX_NAME_BYTES {
             return Err(too_long(at, "the rule"));
         }
-        rules.push(Stated::new(Permission { tool: tool.to_owned(), pattern: pattern.to_owned(), action }, at));
+        rules.push(Located::new(Permission { tool: tool.to_owned(), pattern: pattern.to_owned(), action }, at));
         if rules.len() > MAX_RULES {
             return Err(Flaw::limit(at, format!("more than {MAX_RULES} permission rules"), "use wildcards"));
         }
@@ -114,7 +118,7 @@ fn permissions(fields: Fields<'_>) -> Result<Vec<Stated<Permission>>, Flaw> {
 /// limit that was reached.
 pub(super) fn merge(readings: &mut [(String, Reading)], scope_of: impl Fn(usize) -> String) -> Option<Finding> {
     let is_ours = |definition: &Definition| definition.harness == HARNESS;
-    let mut shared: HashMap<String, Vec<Stated<Permission>>> = HashMap::new();
+    let mut shared: HashMap<String, Vec<Located<Permission>>> = HashMap::new();
     let mut in_markdown = HashMap::new();
     for (index, (path, reading)) in readings.iter().enumerate() {
         if !reading.shared_permissions.is_empty() {
@@ -164,8 +168,8 @@ fn is_configuration(path: &str) -> bool {
 }
 
 /// A value from another file has no place in this one.
-fn elsewhere<T: Clone>(stated: &Stated<T>) -> Stated<T> {
-    Stated::new(stated.value.clone(), Spot::default())
+fn elsewhere<T: Clone>(stated: &Located<T>) -> Located<T> {
+    Located::new(stated.value.clone(), Spot::default())
 }
 
 fn fill_in(file: &mut Definition, configured: &Definition) {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::tools::{Gain, is_harmless, wildcard_covers};
-use crate::text::{Spot, Stated};
+use crate::text::{Located, Spot};
 
 /// Beyond this many rules for one tool, where two patterns overlap is not probed.
 const MAX_CROSSED: usize = 64;
@@ -29,7 +29,7 @@ pub(crate) enum Action {
 }
 
 /// What it costs to keep these rules.
-pub(super) fn weight_of(rules: &[Stated<Permission>]) -> usize {
+pub(super) fn weight_of(rules: &[Located<Permission>]) -> usize {
     rules.iter().map(|rule| 1 + (rule.tool.len() + rule.pattern.len()) / 64).sum()
 }
 
@@ -53,7 +53,7 @@ impl Tries {
 
 /// What `new` lets through more easily than `old`, found by trying each rule's own pattern on both.
 /// Once no tries are left, any change counts as a gain.
-pub(crate) fn widest_gains(new: &[Stated<Permission>], old: &[Stated<Permission>], tries: &mut Tries) -> Vec<Gain> {
+pub(crate) fn widest_gains(new: &[Located<Permission>], old: &[Located<Permission>], tries: &mut Tries) -> Vec<Gain> {
     if new == old {
         return Vec::new();
     }
@@ -73,7 +73,7 @@ pub(crate) fn widest_gains(new: &[Stated<Permission>], old: &[Stated<Permission>
 }
 
 /// Both lists, less what they start and end with alike. Only what one of these matches can be decided otherwise.
-fn changed_rules(new: &[Stated<Permission>], old: &[Stated<Permission>]) -> Vec<Stated<Permission>> {
+fn changed_rules(new: &[Located<Permission>], old: &[Located<Permission>]) -> Vec<Located<Permission>> {
     let start = new.iter().zip(old).take_while(|(now, before)| now == before).count();
     let (new, old) = (&new[start..], &old[start..]);
     let end = new.iter().rev().zip(old.iter().rev()).take_while(|(now, before)| now == before).count();
@@ -82,9 +82,9 @@ fn changed_rules(new: &[Stated<Permission>], old: &[Stated<Permission>]) -> Vec<
 
 fn gain_in(
     tool: &str,
-    new: &[Stated<Permission>],
-    old: &[Stated<Permission>],
-    changed: &[Stated<Permission>],
+    new: &[Located<Permission>],
+    old: &[Located<Permission>],
+    changed: &[Located<Permission>],
     tries: &mut Tries,
 ) -> Result<Option<Gain>, NoTriesLeft> {
     tries.take(weight_of(new) + weight_of(old))?;
@@ -118,11 +118,11 @@ fn gain_in(
     Ok(None)
 }
 
-fn rules_for<'a>(rules: &'a [Stated<Permission>], tool: &str) -> Vec<&'a Stated<Permission>> {
+fn rules_for<'a>(rules: &'a [Located<Permission>], tool: &str) -> Vec<&'a Located<Permission>> {
     rules.iter().filter(|rule| wildcard_covers(&rule.tool, tool)).collect()
 }
 
-fn decide<'a>(rules: &[&'a Stated<Permission>], tool: &str, probe: &str) -> (Action, Option<&'a Stated<Permission>>) {
+fn decide<'a>(rules: &[&'a Located<Permission>], tool: &str, probe: &str) -> (Action, Option<&'a Located<Permission>>) {
     let rule = rules.iter().rev().find(|rule| wildcard_covers(&rule.pattern, probe)).copied();
     let default = if ["external_directory", "doom_loop"].contains(&tool) { Action::Ask } else { Action::Allow };
     (rule.map_or(default, |rule| rule.action), rule)

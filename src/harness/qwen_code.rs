@@ -5,7 +5,7 @@ use super::fields::{Fields, read_markdown};
 use super::header::Style;
 use super::{Harness, Mode, Privileges, Reader, claude_code};
 use crate::document::json::{self, Dialect};
-use crate::text::{Flaw, Stated};
+use crate::text::{Flaw, Located};
 
 const HARNESS: Harness = Harness::QwenCode;
 
@@ -49,7 +49,7 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
 }
 
 /// `approvalMode`, or else what Qwen Code makes of Claude Code's `permissionMode`.
-fn approval_mode(fields: Fields<'_>) -> Result<Option<Stated<String>>, Flaw> {
+fn approval_mode(fields: Fields<'_>) -> Result<Option<Located<String>>, Flaw> {
     match fields.string("approvalMode") {
         Some(mode) if Mode::Approval.knows(&mode) => Ok(Some(mode)),
         Some(mode) => Err(Flaw::new(
@@ -65,7 +65,7 @@ fn approval_mode(fields: Fields<'_>) -> Result<Option<Stated<String>>, Flaw> {
                 "bypassPermissions" => "yolo",
                 _ => return None,
             };
-            Some(Stated::new(bridged.to_owned(), mode.at))
+            Some(Located::new(bridged.to_owned(), mode.at))
         })),
     }
 }

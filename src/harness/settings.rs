@@ -10,8 +10,8 @@ use super::claim::Input;
 use super::fields::digest_of;
 use super::limits::{MAX_NAME_BYTES, MAX_SETTINGS, too_long};
 use crate::document::{MAX_NODES, Node, Value, too_many_nodes};
-use crate::model::{Effort, Model};
-use crate::text::{Flaw, Spot, Stated};
+use crate::facts::model::{Effort, Model};
+use crate::text::{Flaw, Located, Spot};
 
 pub(super) const HOOK_KEY: &str = "hooks.agentguard";
 pub(super) const HOOKS_DROPPED_KEY: &str = "hooks.dropped";
@@ -24,7 +24,7 @@ pub(crate) struct Setting {
     /// Nested keys are joined by dots.
     pub key: String,
     /// A model name or plain switch as written, and anything else as `sha256:` and its digest.
-    pub value: Stated<String>,
+    pub value: Located<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -60,7 +60,7 @@ impl Input<'_> {
             harness: self.claim.harness,
             path: self.path.to_owned(),
             key: key.to_owned(),
-            value: Stated::new(value, at),
+            value: Located::new(value, at),
         }
     }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Harness;
 use super::limits::MAX_NAMES;
 use crate::stored::is_default;
-use crate::text::{Spot, Stated};
+use crate::text::{Located, Spot};
 
 const MAX_LIST_BYTES: usize = 64 << 10;
 
@@ -17,10 +17,10 @@ const MAX_LIST_BYTES: usize = 64 << 10;
 pub(crate) struct Tools {
     /// Absent where every tool is allowed.
     #[serde(skip_serializing_if = "is_default")]
-    pub allow: Option<Stated<BTreeSet<String>>>,
+    pub allow: Option<Located<BTreeSet<String>>>,
     /// Wins over `allow`.
     #[serde(skip_serializing_if = "is_default")]
-    pub deny: Stated<BTreeSet<String>>,
+    pub deny: Located<BTreeSet<String>>,
 }
 
 /// Something that one list allows and another does not.
@@ -31,12 +31,12 @@ pub(crate) struct Gain {
 }
 
 impl Tools {
-    pub(super) fn new(allow: Option<Stated<BTreeSet<String>>>, deny: Option<Stated<BTreeSet<String>>>) -> Self {
+    pub(super) fn new(allow: Option<Located<BTreeSet<String>>>, deny: Option<Located<BTreeSet<String>>>) -> Self {
         Self { allow: allow.filter(|tools| !tools.contains("*")), deny: deny.unwrap_or_default() }
     }
 
     /// Commas and spaces separate tools, except inside brackets.
-    pub(crate) fn split(entries: &[Stated<String>]) -> BTreeSet<String> {
+    pub(crate) fn split(entries: &[Located<String>]) -> BTreeSet<String> {
         let mut depth = 0_usize;
         let mut is_separator = |c: char| {
             depth = if c == '(' { depth + 1 } else { depth.saturating_sub(usize::from(c == ')')) };
@@ -48,7 +48,7 @@ impl Tools {
     }
 
     /// `None` for a list that is too long to compare with another.
-    pub(super) fn split_within_limit(entries: &[Stated<String>]) -> Option<BTreeSet<String>> {
+    pub(super) fn split_within_limit(entries: &[Located<String>]) -> Option<BTreeSet<String>> {
         let bytes: usize = entries.iter().map(|entry| entry.len()).sum();
         (bytes <= MAX_LIST_BYTES).then(|| Self::split(entries)).filter(|list| names_in(list) <= MAX_NAMES)
     }

@@ -2,16 +2,18 @@
 
 use std::path::Path;
 
+use crate::check::runtime;
 use crate::compare::Comparison;
 use crate::digest::Digest;
+use crate::facts::model::{Assignment, Model, Verdict};
 use crate::harness::{Agents, Claim, Found};
-use crate::model::{Assignment, Model, Verdict};
+use crate::lint;
 use crate::report::{self, Finding};
-use crate::roster::{HashRecord, Layout, Table};
+use crate::roles::packet;
+use crate::roles::{HashRecord, Layout, Table};
 use crate::source::{File, Source};
-use crate::text::{Spot, Stated};
+use crate::text::{Located, Spot};
 use crate::trust::{Chain, PolicyFile, Profile, PublicKey, roster_path};
-use crate::{lint, packet, runtime};
 
 /// Feeds bytes to a reader.
 type Target = fn(&[u8]);
@@ -93,7 +95,7 @@ fn models(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let (a, b) = text.split_once('\n').unwrap_or((&text, "opus"));
     let judge = |floor: &str, found: &str| {
-        Assignment::new(Stated::new(Model::new(floor), Spot::START), None, Vec::new()).judge(&Model::new(found), &[])
+        Assignment::new(Located::new(Model::new(floor), Spot::START), None, Vec::new()).judge(&Model::new(found), &[])
     };
     assert_eq!(judge(a, Model::new(a).as_str()), Verdict::Same);
     assert!(judge(a, b) != Verdict::Stronger || judge(b, a) != Verdict::Stronger);

@@ -1,7 +1,7 @@
 //! The Markdown under a definition's header.
 
 use crate::report::{Finding, Rule};
-use crate::text::{Piece, Spot, Stated, Text};
+use crate::text::{Located, Piece, Spot, Text};
 
 const ENGLISH: [&str; 16] =
     ["the", "and", "you", "your", "for", "with", "that", "are", "is", "to", "of", "when", "this", "from", "not", "or"];
@@ -14,7 +14,7 @@ const FOREIGN: [&str; 32] = [
 pub(super) struct Body<'a> {
     pub start: Spot,
     /// Each heading with its level.
-    pub headings: Vec<(usize, Stated<&'a str>)>,
+    pub headings: Vec<(usize, Located<&'a str>)>,
     open_fence: Option<Spot>,
     prose: Vec<&'a str>,
 }
@@ -38,10 +38,10 @@ impl<'a> Body<'a> {
                 (Some(open), _) => fence = fence.filter(|_| !(run.text.starts_with(open.text) && rest.is_empty())),
                 (None, b'`' | b'~') if run.text.len() >= 3 && !rest.contains('`') => fence = Some(run),
                 (None, b'#') if rest.starts_with([' ', '\t']) => {
-                    body.headings.push((run.text.len(), file.stated(rest.trim(), line.range())))
+                    body.headings.push((run.text.len(), file.located(rest.trim(), line.range())))
                 }
                 (None, b'=') if rest.is_empty() => {
-                    body.headings.extend(before.map(|title| (1, file.stated(title.text, title.range()))))
+                    body.headings.extend(before.map(|title| (1, file.located(title.text, title.range()))))
                 }
                 _ => body.prose.extend(keeps_prose.then_some(line.text)),
             }

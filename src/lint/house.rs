@@ -3,8 +3,8 @@
 use super::body::Body;
 use super::colour::{self, COLOURS, house_colour};
 use super::{Document, Linted, select};
+use crate::facts::RoleId;
 use crate::report::{Finding, Rule};
-use crate::roster::RoleId;
 use crate::text::joined;
 
 const MAX_DESCRIPTION_CHARS: usize = 200;

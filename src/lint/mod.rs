@@ -42,7 +42,7 @@ pub(crate) struct Linted {
     pub additions: Vec<String>,
     pub findings: Vec<Finding>,
     /// The skills that it preloads.
-    skills: Vec<crate::text::Stated<String>>,
+    skills: Vec<crate::text::Located<String>>,
 }
 
 /// A definition's keys, and the text that their places refer to.

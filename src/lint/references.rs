@@ -6,7 +6,7 @@ use super::{Document, Linted};
 use crate::harness::Harness;
 use crate::harness::claude_code::MEMORY_TOOLS;
 use crate::report::{Finding, Rule};
-use crate::text::{Stated, nearest};
+use crate::text::{Located, nearest};
 use crate::trust::Profile;
 
 const CLAUDE_TOOLS: &[&str] = &[
@@ -108,7 +108,7 @@ pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Lint
         skills.map_or(&[][..], |skills| if skills.is_list() { skills.items() } else { std::slice::from_ref(skills) })
     {
         let names = entry.text().unwrap_or_default().split([',', ' ']).filter(|name| !name.is_empty());
-        linted.skills.extend(names.map(|name| document.text.stated(name.to_owned(), entry.range.clone())));
+        linted.skills.extend(names.map(|name| document.text.located(name.to_owned(), entry.range.clone())));
     }
     let Some(definition) = &linted.definition else { return };
     let mut report = |rule, at, message: String, help: String| {
@@ -191,7 +191,7 @@ pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Lint
 impl Linted {
     /// Looks for each preloaded skill in the folders above `location`, and among the user's own.
     pub fn check_skills(&mut self, location: &Path) {
-        let exists = |skill: &Stated<String>| {
+        let exists = |skill: &Located<String>| {
             let homes = location
                 .ancestors()
                 .skip(1)

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use super::Linted;
 use super::namesakes::mark_duplicates;
 use crate::error::{Error, Result};
-use crate::facts::read_policy;
 use crate::files::expand_home;
 use crate::harness::{Claim, Found, Harness, Purpose, Search, header::looks_like_an_agent, is_among_other_kinds};
 use crate::report::Finding;
+use crate::scan::read_policy;
 use crate::source::{Except, File, Globs, Repo, Source, in_parallel, read_file_within_limit, read_named_file};
 use crate::trust::{Policy, Profile};
 

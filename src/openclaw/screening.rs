@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::agent::{AgentFile, found_at};
 use super::sources::Sources;
-use crate::check::Stance;
+use crate::check::Baseline;
+use crate::check::rules;
+use crate::check::runtime::gate::Gate;
 use crate::error::Result;
 use crate::harness::{Agents, Claim, Harness};
 use crate::report::{Finding, Rule};
-use crate::rules;
-use crate::runtime::gate::Gate;
 use crate::source::Repo;
 
 /// Remembers, for each folder that was asked about, whether it is the top of a guarded repository.
@@ -36,7 +36,7 @@ fn is_guarded_top(folder: &Path) -> Result<bool> {
     let has_chain = folder.join(".agentguard").exists();
     match (has_chain || folder.join(".git").exists()).then(|| Repo::around(folder)) {
         Some(Ok(repo)) if repo.root().is_ok_and(|root| root == folder) => {
-            Ok(Gate::open(&repo, &Stance::lenient(&repo)?, &[])?.is_some())
+            Ok(Gate::open(&repo, &Baseline::lenient(&repo)?, &[])?.is_some())
         }
         Some(Err(error)) if has_chain => Err(error),
         _ => Ok(false),
@@ -63,7 +63,7 @@ pub(super) fn screen(sources: &mut Sources, folders: &[PathBuf]) -> Result<()> {
     }
     for (root, mut files) in by_root {
         let repo = Repo::around(&root)?;
-        let Some(gate) = Gate::open(&repo, &Stance::lenient(&repo)?, &[])? else { continue };
+        let Some(gate) = Gate::open(&repo, &Baseline::lenient(&repo)?, &[])? else { continue };
         let broken = gate.trust.iter().find(|finding| finding.is_error());
         let findings = match (broken, gate.signed()) {
             (None, Some(signed)) => check(&repo, signed, &files),

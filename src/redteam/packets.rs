@@ -1,13 +1,13 @@
 //! The guard's part in a run: which model may review, and a record of each call.
 
 use super::ROLE;
-use crate::check::Stance;
+use crate::check::Baseline;
+use crate::check::runtime::gate::Gate;
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::packet::HASH_KEY;
+use crate::facts::RoleId;
 use crate::report::{Report, Rule};
-use crate::roster::RoleId;
-use crate::runtime::gate::Gate;
+use crate::roles::packet::HASH_KEY;
 use crate::source::Repo;
 
 const DEFAULT_MODEL: &str = "opus";
@@ -24,7 +24,7 @@ pub(crate) struct Clearance {
 impl Clearance {
     /// The refusal is the gate's own report.
     pub fn obtain(repo: Option<&Repo>, wanted: Option<&str>) -> Result<Result<Self, Report>> {
-        let gate = repo.map(|repo| Gate::open(repo, &Stance::lenient(repo)?, &[])).transpose()?.flatten();
+        let gate = repo.map(|repo| Gate::open(repo, &Baseline::lenient(repo)?, &[])).transpose()?.flatten();
         let Some(gate) = gate else {
             return Ok(Ok(Self {
                 model: wanted.unwrap_or(DEFAULT_MODEL).to_owned(),

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
-use crate::roster::RoleId;
+use crate::facts::RoleId;
 use crate::source::Source;
 use crate::text::joined;
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::evidence::{Place, Searchable, is_hedged};
 use super::persona::Persona;
-use crate::roster::RoleId;
+use crate::facts::RoleId;
 
 const MAX_FINDINGS_PER_ANSWER: usize = 200;
 
@@ -22,7 +22,7 @@ pub(crate) enum Gravity {
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Standing {
+pub(crate) enum ChainStatus {
     /// Its quote is there, and nobody has debated it.
     Verified,
     Sustained,
@@ -44,7 +44,7 @@ pub(crate) struct Issue {
     pub problem: String,
     pub fix: String,
     pub place: Option<Place>,
-    pub status: Standing,
+    pub status: ChainStatus,
     pub defence: Option<String>,
     /// The reviewer's answer to the defence.
     pub reply: Option<String>,
@@ -52,11 +52,11 @@ pub(crate) struct Issue {
 
 impl Issue {
     pub fn is_discarded(&self) -> bool {
-        matches!(self.status, Standing::Invented | Standing::Hedged | Standing::Malformed)
+        matches!(self.status, ChainStatus::Invented | ChainStatus::Hedged | ChainStatus::Malformed)
     }
 
     pub fn counts(&self) -> bool {
-        matches!(self.status, Standing::Verified | Standing::Sustained | Standing::Contested)
+        matches!(self.status, ChainStatus::Verified | ChainStatus::Sustained | ChainStatus::Contested)
     }
 }
 
@@ -132,10 +132,10 @@ impl Part {
             let place = artifact
                 .locate(quote, finding["lines"][0].as_u64().or(finding["lines"].as_u64()).unwrap_or(0) as usize);
             let status = match place {
-                _ if severity.is_none() || title.is_empty() || category.is_empty() => Standing::Malformed,
-                None => Standing::Invented,
-                Some(_) if is_hedged(&title, &problem, quote) => Standing::Hedged,
-                Some(_) => Standing::Verified,
+                _ if severity.is_none() || title.is_empty() || category.is_empty() => ChainStatus::Malformed,
+                None => ChainStatus::Invented,
+                Some(_) if is_hedged(&title, &problem, quote) => ChainStatus::Hedged,
+                Some(_) => ChainStatus::Verified,
             };
             let id = section
                 .map_or_else(|| format!("{lens}-{number}"), |section| format!("{lens}-{}.{number}", section + 1));
@@ -170,7 +170,7 @@ impl Part {
 
     pub(super) fn is_baseless(&self) -> bool {
         !self.issues.is_empty()
-            && self.issues.iter().all(|issue| matches!(issue.status, Standing::Invented | Standing::Malformed))
+            && self.issues.iter().all(|issue| matches!(issue.status, ChainStatus::Invented | ChainStatus::Malformed))
     }
 }
 

@@ -10,7 +10,7 @@ use super::review::{Grade, Issue, Review};
 use super::synthesis::{self, Merged, Synthesis};
 use super::{prompts, sections};
 use crate::error::{Context, Error, Result};
-use crate::roster::RoleId;
+use crate::facts::RoleId;
 use crate::text::word_for;
 
 pub(super) const RECORD_FILE: &str = "run.json";

@@ -82,7 +82,7 @@ impl Runner {
 
     pub fn command(&self, model: &str, has_shell: bool) -> Vec<String> {
         // A roster may say `Opus 4.7`, and Claude Code knows only `claude-opus-4-7`.
-        let parsed = crate::model::Model::new(model);
+        let parsed = crate::facts::model::Model::new(model);
         let is_own_spelling =
             parsed.is_alias() || model.contains("anthropic.") || (model.starts_with("claude-") && !model.contains('.'));
         let is_respelt = self.name == "claude" && !is_own_spelling;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::artifact::{Artifact, Line};
-use crate::roster::RoleId;
+use crate::facts::RoleId;
 
 const MAX_WHOLE_LINES: usize = 1500;
 const SECTION_LINES: usize = 1000;

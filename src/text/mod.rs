@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 pub(crate) use edit::{line_end_of, splice};
-pub(crate) use spot::{Flaw, Spot, Stated};
+pub(crate) use spot::{Flaw, Located, Spot};
 pub(crate) use words::{counted, joined, nearest, shell_word, word_for};
 
 pub(crate) const BOM: &[u8] = b"\xEF\xBB\xBF";
@@ -96,8 +96,8 @@ impl<'a> Text<'a> {
         edits.into_iter().map(|(range, new)| (range.start + self.bom_len..range.end + self.bom_len, new)).collect()
     }
 
-    pub fn stated<T>(&self, value: T, range: Range<usize>) -> Stated<T> {
-        Stated::new(value, self.spot(range))
+    pub fn located<T>(&self, value: T, range: Range<usize>) -> Located<T> {
+        Located::new(value, self.spot(range))
     }
 
     fn line_index(&self, offset: usize) -> usize {

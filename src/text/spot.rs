@@ -26,25 +26,25 @@ impl Spot {
 /// A value and where a file states it. Only the value is compared and stored.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
-pub(crate) struct Stated<T> {
+pub(crate) struct Located<T> {
     pub value: T,
     #[serde(skip)]
     pub at: Spot,
 }
 
-impl<T> Stated<T> {
+impl<T> Located<T> {
     pub fn new(value: T, at: Spot) -> Self {
         Self { value, at }
     }
 }
 
-impl<T: PartialEq> PartialEq for Stated<T> {
+impl<T: PartialEq> PartialEq for Located<T> {
     fn eq(&self, other: &Self) -> bool {
         self.value == other.value
     }
 }
 
-impl<T> Deref for Stated<T> {
+impl<T> Deref for Located<T> {
     type Target = T;
 
     fn deref(&self) -> &T {

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::signed::Unreadable;
-use super::{Link, PublicKey, SignedRoster};
+use super::{Link, PublicKey, Roster};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
+use crate::facts::RoleId;
 use crate::report::Finding;
-use crate::roster::RoleId;
 use crate::source::{File, Globs, Source};
 
 pub(crate) const ROSTERS_PATH: &str = ".agentguard/rosters";
@@ -82,7 +82,7 @@ impl ChainFiles {
     /// One roster with the keys that signed it, whether or not anyone trusts them.
     pub fn read(&self, source: &Source<'_>, serial: u32) -> Result<Result<Link, String>> {
         let Some(bytes) = self.bytes_of(source, serial)? else { return Ok(Err("is missing or too large".into())) };
-        let roster = match SignedRoster::read(&bytes) {
+        let roster = match Roster::read(&bytes) {
             Ok(roster) => roster,
             Err(Unreadable::Malformed(_))
                 if bytes.starts_with(b"<<<<<<<") || memchr::memmem::find(&bytes, b"\n<<<<<<<").is_some() =>

@@ -1,12 +1,12 @@
 //! One roster with its signers, and what makes it a valid successor.
 
-use super::{Policy, PublicKey, SignedRoster};
+use super::{Policy, PublicKey, Roster};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::text::joined;
 
 pub(crate) struct Link {
-    pub roster: SignedRoster,
+    pub roster: Roster,
     pub digest: Digest,
     /// Once the link is verified, only keys that it or the roster before it names.
     pub keys: Vec<PublicKey>,
@@ -17,7 +17,7 @@ pub(crate) struct Link {
 
 impl Link {
     /// For trying out a roster before anyone signs it.
-    pub fn unsigned(roster: SignedRoster) -> Self {
+    pub fn unsigned(roster: Roster) -> Self {
         Self {
             digest: Digest::of_bytes(&roster.to_bytes()),
             roster,

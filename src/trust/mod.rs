@@ -13,5 +13,5 @@ pub(crate) use files::{ChainFiles, ROSTERS_PATH, roster_path, signature_path};
 pub(crate) use key::PublicKey;
 pub(crate) use link::Link;
 pub(crate) use policy::{POLICY_PATH, Policy, PolicyFile, Profile, Queues, UnknownAgents};
-pub(crate) use signed::SignedRoster;
+pub(crate) use signed::Roster;
 pub(crate) use signer::{Signer, generate_key};

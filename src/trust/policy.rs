@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::PublicKey;
 use crate::document::yaml;
-use crate::model::Model;
+use crate::facts::RoleId;
+use crate::facts::model::Model;
 use crate::report::{Family, Finding, Rule, Severity};
-use crate::roster::{Layout, RoleId};
+use crate::roles::Layout;
 use crate::source::Globs;
 use crate::stored::{is_default, or_default};
 use crate::text::{Flaw, Spot, Text, counted};
@@ -26,8 +27,8 @@ pub(crate) struct Policy {
     #[serde(default, skip_serializing_if = "is_default")]
     pub spec: Option<String>,
     /// The working roster. Without one there is no hash record and no queue.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub roster: Option<String>,
+    #[serde(rename = "roster", default, skip_serializing_if = "is_default")]
+    pub working_table: Option<String>,
     #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
     pub tables: Tables,
     #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
@@ -164,14 +165,14 @@ impl Policy {
     pub fn validate(&self) -> Result<(), (&'static str, String)> {
         let require = |holds: bool, key, reason: String| if holds { Ok(()) } else { Err((key, reason)) };
         require(self.version == 1, "version", format!("policy version {} is unknown to this release", self.version))?;
-        for (key, path) in [("spec", &self.spec), ("roster", &self.roster)] {
+        for (key, path) in [("spec", &self.spec), ("roster", &self.working_table)] {
             let is_inside = |path: &String| {
                 path.trim_start_matches("./").split(['/', '\\']).all(|part| !["", ".", ".."].contains(&part))
             };
             require(path.as_ref().is_none_or(is_inside), key, format!("`{key}` must be a path inside the repository"))?;
         }
         require(
-            self.roster.is_some() || is_default(&self.queues),
+            self.working_table.is_some() || is_default(&self.queues),
             "queues",
             "queues need a `roster` to take their hash from".into(),
         )?;

@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::Policy;
 use crate::digest::Digest;
+use crate::facts::RoleId;
+use crate::facts::model::{Effort, Model};
 use crate::harness::Agents;
-use crate::model::{Effort, Model};
-use crate::roster::{RoleId, Roles};
+use crate::roles::Roles;
 use crate::stored::is_default;
-use crate::text::{Spot, Stated};
+use crate::text::{Located, Spot};
 
 const VERSION: u32 = 1;
 
@@ -19,7 +20,7 @@ const VERSION: u32 = 1;
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(title = "agentguard signed roster")]
-pub(crate) struct SignedRoster {
+pub(crate) struct Roster {
     #[schemars(extend("const" = 1))]
     version: u32,
     #[schemars(range(min = 1))]
@@ -53,7 +54,7 @@ pub(super) enum Unreadable {
     Unknown(String),
 }
 
-impl SignedRoster {
+impl Roster {
     /// A first roster that guards nothing yet.
     pub fn blank(policy: Policy) -> Self {
         Self {
@@ -76,7 +77,7 @@ impl SignedRoster {
         let mut floors = self.roles.clone();
         for (role, effort) in &self.roster_efforts {
             if let Some(floor) = floors.get_mut(role) {
-                floor.value.effort = effort.clone().map(|effort| Stated::new(effort, Spot::default()));
+                floor.value.effort = effort.clone().map(|effort| Located::new(effort, Spot::default()));
             }
         }
         floors

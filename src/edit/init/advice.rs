@@ -1,14 +1,15 @@
 //! Words a refusal of `init` for someone who has no chain yet, and so nothing signed and no `sign`.
 
-use crate::facts::Facts;
+use crate::facts::RoleId;
 use crate::report::{Family, Finding, Rule};
-use crate::roster::{RECORD_PATH, RoleId, Table};
+use crate::roles::{RECORD_PATH, Table};
+use crate::scan::Scan;
 use crate::trust::POLICY_PATH;
 
 const AGAIN: &str = "then run `agentguard init` again";
 
 /// `floors` is the table that a person would edit to move a floor.
-pub(super) fn reword(findings: &mut Vec<Finding>, facts: &Facts, floors: Option<&Table>) {
+pub(super) fn reword(findings: &mut Vec<Finding>, facts: &Scan, floors: Option<&Table>) {
     // Warnings are about a roster that will now not be written.
     findings.retain(Finding::is_error);
     for finding in findings {

@@ -2,8 +2,8 @@
 
 use super::policy_text::path_value;
 use crate::error::{Error, Result};
-use crate::facts::survey::{FoundTable, Survey};
-use crate::roster::RECORD_PATH;
+use crate::roles::RECORD_PATH;
+use crate::scan::survey::{FoundTable, Survey};
 use crate::source::Source;
 use crate::text::joined;
 use crate::trust::{POLICY_PATH, Policy};
@@ -41,14 +41,16 @@ pub(super) fn complete(
             }
             _ => {}
         }
-        policy.roster = roster.map(|table| table.path.clone());
+        policy.working_table = roster.map(|table| table.path.clone());
     }
     if !states("spec") {
-        let spec = choose("spec", "the table of floors", tables.specs(policy.roster.as_ref()), questions)?;
+        let spec = choose("spec", "the table of floors", tables.specs(policy.working_table.as_ref()), questions)?;
         policy.spec = spec.map(|table| table.path.clone());
     }
     if !states("tables") {
-        for (path, layout) in [(&policy.spec, &mut policy.tables.spec), (&policy.roster, &mut policy.tables.roster)] {
+        for (path, layout) in
+            [(&policy.spec, &mut policy.tables.spec), (&policy.working_table, &mut policy.tables.roster)]
+        {
             let Some(table) = tables.all.iter().find(|table| table.is_at(path.as_ref())) else { continue };
             layout.role.clone_from(&table.role_column);
             if let Some(column) = &layout.role {
@@ -59,7 +61,7 @@ pub(super) fn complete(
             }
         }
     }
-    if !states("queues") && policy.roster.is_some() {
+    if !states("queues") && policy.working_table.is_some() {
         policy.queues = survey.queues()?;
     }
     // Settled packets alone would leave every task that can still run unchecked.

@@ -10,18 +10,19 @@ pub(crate) use discover::Questions;
 
 use super::sign::Proposal;
 use super::{Allowed, has_error, now, refusal};
-use crate::check::{Check, Stance};
+use crate::check::rules::packets::{PacketRules, Tasks};
+use crate::check::{Baseline, Check};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::facts::gaps::unguarded;
-use crate::facts::{self, Facts, Roster, queue};
+use crate::facts::RoleId;
 use crate::files::{Plan, refuse_link_out_of_repository};
 use crate::report::{Finding, Report};
-use crate::roster::{HashRecord, RoleId};
-use crate::rules::packets::{Standard, Tasks};
+use crate::roles::HashRecord;
+use crate::scan::gaps::unguarded;
+use crate::scan::{self, Scan, WorkingTable, queue};
 use crate::source::{Repo, Source, read_if_present};
 use crate::text::joined;
-use crate::trust::{ChainFiles, Link, POLICY_PATH, Policy, PolicyFile, SignedRoster, Signer};
+use crate::trust::{ChainFiles, Link, POLICY_PATH, Policy, PolicyFile, Roster, Signer};
 
 const ATTRIBUTES_PATH: &str = ".agentguard/.gitattributes";
 const ATTRIBUTES: &str = "# Signatures cover exact bytes, so git must not convert line ends.\nrosters/** -text\n";
@@ -37,7 +38,7 @@ pub(crate) struct Init<'a> {
 
 pub(crate) struct Started {
     pub plan: Plan,
-    pub roster: SignedRoster,
+    pub roster: Roster,
     pub digest: Digest,
     pub report: Report,
 }
@@ -63,12 +64,12 @@ impl Init<'_> {
             return Err(Error::new(format!("git ignores {POLICY_PATH}, so no commit would carry the guard"))
                 .with_help("add `!.agentguard/` to .gitignore"));
         }
-        let Some(policy) = facts::read_policy(&source, &mut problems)?.map(|file| file.policy) else {
+        let Some(policy) = scan::read_policy(&source, &mut problems)?.map(|file| file.policy) else {
             return Ok(Err(refusal(&source, problems)));
         };
         let has_own_floors = self.write_spec(&source, &policy, &mut plan)?;
         let source = repo.working_tree_after(&plan)?;
-        let facts = Facts::read(&source, &policy, None, &mut problems)?;
+        let facts = Scan::read(&source, &policy, None, &mut problems)?;
         policy.apply_levels(&mut problems);
         let floors = if has_own_floors { facts.spec.as_ref() } else { facts.roster_table() };
         if has_error(&problems) {
@@ -174,7 +175,7 @@ impl Init<'_> {
     fn write_policy(&self, plan: &mut Plan, notes: &mut Vec<String>) -> Result<()> {
         let source = Source::working_tree(self.repo)?;
         let mut policy = discover::complete(&source, &Policy::default(), |_| false, self.questions, notes)?;
-        if policy.roster.is_some() {
+        if policy.working_table.is_some() {
             policy.spec.get_or_insert_with(|| "SPEC.md".to_owned());
         }
         plan.write(
@@ -188,9 +189,9 @@ impl Init<'_> {
     /// Says whether it had a table of its own.
     fn write_spec(&self, source: &Source<'_>, policy: &Policy, plan: &mut Plan) -> Result<bool> {
         let Some(path) = &policy.spec else { return Ok(false) };
-        let roster = Roster::read(source, policy, &mut Vec::new())?.and_then(|roster| roster.table);
+        let roster = WorkingTable::read(source, policy, &mut Vec::new())?.and_then(|roster| roster.table);
         let existing = source.load(path, &mut Vec::new())?;
-        let has_table = facts::read_table(source, Some(path), &policy.tables.spec, &mut Vec::new())?.is_some();
+        let has_table = scan::read_table(source, Some(path), &policy.tables.spec, &mut Vec::new())?.is_some();
         if let Some(roster) = roster.filter(|_| !has_table) {
             let location = existing
                 .as_ref()
@@ -207,9 +208,9 @@ impl Init<'_> {
     fn verify_after(&self, plan: &Plan) -> Result<Report> {
         let source = self.repo.working_tree_after(plan)?;
         // A forced chain breaks with the base by design.
-        let stance =
-            if self.replaces_chain { Stance { base: None, strict: false } } else { Stance::lenient(self.repo)? };
-        let report = Check::new(self.repo, &source, &stance, &self.repo.next_parents()?).run()?;
+        let baseline =
+            if self.replaces_chain { Baseline { base: None, strict: false } } else { Baseline::lenient(self.repo)? };
+        let report = Check::new(self.repo, &source, &baseline, &self.repo.next_parents()?).run()?;
         report.ok_or_else(|| {
             Error::new("git ignores the signed rosters").with_help("add `!.agentguard/**` to .gitignore")
         })
@@ -220,14 +221,18 @@ impl Init<'_> {
 fn failing_packets(
     repo: &Repo,
     source: &Source<'_>,
-    working: &Roster,
-    roster: &SignedRoster,
+    working: &WorkingTable,
+    roster: &Roster,
     record: &HashRecord,
 ) -> Result<BTreeSet<Digest>> {
     let link = [Link::unsigned(roster.clone())];
-    let standard = Standard::new(working, record, &link[0], &link);
+    let packet_rules = PacketRules::new(working, record, &link[0], &link);
     let queued = queue::find(repo, source, &roster.policy, &[], &mut Vec::new())?;
     let files = queue::read(source, &queued, true, &mut Vec::new())?;
     let tasks = Tasks::of(files.iter());
-    Ok(files.iter().filter(|file| has_error(&standard.check(file, &tasks))).filter_map(|file| file.digest).collect())
+    Ok(files
+        .iter()
+        .filter(|file| has_error(&packet_rules.check(file, &tasks)))
+        .filter_map(|file| file.digest)
+        .collect())
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::fmt::Write as _;
 
 use crate::document::{Node, yaml};
-use crate::model::Assignment;
-use crate::roster::{Layout, Table};
+use crate::facts::model::Assignment;
+use crate::roles::{Layout, Table};
 use crate::stored::is_default;
 use crate::text::{Flaw, Piece, Text, joined, line_end_of, splice};
 use crate::trust::{Policy, PublicKey};
@@ -33,7 +33,7 @@ fn signers(name: &str, key: &PublicKey) -> String {
 /// A new policy file with what a survey can find, and the other keys there to be filled in.
 pub(super) fn policy(policy: &Policy, signer: &str, key: &PublicKey) -> String {
     let mut text = String::from("# A change here takes effect once it is signed: `agentguard sign`.\nversion: 1\n");
-    for (name, path) in [("spec", &policy.spec), ("roster", &policy.roster)] {
+    for (name, path) in [("spec", &policy.spec), ("roster", &policy.working_table)] {
         text.extend(path.iter().map(|path| format!("{name}: {}\n", path_value(path))));
     }
     let column = |name: &str, layout: &Layout| {
@@ -44,7 +44,7 @@ pub(super) fn policy(policy: &Policy, signer: &str, key: &PublicKey) -> String {
     if !tables.is_empty() {
         let _ = write!(text, "tables:\n{tables}");
     }
-    if policy.roster.is_some() {
+    if policy.working_table.is_some() {
         let _ = write!(
             text,
             "queues:\n  live: {}\n  settled: {}\n",
@@ -66,7 +66,7 @@ pub(super) fn policy(policy: &Policy, signer: &str, key: &PublicKey) -> String {
 pub(super) fn additions(written: &Policy, completed: &Policy) -> Vec<String> {
     let mut lines = Vec::new();
     for (key, before, after) in
-        [("spec", &written.spec, &completed.spec), ("roster", &written.roster, &completed.roster)]
+        [("spec", &written.spec, &completed.spec), ("roster", &written.working_table, &completed.working_table)]
     {
         if let (None, Some(path)) = (before, after) {
             lines.push(format!("{key}: {}", path_value(path)));

@@ -1,7 +1,7 @@
 //! Works out what a sync or a purge changes.
 
 mod apply;
-mod claims;
+mod ownership;
 mod prompt;
 
 use std::collections::{BTreeMap, HashMap};

@@ -1,0 +1,137 @@
+//! Which branch a change is headed for, and how strictly it is held to it.
+
+use super::ci::{self, Event};
+use super::protected::ProtectedGlobs;
+use crate::error::{Error, Result};
+use crate::source::{Branch, Repo, Tags, Tip};
+use crate::text::shell_word;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Baseline {
+    pub base: Option<Tip>,
+    pub strict: bool,
+}
+
+pub(crate) fn in_ci() -> bool {
+    std::env::var("CI").is_ok_and(|value| !["", "0", "false"].contains(&value.to_ascii_lowercase().as_str()))
+}
+
+impl Baseline {
+    /// For a check of files in this clone. `named` is `--base`.
+    pub fn of_check(repo: &Repo, named: Option<&str>) -> Result<Self> {
+        match named {
+            Some(name) => Ok(Self::strict(named_base(repo, name)?)),
+            None if in_ci() => Self::in_ci(repo, ci::event()?),
+            None => Self::lenient(repo),
+        }
+    }
+
+    /// For work in progress: against the default branch, or else `HEAD`.
+    pub fn lenient(repo: &Repo) -> Result<Self> {
+        let default = default_branch(repo)?.and_then(|branch| branch.tip);
+        Ok(Self { base: default.map_or_else(|| repo.tip_of("HEAD"), |tip| Ok(Some(tip)))?, strict: false })
+    }
+
+    fn strict(base: Tip) -> Self {
+        Self { base: Some(base), strict: true }
+    }
+
+    fn in_ci(repo: &Repo, event: Event) -> Result<Self> {
+        let remote = repo.main_remote();
+        let tracking = |branch: &str| match repo.tip_of(&format!("refs/remotes/{remote}/{branch}"))? {
+            // In a fork's pull request, a local branch of that name may be the fork's.
+            None if !repo.has_remotes() => repo.tip_of(&format!("refs/heads/{branch}")),
+            tip => Ok(tip),
+        };
+        let default = match &event.default_branch {
+            Some(name) => Some(Branch { name: name.clone(), tip: tracking(name)? }),
+            None => default_branch(repo)?,
+        };
+        let Some(target) = &event.target else { return Self::strict_default(repo, default) };
+        let branch = target.name.strip_prefix("refs/heads/").unwrap_or(&target.name);
+        let is_default = default.as_ref().is_none_or(|default| default.name == branch);
+        if !is_default {
+            let against_default = Self::strict_default(repo, default.clone())?;
+            if !ProtectedGlobs::of(repo, against_default.base.as_ref())?.matches(&target.name) {
+                return Ok(against_default);
+            }
+        }
+        let recorded = target
+            .old_value
+            .as_deref()
+            .map(|hex| Ok::<_, Error>((hex, repo.resolve(hex, Tags::OnlyByFullName)?)))
+            .transpose()?;
+        // A pull request's event can lag behind its target, and a clone can lag behind the event.
+        let current = if target.is_request { tracking(branch)? } else { None };
+        match (current, recorded) {
+            (Some(tip), Some((_, Some(commit))))
+                if !repo.objects.is_ancestor(commit, &[tip.commit])? && !repo.is_shallow() =>
+            {
+                Ok(Self::strict(Tip { commit, ..tip }))
+            }
+            (Some(tip), _) => Ok(Self::strict(tip)),
+            (None, Some((_, Some(commit)))) => Ok(Self::strict(Tip { name: branch.to_owned(), commit })),
+            (None, Some((hex, None))) => Err(missing_base(repo, &format!("{branch} at {hex}"), hex)),
+            (None, None) if target.is_request => Err(missing_base(repo, branch, &refspec(repo, branch))),
+            (None, None) => Self::strict_default(repo, default),
+        }
+    }
+
+    fn strict_default(repo: &Repo, default: Option<Branch>) -> Result<Self> {
+        match default {
+            Some(Branch { tip: Some(tip), .. }) => Ok(Self::strict(tip)),
+            Some(Branch { name, .. }) => Err(missing_base(repo, &name, &refspec(repo, &name))),
+            // Before the first commit there is nothing that a change could be headed for.
+            None if repo.commit_of("HEAD")?.is_none() => Ok(Self { base: None, strict: true }),
+            None => Err(missing_base(repo, "the default branch", &refspec(repo, "main"))),
+        }
+    }
+}
+
+pub(crate) fn default_branch(repo: &Repo) -> Result<Option<Branch>> {
+    if repo.is_bare() {
+        Ok(repo.served_default_branches()?.pop().filter(|branch| branch.tip.is_some()))
+    } else {
+        repo.default_branch(&repo.main_remote())
+    }
+}
+
+fn named_base(repo: &Repo, name: &str) -> Result<Tip> {
+    // A push event that created its ref gives an id of zeros.
+    if name.len() >= 40 && name.bytes().all(|digit| digit == b'0') {
+        return Baseline::strict_default(repo, default_branch(repo)?)?
+            .base
+            .ok_or_else(|| missing_base(repo, name, name));
+    }
+    match repo.resolve(name, Tags::OnlyByFullName)? {
+        Some(commit) => Ok(Tip { name: name.to_owned(), commit }),
+        None if repo.commit_of(&format!("refs/tags/{name}"))?.is_some() => {
+            Err(Error::new(format!("the base {name} is only a tag here, and a tag cannot stand in for a branch"))
+                .with_help(format!(
+                    "fetch the branch; or, if the tag is meant, pass {}",
+                    shell_word(&format!("refs/tags/{name}"))
+                )))
+        }
+        None if repo.object_id(name).is_ok() => Err(missing_base(repo, name, name)),
+        None => {
+            let remote = format!("{}/", repo.main_remote());
+            let branch = ["refs/heads/", "refs/remotes/", &remote]
+                .iter()
+                .fold(name, |name, prefix| name.strip_prefix(prefix).unwrap_or(name));
+            Err(missing_base(repo, name, &refspec(repo, branch)))
+        }
+    }
+}
+
+fn refspec(repo: &Repo, branch: &str) -> String {
+    format!("+refs/heads/{branch}:refs/remotes/{}/{branch}", repo.main_remote())
+}
+
+pub(super) fn missing_base(repo: &Repo, what: &str, to_fetch: &str) -> Error {
+    let (kind, deepen) = if repo.is_shallow() { ("shallow clone", "--unshallow ") } else { ("clone", "") };
+    Error::new(format!("this {kind} lacks the base, {what}")).with_help(format!(
+        "run `git fetch {deepen}{} {}`, or name the base with `--base`",
+        shell_word(&repo.main_remote()),
+        shell_word(to_fetch)
+    ))
+}

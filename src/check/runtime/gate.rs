@@ -1,0 +1,228 @@
+//! The question that an orchestrator asks before it invokes an agent. It never scans the queue.
+
+use super::floors::{self, Floors};
+use crate::check::rules;
+use crate::check::rules::packets::PacketRules;
+use crate::check::rules::usage::{Allowance, Usage};
+use crate::check::{Baseline, Check};
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::facts::RoleId;
+use crate::facts::model::{Assignment, Effort, Model};
+use crate::harness::{Agents, Claim, Definition, Found};
+use crate::report::{Finding, Report, Rule, Severity};
+use crate::roles::HashRecord;
+use crate::roles::packet::{self, Hash, Kind, Packet};
+use crate::scan::queue::State;
+use crate::scan::{self, WorkingTable};
+use crate::source::{Repo, Source};
+use crate::text::{Located, Spot};
+use crate::trust::{Chain, Link};
+
+pub(crate) struct Gate<'r> {
+    /// The disk as a harness sees it, whatever git ignores.
+    pub source: Source<'r>,
+    pub chain: Chain,
+    /// What is wrong with the chain.
+    pub trust: Vec<Finding>,
+}
+
+/// The working roster and its record, and what is wrong with them.
+pub(crate) struct Working {
+    roster: Option<WorkingTable>,
+    record: HashRecord,
+    pub findings: Vec<Finding>,
+}
+
+impl<'r> Gate<'r> {
+    /// `None` if the repository is not guarded.
+    pub fn open(repo: &'r Repo, baseline: &Baseline, trusted: &[Digest]) -> Result<Option<Self>> {
+        let source = Source::folder(repo.root()?);
+        let chain_status =
+            Check { trusted, ..Check::new(repo, &source, baseline, &repo.next_parents()?) }.chain_status()?;
+        Ok(chain_status.map(|chain_status| {
+            let mut gate = Self { source, chain: chain_status.chain, trust: chain_status.findings };
+            // With no complete roster at all, a branch that may be committed still may not run.
+            if gate.signed().is_none() {
+                gate.trust.iter_mut().for_each(|finding| finding.severity = Severity::Error);
+            }
+            gate
+        }))
+    }
+
+    /// A roster that awaits signatures authorises nothing at run time.
+    pub fn signed(&self) -> Option<&Link> {
+        self.chain.complete().last()
+    }
+
+    pub fn working(&self, signed: &Link) -> Result<Working> {
+        let mut findings = Vec::new();
+        let roster = WorkingTable::read(&self.source, &signed.roster.policy, &mut findings)?;
+        let record = roster.as_ref().map(|_| scan::read_record(&self.source, &mut findings)).transpose()?.flatten();
+        if let Some(roster) = &roster {
+            findings.extend(roster.table.iter().flat_map(|table| rules::tables::roster(table, signed)));
+            findings.extend(rules::tables::record(roster, record.as_ref()));
+        }
+        signed.roster.policy.apply_levels(&mut findings);
+        // Warnings about other roles are for commits, not for each invocation.
+        findings.retain(Finding::is_error);
+        Ok(Working { roster, record: record.unwrap_or_default(), findings })
+    }
+
+    pub fn check_request(
+        &self,
+        role: &str,
+        model: &str,
+        effort: Option<&str>,
+        hash: Option<&str>,
+        exact: bool,
+    ) -> Result<Report> {
+        fn given<T>(value: T) -> Located<T> {
+            Located::new(value, Spot::default())
+        }
+        let role = role.parse::<RoleId>().map_err(|reason| {
+            Finding::new(Rule::RoleUnauthorized, reason).help("type the name again in plain letters")
+        });
+        self.report(exact, |signed, working| {
+            let role = match role {
+                Ok(role) => given(role),
+                Err(finding) => return Ok(vec![finding]),
+            };
+            let (model, effort) = (given(Model::new(model)), effort.map(|effort| given(Effort::new(effort))));
+            let mut findings = self.check_usage(
+                &Usage { path: None, role: &role, model: Some(&model), effort: effort.as_ref() },
+                signed,
+                working,
+            )?;
+            if let Some(hash) = hash {
+                let packet = Packet {
+                    hash: Some(given(hash.parse().map_or_else(|_| Hash::Malformed(hash.into()), Hash::Valid))),
+                    ..Packet::default()
+                };
+                let no_roster = || {
+                    Finding::new(Rule::PacketShaMismatch, "the signed policy names no roster, so no hash is its hash")
+                        .help("leave the hash out")
+                };
+                findings.extend(
+                    working
+                        .roster
+                        .as_ref()
+                        .map_or_else(|| Some(no_roster()), |_| working.check_hash(None, &packet, signed)),
+                );
+            }
+            Ok(findings)
+        })
+    }
+
+    pub fn check_packet(&self, path: &str, bytes: &[u8], exact: bool) -> Result<Report> {
+        let mut report = self.report(exact, |signed, working| match packet::read(path, bytes) {
+            Ok(packets) => self.check_packets(path, &packets, signed, working),
+            Err(refusal) => Ok(vec![refusal.finding(path)]),
+        })?;
+        report.checked.packets = 1;
+        crate::report::quote_from(
+            bytes,
+            report.findings.iter_mut().filter(|finding| finding.path.as_deref() == Some(path)),
+        );
+        Ok(report)
+    }
+
+    /// A packet that is about to be acted on is live, wherever it is kept.
+    pub fn check_packets(
+        &self,
+        path: &str,
+        packets: &[Packet],
+        signed: &Link,
+        working: &Working,
+    ) -> Result<Vec<Finding>> {
+        let mut findings = Vec::new();
+        for packet in packets {
+            findings.extend(working.check_hash(Some(path), packet, signed));
+            match &packet.role {
+                Some(role) => {
+                    let usage =
+                        Usage { path: Some(path), role, model: packet.model.as_ref(), effort: packet.effort.as_ref() };
+                    findings.extend(self.check_usage(&usage, signed, working)?);
+                }
+                None if packet.kind == Some(Kind::Handback) && packet.model.is_none() => {}
+                None => {
+                    let finding =
+                        Finding::new(Rule::RoleUnauthorized, "the packet names no role").at(path, packet.start);
+                    findings.push(finding.help("add a `role:` line: the gate does not look in the queue for one"));
+                }
+            }
+        }
+        Ok(findings)
+    }
+
+    /// A role in the table answers to the table; any other, to the definitions of its name.
+    fn check_usage(&self, usage: &Usage<'_>, signed: &Link, working: &Working) -> Result<Vec<Finding>> {
+        let Floors { table, definitions } = Floors::of(signed, usage.role, None);
+        if table.is_some() {
+            let sound = working.roster.as_ref().filter(|_| working.is_sound()).and_then(|roster| roster.table.as_ref());
+            return Ok(usage.check_in(sound.map(|table| &table.roles), signed));
+        }
+        if definitions.is_empty() {
+            let names: Vec<RoleId> = signed.roster.agents.definitions.iter().map(Definition::role).collect();
+            return Ok(vec![usage.unknown_role(signed.roster.roles.keys().chain(&names))]);
+        }
+        let current = definitions.iter().map(|approved| self.current(approved)).collect::<Result<Vec<_>>>()?;
+        let allowances = definitions.iter().zip(&current).map(|(approved, now)| Allowance {
+            working: &now.as_ref().unwrap_or(approved).runs_on,
+            floor: &approved.runs_on,
+        });
+        Ok(floors::check_against(usage, allowances.collect(), signed))
+    }
+
+    /// What the file of a signed definition says now.
+    pub fn current(&self, approved: &Definition) -> Result<Option<Definition>> {
+        let Some((file, bytes)) = self.source.load(&approved.path, &mut Vec::new())? else { return Ok(None) };
+        let claim = Claim::of(&approved.path).filter(|claim| claim.harness == approved.harness);
+        let claim = claim.unwrap_or_else(|| {
+            Claim::definition(approved.harness, approved.scope.clone(), approved.name.value.clone())
+        });
+        let mut definitions = Agents::of_file(&Found { file, claim }, &bytes, &mut Vec::new()).definitions.into_iter();
+        Ok(definitions.find(|definition| definition.name == approved.name))
+    }
+
+    /// The chain and the working roster come first, so that an edited roster never authorises itself.
+    fn report(&self, exact: bool, question: impl FnOnce(&Link, &Working) -> Result<Vec<Finding>>) -> Result<Report> {
+        let mut report = Report::of(self.trust.clone());
+        if let Some(signed) = self.signed() {
+            let working = self.working(signed)?;
+            let mut findings = question(signed, &working)?;
+            let is_inexact =
+                |finding: &Finding| exact && matches!(finding.rule, Rule::ModelAboveRoster | Rule::ModelFloating);
+            report.findings.extend(
+                findings
+                    .extract_if(.., |finding| is_inexact(finding))
+                    .map(|finding| Finding { severity: Severity::Error, ..finding }),
+            );
+            signed.roster.policy.apply_levels(&mut findings);
+            report.findings.extend(findings.into_iter().chain(working.findings));
+            report.checked.roles = signed.roster.roles.len();
+        }
+        report.sort();
+        self.source.quote_lines(&mut report.findings);
+        Ok(report)
+    }
+}
+
+impl Working {
+    /// Whether its table meets the floors, recorded or not.
+    pub fn is_sound(&self) -> bool {
+        self.findings.iter().all(|finding| matches!(finding.rule, Rule::HashStale | Rule::HashMissing))
+    }
+
+    pub fn hash(&self) -> Option<Digest> {
+        self.roster.as_ref().map(|roster| roster.hash)
+    }
+
+    pub fn assignment_of(&self, role: &RoleId) -> Option<&Assignment> {
+        Some(role.find_in(&self.roster.as_ref()?.table.as_ref()?.roles)?.1)
+    }
+
+    fn check_hash(&self, path: Option<&str>, packet: &Packet, signed: &Link) -> Option<Finding> {
+        PacketRules::new(self.roster.as_ref()?, &self.record, signed, &[]).check_hash(path, State::Live, packet)
+    }
+}

@@ -1,0 +1,63 @@
+//! What looks guarded and is not.
+
+use super::survey::{FoundTable, Survey};
+use crate::error::Result;
+use crate::harness::{Agents, Definition, Harness};
+use crate::source::{Globs, Repo, Source};
+use crate::text::joined;
+use crate::trust::{POLICY_PATH, Policy};
+
+/// Notes on role tables, packets and agents that the policy does not reach, and on definitions that git ignores.
+pub(crate) fn unguarded(repo: &Repo, tracked: &Source<'_>, policy: &Policy, signed: &Agents) -> Result<Vec<String>> {
+    let survey = Survey::of(tracked, policy)?;
+    let mut notes = tables(&survey, policy)?;
+    if policy.working_table.is_some()
+        && let Some(path) = survey.packet_outside(&policy.queues)?
+    {
+        notes.push(format!("no queue in {POLICY_PATH} covers {path}: add its folder under `queues`, and sign that"));
+    }
+    for layout in survey.other_layouts()? {
+        notes.push(format!(
+            "some agents in {}/ are not guarded: add them under `definitions` in {POLICY_PATH}, and sign that",
+            layout.folder
+        ));
+    }
+    let elsewhere = |agents: &Agents| agents.definitions.iter().find(|agent| agent.is_copilots_elsewhere()).cloned();
+    if let (Some(Definition { path, .. }), None) = (elsewhere(&survey.agents), elsewhere(signed)) {
+        notes.push(format!(
+            "this chain guards the effort and handoffs of a Copilot agent only in .github/agents, so not those of {path}"
+        ));
+    }
+    let disk = Source::folder(repo.root()?);
+    for folder in Harness::folders() {
+        let definitions = Globs::new([format!("{folder}/**/*.{{md,toml}}")])?;
+        let is_in = |source: &Source<'_>| source.find(&definitions, &mut Vec::new()).map(|files| !files.is_empty());
+        if is_in(&disk)? && !is_in(tracked)? {
+            notes.push(format!("git ignores the agents in {folder}, so they are not guarded"));
+        }
+    }
+    Ok(notes)
+}
+
+fn tables(survey: &Survey<'_>, policy: &Policy) -> Result<Vec<String>> {
+    let (tables, pinned) = (survey.tables()?, Globs::new(&policy.pin)?);
+    let is_guarded = |table: &FoundTable| {
+        table.is_at(policy.working_table.as_ref()) || table.is_at(policy.spec.as_ref()) || pinned.matches(&table.path)
+    };
+    let mut left: Vec<&FoundTable> = tables.all.iter().filter(|table| !is_guarded(table)).collect();
+    let mut notes = Vec::new();
+    if let ([table], None) = (&tables.rosters(policy.spec.as_ref())[..], &policy.working_table) {
+        let path = &table.path;
+        notes.push(format!(
+            "the role table in {path} is not guarded: add `roster: {path}` to {POLICY_PATH}, and sign that"
+        ));
+        left.retain(|other| other.path != *path);
+    }
+    if !left.is_empty() {
+        notes.push(format!(
+            "not guarded: the roles and models listed in {}. If a program reads one, list it under `pin` in the policy; `ignore` silences this",
+            joined(left.iter().map(|table| &table.path))
+        ));
+    }
+    Ok(notes)
+}
