@@ -13,6 +13,7 @@ mod compare;
 mod digest;
 mod document;
 mod edit;
+mod environment;
 mod error;
 mod facts;
 mod files;

@@ -2,6 +2,7 @@
 
 use super::ci::{self, Event};
 use super::protected::ProtectedGlobs;
+use crate::environment;
 use crate::error::{Error, Result};
 use crate::source::{Branch, Repo, Tags, Tip};
 use crate::text::shell_word;
@@ -12,16 +13,12 @@ pub(crate) struct Baseline {
     pub strict: bool,
 }
 
-pub(crate) fn in_ci() -> bool {
-    std::env::var("CI").is_ok_and(|value| !["", "0", "false"].contains(&value.to_ascii_lowercase().as_str()))
-}
-
 impl Baseline {
     /// For a check of files in this clone. `named` is `--base`.
     pub fn of_check(repo: &Repo, named: Option<&str>) -> Result<Self> {
         match named {
             Some(name) => Ok(Self::strict(named_base(repo, name)?)),
-            None if in_ci() => Self::in_ci(repo, ci::event()?),
+            None if environment::is_ci() => Self::in_ci(repo, ci::event()?),
             None => Self::lenient(repo),
         }
     }

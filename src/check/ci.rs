@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use crate::environment::text as variable;
 use crate::error::{Context, Result};
 use crate::source::read_named_file;
 
@@ -42,10 +43,6 @@ pub(super) fn event() -> Result<Event> {
         (Some(name), None) => Ok(github(&name, &Value::Null)),
         _ => Ok(gitlab()),
     }
-}
-
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 fn target(name: String, old_value: Option<String>, is_request: bool) -> Target {

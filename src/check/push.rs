@@ -1,8 +1,9 @@
 //! Checks the ref updates of a push, from the sender's side or the server's.
 
-use super::baseline::{default_branch, in_ci, missing_base};
+use super::baseline::{default_branch, missing_base};
 use super::protected::{Protection, has_chain};
 use super::{Baseline, Commits, Update, ci, combine};
+use crate::environment;
 use crate::error::Result;
 use crate::report::{Finding, Report, Rule};
 use crate::source::{Repo, Tip};
@@ -69,7 +70,7 @@ impl Commits<'_> {
             true => old.or(default.cloned()),
             false => default.cloned().or(old).map_or_else(|| self.repo.tip_of("HEAD"), |base| Ok(Some(base)))?,
         };
-        self.check(tip, &Baseline { base, strict: protected || in_ci() })
+        self.check(tip, &Baseline { base, strict: protected || environment::is_ci() })
     }
 
     fn is_guarded_anywhere(&self, update: &Update, default: Option<&Tip>) -> Result<bool> {

@@ -1,5 +1,6 @@
 //! Reads the ref updates that git, or a hook manager, hands to a push's hooks.
 
+use crate::environment;
 use crate::error::{Error, Result};
 use crate::source::{ObjectId, Repo, Tags};
 
@@ -47,10 +48,10 @@ fn read(
 
 /// pre-commit and prek keep git's input to themselves, and name one ref in the environment.
 fn from_pre_commit(repo: &Repo, remote: &str) -> Result<Option<Update>> {
-    let Ok(name) = std::env::var("PRE_COMMIT_REMOTE_BRANCH") else { return Ok(None) };
-    let pushed = std::env::var("PRE_COMMIT_TO_REF")
-        .or_else(|_| std::env::var("PRE_COMMIT_LOCAL_BRANCH"))
-        .unwrap_or_else(|_| "HEAD".to_owned());
+    let Some(name) = environment::text("PRE_COMMIT_REMOTE_BRANCH") else { return Ok(None) };
+    let pushed = environment::text("PRE_COMMIT_TO_REF")
+        .or_else(|| environment::text("PRE_COMMIT_LOCAL_BRANCH"))
+        .unwrap_or_else(|| "HEAD".to_owned());
     let new = repo
         .resolve(&pushed, Tags::Allowed)?
         .ok_or_else(|| Error::new(format!("{pushed}, which is being pushed, names no commit")))?;

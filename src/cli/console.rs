@@ -225,10 +225,7 @@ impl Console {
     }
 
     pub fn findings(&self, findings: &[Finding]) {
-        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-        let colour = !is_set("NO_COLOR")
-            && std::io::stdout().is_terminal()
-            && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+        let colour = anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;
         let shown = findings.iter().filter(|finding| finding.is_error() || !self.quiet);
         if self.is_for_people() && !findings.is_empty() {
             self.print(&report::text::findings(shown, colour));

@@ -8,7 +8,7 @@ use crate::trust::{Policy, Roster};
 
 fn assert_fresh(path: &str, expected: &str) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
-    if std::env::var_os("AGENTGUARD_REGENERATE").is_some() {
+    if crate::environment::text("AGENTGUARD_REGENERATE").is_some() {
         std::fs::write(&path, expected).unwrap();
     }
     let found = std::fs::read_to_string(&path).unwrap_or_default().replace('\r', "");

@@ -63,7 +63,7 @@ impl Push {
     fn sending(&self, remote: Option<String>) -> Result<Option<Report>> {
         let repo = Repo::from_environment()?;
         let remote = remote
-            .or_else(|| std::env::var("PRE_COMMIT_REMOTE_NAME").ok())
+            .or_else(|| crate::environment::text("PRE_COMMIT_REMOTE_NAME"))
             .filter(|name| repo.config(&format!("remote.{name}.url")).is_some());
         let remote = remote.unwrap_or_else(|| repo.main_remote());
         let updates = Update::of_pre_push(&repo, &remote, &input_from_git()?)?;

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use super::{Console, Trust};
-use crate::check::baseline::in_ci;
 use crate::check::{Baseline, Check, Commits, Proposed, combine, deleted_in_ci, not_guarded};
+use crate::environment::is_ci;
 use crate::error::{Error, Result};
 use crate::report::Report;
 use crate::scan::queue::outside_folders;
@@ -74,12 +74,12 @@ impl Verify {
         let (trusted, mut notes) = (self.trust.digests()?, Vec::new());
         let outside_queues =
             queues.map(|named| outside_folders(&repo, named, &mut notes)).transpose()?.unwrap_or_default();
-        if let Some(deletion) = (in_ci() && self.base.is_none()).then(|| deleted_in_ci(&repo)).transpose()?.flatten() {
+        if let Some(deletion) = (is_ci() && self.base.is_none()).then(|| deleted_in_ci(&repo)).transpose()?.flatten() {
             return Ok(Some(Report::of(vec![deletion])));
         }
         let baseline = Baseline::of_check(&repo, self.base.as_deref())?;
         // `HEAD` is the checkout under another name.
-        let follows_event = in_ci() && !self.staged && self.rev.as_ref().is_none_or(|revision| revision == "HEAD");
+        let follows_event = is_ci() && !self.staged && self.rev.as_ref().is_none_or(|revision| revision == "HEAD");
         let proposed = if follows_event { Proposed::find(&repo, &baseline)? } else { Proposed::InCheckout };
         notes.extend(proposed.note());
         let named = match (&self.rev, &proposed) {
@@ -87,7 +87,7 @@ impl Verify {
             (Some(revision), _) => Some(commit_named(&repo, revision)?),
             (None, _) => None,
         };
-        let reads_head = !self.staged && (in_ci() || self.each_commit || repo.is_bare());
+        let reads_head = !self.staged && (is_ci() || self.each_commit || repo.is_bare());
         let commit = if named.is_none() && reads_head { repo.commit_of("HEAD")? } else { named };
         let reads_files = self.staged || (named.is_none() && !repo.is_bare());
         let mut report = None;

@@ -5,6 +5,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
+use unicode_security::general_security_profile::IdentifierType;
+use unicode_security::{GeneralSecurityProfile, MixedScript};
+
 use crate::stored::stored_as_string;
 use crate::text::is_invisible;
 
@@ -68,19 +71,31 @@ impl FromStr for RoleId {
     }
 }
 
-/// Full-width and mathematical letters anywhere; Greek, Cyrillic and their like inside a Latin word.
+/// A character that passes for an ASCII letter: one that Unicode keeps out of identifiers, such as
+/// a full-width letter; or one of another script inside a Latin word.
 fn look_alike(name: &str) -> Option<char> {
     if name.is_ascii() {
         return None;
     }
     name.split(|c: char| !c.is_alphanumeric()).find_map(|word| {
-        let latin = word.bytes().any(|byte| byte.is_ascii_alphabetic());
-        word.chars().find(|&c| match c {
-            '\u{2100}'..='\u{2188}' | '\u{FF21}'..='\u{FF5A}' | '\u{1D400}'..='\u{1D7FF}' => true,
-            '\u{370}'..='\u{58F}' | '\u{13A0}'..='\u{13FF}' | '\u{1D00}'..='\u{1D7F}' => latin,
-            _ => false,
+        let is_latin_word = word.bytes().any(|byte| byte.is_ascii_alphabetic());
+        word.chars().filter(|c| !c.is_ascii()).find(|&c| {
+            let is_foreign = !format!("a{c}").as_str().is_single_script();
+            if is_foreign {
+                is_latin_word && passes_for_ascii(c)
+            } else {
+                !c.identifier_allowed() && (is_wide_or_styled(c) || passes_for_ascii(c))
+            }
         })
     })
+}
+
+fn is_wide_or_styled(c: char) -> bool {
+    c.is_alphabetic() && c.identifier_type() == Some(IdentifierType::Not_NFKC)
+}
+
+fn passes_for_ascii(c: char) -> bool {
+    unicode_security::skeleton(&c.to_string()).any(|drawn| drawn.is_ascii_alphabetic())
 }
 
 impl Ord for RoleId {

@@ -148,9 +148,7 @@ pub(crate) fn mistyped<'a>(root: &'a Node<'a>) -> Option<(&'a str, &'a Node<'a>)
 }
 
 pub(crate) fn user_folder() -> PathBuf {
-    std::env::var_os("CLAUDE_CONFIG_DIR")
-        .filter(|folder| !folder.is_empty())
-        .map_or_else(|| expand_home("~/.claude"), PathBuf::from)
+    crate::environment::path("CLAUDE_CONFIG_DIR").unwrap_or_else(|| expand_home("~/.claude"))
 }
 
 /// Weakest in precedence first.

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::files::Plan;
 use crate::harness::claude_code::{HOOK_COMMAND, mistyped, own_hook_entries};
 use crate::source::read_if_present;
-use crate::text::{BOM, Text};
+use crate::text::{Text, without_bom};
 
 pub(crate) const SETTINGS_PATH: &str = ".claude/settings.json";
 
@@ -92,10 +92,10 @@ fn edit(root: &Path, plan: &mut Plan, change: impl FnOnce(&CstRootNode) -> Optio
     if let Some((name, _)) = mistyped(&parsed) {
         return Err(refuse(&format_args!("`{name}` has the wrong type")));
     }
-    let source = std::str::from_utf8(&bytes[text.bom_len..]).map_err(|cause| refuse(&cause))?;
+    let source = std::str::from_utf8(without_bom(bytes)).map_err(|cause| refuse(&cause))?;
     let settings = CstRootNode::parse(source, &Dialect::Strict.options()).map_err(|cause| refuse(&cause))?;
     change(&settings).ok_or_else(|| refuse(&"`hooks.PreToolUse` is not a list in an object"))?;
-    let after = [&BOM[..text.bom_len], settings.to_string().as_bytes()].concat();
+    let after = [&bytes[..bytes.len() - source.len()], settings.to_string().as_bytes()].concat();
     if after != bytes {
         plan.edit_or_create(path, before.clone(), after);
     }

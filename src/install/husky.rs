@@ -6,7 +6,7 @@ use super::shim::Hook;
 use crate::error::Result;
 use crate::files::{Access, Plan};
 use crate::source::read_if_present;
-use crate::text::{line_end_of, splice};
+use crate::text::line_end_of;
 
 const BEGIN: &str = "# agentguard: begin";
 const END: &str = "# agentguard: end";
@@ -50,7 +50,8 @@ pub(super) fn add(script: PathBuf, hook: Hook, plan: &mut Plan) -> Result<()> {
         bytes.len()
     };
     let gap = if at == 0 || bytes[at - 1] == b'\n' { "" } else { "\n" };
-    let edited = splice(&bytes, vec![(at..at, format!("{gap}{block}").replace('\n', line_end_of(&bytes)))]);
+    let edited =
+        [&bytes[..at], format!("{gap}{block}").replace('\n', line_end_of(&bytes)).as_bytes(), &bytes[at..]].concat();
     plan.edit(script, bytes, edited);
     Ok(())
 }
@@ -60,7 +61,7 @@ pub(super) fn remove(script: PathBuf, plan: &mut Plan) -> Result<()> {
     let find = |mark: &str| memchr::memmem::find(&bytes, mark.as_bytes());
     if let Some((begin, end)) = find(BEGIN).zip(find(END)).filter(|(begin, end)| begin < end) {
         let end = (end + END.len() + line_end_of(&bytes).len()).min(bytes.len());
-        match splice(&bytes, vec![(begin..end, String::new())]) {
+        match [&bytes[..begin], &bytes[end..]].concat() {
             rest if rest == b"#!/bin/sh\n" => plan.remove(script),
             rest => plan.edit(script, bytes, rest),
         }

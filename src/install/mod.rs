@@ -16,9 +16,7 @@ pub(crate) use workflow::{github_workflow, push_filters};
 pub(crate) fn is_on_path() -> bool {
     let name = format!("agentguard{}", std::env::consts::EXE_SUFFIX);
     let usual = ["~/.cargo/bin", "~/.local/bin"].map(crate::files::expand_home);
-    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
-        .chain(usual)
-        .any(|folder| folder.join(&name).is_file())
+    crate::environment::paths("PATH").into_iter().chain(usual).any(|folder| folder.join(&name).is_file())
 }
 
 /// Each hook that is or should be wired in, and whether it would run.

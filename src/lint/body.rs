@@ -1,7 +1,11 @@
 //! The Markdown under a definition's header.
 
+use std::ops::Range;
+
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+
 use crate::report::{Finding, Rule};
-use crate::text::{Located, Piece, Spot, Text};
+use crate::text::{Located, Spot, Text};
 
 const ENGLISH: [&str; 16] =
     ["the", "and", "you", "your", "for", "with", "that", "are", "is", "to", "of", "when", "this", "from", "not", "or"];
@@ -20,34 +24,42 @@ pub(super) struct Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub fn read(file: &'a Text<'_>, start: usize, keeps_prose: bool) -> Self {
+    pub fn read(file: &'a Text<'_>, start: usize, is_for_house: bool) -> Self {
         let mut body = Self {
             start: file.spot(start..start).unquoted(),
             headings: Vec::new(),
             open_fence: None,
             prose: Vec::new(),
         };
-        let (mut fence, mut before): (Option<Piece<'_>>, Option<Piece<'_>>) = (None, None);
-        for line in file.lines_in(start..file.as_str().len()).map(|line| line.trim()) {
-            let mark = line.text.bytes().next().unwrap_or_default();
-            let run = line.slice(
-                0..if b"`~#=".contains(&mark) { line.text.bytes().take_while(|byte| *byte == mark).count() } else { 0 },
-            );
-            let rest = &line.text[run.text.len()..];
-            match (fence, mark) {
-                (Some(open), _) => fence = fence.filter(|_| !(run.text.starts_with(open.text) && rest.is_empty())),
-                (None, b'`' | b'~') if run.text.len() >= 3 && !rest.contains('`') => fence = Some(run),
-                (None, b'#') if rest.starts_with([' ', '\t']) => {
-                    body.headings.push((run.text.len(), file.located(rest.trim(), line.range())))
-                }
-                (None, b'=') if rest.is_empty() => {
-                    body.headings.extend(before.map(|title| (1, file.located(title.text, title.range()))))
-                }
-                _ => body.prose.extend(keeps_prose.then_some(line.text)),
-            }
-            before = Some(line).filter(|line| !line.text.is_empty());
+        let markdown = &file.as_str()[start..];
+        if !is_for_house && !markdown.contains("```") && !markdown.contains("~~~") {
+            // Only the house style asks about more than fences.
+            return body;
         }
-        body.open_fence = fence.map(|fence| file.spot(fence.range()));
+        let spot = |range: &Range<usize>| file.spot(start + range.start..start + range.end);
+        let mut is_prose = true;
+        for (event, range) in Parser::new(markdown).into_offset_iter() {
+            let written = &markdown[range.clone()];
+            match event {
+                Event::Start(Tag::Heading { level, .. }) => {
+                    is_prose = false;
+                    let title = written.lines().next().unwrap_or_default().trim_matches(['#', ' ', '\t']);
+                    body.headings.push((level as usize, Located::new(title, spot(&range))));
+                }
+                Event::Start(Tag::CodeBlock(kind)) => {
+                    is_prose = false;
+                    let fence = opening_fence(written);
+                    // A fence in a list or a quote ends with it, and swallows nothing.
+                    let reaches_the_end = markdown[range.end..].trim().is_empty();
+                    if kind.is_fenced() && reaches_the_end && !is_closed(written, fence) {
+                        body.open_fence = Some(spot(&(range.start..range.start + fence.len())));
+                    }
+                }
+                Event::End(TagEnd::CodeBlock | TagEnd::Heading(_)) => is_prose = true,
+                Event::Text(_) | Event::Html(_) if is_for_house && is_prose => body.prose.push(written),
+                _ => {}
+            }
+        }
         body
     }
 
@@ -77,4 +89,14 @@ impl<'a> Body<'a> {
         letters.map(weight).sum::<i64>() >= 0
             && words.map(|word| i64::from(is_in(&ENGLISH, word)) - i64::from(is_in(&FOREIGN, word))).sum::<i64>() >= -1
     }
+}
+
+fn opening_fence(block: &str) -> &str {
+    &block[..block.len() - block.trim_start_matches(['`', '~']).len()]
+}
+
+fn is_closed(block: &str, fence: &str) -> bool {
+    let last = block.trim_end().lines().skip(1).last().unwrap_or_default();
+    let last = last.trim_start_matches([' ', '\t', '>']);
+    last.starts_with(fence) && last == opening_fence(last)
 }

@@ -46,8 +46,10 @@ fn edit(found: &Found, bytes: &[u8], key: &str, colour: Option<&str>) -> Option<
         ("description", line) => {
             let value = needs_quotes(line?)
                 .filter(|value| header.yaml_error.is_some() && !value.text.starts_with(['|', '>']))?;
-            // The bytes themselves, since the text masks any that are not UTF-8.
-            std::str::from_utf8(&bytes[file.bom_len..][value.range()]).ok()?;
+            if value.text.contains(char::REPLACEMENT_CHARACTER) {
+                // Writing the text back would lose the bytes that are not UTF-8.
+                return None;
+            }
             (value.range(), quoted(value.text))
         }
         (_, Some(line)) => {
@@ -64,7 +66,7 @@ fn edit(found: &Found, bytes: &[u8], key: &str, colour: Option<&str>) -> Option<
         }
         (_, None) => (header.range.end..header.range.end, format!("color: {}{}", colour?, line_end_of(bytes))),
     };
-    let edited = splice(bytes, file.in_file(vec![(range, new)]));
+    let edited = splice(bytes, vec![(range, new)]);
     // A value that goes on over further lines is more than one line's edit can mend.
     let text = Text::decode(&edited).ok()?;
     let after = Header::read(&text, found.claim.harness.header_style()?).ok()??;

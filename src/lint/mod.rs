@@ -168,6 +168,9 @@ impl Linted {
             self.findings.push(document.finding(Rule::YamlInvalid, Some(node), message, help));
         }
         self.check_keys(&document, profile);
+        if let Err(limit) = file.check_markup() {
+            return self.unreadable(limit);
+        }
         let body = body::Body::read(file, header.body_start, profile == Profile::House);
         self.findings.extend(body.unclosed_fence(&self.path));
         if profile == Profile::House {

@@ -62,7 +62,7 @@ impl Selection {
                 .for_each(|location| linted.check_skills(&location));
             Some(linted)
         };
-        let mut all: Vec<Linted> = in_parallel(files, Vec::new, one).flatten().collect();
+        let mut all: Vec<Linted> = in_parallel(files, Vec::new, one).into_iter().flatten().collect();
         all.extend(self.problems.iter().cloned().map(Linted::unread));
         mark_duplicates(&mut all);
         for (policy, linted) in self.policy.iter().cycle().zip(&mut all) {

@@ -81,8 +81,8 @@ impl AgentFile {
         };
         file.findings = linted.findings;
         let text = Text::decode(&file.bytes).ok();
-        let header = text.as_ref().and_then(|text| Some((Header::read(text, Style::Forgiving).ok()??, text.bom_len)));
-        let Some((definition, (header, bom_len))) = linted.definition.zip(header) else { return file };
+        let header = text.as_ref().and_then(|text| Header::read(text, Style::Forgiving).ok()?);
+        let Some((definition, header)) = linted.definition.zip(header) else { return file };
 
         let (id, shown) = (&definition.name, file.shown());
         let mut complain = |at, message: &str, help: &str| {
@@ -120,7 +120,7 @@ impl AgentFile {
             None if found.file.name().eq_ignore_ascii_case(PROMPT_FILE) => folder.to_owned(),
             None => workspace_base.join(&id.value),
         };
-        let body = &file.bytes[bom_len + header.body_start..];
+        let body = &file.bytes[crate::text::FileOffsets::of(&file.bytes).find(header.body_start)..];
         file.agent = Some(Agent {
             id: format!("{PREFIX}{}", id.value),
             entry: entry(&header.root, id, &workspace),

@@ -199,7 +199,7 @@ impl Config {
     fn edit(&mut self, keys: &[&str], edits: impl FnOnce(&str, &Node<'_>) -> Edits) -> Result<()> {
         self.bytes = with_root(&self.path, &self.bytes, |text, root| {
             let edits = at(root, keys).map(|container| edits(text.as_str(), container)).unwrap_or_default();
-            Ok(splice(&self.bytes, text.in_file(edits)))
+            Ok(splice(&self.bytes, edits))
         })?;
         Ok(())
     }

@@ -76,7 +76,7 @@ impl Layer {
     }
 
     fn config_path(&self) -> Result<PathBuf> {
-        let variable = |name| std::env::var(name).ok().filter(|path| !path.is_empty());
+        let variable = crate::environment::text;
         let in_state_folder = || variable("OPENCLAW_STATE_DIR").map(|folder| format!("{folder}/openclaw.json"));
         absolute(
             &self

@@ -58,7 +58,7 @@ impl Sources {
             }
         };
         let paths = Vec::from_iter(paths);
-        let mut sources = Self { files: in_parallel(&paths, || (), read).collect(), complete_folders, findings };
+        let mut sources = Self { files: in_parallel(&paths, || (), read), complete_folders, findings };
         super::screening::screen(&mut sources, folders)?;
         sources.refuse_clashes(&settings.workspace_base);
         Ok(sources)

@@ -49,8 +49,7 @@ pub(crate) struct Runner {
 impl Runner {
     /// From the flag, or the user's own configuration. A repository never gets to name a command.
     pub fn find(flag: Option<&str>, time_limit: Duration) -> Result<Self> {
-        let folder =
-            std::env::var_os("XDG_CONFIG_HOME").map(std::path::PathBuf::from).filter(|folder| folder.is_absolute());
+        let folder = crate::environment::path("XDG_CONFIG_HOME").filter(|folder| folder.is_absolute());
         let path = folder.unwrap_or_else(|| expand_home("~/.config")).join("agentguard/config.yaml");
         let configured = || {
             let parse = |bytes: Vec<u8>| {

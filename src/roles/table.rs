@@ -7,9 +7,6 @@ use super::{Roles, cell, stray};
 use crate::report::{Finding, Rule};
 use crate::text::{Flaw, Spot, Text};
 
-/// Bounds the Markdown parser's memory, which grows with each cell and mark.
-const MAX_MARKUP: usize = 1_000_000;
-
 #[derive(Clone, Debug)]
 pub(crate) struct Table {
     pub path: String,
@@ -25,7 +22,10 @@ impl Table {
     /// Gives what could be read. With `None`, `problems` says why.
     pub fn read(path: &str, bytes: &[u8], layout: &Layout, problems: &mut Vec<Finding>) -> Option<Self> {
         let unreadable = |flaw| Finding::from_flaw(Rule::TableUnreadable, path, flaw);
-        let text = Text::decode(bytes).and_then(within_limits).map_err(|flaw| problems.push(unreadable(flaw))).ok()?;
+        let text = Text::decode(bytes)
+            .and_then(|text| text.check_markup().map(|()| text))
+            .map_err(|flaw| problems.push(unreadable(flaw)))
+            .ok()?;
         let grids = markdown::grids(&text, layout.heading.as_deref());
         let rosters: Vec<(&Grid<'_>, Columns)> = grids
             .iter()
@@ -50,14 +50,6 @@ impl Table {
             fallback_efforts,
         })
     }
-}
-
-fn within_limits(text: Text<'_>) -> Result<Text<'_>, Flaw> {
-    let is_markup = |byte: &u8| b"|*_[`<>,;/\n".contains(byte);
-    if text.as_str().len() > MAX_MARKUP && text.as_str().bytes().filter(is_markup).count() > MAX_MARKUP {
-        return Err(Flaw::limit(Spot::START, "the file holds too much markup", "move the bulk into another file"));
-    }
-    Ok(text)
 }
 
 fn no_table(text: &Text<'_>, layout: &Layout) -> Flaw {

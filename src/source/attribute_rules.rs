@@ -11,7 +11,7 @@ use gix::glob::Pattern;
 use gix::glob::pattern::Case;
 use gix::glob::wildmatch::Mode;
 
-use crate::text::BOM;
+use crate::text::without_bom;
 
 /// Past this many, the matcher may give up where git's would not.
 const MAX_STARS: usize = 8;
@@ -78,7 +78,7 @@ fn words_of(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 fn lines(file: &[u8]) -> impl Iterator<Item = Line<'_>> {
-    let lines = file.strip_prefix(BOM).unwrap_or(file).split(|byte| *byte == b'\n');
+    let lines = without_bom(file).split(|byte| *byte == b'\n');
     lines.zip(1..).filter_map(|(text, number)| {
         let rest = &text[text.find_not_byteset(BLANKS)?..];
         let first = words_of(rest).next().filter(|word| !word.starts_with(b"#"))?;
@@ -151,7 +151,7 @@ pub(super) fn rules(file: &[u8], macros: &Macros, is_exact: bool) -> Vec<Attribu
     // Git ignores a negated pattern.
     for line in lines(file).filter(|line| line.macro_name().is_none() && !line.subject.starts_with(b"!")) {
         let pattern = Pattern::from_bytes_without_negation(&line.subject).filter(is_matched_as_by_git);
-        let follows_bom = line.number == 1 && file.starts_with(BOM);
+        let follows_bom = line.number == 1 && without_bom(file).len() < file.len();
         let can_switch_off = is_exact && pattern.is_some() && !follows_bom && line.is_plain();
         let mut switches = Switches::default();
         for word in &line.words {

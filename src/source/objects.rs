@@ -23,10 +23,10 @@ impl Stores {
     pub fn open(own: PathBuf, hash: gix::hash::Kind, use_environment: bool) -> Result<Self> {
         let mut folders = vec![own];
         if use_environment {
-            folders.extend(std::env::var_os("GIT_OBJECT_DIRECTORY").map(PathBuf::from));
-            let alternates = std::env::var_os("GIT_ALTERNATE_OBJECT_DIRECTORIES").unwrap_or_default();
+            folders.extend(crate::environment::path("GIT_OBJECT_DIRECTORY"));
+            let alternates = crate::environment::paths("GIT_ALTERNATE_OBJECT_DIRECTORIES");
             // Git quotes a path that holds the separator. Such a path is the repository's own, already listed.
-            folders.extend(std::env::split_paths(&alternates).filter(|folder| folder.is_dir()));
+            folders.extend(alternates.into_iter().filter(|folder| folder.is_dir()));
         }
         let open = |folder: &Path| {
             let options =

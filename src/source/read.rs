@@ -2,7 +2,9 @@
 
 use std::io::Read as _;
 use std::path::Path;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::LazyLock;
+
+use rayon::prelude::*;
 
 use super::objects::Objects;
 use super::tree::{Content, File};
@@ -13,6 +15,12 @@ pub(crate) const MAX_FILE_BYTES: u64 = 8 << 20;
 /// Files per unit of work. With only one unit, no thread is started.
 const BATCH: usize = 128;
 const MAX_THREADS: usize = 8;
+
+/// `None` on a system that allows no more threads.
+static THREADS: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    rayon::ThreadPoolBuilder::new().num_threads(cores.min(MAX_THREADS)).build().ok()
+});
 
 pub(super) fn too_large(file: &File, limit: u64) -> Finding {
     Finding::new(Rule::LimitExceeded, format!("the file is larger than {} MiB", limit >> 20))
@@ -87,33 +95,14 @@ pub(crate) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
 /// Maps `items` in order. `start` makes each thread's own state.
 pub(crate) fn in_parallel<'i, I: Sync, S, T: Send>(
     items: &'i [I],
-    start: impl Fn() -> S + Sync,
-    work: impl Fn(&mut S, &'i I) -> T + Sync,
-) -> impl Iterator<Item = T> {
-    let next = AtomicUsize::new(0);
-    let worker = || {
-        let mut state = start();
-        let claim = || {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            items.chunks(BATCH).nth(index).map(|batch| (index, batch))
-        };
-        let batches = std::iter::from_fn(claim);
-        batches
-            .map(|(index, batch)| (index, batch.iter().map(|item| work(&mut state, item)).collect()))
-            .collect::<Vec<(_, Vec<T>)>>()
-    };
-    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-    let threads = if items.len() > BATCH { items.len().div_ceil(BATCH).min(MAX_THREADS).min(cores()) } else { 1 };
-    let mut done = std::thread::scope(|scope| {
-        // If a thread cannot be started, the others take its share.
-        let helpers: Vec<_> =
-            (1..threads).filter_map(|_| std::thread::Builder::new().spawn_scoped(scope, worker).ok()).collect();
-        let mut done = worker();
-        for helper in helpers {
-            done.extend(helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-        done
-    });
-    done.sort_by_key(|(index, _)| *index);
-    done.into_iter().flat_map(|(_, results)| results)
+    start: impl Fn() -> S + Send + Sync,
+    work: impl Fn(&mut S, &'i I) -> T + Send + Sync,
+) -> Vec<T> {
+    if items.len() > BATCH
+        && let Some(threads) = &*THREADS
+    {
+        return threads.install(|| items.par_iter().with_min_len(BATCH).map_init(start, work).collect());
+    }
+    let mut state = start();
+    items.iter().map(|item| work(&mut state, item)).collect()
 }

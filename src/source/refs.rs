@@ -86,8 +86,7 @@ impl Repo {
     pub fn next_parents(&self) -> Result<Vec<ObjectId>> {
         let merging = std::fs::read_to_string(self.git.git_dir().join("MERGE_HEAD")).unwrap_or_default();
         // Before `pre-merge-commit`, git has only named the other heads in the environment.
-        let announced =
-            std::env::vars_os().filter_map(|(name, _)| Some(name.to_str()?.strip_prefix("GITHEAD_")?.to_owned()));
+        let announced = crate::environment::names().filter_map(|name| Some(name.strip_prefix("GITHEAD_")?.to_owned()));
         let others = merging.lines().map(str::to_owned).chain(announced).filter_map(|hex| self.object_id(&hex).ok());
         Ok(self.commit_of("HEAD")?.into_iter().chain(others.filter(|id| self.objects.contains(*id))).collect())
     }

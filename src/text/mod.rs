@@ -7,44 +7,46 @@ mod words;
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub(crate) use edit::{line_end_of, splice};
+pub(crate) use edit::{FileOffsets, line_end_of, splice, without_bom};
 pub(crate) use spot::{Flaw, Located, Spot};
 pub(crate) use words::{counted, joined, nearest, shell_word, word_for};
 
-pub(crate) const BOM: &[u8] = b"\xEF\xBB\xBF";
-
-/// A file's text, less its BOM. Every offset still matches the file, so edits can keep all other
-/// bytes: a lone CR reads as LF, and a byte that is not UTF-8 as `?`.
+/// A file's text, less its BOM. As in the clients, a byte that is not UTF-8 reads as U+FFFD.
+/// A lone CR reads as LF.
 pub(crate) struct Text<'a> {
     content: Cow<'a, str>,
     line_starts: Vec<usize>,
-    /// What to add to an offset here to get one in the file.
-    pub bom_len: usize,
 }
 
 impl<'a> Text<'a> {
     pub fn decode(bytes: &'a [u8]) -> Result<Self, Flaw> {
-        if bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF") {
+        if bytes.contains(&0) {
             let help = "save it as UTF-8 (in PowerShell: `Set-Content -Encoding utf8`)";
-            return Err(Flaw::new(Spot::START, "the file is UTF-16", help));
+            return Err(Flaw::new(Spot::START, "the file holds NUL bytes: it is UTF-16, or binary", help));
         }
-        if memchr::memchr(0, bytes).is_some() {
-            let message = "the file holds NUL bytes: it is binary, or UTF-16 with no byte order mark";
-            return Err(Flaw::new(Spot::START, message, "save it as UTF-8 text"));
+        let mut content = String::from_utf8_lossy(without_bom(bytes));
+        let lone: Vec<usize> = lone_carriage_returns(content.as_bytes()).collect();
+        for at in lone {
+            content.to_mut().replace_range(at..=at, "\n");
         }
-        let body = bytes.strip_prefix(BOM).unwrap_or(bytes);
-        let mut content = std::str::from_utf8(body).map_or_else(|_| mask_invalid(body).into(), Cow::Borrowed);
-        for cr in memchr::memchr_iter(b'\r', body).filter(|cr| body.get(cr + 1) != Some(&b'\n')) {
-            content.to_mut().replace_range(cr..=cr, "\n");
-        }
-        Ok(Self { bom_len: bytes.len() - body.len(), ..Self::new(content) })
+        Ok(Self::new(content))
     }
 
     pub fn new(content: Cow<'a, str>) -> Self {
         let mut line_starts = Vec::with_capacity(content.len() / 24 + 2);
         line_starts.push(0);
         line_starts.extend(memchr::memchr_iter(b'\n', content.as_bytes()).map(|at| at + 1));
-        Self { content, line_starts, bom_len: 0 }
+        Self { content, line_starts }
+    }
+
+    /// Call this before the Markdown parser, whose memory grows with each cell and mark.
+    pub fn check_markup(&self) -> Result<(), Flaw> {
+        const MAX_MARKUP: usize = 1_000_000;
+        let is_markup = |byte: &u8| b"|*_[`<>,;/\n".contains(byte);
+        if self.content.len() > MAX_MARKUP && self.content.bytes().filter(is_markup).count() > MAX_MARKUP {
+            return Err(Flaw::limit(Spot::START, "the file holds too much markup", "move the bulk into another file"));
+        }
+        Ok(())
     }
 
     pub fn as_str(&self) -> &str {
@@ -91,11 +93,6 @@ impl<'a> Text<'a> {
         }
     }
 
-    /// Edits of this text, as edits of the file that it came from.
-    pub fn in_file(&self, edits: Vec<(Range<usize>, String)>) -> Vec<(Range<usize>, String)> {
-        edits.into_iter().map(|(range, new)| (range.start + self.bom_len..range.end + self.bom_len, new)).collect()
-    }
-
     pub fn located<T>(&self, value: T, range: Range<usize>) -> Located<T> {
         Located::new(value, self.spot(range))
     }
@@ -112,13 +109,9 @@ impl<'a> Text<'a> {
     }
 }
 
-fn mask_invalid(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        text.extend(chunk.invalid().iter().map(|_| '?'));
-    }
-    text
+/// Where a CR is not part of a CRLF.
+pub(crate) fn lone_carriage_returns(bytes: &[u8]) -> impl Iterator<Item = usize> {
+    memchr::memchr_iter(b'\r', bytes).filter(|at| bytes.get(at + 1) != Some(&b'\n'))
 }
 
 /// A slice of a [`Text`] that remembers its offset.

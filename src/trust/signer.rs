@@ -82,7 +82,7 @@ impl Signer {
             Secret::SecurityKey(path) => ssh_keygen_sign(path, message, Stdio::inherit())?,
             Secret::File(_, key) if !key.is_encrypted() => sign_in_process(key, message)?,
             Secret::File(path, key) => {
-                match std::env::var_os("SSH_AUTH_SOCK").and_then(|_| self.sign_through_agent(message).ok()) {
+                match crate::environment::path("SSH_AUTH_SOCK").and_then(|_| self.sign_through_agent(message).ok()) {
                     Some(signature) => signature,
                     None => {
                         let unlocked = key
@@ -131,7 +131,7 @@ fn ask_passphrase(path: &Path) -> Result<String> {
     if std::io::stdin().is_terminal() {
         return rpassword::prompt_password(prompt).context("cannot read the passphrase");
     }
-    let program = std::env::var_os("SSH_ASKPASS").ok_or_else(|| {
+    let program = crate::environment::path("SSH_ASKPASS").ok_or_else(|| {
         Error::io("unlock", path, "it needs a passphrase, and there is no terminal")
             .with_help("load it with `ssh-add`, or set SSH_ASKPASS")
     })?;

@@ -1,6 +1,7 @@
 //! Tests against other people's real programs. `.ci/install-tools DIR` installs them, and
 //! `AGENTGUARD_TOOLS=DIR cargo test --test interop` runs these. A missing program fails its test.
 #![allow(clippy::unwrap_used)]
+#![expect(clippy::disallowed_methods, reason = "tests pass PATH on to the programs that they run")]
 
 #[path = "../support/mod.rs"]
 mod support;

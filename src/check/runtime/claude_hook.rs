@@ -1,6 +1,6 @@
 //! Claude Code's `PreToolUse` hook: refuses a spawn below its floor, and stops a subagent that is.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::claude_payload::{Payload, Spawn};
 use super::claude_routing::{Cause, Choice, Routing, loaded_definition};
@@ -41,10 +41,7 @@ pub(crate) fn answer(input: &[u8], trusted: impl FnOnce() -> Result<Vec<Digest>>
 }
 
 fn judge(payload: &Payload<'_>, trusted: &[Digest]) -> Result<Answer> {
-    let project = std::env::var_os("CLAUDE_PROJECT_DIR")
-        .filter(|folder| !folder.is_empty())
-        .map(PathBuf::from)
-        .or(payload.cwd.clone());
+    let project = crate::environment::path("CLAUDE_PROJECT_DIR").or(payload.cwd.clone());
     let project = project.unwrap_or_else(|| ".".into()).canonicalize().context("cannot find the project's folder")?;
     let repo = match Repo::around(&project) {
         Err(_) if !project.ancestors().any(|folder| folder.join(".agentguard").exists()) => return Ok(Answer::Pass),

@@ -9,9 +9,18 @@ use crate::error::{Context, Result};
 
 const SPAWN_TOOLS: [&str; 2] = ["Agent", "Task"];
 
+/// Enough to tell whether a call is ours, whatever types its other fields have.
+#[derive(Deserialize)]
+struct Call {
+    #[serde(default)]
+    hook_event_name: serde_json::Value,
+    #[serde(default)]
+    tool_name: serde_json::Value,
+    agent_type: Option<serde_json::Value>,
+}
+
 #[derive(Deserialize)]
 pub(super) struct Payload<'a> {
-    hook_event_name: Option<String>,
     tool_name: Option<String>,
     /// Left unread unless it is a spawn's: it can hold a whole file.
     #[serde(borrow)]
@@ -34,14 +43,12 @@ pub(super) struct Spawn {
 impl<'a> Payload<'a> {
     /// `None` unless it is about to spawn an agent, or is the call of a named one.
     pub fn read(input: &'a [u8]) -> Result<Option<Self>> {
-        let payload: Self = match serde_json::from_slice(input) {
-            Ok(payload) => payload,
-            Err(_) if is_evidently_not_ours(input) => return Ok(None),
-            Err(cause) => return Err(cause).context("cannot read the hook's input"),
-        };
-        let is_ours = payload.hook_event_name.as_deref() == Some("PreToolUse")
-            && (payload.is_spawn() || payload.agent_type.is_some());
-        Ok(is_ours.then_some(payload))
+        let call: Call = serde_json::from_slice(input).context("cannot read the hook's input")?;
+        let is_spawn = SPAWN_TOOLS.iter().any(|tool| call.tool_name == *tool);
+        if call.hook_event_name != "PreToolUse" || (!is_spawn && call.agent_type.is_none()) {
+            return Ok(None);
+        }
+        serde_json::from_slice(input).context("cannot read the hook's input")
     }
 
     pub fn is_spawn(&self) -> bool {
@@ -51,14 +58,4 @@ impl<'a> Payload<'a> {
     pub fn spawn(&self) -> Result<Spawn> {
         serde_json::from_str(self.tool_input.map_or("null", RawValue::get)).context("cannot read the spawn's input")
     }
-}
-
-/// Whether input that does not fit the payload still shows itself to be no spawn and no subagent's call.
-fn is_evidently_not_ours(input: &[u8]) -> bool {
-    let compact: String = String::from_utf8_lossy(input).split_whitespace().collect();
-    let is_spawn = SPAWN_TOOLS.iter().any(|tool| compact.contains(&format!("\"tool_name\":\"{tool}\"")));
-    let names_a_tool = compact.split("\"tool_name\":\"").nth(1).is_some_and(|rest| rest.contains('"'));
-    let is_other_event = serde_json::from_slice::<serde_json::Value>(input)
-        .is_ok_and(|json| json.is_object() && json["hook_event_name"] != "PreToolUse");
-    is_other_event || (names_a_tool && !is_spawn && !compact.contains("\"agent_id\":"))
 }

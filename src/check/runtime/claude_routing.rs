@@ -39,9 +39,7 @@ pub(super) struct Routing {
 
 impl Routing {
     pub fn read(project: &Path) -> Result<Self> {
-        let variables =
-            std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-        let mut routing = Self { environment: variables.collect(), ..Self::default() };
+        let mut routing = Self { environment: crate::environment::all().collect(), ..Self::default() };
         for path in settings_files(project) {
             let bytes = read_if_present(&path)?.unwrap_or_default();
             // The client ignores a file that it cannot load.

@@ -70,7 +70,7 @@ pub(super) fn read(path: &Path, mut visit: impl FnMut(u32, Row)) -> Result<()> {
             visit(number, Row::Unreadable);
             continue;
         }
-        let json = line.strip_prefix(crate::text::BOM).unwrap_or(&line).trim_ascii();
+        let json = crate::text::without_bom(&line).trim_ascii();
         let row = match serde_json::from_slice::<Kind>(json) {
             _ if json.is_empty() => continue,
             Ok(Kind { kind }) if kind.as_deref() != Some("assistant") => continue,

@@ -107,7 +107,7 @@ pub(super) fn with_lines(bytes: &[u8], lines: &[String]) -> Result<Vec<u8>, Flaw
             (end, lines.iter().fold(gap.to_owned(), |added, line| format!("{added}{indent}{line}{line_end}")))
         }
     };
-    Ok(splice(bytes, text.in_file(vec![(at..at, added)])))
+    Ok(splice(bytes, vec![(at..at, added)]))
 }
 
 /// A kept policy whose `queues` has only `settled`, with these live globs before that.
@@ -120,7 +120,7 @@ pub(super) fn with_live_queues(bytes: &[u8], live: &BTreeSet<String>) -> Result<
     let is_flow = queues.is_some_and(|queues| text.as_str()[queues.range.start..].starts_with('{'));
     let indent = &text.as_str()[text.line_around(at).start..at];
     let gap = if is_flow { ", ".to_owned() } else { format!("{}{indent}", line_end_of(bytes)) };
-    Ok(splice(bytes, text.in_file(vec![(at..at, format!("live: {}{gap}", list(live)))])))
+    Ok(splice(bytes, vec![(at..at, format!("live: {}{gap}", list(live)))]))
 }
 
 /// Whether a policy has this key at its top, with any value or none.
@@ -159,7 +159,7 @@ pub(super) fn with_sole_signer(
     let end = text.next_line_start(last.map_or(old.range.start, |line| line.start));
     let mut edits = vec![(old.range.start..end, signers(signer, key).replace('\n', line_end))];
     edits.extend(threshold);
-    Ok(splice(bytes, text.in_file(edits)))
+    Ok(splice(bytes, edits))
 }
 
 /// `existing`, with a table of floors that says what the roster says today.

@@ -13,7 +13,7 @@ pub(crate) fn stamp(path: &str, bytes: &[u8], hash: Digest) -> Result<Vec<u8>, R
     let text = Text::decode(bytes)?;
     let stamper = Stamper { text: &text, hex: hash.to_string(), line_end: line_end_of(bytes) };
     let sections = scan::packet_sections(file_name(path), &text)?;
-    let stamped = splice(bytes, text.in_file(sections.iter().flat_map(|section| stamper.edits(section)).collect()));
+    let stamped = splice(bytes, sections.iter().flat_map(|section| stamper.edits(section)).collect());
 
     let start = Spot::default();
     let hash = Some(Located::new(Hash::Valid(hash), start));
@@ -52,7 +52,7 @@ pub(crate) fn settle_hash_conflicts(bytes: &[u8], is_recorded: impl Fn(&Digest) 
             edits.push((ours.end()..close.end(), String::new()));
         }
     }
-    (!edits.is_empty()).then(|| splice(bytes, text.in_file(edits)))
+    (!edits.is_empty()).then(|| splice(bytes, edits))
 }
 
 struct Stamper<'a> {
