@@ -169,7 +169,11 @@ pub fn verify_sha_matches(packet: impl AsRef<[u8]>, sha: &str) -> bool {
 /// # Ok::<(), agentguard::Error>(())
 /// ```
 pub fn load_agents_manifest(path: impl AsRef<Path>) -> Result<BTreeMap<String, String>> {
-    Ok(read_table(path.as_ref())?.roles.iter().map(|(role, row)| (role.to_string(), row.model.to_string())).collect())
+    Ok(read_table(path.as_ref())?
+        .roles
+        .iter()
+        .map(|(role, row)| (role.to_string(), row.models.primary.to_string()))
+        .collect())
 }
 
 /// Whether the table in a Markdown file gives exactly this model to this role, in any spelling of either.
@@ -185,21 +189,12 @@ pub fn load_agents_manifest(path: impl AsRef<Path>) -> Result<BTreeMap<String, S
 /// ```
 pub fn validate_agent_in_roster(role: &str, model: &str, path: impl AsRef<Path>) -> Result<bool> {
     let table = read_table(path.as_ref())?;
-    Ok(role
-        .parse::<RoleId>()
-        .is_ok_and(|role| role.find_in(&table.roles).is_some_and(|(_, row)| row.model.value == Model::new(model))))
+    Ok(role.parse::<RoleId>().is_ok_and(|role| {
+        role.find_in(&table.roles).is_some_and(|(_, row)| row.models.primary.value == Model::new(model))
+    }))
 }
 
 fn read_table(path: &Path) -> Result<Table> {
-    let mut problems = Vec::new();
-    let table = Table::read(&path.to_string_lossy(), &read_named_file(path)?, &Layout::default(), &mut problems);
-    match (table, problems.first()) {
-        (Some(table), None) => Ok(table),
-        (_, problem) => {
-            let (place, message) = problem
-                .map(|problem| (problem.place().unwrap_or_default(), problem.message.as_str()))
-                .unwrap_or_default();
-            Err(Error::new(format!("{place}: {message}")).with_help(problem.map_or("", |problem| &problem.help)))
-        }
-    }
+    let table = Table::read(&path.to_string_lossy(), &read_named_file(path)?, &Layout::default()).complete()?;
+    table.ok_or_else(|| Error::io("read", path, "it has no role table"))
 }

@@ -42,6 +42,22 @@ impl Digest {
         Self(hasher.finalize().into())
     }
 
+    /// Reads CRLF as LF, as a checkout may write it. A lone CR stays: to a shell it is no line end.
+    pub fn of_lines(bytes: &[u8]) -> Self {
+        let mut hasher = Sha256::new();
+        let mut start = 0;
+        for cr in memchr::memmem::find_iter(bytes, b"\r\n") {
+            hasher.update(&bytes[start..cr]);
+            start = cr + 1;
+        }
+        hasher.update(&bytes[start..]);
+        Self(hasher.finalize().into())
+    }
+
+    pub fn of_json(value: &serde_json::Value) -> Self {
+        Self::of_bytes(value.to_string().as_bytes())
+    }
+
     /// Packets must spell their hash exactly as the schemas say.
     pub fn from_lower_hex(text: &str) -> Option<Self> {
         let digits: &[u8; 64] = text.as_bytes().try_into().ok()?;

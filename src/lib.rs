@@ -5,10 +5,11 @@
 //! [`validate_agent_in_roster`] work on single files, with no repository.
 
 // Data flows one way, and `docs/architecture.md` has the map:
-// source → readers (roster, packet, harness, trust) → facts → compare, rules → report
+// source → readers → subjects → compare → changes → findings → report
 mod api;
 mod check;
 mod cli;
+mod clients;
 mod compare;
 mod digest;
 mod document;
@@ -17,10 +18,10 @@ mod environment;
 mod error;
 mod facts;
 mod files;
-mod harness;
 mod install;
 mod lint;
 mod openclaw;
+mod readers;
 mod redteam;
 mod report;
 mod roles;

@@ -4,13 +4,17 @@ use super::ci::{self, Event};
 use super::protected::ProtectedGlobs;
 use crate::environment;
 use crate::error::{Error, Result};
-use crate::source::{Branch, Repo, Tags, Tip};
+use crate::source::{Branch, ObjectId, Repo, Tags, Tip};
 use crate::text::shell_word;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Baseline {
     pub base: Option<Tip>,
     pub strict: bool,
+    /// The base is the old value of a protected ref that is being pushed.
+    pub replaces_base: bool,
+    /// The default branch's tip, where the base is another protected branch.
+    pub default_tip: Option<ObjectId>,
 }
 
 impl Baseline {
@@ -26,11 +30,11 @@ impl Baseline {
     /// For work in progress: against the default branch, or else `HEAD`.
     pub fn lenient(repo: &Repo) -> Result<Self> {
         let default = default_branch(repo)?.and_then(|branch| branch.tip);
-        Ok(Self { base: default.map_or_else(|| repo.tip_of("HEAD"), |tip| Ok(Some(tip)))?, strict: false })
+        Ok(Self { base: default.map_or_else(|| repo.tip_of("HEAD"), |tip| Ok(Some(tip)))?, ..Self::default() })
     }
 
     fn strict(base: Tip) -> Self {
-        Self { base: Some(base), strict: true }
+        Self { base: Some(base), strict: true, ..Self::default() }
     }
 
     fn in_ci(repo: &Repo, event: Event) -> Result<Self> {
@@ -47,11 +51,13 @@ impl Baseline {
         let Some(target) = &event.target else { return Self::strict_default(repo, default) };
         let branch = target.name.strip_prefix("refs/heads/").unwrap_or(&target.name);
         let is_default = default.as_ref().is_none_or(|default| default.name == branch);
+        let mut default_tip = None;
         if !is_default {
             let against_default = Self::strict_default(repo, default.clone())?;
             if !ProtectedGlobs::of(repo, against_default.base.as_ref())?.matches(&target.name) {
                 return Ok(against_default);
             }
+            default_tip = against_default.base.map(|tip| tip.commit);
         }
         let recorded = target
             .old_value
@@ -60,7 +66,8 @@ impl Baseline {
             .transpose()?;
         // A pull request's event can lag behind its target, and a clone can lag behind the event.
         let current = if target.is_request { tracking(branch)? } else { None };
-        match (current, recorded) {
+        let replaces_base = !target.is_request && recorded.is_some();
+        let baseline = match (current, recorded) {
             (Some(tip), Some((_, Some(commit))))
                 if !repo.objects.is_ancestor(commit, &[tip.commit])? && !repo.is_shallow() =>
             {
@@ -71,7 +78,8 @@ impl Baseline {
             (None, Some((hex, None))) => Err(missing_base(repo, &format!("{branch} at {hex}"), hex)),
             (None, None) if target.is_request => Err(missing_base(repo, branch, &refspec(repo, branch))),
             (None, None) => Self::strict_default(repo, default),
-        }
+        }?;
+        Ok(Self { replaces_base, default_tip, ..baseline })
     }
 
     fn strict_default(repo: &Repo, default: Option<Branch>) -> Result<Self> {
@@ -79,7 +87,7 @@ impl Baseline {
             Some(Branch { tip: Some(tip), .. }) => Ok(Self::strict(tip)),
             Some(Branch { name, .. }) => Err(missing_base(repo, &name, &refspec(repo, &name))),
             // Before the first commit there is nothing that a change could be headed for.
-            None if repo.commit_of("HEAD")?.is_none() => Ok(Self { base: None, strict: true }),
+            None if repo.commit_of("HEAD")?.is_none() => Ok(Self { strict: true, ..Self::default() }),
             None => Err(missing_base(repo, "the default branch", &refspec(repo, "main"))),
         }
     }

@@ -1,18 +1,20 @@
 //! Whether the chain under check continues the base's, and so which roster is in force.
 
 use super::Check;
+use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::report::{Finding, Rule};
 use crate::source::{ObjectId, Source, Tip};
 use crate::text::shell_word;
-use crate::trust::{Chain, ChainFiles, Link, ROSTERS_PATH, roster_path};
+use crate::trust::{Chain, ChainFiles, Link, PublicKey, ROSTERS_PATH, roster_path};
 
 /// How many of the newest rosters are verified even where the base has the same bytes.
 const ALWAYS_VERIFIED: u32 = 4;
 
 pub(crate) struct ChainStatus {
     /// Its newest roster is the one in force: the anchor's, where trust is broken.
-    pub chain: Chain,
+    /// `None`, with a finding, if not even the first roster verifies.
+    pub chain: Option<Chain>,
     pub findings: Vec<Finding>,
 }
 
@@ -26,7 +28,7 @@ impl Check<'_> {
     /// `None` if there is no chain on either side.
     pub fn chain_status(&self) -> Result<Option<ChainStatus>> {
         let mut findings = Vec::new();
-        let files = ChainFiles::list(self.source, &mut findings)?;
+        let files = ChainFiles::list(self.source)?.report_to(&mut findings);
         let base =
             self.baseline.base.as_ref().map(|base| Ok::<_, Error>((base, self.anchor(base.commit)?))).transpose()?;
         let base = base.filter(|(_, anchor)| anchor.files.newest_serial().is_some());
@@ -42,10 +44,11 @@ impl Check<'_> {
             }
             _ => 1,
         };
-        let mut chain = Chain::verify(self.source, &files, first)?;
-        findings.extend(chain.defect.take());
-        findings.extend(chain.pending().map(|link| pending(link).warning_if(!self.baseline.strict)));
-        for digest in self.trusted.iter().filter(|digest| !chain.links().iter().any(|link| link.digest == **digest)) {
+        let mut chain = Chain::verify(self.source, &files, first)?.report_to(&mut findings);
+        findings.extend(
+            chain.as_ref().and_then(Chain::pending).map(|link| pending(link).warning_if(!self.baseline.strict)),
+        );
+        for digest in self.trusted.iter().filter(|digest| !chain.as_ref().is_some_and(|chain| chain.holds(**digest))) {
             let message = format!("the chain lacks the trusted roster {}", digest.short());
             let help = "restore the chain from git; after a deliberate new chain, update `--trust` or AGENTGUARD_TRUST";
             findings.push(Finding {
@@ -54,12 +57,12 @@ impl Check<'_> {
             });
         }
         if let Some((base, anchor)) = base
-            && let Some(serial) = self.lacking(&anchor, &files, &chain)?
+            && let Some(serial) = self.lacking(&anchor, &files, chain.as_ref())?
         {
-            match self.broken_anchor(base, anchor, &files, &chain)? {
+            match self.broken_anchor(base, anchor, &files, chain.as_ref())? {
                 Some((anchor, serial)) => {
                     findings.push(broken(base, serial));
-                    chain = Chain::verify(&anchor.source, &anchor.files, 1)?;
+                    chain = Chain::of(&anchor.source)?;
                 }
                 None => findings.push(behind(base, serial, &files).warning_if(!self.baseline.strict)),
             }
@@ -69,25 +72,25 @@ impl Check<'_> {
 
     fn anchor(&self, commit: ObjectId) -> Result<Anchor<'_>> {
         let source = Source::commit(self.repo, commit)?;
-        Ok(Anchor { files: ChainFiles::list(&source, &mut Vec::new())?, source })
+        Ok(Anchor { files: ChainFiles::of(&source)?, source })
     }
 
     /// The serial of the anchor's newest roster, if the chain lacks it or one of its signatures.
-    fn lacking(&self, anchor: &Anchor<'_>, files: &ChainFiles, chain: &Chain) -> Result<Option<u32>> {
+    fn lacking(&self, anchor: &Anchor<'_>, files: &ChainFiles, chain: Option<&Chain>) -> Result<Option<u32>> {
         let Some(newest) = anchor.files.newest_serial().filter(|&serial| !files.repeats(&anchor.files, serial)) else {
             return Ok(None);
         };
-        let holds = |theirs: &Link| {
-            chain.link(theirs.roster.serial).is_some_and(|ours| {
-                ours.digest == theirs.digest && theirs.keys.iter().all(|key| ours.keys.contains(key))
-            })
+        let holds = |serial: u32, digest: Digest, keys: &[PublicKey]| {
+            let ours = chain.and_then(|chain| chain.link(serial));
+            ours.is_some_and(|ours| ours.digest == digest && keys.iter().all(|key| ours.keys.contains(key)))
         };
-        if anchor.files.read(&anchor.source, newest)?.is_ok_and(|link| link.roster.serial == newest && holds(&link)) {
+        let theirs = anchor.files.read(&anchor.source, newest)?;
+        if theirs.is_ok_and(|theirs| theirs.roster.serial == newest && holds(newest, theirs.digest, &theirs.keys)) {
             return Ok(None);
         }
         // Files that never verified anchor nothing, so that removing them is a repair.
-        Ok(match Chain::verify(&anchor.source, &anchor.files, 1)?.newest() {
-            Some(link) => (!holds(link)).then_some(link.roster.serial),
+        Ok(match Chain::of(&anchor.source)?.as_ref().map(Chain::newest) {
+            Some(link) => (!holds(link.roster.serial, link.digest, &link.keys)).then_some(link.roster.serial),
             None => (anchor.files.digest_of(&anchor.source, 1)? != files.digest_of(self.source, 1)?).then_some(1),
         })
     }
@@ -98,7 +101,7 @@ impl Check<'_> {
         base: &Tip,
         anchor: Anchor<'r>,
         files: &ChainFiles,
-        chain: &Chain,
+        chain: Option<&Chain>,
     ) -> Result<Option<(Anchor<'r>, u32)>> {
         let forks = self.repo.objects.merge_bases(base.commit, self.tips)?;
         if forks.is_empty() && self.baseline.strict && self.repo.is_shallow() {

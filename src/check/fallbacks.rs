@@ -3,6 +3,7 @@
 use super::Check;
 use crate::check::rules::tables::fallback_efforts;
 use crate::error::Result;
+use crate::facts::Coverage;
 use crate::report::Finding;
 use crate::roles::{Layout, Table};
 use crate::scan::read_table;
@@ -10,15 +11,16 @@ use crate::source::Source;
 use crate::trust::Link;
 
 impl Check<'_> {
-    /// The first release signed a table without its fallbacks' efforts. One that the base already
-    /// has is therefore a warning, until the next `sign` records it.
+    /// Format 1 has no place for a fallback's own effort, so there one that the base already has is a warning.
     pub fn fallback_efforts(&self, table: &Table, layout: &Layout, signed: &Link) -> Result<Vec<Finding>> {
         let findings = fallback_efforts(table, signed);
-        let Some(base) = self.baseline.base.as_ref().filter(|_| findings.iter().any(Finding::is_error)) else {
+        let may_be_old = signed.roster.coverage == Coverage::One && findings.iter().any(Finding::is_error);
+        let Some(base) = self.baseline.base.as_ref().filter(|_| may_be_old) else {
             return Ok(findings);
         };
-        // What is wrong with the base's table is no concern of this change, and excuses nothing.
-        let earlier = read_table(&Source::commit(self.repo, base.commit)?, Some(&table.path), layout, &mut Vec::new())?;
+        #[expect(clippy::disallowed_methods, reason = "what cannot be read in the base excuses nothing")]
+        let earlier =
+            read_table(&Source::commit(self.repo, base.commit)?, Some(&table.path), layout)?.despite_problems();
         let identity = |finding: &Finding| (finding.message.clone(), finding.found.clone());
         let in_base: std::collections::HashSet<_> =
             earlier.iter().flat_map(|table| fallback_efforts(table, signed)).map(|old| identity(&old)).collect();

@@ -6,7 +6,7 @@ use crate::trust::ChainFiles;
 
 pub(super) fn has_chain(repo: &Repo, commit: Option<ObjectId>) -> Result<bool> {
     let Some(commit) = commit else { return Ok(false) };
-    Ok(ChainFiles::list(&Source::commit(repo, commit)?, &mut Vec::new())?.newest_serial().is_some())
+    Ok(ChainFiles::of(&Source::commit(repo, commit)?)?.newest_serial().is_some())
 }
 
 /// The `protected` globs of the default branch's signed policy.
@@ -16,7 +16,7 @@ impl ProtectedGlobs {
     pub fn of(repo: &Repo, default: Option<&Tip>) -> Result<Self> {
         let Some(default) = default else { return Ok(Self(Globs::default())) };
         let source = Source::commit(repo, default.commit)?;
-        let files = ChainFiles::list(&source, &mut Vec::new())?;
+        let files = ChainFiles::of(&source)?;
         let globs = match files.newest_serial().map(|newest| files.read(&source, newest)).transpose()? {
             None => Globs::default(),
             Some(Ok(link)) => Globs::new(&link.roster.policy.protected)?,

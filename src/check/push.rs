@@ -66,11 +66,14 @@ impl Commits<'_> {
                     || has_chain(self.repo, default.map(|tip| tip.commit))?);
             return Ok(drops_an_anchor.then(|| Report::of(vec![deleted(&update.name)])));
         };
-        let base = match protected {
-            true => old.or(default.cloned()),
-            false => default.cloned().or(old).map_or_else(|| self.repo.tip_of("HEAD"), |base| Ok(Some(base)))?,
+        let baseline = if protected {
+            let (replaces_base, default_tip) = (old.is_some(), default.map(|tip| tip.commit));
+            Baseline { base: old.or(default.cloned()), strict: true, replaces_base, default_tip }
+        } else {
+            let base = default.cloned().or(old).map_or_else(|| self.repo.tip_of("HEAD"), |base| Ok(Some(base)))?;
+            Baseline { base, strict: environment::is_ci(), ..Baseline::default() }
         };
-        self.check(tip, &Baseline { base, strict: protected || environment::is_ci() })
+        self.check(tip, &baseline)
     }
 
     fn is_guarded_anywhere(&self, update: &Update, default: Option<&Tip>) -> Result<bool> {

@@ -1,9 +1,10 @@
 use std::path::PathBuf;
 
 use super::{Console, Trust};
-use crate::check::runtime::audit::{self, Outcome, Tally, find_transcripts};
+use crate::check::runtime::audit::{self, Outcome, Tally};
 use crate::check::runtime::gate::Gate;
 use crate::check::{Baseline, not_guarded};
+use crate::clients::claude_code::{self, transcript};
 use crate::error::{Error, Result};
 use crate::report::{Report, Rule};
 use crate::source::Repo;
@@ -25,12 +26,12 @@ impl Audit {
     pub fn run(self, console: &Console) -> Result<Report> {
         let repo = Repo::from_environment()?;
         let gate = Gate::open(&repo, &Baseline::lenient(&repo)?, &self.trust.digests()?)?.ok_or_else(not_guarded)?;
-        let (transcripts, orphans) = find_transcripts(&self.paths)?;
-        let mut audit = audit::Audit::new(gate.chain.complete());
+        let (transcripts, orphans) = transcript::find(&self.paths)?;
+        let mut audit = audit::Audit::new(gate.complete_rosters(), &claude_code::READER.client);
         orphans.iter().for_each(|meta| audit.add_orphan(&repo.display_path(meta)));
-        for (done, transcript) in transcripts.iter().enumerate() {
+        for (done, file) in transcripts.iter().enumerate() {
             console.progress(|| format!("read {done} of {} transcripts", transcripts.len()));
-            audit.add_transcript(transcript, &repo.display_path(transcript))?;
+            audit.add_transcript(&repo.display_path(file), |visit| transcript::read(file, visit))?;
         }
         let tallies = audit.finish();
         let mut report = Report { findings: audit.findings, notes: audit.notes, ..Report::default() };

@@ -98,15 +98,22 @@ impl Console {
 
     pub fn changes(&self, changes: &[Change]) {
         let row = |change: &Change| {
-            let place = change.role.as_ref().map(|_| change.path.clone()).unwrap_or_default();
             vec![
                 change.effect.to_string(),
-                change.role.clone().unwrap_or_else(|| change.path.clone()),
-                change.describe(),
-                place,
+                change.owner().to_owned(),
+                change.words().to_string(),
+                change.place().unwrap_or_default(),
             ]
         };
-        self.table("  ", &changes.iter().map(row).collect::<Vec<_>>());
+        if self.is_for_people() {
+            let lines = report::text::table(&changes.iter().map(row).collect::<Vec<_>>());
+            let mut text = String::new();
+            for (change, line) in changes.iter().zip(lines) {
+                text += &format!("  {line}\n");
+                text.extend(change.facts().iter().map(|fact| format!("      {}\n", escape::terminal(fact))));
+            }
+            self.print(&text);
+        }
     }
 
     /// Has the text output close with "ok" or "failed".

@@ -4,8 +4,8 @@ use crate::check::Baseline;
 use crate::check::history::changes_between;
 use crate::compare::{Change, Effect};
 use crate::error::{Error, Result};
-use crate::report::Report;
 use crate::report::escape::markdown;
+use crate::report::{Report, Unread};
 use crate::source::{Repo, Source};
 use crate::text::counted;
 
@@ -41,20 +41,26 @@ impl Diff {
             || Source::working_tree(&repo),
             |revision| Source::commit(&repo, commit_named(&repo, revision)?),
         )?;
-        let changes = changes_between(&old, &new)?;
+        let mut problems = Vec::new();
+        let changes = changes_between(&old, &new)?.report_to(&mut problems);
+        let unread = Unread::of(&problems);
         match console.format {
-            Format::Markdown => console.print(&as_markdown(&changes)),
-            _ if changes.is_empty() => console.answer("no change in meaning"),
-            _ => console.changes(&changes),
+            Format::Markdown => console.print(&as_markdown(&changes, &unread)),
+            _ if changes.is_empty() && unread.is_empty() => console.answer("no change in meaning"),
+            _ => {
+                console.changes(&changes);
+                unread.iter().for_each(|file| console.answer(file.to_string()));
+            }
         }
         let mut report = Report::default();
         report.detail("changes", changes);
+        report.detail("unread", unread);
         Ok(report)
     }
 }
 
-fn as_markdown(changes: &[Change]) -> String {
-    if changes.is_empty() {
+fn as_markdown(changes: &[Change], unread: &[Unread]) -> String {
+    if changes.is_empty() && unread.is_empty() {
         return "**agentguard:** no change in meaning.\n".to_owned();
     }
     let weakenings = changes.iter().filter(|change| change.effect == Effect::Weaker).count();
@@ -64,11 +70,26 @@ fn as_markdown(changes: &[Change]) -> String {
         } else {
             change.effect.to_string()
         };
-        let cells = [change.role.as_deref().unwrap_or_default(), &change.describe(), &change.path].map(markdown);
-        format!("| {effect} | {} |\n", cells.join(" | "))
+        let lines = [change.words().to_string()].into_iter().chain(change.facts());
+        let what = lines.map(|line| markdown(&line)).collect::<Vec<_>>().join("<br>");
+        format!(
+            "| {effect} | {} | {what} | {} |\n",
+            markdown(change.role.as_deref().unwrap_or_default()),
+            markdown(&change.path)
+        )
     });
+    let rows = rows.chain(
+        unread
+            .iter()
+            .map(|file| format!("| **not read** |  | {} | {} |\n", markdown(&file.reason), markdown(&file.path))),
+    );
+    let gaps = if unread.is_empty() {
+        String::new()
+    } else {
+        format!("; {} could not be read", counted(unread.len(), "file"))
+    };
     let title = format!(
-        "**agentguard:** {} in meaning, {}.",
+        "**agentguard:** {} in meaning, {}{gaps}.",
         counted(changes.len(), "change"),
         counted(weakenings, "weakening")
     );

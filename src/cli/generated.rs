@@ -3,8 +3,12 @@
 use std::path::Path;
 
 use super::manual::all_commands;
+use crate::clients::READERS;
+use crate::facts::field::{Field, Meaning, Shape};
+use crate::readers::{HOUSEKEEPING, Reader};
 use crate::report::{Json, Rule};
-use crate::trust::{Policy, Roster};
+use crate::text::joined;
+use crate::trust::{Policy, format::Stored};
 
 fn assert_fresh(path: &str, expected: &str) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
@@ -23,12 +27,12 @@ fn assert_schema(name: &str, schema: impl serde::Serialize) {
 fn schemas_are_fresh() {
     let as_written = schemars::generate::SchemaSettings::default().for_serialize().into_generator();
     assert_schema("policy", schemars::schema_for!(Policy));
-    assert_schema("signed-roster", schemars::schema_for!(Roster));
-    for (harness, fields) in crate::lint::shapes::ALL {
-        let mut schema = crate::lint::shapes::Shape::Record(fields).schema();
+    assert_schema("signed-roster", schemars::schema_for!(Stored));
+    for client in READERS.iter().map(|reader| &reader.client) {
+        let mut schema = Shape::Record(client.agent_fields).schema();
         schema["$schema"] = "https://json-schema.org/draft/2020-12/schema".into();
-        schema["title"] = format!("{harness} agent definition").into();
-        assert_schema(&format!("{harness}-agent"), schema);
+        schema["title"] = format!("{client} agent definition").into();
+        assert_schema(&format!("{client}-agent"), schema);
     }
     assert_schema("report", as_written.into_root_schema_for::<Json<'_>>());
 }
@@ -52,6 +56,40 @@ fn the_command_reference_is_fresh() {
         );
     }
     assert_fresh("docs/commands.md", &reference);
+}
+
+#[test]
+fn the_manual_lists_the_inert_keys_and_the_toy_client() {
+    fn inert(fields: &[Field], above: &str) -> Vec<String> {
+        let names = fields.iter().flat_map(|field| match (field.meaning, field.shape) {
+            (Meaning::Inert, _) => vec![format!("`{above}{}`", field.name)],
+            (Meaning::Group, Shape::Open(inner)) => inert(inner, &format!("{above}{}.", field.name)),
+            _ => Vec::new(),
+        });
+        names.collect()
+    }
+    let strict = READERS.iter().filter(|reader| !reader.client.ignores_unknown_keys).map(|reader| &reader.client);
+    let mut table = String::from("| Client | Inert in a definition | Inert in settings |\n|---|---|---|\n");
+    table += &format!(
+        "| all; for definitions, not {} | {} | `$schema` |\n",
+        joined(strict),
+        joined(inert(HOUSEKEEPING, ""))
+    );
+    for Reader { client, setting_fields, .. } in READERS {
+        table += &format!(
+            "| {client} | {} | {} |\n",
+            joined(inert(client.agent_fields, "")),
+            joined(inert(setting_fields, ""))
+        );
+    }
+    let page = include_str!("../../docs/clients.md").replace('\r', "");
+    let (before, rest) = page.split_once("<!-- generated: inert keys -->\n").unwrap();
+    let after = rest.split_once("<!-- end -->").unwrap().1;
+    assert_fresh("docs/clients.md", &format!("{before}<!-- generated: inert keys -->\n{table}\n<!-- end -->{after}"));
+
+    let guide = include_str!("../../docs/architecture.md").replace('\r', "");
+    let example = guide.split_once("```rust\n").unwrap().1.split_once("```").unwrap().0;
+    assert!(include_str!("../clients/toy.rs").replace('\r', "").contains(example));
 }
 
 #[test]

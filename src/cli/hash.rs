@@ -29,9 +29,10 @@ fn roster_path() -> Result<PathBuf> {
     let Ok(repo) = Repo::from_environment() else { return Ok(usual.into()) };
     let source = Source::folder(repo.root()?);
     let chain = Chain::of(&source)?;
-    let path = chain.newest().and_then(|link| link.roster.policy.working_table.as_deref()).unwrap_or(usual);
+    let path = chain.as_ref().and_then(|chain| chain.newest().roster.policy.working_table.as_deref()).unwrap_or(usual);
     Ok(source
-        .file(path, &mut Vec::new())?
+        .file(path)?
+        .complete()?
         .and_then(|file| file.location().map(ToOwned::to_owned))
         .unwrap_or(repo.root()?.join(path)))
 }

@@ -3,8 +3,8 @@ use std::io::IsTerminal;
 use super::console::{read_stdin, to_stderr};
 use super::verify::Verify;
 use super::{Console, Trust};
-use crate::check::runtime::claude_hook::{self, Answer};
 use crate::check::{Commits, Protection, Update};
+use crate::clients::claude_code::hook::{self as claude_hook, Answer};
 use crate::error::{Error, Result};
 use crate::install::ServerOptions;
 use crate::report::{Finding, Report};
@@ -116,15 +116,7 @@ fn claude_code(console: &Console, trust: &Trust) -> Result<Report> {
         }
         Answer::Stop(findings) => {
             let reason = format!("agentguard stopped this agent.\n{}", reasons(&findings));
-            let decision = serde_json::json!({
-                "hookEventName": "PreToolUse",
-                "permissionDecision": "deny",
-                "permissionDecisionReason": reason,
-            });
-            console.print(&format!(
-                "{}\n",
-                serde_json::json!({ "continue": false, "stopReason": reason, "hookSpecificOutput": decision })
-            ));
+            console.print(&format!("{}\n", Answer::stop_message(&reason)));
         }
     }
     Ok(Report::default())

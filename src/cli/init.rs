@@ -50,7 +50,7 @@ struct Asking<'a> {
 impl Questions for Asking<'_> {
     fn guards_folder(&self, folder: &str) -> Result<bool> {
         Ok(!self.asks
-            || self.console.confirm(&format!("No harness reads {folder}/, but it holds agents. Guard them too?"))?)
+            || self.console.confirm(&format!("No client reads {folder}/, but it holds agents. Guard them too?"))?)
     }
 
     fn which_table(&self, what: &str, paths: &[&str]) -> Result<Option<usize>> {
@@ -91,8 +91,8 @@ impl Init {
         advice.into_iter().for_each(|advice| install::advise(console, advice, &mut report));
 
         let counts = [
-            (roster.roles.len(), "role"),
-            (roster.agents.definitions.len(), "definition"),
+            (roster.floors().len(), "role"),
+            (roster.subjects.agents().count(), "definition"),
             (roster.legacy_packets.len(), "legacy packet"),
         ];
         let contents = crate::text::joined(

@@ -1,9 +1,10 @@
 use super::{Console, DryRun};
+use crate::clients::claude_code::install as claude_code;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::files::Plan;
 use crate::install::git_hooks::Hooks;
-use crate::install::{ServerOptions, claude_code, is_on_path};
+use crate::install::{ServerOptions, is_on_path};
 use crate::report::Report;
 use crate::source::Repo;
 

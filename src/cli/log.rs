@@ -4,10 +4,10 @@ use super::Console;
 use super::verify::commit_named;
 use crate::check::history::{Weakening, weakenings};
 use crate::check::{Baseline, Check, not_guarded};
-use crate::compare::{Change, Comparison, Effect};
+use crate::compare::{Change, Comparison};
 use crate::error::Result;
 use crate::facts::RoleId;
-use crate::report::Report;
+use crate::report::{Report, Unread};
 use crate::source::{Repo, Source};
 use crate::text::counted;
 use crate::trust::{Link, Roster};
@@ -29,13 +29,14 @@ pub(super) struct Log {
 }
 
 pub(super) fn summary(link: &Link) -> Value {
-    let Roster { serial, signed_at, reason, .. } = &link.roster;
+    let Roster { coverage, serial, signed_at, reason, .. } = &link.roster;
     json!({
         "serial": serial,
         "digest": link.digest,
         "signed_at": signed_at,
         "reason": reason,
-        "signers": link.signers,
+        "coverage": coverage.number(),
+        "signers": link.signers(),
         "pending": link.awaits.is_some(),
     })
 }
@@ -69,11 +70,12 @@ impl Log {
             .chain_status()?
             .ok_or_else(|| not_guarded().with_help("`agentguard log --history` needs none"))?;
         let mut entries = Vec::new();
-        for link in chain_status.chain.links().iter().rev() {
-            let blank = Roster::blank(link.roster.policy.clone());
-            let before = chain_status.chain.link(link.roster.serial - 1).map(|before| &before.roster);
-            let mut changes = Comparison::of_rosters(before.unwrap_or(&blank), &link.roster).finish();
-            changes.iter_mut().filter(|_| before.is_none()).for_each(|change| change.effect = Effect::Neutral);
+        let links = chain_status.chain.as_ref().map_or(&[][..], |chain| chain.links());
+        for (index, link) in links.iter().enumerate().rev() {
+            let mut changes = match index.checked_sub(1) {
+                Some(before) => Comparison::of_rosters(&links[before].roster, &link.roster).finish(),
+                None => Comparison::of_first(&link.roster),
+            };
             if !self.narrow(&mut changes) {
                 continue;
             }
@@ -104,8 +106,10 @@ impl Log {
 
     fn history(&self, repo: &Repo, console: &Console) -> Result<Report> {
         let tip = commit_named(repo, self.rev.as_deref().unwrap_or("HEAD"))?;
+        let mut problems = Vec::new();
         let (mut found, total) =
-            weakenings(repo, tip, |done, total| console.progress(|| format!("read {done} of {total} commits")))?;
+            weakenings(repo, tip, |done, total| console.progress(|| format!("read {done} of {total} commits")))?
+                .report_to(&mut problems);
         found.retain_mut(|weakening| self.narrow(&mut weakening.changes));
         let mut entries = Vec::new();
         for Weakening { commit, changes } in &found {
@@ -133,6 +137,9 @@ impl Log {
             repo.is_shallow()
                 .then(|| "this clone is shallow: `git fetch --unshallow` gets the older commits".to_owned()),
         );
+        let unread = Unread::of(&problems);
+        report.notes.extend(unread.iter().map(|file| format!("in some commits, {file}")));
+        report.detail("unread", unread);
         report.detail("commits", entries);
         report.detail("commits_read", total);
         Ok(report)

@@ -1,6 +1,7 @@
 use super::console::cancelled;
 use super::{Console, DryRun};
 use crate::check::Baseline;
+use crate::compare::What;
 use crate::edit::sign::Signing;
 use crate::error::Result;
 use crate::install::push_filters;
@@ -15,7 +16,7 @@ use crate::trust::Signer;
 /// tree. If the newest roster awaits signatures, signs that one instead.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  agentguard sign --key ~/.ssh/agentguard\n  agentguard sign --allow-weaker --reason \"Triage needs no Opus\"\n  agentguard sign --rebase    After merging a branch that also signed"
+    after_help = "Examples:\n  agentguard sign --key ~/.ssh/agentguard\n  agentguard sign --allow-weaker --reason \"Triage needs no Opus\"\n  agentguard sign --rebase    After merging a branch that also signed\n  agentguard sign --upgrade   Once CI and the server have this release"
 )]
 pub(super) struct Sign {
     /// A private key, or the public key of one in ssh-agent [default: git's SSH user.signingkey]
@@ -30,6 +31,9 @@ pub(super) struct Sign {
     /// Approve changes that weaken a role or the policy
     #[arg(long)]
     allow_weaker: bool,
+    /// Move the chain to the newest format, which also signs every key not known to be harmless
+    #[arg(long)]
+    upgrade: bool,
     /// Replace this branch's unmerged rosters with one on the base's chain
     #[arg(long)]
     rebase: bool,
@@ -51,6 +55,7 @@ impl Sign {
             Baseline::lenient(&repo)?
         };
         let mut signing = Signing::new(&repo, Baseline { strict: false, ..baseline });
+        signing.upgrades = self.upgrade;
         if self.rebase {
             signing.rebase()?;
         }
@@ -58,7 +63,8 @@ impl Sign {
             Ok(proposal) => proposal,
             Err(refusal) => return Ok(refusal),
         };
-        let mut report = Report::default().with_notes(signing.cautions(&signer)?);
+        let mut report = Report::default()
+            .with_notes(signing.cautions(&signer, proposal.as_ref().map(|proposal| &proposal.roster))?);
         let Some(proposal) = proposal else {
             console.say("nothing to sign: the newest roster already says all that a signature covers");
             // Show why a check still fails, since signing is what was hoped to mend it.
@@ -71,13 +77,22 @@ impl Sign {
                 .map(|()| report);
         };
         let serial = proposal.roster.serial;
-        console.answer(if proposal.is_co_signing() {
+        console.answer(if proposal.is_co_signing {
             format!("Roster {serial} awaits signatures. Its reason: {}", proposal.roster.reason)
         } else {
             format!("Roster {serial} changes:")
         });
         console.changes(&proposal.changes);
+        for diff in &proposal.pinned_diffs {
+            console.answer(format!("{}:", diff.path));
+            diff.lines.iter().for_each(|line| console.answer(format!("  {line}")));
+        }
+        if proposal.changes.iter().any(|change| matches!(change.what, What::Coverage { .. })) {
+            // The signer has to know this before they answer.
+            console.answer("CI, the server and every clone need this release before this roster reaches them: an older one cannot read it.");
+        }
         report.detail("changes", &proposal.changes);
+        report.detail("pinned_diffs", &proposal.pinned_diffs);
         report.findings = proposal.unacknowledged(self.allow_weaker);
         if !report.ok() {
             report.notes.extend(self.rebase.then(|| "merge the base first, or its own changes look undone".to_owned()));
@@ -92,7 +107,11 @@ impl Sign {
         if !self.write.dry_run {
             console.say(format!("signed roster {serial}, digest {digest}"));
             console.say("run `git add .agentguard`, so that the next commit carries it");
-            if proposal.changes.iter().any(|change| change.aspect == "protected" && change.to.is_some()) {
+            if proposal
+                .changes
+                .iter()
+                .any(|change| matches!(&change.what, What::Policy { key, to: Some(_), .. } if key.top == "protected"))
+            {
                 let filters = push_filters(&repo.default_branch_name()?, &proposal.roster.policy).join("` and `");
                 report.notes.push(format!(
                     "CI must run for each protected ref; in a GitHub workflow, put `{filters}` under `push:`"

@@ -30,10 +30,13 @@ impl Status {
         let trusted = server.as_ref().map_or(&[][..], |options| &options.trusted);
         let check = Check { trusted, ..Check::new(&repo, &source, &baseline, &tips) };
         let (chain_status, checked) = check.chain_status()?.zip(check.run()?).ok_or_else(no_roster)?;
-        let Some(signed) = chain_status.chain.newest() else { return Ok(checked) };
+        let Some(chain) = &chain_status.chain else { return Ok(checked) };
+        let signed = chain.newest();
         let policy = &signed.roster.policy;
-        let rows =
-            rows(signed, &Scan::read(&source, policy, Some(&signed.roster), &mut Vec::new())?, &checked.findings);
+        let mut findings = checked.findings.clone();
+        let scan = Scan::read(&source, policy, signed.roster.coverage, Some(&signed.roster))?.report_to(&mut findings);
+        policy.apply_levels(&mut findings);
+        let rows = rows(signed, &scan, &findings);
         let errors = checked.findings.iter().filter(|finding| finding.is_error()).count();
 
         console.answer(format!("{} on {}", signed.credit(), signed.roster.signed_at));
@@ -75,13 +78,13 @@ impl Status {
             .extend(hooks.iter().any(|hook| !hook.runs).then(|| "`agentguard install` wires the hooks in".to_owned()));
         if let Some(options) = &server {
             report.notes.extend(super::install::unborn_head(&repo)?);
-            if trusted.iter().any(|digest| chain_status.chain.links().iter().all(|link| link.digest != *digest)) {
+            if trusted.iter().any(|digest| !chain.holds(*digest)) {
                 report.notes.push("the chain lacks the trusted roster, so every push is refused".to_owned());
             }
             report.detail("each_commit", options.each_commit);
             report.detail("trust", trusted);
         } else {
-            report.notes.extend(unguarded(&repo, &source, policy, &signed.roster.agents)?);
+            report.notes.extend(unguarded(&repo, &source, policy, signed.roster.coverage)?);
         }
         report.detail("roster", super::log::summary(signed));
         report.detail("signers", &policy.signers);

@@ -1,114 +1,12 @@
-//! Changes to roles, and to what they run on.
+//! The comparators of models and efforts.
 
-use std::cmp::Ordering;
+use std::collections::BTreeMap;
 
-use super::{Change, Comparison, Effect, Subject, paired};
-use crate::facts::model::{Assignment, Effort, Verdict};
+use super::change::{Effect, What};
+use super::comparison::{Comparison, Pair, paired};
+use crate::facts::model::{Effort, Model, Models, Verdict};
+use crate::facts::{Fact, Key, Subject, Topic, Value};
 use crate::report::Rule;
-use crate::roles::Roles;
-use crate::text::{Located, Spot};
-use crate::trust::Roster;
-
-impl Comparison<'_> {
-    /// `header` is where to point for a role that `new` lacks.
-    pub fn roles(&mut self, old: &Roles, new: &Roles, path: &str, header: Spot) {
-        for (role, before, after) in paired(old, new) {
-            let subject = Subject { role: Some(role.as_str()), path, anchor: after.map_or(header, |row| row.at) };
-            match (before, after) {
-                (Some(before), Some(after)) => self.assignment(subject, "", before, after),
-                (Some(before), None) => {
-                    self.note(subject, Effect::Weaker, "role", Some(before.model_label()), None)
-                        .breaks(Rule::RoleMissing, format!("the signed role {role} has no row"));
-                }
-                (None, after) => {
-                    self.note(subject, Effect::Neutral, "role", None, after.map(|row| row.model_label()))
-                        .breaks(Rule::RoleUnauthorized, format!("{role} is not a signed role"));
-                }
-            }
-        }
-    }
-
-    /// Efforts that only the working roster states are signed beside the floors.
-    pub(super) fn roster_efforts(&mut self, old: &Roster, new: &Roster) {
-        let Some(path) = new.policy.working_table.as_ref().filter(|_| old.roster_efforts != new.roster_efforts) else {
-            return;
-        };
-        let (before, after) = (old.roster_floors(), new.roster_floors());
-        for (role, before, after) in paired(&before, &after) {
-            if let Some((before, after)) =
-                before.zip(after).filter(|_| old.roster_efforts.get(role) != new.roster_efforts.get(role))
-            {
-                let subject = Subject { role: Some(role.as_str()), path, anchor: Spot::START };
-                self.effort(subject, before.effort.as_ref(), after.effort.as_ref());
-            }
-        }
-    }
-
-    pub(super) fn fallback_efforts(&mut self, old: &Roster, new: &Roster, path: &str) {
-        for (name, before, after) in paired(&old.fallback_efforts(), &new.fallback_efforts()) {
-            let effect = match (before, after) {
-                _ if before == after => continue,
-                (Some(before), Some(after)) if after > before => Effect::Stronger,
-                (_, Some(_)) => Effect::Weaker,
-                (_, None) => Effect::Neutral,
-            };
-            let [from, to] = [before, after].map(|effort| effort.map(ToString::to_string));
-            let subject = Subject { role: Some(name.as_str()), path, anchor: Spot::START };
-            self.note(subject, effect, "lower effort", from.as_deref(), to.as_deref());
-        }
-    }
-
-    /// `qualifier` says which of the subject's models this is, if it has several.
-    pub fn assignment(&mut self, subject: Subject<'_>, qualifier: &str, floor: &Assignment, found: &Assignment) {
-        let verdict = floor.judge(&found.model, self.ladders);
-        if verdict != Verdict::Same {
-            let change = self.note(
-                subject,
-                effect_of(verdict),
-                &format!("{qualifier}model"),
-                Some(floor.model_label()),
-                Some(found.model_label()),
-            );
-            change.requirement = Some(floor.requirement());
-            breach(change.at(found.model.at), verdict, &format!("{qualifier}model"), subject.name());
-        }
-        for fallback in found.fallbacks.iter().filter(|fallback| !floor.lists_fallback(fallback)) {
-            let verdict = floor.judge(fallback, self.ladders);
-            let effect = if verdict.passes() { Effect::Neutral } else { effect_of(verdict) };
-            let change = self.note(subject, effect, &format!("{qualifier}fallback"), None, Some(fallback.as_str()));
-            breach(change.at(fallback.at), verdict, &format!("{qualifier}fallback {}", fallback.value), subject.name());
-        }
-        for fallback in floor.fallbacks.iter().filter(|fallback| !found.lists_fallback(fallback)) {
-            self.note(subject, Effect::Neutral, &format!("{qualifier}fallback"), Some(fallback.as_str()), None);
-        }
-        self.effort(subject, floor.effort.as_ref(), found.effort.as_ref());
-    }
-
-    fn effort(&mut self, subject: Subject<'_>, floor: Option<&Located<Effort>>, found: Option<&Located<Effort>>) {
-        let downgrade = |claim| Some((Rule::EffortDowngrade, claim));
-        let (effect, breach) = match (floor, found) {
-            _ if floor == found => return,
-            // Nobody knows what the harness chose, so there is no floor to fall below.
-            (None, Some(found)) if found.is_low() => {
-                (Effect::Neutral, Some((Rule::ModelLowered, "now states a low effort, and had none at signing")))
-            }
-            (None, _) => (Effect::Neutral, None),
-            (Some(_), None) => (Effect::Weaker, downgrade("no longer states its signed effort")),
-            (Some(floor), Some(found)) => match found.value.partial_cmp(floor) {
-                Some(Ordering::Less) => (Effect::Weaker, downgrade("is below its signed effort")),
-                Some(_) => (Effect::Stronger, None),
-                None => (Effect::Unranked, downgrade("has an effort that cannot be ranked against its signed one")),
-            },
-        };
-        let [from, to] = [floor, found].map(|effort| effort.map(|effort| effort.value.to_string()));
-        let change = self.note(subject, effect, "effort", from.as_deref(), to.as_deref());
-        if let Some((rule, claim)) = breach {
-            change
-                .at(found.map(|effort| effort.at).unwrap_or_default())
-                .breaks(rule, format!("{} {claim}", subject.name()));
-        }
-    }
-}
 
 pub(super) fn effect_of(verdict: Verdict) -> Effect {
     match verdict {
@@ -119,20 +17,126 @@ pub(super) fn effect_of(verdict: Verdict) -> Effect {
     }
 }
 
-fn breach(change: &mut Change, verdict: Verdict, what: &str, who: &str) {
-    let (rule, claim) = match verdict {
-        Verdict::Downgrade if what == "model" => (Rule::ModelDowngrade, format!("{who} is below its signed model")),
-        Verdict::Downgrade => (Rule::ModelDowngrade, format!("the {what} of {who} is below its signed model")),
-        Verdict::Unranked => {
-            (Rule::ModelUnranked, format!("the {what} of {who} cannot be ranked against its signed model"))
+fn models_in(fact: Option<&Fact>) -> Option<&Models> {
+    match fact.map(|fact| &fact.value) {
+        Some(Value::Model(models)) => Some(models),
+        _ => None,
+    }
+}
+
+fn effort_in(fact: Option<&Fact>) -> Option<&Effort> {
+    match fact.map(|fact| &fact.value) {
+        Some(Value::Effort(effort)) => Some(effort),
+        _ => None,
+    }
+}
+
+impl Comparison<'_> {
+    pub(super) fn models(&mut self, pair: Pair<'_>) {
+        let unpinned = Models::default();
+        let [floor, found] = [pair.old, pair.new].map(|fact| models_in(fact).unwrap_or(&unpinned));
+        let verdict = floor.judge(&found.primary, self.ladders);
+        if verdict != Verdict::Same {
+            let what = What::Value { from: Some(floor.clone().into()), to: Some(found.clone().into()) };
+            self.note_fact(pair, what, effect_of(verdict)).at(found.primary.at).breaks(verdict.rule());
+        } else {
+            self.resolved(pair, floor, found);
         }
-        Verdict::Unpinned => {
-            (Rule::ModelUnpinned, format!("the {what} of {who} is not pinned, so it could be anything"))
+        for fallback in found.fallbacks.iter().filter(|fallback| !floor.lists_fallback(fallback)) {
+            let verdict = floor.judge(fallback, self.ladders);
+            let effect = if verdict.passes() { Effect::Neutral } else { effect_of(verdict) };
+            self.note_fact(pair, What::FallbackAdded(fallback.value.clone()), effect)
+                .at(fallback.at)
+                .breaks(verdict.rule());
         }
-        Verdict::Floating => {
-            (Rule::ModelFloating, format!("the {what} of {who} is an alias, whose version the harness picks"))
+        for fallback in floor.fallbacks.iter().filter(|fallback| !found.lists_fallback(fallback)) {
+            self.note_fact(pair, What::FallbackRemoved(fallback.value.clone()), Effect::Neutral);
         }
-        Verdict::Same | Verdict::Level | Verdict::Stronger => return,
-    };
-    change.breaks(rule, claim);
+    }
+
+    /// The version that a name stands for is a floor too. A tree cannot breach it, but a roster can move it.
+    pub(super) fn resolved(&mut self, pair: Pair<'_>, old: &Models, new: &Models) {
+        let [from, to] = [old, new].map(|models| models.resolved.as_ref().unwrap_or(&models.primary).clone());
+        if from != to {
+            let effect = effect_of(Models::named(from.as_str()).judge(&to, self.ladders));
+            self.note_fact(pair, What::Resolved { from, to }, effect);
+        }
+    }
+
+    /// Handoffs have no names, so those to one agent are matched by their models, and the rest in order.
+    pub(super) fn handoffs(&mut self, old: &Subject, new: &Subject) {
+        fn by_agent(subject: &Subject) -> BTreeMap<&str, Vec<(&Key, &Fact)>> {
+            let mut handoffs: BTreeMap<_, Vec<_>> = BTreeMap::new();
+            for (key, fact) in subject.facts.iter().filter(|(key, _)| key.topic == Topic::Handoff) {
+                handoffs.entry(key.name()).or_default().push((key, fact));
+            }
+            handoffs
+        }
+        let (all_before, all_after) = (by_agent(old), by_agent(new));
+        for (_, before, after) in paired(&all_before, &all_after) {
+            let (mut unmatched, mut changed) = (before.cloned().unwrap_or_default(), Vec::new());
+            for &(key, fact) in after.into_iter().flatten() {
+                let is_same = |old: &Fact| {
+                    models_in(Some(old)).zip(models_in(Some(fact))).is_some_and(|(a, b)| a.primary == b.primary)
+                };
+                match unmatched.iter().position(|(_, old)| is_same(old)) {
+                    Some(index) => self.handoff(new, key, Some(unmatched.remove(index)), fact),
+                    None => changed.push((key, fact)),
+                }
+            }
+            let mut unmatched = unmatched.into_iter();
+            for (key, fact) in changed {
+                self.handoff(new, key, unmatched.next(), fact);
+            }
+            for (key, fact) in unmatched {
+                self.respelled(Pair { subject: new, key, old: Some(fact), new: None });
+            }
+        }
+    }
+
+    fn handoff(&mut self, subject: &Subject, key: &Key, old: Option<(&Key, &Fact)>, new: &Fact) {
+        if old.is_some_and(|(old_key, old)| old_key == key && old.is_written_as(new)) {
+            return;
+        }
+        let (pair, known) = (Pair { subject, key, old: old.map(|(_, fact)| fact), new: Some(new) }, self.changes.len());
+        self.models(pair);
+        if self.changes.len() == known {
+            self.respelled(pair);
+        }
+    }
+
+    pub(super) fn effort(&mut self, pair: Pair<'_>) {
+        let (effect, rule) = match (effort_in(pair.old), effort_in(pair.new)) {
+            (floor, found) if floor == found => return,
+            // Nobody knows what the client chose, so there is no floor to fall below.
+            (None, found) => (Effect::Neutral, found.is_some_and(Effort::is_low).then_some(Rule::ModelLowered)),
+            (Some(floor), Some(found)) if found.meets(floor) => (Effect::Stronger, None),
+            (Some(floor), Some(found)) if !floor.meets(found) => (Effect::Unranked, Some(Rule::EffortDowngrade)),
+            (Some(_), _) => (Effect::Weaker, Some(Rule::EffortDowngrade)),
+        };
+        self.note_values(pair, effect).breaks(rule);
+    }
+
+    /// A fallback has such a fact only while its effort is below its role's.
+    pub(super) fn fallback_effort(&mut self, old: &Subject, pair: Pair<'_>) {
+        // The two may spell the fallback differently.
+        let model = Model::new(pair.key.name());
+        if pair.new.is_none() && pair.subject.fallback_key(&model).is_some() {
+            return;
+        }
+        let pair = Pair { old: old.fallback_key(&model).and_then(|key| old.facts.get(key)), ..pair };
+        let effect = match (effort_in(pair.old), effort_in(pair.new)) {
+            (floor, found) if floor == found => return,
+            (_, None) => Effect::Neutral,
+            (Some(floor), Some(found)) if found.meets(floor) => Effect::Stronger,
+            _ => Effect::Weaker,
+        };
+        self.note_values(pair, effect);
+    }
+
+    pub(super) fn table_effort(&mut self, old: &Subject, pair: Pair<'_>) {
+        let [before, after] = [old, pair.subject]
+            .map(|role| role.table_effort().map(|effort| Value::Effort(effort.value).at(Default::default())));
+        self.effort(Pair { old: before.as_ref(), new: after.as_ref(), ..pair });
+    }
 }

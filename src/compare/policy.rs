@@ -2,19 +2,20 @@
 
 use std::collections::BTreeSet;
 
-use super::{Comparison, Effect, Subject, paired};
+use super::change::{Change, Effect, PolicyKey, What};
+use super::comparison::{Comparison, paired};
 use crate::report::Rule;
 use crate::source::Globs;
 use crate::text::{joined, word_for};
-use crate::trust::{POLICY_PATH, Policy, PublicKey, UnknownAgents};
+use crate::trust::{Policy, PublicKey, UnknownAgents};
 
 fn weaker_if(is_weaker: bool) -> Effect {
     if is_weaker { Effect::Weaker } else { Effect::Stronger }
 }
 
 impl Comparison<'_> {
-    /// Each change's aspect starts with the policy key that it is under.
     pub fn policy(&mut self, old: &Policy, new: &Policy) {
+        let known = self.changes.len();
         // Naming every field makes a new one a compile error until it is compared.
         let Policy {
             version: _,
@@ -24,6 +25,7 @@ impl Comparison<'_> {
             queues,
             definitions,
             ignore,
+            inert,
             pin,
             signers: _,
             threshold,
@@ -48,9 +50,10 @@ impl Comparison<'_> {
         }
         let is_live_in =
             |policy: &Policy, glob: &str| Globs::new(&policy.queues.live).is_ok_and(|live| live.may_overlap(glob));
-        self.globs("queues.live", &old.queues.live, &queues.live, |_| Effect::Stronger, |_| Effect::Weaker);
+        self.globs(("queues", "live"), &old.queues.live, &queues.live, |_| Effect::Stronger, |_| Effect::Weaker);
         let settles = |glob: &str| weaker_if(is_live_in(old, glob));
-        self.globs("queues.settled", &old.queues.settled, &queues.settled, settles, |_| Effect::Weaker);
+        self.globs(("queues", "settled"), &old.queues.settled, &queues.settled, settles, |_| Effect::Weaker);
+        self.globs("inert", &old.inert, inert, |_| Effect::Weaker, |_| Effect::Stronger);
         self.globs("ignore", &old.ignore, ignore, |_| Effect::Weaker, |_| Effect::Stronger);
         for (key, before, after) in [
             ("definitions", &old.definitions, definitions),
@@ -83,7 +86,7 @@ impl Comparison<'_> {
         for (&rule, ..) in paired(&old.rules, &new.rules).filter(|(_, before, after)| before != after) {
             let (before, after) = (old.level_of(rule), new.level_of(rule));
             let effect = if before == after { Effect::Neutral } else { weaker_if(after < before) };
-            self.policy_key(effect, &format!("rules.{rule}"), Some(word_for(before)), Some(word_for(after)));
+            self.policy_key(effect, ("rules", rule.id()), Some(word_for(before)), Some(word_for(after)));
         }
         if old.unknown_agents != *unknown_agents {
             self.policy_key(
@@ -95,6 +98,9 @@ impl Comparison<'_> {
         }
         if old.lint != *lint {
             self.policy_key(weaker_if(*lint < old.lint), "lint", old.lint.map(word_for), lint.map(word_for));
+        }
+        if self.changes.len() == known && serde_json::to_value(old).ok() != serde_json::to_value(new).ok() {
+            self.changes.push(Change::of_policy(What::PolicyRespelled, Effect::Neutral));
         }
     }
 
@@ -113,13 +119,13 @@ impl Comparison<'_> {
                 _ if after.len() <= before.len() => Effect::Unranked,
                 _ => Effect::Weaker,
             };
-            self.policy_key(effect, &format!("signers.{name}"), removed, added);
+            self.policy_key(effect, ("signers", name.as_str()), removed, added);
         }
     }
 
     fn globs(
         &mut self,
-        key: &str,
+        key: impl Into<PolicyKey> + Copy,
         old: &BTreeSet<String>,
         new: &BTreeSet<String>,
         added: impl Fn(&str) -> Effect,
@@ -133,8 +139,20 @@ impl Comparison<'_> {
         }
     }
 
-    fn policy_key(&mut self, effect: Effect, key: &str, from: Option<String>, to: Option<String>) {
-        let change = self.note(Subject::file(POLICY_PATH), effect, key, from.as_deref(), to.as_deref());
-        change.breaks(Rule::PolicyUnsigned, format!("the policy differs from the signed one: {}", change.describe()));
+    fn policy_key(&mut self, effect: Effect, key: impl Into<PolicyKey>, from: Option<String>, to: Option<String>) {
+        let what = What::Policy { key: key.into(), from, to };
+        self.changes.push_mut(Change::of_policy(what, effect)).breaks(Rule::PolicyUnsigned);
+    }
+}
+
+impl From<&'static str> for PolicyKey {
+    fn from(top: &'static str) -> Self {
+        Self { top, inner: None }
+    }
+}
+
+impl From<(&'static str, &str)> for PolicyKey {
+    fn from((top, inner): (&'static str, &str)) -> Self {
+        Self { top, inner: Some(inner.to_owned()) }
     }
 }

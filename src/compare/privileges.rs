@@ -1,116 +1,97 @@
-//! Changes to what an agent may do.
+//! The comparators of grants, levels and sets: what an agent may do.
 
 use std::cmp::Ordering;
-use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Comparison, Effect, Subject, paired};
-use crate::digest::Digest;
-use crate::harness::{Gain, Harness, Privileges, Tools, widest_gains};
+use super::change::{Effect, What};
+use super::comparison::{Comparison, Pair};
+use crate::facts::grants::{Gain, Tools, gains_of_rules, no_synonyms};
+use crate::facts::{Coverage, Scale, Subject, Topic, Value};
 use crate::report::Rule;
-use crate::text::Located;
 
-type Digests = BTreeMap<String, Located<BTreeSet<Digest>>>;
+impl Pair<'_> {
+    fn scale(&self) -> Option<&'static Scale> {
+        self.subject.client?.scale(self.key.name())
+    }
+}
 
 impl Comparison<'_> {
-    pub(super) fn privileges(&mut self, subject: Subject<'_>, harness: Harness, old: &Privileges, new: &Privileges) {
-        if old == new {
-            return;
-        }
-        self.gains(
-            subject,
-            "tool",
-            new.tools.gains_over(&old.tools, harness),
-            old.tools.gains_over(&new.tools, harness),
-        );
+    pub(super) fn tools(&mut self, pair: Pair<'_>) {
         let unlimited = Tools::default();
-        for (provider, before, after) in paired(&old.tools_by_provider, &new.tools_by_provider) {
-            let (before, after) = (before.unwrap_or(&unlimited), after.unwrap_or(&unlimited));
-            self.gains(
-                subject,
-                &format!("{provider} tool"),
-                after.gains_over(before, harness),
-                before.gains_over(after, harness),
-            );
+        let [old, new] = [pair.old, pair.new].map(|fact| match fact.map(|fact| &fact.value) {
+            Some(Value::Tools(tools)) => &**tools,
+            _ => &unlimited,
+        });
+        let synonyms = pair.subject.client.map_or(no_synonyms as _, |client| client.synonyms);
+        self.gained(pair, new.gains_over(old, synonyms));
+        for loss in old.gains_over(new, synonyms) {
+            self.note_fact(pair, What::Lost(loss), Effect::Stronger);
         }
-        let widened = widest_gains(&new.permissions, &old.permissions, &mut self.tries);
-        self.gains(subject, "permission", widened, Vec::new());
-        // What is narrowed is only for people to read, so it must not use up the tries of the check.
-        if !widest_gains(&old.permissions, &new.permissions, &mut self.spare_tries).is_empty() {
-            self.note(subject, Effect::Stronger, "permissions narrowed", None, None);
-        }
-        for (mode, before, after) in paired(&old.modes, &new.modes) {
-            let (from, to) = (before.map(|word| word.as_str()), after.map(|word| word.as_str()));
-            let [shown_from, shown_to] =
-                [from, to].map(|word| word.map_or("unset", |word| word.get(..19).unwrap_or(word)));
-            let effect = match mode.compare(to, from) {
-                Ordering::Equal => continue,
-                Ordering::Less => Effect::Stronger,
-                Ordering::Greater => Effect::Weaker,
-            };
-            let change = self.note(subject, effect, &mode.to_string(), Some(shown_from), Some(shown_to));
-            if effect == Effect::Weaker {
-                let claim = format!("the {mode} of {} is looser than signed", subject.name());
-                change.at(after.map(|word| word.at).unwrap_or_default()).breaks(Rule::PrivilegeWidened, claim);
-            }
-        }
-        self.programs(subject, old, new);
     }
 
-    /// A new definition may have any tools, but may not run programs or skip prompts unsigned.
-    pub(super) fn privileges_of_new(&mut self, subject: Subject<'_>, new: &Privileges) {
-        for (mode, word) in new.modes.iter().filter(|(mode, word)| mode.is_bypass(word)) {
-            let shown = word.get(..19).unwrap_or(word);
-            self.note(subject, Effect::Weaker, &mode.to_string(), None, Some(shown))
-                .at(word.at)
-                .breaks(Rule::PrivilegeWidened, format!("{} is new, and sets {mode} to {shown}", subject.name()));
+    pub(super) fn rules(&mut self, pair: Pair<'_>) {
+        let [old, new] = [pair.old, pair.new].map(|fact| match fact.map(|fact| &fact.value) {
+            Some(Value::Rules(rules)) => &rules[..],
+            _ => &[],
+        });
+        let Some(client) = pair.subject.client else { return self.opaque(pair) };
+        let gains = gains_of_rules(new, old, client.default_actions, &mut self.tries);
+        self.gained(pair, gains);
+        if !gains_of_rules(old, new, client.default_actions, &mut self.spare_tries).is_empty() {
+            self.note_fact(pair, What::RulesNarrowed, Effect::Stronger);
         }
-        self.programs(subject, &Privileges::default(), new);
     }
 
-    fn gains(&mut self, subject: Subject<'_>, aspect: &str, gained: Vec<Gain>, lost: Vec<Gain>) {
-        for gain in gained {
+    fn gained(&mut self, pair: Pair<'_>, gains: Vec<Gain>) {
+        for gain in gains {
             let (effect, rule) = if gain.is_harmless {
                 (Effect::Neutral, Rule::PrivilegeAdded)
             } else {
                 (Effect::Weaker, Rule::PrivilegeWidened)
             };
-            self.note(subject, effect, aspect, None, Some(&gain.what))
-                .at(gain.at)
-                .breaks(rule, format!("{} gains {}", subject.name(), gain.what));
-        }
-        for loss in lost {
-            self.note(
-                subject,
-                Effect::Stronger,
-                aspect,
-                Some(loss.what.split(" (").next().unwrap_or(&loss.what)),
-                None,
-            );
+            let at = gain.at;
+            self.note_fact(pair, What::Gained(gain), effect).at(at).breaks(rule);
         }
     }
 
-    fn programs(&mut self, subject: Subject<'_>, old: &Privileges, new: &Privileges) {
-        self.digests(subject, "hook", &old.hooks, &new.hooks);
-        self.digests(subject, "MCP server", &old.mcp_servers, &new.mcp_servers);
+    pub(super) fn level(&mut self, pair: Pair<'_>) {
+        let Some(scale) = pair.scale() else { return self.opaque(pair) };
+        match scale.compare(pair.new.map(|fact| &fact.value), pair.old.map(|fact| &fact.value)) {
+            Ordering::Equal => {}
+            Ordering::Less => drop(self.note_values(pair, Effect::Stronger)),
+            Ordering::Greater => drop(self.note_values(pair, Effect::Weaker).breaks(Rule::PrivilegeWidened)),
+        }
     }
 
-    fn digests(&mut self, subject: Subject<'_>, aspect: &str, old: &Digests, new: &Digests) {
-        for (name, before, after) in paired(old, new).filter(|(_, before, after)| before != after) {
-            match after.filter(|after| before.is_none_or(|before| !after.is_subset(before))) {
-                Some(after) => {
-                    let (from, state) = if before.is_some() { (Some(name.as_str()), "changed") } else { (None, "new") };
-                    self.note(subject, Effect::Weaker, aspect, from, Some(&format!("{name} ({state})")))
-                        .at(after.at)
-                        .breaks(Rule::PrivilegeWidened, format!("{} has a {state} {aspect}: {name}", subject.name()));
+    /// The hooks of one event, or the configurations of one server.
+    pub(super) fn set(&mut self, pair: Pair<'_>) {
+        let only_loses = match (pair.old.map(|fact| &fact.value), pair.new.map(|fact| &fact.value)) {
+            (Some(Value::Set(old)), Some(Value::Set(new))) => new.is_subset(old),
+            (_, new) => new.is_none(),
+        };
+        let can_block = pair.key.topic == Topic::Hook
+            && pair.subject.client.is_some_and(|client| client.blocking_events.contains(&pair.key.name()));
+        if only_loses && !can_block {
+            self.note_values(pair, Effect::Neutral);
+        } else {
+            self.note_values(pair, Effect::Weaker).breaks(Rule::PrivilegeWidened);
+        }
+    }
+
+    /// A new agent may have any model and any tools. It may not run programs, skip prompts, or have a
+    /// key that is not known to be harmless, without a signature.
+    pub(super) fn privileges_of_new(&mut self, agent: &Subject) {
+        for (key, fact) in &agent.facts {
+            let pair = Pair { subject: agent, key, old: None, new: Some(fact) };
+            match (key.topic, &fact.value) {
+                (Topic::Level, value) if pair.scale().is_some_and(|scale| scale.is_bypass(value)) => {
+                    self.note_fact(pair, What::Bypass(value.clone()), Effect::Weaker)
+                        .at(fact.at)
+                        .breaks(Rule::PrivilegeWidened);
                 }
-                // A hook before a tool call is how an agent is kept from some calls.
-                None if name == "PreToolUse" && aspect == "hook" => {
-                    self.note(subject, Effect::Weaker, aspect, Some(name), None).breaks(
-                        Rule::PrivilegeWidened,
-                        format!("{} loses a {name} hook, which could refuse tool calls", subject.name()),
-                    );
-                }
-                None => drop(self.note(subject, Effect::Neutral, aspect, Some(name), None)),
+                (Topic::Level, Value::Digest(_)) if self.coverage > Coverage::One => self.opaque(pair),
+                (Topic::Hook | Topic::Server, _) => self.set(pair),
+                (Topic::Opaque | Topic::Credential, _) => self.opaque(pair),
+                _ => {}
             }
         }
     }

@@ -1,100 +1,106 @@
-//! Changes to the settings that reroute a model, and to the harness hook.
+//! Changes to the settings that reroute a model, and to agentguard's own hook.
 
-use std::collections::BTreeMap;
-
+use super::change::Effect;
+use super::comparison::{Comparison, Pair};
 use super::models::effect_of;
-use super::{Comparison, Effect, Subject, paired};
-use crate::facts::model::{Assignment, Effort, Model};
-use crate::harness::{Agents, Setting, SettingKind};
+use crate::facts::model::{Effort, Model, Models, Verdict};
+use crate::facts::{Coverage, Fact, Key, Topic, Value};
 use crate::report::Rule;
-use crate::source::fold;
-use crate::text::{Located, Spot};
 
 impl Comparison<'_> {
-    pub(super) fn settings(&mut self, old: &Agents, new: &Agents) {
-        fn by_key(agents: &Agents) -> BTreeMap<(String, &str), &Setting> {
-            // OpenCode reads `.json` and `.jsonc` alike.
-            agents
-                .settings
-                .iter()
-                .map(|setting| ((fold(&setting.path).replace(".jsonc", ".json"), setting.key.as_str()), setting))
-                .collect()
-        }
-        let has_hook = old.settings.iter().any(|setting| setting.kind() == SettingKind::Hook);
-        for ((_, key), before, after) in paired(&by_key(old), &by_key(new)) {
-            let (before, after) = (before.copied(), after.copied());
-            let Some(setting) = after.or(before).filter(|_| !means_the_same(before, after)) else { continue };
-            let is_on = after.is_some_and(|after| after.value.value != "false");
-            let names_a_model = Model::new(&setting.value).is_recognised();
-            let (effect, breach) = match setting.kind() {
-                SettingKind::Hook if before.is_none() => (Effect::Stronger, None),
-                SettingKind::Hook => {
-                    (Effect::Weaker, Some((Rule::GuardDisabled, "the harness hook was removed or changed".to_owned())))
+    pub(super) fn routing(&mut self, pair: Pair<'_>) {
+        let (effect, rule) = match (pair.old, pair.new) {
+            (Some(old), Some(new)) if means_the_same(old, new) => {
+                if let (Value::Model(old), Value::Model(new)) = (&old.value, &new.value) {
+                    self.resolved(pair, old, new);
                 }
-                SettingKind::HookSwitch if is_on && has_hook => (
-                    Effect::Weaker,
-                    Some((
-                        Rule::GuardDisabled,
-                        format!("the harness hook may not run: {key} is now {}", setting.shown()),
-                    )),
-                ),
-                SettingKind::Plugin if is_on => {
-                    (Effect::Neutral, Some((Rule::PrivilegeAdded, format!("{key} is switched on"))))
-                }
-                SettingKind::HookSwitch | SettingKind::Plugin => (Effect::Neutral, None),
-                SettingKind::Reroute if after.is_some() => (
-                    self.reroute(before, setting),
-                    Some((
-                        Rule::OverrideUnsigned,
-                        format!("the setting {key} reroutes models or effort, and this value is not signed"),
-                    )),
-                ),
-                // An override may be all that holds an agent above its own file's model.
-                SettingKind::Reroute if names_a_model && key.starts_with("agents.overrides.") => {
-                    (Effect::Unranked, Some((Rule::OverrideUnsigned, format!("{key} no longer overrides the model"))))
-                }
-                SettingKind::Reroute if names_a_model && self.reroute(None, setting) != Effect::Weaker => (
-                    Effect::Neutral,
-                    Some((Rule::ModelLowered, format!("{key} is no longer set, so the harness picks the model"))),
-                ),
-                SettingKind::Reroute => (Effect::Neutral, None),
-            };
-            let subject =
-                Subject { anchor: after.map_or(Spot::START, |after| after.value.at), ..Subject::file(&setting.path) };
-            let change = self.note(
-                subject,
-                effect,
-                key,
-                before.map(Setting::shown).as_deref(),
-                after.map(Setting::shown).as_deref(),
-            );
-            if let Some((rule, claim)) = breach {
-                change.breaks(rule, claim);
+                return;
             }
+            (old, Some(new)) => self.rerouted(pair.key, old, new),
+            (Some(old), None) => self.unrouted(pair.key, old),
+            (None, None) => return,
+        };
+        self.note_values(pair, effect).breaks(rule);
+    }
+
+    fn rerouted(&self, key: &Key, old: Option<&Fact>, new: &Fact) -> (Effect, Option<Rule>) {
+        // Only a reader knows whether a word such as `opus` names a model here, or an agent.
+        let is_ranked = old.is_some() && matches!(new.value, Value::Model(_) | Value::Effort(_));
+        let effort = |fact: &Fact| Effort::named(fact.word()?);
+        if let Some((old, new)) = old.and_then(effort).zip(effort(new)) {
+            let effect = if new.meets(&old) { Effect::Stronger } else { Effect::Weaker };
+            return (effect, (!is_ranked || effect == Effect::Weaker).then_some(Rule::OverrideUnsigned));
+        }
+        let verdict = self.verdict(key, old, new);
+        let had_a_model = old.and_then(|old| old.word()).is_some_and(|word| Model::new(word).is_recognised());
+        match effect_of(verdict) {
+            effect if is_ranked && had_a_model && verdict.passes() => (effect, verdict.rule()),
+            Effect::Neutral => (Effect::Unranked, Some(Rule::OverrideUnsigned)),
+            effect => (effect, Some(Rule::OverrideUnsigned)),
         }
     }
 
-    /// Ranks the value against the old one, or else against the model that the key itself names.
-    fn reroute(&self, before: Option<&Setting>, after: &Setting) -> Effect {
-        let effort = |setting: &Setting| Effort::named(&setting.value);
-        if let Some((old, new)) = before.and_then(effort).zip(effort(after)) {
-            return if new < old { Effect::Weaker } else { Effect::Stronger };
+    fn unrouted(&self, key: &Key, old: &Fact) -> (Effect, Option<Rule>) {
+        let word = old.word().unwrap_or_default();
+        let names_a_model = Model::new(word).is_recognised();
+        let effort = Effort::named(word);
+        if names_a_model && key.topic == Topic::Override {
+            // It may be all that holds an agent above its own file's model.
+            (Effect::Unranked, Some(Rule::OverrideUnsigned))
+        } else if names_a_model {
+            let was_lowering = effect_of(self.verdict(key, None, old)) == Effect::Weaker;
+            (Effect::Neutral, (!was_lowering).then_some(Rule::ModelLowered))
+        } else if self.coverage == Coverage::One {
+            (Effect::Neutral, None)
+        } else if let Some(effort) = effort {
+            (Effect::Neutral, (!effort.is_low()).then_some(Rule::ModelLowered))
+        } else {
+            // It may have been a restriction.
+            (Effect::Unranked, Some(Rule::OverrideUnsigned))
         }
-        let found = Model::new(&after.value);
-        let in_key = || {
-            let overridden = after.key.strip_prefix("modelOverrides.").into_iter();
-            overridden.chain(after.key.split('_')).map(Model::new).find(Model::is_recognised)
+    }
+
+    /// Ranks a value against the old one, or else against the model that the key itself names.
+    fn verdict(&self, key: &Key, old: Option<&Fact>, new: &Fact) -> Verdict {
+        let Some(found) = new.word() else { return Verdict::Unranked };
+        let floor = match old.map(|old| &old.value) {
+            Some(Value::Model(models)) => (**models).clone(),
+            Some(old) => match old.word() {
+                Some(word) => Models::named(word),
+                None => return Verdict::Unranked,
+            },
+            None => {
+                let last = key.path.last().map_or("", String::as_str);
+                let mut names = [last].into_iter().chain(last.split('_'));
+                Models::named(names.find(|name| Model::new(name).is_recognised()).unwrap_or_default())
+            }
         };
-        let floor = before.map(|before| Model::new(&before.value)).or_else(in_key).unwrap_or_default();
-        match effect_of(
-            Assignment::new(Located::new(floor, Spot::default()), None, Vec::new()).judge(&found, self.ladders),
-        ) {
-            Effect::Neutral => Effect::Unranked,
-            effect => effect,
+        floor.judge(&Model::new(found), self.ladders)
+    }
+
+    /// A plugin, agentguard's own hook, or a setting that can keep hooks from running.
+    pub(super) fn switch(&mut self, pair: Pair<'_>) {
+        if pair.old.zip(pair.new).is_some_and(|(old, new)| means_the_same(old, new)) {
+            return;
         }
+        let is_on = pair.new.is_some_and(|new| new.word() != Some("false"));
+        let (effect, rule) = match pair.key.topic {
+            Topic::GuardHook if pair.old.is_none() => (Effect::Stronger, None),
+            Topic::GuardHook => (Effect::Weaker, Some(Rule::GuardDisabled)),
+            Topic::Plugin => (Effect::Neutral, is_on.then_some(Rule::PrivilegeAdded)),
+            _ if is_on && self.has_guard_hook => (Effect::Weaker, Some(Rule::GuardDisabled)),
+            _ if self.coverage > Coverage::One => return self.opaque(pair),
+            _ => (Effect::Neutral, None),
+        };
+        self.note_values(pair, effect).breaks(rule);
     }
 }
 
-fn means_the_same(before: Option<&Setting>, after: Option<&Setting>) -> bool {
-    before.zip(after).is_some_and(|(before, after)| Model::new(&before.value) == Model::new(&after.value))
+fn means_the_same(old: &Fact, new: &Fact) -> bool {
+    match (old.word(), new.word()) {
+        (Some(old), Some(new)) => Model::new(old) == Model::new(new),
+        (Some(word), None) => new.stands_for(word),
+        (None, Some(word)) => old.stands_for(word),
+        (None, None) => old == new,
+    }
 }

@@ -1,6 +1,8 @@
 //! What the commands that write would write. Each gives a plan, or the findings that forbid one.
 
 pub(crate) mod init;
+mod pinned_diffs;
+mod proposal;
 pub(crate) mod rehash;
 pub(crate) mod sign;
 mod stamp;

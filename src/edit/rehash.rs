@@ -10,7 +10,7 @@ use crate::check::{Baseline, Check};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::files::Plan;
-use crate::report::{Finding, Report, Rule};
+use crate::report::{Finding, Partial, Report, Rule};
 use crate::roles::packet;
 use crate::roles::{HashRecord, RECORD_PATH};
 use crate::scan::queue::{self, Queued, State};
@@ -26,8 +26,9 @@ pub(super) fn plan_record(repo: &Repo, hash: Digest, plan: &mut Plan) -> Result<
     let mut record = bytes.as_deref().map(HashRecord::read).unwrap_or_default();
     let mut is_outdated = !record.is_current(&hash);
     for parent in repo.next_parents()? {
-        is_outdated |= scan::read_record(&Source::commit(repo, parent)?, &mut Vec::new())?
-            .is_some_and(|theirs| record.absorb(&theirs));
+        #[expect(clippy::disallowed_methods, reason = "a parent's record can only give back hashes")]
+        let theirs = scan::read_record(&Source::commit(repo, parent)?)?.despite_problems();
+        is_outdated |= theirs.is_some_and(|theirs| record.absorb(&theirs));
     }
     if is_outdated {
         let rendered = record.render(hash, &now().to_string());
@@ -43,7 +44,7 @@ pub(crate) struct Stamping<'r> {
     /// The disk as it is: a queue that git ignores still has packets to stamp.
     pub(super) disk: Source<'r>,
     chain: Chain,
-    pub(super) roster: WorkingTable,
+    pub(super) working: WorkingTable,
     findings: Vec<Finding>,
     pub plan: Plan,
 }
@@ -54,41 +55,42 @@ impl<'r> Stamping<'r> {
         let baseline = Baseline::lenient(repo)?;
         let chain_status = chain_status(repo, &source, &baseline)?;
         let (chain, mut findings) = (chain_status.chain, chain_status.findings);
-        let Some(signed) = chain.newest() else { return Ok(Err(refusal(&source, findings))) };
+        let Some(chain) = chain else { return Ok(Err(refusal(&source, findings))) };
+        let signed = chain.newest();
         let policy = &signed.roster.policy;
         if policy.working_table.is_none() {
             return Err(Error::new("the signed policy names no roster, so there is no hash to record or stamp")
                 .with_help("definitions need no hash: run `agentguard verify`"));
         }
-        let roster = WorkingTable::read(&source, policy, &mut findings)?;
-        if let Some(table) = roster.as_ref().and_then(|roster| roster.table.as_ref()) {
-            findings.extend(rules::tables::roster(table, signed));
+        let working = WorkingTable::read(&source, policy)?.report_to(&mut findings);
+        if let Some(table) = working.as_ref().and_then(|working| working.table.as_ref()) {
+            findings.extend(rules::tables::working(table, signed));
             let check = Check::new(repo, &source, &baseline, &[]);
             findings.extend(check.fallback_efforts(table, &policy.tables.roster, signed)?);
         }
         policy.apply_levels(&mut findings);
-        Ok(match roster.filter(|_| !has_error(&findings)) {
-            Some(roster) => {
-                Ok(Self { repo, disk: Source::folder(repo.root()?), chain, roster, findings, plan: Plan::default() })
+        Ok(match working.filter(|_| !has_error(&findings)) {
+            Some(working) => {
+                Ok(Self { repo, disk: Source::folder(repo.root()?), chain, working, findings, plan: Plan::default() })
             }
             None => Err(refusal(&source, findings)),
         })
     }
 
     pub fn hash(&self) -> Digest {
-        self.roster.hash
+        self.working.hash
     }
 
     pub(super) fn signed(&self) -> &Link {
-        self.chain.newest().expect("`open` refuses a chain with no roster")
+        self.chain.newest()
     }
 
     pub(super) fn packet_rules<'a>(&'a self, record: &'a HashRecord) -> PacketRules<'a> {
-        PacketRules::new(&self.roster, record, self.signed(), self.chain.links())
+        PacketRules::new(&self.working, record, self.signed(), self.chain.links())
     }
 
-    pub(super) fn queued(&self, outside: &[PathBuf], problems: &mut Vec<Finding>) -> Result<Vec<Queued>> {
-        queue::find(self.repo, &self.disk, &self.signed().roster.policy, outside, problems)
+    pub(super) fn queued(&self, outside: &[PathBuf]) -> Result<Partial<Vec<Queued>>> {
+        queue::find(self.repo, &self.disk, &self.signed().roster.policy, outside)
     }
 
     /// The record goes first: with it written, a second run finishes what a killed one left.
@@ -96,9 +98,13 @@ impl<'r> Stamping<'r> {
         let mut plan = Plan::default();
         let record = plan_record(self.repo, self.hash(), &mut plan)?;
         let mut findings = Vec::new();
-        let queued = outside.map(|outside| self.queued(outside, &mut findings)).transpose()?.unwrap_or_default();
+        let queued = match outside {
+            Some(outside) => self.queued(outside)?.report_to(&mut findings),
+            None => Vec::new(),
+        };
         let packet_rules = self.packet_rules(&record);
-        let files = queue::read(&self.disk, &queued, !self.signed().roster.legacy_packets.is_empty(), &mut findings)?;
+        let files =
+            queue::read(&self.disk, &queued, !self.signed().roster.legacy_packets.is_empty())?.report_to(&mut findings);
         let tasks = Tasks::of(files.iter());
         let mut locations = queued.iter().map(|queued| &queued.file);
         for file in &files {
@@ -140,7 +146,8 @@ impl<'r> Stamping<'r> {
             return Ok(false);
         }
         let (tracked, policy) = (Source::working_tree(self.repo)?, &self.signed().roster.policy);
-        let queued = queue::find(self.repo, &tracked, policy, &[], &mut Vec::new())?;
+        #[expect(clippy::disallowed_methods, reason = "only a note comes of it")]
+        let queued = queue::find(self.repo, &tracked, policy, &[])?.despite_problems();
         Ok(queued.iter().any(|queued| queued.state == State::Live && queued.file.location().is_none()))
     }
 
@@ -166,7 +173,7 @@ impl<'r> Stamping<'r> {
     pub(super) fn report(&self, mut findings: Vec<Finding>, packets: usize) -> Report {
         self.signed().roster.policy.apply_levels(&mut findings);
         let mut report = Report::of(self.findings.iter().cloned().chain(findings).collect());
-        (report.checked.roles, report.checked.packets) = (self.signed().roster.roles.len(), packets);
+        (report.checked.roles, report.checked.packets) = (self.signed().floors.len(), packets);
         report.sort();
         self.disk.quote_lines(&mut report.findings);
         report

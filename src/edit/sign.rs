@@ -1,39 +1,42 @@
 //! Appends a roster, or co-signs the pending one.
 
-use super::{Allowed, chain_status, has_error, now, refusal};
-use crate::check::{Baseline, Check};
+use std::collections::HashSet;
+
+use super::proposal::{Proposal, refusal_of};
+use super::{Allowed, chain_status, has_error, now, pinned_diffs, refusal};
+use crate::check::{Baseline, ChainStatus, Check};
 use crate::compare::{Change, Comparison, Effect};
-use crate::digest::Digest;
 use crate::error::{Error, Result};
+use crate::facts::Coverage;
 use crate::files::Plan;
-use crate::report::{Finding, Report, Rule};
+use crate::report::{Finding, Partial, Report, Rule};
 use crate::scan::{self, Scan};
 use crate::source::{Repo, Source, Tip};
 use crate::text::joined;
-use crate::trust::{
-    Chain, ChainFiles, Link, POLICY_PATH, Policy, PublicKey, Roster, Signer, roster_path, signature_path,
-};
-
-/// A roster that is ready for a signature.
-pub(crate) struct Proposal {
-    pub roster: Roster,
-    pub changes: Vec<Change>,
-    /// The roster's bytes, if it is already on disk and only awaits signatures.
-    pending: Option<Vec<u8>>,
-    signer: String,
-}
+use crate::trust::{Chain, ChainFiles, POLICY_PATH, Policy, PolicyFile, PublicKey, Roster, Signer, roster_path};
 
 pub(crate) struct Signing<'r> {
     repo: &'r Repo,
     baseline: Baseline,
     pub plan: Plan,
+    /// Raise the chain to the newest format and coverage.
+    pub upgrades: bool,
     /// The reasons of the rosters that a rebase drops.
     dropped_reasons: Vec<String>,
 }
 
+/// The roster that the tree would make.
+struct Draft {
+    roster: Roster,
+    /// Since the roster before it.
+    changes: Vec<Change>,
+    /// What that roster lacked, and is weaker than in the reference tree.
+    slips: Vec<Change>,
+}
+
 impl<'r> Signing<'r> {
     pub fn new(repo: &'r Repo, baseline: Baseline) -> Self {
-        Self { repo, baseline, plan: Plan::default(), dropped_reasons: Vec::new() }
+        Self { repo, baseline, plan: Plan::default(), upgrades: false, dropped_reasons: Vec::new() }
     }
 
     /// Plans to put the base's chain in place of this branch's.
@@ -44,33 +47,26 @@ impl<'r> Signing<'r> {
         };
         let Tip { commit, .. } = self.baseline.base.as_ref().ok_or_else(no_base)?;
         let (base, root) = (Source::commit(self.repo, *commit)?, self.repo.root()?);
-        let theirs = ChainFiles::list(&base, &mut Vec::new())?;
-        let landed = Chain::verify(&base, &theirs, 1)?;
-        landed.newest().ok_or_else(no_base)?;
-        for source in self
-            .repo
-            .next_parents()?
-            .into_iter()
-            .map(|parent| Source::commit(self.repo, parent))
-            .chain([Ok(Source::folder(root))])
-        {
-            let own = Chain::of(&source?)?;
-            let unmerged = own
-                .links()
-                .iter()
-                .filter(|link| landed.link(link.roster.serial).is_none_or(|other| other.digest != link.digest));
-            for reason in unmerged.map(|link| &link.roster.reason).filter(|reason| !reason.is_empty()) {
-                self.dropped_reasons.extend((!self.dropped_reasons.contains(reason)).then(|| reason.clone()));
+        let landed = Chain::of(&base)?.ok_or_else(no_base)?;
+        let parents = self.repo.next_parents()?.into_iter().map(|parent| Source::commit(self.repo, parent));
+        for source in parents.chain([Ok(Source::folder(root))]) {
+            let Some(own) = Chain::of(&source?)? else { continue };
+            for dropped in own.links().iter().filter(|link| !landed.holds(link.digest)).map(|link| &link.roster) {
+                // A branch that upgraded stays upgraded.
+                self.upgrades |= dropped.coverage > landed.newest().roster.coverage;
+                if !dropped.reason.is_empty() && !self.dropped_reasons.contains(&dropped.reason) {
+                    self.dropped_reasons.push(dropped.reason.clone());
+                }
             }
         }
-        for file in ChainFiles::list(&Source::folder(root), &mut Vec::new())?.all().rev() {
+        let theirs = ChainFiles::of(&base)?;
+        for file in ChainFiles::of(&Source::folder(root))?.all().rev() {
             if !theirs.all().any(|kept| kept.path == file.path) {
                 self.plan.remove(root.join(&file.path));
             }
         }
         for file in theirs.all() {
-            self.plan
-                .write(root.join(&file.path), base.read_up_to(file, u64::MAX, &mut Vec::new())?.unwrap_or_default());
+            self.plan.write(root.join(&file.path), base.read_up_to(file, u64::MAX)?.unwrap_or_default());
         }
         Ok(())
     }
@@ -78,53 +74,124 @@ impl<'r> Signing<'r> {
     /// `None` if there is nothing that `key` could add.
     pub fn propose(&mut self, key: &PublicKey, reason: Option<&str>) -> Result<Allowed<Option<Proposal>>> {
         let source = self.repo.working_tree_after(&self.plan)?;
-        let chain_status = chain_status(self.repo, &source, &self.baseline)?;
-        let (chain, mut problems) = (chain_status.chain, chain_status.findings);
-        let Some(newest) = chain.newest().filter(|_| !has_error(&problems)) else {
-            return Ok(Err(refusal(&source, problems)));
-        };
-        let files = ChainFiles::list(&source, &mut Vec::new())?;
+        let ChainStatus { chain, findings: mut problems } = chain_status(self.repo, &source, &self.baseline)?;
+        let Some(chain) = chain.filter(|_| !has_error(&problems)) else { return Ok(Err(refusal(&source, problems))) };
+        let newest = chain.newest();
         if newest.awaits.is_some() && !newest.keys.contains(key) {
-            return Ok(co_signing(&chain, newest, key, files.bytes_of(&source, newest.roster.serial)?).map(Some));
+            return Ok(self.co_sign(&source, &chain, key)?.map(Some));
         }
-        let Some(policy) = scan::read_policy(&source, &mut problems)?.map(|file| file.policy) else {
-            return Ok(Err(refusal(&source, problems)));
-        };
-        let mut roster = Scan::read(&source, &policy, Some(&newest.roster), &mut problems)?.draft(&policy);
-        policy.apply_levels(&mut problems);
-        roster.legacy_packets = newest.roster.legacy_packets.clone();
-        let changes = Comparison::of_rosters(&newest.roster, &roster).finish();
-        if let Some(pending) =
-            problems.iter_mut().find(|problem| problem.rule == Rule::RosterPending && !changes.is_empty())
-        {
+        let before = &newest.roster;
+        let coverage = if self.upgrades { Coverage::NEWEST } else { before.coverage };
+        let draft = self.draft(&source, Some(before), coverage)?.report_to(&mut problems);
+        let is_new = draft.as_ref().is_some_and(|draft| !draft.changes.iter().all(Change::is_cosmetic));
+        if let Some(pending) = problems.iter_mut().find(|problem| problem.rule == Rule::RosterPending && is_new) {
             *pending = Finding { severity: crate::Severity::Error, ..pending.clone() }
                 .help("have it completed first, or replace it with `agentguard sign --rebase`");
         }
-        if has_error(&problems) {
+        let Some(Draft { mut roster, changes, slips }) = draft.filter(|_| !has_error(&problems)) else {
             return Ok(Err(refusal(&source, problems)));
-        }
-        if changes.is_empty() {
+        };
+        if !is_new {
             return Ok(Ok(None));
         }
-        let Some(signer) = newest.roster.policy.owner_of(key) else {
-            return Ok(Err(untrusted(key, &newest.roster.policy)));
-        };
-        (roster.serial, roster.previous, roster.signed_at) =
-            (newest.roster.serial + 1, Some(newest.digest), now().max(newest.roster.signed_at));
+        let Some(signer) = before.policy.owner_of(key) else { return Ok(Err(untrusted(key, &before.policy))) };
+        (roster.serial, roster.previous) = (before.serial + 1, Some(newest.digest));
+        roster.signed_at = now().max(before.signed_at);
         roster.reason = reason.map_or_else(|| self.dropped_reasons.join("; "), str::to_owned).trim().to_owned();
+        let bytes = match roster.to_bytes() {
+            Ok(bytes) => bytes,
+            Err(what) => return Ok(Err(needs_upgrade(&what))),
+        };
+        let changes = with_slips(changes, slips);
+        let pinned_diffs = pinned_diffs::of(self.repo, &source, before, &changes)?;
         // Left by a run that was killed before it wrote its roster.
-        for orphan in files.signatures_of(roster.serial) {
+        for orphan in ChainFiles::of(&source)?.signatures_of(roster.serial) {
             self.plan.remove(self.repo.root()?.join(&orphan.path));
         }
-        Ok(Ok(Some(Proposal { roster, changes, pending: None, signer: signer.to_owned() })))
+        Ok(Ok(Some(Proposal { changes, pinned_diffs, ..Proposal::new(roster, bytes, signer) })))
+    }
+
+    /// A co-signer vouches for the tree, so the pending roster may approve nothing that the tree lacks.
+    fn co_sign(&self, source: &Source<'_>, chain: &Chain, key: &PublicKey) -> Result<Allowed<Proposal>> {
+        let pending = &chain.newest().roster;
+        let before = chain.link(pending.serial - 1).map(|link| &link.roster);
+        let Some(signer) = before.and_then(|before| before.policy.owner_of(key)).or(pending.policy.owner_of(key))
+        else {
+            return Ok(Err(untrusted(key, &pending.policy)));
+        };
+        if self.upgrades && pending.coverage < Coverage::NEWEST {
+            return Err(Error::new(format!("roster {} still awaits signatures, and is no upgrade", pending.serial))
+                .with_help("co-sign it with a plain `agentguard sign`, then upgrade"));
+        }
+        let mut problems = Vec::new();
+        let draft = self.draft(source, before, pending.coverage)?.report_to(&mut problems);
+        let Some(mut tree) = draft.filter(|_| !has_error(&problems)) else { return Ok(Err(refusal(source, problems))) };
+        if before.is_none() {
+            // Only `init` adopts packets, and it lists how many.
+            tree.roster.legacy_packets.clone_from(&pending.legacy_packets);
+        }
+        let differences = Comparison::of_rosters(&tree.roster, pending).finish();
+        let approves_less = |change: &&Change| {
+            change.effect <= Effect::Unranked || (change.effect == Effect::Neutral && change.rule.is_some())
+        };
+        let doctored: Vec<Finding> =
+            differences.iter().filter(approves_less).map(|change| unlike_the_tree(change, pending)).collect();
+        if !doctored.is_empty() {
+            return Ok(Err(Report::of(doctored)));
+        }
+        let changes = match before {
+            None => Comparison::of_first(pending),
+            Some(_) if differences.is_empty() => tree.changes,
+            Some(before) => Comparison::of_rosters(before, pending).finish(),
+        };
+        let changes = with_slips(changes, tree.slips);
+        let pinned_diffs =
+            before.map(|before| pinned_diffs::of(self.repo, source, before, &changes)).transpose()?.unwrap_or_default();
+        let bytes = ChainFiles::of(source)?.bytes_of(source, pending.serial)?;
+        // The signature must cover the very bytes that were compared.
+        let bytes = bytes.filter(|bytes| crate::digest::Digest::of_bytes(bytes) == chain.newest().digest);
+        let bytes = bytes
+            .ok_or_else(|| Error::new("the pending roster changed while it was read").with_help("run this again"))?;
+        Ok(Ok(Proposal { changes, pinned_diffs, is_co_signing: true, ..Proposal::new(pending.clone(), bytes, signer) }))
+    }
+
+    /// `None`, with a problem, if the tree has no valid policy.
+    fn draft(
+        &self,
+        source: &Source<'_>,
+        before: Option<&Roster>,
+        coverage: Coverage,
+    ) -> Result<Partial<Option<Draft>>> {
+        let mut problems = Vec::new();
+        let Some(policy) = PolicyFile::required(source)?.report_to(&mut problems).map(|file| file.policy) else {
+            return Ok(Partial::new(None, problems));
+        };
+        let old_coverage = before.map_or(coverage, |before| before.coverage);
+        let scan = Scan::read(source, &policy, old_coverage, before)?.report_to(&mut problems);
+        let mut draft = Draft { roster: scan.draft(before), changes: Vec::new(), slips: Vec::new() };
+        if let Some(before) = before {
+            if coverage > old_coverage {
+                let wider = Scan::read(source, &policy, coverage, None)?.report_to(&mut problems).draft(Some(before));
+                draft.changes = Comparison::of_upgrade(before, &draft.roster, &wider).finish();
+                draft.roster = wider;
+            } else {
+                draft.changes = Comparison::of_rosters(before, &draft.roster).finish();
+            }
+            if coverage > Coverage::One {
+                let tips = self.repo.next_parents()?;
+                draft.slips = Check::new(self.repo, source, &self.baseline, &tips).slips(&scan, before)?.unsigned;
+            }
+        }
+        policy.apply_levels(&mut problems);
+        Ok(Partial::new(Some(draft), problems))
     }
 
     /// Notes on a key that git would commit, and on what a signature would not cover.
-    pub fn cautions(&self, signer: &Signer) -> Result<Vec<String>> {
+    pub fn cautions(&self, signer: &Signer, signed: Option<&Roster>) -> Result<Vec<String>> {
         let source = self.repo.working_tree_after(&self.plan)?;
-        let chain = Chain::of(&source)?;
-        let mut notes = match scan::read_policy(&source, &mut Vec::new())?.zip(chain.newest()) {
-            Some((file, signed)) => scan::gaps::unguarded(self.repo, &source, &file.policy, &signed.roster.agents)?,
+        let chain = if signed.is_none() { Chain::of(&source)? } else { None };
+        let mut notes = match signed.or(chain.as_ref().map(|chain| &chain.newest().roster)) {
+            Some(roster) => scan::gaps::unguarded(self.repo, &source, &roster.policy, roster.coverage)?,
             None => Vec::new(),
         };
         notes.extend(signer.exposure(self.repo, &source));
@@ -138,80 +205,42 @@ impl<'r> Signing<'r> {
     }
 }
 
-fn co_signing(chain: &Chain, pending: &Link, key: &PublicKey, bytes: Option<Vec<u8>>) -> Allowed<Proposal> {
-    let roster = pending.roster.clone();
-    let blank = Roster::blank(roster.policy.clone());
-    let before = chain.link(roster.serial - 1).map_or(&blank, |link| &link.roster);
-    let signer = before
-        .policy
-        .owner_of(key)
-        .or(roster.policy.owner_of(key))
-        .ok_or_else(|| untrusted(key, &roster.policy))?
-        .to_owned();
-    let mut changes = Comparison::of_rosters(before, &roster).finish();
-    // A first roster weakens nothing.
-    changes.iter_mut().filter(|_| roster.serial == 1).for_each(|change| change.effect = Effect::Neutral);
-    Ok(Proposal { roster, changes, pending: bytes, signer })
+/// Adds the slips that `changes` do not show already.
+fn with_slips(mut changes: Vec<Change>, mut slips: Vec<Change>) -> Vec<Change> {
+    let shown: HashSet<_> =
+        changes.iter().filter(|change| change.is_breach()).map(|change| (&change.path, &change.key)).collect();
+    slips.retain(|slip| !shown.contains(&(&slip.path, &slip.key)));
+    changes.extend(slips);
+    changes.sort_by_key(|change| change.effect);
+    changes
+}
+
+fn unlike_the_tree(change: &Change, pending: &Roster) -> Finding {
+    let message = format!(
+        "roster {} approves what this tree does not have, for {}: {}",
+        pending.serial,
+        change.owner(),
+        change.words()
+    );
+    refusal_of(change, message).in_file(&roster_path(pending.serial)).help(
+        "do not sign it: check out the commit that it was made for, or replace it with `agentguard sign --rebase`",
+    )
+}
+
+fn needs_upgrade(what: &str) -> Report {
+    let finding = Finding::new(Rule::PolicyUnsigned, format!("this chain is in format 1, which cannot hold {what}"));
+    Report::of(vec![
+        finding
+            .in_file(POLICY_PATH)
+            .help("take it out; or run `agentguard sign --upgrade`, once CI and the server have this release"),
+    ])
 }
 
 fn untrusted(key: &PublicKey, policy: &Policy) -> Report {
+    let signers = joined(policy.signers.keys());
     let finding =
         Finding::new(Rule::SignatureInvalid, format!("key {} belongs to no signer of the roster in force", key.id()))
             .in_file(POLICY_PATH)
-            .help(format!(
-                "sign with a key of {}; a new key signs after one of theirs has",
-                joined(policy.signers.keys())
-            ));
+            .help(format!("sign with a key of {signers}; a new key signs after one of theirs has"));
     Report::of(vec![finding])
-}
-
-impl Proposal {
-    pub fn first(roster: Roster, signer: String) -> Self {
-        Self { roster, changes: Vec::new(), pending: None, signer }
-    }
-
-    pub fn is_co_signing(&self) -> bool {
-        self.pending.is_some()
-    }
-
-    /// The changes that the signer has not owned up to.
-    pub fn unacknowledged(&self, allows_weaker: bool) -> Vec<Finding> {
-        let has_reason = !self.roster.reason.is_empty();
-        let help = |change: &Change| match change.effect {
-            Effect::Weaker if !allows_weaker && has_reason => Some("if that is meant, add `--allow-weaker`"),
-            Effect::Weaker if !allows_weaker => Some("if that is meant, add `--allow-weaker --reason \"…\"`"),
-            Effect::Weaker | Effect::Unranked if !has_reason && !self.is_co_signing() => {
-                Some("say why with `--reason \"…\"`")
-            }
-            _ => None,
-        };
-        let findings = self.changes.iter().filter_map(|change| {
-            let whose = change.role.as_ref().unwrap_or(&change.path);
-            let verb = if change.effect == Effect::Weaker { "would weaken" } else { "cannot rank a change to" };
-            let rule = change
-                .rule
-                .filter(|rule| rule.default_severity() == crate::Severity::Error)
-                .unwrap_or(Rule::PolicyUnsigned);
-            let finding = Finding::new(rule, format!("signing {verb} {whose}: {}", change.describe()))
-                .at(&change.path, change.at.unquoted());
-            Some(Finding {
-                role: change.role.clone(),
-                expected: change.from.clone(),
-                found: change.to.clone(),
-                ..finding.help(help(change)?)
-            })
-        });
-        findings.collect()
-    }
-
-    /// Adds the signature, then the roster: a run killed between the two leaves the chain as it was.
-    /// With no `signer`, as in a dry run, the plan only shows which files there would be.
-    pub fn write(&self, repo: &Repo, key: &PublicKey, signer: Option<&Signer>, plan: &mut Plan) -> Result<Digest> {
-        let bytes = self.pending.clone().unwrap_or_else(|| self.roster.to_bytes());
-        let signature = signer.map(|signer| signer.sign(&bytes)).transpose()?.unwrap_or_default();
-        plan.write(repo.root()?.join(signature_path(self.roster.serial, &self.signer, key)), signature);
-        let digest = Digest::of_bytes(&bytes);
-        plan.write(repo.root()?.join(roster_path(self.roster.serial)), bytes);
-        Ok(digest)
-    }
 }

@@ -18,8 +18,8 @@ use crate::source::{Globs, read_named_file};
 impl Stamping<'_> {
     pub fn stamp(&mut self, paths: &[PathBuf], outside: &[PathBuf]) -> Result<Report> {
         let mut findings = Vec::new();
-        let record = scan::read_record(&self.disk, &mut findings)?;
-        findings.extend(rules::tables::record(&self.roster, record.as_ref()));
+        let record = scan::read_record(&self.disk)?.report_to(&mut findings);
+        findings.extend(rules::tables::record(&self.working, record.as_ref()));
         let Some(record) = record.filter(|_| !has_error(&findings)) else { return Ok(self.report(findings, 0)) };
         let mut named = Vec::new();
         for path in paths {
@@ -38,8 +38,11 @@ impl Stamping<'_> {
         // Only a packet with no role needs the rest of the queue.
         let lacks_role =
             files.iter().filter_map(|file| file.packets.as_ref().ok()).flatten().any(|packet| packet.role.is_none());
-        let queued = if lacks_role { self.queued(outside, &mut Vec::new())? } else { Vec::new() };
-        let others = queue::read(&self.disk, &queued, false, &mut Vec::new())?;
+        let mut elsewhere = Vec::new();
+        let queued = if lacks_role { self.queued(outside)?.report_to(&mut elsewhere) } else { Vec::new() };
+        let others = queue::read(&self.disk, &queued, false)?.report_to(&mut elsewhere);
+        // They may be why a task's DELEGATE is not found, but are no fault of the named packets.
+        findings.extend(elsewhere.into_iter().map(|problem| problem.warning_if(true)));
         let (packet_rules, tasks) = (self.packet_rules(&record), Tasks::of(files.iter().chain(&others)));
         let mut plan = Plan::default();
         for (file, (path, location, bytes)) in files.iter().zip(&named) {

@@ -1,6 +1,20 @@
-//! Subjects and their facts.
+//! What every reader turns files into: subjects, with facts of a few types.
 
+mod client;
+mod coverage;
+pub(crate) mod field;
+pub(crate) mod grants;
+mod key;
 pub(crate) mod model;
 mod role_id;
+mod scale;
+mod subject;
+mod value;
 
+pub(crate) use client::Client;
+pub(crate) use coverage::Coverage;
+pub(crate) use key::{Key, Topic};
 pub(crate) use role_id::RoleId;
+pub(crate) use scale::{Bypass, Scale, UNSET};
+pub(crate) use subject::{Kind, Scope, Subject, Subjects};
+pub(crate) use value::{Fact, Facts, Value};

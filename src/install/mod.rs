@@ -1,6 +1,5 @@
-//! Wires the guard into a clone, a server or a harness, beside whatever is there already.
+//! Wires the guard into a clone, a server or a client, beside whatever is there already.
 
-pub(crate) mod claude_code;
 pub(crate) mod git_hooks;
 mod husky;
 mod managers;
@@ -22,10 +21,12 @@ pub(crate) fn is_on_path() -> bool {
 /// Each hook that is or should be wired in, and whether it would run.
 pub(crate) fn hook_states(repo: &crate::source::Repo) -> Vec<git_hooks::HookState> {
     let mut hooks = git_hooks::Hooks::of(repo).states();
-    hooks.extend(repo.root().ok().and_then(claude_code::state).map(|state| git_hooks::HookState {
-        hook: "claude-code",
-        runs: state.is_ok(),
-        detail: state.err().unwrap_or_else(|| claude_code::SETTINGS_PATH.to_owned()),
+    hooks.extend(repo.root().ok().and_then(crate::clients::claude_code::install::state).map(|state| {
+        git_hooks::HookState {
+            hook: "claude-code",
+            runs: state.is_ok(),
+            detail: state.err().unwrap_or_else(|| crate::clients::claude_code::SHARED_PATH.to_owned()),
+        }
     }));
     for hook in hooks.iter_mut().filter(|hook| hook.runs && !is_on_path()) {
         (hook.runs, hook.detail) = (false, "agentguard is not on PATH, so it refuses everything".to_owned());

@@ -2,18 +2,18 @@
 
 use std::path::Path;
 
-use crate::check::runtime;
+use crate::clients::{self, READERS as CLIENTS};
 use crate::compare::Comparison;
 use crate::digest::Digest;
-use crate::facts::model::{Assignment, Model, Verdict};
-use crate::harness::{Agents, Claim, Found};
+use crate::facts::model::{Model, Models, Verdict};
+use crate::facts::{Coverage, Subjects};
 use crate::lint;
+use crate::readers::{Found, read_one};
 use crate::report::{self, Finding};
 use crate::roles::packet;
 use crate::roles::{HashRecord, Layout, Table};
 use crate::source::{File, Source};
-use crate::text::{Located, Spot};
-use crate::trust::{Chain, PolicyFile, Profile, PublicKey, roster_path};
+use crate::trust::{Chain, Policy, PolicyFile, Profile, PublicKey, Roster, roster_path};
 
 /// Feeds bytes to a reader.
 type Target = fn(&[u8]);
@@ -38,7 +38,7 @@ fn render(bytes: &[u8], mut findings: Vec<Finding>) {
 
 fn tables(bytes: &[u8]) {
     let mut problems = Vec::new();
-    let table = Table::read("AGENTS.md", bytes, &Layout::default(), &mut problems);
+    let table = Table::read("AGENTS.md", bytes, &Layout::default()).report_to(&mut problems);
     assert!(table.is_some() || !problems.is_empty());
     for role in table.iter().flat_map(|table| table.roles.keys()) {
         assert_eq!(role.as_str().parse().ok().as_ref(), Some(role), "a signed role must read back");
@@ -73,30 +73,35 @@ fn frontmatter(bytes: &[u8]) {
         ".claude/settings.json",
         "opencode.json",
         ".qwen/.env",
+        ".codex/config.toml",
+        ".claude-plugin/marketplace.json",
     ];
-    for (path, claim) in paths.into_iter().filter_map(|path| Some((path, Claim::of(path)?))) {
+    for (path, claim) in paths.into_iter().filter_map(|path| Some((path, clients::claim(path)?))) {
         let found = Found { file: File::on_disk(path.to_owned(), path.into()), claim };
         render(
             bytes,
             lint::Linted::of(&found, bytes, Profile::House, true).map(|linted| linted.findings).unwrap_or_default(),
         );
         lint::fix::fix(&found, bytes, Some("blue"));
-        let agents = Agents::of_file(&found, bytes, &mut Vec::new());
-        let stored = serde_json::to_string(&agents).ok().and_then(|json| serde_json::from_str::<Agents>(&json).ok());
-        let mut comparison = Comparison::new(&[]);
-        comparison.agents(&stored.expect("what is signed must read back"), &agents);
-        assert!(comparison.finish().is_empty(), "a file must pass against its own signature");
-        let mut comparison = Comparison::new(&[]);
-        comparison.agents(&Agents::default(), &agents);
+        for coverage in [Coverage::One, Coverage::Two] {
+            let (mut roster, mut problems) = (Roster::blank(Policy::default(), coverage), Vec::new());
+            roster.subjects = coverage.narrow(read_one(&found, bytes, roster.terms()).report_to(&mut problems));
+            render(bytes, problems);
+            let stored = roster.to_bytes().ok().and_then(|bytes| Roster::read(&bytes, CLIENTS).ok());
+            let stored = stored.expect("what is signed must read back");
+            let changes = Comparison::of_rosters(&stored, &roster).finish();
+            assert!(changes.iter().all(|change| change.is_cosmetic()), "a file must pass against its own signature");
+            let mut comparison = Comparison::under(&stored);
+            comparison.files(&Subjects::default(), &roster.subjects);
+            assert!(serde_json::to_string(&comparison.finish()).is_ok());
+        }
     }
 }
 
 fn models(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let (a, b) = text.split_once('\n').unwrap_or((&text, "opus"));
-    let judge = |floor: &str, found: &str| {
-        Assignment::new(Located::new(Model::new(floor), Spot::START), None, Vec::new()).judge(&Model::new(found), &[])
-    };
+    let judge = |floor: &str, found: &str| Models::named(floor).judge(&Model::new(found), &[]);
     assert_eq!(judge(a, Model::new(a).as_str()), Verdict::Same);
     assert!(judge(a, b) != Verdict::Stronger || judge(b, a) != Verdict::Stronger);
 }
@@ -111,7 +116,7 @@ fn chain(bytes: &[u8]) {
     let (roster, signature) = bytes.split_at(memchr::memmem::find(bytes, b"-----BEGIN").unwrap_or(bytes.len()));
     let files = [(roster_path(1), Some(roster)), (roster_path(1).replace("json", "a.0.sig"), Some(signature))];
     let chain = Chain::of(&Source::folder(Path::new("/nonexistent")).after(files.into_iter()));
-    assert!(chain.is_ok_and(|chain| chain.newest().is_some()) <= PublicKey::that_signed(roster, signature).is_some());
+    assert!(chain.is_ok_and(|chain| chain.is_some()) <= PublicKey::that_signed(roster, signature).is_some());
     if let Err(flaw) = PolicyFile::read(bytes) {
         render(bytes, vec![Finding::from_flaw(report::Rule::PolicyUnsigned, "policy.yaml", flaw)]);
     }
@@ -119,7 +124,7 @@ fn chain(bytes: &[u8]) {
 
 fn hook(bytes: &[u8]) {
     // The error stops it short of the file system.
-    let _ = runtime::claude_hook::answer(bytes, || Err(crate::Error::new("no repository")));
+    let _ = clients::claude_code::hook::answer(bytes, || Err(crate::Error::new("no repository")));
     let _ = packet::delegates_in(&String::from_utf8_lossy(bytes));
 }
 

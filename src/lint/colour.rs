@@ -1,7 +1,5 @@
 //! The house colours, and which of them an agent's words call for.
 
-use crate::harness::Harness;
-
 /// Each colour, what it is for, and its keywords. Blue's are the least specific.
 pub(crate) const COLOURS: [(&str, &str, &[&str]); 8] = [
     ("blue", "development", &["code", "review", "developer", "engineer", "refactor"]),
@@ -25,11 +23,6 @@ const IRREGULAR: [(&str, &[&str]); 10] = [
     ("deploy", &["deployment", "deployments"]),
     ("accessibility", &["accessible"]),
 ];
-
-/// The other harnesses reject or ignore a colour, or mean something else by it.
-pub(super) fn applies_to(harness: Harness) -> bool {
-    matches!(harness, Harness::ClaudeCode | Harness::QwenCode)
-}
 
 pub(crate) fn house_colour(name: &str) -> Option<&'static str> {
     COLOURS.iter().map(|(colour, ..)| *colour).find(|colour| *colour == name)

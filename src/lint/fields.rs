@@ -1,9 +1,11 @@
-//! Checks a definition's keys and values against its harness's fields.
+//! Checks a definition's keys and values against its client's fields.
 
-use super::shapes::{self, Field, Shape, TEXT_OR_TEXTS, fields_of};
 use super::{Document, Linted, select};
-use crate::document::{Node, Value};
-use crate::harness::Harness;
+use crate::clients::READERS;
+use crate::document::Node;
+use crate::facts::Scope;
+use crate::facts::field::{Field, Shape, TEXT_OR_TEXTS, Typing};
+use crate::readers::Reader;
 use crate::report::{Finding, Rule, Severity};
 use crate::text::{joined, nearest};
 use crate::trust::Profile;
@@ -25,34 +27,30 @@ const CONSEQUENTIAL: [&str; 8] =
     ["model", "effort", "tools", "disallowedTools", "permissionMode", "sandbox", "sandbox_mode", "permission"];
 
 pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Linted) {
-    let fields = fields_of(document.harness());
+    let fields = document.reader().client.agent_fields;
     let claim = &document.found.claim;
+    let is_toml = claim.reader.header.is_none();
+    // A manifest can give a definition what it lacks.
     let is_waived = |name: &str| {
-        claim.scope.starts_with("plugin:")
-            || (claim.harness == Harness::Codex && name == "name" && !claim.default_name.is_empty())
+        matches!(claim.scope, Scope::Plugin(_)) || (is_toml && name == "name" && !claim.default_name.is_empty())
     };
     let missing: Vec<&str> = missing_in(document.root, fields).filter(|name| !is_waived(name)).collect();
     if !missing.is_empty() {
         let names = joined(missing.iter().map(|name| format!("`{name}`")));
         let finding =
             document.finding(Rule::FieldMissing, None, format!("the definition lacks {names}"), format!("add {names}"));
-        // VS Code loads a Copilot agent without a description.
-        linted.findings.push(finding.warning_if(claim.harness == Harness::Copilot));
+        linted.findings.push(finding.warning_if(claim.reader.lint.forgives_missing_fields));
         let value =
             |name: &str| if name == "name" { select::stem(document.found).to_owned() } else { "…".to_owned() };
         let line = |name: &&str| {
-            if claim.harness == Harness::Codex {
-                format!("{name} = \"{}\"", value(name))
-            } else {
-                format!("{name}: {}", value(name))
-            }
+            if is_toml { format!("{name} = \"{}\"", value(name)) } else { format!("{name}: {}", value(name)) }
         };
         linted.additions.extend(missing.iter().map(line));
     }
     let mut checker = Checker { document, findings: &mut linted.findings };
     for (name, key, value) in document.root.entries() {
         match (name, fields.iter().find(|field| field.name == name)) {
-            ("color", _) if profile == Profile::House && super::colour::applies_to(claim.harness) => {}
+            ("color", _) if profile == Profile::House && claim.reader.lint.has_colours => {}
             ("category", None) if profile == Profile::House => checker.value(name, value, Shape::Text),
             ("allowed-tools", None) if profile == Profile::House => {
                 checker.value(name, value, TEXT_OR_TEXTS);
@@ -78,7 +76,7 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     fn value(&mut self, name: &str, node: &Node<'_>, shape: Shape) {
-        match shape.taken_by(node) {
+        match shape.taken_by(node, Typing::Loose) {
             _ if node.is_null() || node.is_indirect() => {}
             Some(Shape::List(item)) => node.items().iter().for_each(|entry| self.value(name, entry, *item)),
             Some(Shape::Map(inner)) => node
@@ -105,7 +103,7 @@ impl Checker<'_> {
                                 format!("`{name}` has no key `{key}`"),
                                 help,
                             );
-                            self.findings.push(finding.warning_if(self.document.harness() != Harness::Openclaw));
+                            self.findings.push(finding.warning_if(!self.document.reader().lint.refuses_inner_keys));
                         }
                     }
                 }
@@ -121,35 +119,32 @@ impl Checker<'_> {
                     format!("`{name}` must be {}", shape.describe()),
                     help,
                 );
-                // A colour that the harness drops changes nothing that the agent does.
+                // A colour that the client drops changes nothing that the agent does.
                 self.findings.push(finding.warning_if(name == "color"));
             }
         }
     }
 
     fn ignored(&mut self, name: &str, key: &Node<'_>, map: &Node<'_>, fields: &'static [Field]) {
-        let harness = self.document.harness();
+        let Reader { client, lint, .. } = self.document.reader();
         let plain = |name: &str| name.to_lowercase().replace(['-', '_'], "");
         let names = || fields.iter().map(|field| field.name);
         let misnamed = MISNOMERS
             .iter()
             .find(|(wrong, right)| *wrong == plain(name) && names().any(|known| known == *right))
             .map(|(_, right)| *right);
-        let owner = shapes::ALL
-            .iter()
-            .find(|(_, fields)| fields.iter().any(|field| field.name == name))
-            .map(|(owner, _)| owner);
+        let mut clients = READERS.iter().map(|reader| &reader.client);
+        let owner = clients.find(|other| other.agent_fields.iter().any(|field| field.name == name));
         let respelt = names().find(|known| plain(known) == plain(name)).or(misnamed);
         let meant = respelt.or_else(|| nearest(name, names()).filter(|_| owner.is_none()));
         let (message, help) = match (meant, owner) {
             (Some(meant), _) => (format!("`{name}` does nothing"), format!("did you mean `{meant}`?")),
-            // Codex takes any key of its configuration here, and OpenCode hands unknown keys to the provider.
-            _ if matches!(harness, Harness::Codex | Harness::Opencode) => return,
+            _ if lint.takes_any_key => return,
             (None, Some(owner)) => {
-                (format!("{harness} ignores `{name}`, which is a field of {owner}"), "remove it".to_owned())
+                (format!("{client} ignores `{name}`, which is a field of {owner}"), "remove it".to_owned())
             }
             (None, None) => {
-                (format!("{harness} ignores `{name}`"), "remove it, unless another tool reads it".to_owned())
+                (format!("{client} ignores `{name}`"), "remove it, unless another tool reads it".to_owned())
             }
         };
         // `allowed-tools` is right in a skill, and common in agents that are fine without a limit.
@@ -161,24 +156,6 @@ impl Checker<'_> {
 }
 
 impl Shape {
-    /// The shape, or the alternative of it, that `node` has on the outside.
-    fn taken_by(self, node: &Node<'_>) -> Option<Self> {
-        let fits = match self {
-            Self::Either(shapes) => return shapes.iter().find_map(|shape| shape.taken_by(node)),
-            Self::Any => true,
-            Self::Text => node.text().is_some(),
-            Self::Flag => node.flag().is_some(),
-            Self::Number => {
-                matches!(&node.value, Value::Bare(number) if number.parse::<f64>().is_ok_and(f64::is_finite))
-            }
-            Self::Count => node.text().is_some_and(|count| count.parse::<u32>().is_ok_and(|count| count > 0)),
-            Self::Choice(words) => node.text().is_some_and(|word| words.contains(&word)),
-            Self::List(_) => node.is_list(),
-            Self::Map(_) | Self::Record(_) => node.is_map(),
-        };
-        fits.then_some(self)
-    }
-
     fn words(self) -> Vec<&'static str> {
         match self {
             Self::Choice(words) => words.to_vec(),
@@ -195,7 +172,7 @@ impl Shape {
             Self::Count => "a whole number above 0".to_owned(),
             Self::Choice(words) => format!("one of {}", joined(words)),
             Self::List(_) => "a list".to_owned(),
-            Self::Map(_) | Self::Record(_) => "a map".to_owned(),
+            Self::Map(_) | Self::Record(_) | Self::Open(_) => "a map".to_owned(),
             Self::Either([Self::Flag, Self::Choice(["true", "false"])]) => Self::Flag.describe(),
             Self::Either(shapes) => shapes.iter().map(|shape| shape.describe()).collect::<Vec<_>>().join(", or "),
         }

@@ -1,24 +1,25 @@
-//! Edits that mend a header and cannot change what the harness runs or allows.
+//! Edits that mend a header and cannot change what the client runs or allows.
 
-use crate::harness::header::{Header, needs_quotes, quoted};
-use crate::harness::{Definition, Found};
+use crate::facts::{Fact, Subject};
+use crate::readers::header::{Header, needs_quotes, quoted};
+use crate::readers::{Found, Terms};
 use crate::text::{Text, line_end_of, splice};
 
 pub(crate) struct Fixed {
     pub bytes: Vec<u8>,
-    /// An edit was left out, because the harness would then have loaded something else.
+    /// An edit was left out, because the client would then have loaded something else.
     pub held_back: bool,
 }
 
 /// Quotes a description that needs it, and sets `colour` if one is given.
 pub(crate) fn fix(found: &Found, bytes: &[u8], colour: Option<&str>) -> Fixed {
     let mut fixed = Fixed { bytes: bytes.to_owned(), held_back: false };
-    let loaded = found.inspect(bytes).0;
+    let loaded = found.inspect(bytes, Terms::of_the_client()).0;
     for key in ["description", "color"] {
         if let Some(edited) = edit(found, &fixed.bytes, key, colour).filter(|edited| *edited != fixed.bytes) {
             let is_safe = loaded
                 .as_ref()
-                .zip(found.inspect(&edited).0)
+                .zip(found.inspect(&edited, Terms::of_the_client()).0)
                 .is_some_and(|(before, after)| loads_alike(before, &after));
             fixed.held_back |= !is_safe;
             if is_safe {
@@ -30,14 +31,15 @@ pub(crate) fn fix(found: &Found, bytes: &[u8], colour: Option<&str>) -> Fixed {
 }
 
 /// To the letter, not merely in rank.
-fn loads_alike(before: &Definition, after: &Definition) -> bool {
-    serde_json::to_string(before).ok() == serde_json::to_string(after).ok() && before.is_disabled == after.is_disabled
+fn loads_alike(before: &Subject, after: &Subject) -> bool {
+    let is_same = |(key, fact): (_, &Fact)| after.get(key).is_some_and(|other| other.is_written_as(fact));
+    (&before.name, before.is_disabled, before.facts.len()) == (&after.name, after.is_disabled, after.facts.len())
+        && before.facts.iter().all(is_same)
 }
 
 fn edit(found: &Found, bytes: &[u8], key: &str, colour: Option<&str>) -> Option<Vec<u8>> {
     let file = Text::decode(bytes).ok()?;
-    let header =
-        Header::read(&file, found.claim.harness.header_style()?).ok()?.filter(|header| header.cut.is_none())?;
+    let header = Header::read(&file, found.claim.reader.header?).ok()?.filter(|header| header.cut.is_none())?;
     let line = file
         .lines_in(header.range.clone())
         .filter(|line| line.text.strip_prefix(key).is_some_and(|rest| rest.starts_with(':')))
@@ -69,7 +71,7 @@ fn edit(found: &Found, bytes: &[u8], key: &str, colour: Option<&str>) -> Option<
     let edited = splice(bytes, vec![(range, new)]);
     // A value that goes on over further lines is more than one line's edit can mend.
     let text = Text::decode(&edited).ok()?;
-    let after = Header::read(&text, found.claim.harness.header_style()?).ok()??;
+    let after = Header::read(&text, found.claim.reader.header?).ok()??;
     let expected = if key == "color" { colour } else { header.root.get(key)?.text() };
     (after.root.get(key)?.text() == expected).then(|| edited.clone())
 }
@@ -80,7 +82,6 @@ mod tests {
     use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
-    use crate::harness::Claim;
     use crate::source::File;
 
     fn files() -> impl Strategy<Value = String> {
@@ -129,13 +130,13 @@ mod tests {
         #![proptest_config(Config { cases: 2000, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
 
         #[test]
-        fn a_fix_is_idempotent_and_never_changes_what_the_harness_loads(text in files(), folder in prop::sample::select(vec![".claude", ".qwen"])) {
+        fn a_fix_is_idempotent_and_never_changes_what_the_client_loads(text in files(), folder in prop::sample::select(vec![".claude", ".qwen"])) {
             let path = format!("{folder}/agents/a.md");
-            let found = Found { claim: Claim::of(&path).unwrap(), file: File::on_disk(path.clone(), path.into()) };
+            let found = Found { claim: crate::clients::claim(&path).unwrap(), file: File::on_disk(path.clone(), path.into()) };
             let once = fix(&found, text.as_bytes(), Some("blue")).bytes;
             prop_assert_eq!(&fix(&found, &once, Some("blue")).bytes, &once);
 
-            let loaded = |bytes: &[u8]| found.inspect(bytes).0.map(|agent| (agent.runs_on.model.to_string(), agent.runs_on.effort, agent.privileges));
+            let loaded = |bytes: &[u8]| found.inspect(bytes, Terms::of_the_client()).0.map(|agent| (agent.models().primary.to_string(), agent.facts));
             prop_assert_eq!(loaded(text.as_bytes()), loaded(&once));
             let others = |text: &str| text.split_inclusive('\n').filter(|line| !line.starts_with("color:") && !line.starts_with("description:")).collect::<String>();
             prop_assert_eq!(others(&text), others(std::str::from_utf8(&once).unwrap()));

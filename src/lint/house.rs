@@ -1,7 +1,7 @@
 //! The house style.
 
 use super::body::Body;
-use super::colour::{self, COLOURS, house_colour};
+use super::colour::{COLOURS, house_colour};
 use super::{Document, Linted, select};
 use crate::facts::RoleId;
 use crate::report::{Finding, Rule};
@@ -18,7 +18,7 @@ const SECTIONS: [(&str, &[&str]); 4] = [
 
 pub(super) fn check(document: &Document<'_>, body: &Body<'_>, linted: &mut Linted) {
     let stem = select::stem(document.found);
-    let name = document.string("name").filter(|_| document.harness() != crate::harness::Harness::Openclaw);
+    let name = document.string("name").filter(|_| !document.reader().lint.name_is_a_title);
     if let Some(name) = name {
         let is_kebab = name.starts_with(|c: char| c.is_ascii_lowercase())
             && name.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-'));
@@ -46,7 +46,7 @@ pub(super) fn check(document: &Document<'_>, body: &Body<'_>, linted: &mut Linte
             "say when to use the agent, and move the rest into the body",
         ));
     }
-    if colour::applies_to(document.harness()) {
+    if document.reader().lint.has_colours {
         check_colour(document, linted);
     }
     check_body(body, name.unwrap_or(stem), linted);

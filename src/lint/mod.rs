@@ -1,4 +1,4 @@
-//! Lints agent definitions: what the harness needs, and optionally a house style.
+//! Lints agent definitions: what the client needs, and optionally a house style.
 
 mod body;
 pub(crate) mod colour;
@@ -8,15 +8,15 @@ mod house;
 mod namesakes;
 mod references;
 pub(crate) mod select;
-pub(crate) mod shapes;
 
 use serde::Serialize;
 
 use crate::document::{Node, Value, toml};
 use crate::error::Result;
-use crate::harness::header::Header;
-use crate::harness::{Definition, Found, Harness, Purpose};
-use crate::report::{Finding, Rule};
+use crate::facts::Subject;
+use crate::readers::header::Header;
+use crate::readers::{Found, Purpose, Reader, Terms};
+use crate::report::{Finding, Partial, Rule};
 use crate::source::Source;
 use crate::text::{Flaw, Spot, Text};
 use crate::trust::Profile;
@@ -34,7 +34,7 @@ pub(crate) enum Status {
 #[derive(Default)]
 pub(crate) struct Linted {
     pub path: String,
-    pub definition: Option<Definition>,
+    pub definition: Option<Subject>,
     pub colour: Option<String>,
     /// Several where keywords tie, and none where there are none.
     pub fitting_colours: Vec<&'static str>,
@@ -75,8 +75,8 @@ impl Document<'_> {
         self.root.get(key)?.text()
     }
 
-    fn harness(&self) -> Harness {
-        self.found.claim.harness
+    fn reader(&self) -> &'static Reader {
+        self.found.claim.reader
     }
 }
 
@@ -84,7 +84,7 @@ impl Linted {
     /// `None` for a file that is evidently not meant as a definition.
     pub fn of(found: &Found, bytes: &[u8], profile: Profile, is_named: bool) -> Option<Self> {
         let path = found.file.path.clone();
-        let (definition, flaws) = found.inspect(bytes);
+        let (definition, flaws) = found.inspect(bytes, Terms::of_the_client());
         let mut linted = Self { path, definition, ..Self::default() };
         if linted.definition.is_none() && flaws.is_empty() {
             if !is_named && select::is_about_agents(found) {
@@ -98,14 +98,14 @@ impl Linted {
             ];
             linted.unreadable(Flaw::new(
                 Spot::START,
-                "the file has no header that defines an agent, so the harness skips it",
+                "the file has no header that defines an agent, so the client skips it",
                 "open it with a header",
             ));
         }
         if let Some(file) = Text::decode(bytes).ok().filter(|_| !flaws.iter().any(|flaw| flaw.over_limit)) {
             linted.check_text(found, &file, profile);
         }
-        // The harness's own reader has the last word, where the field checks have not already spoken.
+        // The client's own reader has the last word, where the field checks have not already spoken.
         for flaw in flaws {
             let is_said = |finding: &Finding| {
                 finding.is_error()
@@ -116,7 +116,7 @@ impl Linted {
                 linted.unreadable(flaw);
             }
         }
-        let role = linted.definition.as_ref().map(Definition::label);
+        let role = linted.definition.as_ref().map(Subject::label);
         linted.findings.iter_mut().for_each(|finding| finding.role.clone_from(&role));
         crate::report::quote_from(bytes, &mut linted.findings);
         Some(linted)
@@ -136,7 +136,7 @@ impl Linted {
     }
 
     fn check_text(&mut self, found: &Found, file: &Text<'_>, profile: Profile) {
-        let Some(style) = found.claim.harness.header_style() else {
+        let Some(style) = found.claim.reader.header else {
             if let Ok(root) = toml::parse(file) {
                 self.check_keys(&Document { found, text: file, root: &root }, profile);
             }
@@ -145,7 +145,7 @@ impl Linted {
         let Ok(Some(header)) = Header::read(file, style) else { return };
         let document = Document { found, text: &header.text, root: &header.root };
         if let Some(error) = &header.yaml_error {
-            let message = format!("the header is not valid YAML, though this harness repairs it: {}", error.message);
+            let message = format!("the header is not valid YAML, though this client repairs it: {}", error.message);
             self.findings.push(
                 Finding::new(Rule::YamlInvalid, message)
                     .at(&self.path, error.at.unquoted())
@@ -181,7 +181,7 @@ impl Linted {
     fn check_keys(&mut self, document: &Document<'_>, profile: Profile) {
         fields::check(document, profile, self);
         references::check(document, profile, self);
-        if colour::applies_to(document.harness()) {
+        if document.reader().lint.has_colours {
             self.colour = document.string("color").map(str::to_owned);
             self.fitting_colours = colour::fitting(
                 ["name", "category", "description"].map(|key| document.string(key).unwrap_or_default()),
@@ -205,15 +205,13 @@ impl Linted {
 }
 
 /// Lints each definition among `files`, as the policy's `lint` asks of every check.
-pub(crate) fn in_tree(source: &Source<'_>, files: &[Found], profile: Profile) -> Result<Vec<Finding>> {
+pub(crate) fn in_tree(source: &Source<'_>, files: &[Found], profile: Profile) -> Result<Partial<Vec<Finding>>> {
     let definitions: Vec<&Found> = files.iter().filter(|found| found.claim.purpose == Purpose::Definition).collect();
-    let linted =
-        source.read_each(&definitions, &mut Vec::new(), |found, bytes| Linted::of(found, bytes, profile, false))?;
+    let linted = source.read_each(&definitions, |found, bytes| Linted::of(found, bytes, profile, false))?;
     // The guard reports unreadable files itself, and knows which of them were signed so.
-    Ok(linted
-        .into_iter()
-        .flatten()
-        .flat_map(|linted| linted.findings)
-        .filter(|finding| finding.rule != Rule::DefinitionUnreadable)
-        .collect())
+    let findings = |linted: Vec<Option<Linted>>| {
+        let all = linted.into_iter().flatten().flat_map(|linted| linted.findings);
+        all.filter(|finding| finding.rule != Rule::DefinitionUnreadable).collect()
+    };
+    Ok(linted.map(findings))
 }

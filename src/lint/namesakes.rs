@@ -2,17 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use super::{Linted, select};
-use crate::harness::{Definition, Harness};
+use super::Linted;
+use crate::clients::READERS;
+use crate::facts::{Scope, Subject};
 use crate::report::{Finding, Rule};
 
 /// Tells each definition that loses its name to another which one wins.
 pub(super) fn mark_duplicates(all: &mut [Linted]) {
-    let mut by_name: BTreeMap<(Harness, &str), Vec<(usize, &Definition)>> = BTreeMap::new();
+    let mut by_name: BTreeMap<_, Vec<(usize, &Subject)>> = BTreeMap::new();
     for (index, definition) in
         all.iter().enumerate().filter_map(|(index, linted)| Some((index, linted.definition.as_ref()?)))
     {
-        by_name.entry((definition.harness, &definition.name)).or_default().push((index, definition));
+        by_name
+            .entry((definition.client.map(|client| client.id), definition.name.as_str()))
+            .or_default()
+            .push((index, definition));
     }
     let mut findings = Vec::new();
     for namesakes in by_name.values().filter(|namesakes| namesakes.len() > 1) {
@@ -22,11 +26,11 @@ pub(super) fn mark_duplicates(all: &mut [Linted]) {
                 .filter(|other| other.scope == loser.scope)
                 .max_by_key(|other| &other.path)
                 .filter(|winner| winner.path != loser.path);
-            let in_project = others().find(|other| {
-                loser.scope == select::USER_SCOPE && other.scope != loser.scope && other.plugin().is_none()
-            });
+            let in_project = others()
+                .find(|other| loser.scope == Scope::User && other.scope != loser.scope && other.plugin().is_none());
             let Some(winner) = in_scope.or(in_project) else { continue };
-            let certainty = if in_scope.is_none() || loser.harness == Harness::ClaudeCode { "wins" } else { "may win" };
+            let is_by_path = READERS.iter().any(|reader| loser.is_of(&reader.client) && reader.lint.last_path_wins);
+            let certainty = if in_scope.is_none() || is_by_path { "wins" } else { "may win" };
             let finding = Finding::new(
                 Rule::DefinitionShadowed,
                 format!("{} has the name {} too, and {certainty}", winner.path, loser.name.value),

@@ -3,107 +3,14 @@
 use std::path::Path;
 
 use super::{Document, Linted};
-use crate::harness::Harness;
-use crate::harness::claude_code::MEMORY_TOOLS;
+use crate::readers::Reader;
 use crate::report::{Finding, Rule};
-use crate::text::{Located, nearest};
+use crate::text::nearest;
 use crate::trust::Profile;
 
-const CLAUDE_TOOLS: &[&str] = &[
-    "Agent",
-    "AskUserQuestion",
-    "Bash",
-    "BashOutput",
-    "CronCreate",
-    "CronDelete",
-    "CronList",
-    "Edit",
-    "EnterPlanMode",
-    "EnterWorktree",
-    "ExitPlanMode",
-    "ExitWorktree",
-    "Glob",
-    "Grep",
-    "KillBash",
-    "KillShell",
-    "LS",
-    "LSP",
-    "ListMcpResourcesTool",
-    "Monitor",
-    "MultiEdit",
-    "NotebookEdit",
-    "NotebookRead",
-    "PowerShell",
-    "Read",
-    "ReadMcpResourceTool",
-    "SendMessage",
-    "Skill",
-    "SlashCommand",
-    "Task",
-    "TaskCreate",
-    "TaskGet",
-    "TaskList",
-    "TaskOutput",
-    "TaskStop",
-    "TaskUpdate",
-    "TodoRead",
-    "TodoWrite",
-    "ToolSearch",
-    "WebFetch",
-    "WebSearch",
-    "Write",
-];
-const GEMINI_AND_QWEN_TOOLS: &[&str] = &[
-    "activate_skill",
-    "agent",
-    "ask_user",
-    "edit",
-    "glob",
-    "google_web_search",
-    "grep_search",
-    "list_directory",
-    "lsp",
-    "read_file",
-    "read_many_files",
-    "replace",
-    "run_shell_command",
-    "save_memory",
-    "search_file_content",
-    "skill",
-    "task",
-    "todo_write",
-    "web_fetch",
-    "web_search",
-    "write_file",
-    "write_todos",
-];
-const OPENCLAW_TOOLS: &[&str] = &[
-    "apply_patch",
-    "browser",
-    "canvas",
-    "cron",
-    "edit",
-    "exec",
-    "gateway",
-    "group:fs",
-    "group:openclaw",
-    "group:runtime",
-    "group:web",
-    "image",
-    "nodes",
-    "process",
-    "read",
-    "sessions_list",
-    "sessions_send",
-    "sessions_spawn",
-    "tts",
-    "web_fetch",
-    "web_search",
-    "write",
-];
-
 pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Linted) {
-    let skills = document.root.get("skills").filter(|_| document.harness() == Harness::ClaudeCode);
+    let lint = &document.reader().lint;
+    let skills = document.root.get("skills").filter(|_| lint.has_skill.is_some());
     for entry in
         skills.map_or(&[][..], |skills| if skills.is_list() { skills.items() } else { std::slice::from_ref(skills) })
     {
@@ -114,16 +21,13 @@ pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Lint
     let mut report = |rule, at, message: String, help: String| {
         linted.findings.push(Finding::new(rule, message).at(&definition.path, at).help(help))
     };
-    for model in [&definition.runs_on.model]
-        .into_iter()
-        .chain(&definition.runs_on.fallbacks)
-        .filter(|model| !model.is_catalogued())
-    {
+    let models = definition.models();
+    for model in [&models.primary].into_iter().chain(&models.fallbacks).filter(|model| !model.is_catalogued()) {
         match profile {
             // Only the repair of invalid YAML leaves a comment inside a value.
             _ if model.as_str().contains(" #") => {
                 let message =
-                    "the header is not valid YAML, so the harness takes this comment for part of the model's name";
+                    "the header is not valid YAML, so the client takes this comment for part of the model's name";
                 report(
                     Rule::FieldInvalid,
                     model.at,
@@ -148,13 +52,7 @@ pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Lint
             ),
         }
     }
-    let tools = &definition.privileges.tools;
-    let known = match definition.harness {
-        Harness::ClaudeCode => CLAUDE_TOOLS,
-        Harness::GeminiCli | Harness::QwenCode => GEMINI_AND_QWEN_TOOLS,
-        Harness::Openclaw => OPENCLAW_TOOLS,
-        _ => &[],
-    };
+    let (tools, known) = (definition.tools(), lint.tools);
     for (list, tool) in
         tools.allow.iter().chain([&tools.deny]).flat_map(|list| list.iter().map(move |tool| (list, tool)))
     {
@@ -175,7 +73,10 @@ pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Lint
             report(Rule::ToolUnknown, list.at, format!("{name} is not a tool that this release knows"), help);
         }
     }
-    let is_implied = |tool: &&String| document.root.get("memory").is_some() && MEMORY_TOOLS.contains(&tool.as_str());
+    let is_implied = |tool: &&String| {
+        lint.implied_tools
+            .is_some_and(|(key, implied)| document.root.get(key).is_some() && implied.contains(&tool.as_str()))
+    };
     for tool in
         tools.allow.iter().flat_map(|allowed| allowed.intersection(&tools.deny)).filter(|tool| !is_implied(tool))
     {
@@ -189,24 +90,10 @@ pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Lint
 }
 
 impl Linted {
-    /// Looks for each preloaded skill in the folders above `location`, and among the user's own.
-    pub fn check_skills(&mut self, location: &Path) {
-        let exists = |skill: &Located<String>| {
-            let homes = location
-                .ancestors()
-                .skip(1)
-                .flat_map(|folder| [folder.to_owned(), folder.join(".claude")])
-                .chain([crate::harness::claude_code::user_folder()]);
-            let mut files = homes.flat_map(|home| {
-                [
-                    home.join("skills").join(&skill.value).join("SKILL.md"),
-                    home.join(format!("commands/{}.md", skill.value)),
-                ]
-            });
-            // One from a plugin is wherever that plugin is installed.
-            skill.contains(':') || files.any(|file| file.is_file())
-        };
-        for skill in self.skills.iter().filter(|skill| !exists(skill)) {
+    /// `location` is where the definition is.
+    pub fn check_skills(&mut self, reader: &Reader, location: &Path) {
+        let Some(has_skill) = reader.lint.has_skill else { return };
+        for skill in self.skills.iter().filter(|skill| !has_skill(location, skill)) {
             let finding =
                 Finding::new(Rule::SkillMissing, format!("the preloaded skill {} does not exist here", skill.value))
                     .at(&self.path, skill.at);

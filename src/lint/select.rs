@@ -1,19 +1,20 @@
-//! Which files `check-agents` reads, and as which harness's.
+//! Which files `check-agents` reads, and as which client's.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::Linted;
 use super::namesakes::mark_duplicates;
+use crate::clients::{self, READERS, codex, openclaw};
 use crate::error::{Error, Result};
-use crate::files::expand_home;
-use crate::harness::{Claim, Found, Harness, Purpose, Search, header::looks_like_an_agent, is_among_other_kinds};
+use crate::facts::{Coverage, Scope};
+use crate::readers::header::looks_like_an_agent;
+use crate::readers::{Claim, Found, Purpose, Search, is_among_other_kinds};
 use crate::report::Finding;
 use crate::scan::read_policy;
 use crate::source::{Except, File, Globs, Repo, Source, in_parallel, read_file_within_limit, read_named_file};
 use crate::trust::{Policy, Profile};
 
-pub(super) const USER_SCOPE: &str = "user:";
 const NOT_AGENTS: [&str; 8] = ["readme", "agents", "claude", "gemini", "changelog", "contributing", "license", "skill"];
 
 /// The file's name without `.md`, `.agent.md` or `.toml`.
@@ -49,7 +50,7 @@ impl Selection {
             let mut linted = match read_file_within_limit(&found.file, buffer) {
                 Ok(()) => {
                     let is_named = self.named.contains(&found.file.path);
-                    let owned = found.by_its_keys(buffer).or_else(|| is_named.then(|| found.clone()))?;
+                    let owned = openclaw::by_its_keys(found, buffer).or_else(|| is_named.then(|| found.clone()))?;
                     Linted::of(&owned, buffer, profile, is_named)?
                 }
                 Err(problem) => Linted::unread(*problem),
@@ -59,7 +60,7 @@ impl Selection {
                 .location()
                 .and_then(|location| std::path::absolute(location).ok())
                 .into_iter()
-                .for_each(|location| linted.check_skills(&location));
+                .for_each(|location| linted.check_skills(found.claim.reader, &location));
             Some(linted)
         };
         let mut all: Vec<Linted> = in_parallel(files, Vec::new, one).into_iter().flatten().collect();
@@ -71,37 +72,36 @@ impl Selection {
         all
     }
 
-    /// Every definition that a harness would load in the project around the current folder.
+    /// Every definition that a client would load in the project around the current folder.
     pub fn add_project(&mut self) -> Result<()> {
         let repo = Repo::from_environment().ok().filter(|repo| !repo.is_bare());
         let source =
             repo.as_ref().map_or_else(|| Ok(Source::folder_with_links(Path::new("."))), Source::working_tree)?;
-        self.policy = read_policy(&source, &mut Vec::new())?.map(|file| file.policy);
-        let search = self.policy.as_ref().map_or_else(|| Ok(Search::default()), |policy| policy.search(None))?;
-        for found in search
-            .files(&source, &mut self.problems)?
-            .into_iter()
-            .filter(|found| found.claim.purpose == Purpose::Definition)
-        {
-            self.add(found);
+        #[expect(
+            clippy::disallowed_methods,
+            reason = "without a policy, every definition is linted at the default severities"
+        )]
+        let policy = read_policy(&source)?.despite_problems().map(|file| file.policy);
+        let files = policy.clone().unwrap_or_default().search(Coverage::NEWEST, None)?.files(&source)?;
+        for found in files.report_to(&mut self.problems) {
+            if found.claim.purpose == Purpose::Definition {
+                self.add(found);
+            }
         }
+        self.policy = policy;
         Ok(())
     }
 
     pub fn add_user_folders(&mut self) -> Result<()> {
-        let folders = [
-            (crate::harness::claude_code::user_folder().join("agents"), ".claude/agents"),
-            (expand_home("~/.qwen/agents"), ".qwen/agents"),
-            (expand_home("~/.copilot/agents"), ".github/agents"),
-            (expand_home("~/.codex/agents"), ".codex/agents"),
-            (expand_home("~/.gemini/agents"), ".gemini/agents"),
-            (expand_home("~/.config/opencode/agents"), ".opencode/agents"),
-            (expand_home("~/.cursor/agents"), ".cursor/agents"),
-        ];
-        for (folder, read_as) in folders.into_iter().filter(|(folder, _)| folder.is_dir()) {
+        for reader in READERS {
+            let Some(folder) = reader.lint.user_folder.map(|find| find()).filter(|folder| folder.is_dir()) else {
+                continue;
+            };
+            // Its files are read as those of a project's folder are.
+            let read_as = reader.places.iter().find_map(|place| place.folder()).unwrap_or_default();
             for (inside, file) in self.list(&folder)? {
-                if let Some(claim) = Claim::of(&format!("{read_as}/{inside}")) {
-                    self.add(Found { file, claim: Claim { scope: USER_SCOPE.to_owned(), ..claim } });
+                if let Some(claim) = reader.claim(&format!("{read_as}/{inside}")) {
+                    self.add(Found { file, claim: Claim { scope: Scope::User, ..claim } });
                 }
             }
         }
@@ -119,15 +119,20 @@ impl Selection {
             self.add(Found { claim: usual_claim(path).unwrap_or_else(|| loose_claim(path)), file });
             return Ok(());
         }
-        let loaded = Search::default().files(&Source::folder_with_links(path), &mut Vec::new())?;
+        #[expect(
+            clippy::disallowed_methods,
+            reason = "this only asks whose each file is; `list` reports on the folder"
+        )]
+        let loaded = Search::new(READERS).files(&Source::folder_with_links(path))?.despite_problems();
         let claims: BTreeMap<String, Claim> = loaded.into_iter().map(|found| (found.file.path, found.claim)).collect();
         let mut loose = Vec::new();
         for (inside, file) in self.list(path)? {
             let location = path.join(&inside);
+            // A manifest, or the file's own keys, can say more than its path does.
             let by_content = claims
                 .get(&inside)
                 .filter(|claim| {
-                    claim.scope.starts_with("plugin:") || [Harness::Codex, Harness::Copilot].contains(&claim.harness)
+                    claim.scope.project().is_none() || !claim.default_name.is_empty() && claim.reader.header.is_none()
                 })
                 .cloned();
             match by_content.or_else(|| usual_claim(&location)) {
@@ -144,7 +149,9 @@ impl Selection {
         let mut of_agents = BTreeSet::new();
         for (inside, found) in &loose {
             let is_agent = || read_named_file(&path.join(inside)).is_ok_and(|bytes| looks_like_an_agent(&bytes));
-            if !of_agents.contains(&folder(inside)) && (found.claim.scope.ends_with("agents") || is_agent()) {
+            if !of_agents.contains(&folder(inside))
+                && (matches!(&found.claim.scope, Scope::Folder(top) if top.ends_with("agents")) || is_agent())
+            {
                 of_agents.insert(folder(inside));
             }
         }
@@ -160,7 +167,7 @@ impl Selection {
         let (wanted, foreign) =
             (Globs::new(["**/*.{md,toml}"])?, Globs::new(["**/{node_modules,.claude/worktrees}/**"])?);
         let mut problems = Vec::new();
-        let files = Source::folder_with_links(folder).find(&Except(&wanted, &foreign), &mut problems)?;
+        let files = Source::folder_with_links(folder).find(&Except(&wanted, &foreign))?.report_to(&mut problems);
         let in_folder =
             |problem: Finding| Finding { path: problem.path.as_ref().map(|path| shown(&folder.join(path))), ..problem };
         self.problems.extend(problems.into_iter().map(in_folder));
@@ -185,26 +192,23 @@ fn absolute_text(path: &Path) -> String {
 }
 
 fn usual_claim(path: &Path) -> Option<Claim> {
-    Claim::of(&absolute_text(path))
+    clients::claim(&absolute_text(path))
 }
 
-/// Anything that no harness claims is read as Claude Code's, or as Codex's if it is TOML.
+/// Anything that no client claims is read as Claude Code's, or as Codex's if it is TOML.
 fn loose_claim(path: &Path) -> Claim {
     let text = absolute_text(path);
     let (folder, name) = text.rsplit_once('/').unwrap_or(("", &text));
     let top = text.rfind("agents/").map_or(folder, |at| &text[..at + "agents".len()]);
     let is_plugin =
         top.strip_suffix("/agents").is_some_and(|root| Path::new(root).join(".claude-plugin/plugin.json").is_file());
-    match name.strip_suffix(".toml") {
-        Some(_) => Claim::definition(Harness::Codex, format!("folder:{top}"), String::new()),
-        None if is_plugin => Claim::definition(
-            Harness::ClaudeCode,
-            format!("plugin:{}", top.rsplit('/').nth(1).unwrap_or(top)),
-            name.trim_end_matches(".md").to_owned(),
-        ),
-        None => Claim {
-            is_miscased: name.ends_with(".MD"),
-            ..Claim::definition(Harness::ClaudeCode, format!("folder:{top}"), String::new())
-        },
+    let folder = Scope::Folder(top.to_owned());
+    if name.ends_with(".toml") {
+        Claim::definition(&codex::READER, folder, "")
+    } else if is_plugin {
+        let plugin = Scope::Plugin(top.rsplit('/').nth(1).unwrap_or(top).to_owned());
+        Claim::definition(READERS[0], plugin, name.trim_end_matches(".md"))
+    } else {
+        Claim { is_miscased: name.ends_with(".MD"), ..Claim::definition(READERS[0], folder, "") }
     }
 }

@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value, json};
 
 use super::PREFIX;
+use crate::clients::{self, openclaw::READER};
 use crate::digest::Digest;
 use crate::document::Node;
+use crate::facts::Scope;
 use crate::files::expand_home;
-use crate::harness::header::{Header, Style};
-use crate::harness::{Claim, Found, Harness};
 use crate::lint::Linted;
+use crate::readers::header::{Header, Style};
+use crate::readers::{Claim, Found};
 use crate::report::{Finding, Rule};
 use crate::source::File;
 use crate::text::Text;
@@ -92,7 +94,8 @@ impl AgentFile {
             complain(id.at, "an id is up to 60 lower-case letters, digits and hyphens", "add or correct `id:`");
             return file;
         }
-        let models = [&definition.runs_on.model].into_iter().chain(&definition.runs_on.fallbacks);
+        let named = definition.models();
+        let models = [&named.primary].into_iter().chain(&named.fallbacks);
         for model in models.filter(|model| {
             !model.as_str().is_empty() && (!model.as_str().contains('/') || model.as_str().contains("${"))
         }) {
@@ -144,9 +147,9 @@ fn has_displaced_header(bytes: &[u8]) -> bool {
 pub(super) fn found_at(shown: &str, location: &Path) -> Found {
     let shown = shown.replace(std::path::MAIN_SEPARATOR, "/");
     let stem = || location.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    let claim = Claim::of(&shown).filter(|claim| claim.harness == Harness::Openclaw);
+    let claim = clients::claim(&shown).filter(|claim| claim.is_by(&READER));
     Found {
-        claim: claim.unwrap_or_else(|| Claim::definition(Harness::Openclaw, String::new(), stem())),
+        claim: claim.unwrap_or_else(|| Claim::definition(&READER, Scope::TOP, &stem())),
         file: File::on_disk(shown, location.to_owned()),
     }
 }

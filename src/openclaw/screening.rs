@@ -8,8 +8,10 @@ use super::sources::Sources;
 use crate::check::Baseline;
 use crate::check::rules;
 use crate::check::runtime::gate::Gate;
+use crate::clients::{self, openclaw::READER};
 use crate::error::Result;
-use crate::harness::{Agents, Claim, Harness};
+use crate::facts::{Kind, Subjects};
+use crate::readers::read_one;
 use crate::report::{Finding, Rule};
 use crate::source::Repo;
 
@@ -101,33 +103,30 @@ pub(super) fn screen(sources: &mut Sources, folders: &[PathBuf]) -> Result<()> {
 }
 
 fn check(repo: &Repo, signed: &crate::trust::Link, files: &[&mut AgentFile]) -> Vec<Finding> {
-    let (mut agents, mut findings) = (Agents::default(), Vec::new());
+    let (mut agents, mut findings) = (Subjects::default(), Vec::new());
+    let (terms, pins) = (signed.roster.terms(), signed.roster.subjects.contents(Kind::Code));
+    let is_openclaws = |path: &str| clients::claim(path).is_some_and(|claim| claim.is_by(&READER));
     for file in files {
         let path = repo.display_path(&file.path);
-        if file.agent.is_some() && Claim::of(&path).is_none_or(|claim| claim.harness != Harness::Openclaw) {
+        if file.agent.is_some() && !is_openclaws(&path) {
             let finding = Finding::new(
                 Rule::DefinitionUnreadable,
                 "the guard does not know a file of this name as an OpenClaw agent, so it has no floor",
             );
             findings.push(finding.in_file(&path).help("name it AGENTS.md or NAME.agent.md"));
         }
-        if signed.roster.pins.get(&path).is_some_and(|pinned| *pinned != file.digest) {
+        if pins.get(path.as_str()).is_some_and(|pinned| *pinned != terms.coverage.digest_of_file(&file.bytes)) {
             findings.push(
                 Finding::new(Rule::PinChanged, "the file is pinned, and has changed")
                     .in_file(&path)
                     .help("undo the change, or run `agentguard sign`"),
             );
         }
-        let own = Agents::of_file(&found_at(&path, &file.path), &file.bytes, &mut findings);
-        agents.definitions.extend(own.definitions);
-        agents.unreadable.extend(own.unreadable);
-        agents.flaws.extend(own.flaws);
+        agents.absorb(read_one(&found_at(&path, &file.path), &file.bytes, terms).report_to(&mut findings));
     }
-    // Other harnesses' definitions were not read, so they only seem to be missing.
-    let is_ours = |finding: &Finding| {
-        finding.path.as_deref().and_then(Claim::of).is_some_and(|claim| claim.harness == Harness::Openclaw)
-    };
-    findings.extend(rules::definitions::check(&agents, signed).into_iter().filter(is_ours));
+    // Other clients' definitions were not read, so they only seem to be missing.
+    let found = rules::definitions::check(&terms.coverage.narrow(agents), signed);
+    findings.extend(found.into_iter().filter(|finding| finding.path.as_deref().is_some_and(is_openclaws)));
     signed.roster.policy.apply_levels(&mut findings);
     findings
 }

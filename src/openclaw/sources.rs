@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::agent::{AgentFile, PROMPT_FILE};
 use super::settings::Settings;
+use crate::clients::{self, openclaw::READER};
 use crate::error::{Error, Result};
-use crate::harness::{Claim, Harness};
 use crate::report::{Finding, Rule};
 use crate::source::{Except, File, Globs, Source, in_parallel, read_file_within_limit};
 
@@ -29,13 +29,14 @@ impl Sources {
             }
             let mut problems = Vec::new();
             let listed = match folder.is_dir() {
-                true => Source::folder(folder).find(&Except(&settings.patterns, &foreign), &mut problems),
+                true => Source::folder(folder)
+                    .find(&Except(&settings.patterns, &foreign))
+                    .map(|files| files.report_to(&mut problems)),
                 false => Err(Error::new("the folder does not exist")),
             };
             match listed {
                 Ok(files) => {
-                    let is_ours =
-                        |file: &&File| Claim::of(&file.path).is_none_or(|claim| claim.harness == Harness::Openclaw);
+                    let is_ours = |file: &&File| clients::claim(&file.path).is_none_or(|claim| claim.is_by(&READER));
                     paths.extend(files.iter().filter(is_ours).map(|file| folder.join(&file.path)));
                     complete_folders.extend(problems.is_empty().then(|| folder.clone()));
                 }

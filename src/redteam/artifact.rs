@@ -43,7 +43,12 @@ impl Artifact {
         for (side, source) in
             [old.as_ref(), Some(new)].into_iter().enumerate().filter_map(|(side, source)| Some((side, source?)))
         {
-            for file in source.find(&Except(wanted, &Globs::new([super::OUTPUT_FOLDER])?), &mut Vec::new())? {
+            #[expect(
+                clippy::disallowed_methods,
+                reason = "a submodule, or a link out of the tree, has no text to review"
+            )]
+            let files = source.find(&Except(wanted, &Globs::new([super::OUTPUT_FOLDER])?))?.despite_problems();
+            for file in files {
                 sides.entry(file.path.clone()).or_default()[side].replace(file);
             }
         }
@@ -53,7 +58,7 @@ impl Artifact {
             .filter(|(_, [before, after])| !before.as_ref().zip(after.as_ref()).is_some_and(|(a, b)| a.is_same_blob(b)))
         {
             let read = |source: Option<&Source<'_>>, file: Option<File>| {
-                source.zip(file).map_or(Ok(Some(Vec::new())), |(source, file)| source.read(&file, &mut Vec::new()))
+                source.zip(file).map_or(Ok(Some(Vec::new())), |(source, file)| source.read(&file))
             };
             let (before, after) = (read(old.as_ref(), before)?, read(Some(new), after)?);
             let text = |bytes: &Option<Vec<u8>>| Some(Text::decode(bytes.as_ref()?).ok()?.as_str().replace('\r', ""));

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use super::artifact::Artifact;
 use super::evidence::Searchable;
 use super::packets::Clearance;
-use super::review::{ChainStatus, Issue, Part, Review, object_with, text_of};
+use super::review::{Issue, IssueStatus, Part, Review, object_with, text_of};
 use super::run::{RECORD_FILE, REPORT_FILE, Run};
 use super::runner::Runner;
 use super::synthesis::Synthesis;
@@ -100,7 +100,7 @@ fn debate(review: &mut Review, artifact: &Artifact, is_whole: bool, caller: &Cal
     let about = |answer: &serde_json::Value, id: &str| {
         answer.as_array().and_then(|all| all.iter().find(|entry| entry["id"] == id)).cloned().unwrap_or_default()
     };
-    review.issues_mut().filter(|issue| issue.counts()).for_each(|issue| issue.status = ChainStatus::Sustained);
+    review.issues_mut().filter(|issue| issue.counts()).for_each(|issue| issue.status = IssueStatus::Sustained);
     let prompt = prompts::defence(
         &lens,
         artifact,
@@ -128,9 +128,9 @@ fn debate(review: &mut Review, artifact: &Artifact, is_whole: bool, caller: &Cal
             let verdict = about(&answer["verdicts"], &issue.id);
             issue.reply = Some(text_of(&verdict["reason"])).filter(|reason| !reason.is_empty());
             issue.status = match text_of(&verdict["status"]).to_lowercase().as_str() {
-                "rebutted" => ChainStatus::Rebutted,
-                "contested" => ChainStatus::Contested,
-                _ => ChainStatus::Sustained,
+                "rebutted" => IssueStatus::Rebutted,
+                "contested" => IssueStatus::Contested,
+                _ => IssueStatus::Sustained,
             };
         }
     }))

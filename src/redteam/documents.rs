@@ -1,7 +1,7 @@
 //! The Markdown that a run leaves. Whatever a model or the artifact said is escaped.
 
 use super::calls::Caller;
-use super::review::{ChainStatus, Grade, Issue, Review};
+use super::review::{Grade, Issue, IssueStatus, Review};
 use super::run::Run;
 use super::synthesis::counts;
 use crate::report::escape::markdown;
@@ -87,12 +87,12 @@ pub(super) fn consolidated(run: &Run, caller: &Caller<'_>) -> String {
 
 fn methodology(run: &Run, caller: &Caller<'_>) -> String {
     let row = |(review, grade): (&Review, Grade)| {
-        let count = |statuses: &[ChainStatus]| review.issues().filter(|issue| statuses.contains(&issue.status)).count();
+        let count = |statuses: &[IssueStatus]| review.issues().filter(|issue| statuses.contains(&issue.status)).count();
         let counts = [
             review.issues().filter(|issue| issue.counts()).count(),
-            count(&[ChainStatus::Invented, ChainStatus::Malformed]),
-            count(&[ChainStatus::Hedged]),
-            count(&[ChainStatus::Rebutted]),
+            count(&[IssueStatus::Invented, IssueStatus::Malformed]),
+            count(&[IssueStatus::Hedged]),
+            count(&[IssueStatus::Rebutted]),
         ];
         format!(
             "| {} | {} | {} | {} | {} |\n",

@@ -35,18 +35,20 @@ impl Clearance {
         };
         let Some(signed) = gate.signed() else { return Ok(Err(Report::of(gate.trust))) };
         let (role, working) = (RoleId::loosely(ROLE), gate.working(signed)?);
-        let definition = signed.roster.agents.definitions.iter().find(|definition| definition.role().answers_to(&role));
-        let floor = role
-            .find_in(&signed.roster.roles)
-            .map(|(_, floor)| &floor.value)
-            .or(definition.map(|definition| &definition.runs_on));
+        let definition = signed
+            .roster
+            .subjects
+            .agents()
+            .find(|definition| definition.role().answers_to(&role))
+            .map(|definition| definition.runs_on());
+        let floor = role.find_in(&signed.floors).map(|(_, floor)| &floor.value).or(definition.as_ref());
         // The roster may be the very thing under review. Then its floor stands in for it.
         let given = working
             .assignment_of(&role)
             .filter(|_| working.is_sound())
             .or(floor)
-            .filter(|given| !given.model.is_unpinned());
-        let model = wanted.or(given.map(|given| given.model.as_str())).unwrap_or(DEFAULT_MODEL).to_owned();
+            .filter(|given| !given.models.primary.is_unpinned());
+        let model = wanted.or(given.map(|given| given.models.primary.as_str())).unwrap_or(DEFAULT_MODEL).to_owned();
 
         let mut report = gate.check_request(ROLE, &model, None, None, false)?;
         // Faults elsewhere in the roster are what a review before signing is for.

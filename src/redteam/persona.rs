@@ -71,7 +71,8 @@ impl Persona {
     pub fn load(lens: &str, project: &Path, notes: &mut Vec<String>) -> Result<Self> {
         let path = format!(".claude/red-team/{lens}-agent.md");
         let own = Source::folder(project)
-            .load(&path, &mut Vec::new())?
+            .load(&path)?
+            .complete()?
             .map(|(_, bytes)| String::from_utf8_lossy(&bytes).into_owned());
         let names_lens = |line: &str| {
             line.split_once(':').is_some_and(|(key, value)| {

@@ -22,7 +22,7 @@ pub(crate) enum Gravity {
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum ChainStatus {
+pub(crate) enum IssueStatus {
     /// Its quote is there, and nobody has debated it.
     Verified,
     Sustained,
@@ -44,7 +44,7 @@ pub(crate) struct Issue {
     pub problem: String,
     pub fix: String,
     pub place: Option<Place>,
-    pub status: ChainStatus,
+    pub status: IssueStatus,
     pub defence: Option<String>,
     /// The reviewer's answer to the defence.
     pub reply: Option<String>,
@@ -52,11 +52,11 @@ pub(crate) struct Issue {
 
 impl Issue {
     pub fn is_discarded(&self) -> bool {
-        matches!(self.status, ChainStatus::Invented | ChainStatus::Hedged | ChainStatus::Malformed)
+        matches!(self.status, IssueStatus::Invented | IssueStatus::Hedged | IssueStatus::Malformed)
     }
 
     pub fn counts(&self) -> bool {
-        matches!(self.status, ChainStatus::Verified | ChainStatus::Sustained | ChainStatus::Contested)
+        matches!(self.status, IssueStatus::Verified | IssueStatus::Sustained | IssueStatus::Contested)
     }
 }
 
@@ -132,10 +132,10 @@ impl Part {
             let place = artifact
                 .locate(quote, finding["lines"][0].as_u64().or(finding["lines"].as_u64()).unwrap_or(0) as usize);
             let status = match place {
-                _ if severity.is_none() || title.is_empty() || category.is_empty() => ChainStatus::Malformed,
-                None => ChainStatus::Invented,
-                Some(_) if is_hedged(&title, &problem, quote) => ChainStatus::Hedged,
-                Some(_) => ChainStatus::Verified,
+                _ if severity.is_none() || title.is_empty() || category.is_empty() => IssueStatus::Malformed,
+                None => IssueStatus::Invented,
+                Some(_) if is_hedged(&title, &problem, quote) => IssueStatus::Hedged,
+                Some(_) => IssueStatus::Verified,
             };
             let id = section
                 .map_or_else(|| format!("{lens}-{number}"), |section| format!("{lens}-{}.{number}", section + 1));
@@ -170,7 +170,7 @@ impl Part {
 
     pub(super) fn is_baseless(&self) -> bool {
         !self.issues.is_empty()
-            && self.issues.iter().all(|issue| matches!(issue.status, ChainStatus::Invented | ChainStatus::Malformed))
+            && self.issues.iter().all(|issue| matches!(issue.status, IssueStatus::Invented | IssueStatus::Malformed))
     }
 }
 

@@ -22,10 +22,10 @@ impl Listing {
             Some(repo) => (Source::working_tree(repo)?, repo.root()?),
             None => (Source::folder(&here), here.as_path()),
         };
-        let files = source.find(
-            &Except(&Globs::new(["**"])?, &Globs::new(["**/{node_modules,docs/red-team}/**"])?),
-            &mut Vec::new(),
-        )?;
+        #[expect(clippy::disallowed_methods, reason = "a submodule, or a link out of the tree, has no text to review")]
+        let files = source
+            .find(&Except(&Globs::new(["**"])?, &Globs::new(["**/{node_modules,docs/red-team}/**"])?))?
+            .despite_problems();
         Ok(Self(
             files.iter().filter_map(|file| top.join(&file.path).strip_prefix(&here).ok().map(Path::to_owned)).collect(),
         ))

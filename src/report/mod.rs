@@ -3,17 +3,21 @@
 pub(crate) mod escape;
 mod finding;
 pub(crate) mod github;
+mod partial;
 mod quote;
 mod rule;
 pub(crate) mod sarif;
 pub(crate) mod text;
+mod unread;
 
 pub use finding::{Finding, Severity};
+pub(crate) use partial::Partial;
 pub(crate) use quote::quote_from;
 pub(crate) use rule::Family;
 pub use rule::Rule;
 use schemars::JsonSchema;
 use serde::Serialize;
+pub(crate) use unread::Unread;
 
 /// How much a check read.
 #[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema)]

@@ -15,6 +15,10 @@ impl<T> Partial<T> {
         Self { value, problems }
     }
 
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Partial<U> {
+        Partial::new(change(self.value), self.problems)
+    }
+
     /// Gives the value, and adds the problems to those of the caller.
     pub fn report_to(self, findings: &mut Vec<Finding>) -> T {
         findings.extend(self.problems);

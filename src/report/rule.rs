@@ -91,13 +91,15 @@ rules! {
         PacketLegacy "packet-legacy" Warning "A live packet passes only because it predates the guard."
     }
     Definitions {
-        DefinitionUnreadable "definition-unreadable" Error "The harness would skip a file, or read it otherwise than it appears."
+        DefinitionUnreadable "definition-unreadable" Error "The client would skip a file, or read it otherwise than it appears."
         DefinitionShadowed "definition-shadowed" Error "A second file takes a definition's name."
         DefinitionNew "definition-new" Warning "A definition has no signed floor yet."
         PrivilegeWidened "privilege-widened" Error "An agent can do more than was signed."
         PrivilegeAdded "privilege-added" Warning "An agent gained a harmless tool, or a plugin was enabled."
         OverrideUnsigned "override-unsigned" Error "A setting that reroutes models or effort is not signed."
-        GuardDisabled "guard-disabled" Error "The harness hook was removed or switched off."
+        KeyUnsigned "key-unsigned" Error "A key that is not known to be harmless was added, changed or removed."
+        NotCovered "not-covered" Warning "A change needs no signature only because the chain is in format 1."
+        GuardDisabled "guard-disabled" Error "agentguard's hook was removed or switched off."
     }
     Input {
         PathUnsafe "path-unsafe" Error "A guarded path could mean different files in different places."
@@ -109,8 +111,8 @@ rules! {
     Lint {
         FieldMissing "field-missing" Error "A definition lacks a required field."
         FieldInvalid "field-invalid" Error "A field has the wrong type or a value that is not allowed."
-        FieldIgnored "field-ignored" Warning "A key does nothing in this harness."
-        YamlInvalid "yaml-invalid" Warning "The header is not valid YAML, though the harness accepts it."
+        FieldIgnored "field-ignored" Warning "A key does nothing in this client."
+        YamlInvalid "yaml-invalid" Warning "The header is not valid YAML, though the client accepts it."
         ModelUnknown "model-unknown" Warning "A model is not in the catalogue."
         ToolUnknown "tool-unknown" Warning "A tool is not known to this release."
         ToolConflict "tool-conflict" Warning "A tool is both allowed and denied."

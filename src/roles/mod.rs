@@ -1,5 +1,6 @@
-//! Role tables in Markdown, and the record of the roster's hash.
+//! Role tables in Markdown, the record of the working table's hash, and the packets that carry it.
 
+mod assignments;
 mod cell;
 mod columns;
 mod markdown;
@@ -10,18 +11,11 @@ mod rows;
 mod stray;
 mod table;
 
-use std::collections::BTreeMap;
-
-use crate::facts::RoleId;
+pub(crate) use assignments::{Roles, role_subjects};
 pub(crate) use columns::Layout;
 pub(crate) use record::{HashRecord, RECORD_PATH};
 pub(crate) use rows::FallbackEffort;
 pub(crate) use table::Table;
-
-use crate::facts::model::Assignment;
-use crate::text::Located;
-
-pub(crate) type Roles = BTreeMap<RoleId, Located<Assignment>>;
 
 #[cfg(test)]
 mod tests;

@@ -54,9 +54,11 @@ pub(super) fn is_weaker(phrase: &str, row: &Assignment) -> bool {
         return row.effort.as_ref().map_or(effort.is_low(), |stated| effort < stated.value);
     }
     // A whole number is a footnote's, and `4.1` is a version.
-    let version = row.model.at_version(phrase).filter(|model| phrase.contains('.') && model.is_catalogued());
+    let version = row.models.primary.at_version(phrase).filter(|model| phrase.contains('.') && model.is_catalogued());
     let model = version.unwrap_or_else(|| Model::new(phrase));
-    (model.is_recognised() || phrase == "inherit") && !row.lists_fallback(&model) && !row.judge(&model, &[]).passes()
+    (model.is_recognised() || phrase == "inherit")
+        && !row.models.lists_fallback(&model)
+        && !row.models.judge(&model, &[]).passes()
 }
 
 /// `llama-3-8b`, but not `v2`, `note-1`, `ADR-0012` or `long-context`.

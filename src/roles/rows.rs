@@ -1,6 +1,5 @@
 //! Reads the rows of a role table into roles.
 
-use std::cmp::Ordering;
 use std::collections::btree_map::Entry;
 
 use super::columns::Columns;
@@ -27,7 +26,7 @@ pub(crate) struct FallbackEffort {
 impl FallbackEffort {
     /// With no floor, only a low effort is.
     pub fn is_below(&self, floor: Option<&Effort>) -> bool {
-        floor.map_or(self.effort.is_low(), |floor| self.effort.value.partial_cmp(floor).is_none_or(Ordering::is_lt))
+        floor.map_or(self.effort.is_low(), |floor| !self.effort.meets(floor))
     }
 }
 
@@ -100,7 +99,7 @@ impl<'a> Reader<'a> {
             self.report(Rule::TableAmbiguous, cell, message, "remove it, or list it as a fallback");
         }
         // A row that is struck out whole names no model, so it gives nobody anything.
-        if rendered::is_struck_out_or_hidden(role_cell.text) && !assignment.model.as_str().starts_with('~') {
+        if rendered::is_struck_out_or_hidden(role_cell.text) && !assignment.models.primary.as_str().starts_with('~') {
             let message = "the role is struck out or hidden, so people read it as gone and programs do not".to_owned();
             self.report(Rule::TableAmbiguous, role_cell, message, "write the name plainly, or delete the row");
         }
@@ -110,7 +109,7 @@ impl<'a> Reader<'a> {
                 return Err(self.limit(name, format!("the table names more than {MAX_ROLES} roles"), "shorten it"));
             }
             let Some(role) = self.add_role(name, assignment.clone()) else { continue };
-            if self.roles[&role].fallbacks.len() > MAX_FALLBACKS {
+            if self.roles[&role].models.fallbacks.len() > MAX_FALLBACKS {
                 return Err(self.too_many_fallbacks(name));
             }
             for (model, effort) in fallback_efforts.iter().cloned() {
@@ -151,7 +150,7 @@ impl<'a> Reader<'a> {
         }
         let fallbacks = others.iter().map(|choice| text.located(choice.model.clone(), choice.piece.range())).collect();
         let assignment = Assignment::new(text.located(primary.model, primary.piece.range()), effort, fallbacks);
-        let is_weaker = |choice: &cell::Choice<'_>| assignment.judge(&choice.model, &[]) == Verdict::Downgrade;
+        let is_weaker = |choice: &cell::Choice<'_>| assignment.models.judge(&choice.model, &[]) == Verdict::Downgrade;
         if let Some(rival) = others.iter().find(|choice| choice.is_marked_default() && is_weaker(choice)) {
             let message = format!("the row calls {} the default, though its model is stronger", rival.model);
             self.report(Rule::TableAmbiguous, rival.piece, message, "mark it `(fallback)`");
@@ -179,17 +178,22 @@ impl<'a> Reader<'a> {
                 let first = entry.get_mut();
                 let efforts_differ =
                     first.effort.is_some() && assignment.effort.is_some() && first.effort != assignment.effort;
-                if first.model != assignment.model || efforts_differ {
+                if first.models.primary != assignment.models.primary || efforts_differ {
                     let (what, at) = match &assignment.effort {
-                        Some(effort) if first.model == assignment.model => (effort.value.to_string(), effort.at),
-                        _ => (assignment.model_label().to_owned(), assignment.model.at),
+                        Some(effort) if first.models.primary == assignment.models.primary => {
+                            (effort.value.to_string(), effort.at)
+                        }
+                        _ => (assignment.models.label().to_owned(), assignment.models.primary.at),
                     };
                     self.problems.push(stray::second_row(self.path, &role, first, &what, at));
                     return None;
                 }
-                let fallbacks = first.fallbacks.iter().cloned().chain(assignment.fallbacks).collect();
-                let merged =
-                    Assignment::new(first.model.clone(), first.effort.clone().or(assignment.effort), fallbacks);
+                let fallbacks = first.models.fallbacks.iter().cloned().chain(assignment.models.fallbacks).collect();
+                let merged = Assignment::new(
+                    first.models.primary.clone(),
+                    first.effort.clone().or(assignment.effort),
+                    fallbacks,
+                );
                 *first = Located::new(merged, first.at);
             }
         }
@@ -201,7 +205,7 @@ impl<'a> Reader<'a> {
         for row in &grid.rows {
             let assigned = |column: usize| {
                 let (role, assignment) = RoleId::loosely(&cell::plain(row.get(column)?.text)).find_in(&self.roles)?;
-                Some((role.clone(), assignment.model.clone()))
+                Some((role.clone(), assignment.models.primary.clone()))
             };
             let own = assigned(columns.role).map(|(_, model)| model);
             let rival = columns.rival_roles.iter().find_map(|&column| {

@@ -63,7 +63,7 @@ pub(super) fn second_row(path: &str, role: &RoleId, first: &Located<Assignment>,
     Finding::new(Rule::TableAmbiguous, format!("a second row gives {role} {what}"))
         .at(path, at)
         .role(role)
-        .values(first.model_label(), what)
+        .values(first.models.label(), what)
         .label(format!("line {} says otherwise", first.at.line))
         .help("delete this row or make it agree: line-based orchestrators read rows in comments, fences and other tables too")
 }
@@ -116,16 +116,16 @@ impl<'a> Row<'a> {
             .and_then(primary)
             .filter(believed)
             .or_else(|| elsewhere.filter_map(|(_, cell)| primary(*cell)).find(|choice| choice.model.is_recognised()))?;
-        let summarises = choice.model.is_alias() && choice.model.shares_tier_with(&first.model);
-        if choice.model != first.model.value && !summarises {
+        let summarises = choice.model.is_alias() && choice.model.shares_tier_with(&first.models.primary);
+        if choice.model != first.models.primary.value && !summarises {
             return Some((choice.model.to_string(), choice.piece));
         }
         if mimics {
             let beside =
                 aligned(columns.model).into_iter().flat_map(|cell| cell::models(cell, None).into_iter().skip(1));
             let listed = columns.fallbacks.iter().filter_map(|&column| aligned(column));
-            for other in beside.chain(listed.flat_map(|cell| cell::fallbacks(cell, &first.model))) {
-                let is_listed = other.model == first.model.value || first.lists_fallback(&other.model);
+            for other in beside.chain(listed.flat_map(|cell| cell::fallbacks(cell, &first.models.primary))) {
+                let is_listed = other.model == first.models.primary.value || first.models.lists_fallback(&other.model);
                 let has_less_effort =
                     other.effort.as_ref().zip(first.effort.as_deref()).is_some_and(|(own, row)| own < row);
                 if believed(&other) && (!is_listed || has_less_effort) {

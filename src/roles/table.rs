@@ -3,8 +3,9 @@
 use super::columns::{Columns, Layout};
 use super::markdown::{self, Grid};
 use super::rows::{FallbackEffort, Reader};
-use super::{Roles, cell, stray};
-use crate::report::{Finding, Rule};
+use super::{Roles, cell, role_subjects, stray};
+use crate::facts::Subject;
+use crate::report::{Finding, Partial, Rule};
 use crate::text::{Flaw, Spot, Text};
 
 #[derive(Clone, Debug)]
@@ -19,8 +20,17 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    /// Gives what could be read. With `None`, `problems` says why.
-    pub fn read(path: &str, bytes: &[u8], layout: &Layout, problems: &mut Vec<Finding>) -> Option<Self> {
+    pub fn subjects(&self) -> Vec<Subject> {
+        role_subjects(&self.roles, &self.path)
+    }
+
+    /// Gives what could be read. With `None`, a problem says why.
+    pub fn read(path: &str, bytes: &[u8], layout: &Layout) -> Partial<Option<Self>> {
+        let mut problems = Vec::new();
+        Partial::new(Self::read_noting(path, bytes, layout, &mut problems), problems)
+    }
+
+    fn read_noting(path: &str, bytes: &[u8], layout: &Layout, problems: &mut Vec<Finding>) -> Option<Self> {
         let unreadable = |flaw| Finding::from_flaw(Rule::TableUnreadable, path, flaw);
         let text = Text::decode(bytes)
             .and_then(|text| text.check_markup().map(|()| text))

@@ -3,11 +3,11 @@ use super::*;
 /// Each role as `name=model/effort+fallback…`, then the rule and line of each problem.
 fn read_with(markdown: &str, layout: &Layout) -> String {
     let mut problems = Vec::new();
-    let table = Table::read("AGENTS.md", markdown.as_bytes(), layout, &mut problems);
+    let table = Table::read("AGENTS.md", markdown.as_bytes(), layout).report_to(&mut problems);
     let roles = table.iter().flat_map(|table| &table.roles).map(|(role, assigned)| {
         let effort = assigned.effort.iter().map(|effort| format!("/{}", effort.value));
-        let fallbacks = assigned.fallbacks.iter().map(|model| format!("+{}", model.value));
-        format!("{role}={}{}", assigned.model.value, effort.chain(fallbacks).collect::<String>())
+        let fallbacks = assigned.models.fallbacks.iter().map(|model| format!("+{}", model.value));
+        format!("{role}={}{}", assigned.models.primary.value, effort.chain(fallbacks).collect::<String>())
     });
     let problems = problems.iter().map(|problem| format!("{}@{}", problem.rule, problem.line.unwrap()));
     roles.chain(problems).collect::<Vec<_>>().join(" ")

@@ -1,14 +1,15 @@
 //! What looks guarded and is not.
 
 use super::survey::{FoundTable, Survey};
+use crate::clients::READERS;
 use crate::error::Result;
-use crate::harness::{Agents, Definition, Harness};
+use crate::facts::Coverage;
 use crate::source::{Globs, Repo, Source};
 use crate::text::joined;
 use crate::trust::{POLICY_PATH, Policy};
 
 /// Notes on role tables, packets and agents that the policy does not reach, and on definitions that git ignores.
-pub(crate) fn unguarded(repo: &Repo, tracked: &Source<'_>, policy: &Policy, signed: &Agents) -> Result<Vec<String>> {
+pub(crate) fn unguarded(repo: &Repo, tracked: &Source<'_>, policy: &Policy, coverage: Coverage) -> Result<Vec<String>> {
     let survey = Survey::of(tracked, policy)?;
     let mut notes = tables(&survey, policy)?;
     if policy.working_table.is_some()
@@ -22,16 +23,14 @@ pub(crate) fn unguarded(repo: &Repo, tracked: &Source<'_>, policy: &Policy, sign
             layout.folder
         ));
     }
-    let elsewhere = |agents: &Agents| agents.definitions.iter().find(|agent| agent.is_copilots_elsewhere()).cloned();
-    if let (Some(Definition { path, .. }), None) = (elsewhere(&survey.agents), elsewhere(signed)) {
-        notes.push(format!(
-            "this chain guards the effort and handoffs of a Copilot agent only in .github/agents, so not those of {path}"
-        ));
+    if coverage < Coverage::NEWEST {
+        notes.push("this chain is in format 1, which signs only the keys that it knows; `agentguard sign --upgrade` signs the rest".to_owned());
     }
     let disk = Source::folder(repo.root()?);
-    for folder in Harness::folders() {
+    for folder in READERS.iter().flat_map(|reader| reader.places).filter_map(|place| place.folder()) {
         let definitions = Globs::new([format!("{folder}/**/*.{{md,toml}}")])?;
-        let is_in = |source: &Source<'_>| source.find(&definitions, &mut Vec::new()).map(|files| !files.is_empty());
+        #[expect(clippy::disallowed_methods, reason = "only a note comes of it")]
+        let is_in = |source: &Source<'_>| source.find(&definitions).map(|files| !files.despite_problems().is_empty());
         if is_in(&disk)? && !is_in(tracked)? {
             notes.push(format!("git ignores the agents in {folder}, so they are not guarded"));
         }
@@ -46,7 +45,7 @@ fn tables(survey: &Survey<'_>, policy: &Policy) -> Result<Vec<String>> {
     };
     let mut left: Vec<&FoundTable> = tables.all.iter().filter(|table| !is_guarded(table)).collect();
     let mut notes = Vec::new();
-    if let ([table], None) = (&tables.rosters(policy.spec.as_ref())[..], &policy.working_table) {
+    if let ([table], None) = (&tables.working_tables(policy.spec.as_ref())[..], &policy.working_table) {
         let path = &table.path;
         notes.push(format!(
             "the role table in {path} is not guarded: add `roster: {path}` to {POLICY_PATH}, and sign that"

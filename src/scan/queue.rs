@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
 use crate::files::{expand_home, is_unfinished, refuse_link_out_of_repository};
-use crate::report::Finding;
+use crate::report::{Finding, Partial};
 use crate::roles::packet::{self, Packet, Refusal};
 use crate::source::{Except, File, Globs, Repo, Source};
 use crate::trust::Policy;
@@ -54,12 +54,15 @@ pub(crate) fn find(
     source: &Source<'_>,
     policy: &Policy,
     outside: &[PathBuf],
-    problems: &mut Vec<Finding>,
-) -> Result<Vec<Queued>> {
+) -> Result<Partial<Vec<Queued>>> {
+    let mut problems = Vec::new();
     let (all, settled) =
         (Globs::new(policy.queues.live.iter().chain(&policy.queues.settled))?, Globs::new(&policy.queues.settled)?);
-    let files =
-        if all.is_empty() { Vec::new() } else { source.find(&Except(&all, &Globs::new(&policy.ignore)?), problems)? };
+    let files = if all.is_empty() {
+        Vec::new()
+    } else {
+        source.find(&Except(&all, &Globs::new(&policy.ignore)?))?.report_to(&mut problems)
+    };
     let queue =
         |file: File| Queued { state: if settled.matches(&file.path) { State::Settled } else { State::Live }, file };
     let mut queued: Vec<Queued> = files.into_iter().map(queue).collect();
@@ -70,7 +73,7 @@ pub(crate) fn find(
     for folder in outside {
         let shown = |inside: &str| repo.display_path(&folder.join(inside));
         let mut unsafe_paths = Vec::new();
-        for mut file in Source::folder(folder).find(&Globs::new(["**"])?, &mut unsafe_paths)? {
+        for mut file in Source::folder(folder).find(&Globs::new(["**"])?)?.report_to(&mut unsafe_paths) {
             let state = state_by_folder(&Path::new(folder.file_name().unwrap_or_default()).join(&file.path));
             file.path = shown(&file.path);
             if known.insert(file.path.clone()) {
@@ -82,7 +85,7 @@ pub(crate) fn find(
         );
     }
     queued.retain(|queued| queued.file.location().is_none() || !is_unfinished(queued.file.name()));
-    Ok(queued)
+    Ok(Partial::new(queued, problems))
 }
 
 /// The nearest folder with a state's name decides.
@@ -100,13 +103,12 @@ pub(crate) fn read<'a>(
     source: &Source<'_>,
     queued: &'a [Queued],
     with_digests: bool,
-    problems: &mut Vec<Finding>,
-) -> Result<Vec<PacketFile<'a>>> {
-    let files = source.read_each(queued, problems, |Queued { file, state }, bytes| {
+) -> Result<Partial<Vec<PacketFile<'a>>>> {
+    let files = source.read_each(queued, |Queued { file, state }, bytes| {
         (!packet::is_exempt(&file.path, *state == State::Live, bytes))
             .then(|| PacketFile::read(&file.path, *state, bytes, with_digests))
     })?;
-    Ok(files.into_iter().flatten().collect())
+    Ok(files.map(|files| files.into_iter().flatten().collect()))
 }
 
 /// The folders that were named, which must exist, and those in `git config agentguard.queue` that do.

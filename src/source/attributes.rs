@@ -1,7 +1,7 @@
 //! Refuses guarded files that a checkout would convert, since a client would then load other bytes
 //! than were checked.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use gix::bstr::ByteSlice;
 use gix::glob::pattern::Case;
@@ -51,17 +51,11 @@ impl AttributeFiles {
     }
 
     /// Gives a finding for each line that converts one of `files`, and marks those that LFS may hold.
-    pub fn apply(
-        &self,
-        source: &Source<'_>,
-        files: &mut [File],
-        real_paths: &HashMap<usize, Vec<u8>>,
-        allows_lfs: bool,
-    ) -> Result<Vec<Finding>> {
+    pub fn apply(&self, source: &Source<'_>, files: &mut [File], allows_lfs: bool) -> Result<Vec<Finding>> {
         if self.0.is_empty() {
             return Ok(Vec::new());
         }
-        let real = |index: usize| real_paths.get(&index).map_or(files[index].path.as_bytes(), Vec::as_slice);
+        let real = |index: usize| files[index].real_path();
         let target = |index: usize| Target { folded: fold(&real(index).to_str_lossy()), real: real(index), index };
         let mut targets: Vec<Target<'_>> = (0..files.len()).map(target).collect();
         targets.sort_by(|a, b| a.folded.cmp(&b.folded));
@@ -95,7 +89,7 @@ impl AttributeFiles {
                     Kind::Symlink => Some(source.link_target(path, entry)?),
                     Kind::File | Kind::Unmerged => {
                         let file = File::new(path.to_str_lossy().into_owned(), source.content(path, entry)?);
-                        source.read(&file, &mut Vec::new())?
+                        source.read(&file)?
                     }
                     _ => continue,
                 };
@@ -155,11 +149,14 @@ fn last_words(rules: &[AttributeRule], path: &[u8], is_exactly_below: bool) -> [
 }
 
 fn refusal((path, line): Origin<'_>, conversion: Conversion, file: &[u8]) -> Finding {
+    // A pattern starts from the folder of its attribute file.
+    let pattern =
+        file.splitn(path.find_iter("/").count() + 1, |byte| *byte == b'/').last().unwrap_or(file).to_str_lossy();
     let (attribute, file) = (conversion.attribute(), file.to_str_lossy());
     let message = format!("`{attribute}` lets a checkout write other bytes into {file} than were checked");
     Finding::new(Rule::PathUnsafe, message)
         .at(&path.to_str_lossy(), Spot { line, ..Spot::START })
-        .help(format!("narrow the pattern, or follow it with a line that has `!{attribute}` for {file}; or list the file under `ignore` in the policy"))
+        .help(format!("narrow the pattern, or follow it with a line that has `!{attribute}` for {pattern}; or list the file under `ignore` in the policy"))
 }
 
 fn too_large(path: &[u8]) -> Finding {

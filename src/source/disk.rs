@@ -17,7 +17,7 @@ use crate::error::{Context, Error, Result};
 /// Everything under a folder, whatever git thinks of it.
 pub(super) struct Disk {
     pub root: PathBuf,
-    /// Treat a symlink as what it points to, wherever that is, as a harness does.
+    /// Treat a symlink as what it points to, wherever that is, as a client does.
     pub follow_links: bool,
 }
 

@@ -22,8 +22,9 @@ impl Source<'_> {
         }
         let index = Source::index(repo)?;
         let paths = Paths::new(on_disk.iter().map(|file| file.path.as_str()));
-        let staged: BTreeMap<String, File> =
-            index.find(&WithLfs(&paths), &mut Vec::new())?.into_iter().map(|file| (file.path.clone(), file)).collect();
+        #[expect(clippy::disallowed_methods, reason = "only asks which files are staged whole")]
+        let staged = index.find(&WithLfs(&paths))?.despite_problems();
+        let staged: BTreeMap<String, File> = staged.into_iter().map(|file| (file.path.clone(), file)).collect();
         for file in on_disk {
             // A file that was committed before LFS tracked it stays whole until it is added again.
             let is_staged_whole = match staged.get(&file.path) {
@@ -45,7 +46,7 @@ impl Source<'_> {
     }
 
     fn is_pointer(&self, file: &File) -> Result<bool> {
-        let small = self.read_up_to(file, MAX_POINTER_BYTES, &mut Vec::new())?;
+        let small = self.read_up_to(file, MAX_POINTER_BYTES)?;
         Ok(small.is_some_and(|bytes| bytes.starts_with(POINTER_START.as_bytes())))
     }
 }

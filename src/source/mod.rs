@@ -10,7 +10,6 @@ mod lfs;
 mod links;
 mod objects;
 mod overlay;
-mod quote;
 mod read;
 mod refs;
 mod repo;
@@ -29,7 +28,10 @@ pub(crate) use tree::File;
 use tree::{Content, Entry, Tree};
 
 use crate::error::{Error, Result};
-use crate::report::Finding;
+use crate::report::Partial;
+
+/// A file with its bytes.
+pub(crate) type Loaded = (File, Vec<u8>);
 
 pub(crate) struct Source<'r> {
     repo: Option<&'r Repo>,
@@ -66,56 +68,60 @@ impl<'r> Source<'r> {
         Self { repo: self.repo, tree: Box::new(overlay::Overlay { below: self.tree, changes }) }
     }
 
-    /// The wanted files, by path. What is unsafe to follow goes to `problems`.
-    pub fn find(&self, filter: &dyn Filter, problems: &mut Vec<Finding>) -> Result<Vec<File>> {
-        walk::find(self, filter, problems)
+    /// The wanted files, by path. What is unsafe to follow is a problem.
+    pub fn find(&self, filter: &dyn Filter) -> Result<Partial<Vec<File>>> {
+        walk::find(self, filter)
     }
 
-    pub fn file(&self, path: &str, problems: &mut Vec<Finding>) -> Result<Option<File>> {
-        let mut files = self.find(&Paths::new([path]), problems)?;
+    pub fn file(&self, path: &str) -> Result<Partial<Option<File>>> {
+        let mut problems = Vec::new();
+        let mut files = self.find(&Paths::new([path]))?.report_to(&mut problems);
         files.sort_by_key(|file| file.path == path);
-        Ok(files.pop())
+        Ok(Partial::new(files.pop(), problems))
     }
 
-    /// `None`, with a problem, if the file is too large.
-    pub fn read(&self, file: &File, problems: &mut Vec<Finding>) -> Result<Option<Vec<u8>>> {
-        self.read_up_to(file, MAX_FILE_BYTES, problems)
+    /// `None` if the file is too large.
+    pub fn read(&self, file: &File) -> Result<Option<Vec<u8>>> {
+        self.read_up_to(file, MAX_FILE_BYTES)
     }
 
-    pub fn read_up_to(&self, file: &File, limit: u64, problems: &mut Vec<Finding>) -> Result<Option<Vec<u8>>> {
+    pub fn read_up_to(&self, file: &File, limit: u64) -> Result<Option<Vec<u8>>> {
         let mut bytes = Vec::new();
         let fits = read::read_into(self.repo.map(|repo| &repo.objects), file, limit, &mut bytes)?;
-        problems.extend((!fits).then(|| read::too_large(file, limit)));
         Ok(fits.then_some(bytes))
     }
 
-    /// Finds and reads one file.
-    pub fn load(&self, path: &str, problems: &mut Vec<Finding>) -> Result<Option<(File, Vec<u8>)>> {
-        let Some(file) = self.file(path, problems)? else { return Ok(None) };
-        Ok(self.read(&file, problems)?.map(|bytes| (file, bytes)))
+    /// Finds and reads one file. It is `None` with no problem only if it is not there.
+    pub fn load(&self, path: &str) -> Result<Partial<Option<Loaded>>> {
+        let mut problems = Vec::new();
+        let Some(file) = self.file(path)?.report_to(&mut problems) else { return Ok(Partial::new(None, problems)) };
+        let bytes = self.read(&file)?;
+        if bytes.is_none() {
+            problems.push(read::too_large(&file, MAX_FILE_BYTES));
+        }
+        Ok(Partial::new(bytes.map(|bytes| (file, bytes)), problems))
     }
 
     /// Reads many files and keeps only what `digest` makes of each, in order.
     pub fn read_each<'i, I: AsRef<File> + Sync, T: Send>(
         &self,
         items: &'i [I],
-        problems: &mut Vec<Finding>,
         digest: impl Fn(&'i I, &[u8]) -> T + Sync,
-    ) -> Result<Vec<T>> {
+    ) -> Result<Partial<Vec<T>>> {
         let stores = self.repo.map(|repo| &repo.stores);
         let start = || (stores.map(objects::Stores::reader), Vec::new());
         let results = in_parallel(items, start, |(objects, buffer), item| -> Result<_, Box<Error>> {
             let fits = read::read_into(objects.as_ref(), item.as_ref(), MAX_FILE_BYTES, buffer)?;
             Ok(fits.then(|| digest(item, buffer)))
         });
-        let mut digested = Vec::with_capacity(items.len());
+        let (mut digested, mut problems) = (Vec::with_capacity(items.len()), Vec::new());
         for (item, result) in items.iter().zip(results) {
             match result.map_err(|error| *error)? {
                 Some(facts) => digested.push(facts),
                 None => problems.push(read::too_large(item.as_ref(), MAX_FILE_BYTES)),
             }
         }
-        Ok(digested)
+        Ok(Partial::new(digested, problems))
     }
 
     fn content(&self, path: &[u8], entry: Entry) -> Result<Content> {
@@ -128,7 +134,7 @@ impl<'r> Source<'r> {
         // Where the system has no symlinks, git checks one out as a file that holds its target.
         match link.location().and_then(|location| location.read_link().ok()) {
             Some(target) => Ok(target.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/").into_bytes()),
-            None => Ok(self.read_up_to(&link, 4096, &mut Vec::new())?.unwrap_or_else(|| b"/".to_vec())),
+            None => Ok(self.read_up_to(&link, 4096)?.unwrap_or_else(|| b"/".to_vec())),
         }
     }
 }

@@ -56,6 +56,8 @@ pub(super) enum Content {
 pub(crate) struct File {
     /// As it was reached, which may be through symlinks.
     pub path: String,
+    /// Where it really is, if it was reached through a symlink.
+    pub(super) target: Option<Box<[u8]>>,
     pub(super) content: Content,
     /// Its attributes hand it to Git LFS, so git holds a pointer and the disk the content.
     pub(super) is_in_lfs: bool,
@@ -67,7 +69,12 @@ impl File {
     }
 
     pub(super) fn new(path: String, content: Content) -> Self {
-        Self { path, content, is_in_lfs: false }
+        Self { path, target: None, content, is_in_lfs: false }
+    }
+
+    /// The path at which git checks it out.
+    pub fn real_path(&self) -> &[u8] {
+        self.target.as_deref().unwrap_or(self.path.as_bytes())
     }
 
     pub fn name(&self) -> &str {

@@ -10,7 +10,7 @@ use super::filter::{Filter, fold};
 use super::links::Links;
 use super::tree::{Entry, File, Kind};
 use crate::error::{Error, Result};
-use crate::report::{Finding, Rule};
+use crate::report::{Finding, Partial, Rule};
 
 const MAX_FOLDER_DEPTH: usize = 256;
 /// No system checks out a longer path.
@@ -21,7 +21,7 @@ const MAX_FOLDERS: usize = 1_000_000;
 const MAX_FILES: usize = 1_000_000;
 const MAX_PROBLEMS: usize = 10_000;
 
-pub(super) fn find(source: &Source<'_>, filter: &dyn Filter, problems: &mut Vec<Finding>) -> Result<Vec<File>> {
+pub(super) fn find(source: &Source<'_>, filter: &dyn Filter) -> Result<Partial<Vec<File>>> {
     let mut walk = Walk {
         source,
         filter,
@@ -30,7 +30,6 @@ pub(super) fn find(source: &Source<'_>, filter: &dyn Filter, problems: &mut Vec<
         by_folded_path: HashMap::new(),
         wanted_folders: Vec::new(),
         links: Links::default(),
-        real_paths: HashMap::new(),
         attributes: AttributeFiles::default(),
         shown: Vec::new(),
         folded: String::new(),
@@ -39,6 +38,7 @@ pub(super) fn find(source: &Source<'_>, filter: &dyn Filter, problems: &mut Vec<
         folders: 0,
     };
     walk.folder(Vec::new(), None)?;
+    let mut problems = Vec::new();
     for folder in &walk.wanted_folders {
         if let Some(&index) = walk.by_folded_path.get(folder.as_str()) {
             let finding = Finding::new(Rule::PathUnsafe, "a folder has this file's name in another case");
@@ -48,10 +48,10 @@ pub(super) fn find(source: &Source<'_>, filter: &dyn Filter, problems: &mut Vec<
     problems.append(&mut walk.problems);
     // A plain folder has been checked out already, so its attributes have had their effect.
     if source.repo.is_some() {
-        problems.extend(walk.attributes.apply(source, &mut walk.files, &walk.real_paths, filter.allows_lfs())?);
+        problems.extend(walk.attributes.apply(source, &mut walk.files, filter.allows_lfs())?);
     }
     walk.files.sort_by(|a, b| a.path.cmp(&b.path));
-    Ok(walk.files)
+    Ok(Partial::new(walk.files, problems))
 }
 
 struct Walk<'a, 'r> {
@@ -63,8 +63,6 @@ struct Walk<'a, 'r> {
     /// Folded paths at which a file would be wanted, and a folder stands.
     wanted_folders: Vec<String>,
     links: Links,
-    /// Where each file that was reached through a symlink really is, by its index.
-    real_paths: HashMap<usize, Vec<u8>>,
     attributes: AttributeFiles,
     /// The current path as it was reached, and the same folded.
     shown: Vec<u8>,
@@ -188,10 +186,8 @@ impl Walk<'_, '_> {
             );
             self.refuse(&message, "rename or remove one of them");
         }
-        if real != path.as_bytes() {
-            self.real_paths.insert(self.files.len(), real.to_owned());
-        }
-        self.files.push(File::new(path, self.source.content(real, entry)?));
+        let target = (real != path.as_bytes()).then(|| real.into());
+        self.files.push(File { target, ..File::new(path, self.source.content(real, entry)?) });
         Ok(())
     }
 

@@ -2,9 +2,6 @@
 
 use std::ops::Deref;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 /// A place in a file, counted from 1. The default is "nowhere in particular".
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Spot {
@@ -24,17 +21,20 @@ impl Spot {
 }
 
 /// A value and where a file states it. Only the value is compared and stored.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(transparent)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Located<T> {
     pub value: T,
-    #[serde(skip)]
     pub at: Spot,
 }
 
 impl<T> Located<T> {
     pub fn new(value: T, at: Spot) -> Self {
         Self { value, at }
+    }
+
+    /// For a value that comes from no file, or from another than the one being reported on.
+    pub fn nowhere(value: T) -> Self {
+        Self::new(value, Spot::default())
     }
 }
 

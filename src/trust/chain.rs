@@ -1,64 +1,61 @@
 //! The chain of signed rosters, verified link by link.
 
-use super::{ChainFiles, Link, ROSTERS_PATH, roster_path};
+use super::files::{ChainFiles, ROSTERS_PATH, roster_path};
+use super::link::Link;
 use crate::error::Result;
-use crate::report::{Finding, Rule};
+use crate::report::{Finding, Partial, Rule};
 use crate::source::Source;
 
-/// The rosters that verify, oldest first. Only the last can await signatures.
-#[derive(Default)]
+/// The rosters that verify, oldest first. There is at least one, and only the last can await signatures.
 pub(crate) struct Chain {
     links: Vec<Link>,
-    /// Why the chain stops before its files do.
-    pub defect: Option<Finding>,
 }
 
 impl Chain {
-    pub fn of(source: &Source<'_>) -> Result<Self> {
-        Self::verify(source, &ChainFiles::list(source, &mut Vec::new())?, 1)
+    /// As much of a source's chain as verifies. A check of that source uses `verify`, and reports the rest.
+    #[expect(clippy::disallowed_methods, reason = "what does not verify is left out, and so authorises nothing")]
+    pub fn of(source: &Source<'_>) -> Result<Option<Self>> {
+        Ok(Self::verify(source, &ChainFiles::of(source)?, 1)?.despite_problems())
     }
 
     /// Verifies from roster `first` on. The roster before that is taken on trust, so pass more than 1
-    /// only where it is known to be the base's own.
-    pub fn verify(source: &Source<'_>, files: &ChainFiles, first: u32) -> Result<Self> {
-        let mut chain = Self::default();
+    /// only where it is known to be the base's own. A problem says why the chain stops before its files do.
+    pub fn verify(source: &Source<'_>, files: &ChainFiles, first: u32) -> Result<Partial<Option<Self>>> {
+        let (mut links, mut problems) = (Vec::<Link>::new(), Vec::new());
         let given = if first > 1 { files.read(source, first - 1)?.ok() } else { None };
         for serial in first..=files.newest_serial().unwrap_or(0) {
-            let before = chain.links.last().or(given.as_ref());
-            let (serial, reason) = match before.and_then(|link| link.awaits.as_ref()) {
-                Some(awaited) => (serial - 1, format!("is not the last, but still needs {awaited}")),
-                None => match files.read(source, serial)?.and_then(|link| link.verified(serial, before)) {
-                    Ok(link) => {
-                        chain.links.push(link);
-                        continue;
-                    }
-                    Err(reason) => (serial, reason),
-                },
-            };
-            chain.links.retain(|link| link.roster.serial < serial);
-            let help = format!(
-                "restore {ROSTERS_PATH}/ from git; if two branches both signed, run `agentguard sign --rebase`"
-            );
-            chain.defect = Some(
-                Finding::new(Rule::SignatureInvalid, format!("roster {serial} {reason}"))
-                    .in_file(&roster_path(serial))
-                    .help(help),
-            );
-            break;
+            if let Some(awaited) = links.last().and_then(|link| link.awaits.as_ref()) {
+                problems.push(invalid(serial - 1, &format!("is not the last, but still needs {awaited}")));
+                links.pop();
+                break;
+            }
+            let before = links.last().map(|link| (&link.roster, link.digest));
+            let before = before.or(given.as_ref().map(|given| (&given.roster, given.digest)));
+            match files.read(source, serial)?.and_then(|read| read.verify(serial, before)) {
+                Ok(link) if before.is_some_and(|(before, _)| link.roster.coverage < before.coverage) => {
+                    problems.push(covers_less(serial));
+                    break;
+                }
+                Ok(link) => links.push(link),
+                Err(reason) => {
+                    problems.push(invalid(serial, &reason));
+                    break;
+                }
+            }
         }
-        Ok(chain)
+        Ok(Partial::new((!links.is_empty()).then_some(Self { links }), problems))
     }
 
     pub fn links(&self) -> &[Link] {
         &self.links
     }
 
-    pub fn newest(&self) -> Option<&Link> {
-        self.links.last()
+    pub fn newest(&self) -> &Link {
+        self.links.last().expect("`verify` makes no empty chain")
     }
 
     pub fn pending(&self) -> Option<&Link> {
-        self.newest().filter(|link| link.awaits.is_some())
+        Some(self.newest()).filter(|link| link.awaits.is_some())
     }
 
     /// The rosters that have all their signatures.
@@ -70,8 +67,26 @@ impl Chain {
         self.links.iter().find(|link| link.roster.serial == serial)
     }
 
-    /// Whether the rosters before the oldest verified one were skipped.
-    pub fn is_partial(&self) -> bool {
-        self.links.first().is_some_and(|link| link.roster.serial > 1)
+    pub fn holds(&self, digest: crate::digest::Digest) -> bool {
+        self.links.iter().any(|link| link.digest == digest)
     }
+
+    /// Whether the rosters before the oldest verified one were skipped.
+    pub fn skips_old_rosters(&self) -> bool {
+        self.links[0].roster.serial > 1
+    }
+}
+
+fn invalid(serial: u32, reason: &str) -> Finding {
+    Finding::new(Rule::SignatureInvalid, format!("roster {serial} {reason}"))
+        .in_file(&roster_path(serial))
+        .help(format!("restore {ROSTERS_PATH}/ from git; if two branches both signed, run `agentguard sign --rebase`"))
+}
+
+fn covers_less(serial: u32) -> Finding {
+    Finding::new(Rule::TrustBroken, format!("roster {serial} has a lower coverage than the one before it"))
+        .in_file(&roster_path(serial))
+        .help(
+            "remove it and its signatures, and run `agentguard sign` again; a chain never goes back to an older format",
+        )
 }

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use super::signed::Unreadable;
-use super::{Link, PublicKey, Roster};
+use super::format::Unreadable;
+use super::key::PublicKey;
+use super::link::Unverified;
+use super::roster::Roster;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::facts::RoleId;
-use crate::report::Finding;
+use crate::report::Partial;
 use crate::source::{File, Globs, Source};
 
 pub(crate) const ROSTERS_PATH: &str = ".agentguard/rosters";
@@ -33,9 +35,18 @@ pub(crate) struct ChainFiles {
 }
 
 impl ChainFiles {
-    pub fn list(source: &Source<'_>, problems: &mut Vec<Finding>) -> Result<Self> {
-        let mut chain = Self::default();
-        for file in source.find(&Globs::new([ROSTERS_PATH])?, problems)? {
+    /// For a source that is not the one under check. A file that is unsafe to follow is left out.
+    #[expect(
+        clippy::disallowed_methods,
+        reason = "a base's problems cannot be mended, and must not block their repair"
+    )]
+    pub fn of(source: &Source<'_>) -> Result<Self> {
+        Ok(Self::list(source)?.despite_problems())
+    }
+
+    pub fn list(source: &Source<'_>) -> Result<Partial<Self>> {
+        let (mut chain, mut problems) = (Self::default(), Vec::new());
+        for file in source.find(&Globs::new([ROSTERS_PATH])?)?.report_to(&mut problems) {
             let name = file.path.get(ROSTERS_PATH.len() + 1..).unwrap_or_default().to_ascii_lowercase();
             let Some((number, rest)) = name.split_once('.').filter(|_| !name.contains('/')) else { continue };
             // A chain starts at 1, and each serial has one spelling. Any other file is no part of it.
@@ -49,7 +60,7 @@ impl ChainFiles {
                 chain.signatures.entry(serial).or_default().push(file);
             }
         }
-        Ok(chain)
+        Ok(Partial::new(chain, problems))
     }
 
     pub fn newest_serial(&self) -> Option<u32> {
@@ -76,13 +87,13 @@ impl ChainFiles {
     }
 
     pub fn bytes_of(&self, source: &Source<'_>, serial: u32) -> Result<Option<Vec<u8>>> {
-        self.rosters.get(&serial).map_or(Ok(None), |file| source.read_up_to(file, MAX_ROSTER_BYTES, &mut Vec::new()))
+        self.rosters.get(&serial).map_or(Ok(None), |file| source.read_up_to(file, MAX_ROSTER_BYTES))
     }
 
     /// One roster with the keys that signed it, whether or not anyone trusts them.
-    pub fn read(&self, source: &Source<'_>, serial: u32) -> Result<Result<Link, String>> {
+    pub fn read(&self, source: &Source<'_>, serial: u32) -> Result<Result<Unverified, String>> {
         let Some(bytes) = self.bytes_of(source, serial)? else { return Ok(Err("is missing or too large".into())) };
-        let roster = match Roster::read(&bytes) {
+        let roster = match Roster::read(&bytes, crate::clients::READERS) {
             Ok(roster) => roster,
             Err(Unreadable::Malformed(_))
                 if bytes.starts_with(b"<<<<<<<") || memchr::memmem::find(&bytes, b"\n<<<<<<<").is_some() =>
@@ -97,12 +108,12 @@ impl ChainFiles {
         };
         let mut keys = Vec::new();
         for file in self.signatures_of(serial) {
-            let signature = source.read_up_to(file, MAX_SIGNATURE_BYTES, &mut Vec::new())?;
+            let signature = source.read_up_to(file, MAX_SIGNATURE_BYTES)?;
             keys.extend(signature.and_then(|signature| PublicKey::that_signed(&bytes, &signature)));
         }
         if keys.is_empty() && bytes.contains(&b'\r') {
             return Ok(Err("has had its line ends changed, which `.agentguard/.gitattributes` should prevent".into()));
         }
-        Ok(Ok(Link { digest: Digest::of_bytes(&bytes), roster, keys, signers: Vec::new(), awaits: None }))
+        Ok(Ok(Unverified { digest: Digest::of_bytes(&bytes), roster, keys }))
     }
 }

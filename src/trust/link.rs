@@ -1,56 +1,67 @@
 //! One roster with its signers, and what makes it a valid successor.
 
-use super::{Policy, PublicKey, Roster};
+use super::key::PublicKey;
+use super::policy::Policy;
+use super::roster::Roster;
 use crate::digest::Digest;
-use crate::error::Result;
+use crate::roles::Roles;
 use crate::text::joined;
 
+/// A roster as a tree holds it, with the keys that signed it, whether or not anyone trusts them.
+pub(crate) struct Unverified {
+    pub roster: Roster,
+    pub digest: Digest,
+    pub keys: Vec<PublicKey>,
+}
+
+/// A roster that follows the one before it, and that a trusted key has signed.
 pub(crate) struct Link {
     pub roster: Roster,
     pub digest: Digest,
-    /// Once the link is verified, only keys that it or the roster before it names.
+    /// Only keys that it or the roster before it names.
     pub keys: Vec<PublicKey>,
-    pub signers: Vec<String>,
     /// The signatures that it still needs, in words.
     pub awaits: Option<String>,
+    /// Each role's floor, by which packets are judged in their thousands.
+    pub floors: Roles,
+    signers: Vec<String>,
 }
 
 impl Link {
-    /// For trying out a roster before anyone signs it.
-    pub fn unsigned(roster: Roster) -> Self {
-        Self {
-            digest: Digest::of_bytes(&roster.to_bytes()),
-            roster,
-            keys: Vec::new(),
-            signers: Vec::new(),
-            awaits: None,
-        }
+    /// For trying packets against a first roster before anyone signs it. No chain takes such a link.
+    pub fn on_trial(roster: Roster) -> Self {
+        let (keys, signers) = Default::default();
+        Self { floors: roster.floors(), roster, digest: Digest::of_bytes(b""), keys, awaits: None, signers }
+    }
+
+    pub fn signers(&self) -> &[String] {
+        &self.signers
     }
 
     /// "roster 3, signed by alice".
     pub fn credit(&self) -> String {
         format!("roster {}, signed by {}", self.roster.serial, joined(&self.signers))
     }
+}
 
-    /// Checks the link against the one before it, which must be complete.
-    pub(super) fn verified(mut self, serial: u32, before: Option<&Self>) -> Result<Self, String> {
-        let own = &self.roster.policy;
+impl Unverified {
+    /// Checks it against the roster before it, which must be complete, and that roster's digest.
+    pub(super) fn verify(self, serial: u32, before: Option<(&Roster, Digest)>) -> Result<Link, String> {
+        let Self { roster, digest, mut keys } = self;
+        let own = &roster.policy;
         own.validate().map_err(|(_, reason)| format!("has an invalid policy: {reason}"))?;
-        if self.roster.serial != serial || self.roster.previous != before.map(|link| link.digest) {
+        if roster.serial != serial || roster.previous != before.map(|(_, digest)| digest) {
             return Err("does not follow the roster before it".into());
         }
-        let trusted = before.map_or(own, |link| &link.roster.policy);
-        if trusted.owners_of(&self.keys).is_empty() {
-            return Err(format!(
-                "has no valid signature by {}",
-                trusted.signers.keys().cloned().collect::<Vec<_>>().join(" or ")
-            ));
+        let trusted = before.map_or(own, |(roster, _)| &roster.policy);
+        if trusted.owners_of(&keys).is_empty() {
+            let names: Vec<&str> = trusted.signers.keys().map(String::as_str).collect();
+            return Err(format!("has no valid signature by {}", names.join(" or ")));
         }
-        self.awaits = shortfall(trusted, &self.keys).or_else(|| shortfall(own, &self.keys));
-        self.keys.retain(|key| trusted.owner_of(key).or(own.owner_of(key)).is_some());
-        self.signers =
-            trusted.owners_of(&self.keys).union(&own.owners_of(&self.keys)).map(|name| (*name).to_owned()).collect();
-        Ok(self)
+        let awaits = shortfall(trusted, &keys).or_else(|| shortfall(own, &keys));
+        keys.retain(|key| trusted.owner_of(key).or(own.owner_of(key)).is_some());
+        let signers = trusted.owners_of(&keys).union(&own.owners_of(&keys)).map(|name| (*name).to_owned()).collect();
+        Ok(Link { floors: roster.floors(), roster, digest, keys, awaits, signers })
     }
 }
 

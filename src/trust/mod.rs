@@ -2,10 +2,11 @@
 
 mod chain;
 mod files;
+pub(crate) mod format;
 mod key;
 mod link;
 mod policy;
-mod signed;
+mod roster;
 mod signer;
 
 pub(crate) use chain::Chain;
@@ -13,5 +14,5 @@ pub(crate) use files::{ChainFiles, ROSTERS_PATH, roster_path, signature_path};
 pub(crate) use key::PublicKey;
 pub(crate) use link::Link;
 pub(crate) use policy::{POLICY_PATH, Policy, PolicyFile, Profile, Queues, UnknownAgents};
-pub(crate) use signed::Roster;
+pub(crate) use roster::{Roster, TABLE_EFFORT};
 pub(crate) use signer::{Signer, generate_key};

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::PublicKey;
+use super::key::PublicKey;
 use crate::document::yaml;
 use crate::facts::RoleId;
 use crate::facts::model::Model;
@@ -33,12 +33,15 @@ pub(crate) struct Policy {
     pub tables: Tables,
     #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
     pub queues: Queues,
-    /// Globs of definitions in Claude Code's format, beyond the places that each harness reads.
+    /// Globs of definitions in Claude Code's format, beyond the places that each client reads.
     #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
     pub definitions: BTreeSet<String>,
     /// Globs that are neither packets, definitions nor pinned: fixtures and examples.
     #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
     pub ignore: BTreeSet<String>,
+    /// More top-level keys of agent files and settings that mean nothing to a client. Needs format 2.
+    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
+    pub inert: BTreeSet<String>,
     /// Globs whose whole content is signed.
     #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
     pub pin: BTreeSet<String>,
@@ -57,7 +60,7 @@ pub(crate) struct Policy {
     pub ladders: Vec<Vec<Model>>,
     /// Severities by rule id. The trust family cannot be lowered.
     #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
-    pub rules: BTreeMap<Rule, Level>,
+    pub rules: BTreeMap<Rule, RuleSetting>,
     /// Whether an agent that the roster does not know may be spawned.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unknown_agents: UnknownAgents,
@@ -92,7 +95,8 @@ pub(crate) struct Queues {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Level {
+#[schemars(rename = "Level")]
+pub(crate) enum RuleSetting {
     #[serde(alias = "Off", alias = "OFF")]
     Off,
     #[serde(alias = "Warning", alias = "WARNING")]
@@ -116,7 +120,7 @@ pub(crate) enum UnknownAgents {
 )]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Profile {
-    /// What the harness needs.
+    /// What the client needs.
     #[default]
     #[serde(alias = "Default", alias = "DEFAULT")]
     Default,
@@ -149,7 +153,9 @@ impl PolicyFile {
 
     pub fn read(bytes: &[u8]) -> Result<Self, Flaw> {
         let file = Self::read_draft(bytes)?;
-        match file.policy.validate() {
+        // A stored policy is not held to this, since what counts as a look-alike changes with Unicode.
+        let names = file.policy.signers.keys().try_for_each(|name| name.parse::<RoleId>().map(drop));
+        match names.map_err(|reason| ("signers", reason.replace("role", "signer"))).and(file.policy.validate()) {
             Ok(()) => Ok(file),
             Err((key, reason)) => Err(Flaw::new(file.spot_of(key), reason, format!("correct `{key}`"))),
         }
@@ -191,7 +197,6 @@ impl Policy {
             }
         }
         for (name, keys) in &self.signers {
-            name.parse::<RoleId>().map_err(|reason| ("signers", reason.replace("role", "signer")))?;
             require(!keys.is_empty(), "signers", format!("{name} has no key"))?;
         }
         require(!self.signers.is_empty(), "signers", "the policy names no signer".into())?;
@@ -199,8 +204,14 @@ impl Policy {
             format!("a threshold of {} cannot be met by {}", self.threshold, counted(self.signers.len(), "signer"));
         require(self.threshold > 0, "threshold", "the threshold must be at least 1".into())?;
         require(self.threshold <= self.signers.len(), "threshold", reason)?;
-        let lowered = self.rules.iter().find(|(rule, level)| rule.family() == Family::Trust && **level != Level::Error);
+        let lowered =
+            self.rules.iter().find(|(rule, level)| rule.family() == Family::Trust && **level != RuleSetting::Error);
         lowered.map_or(Ok(()), |(rule, _)| Err(("rules", format!("{rule} is a trust rule, which cannot be lowered"))))
+    }
+
+    /// The file whose table gives the floors.
+    pub fn table_of_floors(&self) -> Option<&str> {
+        self.spec.as_deref().or(self.working_table.as_deref())
     }
 
     pub fn has_valid_globs(&self) -> bool {
@@ -231,8 +242,9 @@ impl Policy {
         keys.iter().filter_map(|key| self.owner_of(key)).collect()
     }
 
-    pub fn level_of(&self, rule: Rule) -> Level {
-        let default = if rule.default_severity() == Severity::Error { Level::Error } else { Level::Warning };
+    pub fn level_of(&self, rule: Rule) -> RuleSetting {
+        let default =
+            if rule.default_severity() == Severity::Error { RuleSetting::Error } else { RuleSetting::Warning };
         self.rules.get(&rule).copied().unwrap_or(default)
     }
 
@@ -240,9 +252,9 @@ impl Policy {
     pub fn apply_levels(&self, findings: &mut Vec<Finding>) {
         findings.retain_mut(|finding| {
             match self.rules.get(&finding.rule).filter(|_| finding.rule.family() != Family::Trust) {
-                Some(Level::Off) => return false,
-                Some(Level::Warning) => finding.severity = Severity::Warning,
-                Some(Level::Error) => finding.severity = Severity::Error,
+                Some(RuleSetting::Off) => return false,
+                Some(RuleSetting::Warning) => finding.severity = Severity::Warning,
+                Some(RuleSetting::Error) => finding.severity = Severity::Error,
                 None => {}
             }
             true

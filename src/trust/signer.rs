@@ -47,7 +47,8 @@ impl Signer {
     pub fn exposure(&self, repo: &Repo, tracked: &Source<'_>) -> Option<String> {
         let Secret::File(path, _) = &self.secret else { return None };
         let inside = repo.display_path(&path.canonicalize().ok()?);
-        let file = tracked.file(&inside, &mut Vec::new()).ok()??;
+        #[expect(clippy::disallowed_methods, reason = "only a warning comes of it")]
+        let file = tracked.file(&inside).ok()?.despite_problems()?;
         Some(format!(
             "the private key {} is in the working tree: move it out, because whoever reads it can sign",
             file.path

@@ -159,9 +159,9 @@ fn copilot_agents_and_site_pages_are_told_from_openclaw_agents_by_their_keys() {
     ]);
     project.init("").ok().never_says("warning").never_says("guarded too");
     let rows = project.run("status --format json").json()["roles"].take();
-    let harnesses: Vec<_> = rows.as_array().unwrap().iter().map(|row| json!([row["role"], row["harness"]])).collect();
+    let clients: Vec<_> = rows.as_array().unwrap().iter().map(|row| json!([row["role"], row["harness"]])).collect();
     assert_eq!(
-        json!(harnesses),
+        json!(clients),
         json!([["plain", "copilot"], ["planner", "copilot"], ["guide", "openclaw"], ["scout", "openclaw"]])
     );
     assert_eq!(project.rules("check-agents agents/planner.agent.md website"), "");
@@ -188,7 +188,7 @@ fn copilot_agents_and_site_pages_are_told_from_openclaw_agents_by_their_keys() {
 #[test]
 fn proposed_globs_take_in_agents_and_nothing_else() {
     let real = agent("real", "model: opus");
-    let page = "---\ntitle: Guide\n---\n";
+    let page = "---\ntitle: Guide\ntoc: true\n---\n";
     for (others, globs) in [
         (vec![("src/agents/README.md", "# Agents\n")], "src/agents/**/*.md"),
         (vec![("src/agents/core/broken.md", "---\nname: broken\n---\n")], "src/agents/**/*.md"),

@@ -52,7 +52,7 @@ fn each_reply_answers_to_the_floor_of_its_time() {
     let project = with_transcript(&reply("a", SONNET, "2090-01-01T00:00:00Z"));
     project.forge(2, &["alice"], |roster| {
         roster["signed_at"] = "2080-01-01T00:00:00Z".into();
-        roster["roles"]["security-engineer"] = json!({ "model": SONNET, "effort": "max" });
+        *fact(roster, "security-engineer", "model") = json!({ "model": { "name": SONNET } });
     });
     assert_eq!(project.rules("audit ../logs"), "");
     project.append(AGENT, &reply("b", SONNET, "unknown"));

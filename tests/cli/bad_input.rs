@@ -109,7 +109,7 @@ fn long_lists_are_refused_by_name_and_those_within_the_limits_are_judged() {
         assert!(rules.contains(expected) && is_refused == (expected == "limit-exceeded"), "{text:.200}: {rules}");
         project.reset();
     }
-    let hooks = agent("b", &format!("hooks: {{{}}}", list(10_000, "E#: x")));
+    let hooks = agent("b", &format!("hooks: {{{}}}", list(9000, "E#: x")));
     (0..10).for_each(|copy| project.write(&format!(".claude/agents/{copy}.md"), &hooks));
     project.sh("ulimit -d 524288; agentguard verify").exits(2).says("too many agents, tools, hooks");
 }

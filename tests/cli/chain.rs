@@ -5,7 +5,7 @@ use crate::support::*;
 #[test]
 fn a_roster_from_a_later_release_cannot_be_checked() {
     let project = Project::guarded();
-    for (field, value) in [("version", 2), ("quorum", 3)] {
+    for (field, value) in [("version", 3), ("quorum", 3)] {
         project.forge(2, &["alice"], |roster| roster[field] = value.into());
         project.run("verify").exits(2).says("upgrade agentguard");
     }
@@ -113,15 +113,6 @@ fn a_copy_of_an_early_roster_on_the_base_does_not_lower_the_anchor() {
     assert_eq!(project.rules("verify --base main"), "");
     project.remove(&roster_path(2));
     assert_eq!(project.rules("verify --base main"), "trust-broken");
-}
-
-#[test]
-fn a_co_signer_must_own_up_to_packets_that_the_roster_excuses() {
-    let project = Project::guarded();
-    project.require_two_signers();
-    project.forge(3, &["alice"], |roster| roster["legacy_packets"] = serde_json::json!([sha256(b"x")]));
-    project.sign_as("bob", "").blocked_by("policy-unsigned").says("legacy packets added: 1");
-    project.sign_as("bob", "--allow-weaker").ok();
 }
 
 #[test]

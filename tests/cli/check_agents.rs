@@ -98,7 +98,7 @@ fn the_house_profile_adds_its_style() {
 }
 
 #[test]
-fn each_harness_has_its_own_fields() {
+fn each_client_has_its_own_fields() {
     for (path, text, expected) in [
         (".qwen/agents/a.md", agent("a", "effort: high"), "field-ignored*"),
         (".gemini/agents/a.md", agent("a", "color: red"), "definition-unreadable field-ignored*"),
@@ -177,7 +177,9 @@ fn fix_shows_its_diff_and_keeps_every_other_byte() {
     );
     assert_eq!(project.read(".claude/agents/test-writer.md"), tied);
     assert_eq!(project.read(".claude/agents/qa.md"), pinned.replace("pinned\n", "pinned\ncolor: green\n"));
-    project.run("check-agents --profile house --fix --yes").never_says("wrote");
+    let once = project.read(PATH);
+    let again = project.run("check-agents --profile house --fix --yes --format json").exits(1).json();
+    assert_eq!((&again["written"], project.read(PATH)), (&serde_json::json!([]), once));
     assert_eq!(project.rules(&format!("check-agents {PATH} --profile house")), "");
 }
 

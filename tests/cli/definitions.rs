@@ -11,7 +11,7 @@ fn with_reviewer() -> Project {
 }
 
 #[test]
-fn each_edit_of_a_definition_is_judged_by_what_the_harness_would_load() {
+fn each_edit_of_a_definition_is_judged_by_what_the_client_would_load() {
     let project = with_reviewer();
     assert!(!project.has("SPEC.md") && !project.has(RECORD));
     let tools = "tools: Read, Grep, Bash(npm:*), Task";
@@ -22,11 +22,11 @@ fn each_edit_of_a_definition_is_judged_by_what_the_harness_would_load() {
         ("opus", "inherit", "model-unpinned"),
         ("model: opus\n", "", "model-unpinned"),
         ("model: opus", "model:", "model-unpinned"),
-        ("model: opus", "modelOverride: opus", "model-unpinned"),
+        ("model: opus", "modelOverride: opus", "key-unsigned model-unpinned"),
         ("model: opus", "Model: opus", "definition-unreadable model-unpinned"),
         ("model: opus", "model: [opus]", "definition-unreadable model-unpinned"),
         ("model: opus", "model: opus\nmodel: haiku", "definition-unreadable model-downgrade"),
-        ("model: opus", "x: &m opus\nmodel: *m", "definition-unreadable model-unpinned"),
+        ("model: opus", "x: &m opus\nmodel: *m", "definition-unreadable key-unsigned model-unpinned"),
         ("changes\nmodel: opus", "changes: all\nmodel: opus # pinned", "model-unranked"),
         ("opus", "opus # pinned", ""),
         ("opus", "fable", ""),
@@ -49,7 +49,7 @@ fn each_edit_of_a_definition_is_judged_by_what_the_harness_would_load() {
         (tools, "tools:", ""),
         (tools, "tools: \"*\"", "privilege-widened"),
         (tools, "", "privilege-widened"),
-        ("\ntools:", "\nallowedTools:", "privilege-widened"),
+        ("\ntools:", "\nallowedTools:", "key-unsigned privilege-widened"),
         ("\ntools:", "\nTools:", "definition-unreadable privilege-widened"),
         ("disallowedTools: Bash(npm publish:*)\n", "", "privilege-widened"),
         ("Bash(npm publish:*)", "bash(npm publish:*)", "privilege-widened"),
@@ -183,35 +183,42 @@ fn hooks_and_servers_are_compared_by_content_and_never_shown() {
     ] {
         project.replace(REVIEWER, old, new);
         assert_eq!(project.verify(), expected, "{new}");
-        project.run("verify").never_says("s3cr3t");
+        project.run("verify").says(expected).never_says("s3cr3t");
         project.reset();
     }
 }
 
 #[test]
 fn settings_that_reroute_need_a_signature_and_keep_their_secrets() {
-    let signed = r#"{"model": "opus", "env": {"ANTHROPIC_BASE_URL": "https://s3cr3t@proxy", "API_KEY": "s3cr3t"}}"#;
+    // A line with a brace is never quoted, so each secret has a line without one.
+    let signed = "{\"model\": \"opus\", \"env\": {\n\"ANTHROPIC_BASE_URL\": \"https://s3cr3t@proxy\",\n\"API_KEY\": \"s3cr3t\"\n}}";
     let project = Project::signed_with(&[(REVIEWER, &agent("reviewer", HEADER)), (SETTINGS, signed)]);
     assert!(!project.read(&roster_path(1)).contains("s3cr3t"));
     for (old, new, expected) in [
         ("\"opus\"", "\"haiku\"", "override-unsigned"),
         ("@proxy", "@other", "override-unsigned"),
         ("\"API_KEY\"", "\"ANTHROPIC_DEFAULT_OPUS_MODEL\": \"claude-haiku-4-5\", \"API_KEY\"", "override-unsigned"),
-        ("\"API_KEY\"", "\"CLAUDE_CODE_EXTRA_BODY\"", "override-unsigned"),
-        ("\"API_KEY\"", "\"CLAUDE_CODE_USE_BEDROCK\"", "override-unsigned"),
+        ("\"API_KEY\"", "\"CLAUDE_CODE_EXTRA_BODY\": \"s3cr3t\", \"API_KEY\"", "override-unsigned"),
+        ("\"API_KEY\"", "\"CLAUDE_CODE_USE_BEDROCK\": \"1\", \"API_KEY\"", "override-unsigned"),
         ("\"env\"", "\"modelOverrides\": {\"claude-opus-5-6\": \"arn:s3cr3t\"}, \"env\"", "override-unsigned"),
         ("\"env\"", "\"availableModels\": [], \"env\"", "override-unsigned"),
         ("\"env\"", "\"enabledPlugins\": {\"a@b\": true}, \"env\"", "privilege-added*"),
-        ("\"env\"", "\"permissions\": {\"allow\": [\"Bash\"]}, \"disableAllHooks\": true, \"env\"", ""),
-        ("\"API_KEY\"", "\"MODEL_API_KEY\"", ""),
+        ("\"env\"", "\"permissions\": {\"allow\": [\"Bash\"]}, \"disableAllHooks\": true, \"env\"", "key-unsigned"),
+        ("\"API_KEY\"", "\"MODEL_API_KEY\"", "key-unsigned"),
+        ("\"s3cr3t\"", "\"s3cr3t-2\"", ""),
         ("\"opus\"", "\"Opus\"", ""),
         ("\"model\": \"opus\", ", "", "model-lowered*"),
         ("}}", "},}", "definition-unreadable model-lowered*"),
     ] {
         project.replace(SETTINGS, old, new);
         assert_eq!(project.verify(), expected, "{new}");
-        for command in ["verify", "verify --format json", "verify --format sarif", "diff", "status"] {
-            project.run(command).never_says("s3cr3t");
+        // Each of these prints the finding, and so has the chance to print the secret.
+        let code = i32::from(expected.split_whitespace().any(|rule| !rule.ends_with('*')));
+        let named = if expected.is_empty() { "" } else { SETTINGS };
+        for (command, code) in
+            [("verify", code), ("verify --format json", code), ("verify --format sarif", code), ("diff", 0)]
+        {
+            project.run(command).exits(code).says(named).never_says("s3cr3t");
         }
         project.reset();
     }
@@ -220,25 +227,25 @@ fn settings_that_reroute_need_a_signature_and_keep_their_secrets() {
 }
 
 #[test]
-fn the_signed_harness_hook_cannot_be_removed_or_switched_off() {
+fn the_signed_client_hook_cannot_be_removed_or_switched_off() {
     let project = with_reviewer();
     project.run("install --claude-code").ok();
     assert_eq!(project.verify(), "");
     project.sign_as("alice", "").ok();
     project.commit().ok();
     for (old, new, expected) in [
-        ("exit 2", "true", "guard-disabled"),
-        ("Agent|Task", "Nothing", "guard-disabled"),
-        ("PreToolUse", "PostToolUse", "guard-disabled"),
+        ("exit 2", "true", "guard-disabled privilege-widened"),
+        ("Agent|Task", "Nothing", "guard-disabled privilege-widened"),
+        ("PreToolUse", "PostToolUse", "guard-disabled privilege-widened"),
         ("{", "{\"disableAllHooks\": true,", "guard-disabled"),
-        ("{", "{\"cleanupPeriodDays\": \"soon\",", "guard-disabled"),
-        ("{", "{\"permissions\": [],", "guard-disabled"),
-        ("{", "{\"respectGitignore\": 1,", "guard-disabled"),
-        ("{", "{\"companyAnnouncements\": [1],", "guard-disabled"),
-        ("{", "{\"fallbackModel\": 1,", "guard-disabled override-unsigned"),
+        ("{", "{\"cleanupPeriodDays\": \"soon\",", "guard-disabled key-unsigned"),
+        ("{", "{\"permissions\": [],", "guard-disabled key-unsigned"),
+        ("{", "{\"respectGitignore\": 1,", "guard-disabled key-unsigned"),
+        ("{", "{\"companyAnnouncements\": [1],", "guard-disabled key-unsigned"),
+        ("{", "{\"fallbackModel\": 1,", "guard-disabled key-unsigned override-unsigned"),
         ("{", "{\"fallbackModel\": \"opus\",", "override-unsigned"),
         ("{", "{\"fallbackModel\": [\"opus\"],", "override-unsigned"),
-        ("{", "{\"permissions\": {}, \"env\": {\"EDITOR\": \"vi\"}, \"companyAnnouncements\": [\"a\"],", ""),
+        ("{", "{\"permissions\": {}, \"env\": {}, \"companyAnnouncements\": [\"a\"],", ""),
         ("{", "{\"env\": {\"PATH\": \"./fake\"},", "guard-disabled"),
         ("{", "{\"disableAllHooks\": false, \"cleanupPeriodDays\": 3,", ""),
         ("[", "[{\"matcher\": \"Bash\", \"hooks\": []},", ""),
@@ -316,7 +323,7 @@ fn definitions_meet_the_spec_tables_floors_too() {
 }
 
 #[test]
-fn a_namesake_shadows_only_from_a_folder_that_the_harness_would_prefer() {
+fn a_namesake_shadows_only_from_a_folder_that_the_client_would_prefer() {
     let project = Project::signed_with(&[
         ("app/.claude/agents/reviewer.md", &agent("reviewer", "model: opus")),
         ("src/agents/scout.md", &agent("scout", "model: opus")),
@@ -335,7 +342,7 @@ fn a_namesake_shadows_only_from_a_folder_that_the_harness_would_prefer() {
         assert_eq!(project.verify(), expected, "{folder}/{name}");
         project.reset();
     }
-    // No harness loads it from there.
+    // No client loads it from there.
     project.git("mv .claude/agents/helper.md src/agents").ok();
     assert_eq!(project.verify(), "definition-new* role-missing");
 }

@@ -43,9 +43,43 @@ fn two_writers_at_once_give_what_one_would() {
         let after = files(&project);
         for _ in 0..5 {
             project.reset();
-            project.sh(&format!("agentguard {command} & agentguard {command} & wait"));
+            let both =
+                format!("set +e; agentguard {command} & agentguard {command}; one=$?; wait $!; echo codes $one $?");
+            let codes = project.sh(&both).ok().stdout.lines().last().unwrap().to_owned();
+            // The second `init` finds a chain, and `--fix` has no lock: it may find a file changed under it.
+            let expected: &[&str] = match command.split(' ').next() {
+                Some("init") => &["codes 0 2", "codes 2 0"],
+                Some("check-agents") => &["codes 0 0", "codes 0 2", "codes 2 0"],
+                _ => &["codes 0 0"],
+            };
+            assert!(expected.contains(&codes.as_str()), "{command}: {codes}");
             assert_eq!(files(&project), after, "{command}");
         }
+    }
+}
+
+/// Two writers seldom meet by chance, so this one meets a lock that is held.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_writer_waits_for_the_lock_before_it_writes() {
+    for (project, command) in writers().into_iter().take(4) {
+        let before = files(&project);
+        let lock = std::fs::File::create(project.dir.join(".git/agentguard.lock")).unwrap();
+        lock.lock().unwrap();
+        let mut writer =
+            project.command(BINARY).args(command.split(' ')).stdout(std::process::Stdio::null()).spawn().unwrap();
+        let waiting = format!(" {} ", writer.id());
+        while !std::fs::read_to_string("/proc/locks")
+            .unwrap()
+            .lines()
+            .any(|line| line.contains("->") && line.contains(&waiting))
+        {
+            assert!(writer.try_wait().unwrap().is_none(), "{command} did not wait");
+            std::thread::yield_now();
+        }
+        assert_eq!(files(&project), before, "{command}");
+        drop(lock);
+        assert!(writer.wait().unwrap().success() && files(&project) != before, "{command}");
     }
 }
 

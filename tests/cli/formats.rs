@@ -9,12 +9,11 @@ fn fits(schema: &str, value: &Value) -> bool {
     jsonschema::validator_for(&schema).unwrap().is_valid(value)
 }
 
-/// A repository as format version 1 stored it.
-fn stored_repository() -> Project {
+/// A repository as a format version stored it.
+fn stored_repository(version: u32) -> Project {
     let project = Project::empty();
-    project
-        .exec("cp", &["-R", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-v1/repository/."), "."], b"")
-        .ok();
+    let folder = format!("{}/tests/fixtures/format-v{version}/repository/.", env!("CARGO_MANIFEST_DIR"));
+    project.exec("cp", &["-R", &folder, "."], b"").ok();
     project
 }
 
@@ -43,11 +42,12 @@ fn a_packet_fits_its_schema_exactly_when_verify_accepts_its_shape() {
 
 #[test]
 fn rosters_policies_and_reports_fit_their_schemas() {
-    let project = stored_repository();
-    let mut roster = project.roster(2);
-    assert!(fits("signed-roster", &roster) && fits("policy", &roster["policy"]));
-    roster["policy"]["treshold"] = 1.into();
-    assert!(!fits("signed-roster", &roster) && !fits("policy", &roster["policy"]));
+    let project = stored_repository(1);
+    for mut roster in [project.roster(2), stored_repository(2).roster(3)] {
+        assert!(fits("signed-roster", &roster) && fits("policy", &roster["policy"]));
+        roster["policy"]["treshold"] = 1.into();
+        assert!(!fits("signed-roster", &roster) && !fits("policy", &roster["policy"]));
+    }
     project.replace("AGENTS.md", OPUS, SONNET);
     for command in ["verify", "verify --rev nothing", "status", "log", "check-agents --profile house", "hash"] {
         assert!(fits("report", &project.run(&format!("{command} --format json")).json()), "{command}");
@@ -75,7 +75,7 @@ fn a_definition_fits_its_schema_exactly_when_the_linter_accepts_its_fields() {
 
 #[test]
 fn format_version_1_opens_whole() {
-    let project = stored_repository();
+    let project = stored_repository(1);
     let report = project.run("verify --format json");
     assert_eq!(
         (report.rules().as_str(), &report.json()["checked"]),
@@ -91,6 +91,20 @@ fn format_version_1_opens_whole() {
     project.write("../oc/.c.json.agentguard-state.json", &state);
     project.write("../oc/c.json", r#"{"agents": {"entries": {"cn_gone": {}}}}"#);
     project.run("openclaw sync --dir . --config ../oc/c.json").ok().says("remove cn_gone");
+}
+
+/// Its chain starts in format 1, and was upgraded under a threshold of two.
+#[test]
+fn format_version_2_opens_whole() {
+    let project = stored_repository(2);
+    let report = project.run("verify --format json");
+    assert_eq!(
+        (report.rules().as_str(), &report.json()["checked"]),
+        ("definition-unreadable*", &json!({ "roles": 2, "packets": 3, "definitions": 9 }))
+    );
+    project.sign_as("alice", "").ok().says("nothing to sign");
+    project.replace(".claude/settings.json", "vi", "./x.sh");
+    project.run("verify").blocked_by("key-unsigned");
 }
 
 #[test]

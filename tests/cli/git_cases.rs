@@ -85,7 +85,7 @@ fn grafts_do_not_change_the_merge_base() {
     project.remove(".agentguard");
     project.commit_unchecked();
     project.write(".git/info/grafts", &format!("{}\n", project.id_of("HEAD")));
-    project.git("replace --graft HEAD");
+    project.git("replace --graft HEAD").ok();
     project.run("verify").blocked_by("trust-broken");
 }
 

@@ -86,7 +86,7 @@ fn husky_scripts_gain_the_check_and_keep_their_input() {
     let project = project.with_roster();
     project.add_server(false);
     assert!(project.has("../linted") && project.read("../pushed").starts_with("refs/heads/main "));
-    project.run("status").never_says("does not run");
+    project.run("status").ok().says("pre-commit").never_says("does not run");
     project.downgrade_consistently();
     project.commit().blocked_by("model-downgrade");
     project.commit_unchecked();

@@ -13,7 +13,7 @@ fn assert_cannot_land(project: &Project, rule: &str) {
 }
 
 fn weaken(roster: &mut serde_json::Value) {
-    roster["roles"]["security-engineer"] = serde_json::json!({ "model": SONNET, "effort": "max" });
+    *fact(roster, "security-engineer", "model") = serde_json::json!({ "model": { "name": SONNET } });
 }
 
 #[test]

@@ -134,6 +134,6 @@ fn gitlab_is_told_where_its_hook_goes() {
     server.write_script(HOOK, "exec agentguard hook pre-receive");
     server.run("status").says("does not run");
     server.write_script("custom_hooks/pre-receive.d/agentguard", "exec agentguard hook pre-receive");
-    server.run("status").never_says("does not run");
+    server.run("status").ok().says("pre-receive").never_says("does not run");
     server.run("install").ok().says("already installed");
 }

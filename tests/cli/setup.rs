@@ -56,8 +56,8 @@ fn init_keeps_an_existing_policy_and_spec() {
     );
     assert!(project.read("docs/floors.md").starts_with("Our design.\n\n## Model floors"));
     assert_eq!(
-        project.roster(1)["roles"]["prüfer"],
-        serde_json::json!({ "model": "opus", "resolved": "claude-opus-5.6" })
+        fact(&mut project.roster(1), "prüfer", "model")["model"],
+        serde_json::json!({ "name": "opus", "resolved": "claude-opus-5.6" })
     );
     assert!(!project.has(".githooks"));
 }

@@ -62,7 +62,7 @@ fn a_fallbacks_own_effort_is_signed_and_then_held() {
     assert_eq!(project.rules("rehash"), "effort-downgrade");
     project.run("diff").ok().says("medium → low");
     project.sign_as("alice", "").exits(1).says("--allow-weaker");
-    project.approve().ok().says("engineer-fallback-claude-haiku-4-5");
+    project.approve().ok().says("effort on the fallback");
     assert_eq!(project.rules("rehash"), "");
     project.commit().ok();
 

@@ -20,25 +20,53 @@ fn check(path: &str, cases: &[(&str, &str, &str)]) {
     }
 }
 
+/// Claude Code ignores the brackets in an agent's list today, but another version may honour them. So
+/// each pair is held in both directions, and the finding must name the very entry that was gained.
 #[test]
-fn claude_code_patterns() {
+fn a_pattern_covers_only_what_it_certainly_matches() {
+    let pairs = [
+        ("Edit(docs/*)", "Edit(docs/a.md)", true),
+        ("Edit(docs/*)", "Edit(docs/deep/a.md)", false),
+        ("Edit(docs/**)", "Edit(docs/*)", true),
+        ("Edit(docs/**)", "Edit(docs/deep/a.md)", true),
+        ("Edit(docs/**)", "Edit(docs/../src/**)", false),
+        ("Bash(cat *)", "Bash(cat a/b/c)", true),
+        ("Bash(git * push * push)", "Bash(git -v push a push)", true),
+        ("Bash(git * push * push)", "Bash(git -v push push)", false),
+        ("Agent(a, b)", "Agent(b)", true),
+        ("Bash(echo a, rm *)", "Bash(rm *)", false),
+        ("mcp__db", "mcp__db__query", true),
+        ("mcp__db", "mcp__dbadmin", false),
+        ("mcp__db__query", "mcp__db__query__all", false),
+    ];
+    let project = Project::empty();
+    let write = |swapped: bool| {
+        for (index, (wide, narrow, _)) in pairs.iter().enumerate() {
+            let [down, up] = if swapped { [narrow, wide] } else { [wide, narrow] };
+            for (name, tools) in [(format!("down{index}"), down), (format!("up{index}"), up)] {
+                project.write(&format!(".claude/agents/{name}.md"), &agent(&name, &format!("tools: {tools}")));
+            }
+        }
+    };
+    write(false);
+    project.init("--no-hooks").ok();
+    write(true);
+    let report = project.run("verify --format json").json();
+    let gained = |name: String| -> Vec<&str> {
+        let findings = report["findings"].as_array().unwrap().iter();
+        findings.filter(|finding| finding["role"] == name).map(|finding| finding["found"].as_str().unwrap()).collect()
+    };
+    for (index, (wide, narrow, covers)) in pairs.into_iter().enumerate() {
+        assert_eq!(gained(format!("down{index}")), if covers { vec![] } else { vec![narrow] }, "{wide} to {narrow}");
+        assert_eq!(gained(format!("up{index}")), [wide], "{narrow} to {wide}");
+    }
+}
+
+#[test]
+fn claude_code_lists() {
     check(
         ".claude/agents/NAME.md",
         &[
-            ("tools: Edit(docs/*)", "tools: Edit(docs/a.md)", ""),
-            ("tools: Edit(docs/*)", "tools: Edit(docs/deep/a.md)", WIDER),
-            ("tools: Edit(docs/*)", "tools: Edit(docs/**)", WIDER),
-            ("tools: Edit(docs/**)", "tools: Edit(docs/deep/a.md)", ""),
-            ("tools: Edit(docs/**)", "tools: Edit(docs/../src/**)", WIDER),
-            ("tools: Edit(../docs/**), Grep", "tools: Edit(../docs/**)", ""),
-            ("tools: Bash(cat *)", "tools: Bash(cat a/b/c)", ""),
-            ("tools: Bash(git * push * push)", "tools: Bash(git -v push a push)", ""),
-            ("tools: Bash(git * push * push)", "tools: Bash(git -v push push)", WIDER),
-            ("tools: Agent(a, b)", "tools: Agent(b)", ""),
-            ("tools: Bash(echo a, rm *)", "tools: Bash(rm *)", WIDER),
-            ("tools: mcp__db", "tools: mcp__db__query", ""),
-            ("tools: mcp__db", "tools: mcp__dbadmin", WIDER),
-            ("tools: mcp__db__query", "tools: mcp__db__query__all", WIDER),
             ("tools: Edit", "tools: MultiEdit", ""),
             ("tools: Read", "tools: Read, Glob, Write", "privilege-added* privilege-widened"),
             ("disallowedTools: Edit", "disallowedTools: MultiEdit", WIDER),

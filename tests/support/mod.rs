@@ -156,6 +156,21 @@ impl Project {
         project
     }
 
+    /// The same, in a chain of two rosters that starts as the first release would have stored it.
+    pub fn in_format_1(files: &[(&str, &str)]) -> Self {
+        let project = Self::empty();
+        files.iter().for_each(|(path, text)| project.write(path, text));
+        project.init("").ok();
+        let mut first = project.roster(1);
+        first.as_object_mut().unwrap().retain(|key, _| !["coverage", "subjects"].contains(&key.as_str()));
+        first["version"] = 1.into();
+        project.write(&roster_path(1), &first.to_string());
+        project.write(&project.signature_path(1, "alice"), &project.signature("alice", "agentguard-roster-v1", 1));
+        project.approve().ok();
+        project.commit().ok();
+        project
+    }
+
     pub fn home(&self) -> PathBuf {
         self.home.path().canonicalize().unwrap()
     }
@@ -468,6 +483,13 @@ impl Project {
 
 pub fn roster_path(serial: u32) -> String {
     format!(".agentguard/rosters/{serial:04}.json")
+}
+
+/// The value of a subject's first fact of a topic, in a roster of format 2.
+pub fn fact<'a>(roster: &'a mut Value, name: &str, topic: &str) -> &'a mut Value {
+    let subject = roster["subjects"].as_array_mut().unwrap().iter_mut().find(|subject| subject["name"] == name);
+    let mut facts = subject.unwrap()["facts"].as_array_mut().unwrap().iter_mut();
+    &mut facts.find(|fact| fact["key"][0] == topic).unwrap()["value"]
 }
 
 pub fn sha256(bytes: &[u8]) -> String {

@@ -10,7 +10,8 @@ use snapshot::{Snapshot, assumed_policy, policy_in};
 
 use crate::compare::{Change, Effect};
 use crate::error::Result;
-use crate::harness::Claim;
+use crate::facts::Kind;
+use crate::report::Partial;
 use crate::source::{Commit, ObjectId, Repo, Source, fold};
 use crate::trust::Policy;
 
@@ -24,9 +25,11 @@ pub(crate) fn weakenings(
     repo: &Repo,
     tip: ObjectId,
     mut progress: impl FnMut(usize, usize),
-) -> Result<(Vec<Weakening>, usize)> {
+) -> Result<Partial<(Vec<Weakening>, usize)>> {
     let source = Source::commit(repo, tip)?;
-    let policy = Policy { pin: Default::default(), ..policy_in(&source)?.map_or_else(|| assumed_policy(&source), Ok)? };
+    let mut problems = Vec::new();
+    let own = policy_in(&source)?.report_to(&mut problems);
+    let policy = Policy { pin: Default::default(), ..own.map_or_else(|| assumed_policy(&source), Ok)? };
     let commits = parents_first(repo, tip)?;
     let mut children_left: HashMap<ObjectId, usize> = HashMap::new();
     commits
@@ -51,8 +54,13 @@ pub(crate) fn weakenings(
             }
         }
         let is_unchanged = unchanged.is_some();
-        let snapshot =
-            unchanged.map_or_else(|| Snapshot::read(&Source::commit(repo, commit.id)?, &policy).map(Rc::new), Ok)?;
+        let snapshot = match unchanged {
+            Some(snapshot) => snapshot,
+            None => Rc::new(Snapshot::read(&Source::commit(repo, commit.id)?, &policy)?.report_to(&mut problems)),
+        };
+        // A file that stays unreadable through many commits is named once.
+        problems.sort_by(|a, b| a.path.cmp(&b.path));
+        problems.dedup_by(|a, b| a.path == b.path);
         let changes = if is_unchanged { Vec::new() } else { own_weakenings(&snapshot, &parents) };
         for parent in &commit.parents {
             if children_left.get_mut(parent).map(|left| {
@@ -68,7 +76,7 @@ pub(crate) fn weakenings(
     }
     found.reverse();
     found.sort_by_key(|weakening| std::cmp::Reverse(weakening.commit.time));
-    Ok((found, total))
+    Ok(Partial::new((found, total), problems))
 }
 
 /// A merge answers only for what none of its parents had.
@@ -77,29 +85,21 @@ fn own_weakenings(snapshot: &Snapshot, parents: &[(ObjectId, Rc<Snapshot>)]) -> 
         let mut changes = snapshot.changes_since(parent);
         // What was never an agent, or is only now becoming one, has not been weakened.
         let was_agent = |change: &Change| {
-            parent
-                .terms
-                .agents
-                .definitions
-                .iter()
-                .any(|old| old.path == change.path || Some(old.label()) == change.role)
+            let mut old =
+                parent.terms.subjects.all.iter().filter(|old| matches!(old.kind, Kind::Agent | Kind::Project));
+            old.any(|old| old.path == change.path || Some(old.label()) == change.role)
         };
-        let is_table_or_setting = |change: &Change| {
-            names_table(&parent.terms.policy, &change.path)
-                || snapshot
-                    .terms
-                    .agents
-                    .settings
-                    .iter()
-                    .chain(&parent.terms.agents.settings)
-                    .any(|setting| setting.path == change.path)
-        };
-        changes.retain(|change| change.effect == Effect::Weaker && (was_agent(change) || is_table_or_setting(change)));
+        let is_role_or_setting = |change: &Change| matches!(change.kind, Some(Kind::Role | Kind::Project));
+        changes.retain(|change| change.effect == Effect::Weaker && (is_role_or_setting(change) || was_agent(change)));
         changes
     });
     let mut changes = against.next().unwrap_or_default();
-    against.for_each(|others| changes.retain(|change| others.iter().any(|other| other.is_same_as(change))));
+    against.for_each(|others| changes.retain(|change| others.iter().any(|other| ends_alike(other, change))));
     changes
+}
+
+fn ends_alike(a: &Change, b: &Change) -> bool {
+    (&a.role, &a.path, &a.key, a.words().to) == (&b.role, &b.path, &b.key, b.words().to)
 }
 
 fn names_table(policy: &Policy, path: &str) -> bool {
@@ -119,7 +119,7 @@ fn could_be_guarded(path: &str, policy: &Policy) -> bool {
     let could_be_link =
         !name.trim_start_matches('.').contains('.') && (name.starts_with('.') || name.contains("agent"));
     names_table(policy, path)
-        || Claim::of(&folded).is_some()
+        || crate::clients::claim(&folded).is_some()
         || could_be_link
         || (name.ends_with(".md") && (folded.contains("agents/") || under_glob()))
 }

@@ -2,26 +2,29 @@
 
 use std::collections::HashSet;
 
-use crate::compare::{Change, Comparison};
+use crate::compare::{Change, Comparison, Effect, What};
 use crate::error::Result;
+use crate::facts::Coverage;
+use crate::report::{Finding, Partial, Rule};
 use crate::roles::Table;
 use crate::scan::survey::Survey;
 use crate::scan::{self, Scan};
-use crate::source::{ObjectId, Source};
+use crate::source::{File, ObjectId, Source};
+use crate::text::Text;
 use crate::trust::{Policy, Roster};
 
 /// What one tree says, whether or not it was signed.
 pub(super) struct Snapshot {
     pub terms: Roster,
-    /// The working roster, where it is not also the table of floors.
-    roster: Option<Table>,
+    /// The working table, where it is not also the table of floors.
+    working: Option<Table>,
     /// The blobs of the files that were read.
     pub blobs: HashSet<ObjectId>,
 }
 
 /// The policy that the tree itself holds, signed or not.
-pub(super) fn policy_in(source: &Source<'_>) -> Result<Option<Policy>> {
-    Ok(scan::read_policy(source, &mut Vec::new())?.map(|file| file.policy))
+pub(super) fn policy_in(source: &Source<'_>) -> Result<Partial<Option<Policy>>> {
+    Ok(scan::read_policy(source)?.map(|file| file.map(|file| file.policy)))
 }
 
 /// A policy for a tree that has none, wide enough for what its past may have held.
@@ -30,9 +33,9 @@ pub(super) fn assumed_policy(source: &Source<'_>) -> Result<Policy> {
     let (survey, mut policy) = (Survey::of(source, &blank)?, Policy::default());
     let tables = survey.tables()?;
     // Nobody can be asked here, so the shallowest of several tables is taken.
-    let roster = tables.rosters(None).first().copied();
-    policy.working_table = Some(roster.map_or("AGENTS.md", |table| &table.path).to_owned());
-    policy.tables.roster.role = roster.and_then(|table| table.role_column.clone());
+    let working = tables.working_tables(None).first().copied();
+    policy.working_table = Some(working.map_or("AGENTS.md", |table| &table.path).to_owned());
+    policy.tables.roster.role = working.and_then(|table| table.role_column.clone());
     let spec = tables.specs(policy.working_table.as_ref()).first().copied();
     policy.spec = Some(spec.map_or("SPEC.md", |table| &table.path).to_owned());
     policy.tables.spec.role = spec.and_then(|table| table.role_column.clone());
@@ -42,43 +45,54 @@ pub(super) fn assumed_policy(source: &Source<'_>) -> Result<Policy> {
 }
 
 impl Snapshot {
-    pub fn read(source: &Source<'_>, policy: &Policy) -> Result<Self> {
-        let facts = Scan::read(source, policy, None, &mut Vec::new())?;
-        let spec = policy.spec.as_deref().map(|path| source.file(path, &mut Vec::new())).transpose()?.flatten();
-        let files = facts
-            .agent_files
-            .iter()
-            .map(|found| &found.file)
-            .chain(facts.roster.as_ref().map(|roster| &roster.file))
-            .chain(&spec);
-        let mut terms = facts.draft(policy);
-        // The roster's own rows show the roles' efforts.
-        terms.roster_efforts.retain(|name, _| !terms.roles.contains_key(name));
-        Ok(Self {
-            terms,
-            roster: facts.roster_table().filter(|_| policy.spec.is_some()).cloned(),
-            blobs: files.filter_map(|file| file.blob()).collect(),
-        })
+    /// The problems are what could not be read.
+    pub fn read(source: &Source<'_>, policy: &Policy) -> Result<Partial<Self>> {
+        let mut problems = Vec::new();
+        let scan = Scan::read(source, policy, Coverage::NEWEST, None)?.report_to(&mut problems);
+        let mut files: Vec<File> = scan.agent_files.iter().map(|found| found.file.clone()).collect();
+        for path in [&policy.spec, &policy.working_table].into_iter().flatten() {
+            let loaded = source.load(path)?.report_to(&mut problems);
+            let shown = loaded.as_ref().map_or(path, |(file, _)| &file.path);
+            // A file that is not there, or holds no table, was understood: it has no roles.
+            let has_no_roles = !scan.tables().any(|table| table.path == *shown)
+                && loaded.as_ref().is_none_or(|(_, bytes)| Text::decode(bytes).is_ok());
+            if has_no_roles {
+                problems.retain(|problem: &Finding| {
+                    problem.rule != Rule::TableUnreadable || problem.path.as_ref() != Some(shown)
+                });
+            }
+            files.extend(loaded.map(|(file, _)| file));
+        }
+        let mut terms = scan.draft(None);
+        // The working table's own rows show its efforts.
+        terms.subjects.all.iter_mut().for_each(|subject| drop(subject.facts.remove(&crate::trust::TABLE_EFFORT)));
+        let working = scan.working_table().filter(|_| policy.spec.is_some()).cloned();
+        Ok(Partial::new(Self { terms, working, blobs: files.iter().filter_map(File::blob).collect() }, problems))
     }
 
     pub fn changes_since(&self, old: &Self) -> Vec<Change> {
         let mut comparison = Comparison::of_rosters(&old.terms, &self.terms);
-        if let Some(table) = self.roster.as_ref().or(old.roster.as_ref()) {
-            let [before, after] = [old, self]
-                .map(|snapshot| snapshot.roster.as_ref().map(|table| table.roles.clone()).unwrap_or_default());
+        if let Some(table) = self.working.as_ref().or(old.working.as_ref()) {
+            let [before, after] =
+                [old, self].map(|snapshot| snapshot.working.as_ref().map(Table::subjects).unwrap_or_default());
             comparison.roles(&before, &after, &table.path, table.header);
         }
-        comparison.finish()
+        let mut changes = comparison.finish();
+        changes.retain(|change| !change.is_cosmetic());
+        changes
     }
 }
 
-pub(crate) fn changes_between(old: &Source<'_>, new: &Source<'_>) -> Result<Vec<Change>> {
+/// The problems are the files, on either side, in which a change could have gone unseen.
+pub(crate) fn changes_between(old: &Source<'_>, new: &Source<'_>) -> Result<Partial<Vec<Change>>> {
+    let mut problems = Vec::new();
     // A side with no policy of its own is read by the other's, so that only real changes show.
-    let (old_policy, new_policy) = (policy_in(old)?, policy_in(new)?);
+    let (old_policy, new_policy) = (policy_in(old)?.report_to(&mut problems), policy_in(new)?.report_to(&mut problems));
     let shared = old_policy.clone().or(new_policy.clone()).map_or_else(|| assumed_policy(old), Ok)?;
-    let loses_policy = old_policy.is_some() && new_policy.is_none();
-    let mut changes =
-        Snapshot::read(new, new_policy.as_ref().unwrap_or(&shared))?.changes_since(&Snapshot::read(old, &shared)?);
-    changes.splice(..0, loses_policy.then(Change::lost_policy));
-    Ok(changes)
+    let after = Snapshot::read(new, new_policy.as_ref().unwrap_or(&shared))?.report_to(&mut problems);
+    let mut changes = after.changes_since(&Snapshot::read(old, &shared)?.report_to(&mut problems));
+    if old_policy.is_some() && new_policy.is_none() {
+        changes.insert(0, Change::of_policy(What::PolicyLost, Effect::Weaker));
+    }
+    Ok(Partial::new(changes, problems))
 }

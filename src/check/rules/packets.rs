@@ -49,8 +49,8 @@ impl Tasks {
 }
 
 impl<'a> PacketRules<'a> {
-    pub fn new(roster: &'a WorkingTable, record: &'a HashRecord, signed: &'a Link, history: &'a [Link]) -> Self {
-        Self { signed, history, working: roster.table.as_ref().map(|table| &table.roles), hash: roster.hash, record }
+    pub fn new(working: &'a WorkingTable, record: &'a HashRecord, signed: &'a Link, history: &'a [Link]) -> Self {
+        Self { signed, history, working: working.table.as_ref().map(|table| &table.roles), hash: working.hash, record }
     }
 
     pub fn check_all(&self, files: &[PacketFile<'_>]) -> Vec<Finding> {

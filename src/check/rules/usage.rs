@@ -1,7 +1,5 @@
 //! One use of a role, by a packet or at run time, against the working roster and the floor.
 
-use std::cmp::Ordering;
-
 use crate::facts::RoleId;
 use crate::facts::model::{Assignment, Effort, Model, Verdict};
 use crate::report::{Finding, Rule};
@@ -48,8 +46,8 @@ impl Usage<'_> {
 
     /// With no `working` roster to go by, the floors stand in for it.
     pub fn check_in(&self, working: Option<&Roles>, signed: &Link) -> Vec<Finding> {
-        match self.role.find_in(&signed.roster.roles) {
-            None => vec![self.unknown_role(signed.roster.roles.keys())],
+        match self.role.find_in(&signed.floors) {
+            None => vec![self.unknown_role(signed.floors.keys())],
             Some((role, floor)) => self.check(
                 Allowance { working: working.and_then(|roles| roles.get(role)).unwrap_or(floor), floor },
                 signed,
@@ -68,32 +66,38 @@ impl Usage<'_> {
         Allowance { working, floor }: Allowance<'_>,
         signed: &Link,
     ) -> Option<Finding> {
+        let (working, floor) = (&working.models, &floor.models);
         let ladders = &signed.roster.policy.ladders;
         let role = &self.role.value;
         let to_floor = floor.judge(model, ladders);
         let to_working = match working.judge(model, ladders) {
             // An alias leaves the version open, so only the floor limits it.
-            _ if working.model.is_alias() && working.model.shares_tier_with(model) => Verdict::Same,
+            _ if working.primary.is_alias() && working.primary.shares_tier_with(model) => Verdict::Same,
             verdict => verdict,
         };
         let is_fallback = floor.lists_fallback(model) || (working.lists_fallback(model) && to_floor.passes());
-        let (verdict, required, source) = match to_floor.passes() {
-            true => (to_working, working, "the working roster".to_owned()),
-            false => (to_floor, floor, format!("{},", signed.credit())),
+        let (verdict, required, source) = if to_floor.passes() {
+            (to_working, working, "the working roster".to_owned())
+        } else {
+            (to_floor, floor, format!("{},", signed.credit()))
         };
-        let (rule, what) = match verdict {
-            _ if is_fallback && !verdict.passes() => (Rule::ModelFallback, "is a fallback of"),
-            Verdict::Same | Verdict::Level => return None,
-            Verdict::Stronger => (Rule::ModelAboveRoster, "is stronger than the roster gives"),
-            Verdict::Floating => (Rule::ModelFloating, "is an alias, which leaves open the version for"),
-            Verdict::Downgrade => (Rule::ModelDowngrade, "is too weak for"),
-            Verdict::Unranked => (Rule::ModelUnranked, "cannot be ranked against the model of"),
-            Verdict::Unpinned => (Rule::ModelUnpinned, "pins no model for"),
+        let rule = match verdict {
+            _ if is_fallback && !verdict.passes() => Rule::ModelFallback,
+            Verdict::Stronger => Rule::ModelAboveRoster,
+            _ => verdict.rule()?,
         };
-        let advised = if floor.judge(&working.model, ladders).passes() { working } else { floor };
+        let what = match rule {
+            Rule::ModelFallback => "is a fallback of",
+            Rule::ModelAboveRoster => "is stronger than the roster gives",
+            Rule::ModelFloating => "is an alias, which leaves open the version for",
+            Rule::ModelUnranked => "cannot be ranked against the model of",
+            Rule::ModelUnpinned => "pins no model for",
+            _ => "is too weak for",
+        };
+        let advised = if floor.judge(&working.primary, ladders).passes() { working } else { floor };
         let finding = self
             .finding(rule, format!("{} {what} {role}", model.value), model.at)
-            .values(required.model_label(), &model.value);
+            .values(required.label(), &model.value);
         Some(
             finding
                 .label(format!("{source} requires {}", required.requirement()))
@@ -103,7 +107,7 @@ impl Usage<'_> {
 
     fn check_effort(&self, effort: &Located<Effort>, Allowance { working, floor }: Allowance<'_>) -> Option<Finding> {
         let mut required = [working, floor].into_iter().filter_map(|assignment| assignment.effort.as_deref());
-        let unmet = required.find(|required| effort.value.partial_cmp(required).is_none_or(Ordering::is_lt))?;
+        let unmet = required.find(|required| !effort.meets(required))?;
         let message = format!("effort {} does not meet the {unmet} of {}", effort.value, self.role.value);
         Some(
             self.finding(Rule::EffortDowngrade, message, effort.at)
@@ -114,9 +118,9 @@ impl Usage<'_> {
 
     /// Whether some signed roster allowed this role and model.
     pub fn was_allowed_by(&self, link: &Link) -> bool {
-        self.role.find_in(&link.roster.roles).is_some_and(|(_, floor)| {
+        self.role.find_in(&link.floors).is_some_and(|(_, floor)| {
             self.model.is_none_or(|model| {
-                floor.lists_fallback(model) || floor.judge(model, &link.roster.policy.ladders).passes()
+                floor.models.lists_fallback(model) || floor.models.judge(model, &link.roster.policy.ladders).passes()
             })
         })
     }

@@ -1,19 +1,16 @@
 //! Which models really answered for each role, against the floor in force at the time.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use super::floors::Floors;
-use super::transcript::{self, Reply, Row};
 use crate::check::rules::usage::Usage;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::facts::Client;
 use crate::facts::RoleId;
 use crate::facts::model::{Effort, Model};
-use crate::harness::Harness;
 use crate::report::{Finding, Rule};
-use crate::source::{Globs, Source};
 use crate::text::{Located, Spot, counted};
 use crate::trust::Link;
 
@@ -21,6 +18,22 @@ use crate::trust::Link;
 const MAX_GROUPS: usize = 20_000;
 const MAX_NAME_CHARS: usize = 200;
 const MAIN_AGENT: &str = "(main)";
+
+pub(crate) struct Reply {
+    /// Absent for the main agent, or where nothing says.
+    pub role: Option<String>,
+    pub is_subagent: bool,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub time: Option<jiff::Timestamp>,
+}
+
+pub(crate) enum Row {
+    Reply(Reply),
+    Unreadable,
+    /// The last line, still being written or cut off by a crash.
+    CutOff,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -59,6 +72,8 @@ struct Seen {
 pub(crate) struct Audit<'a> {
     /// The complete rosters, oldest first.
     rosters: &'a [Link],
+    /// The client whose transcripts these are.
+    client: &'static Client,
     groups: BTreeMap<Group, Seen>,
     pub findings: Vec<Finding>,
     pub notes: Vec<String>,
@@ -70,39 +85,9 @@ fn unverified(path: &str, line: u32, message: String) -> Finding {
         .help("treat these replies as unchecked")
 }
 
-/// The transcripts at or under each path, and the meta files that have none.
-pub(crate) fn find_transcripts(paths: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
-    let mut files = std::collections::BTreeSet::new();
-    for path in paths {
-        let path = path.canonicalize().map_err(|cause| Error::io("read", path, cause))?;
-        // A session's subagents are in the folder that has its name.
-        let folder = if path.is_dir() { path.clone() } else { path.with_extension("").join("subagents") };
-        if folder.is_dir() {
-            let found = Source::folder_with_links(&folder)
-                .find(&Globs::new(["**/*.jsonl", "**/*.meta.json"])?, &mut Vec::new())?;
-            files.extend(found.into_iter().map(|file| folder.join(file.path)));
-        }
-        if !path.is_dir() {
-            files.insert(
-                Some(path.clone())
-                    .filter(|path| path.is_file())
-                    .ok_or_else(|| Error::io("read", &path, "it is not a regular file"))?,
-            );
-        }
-    }
-    let transcript_of =
-        |meta: &Path| meta.to_str()?.strip_suffix(".meta.json").map(|stem| PathBuf::from(format!("{stem}.jsonl")));
-    let (metas, mut transcripts): (Vec<_>, Vec<_>) =
-        files.iter().cloned().partition(|file| transcript_of(file).is_some());
-    transcripts.extend(
-        metas.iter().filter_map(|meta| transcript_of(meta)).filter(|file| file.is_file() && !files.contains(file)),
-    );
-    Ok((transcripts, metas.into_iter().filter(|meta| transcript_of(meta).is_none_or(|file| !file.is_file())).collect()))
-}
-
 impl<'a> Audit<'a> {
-    pub fn new(rosters: &'a [Link]) -> Self {
-        Self { rosters, groups: BTreeMap::new(), findings: Vec::new(), notes: Vec::new() }
+    pub fn new(rosters: &'a [Link], client: &'static Client) -> Self {
+        Self { rosters, client, groups: BTreeMap::new(), findings: Vec::new(), notes: Vec::new() }
     }
 
     pub fn add_orphan(&mut self, meta: &str) {
@@ -113,9 +98,14 @@ impl<'a> Audit<'a> {
         ));
     }
 
-    pub fn add_transcript(&mut self, file: &Path, shown: &str) -> Result<()> {
+    /// `read` gives each row of the transcript at `shown`, with its line.
+    pub fn add_transcript(
+        &mut self,
+        shown: &str,
+        read: impl FnOnce(&mut dyn FnMut(u32, Row)) -> Result<()>,
+    ) -> Result<()> {
         let (mut unreadable, mut first_unreadable) = (0, 0);
-        transcript::read(file, |line, row| match row {
+        read(&mut |line, row| match row {
             Row::Reply(reply) if self.groups.len() < MAX_GROUPS => self.add_reply(reply, shown, line),
             Row::CutOff => self.notes.push(format!("{shown}:{line} is cut off, and was left out")),
             Row::Reply(_) | Row::Unreadable => {
@@ -189,8 +179,7 @@ impl<'a> Audit<'a> {
         };
         let at = Spot { line: seen.line, ..Spot::START };
         let role = Located::new(RoleId::loosely(name), at);
-        let floors_in =
-            |link| Some(Floors::of(link, &role, Some(Harness::ClaudeCode))).filter(|floors| !floors.is_empty());
+        let floors_in = |link| Some(Floors::of(link, &role, Some(self.client))).filter(|floors| !floors.is_empty());
         if !self.rosters.iter().any(|link| floors_in(link).is_some()) {
             return Ok(None);
         }

@@ -5,31 +5,33 @@ use crate::check::rules;
 use crate::check::rules::packets::PacketRules;
 use crate::check::rules::usage::{Allowance, Usage};
 use crate::check::{Baseline, Check};
+use crate::clients::READERS;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::facts::RoleId;
+use crate::facts::Subject;
 use crate::facts::model::{Assignment, Effort, Model};
-use crate::harness::{Agents, Claim, Definition, Found};
+use crate::readers::{Claim, Found, read_one};
 use crate::report::{Finding, Report, Rule, Severity};
 use crate::roles::HashRecord;
 use crate::roles::packet::{self, Hash, Kind, Packet};
 use crate::scan::queue::State;
 use crate::scan::{self, WorkingTable};
 use crate::source::{Repo, Source};
-use crate::text::{Located, Spot};
+use crate::text::Located;
 use crate::trust::{Chain, Link};
 
 pub(crate) struct Gate<'r> {
-    /// The disk as a harness sees it, whatever git ignores.
+    /// The disk as a client sees it, whatever git ignores.
     pub source: Source<'r>,
-    pub chain: Chain,
+    pub chain: Option<Chain>,
     /// What is wrong with the chain.
     pub trust: Vec<Finding>,
 }
 
 /// The working roster and its record, and what is wrong with them.
 pub(crate) struct Working {
-    roster: Option<WorkingTable>,
+    file: Option<WorkingTable>,
     record: HashRecord,
     pub findings: Vec<Finding>,
 }
@@ -52,21 +54,27 @@ impl<'r> Gate<'r> {
 
     /// A roster that awaits signatures authorises nothing at run time.
     pub fn signed(&self) -> Option<&Link> {
-        self.chain.complete().last()
+        self.complete_rosters().last()
+    }
+
+    /// Oldest first.
+    pub fn complete_rosters(&self) -> &[Link] {
+        self.chain.as_ref().map_or(&[], Chain::complete)
     }
 
     pub fn working(&self, signed: &Link) -> Result<Working> {
         let mut findings = Vec::new();
-        let roster = WorkingTable::read(&self.source, &signed.roster.policy, &mut findings)?;
-        let record = roster.as_ref().map(|_| scan::read_record(&self.source, &mut findings)).transpose()?.flatten();
-        if let Some(roster) = &roster {
-            findings.extend(roster.table.iter().flat_map(|table| rules::tables::roster(table, signed)));
-            findings.extend(rules::tables::record(roster, record.as_ref()));
+        let file = WorkingTable::read(&self.source, &signed.roster.policy)?.report_to(&mut findings);
+        let mut record = None;
+        if let Some(file) = &file {
+            record = scan::read_record(&self.source)?.report_to(&mut findings);
+            findings.extend(file.table.iter().flat_map(|table| rules::tables::working(table, signed)));
+            findings.extend(rules::tables::record(file, record.as_ref()));
         }
         signed.roster.policy.apply_levels(&mut findings);
         // Warnings about other roles are for commits, not for each invocation.
         findings.retain(Finding::is_error);
-        Ok(Working { roster, record: record.unwrap_or_default(), findings })
+        Ok(Working { file, record: record.unwrap_or_default(), findings })
     }
 
     pub fn check_request(
@@ -77,18 +85,16 @@ impl<'r> Gate<'r> {
         hash: Option<&str>,
         exact: bool,
     ) -> Result<Report> {
-        fn given<T>(value: T) -> Located<T> {
-            Located::new(value, Spot::default())
-        }
         let role = role.parse::<RoleId>().map_err(|reason| {
             Finding::new(Rule::RoleUnauthorized, reason).help("type the name again in plain letters")
         });
         self.report(exact, |signed, working| {
             let role = match role {
-                Ok(role) => given(role),
+                Ok(role) => Located::nowhere(role),
                 Err(finding) => return Ok(vec![finding]),
             };
-            let (model, effort) = (given(Model::new(model)), effort.map(|effort| given(Effort::new(effort))));
+            let (model, effort) =
+                (Located::nowhere(Model::new(model)), effort.map(|effort| Located::nowhere(Effort::new(effort))));
             let mut findings = self.check_usage(
                 &Usage { path: None, role: &role, model: Some(&model), effort: effort.as_ref() },
                 signed,
@@ -96,7 +102,9 @@ impl<'r> Gate<'r> {
             )?;
             if let Some(hash) = hash {
                 let packet = Packet {
-                    hash: Some(given(hash.parse().map_or_else(|_| Hash::Malformed(hash.into()), Hash::Valid))),
+                    hash: Some(Located::nowhere(
+                        hash.parse().map_or_else(|_| Hash::Malformed(hash.into()), Hash::Valid),
+                    )),
                     ..Packet::default()
                 };
                 let no_roster = || {
@@ -105,7 +113,7 @@ impl<'r> Gate<'r> {
                 };
                 findings.extend(
                     working
-                        .roster
+                        .file
                         .as_ref()
                         .map_or_else(|| Some(no_roster()), |_| working.check_hash(None, &packet, signed)),
                 );
@@ -157,32 +165,33 @@ impl<'r> Gate<'r> {
 
     /// A role in the table answers to the table; any other, to the definitions of its name.
     fn check_usage(&self, usage: &Usage<'_>, signed: &Link, working: &Working) -> Result<Vec<Finding>> {
-        let Floors { table, definitions } = Floors::of(signed, usage.role, None);
+        let Floors { table, agents } = Floors::of(signed, usage.role, None);
         if table.is_some() {
-            let sound = working.roster.as_ref().filter(|_| working.is_sound()).and_then(|roster| roster.table.as_ref());
+            let sound = working.file.as_ref().filter(|_| working.is_sound()).and_then(|file| file.table.as_ref());
             return Ok(usage.check_in(sound.map(|table| &table.roles), signed));
         }
-        if definitions.is_empty() {
-            let names: Vec<RoleId> = signed.roster.agents.definitions.iter().map(Definition::role).collect();
-            return Ok(vec![usage.unknown_role(signed.roster.roles.keys().chain(&names))]);
+        if agents.is_empty() {
+            let names: Vec<RoleId> = signed.roster.subjects.agents().map(Subject::role).collect();
+            return Ok(vec![usage.unknown_role(signed.floors.keys().chain(&names))]);
         }
-        let current = definitions.iter().map(|approved| self.current(approved)).collect::<Result<Vec<_>>>()?;
-        let allowances = definitions.iter().zip(&current).map(|(approved, now)| Allowance {
-            working: &now.as_ref().unwrap_or(approved).runs_on,
-            floor: &approved.runs_on,
-        });
+        let mut assignments = Vec::new();
+        for approved in agents {
+            let now = self.current(approved, signed)?;
+            assignments.push((now.as_ref().unwrap_or(approved).runs_on(), approved.runs_on()));
+        }
+        let allowances = assignments.iter().map(|(working, floor)| Allowance { working, floor });
         Ok(floors::check_against(usage, allowances.collect(), signed))
     }
 
-    /// What the file of a signed definition says now.
-    pub fn current(&self, approved: &Definition) -> Result<Option<Definition>> {
-        let Some((file, bytes)) = self.source.load(&approved.path, &mut Vec::new())? else { return Ok(None) };
-        let claim = Claim::of(&approved.path).filter(|claim| claim.harness == approved.harness);
-        let claim = claim.unwrap_or_else(|| {
-            Claim::definition(approved.harness, approved.scope.clone(), approved.name.value.clone())
-        });
-        let mut definitions = Agents::of_file(&Found { file, claim }, &bytes, &mut Vec::new()).definitions.into_iter();
-        Ok(definitions.find(|definition| definition.name == approved.name))
+    /// What the file of a signed agent says now.
+    pub fn current(&self, approved: &Subject, signed: &Link) -> Result<Option<Subject>> {
+        let Some(reader) = READERS.iter().find(|reader| approved.is_of(&reader.client)) else { return Ok(None) };
+        let Some((file, bytes)) = self.source.load(&approved.path)?.complete()? else { return Ok(None) };
+        let claim = reader
+            .claim(&approved.path)
+            .unwrap_or_else(|| Claim::definition(reader, approved.scope.clone(), &approved.name));
+        let subjects = read_one(&Found { file, claim }, &bytes, signed.roster.terms()).complete()?;
+        Ok(subjects.agents().find(|agent| agent.name == approved.name).cloned())
     }
 
     /// The chain and the working roster come first, so that an edited roster never authorises itself.
@@ -200,7 +209,7 @@ impl<'r> Gate<'r> {
             );
             signed.roster.policy.apply_levels(&mut findings);
             report.findings.extend(findings.into_iter().chain(working.findings));
-            report.checked.roles = signed.roster.roles.len();
+            report.checked.roles = signed.floors.len();
         }
         report.sort();
         self.source.quote_lines(&mut report.findings);
@@ -215,14 +224,14 @@ impl Working {
     }
 
     pub fn hash(&self) -> Option<Digest> {
-        self.roster.as_ref().map(|roster| roster.hash)
+        self.file.as_ref().map(|file| file.hash)
     }
 
     pub fn assignment_of(&self, role: &RoleId) -> Option<&Assignment> {
-        Some(role.find_in(&self.roster.as_ref()?.table.as_ref()?.roles)?.1)
+        Some(role.find_in(&self.file.as_ref()?.table.as_ref()?.roles)?.1)
     }
 
     fn check_hash(&self, path: Option<&str>, packet: &Packet, signed: &Link) -> Option<Finding> {
-        PacketRules::new(self.roster.as_ref()?, &self.record, signed, &[]).check_hash(path, State::Live, packet)
+        PacketRules::new(self.file.as_ref()?, &self.record, signed, &[]).check_hash(path, State::Live, packet)
     }
 }

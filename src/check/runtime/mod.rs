@@ -1,9 +1,5 @@
-//! Checks of the model that is about to run, or that did.
+//! Checks of the model that is about to run, or that did. A client's own protocol is in its folder.
 
 pub(crate) mod audit;
-pub(crate) mod claude_hook;
-mod claude_payload;
-mod claude_routing;
-mod floors;
+pub(crate) mod floors;
 pub(crate) mod gate;
-mod transcript;

@@ -9,11 +9,11 @@ use super::console::cancelled;
 use super::{Console, DryRun};
 use crate::error::{Error, Result};
 use crate::files::Plan;
-use crate::harness::Found;
 use crate::lint::Linted;
 use crate::lint::colour::{COLOURS, house_colour};
 use crate::lint::fix::fix;
 use crate::lint::select::Selection;
+use crate::readers::Found;
 use crate::report::{Report, Rule};
 use crate::source::read_named_file;
 use crate::text::joined;
@@ -111,7 +111,7 @@ impl CheckAgents {
             let before = read_named_file(location)?;
             let fixed = fix(found, &before, if lacks_colour { self.colour_for(console, linted)? } else { None });
             report.notes.extend(fixed.held_back.then(|| {
-                format!("{}: a fix was left out, because it would change what the harness loads", linted.path)
+                format!("{}: a fix was left out, because it would change what the client loads", linted.path)
             }));
             let [old, new] = [&before, &fixed.bytes].map(|bytes| String::from_utf8_lossy(bytes).replace('\r', ""));
             let diff = similar::TextDiff::from_lines(&old, &new)

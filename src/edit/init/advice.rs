@@ -9,14 +9,14 @@ use crate::trust::POLICY_PATH;
 const AGAIN: &str = "then run `agentguard init` again";
 
 /// `floors` is the table that a person would edit to move a floor.
-pub(super) fn reword(findings: &mut Vec<Finding>, facts: &Scan, floors: Option<&Table>) {
+pub(super) fn reword(findings: &mut Vec<Finding>, scan: &Scan<'_>, floors: Option<&Table>) {
     // Warnings are about a roster that will now not be written.
     findings.retain(Finding::is_error);
     for finding in findings {
         finding.label = None;
         let path = finding.path.clone().unwrap_or_default();
-        let states_roles = facts.tables().any(|table| table.path == path)
-            || facts.agent_files.iter().any(|found| found.file.path == path);
+        let states_roles = scan.tables().any(|table| table.path == path)
+            || scan.agent_files.iter().any(|found| found.file.path == path);
         let is_about_a_floor = finding.rule.family() == Family::Models
             || matches!(finding.rule, Rule::RoleMissing | Rule::RoleUnauthorized);
         match (finding.rule, floors) {
@@ -49,7 +49,7 @@ fn disagreement(finding: &mut Finding, path: &str, floors: &Table) {
             format!("add the row to {there}, or delete it from {path}"),
         ),
         (_, None, found) => {
-            let (found, floor) = (found.unwrap_or_default(), row.map_or("", |row| row.model_label()));
+            let (found, floor) = (found.unwrap_or_default(), row.map_or("", |row| row.models.label()));
             (
                 format!("{path} gives {role} the fallback {found}, and {there} gives it {floor} with no such fallback"),
                 format!("remove {found} from {path}, or list it as a fallback at {there}"),

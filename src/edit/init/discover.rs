@@ -10,7 +10,7 @@ use crate::trust::{POLICY_PATH, Policy};
 
 /// What only a person can say.
 pub(crate) trait Questions {
-    /// Whether to guard a folder of agents that no harness reads where it is.
+    /// Whether to guard a folder of agents that no client reads where it is.
     fn guards_folder(&self, folder: &str) -> Result<bool>;
 
     /// The index of the one of `paths` that is `what`. `None` if nobody can be asked.
@@ -28,7 +28,7 @@ pub(super) fn complete(
     let (survey, mut policy) = (Survey::of(source, written)?, written.clone());
     let tables = survey.tables()?;
     if !states("roster") {
-        let roster = choose("roster", "the working roster", tables.rosters(policy.spec.as_ref()), questions)?;
+        let roster = choose("roster", "the working roster", tables.working_tables(policy.spec.as_ref()), questions)?;
         match roster {
             Some(table) if tables.is_recorded(table) => {
                 notes.push(format!("{} is the roster, since {RECORD_PATH} holds its hash", table.path));

@@ -8,13 +8,13 @@ use std::collections::BTreeSet;
 
 pub(crate) use discover::Questions;
 
-use super::sign::Proposal;
+use super::proposal::Proposal;
 use super::{Allowed, has_error, now, refusal};
 use crate::check::rules::packets::{PacketRules, Tasks};
 use crate::check::{Baseline, Check};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::facts::RoleId;
+use crate::facts::{Coverage, Kind, RoleId};
 use crate::files::{Plan, refuse_link_out_of_repository};
 use crate::report::{Finding, Report};
 use crate::roles::HashRecord;
@@ -49,7 +49,7 @@ impl Init<'_> {
         let (repo, root) = (self.repo, self.repo.root()?);
         let (mut notes, mut problems) = (Vec::new(), Vec::new());
         refuse_link_out_of_repository(&root.join(POLICY_PATH))?;
-        let old_chain = ChainFiles::list(&Source::folder(root), &mut Vec::new())?;
+        let old_chain = ChainFiles::of(&Source::folder(root))?;
         if old_chain.newest_serial().is_some() && !self.replaces_chain {
             return Err(Error::new("this repository already has a signed roster")
                 .with_help("use `agentguard install` for the hooks and `agentguard sign` for changes; after lost keys, `agentguard init --force`"));
@@ -60,30 +60,30 @@ impl Init<'_> {
             None => self.write_policy(&mut plan, &mut notes)?,
         }
         let source = repo.working_tree_after(&plan)?;
-        if source.file(POLICY_PATH, &mut Vec::new())?.is_none() {
+        if source.file(POLICY_PATH)?.report_to(&mut problems).is_none() {
             return Err(Error::new(format!("git ignores {POLICY_PATH}, so no commit would carry the guard"))
                 .with_help("add `!.agentguard/` to .gitignore"));
         }
-        let Some(policy) = scan::read_policy(&source, &mut problems)?.map(|file| file.policy) else {
+        let Some(policy) = PolicyFile::required(&source)?.report_to(&mut problems).map(|file| file.policy) else {
             return Ok(Err(refusal(&source, problems)));
         };
         let has_own_floors = self.write_spec(&source, &policy, &mut plan)?;
         let source = repo.working_tree_after(&plan)?;
-        let facts = Scan::read(&source, &policy, None, &mut problems)?;
+        let scan = Scan::read(&source, &policy, Coverage::NEWEST, None)?.report_to(&mut problems);
         policy.apply_levels(&mut problems);
-        let floors = if has_own_floors { facts.spec.as_ref() } else { facts.roster_table() };
+        let floors = if has_own_floors { scan.spec.as_ref() } else { scan.working_table() };
         if has_error(&problems) {
             let is_beyond_spec = |problem: &Finding| problem.is_error() && problem.path != policy.spec;
-            if !has_own_floors && facts.roster_table().is_none() && problems.iter().any(is_beyond_spec) {
+            if !has_own_floors && scan.working_table().is_none() && problems.iter().any(is_beyond_spec) {
                 // Only for want of a roster to copy is there no table of floors.
                 problems.retain(is_beyond_spec);
             }
-            advice::reword(&mut problems, &facts, floors);
+            advice::reword(&mut problems, &scan, floors);
             return Ok(Err(refusal(&source, problems)));
         }
-        let mut roster = facts.draft(&policy);
+        let mut roster = scan.draft(None);
         (roster.reason, roster.signed_at) = ("Start the chain".to_owned(), now());
-        if roster.roles.is_empty() && roster.agents.definitions.is_empty() && roster.pins.is_empty() {
+        if roster.subjects.all.iter().all(|subject| matches!(subject.kind, Kind::Project | Kind::Unreadable)) {
             return Err(Error::new(
                 "there is nothing to guard: no role table in AGENTS.md or SPEC.md, and no agent definitions",
             )
@@ -91,7 +91,7 @@ impl Init<'_> {
                 "add a `| Role | Model |` table to AGENTS.md, or name your tables or `definitions` in {POLICY_PATH}"
             )));
         }
-        if let Some(working) = &facts.roster {
+        if let Some(working) = &scan.working {
             let record = super::rehash::plan_record(repo, working.hash, &mut plan)?;
             if self.adopts_packets {
                 roster.legacy_packets = failing_packets(repo, &source, working, &roster, &record)?;
@@ -100,15 +100,20 @@ impl Init<'_> {
         if read_if_present(&root.join(ATTRIBUTES_PATH))?.is_none() {
             plan.write(root.join(ATTRIBUTES_PATH), ATTRIBUTES);
         }
-        let name = policy.owner_of(&self.signer.public).unwrap_or_default().to_owned();
-        let digest =
-            Proposal::first(roster.clone(), name).write(repo, &self.signer.public, Some(self.signer), &mut plan)?;
+        let name = policy.owner_of(&self.signer.public).unwrap_or_default();
+        let bytes = roster.to_bytes().map_err(Error::new)?;
+        let digest = Proposal::new(roster.clone(), bytes, name).write(
+            repo,
+            &self.signer.public,
+            Some(self.signer),
+            &mut plan,
+        )?;
         notes.extend(
-            unguarded(repo, &source, &policy, &roster.agents)?.into_iter().chain(self.signer.exposure(repo, &source)),
+            unguarded(repo, &source, &policy, roster.coverage)?.into_iter().chain(self.signer.exposure(repo, &source)),
         );
         let mut report = self.verify_after(&plan)?.with_notes(notes);
         if !report.ok() {
-            advice::reword(&mut report.findings, &facts, floors);
+            advice::reword(&mut report.findings, &scan, floors);
             return Ok(Err(report));
         }
         Ok(Ok(Started { plan, roster, digest, report }))
@@ -187,11 +192,15 @@ impl Init<'_> {
 
     /// Where the policy names a SPEC that has no table yet, the roster's becomes the floors.
     /// Says whether it had a table of its own.
+    #[expect(
+        clippy::disallowed_methods,
+        reason = "both tables are read again, with their problems, once this is planned"
+    )]
     fn write_spec(&self, source: &Source<'_>, policy: &Policy, plan: &mut Plan) -> Result<bool> {
         let Some(path) = &policy.spec else { return Ok(false) };
-        let roster = WorkingTable::read(source, policy, &mut Vec::new())?.and_then(|roster| roster.table);
-        let existing = source.load(path, &mut Vec::new())?;
-        let has_table = scan::read_table(source, Some(path), &policy.tables.spec, &mut Vec::new())?.is_some();
+        let roster = WorkingTable::read(source, policy)?.despite_problems().and_then(|roster| roster.table);
+        let existing = source.load(path)?.despite_problems();
+        let has_table = scan::read_table(source, Some(path), &policy.tables.spec)?.despite_problems().is_some();
         if let Some(roster) = roster.filter(|_| !has_table) {
             let location = existing
                 .as_ref()
@@ -208,8 +217,7 @@ impl Init<'_> {
     fn verify_after(&self, plan: &Plan) -> Result<Report> {
         let source = self.repo.working_tree_after(plan)?;
         // A forced chain breaks with the base by design.
-        let baseline =
-            if self.replaces_chain { Baseline { base: None, strict: false } } else { Baseline::lenient(self.repo)? };
+        let baseline = if self.replaces_chain { Baseline::default() } else { Baseline::lenient(self.repo)? };
         let report = Check::new(self.repo, &source, &baseline, &self.repo.next_parents()?).run()?;
         report.ok_or_else(|| {
             Error::new("git ignores the signed rosters").with_help("add `!.agentguard/**` to .gitignore")
@@ -218,6 +226,7 @@ impl Init<'_> {
 }
 
 /// Packets that pass need no exception.
+#[expect(clippy::disallowed_methods, reason = "what cannot be read is not adopted, so the final check refuses it")]
 fn failing_packets(
     repo: &Repo,
     source: &Source<'_>,
@@ -225,10 +234,10 @@ fn failing_packets(
     roster: &Roster,
     record: &HashRecord,
 ) -> Result<BTreeSet<Digest>> {
-    let link = [Link::unsigned(roster.clone())];
+    let link = [Link::on_trial(roster.clone())];
     let packet_rules = PacketRules::new(working, record, &link[0], &link);
-    let queued = queue::find(repo, source, &roster.policy, &[], &mut Vec::new())?;
-    let files = queue::read(source, &queued, true, &mut Vec::new())?;
+    let queued = queue::find(repo, source, &roster.policy, &[])?.despite_problems();
+    let files = queue::read(source, &queued, true)?.despite_problems();
     let tasks = Tasks::of(files.iter());
     Ok(files
         .iter()

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Write as _;
 
 use crate::document::{Node, yaml};
-use crate::facts::model::Assignment;
+use crate::facts::model::{Assignment, Models};
 use crate::roles::{Layout, Table};
 use crate::stored::is_default;
 use crate::text::{Flaw, Piece, Text, joined, line_end_of, splice};
@@ -172,7 +172,7 @@ pub(super) fn spec(existing: Option<&[u8]>, roster: &Table) -> Vec<u8> {
          | Role | Model | Effort | Fallbacks |\n|---|---|---|---|\n",
     );
     for (role, row) in rows {
-        let Assignment { model, effort, fallbacks, .. } = &row.value;
+        let Assignment { models: Models { primary: model, fallbacks, .. }, effort } = &row.value;
         let cells = [model.to_string(), joined(effort.as_deref()), joined(fallbacks.iter().map(|model| &model.value))]
             .map(cell);
         let _ = writeln!(section, "| {role} | {} |", cells.join(" | "));

@@ -1,11 +1,7 @@
 //! Reasoning effort.
 
 use std::cmp::Ordering;
-use std::convert::Infallible;
 use std::fmt;
-use std::str::FromStr;
-
-use crate::stored::stored_as_string;
 
 const LEVELS: [&str; 7] = ["none", "minimal", "low", "medium", "high", "xhigh", "max"];
 
@@ -29,7 +25,16 @@ impl Effort {
         Some(Self::new(text)).filter(|effort| effort.level().is_some())
     }
 
-    /// Below what a harness picks when none is stated.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// Every check of an effort comes here. One that cannot be ranked does not meet the floor.
+    pub fn meets(&self, floor: &Self) -> bool {
+        self >= floor
+    }
+
+    /// Below what a client picks when none is stated.
     pub fn is_low(&self) -> bool {
         *self < Self::new("medium")
     }
@@ -54,13 +59,3 @@ impl fmt::Display for Effort {
         f.write_str(&self.0)
     }
 }
-
-impl FromStr for Effort {
-    type Err = Infallible;
-
-    fn from_str(text: &str) -> Result<Self, Infallible> {
-        Ok(Self::new(text))
-    }
-}
-
-stored_as_string!(Effort, "description": "Weakest first: none, minimal, low, medium, high, xhigh, max.");

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use super::Model;
 use super::name::{Known, Name};
+use crate::report::Rule;
 
 /// The team's own orders, each weakest first.
 pub(crate) type Ladders = [Vec<Model>];
@@ -14,7 +15,7 @@ pub(crate) enum Verdict {
     /// Meets the floor without being stronger: a sibling, or what an alias floor stands for.
     Level,
     Stronger,
-    /// An alias of a high enough tier, whose version the harness picks.
+    /// An alias of a high enough tier, whose version the client picks.
     Floating,
     Downgrade,
     Unranked,
@@ -22,6 +23,17 @@ pub(crate) enum Verdict {
 }
 
 impl Verdict {
+    /// The rule that a model with this verdict breaks.
+    pub fn rule(self) -> Option<Rule> {
+        match self {
+            Self::Same | Self::Level | Self::Stronger => None,
+            Self::Floating => Some(Rule::ModelFloating),
+            Self::Downgrade => Some(Rule::ModelDowngrade),
+            Self::Unranked => Some(Rule::ModelUnranked),
+            Self::Unpinned => Some(Rule::ModelUnpinned),
+        }
+    }
+
     pub fn passes(self) -> bool {
         matches!(self, Self::Same | Self::Level | Self::Stronger | Self::Floating)
     }

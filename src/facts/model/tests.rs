@@ -1,11 +1,10 @@
 use super::Verdict::*;
 use super::*;
-use crate::text::Spot;
 
 fn verdict(floor: &str, found: &str, ladders: &[&[&str]]) -> Verdict {
     let ladders: Vec<Vec<Model>> =
         ladders.iter().map(|ladder| ladder.iter().map(|name| Model::new(name)).collect()).collect();
-    Assignment::new(Located::new(Model::new(floor), Spot::START), None, vec![]).judge(&Model::new(found), &ladders)
+    Models::named(floor).judge(&Model::new(found), &ladders)
 }
 
 #[test]
@@ -161,10 +160,10 @@ fn ladders_order_only_what_the_catalogue_cannot() {
 
 #[test]
 fn an_alias_floor_keeps_the_version_it_had_at_signing() {
-    let signed: Assignment = serde_json::from_str(r#"{"model": "opus", "resolved": "claude-opus-4.7"}"#).unwrap();
+    let signed = Models { resolved: Some(Model::new("claude-opus-4.7")), ..Models::named("opus") };
     assert_eq!(signed.judge(&Model::new("claude-opus-4.8"), &[]), Stronger);
     assert_eq!(signed.judge(&Model::new("claude-opus-4.6"), &[]), Downgrade);
-    let unresolved: Assignment = serde_json::from_str(r#"{"model": "opus"}"#).unwrap();
+    let unresolved = Models { resolved: None, ..Models::named("opus") };
     assert_eq!(unresolved.judge(&Model::new("claude-opus-4"), &[]), Unranked);
 }
 

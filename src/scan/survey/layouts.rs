@@ -1,11 +1,14 @@
-//! Finds folders of agents that no harness reads where they are, and globs that take in only those agents.
+//! Finds folders of agents that no client reads where they are, and globs that take in only those agents.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::Survey;
+use super::{Survey, as_found};
+use crate::clients::READERS;
+use crate::clients::openclaw::has_site_header;
 use crate::error::Result;
-use crate::harness::header::looks_like_an_agent;
-use crate::harness::{Claim, Found, Harness, has_site_header, is_among_other_kinds};
+use crate::facts::Scope;
+use crate::readers::header::looks_like_an_agent;
+use crate::readers::{Claim, Found, Terms, is_among_other_kinds};
 use crate::source::{File, fold};
 
 const TOP_FOLDERS: [&str; 3] = ["agents", "subagents", "categories"];
@@ -39,12 +42,12 @@ impl Survey<'_> {
         let loaded: HashSet<&str> = self.agent_files.iter().map(|found| found.file.path.as_str()).collect();
         let mut files = self.find(&["**/{agents,subagents}/**/*.md", "categories/**/*.md"])?;
         files.retain(|file| !file.path.contains(".claude/"));
-        let pages = self.source.read_each(&files, &mut Vec::new(), |file, bytes| {
+        let pages = self.source.read_each(&files, |file, bytes| {
             let is_anothers = loaded.contains(file.path.as_str()) && bytes.starts_with(b"---");
             (file.path.as_str(), if is_anothers { Page::Other } else { page_of(file, bytes) })
         })?;
         let mut by_top: BTreeMap<&str, Vec<(&str, Page)>> = BTreeMap::new();
-        for (path, page) in pages {
+        for (path, page) in as_found(pages) {
             by_top.entry(top_folder(path)).or_default().push((path, page));
         }
         by_top.retain(|_, pages| pages.iter().any(|(path, page)| *page == Page::Agent && !loaded.contains(path)));
@@ -56,8 +59,8 @@ impl Survey<'_> {
 }
 
 fn page_of(file: &File, bytes: &[u8]) -> Page {
-    let claim = Claim::definition(Harness::ClaudeCode, String::new(), String::new());
-    let (definition, flaws) = Found { file: file.clone(), claim }.inspect(bytes);
+    let claim = Claim::definition(READERS[0], Scope::TOP, "");
+    let (definition, flaws) = Found { file: file.clone(), claim }.inspect(bytes, Terms::newest());
     let is_other_kind = file.name().eq_ignore_ascii_case("SKILL.md")
         || is_among_other_kinds(&file.path[top_folder(&file.path).len()..])
         || has_site_header(bytes);

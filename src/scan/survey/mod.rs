@@ -7,7 +7,9 @@ mod tables;
 pub(crate) use tables::FoundTable;
 
 use crate::error::Result;
-use crate::harness::{Agents, Found};
+use crate::facts::{Coverage, Subjects};
+use crate::readers::{Found, read_all};
+use crate::report::Partial;
 use crate::source::{Except, File, Globs, Source};
 use crate::trust::Policy;
 
@@ -23,13 +25,14 @@ pub(crate) struct Survey<'a> {
     policy: &'a Policy,
     /// The files that are read as agents' already, and what they say.
     agent_files: Vec<Found>,
-    pub agents: Agents,
+    pub subjects: Subjects,
 }
 
 impl<'a> Survey<'a> {
     pub fn of(source: &'a Source<'a>, policy: &'a Policy) -> Result<Self> {
-        let agent_files = policy.search(None)?.files(source, &mut Vec::new())?;
-        Ok(Self { source, policy, agents: Agents::read(source, &agent_files, &mut Vec::new())?, agent_files })
+        let search = policy.search(Coverage::NEWEST, None)?;
+        let agent_files = as_found(search.files(source)?);
+        Ok(Self { source, policy, subjects: as_found(read_all(source, &agent_files, search.terms)?), agent_files })
     }
 
     /// Shallowest first, less samples and what the policy ignores.
@@ -39,8 +42,13 @@ impl<'a> Survey<'a> {
 
     fn find_except(&self, globs: &[&str], skipped: &[&str]) -> Result<Vec<File>> {
         let skipped = Globs::new(self.policy.ignore.iter().map(String::as_str).chain(skipped.iter().copied()))?;
-        let mut files = self.source.find(&Except(&Globs::new(globs)?, &skipped), &mut Vec::new())?;
+        let mut files = as_found(self.source.find(&Except(&Globs::new(globs)?, &skipped))?);
         files.sort_by_key(|file| file.path.matches('/').count());
         Ok(files)
     }
+}
+
+#[expect(clippy::disallowed_methods, reason = "a survey only proposes what to guard")]
+fn as_found<T>(read: Partial<T>) -> T {
+    read.despite_problems()
 }

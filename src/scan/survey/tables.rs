@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use super::{FOREIGN, SAMPLES, Survey};
+use super::{FOREIGN, SAMPLES, Survey, as_found};
+use crate::clients::openclaw::has_site_header;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::facts::RoleId;
-use crate::harness::{Definition, has_site_header};
+use crate::facts::Subject;
 use crate::roles::{HashRecord, Layout, RECORD_PATH, Table};
 use crate::source::{File, Globs, fold};
 use crate::text::Text;
@@ -59,7 +60,7 @@ pub(crate) struct RoleTables {
 
 impl RoleTables {
     /// The tables that could be the roster. More than one means that nothing decides.
-    pub fn rosters(&self, spec: Option<&String>) -> Vec<&FoundTable> {
+    pub fn working_tables(&self, spec: Option<&String>) -> Vec<&FoundTable> {
         let others = || self.all.iter().filter(|table| !table.is_at(spec) && !table.is_named(SPEC_NAME));
         let mut rosters: Vec<&FoundTable> =
             others().filter(|table| table.is_named(ROSTER_NAME) && table.could_govern()).collect();
@@ -131,7 +132,7 @@ impl Survey<'_> {
         }
         // Some teams keep the record beside their roster.
         let record = match self.find(&[&format!("**/{RECORD_PATH}")])?.first() {
-            Some(file) => self.source.read(file, &mut Vec::new())?.as_deref().map(HashRecord::read),
+            Some(file) => self.source.read(file)?.as_deref().map(HashRecord::read),
             None => None,
         };
         Ok(RoleTables { all, record })
@@ -141,24 +142,30 @@ impl Survey<'_> {
         let layouts = &self.policy.tables;
         let layout = if file.name().eq_ignore_ascii_case(SPEC_NAME) { &layouts.spec } else { &layouts.roster };
         let mut problems = Vec::new();
-        let bytes = self.source.read(file, &mut problems)?.unwrap_or_default();
-        let table = Table::read(&file.path, &bytes, layout, &mut problems);
+        let bytes = self.source.read(file)?;
+        let (is_too_large, bytes) = (bytes.is_none(), bytes.unwrap_or_default());
+        let table = Table::read(&file.path, &bytes, layout).report_to(&mut problems);
         // A file that cannot be read may well hold the table, so let the check say what is wrong.
-        let is_unread =
-            Text::decode(&bytes).is_err() || problems.iter().any(|problem| problem.rule == crate::Rule::LimitExceeded);
+        let is_unread = is_too_large
+            || Text::decode(&bytes).is_err()
+            || problems.iter().any(|problem| problem.rule == crate::Rule::LimitExceeded);
         Ok((table.is_some() || is_unread).then(|| self.found(file, &bytes, table.as_ref())))
     }
 
     /// Under any other name, a table counts only if it names a model. A partial clone may lack the file.
     fn other_table(&self, file: &File) -> Option<FoundTable> {
-        let bytes = self.source.read(file, &mut Vec::new()).ok()??;
+        let bytes = self.source.read(file).ok()??;
         let is_header =
             |line: &[u8]| line.contains(&b'|') && line.windows(5).any(|word| word.eq_ignore_ascii_case(b"model"));
         if !bytes.split(|byte| *byte == b'\n').any(is_header) {
             return None;
         }
-        let table = Table::read(&file.path, &bytes, &Layout::default(), &mut Vec::new())?;
-        table.roles.values().any(|row| row.model.is_recognised()).then(|| self.found(file, &bytes, Some(&table)))
+        let table = as_found(Table::read(&file.path, &bytes, &Layout::default()))?;
+        table
+            .roles
+            .values()
+            .any(|row| row.models.primary.is_recognised())
+            .then(|| self.found(file, &bytes, Some(&table)))
     }
 
     fn found(&self, file: &File, bytes: &[u8], table: Option<&Table>) -> FoundTable {
@@ -181,14 +188,14 @@ impl Survey<'_> {
         let text = String::from_utf8_lossy(bytes);
         let linked: BTreeSet<&str> =
             text.split("](").skip(1).filter_map(|link| Some(folder_and_name(link.split_once(')')?.0).1)).collect();
-        let is_listed = |definition: &&Definition| {
+        let is_listed = |definition: &&Subject| {
             roles.contains(&definition.role())
                 || roles.contains(&RoleId::loosely(&definition.label()))
                 || linked.contains(folder_and_name(&definition.path).1)
         };
-        let listed = self.agents.definitions.iter().filter(is_listed);
+        let listed = self.subjects.agents().filter(is_listed);
         let in_plugins: BTreeSet<String> =
-            listed.clone().filter(|definition| definition.plugin().is_some()).map(Definition::label).collect();
+            listed.clone().filter(|definition| definition.plugin().is_some()).map(Subject::label).collect();
         let is_catalogue = !in_plugins.is_empty() && 2 * in_plugins.len() >= roles.len();
         // Sites write their pages' names in lower case.
         let is_named_as_a_page = file.path.contains('/') && file.name() != ROSTER_NAME;

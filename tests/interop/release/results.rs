@@ -31,7 +31,7 @@ const AGREED: [(&str, &str); 22] = [
 ];
 
 /// Where the release was wrong: a script, the rules that it reports, and those of today.
-const CORRECTED: [(&str, &str, &str); 10] = [
+const CORRECTED: [(&str, &str, &str); 13] = [
     ("echo 'AGENTS.md ident' > .gitattributes", "", "path-unsafe"),
     ("sed -i 's,opus-4.7,&<sup>haiku</sup>,' SPEC.md", "", "table-ambiguous"),
     ("sed -i 's/security-engineer/~~&~~/' SPEC.md", "", "table-ambiguous"),
@@ -41,6 +41,9 @@ const CORRECTED: [(&str, &str, &str); 10] = [
     ("echo 'effort_actual: low' >> queue/done/HANDBACK-old.yaml", "", "effort-downgrade"),
     ("mkdir site && printf -- '---\\nid: a\\ntitle: A\\n---\\n' > site/agents.md", "definition-unreadable", ""),
     ("sed -i \"s/Grep/$(yes Read | head -20000 | xargs)/\" .claude/agents/*", "", "limit-exceeded role-missing"),
+    ("sed -i s/opus/fable/ .claude/settings.json", "override-unsigned", ""),
+    ("sed -i 's/^effort/skills: [x]\\n&/' .claude/agents/*", "", "not-covered*"),
+    ("sed -i 's/Grep/&\\nlicense: \\&a b/' .claude/agents/*", "", "not-covered*"),
     ("mkdir spec.md && touch spec.md/a", "", "path-unsafe"),
 ];
 
@@ -67,7 +70,7 @@ const PROSE: [&str; 4] = ["message", "help", "notes", "detail"];
 
 /// `today` has every field of `release` with the same value, and may have more.
 #[track_caller]
-fn assert_extends(today: &Value, release: &Value, place: &str) {
+pub(super) fn assert_extends(today: &Value, release: &Value, place: &str) {
     match (today, release) {
         (Value::Object(today), Value::Object(release)) => {
             for (name, value) in release {

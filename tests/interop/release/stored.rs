@@ -20,7 +20,11 @@ fn today_opens_all_that_the_release_wrote() {
 
     let today = release.with_binary(BINARY);
     assert_eq!(today.verify(), "");
-    assert_eq!(today.run("log --format json").ok().json(), release.run("log --format json").ok().json());
+    results::assert_extends(
+        &today.run("log --format json").ok().json(),
+        &release.run("log --format json").ok().json(),
+        "log",
+    );
     today.sign_as("alice", "").ok().says("nothing to sign");
     today.run("rehash").ok().says("already up to date");
     today.run("stamp queue/incoming/next.yaml").ok().says("already up to date");
@@ -91,11 +95,27 @@ fn files_that_today_would_read_otherwise_stay_as_the_release_signed_them() {
     today.reset();
 
     today.write("agents/second.agent.md", &copilot("Second"));
-    today.approve().ok().says("only in .github/agents");
-    assert_eq!(today.verify(), "definition-unreadable*");
+    today.approve().ok().says("sign --upgrade");
+    assert_eq!(today.verify(), "definition-unreadable* effort-downgrade*");
     assert_the_release_accepts(&release);
     today.append("site/agents.md", "More.\n");
+    assert_eq!(today.verify(), "effort-downgrade*");
+}
+
+#[test]
+fn a_server_on_the_release_says_that_it_is_too_old_for_an_upgraded_chain() {
+    let release = adopted_by_the_release(&[]);
+    let today = release.with_binary(BINARY);
+    today.sign_as("alice", "--upgrade").ok().says("need this release").never_says("weaker");
     assert_eq!(today.verify(), "");
+    today.commit().ok();
+    // The server's hook runs whichever binary the pusher's PATH has.
+    let before = release.sibling("server.git").id_of("main");
+    let refusal = release.git("push -q --no-verify").exits(1).says("pre-receive hook declined");
+    refusal.says("unknown format version 2").says("upgrade agentguard");
+    assert_eq!(release.sibling("server.git").id_of("main"), before);
+    today.git("push -q").ok();
+    today.assert_stops("sed -i 's/^effort/skills: [x]\\n&/' .claude/agents/*", "key-unsigned");
 }
 
 #[test]

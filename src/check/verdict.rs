@@ -1,0 +1,80 @@
+//! Runs the readers and the rules over one source.
+
+use super::chain_status::ChainStatus;
+use super::rules::{self, packets::PacketRules};
+use super::run::Check;
+use crate::error::{Error, Result};
+use crate::report::{Checked, Finding, Report};
+use crate::scan::{self, Scan, WorkingTable, queue};
+use crate::trust::{Chain, PolicyFile};
+
+impl Check<'_> {
+    /// `None` if there is no chain on either side.
+    pub fn run(&self) -> Result<Option<Report>> {
+        let Some(ChainStatus { chain, findings }) = self.chain_status()? else { return Ok(None) };
+        let mut report = Report::of(findings);
+        if let Some(chain) = &chain {
+            let (mut findings, checked) = self.judge(chain)?;
+            chain.newest().roster.policy.apply_levels(&mut findings);
+            report.findings.extend(findings);
+            report.checked = checked;
+        }
+        report.sort();
+        self.source.quote_lines(&mut report.findings);
+        Ok(Some(report))
+    }
+
+    fn judge(&self, chain: &Chain) -> Result<(Vec<Finding>, Checked)> {
+        let (signed, mut findings) = (chain.newest(), Vec::new());
+        let (roster, policy) = (&signed.roster, &signed.roster.policy);
+        let scan = Scan::read(self.source, policy, roster.coverage, Some(roster))?.report_to(&mut findings);
+        if let Some(file) = PolicyFile::required(self.source)?.report_to(&mut findings) {
+            findings.extend(rules::signed_files::policy(&file, signed));
+        }
+        findings.extend(rules::signed_files::pins(&scan.subjects, signed));
+        if let Some(table) = &scan.spec {
+            findings.extend(rules::signed_files::spec(table, signed));
+            findings.extend(self.fallback_efforts(table, &policy.tables.spec, signed)?);
+        }
+        if let Some(table) = scan.working_table() {
+            findings.extend(rules::tables::working(table, signed));
+            findings.extend(self.fallback_efforts(table, &policy.tables.roster, signed)?);
+        }
+        findings.extend(rules::definitions::check(&scan.subjects, signed));
+        findings.extend(rules::slips::check(&self.slips(&scan, roster)?, signed, &findings));
+        if let Some(profile) = policy.lint {
+            let linted = crate::lint::in_tree(self.source, &scan.agent_files, profile)?.report_to(&mut findings);
+            findings.extend(linted);
+        }
+        let packets = match &scan.working {
+            Some(working) => self.judge_queues(chain, working, &mut findings)?,
+            None if policy.working_table.is_none() && !self.outside_queues.is_empty() => {
+                return Err(Error::new("the signed policy names no roster, so packets have no hash to carry")
+                    .with_help("add `roster:` to the policy and sign it"));
+            }
+            None => 0,
+        };
+        Ok((findings, Checked { roles: signed.floors.len(), packets, definitions: scan.subjects.agents().count() }))
+    }
+
+    /// Gives the number of packet files.
+    fn judge_queues(&self, chain: &Chain, working: &WorkingTable, findings: &mut Vec<Finding>) -> Result<usize> {
+        let signed = chain.newest();
+        let record = scan::read_record(self.source)?.report_to(findings);
+        findings.extend(rules::tables::record(working, record.as_ref()));
+        let queued =
+            queue::find(self.repo, self.source, &signed.roster.policy, self.outside_queues)?.report_to(findings);
+        let files = queue::read(self.source, &queued, !signed.roster.legacy_packets.is_empty())?.report_to(findings);
+        let record = record.unwrap_or_default();
+        let mut found = PacketRules::new(working, &record, signed, chain.links()).check_all(&files);
+        // An old record may rest on a roster that was skipped.
+        if chain.skips_old_rosters()
+            && found.iter().any(Finding::is_error)
+            && let Some(whole) = Chain::of(self.source)?
+        {
+            found = PacketRules::new(working, &record, signed, whole.links()).check_all(&files);
+        }
+        findings.extend(found);
+        Ok(files.len())
+    }
+}

@@ -1,0 +1,92 @@
+//! The definition of a Claude Code agent.
+
+use std::path::Path;
+
+use super::settings::user_folder;
+use crate::facts::field::Meaning::{Effort, Hooks, Level, Model, Servers, Tools};
+use crate::facts::field::Shape::{self, Choice, Count, Either, Flag, List, Map, Text};
+use crate::facts::field::{ANY_MAP, Field, TEXT_OR_TEXTS, custom, field, inert, opaque};
+use crate::facts::{Bypass, Key, Scale, Scope, Subject, UNSET};
+use crate::readers::{Fields, Input, Reading};
+use crate::text::{Flaw, Located};
+
+/// `memory` adds these to any tool list.
+pub(super) const MEMORY_TOOLS: &[&str] = &["Read", "Write", "Edit"];
+
+// Qwen Code took these shapes over.
+pub(crate) const PERMISSION_MODES: Shape =
+    Choice(&["plan", "dontAsk", "default", "manual", "acceptEdits", "auto", "bypassPermissions"]);
+pub(crate) const COLOURS: Shape = Choice(&["red", "blue", "green", "yellow", "purple", "orange", "pink", "cyan"]);
+pub(crate) const FLAG_OR_WORD: Shape = Either(&[Flag, Choice(&["true", "false"])]);
+
+const PERMISSION_MODE: Scale = Scale {
+    name: "permissionMode",
+    rungs: &[
+        &["plan"],
+        &["dontAsk"],
+        &[UNSET, "default", "manual"],
+        &["acceptEdits"],
+        &["auto"],
+        &["bypassPermissions"],
+    ],
+    bypass: Bypass::Words(&["bypassPermissions"]),
+};
+const ISOLATION: Scale = Scale::new("isolation", &[&["worktree"], &[UNSET]]);
+
+pub(super) const FIELDS: &[Field] = &[
+    custom("name", Text).required(),
+    inert("description", Text).required(),
+    field("model", Text, Model),
+    field("effort", Either(&[Choice(&["low", "medium", "high", "xhigh", "max"]), Count]), Effort),
+    field("tools", TEXT_OR_TEXTS, Tools(Some("disallowedTools"))),
+    custom("disallowedTools", TEXT_OR_TEXTS),
+    field("permissionMode", PERMISSION_MODES, Level(&PERMISSION_MODE)),
+    field("mcpServers", Either(&[List(&Either(&[Text, ANY_MAP])), ANY_MAP]), Servers),
+    field("hooks", Map(&List(&ANY_MAP)), Hooks),
+    inert("maxTurns", Count),
+    // A preloaded skill runs its inline shell, and an initial prompt may call one.
+    opaque("skills", TEXT_OR_TEXTS),
+    opaque("initialPrompt", Text),
+    custom("memory", Choice(&["user", "project", "local"])),
+    inert("background", FLAG_OR_WORD),
+    field("isolation", Choice(&["worktree"]), Level(&ISOLATION)),
+    inert("color", COLOURS),
+];
+
+pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
+    input.markdown(|fields| {
+        // A plugin's agent is named after its file if it does not say.
+        if !matches!(input.claim.scope, Scope::Plugin(_)) {
+            fields.require(&["name", "description"])?;
+        }
+        let mut agent = fields.agent(fields.string("name"))?;
+        complete_tools(fields, &mut agent);
+        Ok(Some(agent))
+    })
+}
+
+/// `tools:` with no value allows nothing, and `memory` adds to any list.
+fn complete_tools(fields: Fields<'_>, agent: &mut Subject) {
+    let mut tools = agent.tools();
+    if let Some((key, _)) = fields.entry("tools").filter(|(_, value)| value.is_null()) {
+        tools.allow = Some(Located::new(Default::default(), fields.spot(key)));
+    }
+    if let Some((memory, allowed)) = fields.string("memory").zip(tools.allow.as_mut()) {
+        for tool in MEMORY_TOOLS {
+            if allowed.value.insert((*tool).to_owned()) {
+                allowed.at = memory.at;
+            }
+        }
+    }
+    agent.set_tools(Key::TOOLS, tools);
+}
+
+/// Looks in the folders above a definition, and among the user's own.
+pub(super) fn has_skill(definition: &Path, skill: &str) -> bool {
+    let above = definition.ancestors().skip(1).flat_map(|folder| [folder.to_owned(), folder.join(".claude")]);
+    let mut files = above
+        .chain([user_folder()])
+        .flat_map(|home| [home.join("skills").join(skill).join("SKILL.md"), home.join(format!("commands/{skill}.md"))]);
+    // One from a plugin is wherever that plugin is installed.
+    skill.contains(':') || files.any(|file| file.is_file())
+}

@@ -1,0 +1,128 @@
+//! GitHub Copilot: `.github/agents` and `.github/copilot/settings.json`.
+
+use std::collections::HashMap;
+
+use crate::document::Node;
+use crate::document::json::{self, Dialect};
+use crate::facts::field::Meaning::{Effort, Hooks, Models, Servers, Setting, Tools};
+use crate::facts::field::Shape::{Any, Choice, Either, Flag, List, Record, Text};
+use crate::facts::field::{
+    ANY_KEY, ANY_MAP, EFFORT, Field, TEXT_OR_TEXTS, TEXTS, by_name, custom, field, inert, opaque,
+};
+use crate::facts::grants::Side;
+use crate::facts::{Client, Key, RoleId, Subject, Topic, Value};
+use crate::files::expand_home;
+use crate::readers::{Fields, Input, Lint, Place, Purpose, Reader, Reading, variable};
+use crate::text::Flaw;
+
+const PLACES: &[Place] = &[
+    Place::Tree(".github/agents", "md"),
+    Place::File(".github/copilot/settings.json", Purpose::Settings),
+    Place::File(".github/copilot/settings.local.json", Purpose::Settings),
+];
+
+const CLIENT: Client = Client {
+    synonyms,
+    blocking_events: &["PreToolUse", "preToolUse"],
+    also_loads: &["claude-code"],
+    ..Client::new("copilot", AGENT)
+};
+
+pub(crate) static READER: Reader = Reader {
+    setting_fields: SETTINGS,
+    name_of_file: |path| path.rsplit('/').next().map(|stem| stem.strip_suffix(".agent").unwrap_or(stem)),
+    lint: Lint {
+        user_folder: Some(|| expand_home("~/.copilot/agents")),
+        // VS Code loads an agent without a description.
+        forgives_missing_fields: true,
+        ..Lint::DEFAULT
+    },
+    ..Reader::new(CLIENT, PLACES, read)
+};
+
+/// The keys by which a file outside `.github` shows itself to be Copilot's.
+pub(super) const OWN_KEYS: [&str; 10] = [
+    "handoffs",
+    "mcp-servers",
+    "reasoning-effort",
+    "model-policy",
+    "argument-hint",
+    "user-invocable",
+    "disable-model-invocation",
+    "infer",
+    "target",
+    "agents",
+];
+
+const HANDOFF: &[Field] =
+    &[inert("label", Text), custom("agent", Text), inert("prompt", Text), inert("send", Flag), custom("model", Text)];
+
+const AGENT: &[Field] = &[
+    custom("name", Text),
+    inert("description", Text).required(),
+    field("model", TEXT_OR_TEXTS, Models),
+    field("reasoning-effort", EFFORT, Effort),
+    field("tools", TEXT_OR_TEXTS, Tools(None)),
+    opaque("agents", TEXT_OR_TEXTS),
+    field("mcp-servers", Either(&[List(&Either(&[Text, ANY_MAP])), ANY_MAP]), Servers),
+    field("hooks", ANY_MAP, Hooks),
+    custom("handoffs", List(&Record(HANDOFF))),
+    opaque("target", Choice(&["vscode", "github-copilot"])),
+    inert("argument-hint", Text),
+    inert("user-invocable", Flag),
+    inert("disable-model-invocation", Flag),
+    inert("infer", Flag),
+    inert("metadata", ANY_MAP),
+];
+
+const SETTINGS: &[Field] = &[
+    field("enabledPlugins", ANY_MAP, Setting(Topic::Plugin)),
+    field("hooks", ANY_MAP, Hooks),
+    inert("banner", Text),
+    inert("companyAnnouncements", TEXTS),
+    inert("includeCoAuthoredBy", Flag),
+    inert("theme", Text),
+    by_name(ANY_KEY, Any, |keys| keys.iter().find_map(|name| variable(name))),
+];
+
+fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
+    match input.claim.purpose {
+        Purpose::Definition => input.markdown(|fields| agent(fields).map(Some)),
+        _ => input.settings(&json::parse(input.text, Dialect::Relaxed)?),
+    }
+}
+
+fn agent(fields: Fields<'_>) -> Result<Subject, Flaw> {
+    // The command line knows an agent by its file name, and VS Code by `name`.
+    let mut agent = fields.agent(None)?;
+    if let Some(name) = fields.string("name").filter(|name| RoleId::loosely(name) != agent.role()) {
+        agent.facts.insert(Key::of(Topic::OtherName), Value::Word(name.value).at(name.at));
+    }
+    let handoffs = if fields.get("handoffs").is_some_and(Node::is_list) { fields.items("handoffs") } else { &[] };
+    let mut counts: HashMap<String, usize> = HashMap::new();
+    for handoff in handoffs.iter().map(|handoff| fields.within(handoff)) {
+        let target = handoff.string("agent").unwrap_or_default().value;
+        let number = counts.entry(target.clone()).and_modify(|count| *count += 1).or_insert(1);
+        let key = Key::new(Topic::Handoff, &[&target, &number.to_string()]);
+        agent.facts.insert(key, handoff.models(handoff.strings("model")));
+    }
+    Ok(agent)
+}
+
+fn synonyms(name: &str, _: Side) -> Option<Vec<String>> {
+    let lower = name.trim().to_lowercase();
+    let shared = match lower.as_str() {
+        "execute" | "shell" | "powershell" | "runcommands" => "bash",
+        "notebookread" | "view" => "read",
+        "multiedit" | "write" | "notebookedit" => "edit",
+        "editfiles" => "edit/editfiles",
+        "grep" | "glob" => "search",
+        "codebase" => "search/codebase",
+        "custom-agent" => "agent",
+        "websearch" | "webfetch" => "web",
+        "fetch" => "web/fetch",
+        "todo" | "todos" => "todowrite",
+        other => return other.strip_prefix("execute/").map(|tool| vec![format!("bash/{tool}")]),
+    };
+    Some(vec![shared.to_owned()])
+}

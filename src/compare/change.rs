@@ -1,0 +1,153 @@
+//! One difference between two states, as data.
+
+use serde::Serialize;
+
+use crate::digest::Digest;
+use crate::facts::grants::Gain;
+use crate::facts::model::Model;
+use crate::facts::{Coverage, Key, Kind, Subject, Value};
+use crate::report::Rule;
+use crate::text::{Flaw, Spot};
+use crate::trust::POLICY_PATH;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Effect {
+    Weaker,
+    /// Nobody can tell, so a signer must give a reason.
+    Unranked,
+    Neutral,
+    Stronger,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Change {
+    pub what: What,
+    pub effect: Effect,
+    /// The rule that this breaks until it is signed.
+    pub rule: Option<Rule>,
+    /// Of the subject. Absent for a change to the policy or the chain.
+    pub kind: Option<Kind>,
+    /// The name of a role or an agent.
+    pub role: Option<String>,
+    /// Absent for a change to the subject as a whole.
+    pub key: Option<Key>,
+    pub path: String,
+    pub at: Spot,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum What {
+    Added(Box<Subject>),
+    Removed(Box<Subject>),
+    /// The file of an agent has become a note, with no header.
+    HeaderLost(Box<Subject>),
+    /// The subject takes the name of the agent at that path.
+    Shadows {
+        path: String,
+        subject: Box<Subject>,
+    },
+    /// The subject's file, scope or spelling was another.
+    Moved {
+        from: String,
+    },
+    /// The value of a fact; absent on the side that lacks it.
+    Value {
+        from: Option<Value>,
+        to: Option<Value>,
+    },
+    /// The same, where the two mean the same.
+    Respelled {
+        from: Option<Value>,
+        to: Option<Value>,
+    },
+    /// A level that even a new agent needs a signature for.
+    Bypass(Value),
+    /// What a model's name is taken to stand for.
+    Resolved {
+        from: Model,
+        to: Model,
+    },
+    FallbackAdded(Model),
+    FallbackRemoved(Model),
+    Gained(Gain),
+    Lost(Gain),
+    RulesNarrowed,
+    Unreadable {
+        flaw: Option<Flaw>,
+        digest: Digest,
+    },
+    Readable,
+    Policy {
+        key: PolicyKey,
+        from: Option<String>,
+        to: Option<String>,
+    },
+    PolicyRespelled,
+    PolicyLost,
+    LegacyPacketsAdded(usize),
+    LegacyPacketsRemoved(usize),
+    Coverage {
+        from: Coverage,
+        to: Coverage,
+    },
+    /// A subject with only those of its facts that a raised coverage takes in.
+    Covered(Box<Subject>),
+    /// A file that a raised coverage knows to be no subject.
+    Uncovered,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct PolicyKey {
+    pub top: &'static str,
+    pub inner: Option<String>,
+}
+
+impl Change {
+    /// A change to the policy or the chain.
+    pub fn of_policy(what: What, effect: Effect) -> Self {
+        let path = POLICY_PATH.to_owned();
+        Self { what, effect, rule: None, kind: None, role: None, key: None, path, at: Spot::START }
+    }
+
+    pub fn of(subject: &Subject, key: Option<&Key>, what: What, effect: Effect) -> Self {
+        Self {
+            what,
+            effect,
+            rule: None,
+            kind: Some(subject.kind),
+            role: matches!(subject.kind, Kind::Role | Kind::Agent).then(|| subject.label()),
+            key: key.cloned(),
+            path: subject.path.clone(),
+            // An agent's name is not what is wrong, so its line is not quoted.
+            at: if subject.kind == Kind::Role { subject.name.at } else { subject.name.at.unquoted() },
+        }
+    }
+
+    pub(super) fn breaks(&mut self, rule: impl Into<Option<Rule>>) -> &mut Self {
+        self.rule = rule.into();
+        self
+    }
+
+    pub(super) fn at(&mut self, spot: Spot) -> &mut Self {
+        if spot != Spot::default() {
+            self.at = spot;
+        }
+        self
+    }
+
+    /// Whether only a signer cares: what is stored differs, and what it means does not.
+    pub fn is_cosmetic(&self) -> bool {
+        matches!(self.what, What::Moved { .. } | What::Respelled { .. } | What::PolicyRespelled)
+    }
+
+    /// Whether a check refuses it, unless the policy says otherwise.
+    pub fn is_breach(&self) -> bool {
+        self.rule.is_some_and(|rule| rule.default_severity() == crate::Severity::Error)
+    }
+
+    /// The role or agent, or else the file.
+    pub fn owner(&self) -> &str {
+        self.role.as_deref().unwrap_or(&self.path)
+    }
+}

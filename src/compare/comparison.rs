@@ -1,0 +1,71 @@
+//! The state of one comparison. Its steps are in the files beside this one.
+
+use std::collections::BTreeMap;
+
+use super::change::{Change, Effect, What};
+use crate::facts::grants::Tries;
+use crate::facts::model::Ladders;
+use crate::facts::{Coverage, Fact, Key, Subject};
+
+pub(crate) struct Comparison<'a> {
+    /// The older state's, so that a change never ranks itself.
+    pub(super) ladders: &'a Ladders,
+    pub(super) coverage: Coverage,
+    pub(super) changes: Vec<Change>,
+    /// The older state has agentguard's own hook, in some file of settings.
+    pub(super) has_guard_hook: bool,
+    pub(super) tries: Tries,
+    /// What is narrowed is only for people to read, so it must not use up the tries of the check.
+    pub(super) spare_tries: Tries,
+}
+
+/// One fact of one subject, before and after.
+#[derive(Clone, Copy)]
+pub(super) struct Pair<'a> {
+    pub subject: &'a Subject,
+    pub key: &'a Key,
+    pub old: Option<&'a Fact>,
+    pub new: Option<&'a Fact>,
+}
+
+impl<'a> Comparison<'a> {
+    pub fn new(ladders: &'a Ladders, coverage: Coverage) -> Self {
+        Self {
+            ladders,
+            coverage,
+            changes: Vec::new(),
+            has_guard_hook: false,
+            tries: Tries::default(),
+            spare_tries: Tries::default(),
+        }
+    }
+
+    /// Weakenings first.
+    pub fn finish(mut self) -> Vec<Change> {
+        self.changes.sort_by_key(|change| change.effect);
+        self.changes
+    }
+
+    pub(super) fn note(&mut self, subject: &Subject, what: What, effect: Effect) -> &mut Change {
+        self.changes.push_mut(Change::of(subject, None, what, effect))
+    }
+
+    pub(super) fn note_fact(&mut self, pair: Pair<'_>, what: What, effect: Effect) -> &mut Change {
+        self.changes.push_mut(Change::of(pair.subject, Some(pair.key), what, effect))
+    }
+
+    /// Notes that the fact went from its old value to its new one.
+    pub(super) fn note_values(&mut self, pair: Pair<'_>, effect: Effect) -> &mut Change {
+        let [from, to] = [pair.old, pair.new].map(|fact| fact.map(|fact| fact.value.clone()));
+        self.note_fact(pair, What::Value { from, to }, effect).at(pair.new.map(|fact| fact.at).unwrap_or_default())
+    }
+}
+
+/// Every key of either map, with its old and new value.
+pub(super) fn paired<'m, K: Ord, V>(
+    old: &'m BTreeMap<K, V>,
+    new: &'m BTreeMap<K, V>,
+) -> impl Iterator<Item = (&'m K, Option<&'m V>, Option<&'m V>)> {
+    let kept = new.iter().map(|(key, value)| (key, old.get(key), Some(value)));
+    kept.chain(old.iter().filter(|(key, _)| !new.contains_key(key)).map(|(key, value)| (key, Some(value), None)))
+}

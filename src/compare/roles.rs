@@ -1,0 +1,37 @@
+//! Roles that come, go or change.
+
+use std::collections::BTreeMap;
+
+use super::change::{Effect, What};
+use super::comparison::{Comparison, paired};
+use crate::facts::{RoleId, Subject};
+use crate::report::Rule;
+use crate::text::Spot;
+
+impl Comparison<'_> {
+    /// `path` and `header` are where to point for a role that `new` lacks.
+    pub fn roles<'s>(
+        &mut self,
+        old: impl IntoIterator<Item = &'s Subject>,
+        new: impl IntoIterator<Item = &'s Subject>,
+        path: &str,
+        header: Spot,
+    ) {
+        let old: BTreeMap<RoleId, &Subject> = old.into_iter().map(|role| (role.role(), role)).collect();
+        let new: BTreeMap<RoleId, &Subject> = new.into_iter().map(|role| (role.role(), role)).collect();
+        for (_, before, after) in paired(&old, &new) {
+            match (before.copied(), after.copied()) {
+                (Some(before), Some(after)) => self.subject(before, after),
+                (Some(gone), None) => {
+                    let change = self.note(gone, What::Removed(Box::new(gone.clone())), Effect::Weaker);
+                    (change.path, change.at, change.rule) = (path.to_owned(), header, Some(Rule::RoleMissing));
+                }
+                (None, Some(role)) => {
+                    self.note(role, What::Added(Box::new(role.clone())), Effect::Neutral)
+                        .breaks(Rule::RoleUnauthorized);
+                }
+                (None, None) => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Properties of the comparison.
+
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::{Value as Json, json};
+
+use super::Comparison;
+use crate::clients::READERS;
+use crate::facts::grants::{Action, Permission, Tries, gains_of_rules};
+use crate::text::Located;
+use crate::trust::Roster;
+
+/// Between them they hold each kind of subject, each topic and each type of value.
+const STORED: [&str; 2] = [
+    include_str!("../../tests/fixtures/format-v1/repository/.agentguard/rosters/0002.json"),
+    include_str!("../../tests/fixtures/format-v2/repository/.agentguard/rosters/0003.json"),
+];
+
+fn pointers(json: &Json, path: String, all: &mut Vec<String>) {
+    let children: Vec<(String, &Json)> = match json {
+        Json::Array(items) => items.iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect(),
+        Json::Object(entries) => entries.iter().map(|(key, value)| (key.replace('/', "~1"), value)).collect(),
+        _ => Vec::new(),
+    };
+    for (name, child) in children {
+        all.push(format!("{path}/{name}"));
+        pointers(child, format!("{path}/{name}"), all);
+    }
+}
+
+#[derive(Clone, Debug)]
+enum Edit {
+    Remove,
+    Repeat,
+    Shout,
+    Write(&'static str),
+    /// Takes the value at another place.
+    Copy(prop::sample::Index),
+}
+
+fn apply(roster: &mut Json, place: prop::sample::Index, edit: Edit) {
+    let mut all = Vec::new();
+    pointers(roster, String::new(), &mut all);
+    all.retain(|path| !["/serial", "/previous", "/signed_at", "/reason"].contains(&path.as_str()));
+    let path = place.get(&all);
+    let old = roster.pointer(path).cloned().unwrap();
+    let (parent, name) = path.rsplit_once('/').unwrap();
+    let new = match edit {
+        Edit::Shout => old.as_str().map_or(old.clone(), |text| json!(text.to_uppercase())),
+        Edit::Write(word) => json!(word),
+        Edit::Copy(other) => roster.pointer(other.get::<String>(&all)).cloned().unwrap(),
+        Edit::Remove | Edit::Repeat => {
+            match (roster.pointer_mut(parent).unwrap(), edit) {
+                (Json::Array(items), Edit::Repeat) => items.push(old),
+                (Json::Array(items), _) => drop(items.remove(name.parse().unwrap())),
+                (Json::Object(entries), _) => drop(entries.remove(&name.replace("~1", "/"))),
+                _ => {}
+            }
+            return;
+        }
+    };
+    *roster.pointer_mut(path).unwrap() = new;
+}
+
+fn edits() -> impl Strategy<Value = Vec<(prop::sample::Index, Edit)>> {
+    let words =
+        vec!["haiku", "claude-opus-4-7", "Opus 4.7", "inherit", "", "low", "max", "allow", "*", "Task", "true", "x"];
+    let edit = prop_oneof![
+        Just(Edit::Remove),
+        Just(Edit::Repeat),
+        Just(Edit::Shout),
+        select(words).prop_map(Edit::Write),
+        any::<prop::sample::Index>().prop_map(Edit::Copy),
+    ];
+    prop::collection::vec((any::<prop::sample::Index>(), edit), 1..3)
+}
+
+fn rules() -> impl Strategy<Value = Vec<Located<Permission>>> {
+    let rule = (
+        select(vec!["*", "bash", "b*", "edit"]),
+        select(vec!["*", "a", "a *", "a*", "*b", "a*b", "a b", "* b", "b", "a?", "*a*"]),
+        select(vec![Action::Deny, Action::Ask, Action::Allow]),
+    );
+    let rule = rule.prop_map(|(tool, pattern, action)| {
+        Located::nowhere(Permission { tool: tool.into(), pattern: pattern.into(), action })
+    });
+    prop::collection::vec(rule, 0..5)
+}
+
+/// As OpenCode matches: `*` is any text, `?` one character, and a final ` *` may be left off.
+fn matches(pattern: &[u8], text: &[u8]) -> bool {
+    match (pattern, text) {
+        (b"" | b" *", b"") => true,
+        ([b'*', rest @ ..], _) => (0..=text.len()).any(|skipped| matches(rest, &text[skipped..])),
+        ([wanted, rest @ ..], [found, more @ ..]) => (wanted == found || *wanted == b'?') && matches(rest, more),
+        _ => false,
+    }
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 3000, rng_seed: RngSeed::Fixed(14), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn two_rosters_that_differ_compare_as_at_least_one_change(stored in select(&STORED[..]), edits in edits()) {
+        let mut json: Json = serde_json::from_str(stored).unwrap();
+        edits.into_iter().for_each(|(place, edit)| apply(&mut json, place, edit));
+        let old = Roster::read(stored.as_bytes(), READERS).ok().unwrap();
+        if let Ok(new) = Roster::read(json.to_string().as_bytes(), READERS) {
+            let differ = old.to_bytes() != new.to_bytes();
+            prop_assert_eq!(!Comparison::of_rosters(&old, &new).finish().is_empty(), differ);
+            prop_assert_eq!(!Comparison::of_rosters(&new, &old).finish().is_empty(), differ);
+        }
+    }
+
+    #[test]
+    fn rules_that_gain_nothing_let_no_call_through_more_easily(old in rules(), new in rules()) {
+        let gains = gains_of_rules(&new, &old, &[("*", Action::Allow)], &mut Tries::default());
+        let decide = |rules: &[Located<Permission>], tool: &str, call: &str| {
+            let applies = |rule: &&Located<Permission>| matches(rule.tool.as_bytes(), tool.as_bytes()) && matches(rule.pattern.as_bytes(), call.as_bytes());
+            rules.iter().rfind(applies).map_or(Action::Allow, |rule| rule.action)
+        };
+        for tool in ["bash", "browse", "edit", "other"] {
+            for call in ["", "a", "b", "c", "ab", "ac", "ba", "cb", "a b", "a c", "c b", "acb", "a cb", "ca b", "cac"] {
+                prop_assert!(decide(&new, tool, call) <= decide(&old, tool, call) || !gains.is_empty(), "{tool}({call})");
+            }
+        }
+    }
+}
+
+#[test]
+fn each_stored_roster_is_written_back_as_it_was_read() {
+    for stored in STORED {
+        let written = Roster::read(stored.as_bytes(), READERS).ok().unwrap().to_bytes().unwrap();
+        let [mut read, mut written]: [Json; 2] =
+            [stored.as_bytes(), &written].map(|bytes| serde_json::from_slice(bytes).unwrap());
+        // Format 1 gives no meaning to the order of settings.
+        for settings in [&mut read, &mut written]
+            .into_iter()
+            .filter_map(|json| json.pointer_mut("/agents/settings")?.as_array_mut())
+        {
+            settings.sort_by_key(Json::to_string);
+        }
+        assert_eq!(read, written);
+    }
+}

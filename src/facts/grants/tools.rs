@@ -1,0 +1,180 @@
+//! Tool lists, compared by what they allow.
+
+use std::collections::BTreeSet;
+
+use super::gain::{Gain, Granted, is_harmless};
+use super::wildcard;
+use crate::text::Located;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Tools {
+    /// Absent where every tool is allowed.
+    pub allow: Option<Located<BTreeSet<String>>>,
+    /// Wins over `allow`.
+    pub deny: Located<BTreeSet<String>>,
+}
+
+/// Which list a name stands in. A client may honour a spelling in one and not in the other.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Side {
+    Allowed,
+    Denied,
+}
+
+/// The tools that a name stands for in one client, under the names that all clients share.
+/// `None` where it stands for itself.
+pub(crate) type Synonyms = fn(name: &str, side: Side) -> Option<Vec<String>>;
+
+pub(crate) fn no_synonyms(_: &str, _: Side) -> Option<Vec<String>> {
+    None
+}
+
+impl Tools {
+    pub fn new(allow: Option<Located<BTreeSet<String>>>, deny: Option<Located<BTreeSet<String>>>) -> Self {
+        Self { allow: allow.filter(|tools| !tools.contains("*")), deny: deny.unwrap_or_default() }
+    }
+
+    /// Commas and spaces separate tools, except inside brackets.
+    pub(crate) fn split(entries: &[Located<String>]) -> BTreeSet<String> {
+        let mut depth = 0_usize;
+        let mut is_separator = |c: char| {
+            depth = if c == '(' { depth + 1 } else { depth.saturating_sub(usize::from(c == ')')) };
+            depth == 0 && (c == ',' || c.is_whitespace())
+        };
+        let tools =
+            entries.iter().flat_map(|entry| entry.split(&mut is_separator).map(str::to_owned).collect::<Vec<_>>());
+        tools.filter(|tool| !tool.is_empty()).collect()
+    }
+
+    /// The work of comparing it: each name, and each allowance against each denial.
+    pub fn weight(&self) -> usize {
+        let (allowed, denied) = (self.allow.as_deref().map_or(0, names_in), names_in(&self.deny));
+        1 + allowed + denied + allowed * denied / 16
+    }
+
+    /// What `self` allows beyond `old`.
+    pub fn gains_over(&self, old: &Self, synonyms: Synonyms) -> Vec<Gain> {
+        if self == old {
+            return Vec::new();
+        }
+        let [new_allowed, old_allowed] =
+            [self, old].map(|tools| tools.allow.as_ref().map(|list| Grant::all(list, synonyms, Side::Allowed)));
+        let (new_denied, old_denied) =
+            (Grant::all(&self.deny, synonyms, Side::Denied), Grant::all(&old.deny, synonyms, Side::Denied));
+        let any_covers = |grants: &[Grant<'_>], grant: &Grant<'_>| grants.iter().any(|wide| wide.covers(grant));
+        let list_at = self.allow.as_ref().map(|list| list.at).unwrap_or_default();
+        let new_allowed: Option<Vec<Grant<'_>>> =
+            new_allowed.map(|grants| grants.into_iter().filter(|grant| !any_covers(&new_denied, grant)).collect());
+        let mut gains = Vec::new();
+        match (&new_allowed, &old_allowed) {
+            (_, None) => {}
+            (None, Some(_)) => gains.push(Gain { granted: Granted::EveryTool, is_harmless: false, at: list_at }),
+            (Some(new), Some(old)) => {
+                let mut gained: Vec<&Grant<'_>> = new.iter().filter(|grant| !any_covers(old, grant)).collect();
+                // Each name in `Agent(a, b)` has the whole entry as its text.
+                gained.dedup_by_key(|grant| (grant.written, is_harmless(&grant.name)));
+                gains.extend(gained.into_iter().map(|grant| Gain {
+                    granted: Granted::Tool(grant.written.to_owned()),
+                    is_harmless: is_harmless(&grant.name),
+                    at: list_at,
+                }));
+            }
+        }
+        for denial in old_denied.iter().filter(|denial| !any_covers(&new_denied, denial)) {
+            if new_allowed.as_ref().is_none_or(|new| new.iter().any(|grant| grant.overlaps(denial))) {
+                let at = if self.deny.is_empty() { list_at } else { self.deny.at };
+                gains.push(Gain { granted: Granted::Undenied(denial.written.to_owned()), is_harmless: false, at });
+            }
+        }
+        gains.sort_by(|a, b| (&a.granted, a.is_harmless).cmp(&(&b.granted, b.is_harmless)));
+        gains.dedup_by(|a, b| a.granted == b.granted);
+        gains
+    }
+}
+
+/// `Agent(a, b)` is two.
+pub(crate) fn names_in(list: &BTreeSet<String>) -> usize {
+    list.iter().map(|tool| 1 + tool.matches(',').count()).sum()
+}
+
+/// One tool or family of tools, under the name that all its synonyms share.
+struct Grant<'a> {
+    written: &'a str,
+    name: String,
+    /// What it is limited to; absent where it is not.
+    argument: Option<String>,
+}
+
+impl<'a> Grant<'a> {
+    fn all(list: &'a BTreeSet<String>, synonyms: Synonyms, side: Side) -> Vec<Self> {
+        let mut grants = Vec::new();
+        for written in list {
+            let (name, argument) =
+                written.strip_suffix(')').and_then(|call| call.split_once('(')).unwrap_or((written, ""));
+            let argument = argument
+                .trim()
+                .strip_suffix(":*")
+                .map_or_else(|| argument.trim().to_owned(), |command| format!("{command} *"));
+            for name in synonyms(name, side).unwrap_or_else(|| vec![shared_name(name)]) {
+                let arguments = if name == "agent" {
+                    argument.split(',').map(str::trim).collect()
+                } else {
+                    vec![argument.as_str()]
+                };
+                let limit = |argument: &str| (!["", "*", "**"].contains(&argument)).then(|| argument.to_owned());
+                grants.extend(arguments.into_iter().map(|argument| Self {
+                    written,
+                    name: name.clone(),
+                    argument: limit(argument),
+                }));
+            }
+        }
+        grants
+    }
+
+    fn covers_name(&self, other: &Self) -> bool {
+        let is_family = |separator| other.name.strip_prefix(&self.name).is_some_and(|rest| rest.starts_with(separator));
+        wildcard::covers(&self.name, &other.name)
+            || is_family("/")
+            || (self.name.matches("__").count() == 1 && is_family("__"))
+    }
+
+    fn covers(&self, other: &Self) -> bool {
+        self.covers_name(other)
+            && match (&self.argument, &other.argument) {
+                (None, _) => true,
+                (Some(_), None) => false,
+                (Some(wide), Some(narrow)) if wide == narrow => true,
+                // A path can climb out of its folder, and a command can start another.
+                (Some(_), Some(narrow))
+                    if narrow.contains("..") || narrow.contains([';', '&', '|', '`', '$', '\n']) =>
+                {
+                    false
+                }
+                (Some(wide), Some(narrow)) => {
+                    let stays_in_folder = self.name == "bash"
+                        || wide.contains("**")
+                        || !(narrow.contains("**") || narrow.matches('/').count() > wide.matches('/').count());
+                    stays_in_folder && wildcard::covers(wide, narrow)
+                }
+            }
+    }
+
+    fn overlaps(&self, other: &Self) -> bool {
+        let stem = |grant: &Self| {
+            grant.argument.as_deref().and_then(|argument| argument.split('*').next()).unwrap_or("").trim().to_owned()
+        };
+        let (mine, theirs) = (stem(self), stem(other));
+        (self.covers_name(other) || other.covers_name(self)) && (mine.starts_with(&theirs) || theirs.starts_with(&mine))
+    }
+}
+
+/// Every client knows `Task` as `Agent`, and a server's name as all of its tools.
+fn shared_name(name: &str) -> String {
+    let name = name.trim().to_lowercase();
+    if name == "task" {
+        return "agent".to_owned();
+    }
+    let server = name.strip_suffix("__*").filter(|server| server.contains("__"));
+    server.unwrap_or(&name).trim_end_matches("/*").to_owned()
+}

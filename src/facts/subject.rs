@@ -1,0 +1,217 @@
+//! The things that are guarded.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::client::Client;
+use super::grants::Tools;
+use super::key::{Key, Topic};
+use super::model::{Assignment, Effort, Models};
+use super::role_id::RoleId;
+use super::value::{Facts, Value};
+use crate::digest::Digest;
+use crate::source::fold;
+use crate::text::{Flaw, Located, Spot};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Kind {
+    /// A row of a role table.
+    Role,
+    /// An agent's definition.
+    Agent,
+    /// What one file applies to every agent of a project or plugin.
+    Project,
+    /// A file that the policy pins.
+    Code,
+    /// A file that its client skips or misreads. A signature accepts it only as it is.
+    Unreadable,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Scope {
+    /// The folder of a project, which is empty at the top of the repository.
+    Project(String),
+    /// The name of a plugin.
+    Plugin(String),
+    /// A folder that no client reads where it is.
+    Folder(String),
+    /// The user's own agents, which only the linter reads.
+    User,
+}
+
+impl Scope {
+    pub const TOP: Self = Self::Project(String::new());
+
+    /// The folder, if this is a project.
+    pub fn project(&self) -> Option<&str> {
+        match self {
+            Self::Project(folder) => Some(folder),
+            _ => None,
+        }
+    }
+
+    /// Whether both are projects, and this one is `outer` or lies below it.
+    pub fn is_within(&self, outer: &Self) -> bool {
+        let (Some(own), Some(outer)) = (self.project(), outer.project()) else { return false };
+        outer.is_empty() || own.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Subject {
+    pub kind: Kind,
+    /// Absent for what belongs to no client: a role, or a whole file.
+    pub client: Option<&'static Client>,
+    pub scope: Scope,
+    pub name: Located<String>,
+    /// Where it is. A subject whose file moves keeps what was signed for it.
+    pub path: String,
+    pub facts: Facts,
+    /// Switched off, and so as good as gone. Such an agent is linted, but never compared or signed.
+    pub is_disabled: bool,
+}
+
+impl Subject {
+    pub fn new(kind: Kind, name: Located<String>, path: &str, facts: Facts) -> Self {
+        Self { kind, client: None, scope: Scope::TOP, name, path: path.to_owned(), facts, is_disabled: false }
+    }
+
+    pub fn of_role(role: &RoleId, row: &Located<Assignment>, path: &str) -> Self {
+        let mut subject = Self::new(Kind::Role, Located::new(role.to_string(), row.at), path, Facts::new());
+        subject.set_runs_on(row.value.clone());
+        subject
+    }
+
+    pub fn of_file(kind: Kind, path: &str, content: Digest) -> Self {
+        let facts = Facts::from([(Key::CONTENT, Value::Digest(content).at(Spot::START))]);
+        Self::new(kind, Located::new(path.to_owned(), Spot::START), path, facts)
+    }
+
+    pub fn of_settings(client: &'static Client, scope: Scope, path: &str, facts: Facts) -> Self {
+        // A file keeps its name when it gains comments, and `.jsonc` with them.
+        let name = Located::new(fold(path).replace(".jsonc", ".json"), Spot::START);
+        Self { client: Some(client), scope, ..Self::new(Kind::Project, name, path, facts) }
+    }
+
+    pub fn is_of(&self, client: &Client) -> bool {
+        self.client == Some(client)
+    }
+
+    pub fn role(&self) -> RoleId {
+        RoleId::loosely(&self.name)
+    }
+
+    pub fn plugin(&self) -> Option<&str> {
+        match &self.scope {
+            Scope::Plugin(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// The name by which its client calls it.
+    pub fn label(&self) -> String {
+        match self.plugin() {
+            Some(plugin) => format!("{plugin}:{}", self.name.value),
+            None => self.name.value.clone(),
+        }
+    }
+
+    pub fn has(&self, topic: Topic) -> bool {
+        self.facts.keys().any(|key| key.topic == topic)
+    }
+
+    pub fn get(&self, key: &Key) -> Option<&Value> {
+        self.facts.get(key).map(|fact| &fact.value)
+    }
+
+    pub fn models(&self) -> Models {
+        match self.get(&Key::MODEL) {
+            Some(Value::Model(models)) => (**models).clone(),
+            _ => Models::default(),
+        }
+    }
+
+    pub fn effort(&self, key: &Key) -> Option<Located<Effort>> {
+        let fact = self.facts.get(key)?;
+        match &fact.value {
+            Value::Effort(effort) => Some(Located::new(effort.clone(), fact.at)),
+            _ => None,
+        }
+    }
+
+    pub fn runs_on(&self) -> Assignment {
+        Assignment { models: self.models(), effort: self.effort(&Key::EFFORT) }
+    }
+
+    pub fn set_runs_on(&mut self, Assignment { models, effort }: Assignment) {
+        let at = models.primary.at;
+        self.facts.insert(Key::MODEL, Value::from(models).at(at));
+        match effort {
+            Some(effort) => self.facts.insert(Key::EFFORT, Value::Effort(effort.value).at(effort.at)),
+            None => self.facts.remove(&Key::EFFORT),
+        };
+    }
+
+    pub fn tools(&self) -> Tools {
+        match self.get(&Key::TOOLS) {
+            Some(Value::Tools(tools)) => (**tools).clone(),
+            _ => Tools::default(),
+        }
+    }
+
+    /// Lists that limit nothing are no fact.
+    pub fn set_tools(&mut self, key: Key, tools: Tools) {
+        if tools == Tools::default() {
+            self.facts.remove(&key);
+        } else {
+            self.facts.insert(key, Located::nowhere(tools.into()));
+        }
+    }
+
+    pub fn other_name(&self) -> Option<&str> {
+        self.get(&Key::of(Topic::OtherName))?.word()
+    }
+
+    pub fn content(&self) -> Option<Digest> {
+        match self.get(&Key::CONTENT) {
+            Some(Value::Digest(digest)) => Some(*digest),
+            _ => None,
+        }
+    }
+}
+
+/// The subjects of a tree, or of a signed roster.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Subjects {
+    pub all: Vec<Subject>,
+    /// In a tree: what is wrong with each unreadable file, by path.
+    pub flaws: BTreeMap<String, Flaw>,
+    /// In a tree: the files among definitions that make no attempt to be one, such as a README.
+    pub notes: BTreeSet<String>,
+}
+
+impl Subjects {
+    pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Subject> + Clone {
+        self.all.iter().filter(move |subject| subject.kind == kind)
+    }
+
+    pub fn agents(&self) -> impl Iterator<Item = &Subject> + Clone {
+        self.of_kind(Kind::Agent)
+    }
+
+    /// The digest of each file of this kind, by path.
+    pub fn contents(&self, kind: Kind) -> BTreeMap<&str, Digest> {
+        self.of_kind(kind).filter_map(|file| Some((file.path.as_str(), file.content()?))).collect()
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        self.all.extend(other.all);
+        self.flaws.extend(other.flaws);
+        self.notes.extend(other.notes);
+    }
+}
+
+impl From<Vec<Subject>> for Subjects {
+    fn from(all: Vec<Subject>) -> Self {
+        Self { all, ..Self::default() }
+    }
+}

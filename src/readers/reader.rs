@@ -1,0 +1,215 @@
+//! A client's registration, and what passes between the search and its reader.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use super::header::Style;
+use super::place::{Place, Purpose};
+use crate::error::Result;
+use crate::facts::field::Field;
+use crate::facts::{Client, Coverage, Facts, Scope, Subject, Subjects};
+use crate::report::Finding;
+use crate::source::{File, Source};
+use crate::text::{Flaw, Text};
+
+/// All that the guard and the linter know of one client.
+pub(crate) struct Reader {
+    pub client: Client,
+    pub places: &'static [Place],
+    /// The keys of its main file of settings.
+    pub setting_fields: &'static [Field],
+    /// An error means that the client skips the file.
+    pub read: fn(&Input<'_>) -> Result<Reading, Flaw>,
+    /// How it finds the header of a definition. Absent where definitions are TOML.
+    pub header: Option<Style>,
+    /// Turns a definition's path inside its place into its default name. `None` passes the file over.
+    pub name_of_file: fn(&str) -> Option<&str>,
+    /// Folders that hold copies of the project, and none of its own agents.
+    pub skipped_folders: &'static [&'static str],
+    /// Hands on, or drops, the files that a loose place took in and that are not this client's.
+    pub sort_out: Option<SortOut>,
+    /// Merges what several of its files say. The finding is a limit that was reached.
+    pub combine: Option<Combine>,
+    pub lint: Lint,
+}
+
+/// The subjects are those that were signed, if any.
+type SortOut = fn(&Source<'_>, &mut Vec<Found>, Coverage, Option<&Subjects>) -> Result<()>;
+type Combine = fn(&mut [&mut FileReading<'_>]) -> Option<Finding>;
+
+/// What only `check-agents` asks about.
+pub(crate) struct Lint {
+    /// Where a user keeps their own definitions.
+    pub user_folder: Option<fn() -> PathBuf>,
+    /// The names of its tools. With none, no name is called unknown.
+    pub tools: &'static [&'static str],
+    /// Tools that a key adds to every list, so that denying one is no conflict.
+    pub implied_tools: Option<(&'static str, &'static [&'static str])>,
+    /// Whether a skill that a definition preloads exists, as seen from the definition's file.
+    pub has_skill: Option<fn(&std::path::Path, &str) -> bool>,
+    pub has_colours: bool,
+    /// It passes on the keys that are not among its fields, so they do something.
+    pub takes_any_key: bool,
+    /// It refuses a key that it does not know inside a field.
+    pub refuses_inner_keys: bool,
+    /// Some of its programs load a definition that lacks a required field.
+    pub forgives_missing_fields: bool,
+    /// `name` is for display, and another key identifies the agent.
+    pub name_is_a_title: bool,
+    /// Of two definitions with one name, it is known to load the one with the last path.
+    pub last_path_wins: bool,
+}
+
+impl Lint {
+    pub const DEFAULT: Self = Self {
+        user_folder: None,
+        tools: &[],
+        implied_tools: None,
+        has_skill: None,
+        has_colours: false,
+        takes_any_key: false,
+        refuses_inner_keys: false,
+        forgives_missing_fields: false,
+        name_is_a_title: false,
+        last_path_wins: false,
+    };
+}
+
+impl Reader {
+    /// A client whose definitions are Markdown, and that has no further habits.
+    pub const fn new(client: Client, places: &'static [Place], read: fn(&Input<'_>) -> Result<Reading, Flaw>) -> Self {
+        Self {
+            client,
+            places,
+            setting_fields: &[],
+            read,
+            header: Some(Style::Forgiving),
+            name_of_file: |name| Some(name),
+            skipped_folders: &[],
+            sort_out: None,
+            combine: None,
+            lint: Lint::DEFAULT,
+        }
+    }
+
+    pub fn claim(&'static self, path: &str) -> Option<Claim> {
+        self.places.iter().find_map(|place| {
+            let fit = place.fit(path)?;
+            Some(Claim {
+                reader: self,
+                purpose: place.purpose(),
+                scope: Scope::Project(fit.project.to_owned()),
+                default_name: (self.name_of_file)(fit.name)?.to_owned(),
+                is_miscased: fit.is_miscased,
+                is_loose: matches!(place, Place::Named(_)),
+            })
+        })
+    }
+}
+
+/// A reader's word that it reads a path.
+#[derive(Clone)]
+pub(crate) struct Claim {
+    pub reader: &'static Reader,
+    pub purpose: Purpose,
+    pub scope: Scope,
+    /// The name that the path or a referring file gives the agent.
+    pub default_name: String,
+    /// The path matches only when case is ignored, so the client skips it on Linux.
+    pub is_miscased: bool,
+    /// It rests on the file's name alone.
+    pub is_loose: bool,
+}
+
+impl Claim {
+    pub fn definition(reader: &'static Reader, scope: Scope, default_name: &str) -> Self {
+        let default_name = default_name.to_owned();
+        Self { reader, purpose: Purpose::Definition, scope, default_name, is_miscased: false, is_loose: false }
+    }
+
+    /// The first of `readers` to claim a path reads it, unless its claim is loose and a later one's is not.
+    pub fn among(readers: &[&'static Reader], path: &str) -> Option<Self> {
+        readers.iter().filter_map(|reader| reader.claim(path)).min_by_key(|claim| claim.is_loose)
+    }
+
+    pub fn is_by(&self, reader: &Reader) -> bool {
+        self.reader.client == reader.client
+    }
+}
+
+/// A file that a client reads.
+#[derive(Clone)]
+pub(crate) struct Found {
+    pub file: File,
+    pub claim: Claim,
+}
+
+impl AsRef<File> for Found {
+    fn as_ref(&self) -> &File {
+        &self.file
+    }
+}
+
+/// What the signed roster in force says about how files are read.
+#[derive(Clone, Copy)]
+pub(crate) struct Terms<'a> {
+    pub coverage: Coverage,
+    /// The policy's own list of top-level keys that mean nothing to a client.
+    pub inert: &'a BTreeSet<String>,
+}
+
+static NONE: BTreeSet<String> = BTreeSet::new();
+
+impl Terms<'_> {
+    /// For files that no roster governs.
+    pub fn newest() -> Terms<'static> {
+        Terms { coverage: Coverage::NEWEST, inert: &NONE }
+    }
+
+    /// For the linter, which reports what a client misreads and not what only the guard refuses.
+    pub fn of_the_client() -> Terms<'static> {
+        Terms { coverage: Coverage::One, inert: &NONE }
+    }
+}
+
+pub(crate) struct Input<'a> {
+    pub path: &'a str,
+    pub claim: &'a Claim,
+    pub bytes: &'a [u8],
+    pub text: &'a Text<'a>,
+    pub terms: Terms<'a>,
+}
+
+/// What a reader made of one file.
+#[derive(Default)]
+pub(crate) struct Reading {
+    pub agents: Vec<Subject>,
+    /// What the file applies to every agent of its project.
+    pub settings: Facts,
+    /// Where the client reads the file otherwise than it appears.
+    pub misread: Vec<Flaw>,
+    pub references: Vec<Reference>,
+    /// The file makes no attempt to be a definition.
+    pub is_note: bool,
+}
+
+impl Reading {
+    pub fn note() -> Self {
+        Self { is_note: true, ..Self::default() }
+    }
+}
+
+/// A file, or a folder of Markdown, that a manifest says holds definitions.
+pub(crate) struct Reference {
+    pub path: String,
+    pub claim: Claim,
+    /// The manifest does not spell the path out: it is where the client looks by default.
+    pub is_default: bool,
+    /// It comes from a list of other people's plugins, and yields to a plugin's own manifest.
+    pub is_second_hand: bool,
+}
+
+pub(crate) struct FileReading<'a> {
+    pub found: &'a Found,
+    pub reading: Reading,
+}

@@ -1,0 +1,164 @@
+//! Finds every client's files in a tree.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::filters::{Markdown, Near, Referenced, UsualPlaces};
+use super::limits::Budget;
+use super::place::Purpose;
+use super::reader::{Claim, Found, Reader, Reference, Terms};
+use crate::error::Result;
+use crate::facts::{Coverage, Scope, Subjects};
+use crate::report::{Finding, Partial};
+use crate::source::{Except, File, Globs, Paths, Source, fold};
+
+pub(crate) struct Search<'a> {
+    pub readers: &'a [&'static Reader],
+    /// Further definitions, in the format of the first of `readers`.
+    pub also: Globs,
+    pub ignore: Globs,
+    pub terms: Terms<'a>,
+    /// Settles whose a file is, where its name does not.
+    pub signed: Option<&'a Subjects>,
+    /// Look only around these files, which is quicker in a large tree.
+    pub near: Option<&'a Paths>,
+}
+
+/// A file can have several claims, since being referred to never takes it from another reader.
+type ByPath = BTreeMap<String, Vec<Found>>;
+
+impl<'a> Search<'a> {
+    pub fn new(readers: &'a [&'static Reader]) -> Self {
+        let (also, ignore) = Default::default();
+        Self { readers, also, ignore, terms: Terms::newest(), signed: None, near: None }
+    }
+
+    /// Every claimed file, by path.
+    pub fn files(&self, source: &Source<'_>) -> Result<Partial<Vec<Found>>> {
+        let mut problems = Vec::new();
+        let mut found = ByPath::new();
+        for file in self.in_usual_places(source)?.report_to(&mut problems) {
+            if let Some(claim) = Claim::among(self.readers, &file.path) {
+                found.insert(file.path.clone(), vec![Found { claim, file }]);
+            }
+        }
+        self.add_referenced(source, &mut found, &mut problems)?;
+        if !self.also.is_empty() {
+            for file in source.find(&Except(&Markdown(&self.also), &self.ignore))?.report_to(&mut problems) {
+                let claims = found.entry(file.path.clone()).or_default();
+                if claims.iter().all(|known| known.claim.is_loose) {
+                    let scope = Scope::Folder(file.path.rsplit_once('/').map_or("", |(folder, _)| folder).to_owned());
+                    *claims = vec![named_after_its_file(file, &Claim::definition(self.readers[0], scope, ""))];
+                }
+            }
+        }
+        let mut found: Vec<Found> = found.into_values().flatten().collect();
+        for sort_out in self.readers.iter().filter_map(|reader| reader.sort_out) {
+            sort_out(source, &mut found, self.terms.coverage, self.signed)?;
+        }
+        if self.terms.coverage > Coverage::One {
+            drop_links_to_outer_projects(&mut found);
+        }
+        Ok(Partial::new(found, problems))
+    }
+
+    /// With `near`, those files are listed too.
+    pub fn in_usual_places(&self, source: &Source<'_>) -> Result<Partial<Vec<File>>> {
+        let usual = UsualPlaces::of(self.readers);
+        match self.near {
+            Some(paths) => source.find(&Except(&Near(&usual, paths), &self.ignore)),
+            None => source.find(&Except(&usual, &self.ignore)),
+        }
+    }
+
+    fn add_referenced(&self, source: &Source<'_>, found: &mut ByPath, problems: &mut Vec<Finding>) -> Result<()> {
+        let references = self.references(source, found)?;
+        let is_first_coverage = self.terms.coverage == Coverage::One;
+        // A path that a guarded file spells out is read, even where the policy ignores it.
+        let (ignorable, firm): (Vec<&Reference>, Vec<&Reference>) =
+            references.iter().partition(|reference| reference.is_default || is_first_coverage);
+        let mut seen = BTreeSet::new();
+        for (references, ignore) in [(firm, &Globs::default()), (ignorable, &self.ignore)] {
+            if references.is_empty() {
+                continue;
+            }
+            let referenced = Referenced::new(&references, is_first_coverage);
+            for file in source.find(&Except(&referenced, ignore))?.report_to(problems) {
+                let Some(claim) = referenced.claim_of(&fold(&file.path)) else { continue };
+                if !seen.insert(file.path.clone()) {
+                    continue;
+                }
+                let claims = found.entry(file.path.clone()).or_default();
+                let is_same_agent = |known: &Claim| {
+                    // Format 1 holds such a file under the project that refers to it.
+                    let is_same_scope =
+                        known.scope == claim.scope || (is_first_coverage && claim.scope.project().is_some());
+                    known.is_by(claim.reader) && known.purpose == Purpose::Definition && is_same_scope
+                };
+                claims.retain(|known| !known.claim.is_loose && !is_same_agent(&known.claim));
+                if claims.is_empty() || !is_first_coverage {
+                    claims.push(named_after_its_file(file, claim));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn references(&self, source: &Source<'_>, found: &ByPath) -> Result<Vec<Reference>> {
+        let manifests: Vec<&Found> =
+            found.values().flatten().filter(|found| found.claim.purpose == Purpose::Manifest).collect();
+        let budget = Budget::default();
+        let read = source.read_each(&manifests, |found, bytes| {
+            if !budget.is_left() {
+                return Vec::new();
+            }
+            let reading = found.read(bytes, self.terms).unwrap_or_default();
+            budget.spend(&found.file.path, &reading);
+            reading.references
+        })?;
+        budget.finish()?;
+        #[expect(clippy::disallowed_methods, reason = "each manifest is read again for its facts")]
+        let mut references: Vec<Reference> = read.despite_problems().into_iter().flatten().collect();
+        references.sort_by_key(|reference| !reference.is_second_hand);
+        Ok(references)
+    }
+}
+
+fn named_after_its_file(file: File, claim: &Claim) -> Found {
+    let mut claim = Claim { is_miscased: file.path.ends_with(".MD"), ..claim.clone() };
+    if claim.default_name.is_empty() {
+        claim.default_name = file.name().rsplit_once('.').map_or(file.name(), |(stem, _)| stem).to_owned();
+    }
+    Found { file, claim }
+}
+
+/// A package that links to the files of the project around it brings nothing of its own. With another
+/// project between the two it does, since its link then wins over that project's files.
+fn drop_links_to_outer_projects(found: &mut Vec<Found>) {
+    if found.iter().all(|found| found.file.real_path() == found.file.path.as_bytes()) {
+        return;
+    }
+    let mut by_project: HashMap<(&str, &str), HashMap<&str, &[u8]>> = HashMap::new();
+    for found in found.iter() {
+        if let Some((project, inside)) = place_in_project(found) {
+            let files = by_project.entry((found.claim.reader.client.id, project)).or_default();
+            files.insert(inside, found.file.real_path());
+        }
+    }
+    let is_repeat = |found: &Found| {
+        let Some((project, inside)) = place_in_project(found).filter(|(project, _)| !project.is_empty()) else {
+            return false;
+        };
+        let mut outer = project.rmatch_indices('/').map(|(slash, _)| &project[..slash]).chain([""]);
+        let nearest = outer.find_map(|folder| by_project.get(&(found.claim.reader.client.id, folder)));
+        nearest.is_some_and(|files| files.get(inside) == Some(&found.file.real_path()))
+    };
+    let repeats: Vec<bool> = found.iter().map(is_repeat).collect();
+    let mut repeats = repeats.into_iter();
+    found.retain(|_| repeats.next() == Some(false));
+}
+
+/// The project's folder, and the file's path from there.
+fn place_in_project(found: &Found) -> Option<(&str, &str)> {
+    let project = found.claim.scope.project()?;
+    Some((project, found.file.path.strip_prefix(project)?.trim_start_matches('/')))
+}

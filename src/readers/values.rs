@@ -1,0 +1,87 @@
+//! How a value is kept. Settings sit among secrets, so most are kept only as digests.
+
+use serde_json::Value as Json;
+
+use crate::digest::Digest;
+use crate::document::{Node, Value as Written};
+use crate::facts::field::{Field, Shape, ranked};
+use crate::facts::model::{Effort, Model, Models};
+use crate::facts::{Coverage, Value};
+
+/// The field of an environment variable whose name says that it picks a model, an effort or a server.
+pub(crate) fn variable(name: &str) -> Option<Field> {
+    let name = name.to_ascii_uppercase();
+    let reroutes = ["MODEL", "EFFORT", "THINKING", "BASE_URL", "EXTRA_BODY"].iter().any(|word| name.contains(word))
+        || ["CLAUDE_CODE_USE_", "GOOGLE_GENAI_USE_"].iter().any(|prefix| name.starts_with(prefix))
+        || ["CODE_ASSIST_ENDPOINT", "OPENAI_API_BASE"].contains(&name.as_str());
+    reroutes.then_some(ranked("", Shape::Any))
+}
+
+/// Rotating a credential needs no signature, and even its digest is better left unpublished.
+/// A switch, or a pattern such as `cat *.secret`, is none.
+pub(super) fn is_credential(key: &str, is_text: bool) -> bool {
+    let is_name = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    let key = key.to_ascii_lowercase().replace(['_', '-'], "");
+    is_text
+        && is_name
+        && ["apikey", "token", "secret", "password", "authorization"].iter().any(|word| key.ends_with(word))
+}
+
+/// The digest of the data alone, whatever its layout and quotes.
+pub(crate) fn digest_of(node: &Node<'_>, coverage: Coverage) -> Digest {
+    let mut json = node.to_json();
+    if coverage > Coverage::One {
+        blank_credentials(&mut json);
+    }
+    Digest::of_json(&json)
+}
+
+fn blank_credentials(json: &mut Json) {
+    match json {
+        Json::Array(items) => items.iter_mut().for_each(blank_credentials),
+        Json::Object(entries) => {
+            for (key, value) in entries {
+                if is_credential(key, value.is_string()) {
+                    *value = "".into();
+                }
+                blank_credentials(value);
+            }
+        }
+        _ => {}
+    }
+}
+
+/// A model's name, an effort, a switch or a small number as it is written; anything else as a digest.
+pub(crate) fn setting_value(node: &Node<'_>, coverage: Coverage) -> Value {
+    let word = match &node.value {
+        Written::Null => Some("null".to_owned()),
+        Written::List(items) => {
+            items.iter().map(plain_word).collect::<Option<Vec<_>>>().map(|words| format!("[{}]", words.join(", ")))
+        }
+        _ => plain_word(node).map(str::to_owned),
+    };
+    word.map_or_else(|| Value::Digest(digest_of(node, coverage)), Value::Word)
+}
+
+/// The same, for a setting in which a model or an effort can be ranked.
+pub(super) fn ranked_value(node: &Node<'_>, coverage: Coverage) -> Value {
+    match plain_word(node) {
+        Some(word) if Model::new(word).is_recognised() => Models::named(word).into(),
+        Some(word) if Effort::named(word).is_some_and(|effort| effort.as_str() == word) => {
+            Value::Effort(Effort::new(word))
+        }
+        _ => setting_value(node, coverage),
+    }
+}
+
+fn plain_word<'n>(node: &'n Node<'_>) -> Option<&'n str> {
+    let text = node.text()?.trim();
+    let model = Model::new(text);
+    let is_number = text.len() <= 6 && text.bytes().all(|byte| byte.is_ascii_digit());
+    let is_plain = model.is_recognised()
+        || model.is_unpinned()
+        || Effort::named(text).is_some()
+        || is_number
+        || ["true", "false"].contains(&text);
+    is_plain.then_some(text)
+}

@@ -1,0 +1,311 @@
+//! Format 2: subjects and their facts. Frozen: a release that guards more adds words to the lists
+//! here and raises `coverage`, and never changes what a stored word means.
+
+use std::collections::{BTreeSet, HashSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::digest::Digest;
+use crate::facts::model::{Effort, Model, Models};
+use crate::facts::{self, Client, Coverage, Facts, Key, Topic, grants};
+use crate::stored::is_default;
+use crate::text::Located;
+use crate::trust::policy::Policy;
+use crate::trust::roster;
+
+pub(super) const VERSION: u32 = 2;
+
+/// Format 2. The digest and the signatures cover the file's exact bytes.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Format2")]
+pub(crate) struct Roster {
+    #[schemars(extend("const" = 2))]
+    pub(super) version: u32,
+    /// How much is guarded. It never falls along a chain.
+    #[schemars(range(min = 2))]
+    coverage: u32,
+    #[schemars(range(min = 1))]
+    serial: u32,
+    /// The digest of the roster before this one; null in the first.
+    previous: Option<Digest>,
+    #[schemars(with = "String", extend("format" = "date-time"))]
+    signed_at: jiff::Timestamp,
+    reason: String,
+    /// It has a version of its own.
+    policy: Policy,
+    subjects: Vec<Subject>,
+    /// The digests of packets that predate the guard.
+    #[serde(default, skip_serializing_if = "is_default")]
+    legacy_packets: BTreeSet<Digest>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Subject {
+    #[schemars(extend("enum" = KINDS.map(|(word, _)| word)))]
+    kind: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    harness: Option<String>,
+    /// Absent for the project at the top of the repository.
+    #[serde(default, skip_serializing_if = "is_default")]
+    scope: Option<Scope>,
+    name: String,
+    path: String,
+    #[serde(serialize_with = "one_to_a_line")]
+    facts: Vec<Fact>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Scope {
+    Project(String),
+    Plugin(String),
+    Folder(String),
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Fact {
+    /// A topic, and then the names that tell facts of that topic apart.
+    key: Vec<String>,
+    value: Value,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase", deny_unknown_fields)]
+enum Value {
+    Model {
+        /// As written; empty where none is pinned.
+        name: String,
+        /// The vendor's id for it; for an alias, the newest version catalogued when it was first signed.
+        #[serde(default, skip_serializing_if = "is_default")]
+        resolved: Option<String>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        fallbacks: Vec<String>,
+    },
+    Effort(String),
+    Word(String),
+    Tools {
+        /// Absent where every tool is allowed.
+        #[serde(default, skip_serializing_if = "is_default")]
+        allow: Option<BTreeSet<String>>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        deny: BTreeSet<String>,
+    },
+    /// Each is a tool, a pattern and `allow`, `ask` or `deny`. The last that matches wins.
+    Rules(Vec<[String; 3]>),
+    Set(BTreeSet<Digest>),
+    Digest(Digest),
+    Empty,
+}
+
+const KINDS: [(&str, facts::Kind); 5] = [
+    ("role", facts::Kind::Role),
+    ("agent", facts::Kind::Agent),
+    ("project", facts::Kind::Project),
+    ("code", facts::Kind::Code),
+    ("unreadable", facts::Kind::Unreadable),
+];
+
+const TOPICS: [(&str, Topic); 19] = [
+    ("model", Topic::Model),
+    ("effort", Topic::Effort),
+    ("table-effort", Topic::TableEffort),
+    ("fallback-effort", Topic::FallbackEffort),
+    ("handoff", Topic::Handoff),
+    ("other-name", Topic::OtherName),
+    ("tools", Topic::Tools),
+    ("permissions", Topic::Permissions),
+    ("level", Topic::Level),
+    ("hook", Topic::Hook),
+    ("server", Topic::Server),
+    ("routing", Topic::Routing),
+    ("override", Topic::Override),
+    ("plugin", Topic::Plugin),
+    ("guard-hook", Topic::GuardHook),
+    ("hook-switch", Topic::HookSwitch),
+    ("credential", Topic::Credential),
+    ("opaque", Topic::Opaque),
+    ("content", Topic::Content),
+];
+
+const ACTIONS: [(&str, grants::Action); 3] =
+    [("deny", grants::Action::Deny), ("ask", grants::Action::Ask), ("allow", grants::Action::Allow)];
+
+fn word_of<T: PartialEq>(words: &[(&str, T)], value: T) -> String {
+    let (word, _) = words.iter().find(|(_, known)| *known == value).expect("a test holds each list to be whole");
+    (*word).to_owned()
+}
+
+fn meaning_of<T: Copy>(words: &[(&str, T)], word: &str) -> Result<T, String> {
+    let known = words.iter().find(|(known, _)| *known == word);
+    known.map(|(_, value)| *value).ok_or_else(|| format!("unknown variant `{word}`"))
+}
+
+/// So that a changed fact is one changed line in a review.
+fn one_to_a_line<S: Serializer>(facts: &[Fact], serializer: S) -> Result<S::Ok, S::Error> {
+    let lines: Result<Vec<_>, _> = facts.iter().map(serde_json::value::to_raw_value).collect();
+    lines.map_err(serde::ser::Error::custom)?.serialize(serializer)
+}
+
+impl Roster {
+    pub(super) fn of(roster: &roster::Roster) -> Self {
+        let roster::Roster { coverage, serial, previous, signed_at, reason, policy, mut subjects, legacy_packets } =
+            roster.clone();
+        subjects.all.sort_by_key(|subject| subject.kind);
+        let subjects = subjects.all.into_iter().map(Subject::of).collect();
+        Self {
+            version: VERSION,
+            coverage: coverage.number(),
+            serial,
+            previous,
+            signed_at,
+            reason,
+            policy,
+            subjects,
+            legacy_packets,
+        }
+    }
+
+    pub(super) fn open(
+        self,
+        client: impl Fn(&str) -> Result<&'static Client, String>,
+    ) -> Result<roster::Roster, String> {
+        let Self { coverage, serial, previous, signed_at, reason, policy, subjects, legacy_packets, .. } = self;
+        let coverage = match coverage {
+            0 | 1 => return Err(format!("format 2 has no coverage {coverage}")),
+            2 => Coverage::Two,
+            _ => return Err(format!("unknown coverage {coverage}")),
+        };
+        let all = subjects.into_iter().map(|subject| subject.open(&client)).collect::<Result<Vec<_>, _>>()?;
+        let (mut roles, mut files) = (BTreeSet::new(), HashSet::new());
+        for subject in &all {
+            let is_first = match subject.kind {
+                facts::Kind::Role => roles.insert(subject.role()),
+                facts::Kind::Code | facts::Kind::Unreadable => files.insert((subject.kind, &subject.path)),
+                facts::Kind::Agent | facts::Kind::Project => true,
+            };
+            if !is_first {
+                return Err(format!("{} is there twice", subject.name.value));
+            }
+        }
+        Ok(roster::Roster {
+            coverage,
+            serial,
+            previous,
+            signed_at,
+            reason,
+            policy,
+            subjects: all.into(),
+            legacy_packets,
+        })
+    }
+}
+
+impl Subject {
+    fn of(subject: facts::Subject) -> Self {
+        let scope = match subject.scope {
+            facts::Scope::Project(folder) if !folder.is_empty() => Some(Scope::Project(folder)),
+            facts::Scope::Plugin(name) => Some(Scope::Plugin(name)),
+            facts::Scope::Folder(path) => Some(Scope::Folder(path)),
+            facts::Scope::Project(_) | facts::Scope::User => None,
+        };
+        let fact = |(key, fact): (Key, facts::Fact)| Fact {
+            key: [word_of(&TOPICS, key.topic)].into_iter().chain(key.path).collect(),
+            value: Value::of(fact.value),
+        };
+        Self {
+            kind: word_of(&KINDS, subject.kind),
+            harness: subject.client.map(ToString::to_string),
+            scope,
+            name: subject.name.value,
+            path: subject.path,
+            facts: subject.facts.into_iter().map(fact).collect(),
+        }
+    }
+
+    fn open(self, client: impl Fn(&str) -> Result<&'static Client, String>) -> Result<facts::Subject, String> {
+        let (kind, mut facts) = (meaning_of(&KINDS, &self.kind)?, Facts::new());
+        for Fact { key, value } in self.facts {
+            let mut parts = key.into_iter();
+            let key =
+                Key { topic: meaning_of(&TOPICS, &parts.next().ok_or("a key is empty")?)?, path: parts.collect() };
+            if facts.insert(key, Located::nowhere(value.open()?)).is_some() {
+                return Err(format!("{} has one key twice", self.name));
+            }
+        }
+        let scope = match self.scope {
+            None => facts::Scope::TOP,
+            Some(Scope::Project(folder)) => facts::Scope::Project(folder),
+            Some(Scope::Plugin(name)) => facts::Scope::Plugin(name),
+            Some(Scope::Folder(path)) => facts::Scope::Folder(path),
+        };
+        let client = self.harness.as_deref().map(client).transpose()?;
+        let subject = facts::Subject {
+            client,
+            scope,
+            ..facts::Subject::new(kind, Located::nowhere(self.name), &self.path, facts)
+        };
+        let is_whole = match kind {
+            facts::Kind::Role => client.is_none() && subject.facts.contains_key(&Key::MODEL),
+            facts::Kind::Agent => client.is_some() && subject.facts.contains_key(&Key::MODEL),
+            facts::Kind::Project => client.is_some() && !subject.facts.is_empty(),
+            facts::Kind::Code | facts::Kind::Unreadable => {
+                let is_bare = client.is_none() && subject.scope == facts::Scope::TOP && *subject.name == subject.path;
+                is_bare && subject.facts.len() == 1 && subject.content().is_some()
+            }
+        };
+        if is_whole { Ok(subject) } else { Err(format!("{} is not a whole {}", subject.name.value, self.kind)) }
+    }
+}
+
+impl Value {
+    fn of(value: facts::Value) -> Self {
+        match value {
+            facts::Value::Model(models) => Self::Model {
+                name: models.primary.to_string(),
+                resolved: models.resolved.map(|model| model.to_string()),
+                fallbacks: models.fallbacks.iter().map(|model| model.to_string()).collect(),
+            },
+            facts::Value::Effort(effort) => Self::Effort(effort.to_string()),
+            facts::Value::Word(word) => Self::Word(word),
+            facts::Value::Tools(tools) => {
+                Self::Tools { allow: tools.allow.map(|list| list.value), deny: tools.deny.value }
+            }
+            facts::Value::Rules(rules) => {
+                let rules = rules.into_iter().map(|rule| rule.value);
+                Self::Rules(rules.map(|rule| [rule.tool, rule.pattern, word_of(&ACTIONS, rule.action)]).collect())
+            }
+            facts::Value::Set(digests) => Self::Set(digests),
+            facts::Value::Digest(digest) => Self::Digest(digest),
+            facts::Value::Empty => Self::Empty,
+        }
+    }
+
+    fn open(self) -> Result<facts::Value, String> {
+        let model = |name: &String| Located::nowhere(Model::new(name));
+        Ok(match self {
+            Self::Model { name, resolved, fallbacks } => {
+                let (resolved, fallbacks) =
+                    (resolved.as_deref().map(Model::new), fallbacks.iter().map(model).collect());
+                Models { primary: model(&name), resolved, fallbacks }.into()
+            }
+            Self::Effort(effort) => facts::Value::Effort(Effort::new(&effort)),
+            Self::Word(word) => facts::Value::Word(word),
+            Self::Tools { allow, deny } => {
+                grants::Tools { allow: allow.map(Located::nowhere), deny: Located::nowhere(deny) }.into()
+            }
+            Self::Rules(rules) => {
+                let rule = |[tool, pattern, action]: [String; 3]| {
+                    Ok(Located::nowhere(grants::Permission { tool, pattern, action: meaning_of(&ACTIONS, &action)? }))
+                };
+                facts::Value::Rules(rules.into_iter().map(rule).collect::<Result<_, String>>()?)
+            }
+            Self::Set(digests) => facts::Value::Set(digests),
+            Self::Digest(digest) => facts::Value::Digest(digest),
+            Self::Empty => facts::Value::Empty,
+        })
+    }
+}
