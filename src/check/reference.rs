@@ -3,12 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use super::run::Check;
-use crate::compare::{Change, Comparison, Effect, What, counterparts};
+use super::unsigned::Unsigned;
+use crate::compare::{Change, Comparison, Effect, What};
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::facts::{Coverage, Key, Kind, Subject, Subjects, Topic, Value};
+use crate::facts::{Coverage, Key, Kind, Subject, Topic, Value};
 use crate::readers::{Found, Search, read_all};
-use crate::report::{Partial, Rule};
+use crate::report::Partial;
 use crate::scan::{Scan, WorkingTable};
 use crate::source::{File, ObjectId, Paths, Source};
 use crate::trust::{ChainFiles, Roster};
@@ -172,51 +173,4 @@ fn ends_alike(a: &Change, b: &Change) -> bool {
         _ => None,
     };
     a.owner() == b.owner() && end(a) == end(b)
-}
-
-/// Tells which facts of a tree the roster lacks.
-struct Unsigned<'a> {
-    signed: &'a Roster,
-    /// What was signed for each agent, by its path and name.
-    agents: HashMap<(&'a str, String), &'a Subject>,
-    /// Whether the tree has an agent or an effort that the roster lacks.
-    has_any: bool,
-}
-
-impl<'a> Unsigned<'a> {
-    fn of(tree: &'a Subjects, signed: &'a Roster) -> Self {
-        let (old, new): (Vec<_>, Vec<_>) = (signed.subjects.agents().collect(), tree.agents().collect());
-        let mut unsigned = Self { signed, agents: HashMap::new(), has_any: false };
-        for (agent, counterpart) in new.iter().zip(counterparts(&old, &new)) {
-            let own = counterpart.map(|index| old[index]);
-            unsigned.has_any |= own.is_none_or(|own| agent.has(Topic::Effort) && !own.has(Topic::Effort));
-            unsigned.agents.extend(own.map(|own| ((agent.path.as_str(), agent.label()), own)));
-        }
-        unsigned
-    }
-
-    fn includes(&self, change: &Change) -> bool {
-        let coverage = self.signed.coverage;
-        match (change.kind, &change.key) {
-            (Some(Kind::Agent), Some(key)) => match self.agents.get(&(change.path.as_str(), change.owner().to_owned()))
-            {
-                None => true,
-                // An agent that was signed with no effort may always go back to none.
-                Some(own) if *key == Key::EFFORT => {
-                    !own.has(Topic::Effort) && !matches!(change.what, What::Value { to: None, .. })
-                }
-                Some(_) => !coverage.holds(Kind::Agent, key),
-            },
-            (Some(Kind::Project), Some(key)) => {
-                !coverage.holds(Kind::Project, key)
-                    || change.rule == Some(Rule::KeyUnsigned) && coverage == Coverage::One
-            }
-            (Some(Kind::Unreadable), _) => {
-                coverage == Coverage::One
-                    && !self.signed.subjects.of_kind(Kind::Unreadable).any(|file| file.path == change.path)
-            }
-            (Some(Kind::Code), _) => true,
-            _ => false,
-        }
-    }
 }

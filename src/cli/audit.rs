@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use super::{Console, Trust};
+use super::console::Console;
+use super::options::Trust;
 use crate::check::runtime::audit::{self, Outcome, Tally};
 use crate::check::runtime::gate::Gate;
 use crate::check::{Baseline, not_guarded};

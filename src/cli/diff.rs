@@ -1,5 +1,5 @@
+use super::console::{Console, Format};
 use super::verify::commit_named;
-use super::{Console, Format};
 use crate::check::Baseline;
 use crate::check::history::changes_between;
 use crate::compare::{Change, Effect};

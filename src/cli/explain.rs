@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::Console;
+use super::console::Console;
 use crate::error::{Error, Result};
 use crate::report::{Report, Rule};
 

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use super::console::read_stdin;
-use super::{Console, Trust};
+use super::console::{Console, read_stdin};
+use super::options::Trust;
 use crate::check::runtime::gate;
 use crate::check::{Baseline, not_guarded};
 use crate::error::Result;

@@ -2,6 +2,9 @@
 
 use std::path::Path;
 
+use clap::CommandFactory;
+
+use super::Cli;
 use super::manual::all_commands;
 use crate::clients::READERS;
 use crate::facts::field::{Field, Meaning, Shape};
@@ -40,7 +43,7 @@ fn schemas_are_fresh() {
 #[test]
 fn the_command_reference_is_fresh() {
     let mut reference = String::from("# Commands\n\nThis page is made from `--help`.\n");
-    for mut command in all_commands() {
+    for mut command in all_commands(Cli::command()) {
         let name = command.get_bin_name().unwrap_or("agentguard").to_owned();
         if name != "agentguard" {
             command = command.mut_args(|argument| {

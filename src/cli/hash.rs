@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use super::Console;
+use super::console::Console;
 use crate::error::Result;
 use crate::report::Report;
 use crate::source::{Repo, Source};

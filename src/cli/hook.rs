@@ -1,8 +1,8 @@
 use std::io::IsTerminal;
 
-use super::console::{read_stdin, to_stderr};
+use super::console::{Console, read_stdin, to_stderr};
+use super::options::Trust;
 use super::verify::Verify;
-use super::{Console, Trust};
 use crate::check::{Commits, Protection, Update};
 use crate::clients::claude_code::hook::{self as claude_hook, Answer};
 use crate::error::{Error, Result};

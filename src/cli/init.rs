@@ -1,5 +1,6 @@
-use super::console::cancelled;
-use super::{Console, DryRun, install};
+use super::console::{Console, cancelled};
+use super::install;
+use super::options::DryRun;
 use crate::edit::init::{Init as Starter, Questions, Started};
 use crate::error::Result;
 use crate::files::Plan;

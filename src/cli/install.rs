@@ -1,4 +1,5 @@
-use super::{Console, DryRun};
+use super::console::Console;
+use super::options::DryRun;
 use crate::clients::claude_code::install as claude_code;
 use crate::digest::Digest;
 use crate::error::{Error, Result};

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use super::{Console, DryRun};
+use super::console::Console;
+use super::options::DryRun;
 use crate::error::{Context, Error, Result};
 use crate::files::{Access, Plan};
 use crate::report::Report;

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::Console;
+use super::console::Console;
 use super::verify::commit_named;
 use crate::check::history::{Weakening, weakenings};
 use crate::check::{Baseline, Check, not_guarded};
@@ -133,10 +133,9 @@ impl Log {
         }
         console.answer(format!("{} of {} weakened a role", found.len(), counted(total, "commit")));
         let mut report = Report::default();
-        report.notes.extend(
-            repo.is_shallow()
-                .then(|| "this clone is shallow: `git fetch --unshallow` gets the older commits".to_owned()),
-        );
+        if repo.is_shallow() {
+            report.notes.push("this clone is shallow: `git fetch --unshallow` gets the older commits".to_owned());
+        }
         let unread = Unread::of(&problems);
         report.notes.extend(unread.iter().map(|file| format!("in some commits, {file}")));
         report.detail("unread", unread);

@@ -1,8 +1,7 @@
 use std::path::PathBuf;
 
-use clap::CommandFactory;
-
-use super::{Cli, Console, DryRun};
+use super::console::Console;
+use super::options::DryRun;
 use crate::error::{Context, Result};
 use crate::files::Plan;
 use crate::report::Report;
@@ -29,17 +28,17 @@ pub(super) struct Man {
 }
 
 impl Completions {
-    pub fn run(self, console: &Console) -> Result<Report> {
+    pub fn run(self, console: &Console, mut top: clap::Command) -> Result<Report> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "agentguard", &mut script);
+        clap_complete::generate(self.shell, &mut top, "agentguard", &mut script);
         console.print(&String::from_utf8_lossy(&script));
         Ok(Report::default())
     }
 }
 
 /// The top command and every one below it, each knowing its full name.
-pub(super) fn all_commands() -> Vec<clap::Command> {
-    let mut top = Cli::command().disable_help_subcommand(true);
+pub(super) fn all_commands(top: clap::Command) -> Vec<clap::Command> {
+    let mut top = top.disable_help_subcommand(true);
     top.build();
     let (mut all, mut pending) = (Vec::new(), vec![top]);
     while let Some(command) = pending.pop() {
@@ -50,9 +49,9 @@ pub(super) fn all_commands() -> Vec<clap::Command> {
 }
 
 impl Man {
-    pub fn run(self, console: &Console) -> Result<Report> {
+    pub fn run(self, console: &Console, top: clap::Command) -> Result<Report> {
         let (mut plan, mut report) = (Plan::default(), Report::default());
-        for page in all_commands().into_iter().map(clap_mangen::Man::new) {
+        for page in all_commands(top).into_iter().map(clap_mangen::Man::new) {
             let mut roff = Vec::new();
             page.render(&mut roff).context("cannot render a man page")?;
             plan.write(self.folder.join(page.get_filename()), roff);

@@ -14,6 +14,7 @@ mod keygen;
 mod log;
 mod manual;
 mod openclaw;
+mod options;
 mod red_team;
 mod rehash;
 mod sign;
@@ -23,14 +24,11 @@ mod verify;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use console::{Console, Format};
 
-use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::files::Lock;
 use crate::report::Report;
-use crate::source::Repo;
 
 /// Blocks unsigned downgrades of AI agents' models and privileges
 #[derive(Parser)]
@@ -110,50 +108,9 @@ impl Command {
             Self::Openclaw(command) => command.run(console),
             Self::RedTeam(command) => command.run(console),
             Self::Hook(command) => command.run(console),
-            Self::Completions(command) => command.run(console),
-            Self::Man(command) => command.run(console),
+            Self::Completions(command) => command.run(console, Cli::command()),
+            Self::Man(command) => command.run(console, Cli::command()),
         }
-    }
-}
-
-#[derive(Args)]
-struct DryRun {
-    /// Show what would be written, and write nothing
-    #[arg(long)]
-    dry_run: bool,
-}
-
-impl DryRun {
-    fn lock(&self, repo: &Repo) -> Result<Option<Lock>> {
-        (!self.dry_run).then(|| repo.lock()).transpose()
-    }
-}
-
-#[derive(Args)]
-struct Trust {
-    /// Require the chain to hold the roster with this digest
-    #[arg(
-        long = "trust",
-        value_name = "DIGEST",
-        env = "AGENTGUARD_TRUST",
-        hide_env_values = true,
-        value_delimiter = ','
-    )]
-    digests: Vec<String>,
-}
-
-impl Trust {
-    /// CI services set a variable that has no value to the empty string.
-    fn digests(&self) -> Result<Vec<Digest>> {
-        let invalid = |reason| {
-            Error::new(format!("invalid `--trust` or AGENTGUARD_TRUST: {reason}"))
-                .with_help("`agentguard log` prints each roster's digest")
-        };
-        self.digests
-            .iter()
-            .filter(|digest| !digest.trim().is_empty())
-            .map(|digest| digest.parse().map_err(invalid))
-            .collect()
     }
 }
 

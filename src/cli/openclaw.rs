@@ -2,8 +2,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::console::{cancelled, complain};
-use super::{Console, DryRun, Format};
+use super::console::{Console, Format, cancelled, complain};
+use super::options::DryRun;
 use crate::error::{Error, Result};
 use crate::openclaw::settings::{Layer, Settings};
 use crate::openclaw::sources::Sources;
@@ -160,15 +160,18 @@ fn list(console: &Console, mut sync: Sync<'_>) -> Report {
             .collect::<Vec<_>>(),
     );
     let errors = sync.findings.drain(..).filter(Finding::is_error).count();
-    sync.notes
-        .extend((errors > 0).then(|| format!("`agentguard openclaw validate` shows {}", counted(errors, "error"))));
+    if errors > 0 {
+        sync.notes.push(format!("`agentguard openclaw validate` shows {}", counted(errors, "error")));
+    }
     report_of(sync)
 }
 
 fn validated(sources: &Sources) -> Report {
     let mut report = Report::of(sources.all_findings());
     report.checked.definitions = sources.files.iter().filter(|file| file.agent.is_some() || file.is_refused()).count();
-    report.notes.extend((!report.checked.any()).then(|| "no agent files were found".to_owned()));
+    if !report.checked.any() {
+        report.notes.push("no agent files were found".to_owned());
+    }
     report.sort();
     report
 }

@@ -3,9 +3,9 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::console::{cancelled, to_stderr};
+use super::console::{Console, cancelled, to_stderr};
+use super::options::DryRun;
 use super::verify::commit_named;
-use super::{Console, DryRun};
 use crate::error::{Error, Result};
 use crate::redteam::artifact::Artifact;
 use crate::redteam::calls::Caller;

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use super::{Console, DryRun};
+use super::console::Console;
+use super::options::DryRun;
 use crate::edit::rehash::Stamping;
 use crate::error::Result;
 use crate::report::Report;

@@ -1,8 +1,8 @@
-use super::console::cancelled;
-use super::{Console, DryRun};
+use super::console::{Console, cancelled};
+use super::options::DryRun;
 use crate::check::Baseline;
 use crate::compare::What;
-use crate::edit::sign::Signing;
+use crate::edit::sign::{Offer, Signing};
 use crate::error::Result;
 use crate::install::push_filters;
 use crate::report::{Family, Report, Rule};
@@ -60,8 +60,9 @@ impl Sign {
             signing.rebase()?;
         }
         let proposal = match signing.propose(&signer.public, self.reason.as_deref())? {
-            Ok(proposal) => proposal,
-            Err(refusal) => return Ok(refusal),
+            Offer::Sign(proposal) => Some(*proposal),
+            Offer::NothingNew => None,
+            Offer::Refused(refusal) => return Ok(refusal),
         };
         let mut report = Report::default()
             .with_notes(signing.cautions(&signer, proposal.as_ref().map(|proposal| &proposal.roster))?);
@@ -95,7 +96,9 @@ impl Sign {
         report.detail("pinned_diffs", &proposal.pinned_diffs);
         report.findings = proposal.unacknowledged(self.allow_weaker);
         if !report.ok() {
-            report.notes.extend(self.rebase.then(|| "merge the base first, or its own changes look undone".to_owned()));
+            if self.rebase {
+                report.notes.push("merge the base first, or its own changes look undone".to_owned());
+            }
             return Ok(report);
         }
         if !(self.yes || self.write.dry_run || console.confirm("Sign this?")?) {

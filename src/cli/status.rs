@@ -1,4 +1,4 @@
-use super::Console;
+use super::console::Console;
 use crate::check::overview::{Row, rows};
 use crate::check::{Baseline, Check, not_guarded};
 use crate::error::{Error, Result};
@@ -73,9 +73,9 @@ impl Status {
         ));
 
         let mut report = Report { checked: checked.checked, ..Report::default() };
-        report
-            .notes
-            .extend(hooks.iter().any(|hook| !hook.runs).then(|| "`agentguard install` wires the hooks in".to_owned()));
+        if hooks.iter().any(|hook| !hook.runs) {
+            report.notes.push("`agentguard install` wires the hooks in".to_owned());
+        }
         if let Some(options) = &server {
             report.notes.extend(super::install::unborn_head(&repo)?);
             if trusted.iter().any(|digest| !chain.holds(*digest)) {

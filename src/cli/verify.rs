@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use super::{Console, Trust};
+use super::console::Console;
+use super::options::Trust;
 use crate::check::{Baseline, Check, Commits, Proposed, combine, deleted_in_ci, not_guarded};
 use crate::environment::is_ci;
 use crate::error::{Error, Result};

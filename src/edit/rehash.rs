@@ -121,12 +121,12 @@ impl<'r> Stamping<'r> {
             let merged =
                 packet::settle_hash_conflicts(&before, |hash| record.knows(hash)).unwrap_or_else(|| before.clone());
             let is_recorded = |packet: &packet::Packet| packet.digest().is_some_and(|hash| record.knows(hash));
-            match packet::read(file.path, &merged).is_ok_and(|packets| packets.iter().all(is_recorded)) {
-                true => self
-                    .stamp_if_it_passes(&packet_rules, &tasks, file.path, &merged, &mut findings)
-                    .into_iter()
-                    .for_each(|after| plan.edit_queued(location.to_owned(), before.clone(), after)),
-                false => findings.extend(found),
+            if !packet::read(file.path, &merged).is_ok_and(|packets| packets.iter().all(is_recorded)) {
+                findings.extend(found);
+            } else if let Some(after) =
+                self.stamp_if_it_passes(&packet_rules, &tasks, file.path, &merged, &mut findings)
+            {
+                plan.edit_queued(location.to_owned(), before, after);
             }
         }
         let live = queued.iter().filter(|queued| queued.state == State::Live);
@@ -134,9 +134,12 @@ impl<'r> Stamping<'r> {
         folders.into_iter().for_each(|folder| plan.remove_leftovers(folder));
         self.plan = plan;
         let mut report = self.report(findings, files.len());
-        report.notes.extend((outside.is_some() && self.lacks_live_packets()?).then(|| {
-            "this checkout is sparse: to restamp a queue outside it, `git sparse-checkout add` its folder".to_owned()
-        }));
+        if outside.is_some() && self.lacks_live_packets()? {
+            report.notes.push(
+                "this checkout is sparse: to restamp a queue outside it, `git sparse-checkout add` its folder"
+                    .to_owned(),
+            );
+        }
         Ok(report)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::proposal::{Proposal, refusal_of};
-use super::{Allowed, chain_status, has_error, now, pinned_diffs, refusal};
+use super::{chain_status, has_error, now, pinned_diffs, refusal};
 use crate::check::{Baseline, ChainStatus, Check};
 use crate::compare::{Change, Comparison, Effect};
 use crate::error::{Error, Result};
@@ -23,6 +23,13 @@ pub(crate) struct Signing<'r> {
     pub upgrades: bool,
     /// The reasons of the rosters that a rebase drops.
     dropped_reasons: Vec<String>,
+}
+
+/// What a key can do for the chain.
+pub(crate) enum Offer {
+    Sign(Box<Proposal>),
+    NothingNew,
+    Refused(Report),
 }
 
 /// The roster that the tree would make.
@@ -71,14 +78,15 @@ impl<'r> Signing<'r> {
         Ok(())
     }
 
-    /// `None` if there is nothing that `key` could add.
-    pub fn propose(&mut self, key: &PublicKey, reason: Option<&str>) -> Result<Allowed<Option<Proposal>>> {
+    pub fn propose(&mut self, key: &PublicKey, reason: Option<&str>) -> Result<Offer> {
         let source = self.repo.working_tree_after(&self.plan)?;
         let ChainStatus { chain, findings: mut problems } = chain_status(self.repo, &source, &self.baseline)?;
-        let Some(chain) = chain.filter(|_| !has_error(&problems)) else { return Ok(Err(refusal(&source, problems))) };
+        let Some(chain) = chain.filter(|_| !has_error(&problems)) else {
+            return Ok(Offer::Refused(refusal(&source, problems)));
+        };
         let newest = chain.newest();
         if newest.awaits.is_some() && !newest.keys.contains(key) {
-            return Ok(self.co_sign(&source, &chain, key)?.map(Some));
+            return self.co_sign(&source, &chain, key);
         }
         let before = &newest.roster;
         let coverage = if self.upgrades { Coverage::NEWEST } else { before.coverage };
@@ -89,18 +97,20 @@ impl<'r> Signing<'r> {
                 .help("have it completed first, or replace it with `agentguard sign --rebase`");
         }
         let Some(Draft { mut roster, changes, slips }) = draft.filter(|_| !has_error(&problems)) else {
-            return Ok(Err(refusal(&source, problems)));
+            return Ok(Offer::Refused(refusal(&source, problems)));
         };
         if !is_new {
-            return Ok(Ok(None));
+            return Ok(Offer::NothingNew);
         }
-        let Some(signer) = before.policy.owner_of(key) else { return Ok(Err(untrusted(key, &before.policy))) };
+        let Some(signer) = before.policy.owner_of(key) else {
+            return Ok(Offer::Refused(untrusted(key, &before.policy)));
+        };
         (roster.serial, roster.previous) = (before.serial + 1, Some(newest.digest));
         roster.signed_at = now().max(before.signed_at);
         roster.reason = reason.map_or_else(|| self.dropped_reasons.join("; "), str::to_owned).trim().to_owned();
         let bytes = match roster.to_bytes() {
             Ok(bytes) => bytes,
-            Err(what) => return Ok(Err(needs_upgrade(&what))),
+            Err(what) => return Ok(Offer::Refused(needs_upgrade(&what))),
         };
         let changes = with_slips(changes, slips);
         let pinned_diffs = pinned_diffs::of(self.repo, &source, before, &changes)?;
@@ -108,16 +118,16 @@ impl<'r> Signing<'r> {
         for orphan in ChainFiles::of(&source)?.signatures_of(roster.serial) {
             self.plan.remove(self.repo.root()?.join(&orphan.path));
         }
-        Ok(Ok(Some(Proposal { changes, pinned_diffs, ..Proposal::new(roster, bytes, signer) })))
+        Ok(Offer::Sign(Box::new(Proposal { changes, pinned_diffs, ..Proposal::new(roster, bytes, signer) })))
     }
 
     /// A co-signer vouches for the tree, so the pending roster may approve nothing that the tree lacks.
-    fn co_sign(&self, source: &Source<'_>, chain: &Chain, key: &PublicKey) -> Result<Allowed<Proposal>> {
+    fn co_sign(&self, source: &Source<'_>, chain: &Chain, key: &PublicKey) -> Result<Offer> {
         let pending = &chain.newest().roster;
         let before = chain.link(pending.serial - 1).map(|link| &link.roster);
         let Some(signer) = before.and_then(|before| before.policy.owner_of(key)).or(pending.policy.owner_of(key))
         else {
-            return Ok(Err(untrusted(key, &pending.policy)));
+            return Ok(Offer::Refused(untrusted(key, &pending.policy)));
         };
         if self.upgrades && pending.coverage < Coverage::NEWEST {
             return Err(Error::new(format!("roster {} still awaits signatures, and is no upgrade", pending.serial))
@@ -125,7 +135,9 @@ impl<'r> Signing<'r> {
         }
         let mut problems = Vec::new();
         let draft = self.draft(source, before, pending.coverage)?.report_to(&mut problems);
-        let Some(mut tree) = draft.filter(|_| !has_error(&problems)) else { return Ok(Err(refusal(source, problems))) };
+        let Some(mut tree) = draft.filter(|_| !has_error(&problems)) else {
+            return Ok(Offer::Refused(refusal(source, problems)));
+        };
         if before.is_none() {
             // Only `init` adopts packets, and it lists how many.
             tree.roster.legacy_packets.clone_from(&pending.legacy_packets);
@@ -137,7 +149,7 @@ impl<'r> Signing<'r> {
         let doctored: Vec<Finding> =
             differences.iter().filter(approves_less).map(|change| unlike_the_tree(change, pending)).collect();
         if !doctored.is_empty() {
-            return Ok(Err(Report::of(doctored)));
+            return Ok(Offer::Refused(Report::of(doctored)));
         }
         let changes = match before {
             None => Comparison::of_first(pending),
@@ -152,7 +164,12 @@ impl<'r> Signing<'r> {
         let bytes = bytes.filter(|bytes| crate::digest::Digest::of_bytes(bytes) == chain.newest().digest);
         let bytes = bytes
             .ok_or_else(|| Error::new("the pending roster changed while it was read").with_help("run this again"))?;
-        Ok(Ok(Proposal { changes, pinned_diffs, is_co_signing: true, ..Proposal::new(pending.clone(), bytes, signer) }))
+        Ok(Offer::Sign(Box::new(Proposal {
+            changes,
+            pinned_diffs,
+            is_co_signing: true,
+            ..Proposal::new(pending.clone(), bytes, signer)
+        })))
     }
 
     /// `None`, with a problem, if the tree has no valid policy.

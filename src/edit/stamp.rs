@@ -26,10 +26,9 @@ impl Stamping<'_> {
             refuse_link_out_of_repository(path)?;
             let bytes = read_named_file(path)?;
             let location = path.canonicalize().map_err(|cause| Error::io("read", path, cause))?;
-            named.extend(
-                (!named.iter().any(|(_, known, _)| *known == location))
-                    .then(|| (self.repo.display_path(&location), location, bytes)),
-            );
+            if !named.iter().any(|(_, known, _)| *known == location) {
+                named.push((self.repo.display_path(&location), location, bytes));
+            }
         }
         let mut files = Vec::new();
         for (path, location, bytes) in &named {

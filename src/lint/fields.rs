@@ -1,6 +1,7 @@
 //! Checks a definition's keys and values against its client's fields.
 
-use super::{Document, Linted, select};
+use super::document::{self, Document};
+use super::linted::Linted;
 use crate::clients::READERS;
 use crate::document::Node;
 use crate::facts::Scope;
@@ -41,7 +42,7 @@ pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Lint
             document.finding(Rule::FieldMissing, None, format!("the definition lacks {names}"), format!("add {names}"));
         linted.findings.push(finding.warning_if(claim.reader.lint.forgives_missing_fields));
         let value =
-            |name: &str| if name == "name" { select::stem(document.found).to_owned() } else { "…".to_owned() };
+            |name: &str| if name == "name" { document::stem(document.found).to_owned() } else { "…".to_owned() };
         let line = |name: &&str| {
             if is_toml { format!("{name} = \"{}\"", value(name)) } else { format!("{name}: {}", value(name)) }
         };

@@ -2,7 +2,8 @@
 
 use super::body::Body;
 use super::colour::{COLOURS, house_colour};
-use super::{Document, Linted, select};
+use super::document::{self, Document};
+use super::linted::Linted;
 use crate::facts::RoleId;
 use crate::report::{Finding, Rule};
 use crate::text::joined;
@@ -17,7 +18,7 @@ const SECTIONS: [(&str, &[&str]); 4] = [
 ];
 
 pub(super) fn check(document: &Document<'_>, body: &Body<'_>, linted: &mut Linted) {
-    let stem = select::stem(document.found);
+    let stem = document::stem(document.found);
     let name = document.string("name").filter(|_| !document.reader().lint.name_is_a_title);
     if let Some(name) = name {
         let is_kebab = name.starts_with(|c: char| c.is_ascii_lowercase())

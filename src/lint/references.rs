@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::{Document, Linted};
+use super::document::Document;
+use super::linted::Linted;
 use crate::readers::Reader;
 use crate::report::{Finding, Rule};
 use crate::text::nearest;

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::Linted;
+use super::document::is_about_agents;
+use super::linted::Linted;
 use super::namesakes::mark_duplicates;
 use crate::clients::{self, READERS, codex, openclaw};
 use crate::error::{Error, Result};
@@ -14,19 +15,6 @@ use crate::report::Finding;
 use crate::scan::read_policy;
 use crate::source::{Except, File, Globs, Repo, Source, in_parallel, read_file_within_limit, read_named_file};
 use crate::trust::{Policy, Profile};
-
-const NOT_AGENTS: [&str; 8] = ["readme", "agents", "claude", "gemini", "changelog", "contributing", "license", "skill"];
-
-/// The file's name without `.md`, `.agent.md` or `.toml`.
-pub(crate) fn stem(found: &Found) -> &str {
-    let stem = found.file.name().rsplit_once('.').map_or(found.file.name(), |(stem, _)| stem);
-    stem.strip_suffix(".agent").unwrap_or(stem)
-}
-
-/// A README or the like, which is under no duty to have a header.
-pub(super) fn is_about_agents(found: &Found) -> bool {
-    NOT_AGENTS.contains(&stem(found).split('.').next().unwrap_or_default().to_lowercase().as_str())
-}
 
 #[derive(Default)]
 pub(crate) struct Selection {
@@ -128,13 +116,7 @@ impl Selection {
         let mut loose = Vec::new();
         for (inside, file) in self.list(path)? {
             let location = path.join(&inside);
-            // A manifest, or the file's own keys, can say more than its path does.
-            let by_content = claims
-                .get(&inside)
-                .filter(|claim| {
-                    claim.scope.project().is_none() || !claim.default_name.is_empty() && claim.reader.header.is_none()
-                })
-                .cloned();
+            let by_content = claims.get(&inside).filter(|claim| says_more_than_the_path(claim)).cloned();
             match by_content.or_else(|| usual_claim(&location)) {
                 Some(claim) if claim.purpose == Purpose::Definition => self.add(Found { file, claim }),
                 None if inside.to_lowercase().ends_with(".md") => {
@@ -181,6 +163,12 @@ impl Selection {
         let location = found.file.location().and_then(|location| std::path::absolute(location).ok());
         self.files.entry(location.unwrap_or_else(|| found.file.path.clone().into())).or_insert(found);
     }
+}
+
+/// A plugin's manifest, or a TOML file's own keys, can say more than the file's path does.
+fn says_more_than_the_path(claim: &Claim) -> bool {
+    let is_named_toml = claim.reader.header.is_none() && !claim.default_name.is_empty();
+    claim.scope.project().is_none() || is_named_toml
 }
 
 fn shown(path: &Path) -> String {

@@ -177,9 +177,9 @@ fn entry(header: &Node<'_>, id: &str, workspace: &Path) -> Value {
     if let Some(model) = entry.get_mut("model").filter(|model| model.is_string()) {
         *model = json!({ "primary": model });
     }
-    entry.extend(
-        (header.get("default").and_then(Node::flag) == Some(true)).then(|| ("default".to_owned(), true.into())),
-    );
+    if header.get("default").and_then(Node::flag) == Some(true) {
+        entry.insert("default".to_owned(), true.into());
+    }
     let mut entry = Value::Object(entry);
     keep_literal(&mut entry);
     entry

@@ -157,7 +157,10 @@ impl Config {
         let uses_list = self.uses_list;
         let written = |id: &str| {
             let mut fields = changes.get(id)?.as_ref()?.fields.clone();
-            fields.as_object_mut()?.extend(uses_list.then(|| ("id".to_owned(), id.into())));
+            let object = fields.as_object_mut()?;
+            if uses_list {
+                object.insert("id".to_owned(), id.into());
+            }
             Some(fields)
         };
         let is_new = |id: &&&String| self.agents.get(**id).is_none_or(|entry| entry.fields.is_null());

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::agent::{AgentFile, found_at};
-use super::sources::Sources;
 use crate::check::Baseline;
 use crate::check::rules;
 use crate::check::runtime::gate::Gate;
@@ -45,7 +44,14 @@ fn is_guarded_top(folder: &Path) -> Result<bool> {
     }
 }
 
-pub(super) fn screen(sources: &mut Sources, folders: &[PathBuf]) -> Result<()> {
+/// Adds each file's findings to it, and returns those about signed files that are gone. A folder
+/// whose repository cannot vouch for it is taken out of `complete_folders`.
+pub(super) fn screen(
+    files: &mut [AgentFile],
+    folders: &[PathBuf],
+    complete_folders: &mut Vec<PathBuf>,
+) -> Result<Vec<Finding>> {
+    let mut missing = Vec::new();
     let mut roots = GuardedRoots::default();
     let mut by_root: BTreeMap<PathBuf, Vec<&mut AgentFile>> = BTreeMap::new();
     let mut governed = Vec::new();
@@ -56,7 +62,7 @@ pub(super) fn screen(sources: &mut Sources, folders: &[PathBuf]) -> Result<()> {
             governed.push((folder, root));
         }
     }
-    for file in &mut sources.files {
+    for file in files {
         // A repository nested in a guarded folder does not get to vouch for itself.
         let outer = governed.iter().find(|(folder, _)| file.path.starts_with(folder)).map(|(_, root)| root.clone());
         if let Some(root) = outer.map_or_else(|| roots.around(&file.path), |root| Ok(Some(root)))? {
@@ -70,7 +76,7 @@ pub(super) fn screen(sources: &mut Sources, folders: &[PathBuf]) -> Result<()> {
         let findings = match (broken, gate.signed()) {
             (None, Some(signed)) => check(&repo, signed, &files),
             _ => {
-                sources.complete_folders.retain(|folder| !folder.starts_with(&root));
+                complete_folders.retain(|folder| !folder.starts_with(&root));
                 let reason = broken.map_or("its chain does not verify", |finding| &finding.message);
                 let refusal = |file: &&mut AgentFile| {
                     let finding = Finding::new(
@@ -90,16 +96,14 @@ pub(super) fn screen(sources: &mut Sources, folders: &[PathBuf]) -> Result<()> {
             let finding = Finding { path: Some(location.to_string_lossy().into_owned()), ..finding };
             match index.get(&inside) {
                 Some(&index) => files[index].findings.push(finding),
-                None if !location.exists()
-                    && sources.complete_folders.iter().any(|folder| location.starts_with(folder)) =>
-                {
-                    sources.findings.push(finding)
+                None if !location.exists() && complete_folders.iter().any(|folder| location.starts_with(folder)) => {
+                    missing.push(finding)
                 }
                 None => {}
             }
         }
     }
-    Ok(())
+    Ok(missing)
 }
 
 fn check(repo: &Repo, signed: &crate::trust::Link, files: &[&mut AgentFile]) -> Vec<Finding> {

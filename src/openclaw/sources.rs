@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::agent::{AgentFile, PROMPT_FILE};
+use super::screening::screen;
 use super::settings::Settings;
 use crate::clients::{self, openclaw::READER};
 use crate::error::{Error, Result};
@@ -28,17 +29,20 @@ impl Sources {
                 continue;
             }
             let mut problems = Vec::new();
-            let listed = match folder.is_dir() {
-                true => Source::folder(folder)
+            let listed = if folder.is_dir() {
+                Source::folder(folder)
                     .find(&Except(&settings.patterns, &foreign))
-                    .map(|files| files.report_to(&mut problems)),
-                false => Err(Error::new("the folder does not exist")),
+                    .map(|files| files.report_to(&mut problems))
+            } else {
+                Err(Error::new("the folder does not exist"))
             };
             match listed {
                 Ok(files) => {
                     let is_ours = |file: &&File| clients::claim(&file.path).is_none_or(|claim| claim.is_by(&READER));
                     paths.extend(files.iter().filter(is_ours).map(|file| folder.join(&file.path)));
-                    complete_folders.extend(problems.is_empty().then(|| folder.clone()));
+                    if problems.is_empty() {
+                        complete_folders.push(folder.clone());
+                    }
                 }
                 Err(error) => problems.push(
                     Finding::new(Rule::DefinitionUnreadable, error.to_string())
@@ -59,8 +63,9 @@ impl Sources {
             }
         };
         let paths = Vec::from_iter(paths);
-        let mut sources = Self { files: in_parallel(&paths, || (), read), complete_folders, findings };
-        super::screening::screen(&mut sources, folders)?;
+        let mut files = in_parallel(&paths, || (), read);
+        findings.extend(screen(&mut files, folders, &mut complete_folders)?);
+        let mut sources = Self { files, complete_folders, findings };
         sources.refuse_clashes(&settings.workspace_base);
         Ok(sources)
     }

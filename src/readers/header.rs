@@ -93,14 +93,14 @@ fn key_of<'a>(line: Piece<'a>) -> Option<&'a str> {
 }
 
 fn skipped(flaw: Flaw) -> Flaw {
-    match flaw.over_limit {
-        true => flaw,
-        false => Flaw::new(
-            flaw.at,
-            format!("the header does not parse, so the client skips the file: {}", flaw.message),
-            "put the value in quotes on one line, or write `key: |` and indent the lines under it",
-        ),
+    if flaw.over_limit {
+        return flaw;
     }
+    Flaw::new(
+        flaw.at,
+        format!("the header does not parse, so the client skips the file: {}", flaw.message),
+        "put the value in quotes on one line, or write `key: |` and indent the lines under it",
+    )
 }
 
 /// A header that is there, but does not open the file.

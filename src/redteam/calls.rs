@@ -85,7 +85,7 @@ impl Run {
                 plan.write(path, document(review));
             }
         }
-        plan.write(caller.folder.join(REPORT_FILE), documents::consolidated(self, caller));
+        plan.write(caller.folder.join(REPORT_FILE), documents::consolidated(self, &caller.clearance));
         plan.apply()
     }
 

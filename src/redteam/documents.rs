@@ -1,6 +1,6 @@
 //! The Markdown that a run leaves. Whatever a model or the artifact said is escaped.
 
-use super::calls::Caller;
+use super::packets::Clearance;
 use super::review::{Grade, Issue, IssueStatus, Review};
 use super::run::Run;
 use super::synthesis::counts;
@@ -52,12 +52,14 @@ pub(super) fn findings(review: &Review, grade: Grade, sections: &[String]) -> St
     let (counting, others): (Vec<&Issue>, Vec<&Issue>) = review.issues().partition(|issue| issue.counts());
     text += &format!("## {}\n\n", counted(counting.len(), "finding"));
     text.extend(counting.iter().map(|found| issue(found, "###")));
-    text.extend((!others.is_empty()).then(|| "## Left out of the totals\n\n".to_owned()));
+    if !others.is_empty() {
+        text += "## Left out of the totals\n\n";
+    }
     text.extend(others.iter().map(|found| issue(found, "###")));
     text
 }
 
-pub(super) fn consolidated(run: &Run, caller: &Caller<'_>) -> String {
+pub(super) fn consolidated(run: &Run, clearance: &Clearance) -> String {
     let (merged, gaps) = (run.merged(), run.gaps());
     let tally = joined(counts(&merged).map(|(gravity, count)| format!("{count} {}", word_for(gravity))));
     let summary = match (&run.synthesis, merged.first()) {
@@ -82,10 +84,10 @@ pub(super) fn consolidated(run: &Run, caller: &Caller<'_>) -> String {
             group.0[1..].iter().map(|twin| format!("Also found as {}: {}\n\n", line(&twin.id), line(&twin.title))),
         );
     }
-    text + &methodology(run, caller)
+    text + &methodology(run, clearance)
 }
 
-fn methodology(run: &Run, caller: &Caller<'_>) -> String {
+fn methodology(run: &Run, clearance: &Clearance) -> String {
     let row = |(review, grade): (&Review, Grade)| {
         let count = |statuses: &[IssueStatus]| review.issues().filter(|issue| statuses.contains(&issue.status)).count();
         let counts = [
@@ -116,8 +118,8 @@ fn methodology(run: &Run, caller: &Caller<'_>) -> String {
         word_for(run.classification.kind),
         line(&run.classification.confidence),
         line(&joined(&run.classification.signals)),
-        line(&caller.clearance.model),
-        if caller.clearance.is_guarded { ", passed by the gate" } else { "" },
+        line(&clearance.model),
+        if clearance.is_guarded { ", passed by the gate" } else { "" },
         line(&joined(run.section_labels())),
         counted(usize::from(run.rounds), "round"),
         run.reviews.iter().zip(run.grades()).map(row).collect::<String>()

@@ -37,10 +37,12 @@ impl Outcome<'_> {
             Finding { severity: severity(fail_on.is_some()), ..finding.help(&resume) }
         }));
         let discarded = run.reviews.iter().flat_map(Review::issues).filter(|issue| issue.is_discarded()).count();
-        report.notes.extend((discarded > 0).then(|| {
+        if discarded > 0 {
             let count = counted(discarded, "finding");
-            format!("{count} left out as invented, hedged or malformed; the reviewers' own files have them")
-        }));
+            report
+                .notes
+                .push(format!("{count} left out as invented, hedged or malformed; the reviewers' own files have them"));
+        }
         let reviewers = run.reviews.iter().zip(run.grades()).map(|(review, grade)| {
             json!({
                 "lens": review.persona.lens,

@@ -59,7 +59,9 @@ pub(crate) fn choose(
     };
     let mut lenses = Vec::new();
     for lens in chosen.into_iter().chain(custom).filter(|lens| !skipped.contains(lens)) {
-        lenses.extend((!lenses.contains(&lens)).then_some(lens));
+        if !lenses.contains(&lens) {
+            lenses.push(lens);
+        }
     }
     if lenses.is_empty() {
         return Err(Error::new("no lens is left to review with").with_help("skip fewer, or name some with `--lenses`"));

@@ -35,7 +35,9 @@ pub(crate) fn folders(parent: &Path, artifact: &Artifact) -> (Option<PathBuf>, P
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| if stem.is_empty() { name } else { stem });
     let mut spaced = String::new();
     for c in stem.chars().take(60) {
-        spaced.extend((c.is_uppercase() && spaced.ends_with(char::is_lowercase)).then_some(' '));
+        if c.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+            spaced.push(' ');
+        }
         spaced.push(if c.is_alphanumeric() { c } else { ' ' });
     }
     let slug = Some(RoleId::loosely(&spaced).to_string())

@@ -7,16 +7,18 @@ mod partial;
 mod quote;
 mod rule;
 pub(crate) mod sarif;
+mod severity;
 pub(crate) mod text;
 mod unread;
 
-pub use finding::{Finding, Severity};
+pub use finding::Finding;
 pub(crate) use partial::Partial;
 pub(crate) use quote::quote_from;
 pub(crate) use rule::Family;
 pub use rule::Rule;
 use schemars::JsonSchema;
 use serde::Serialize;
+pub use severity::Severity;
 pub(crate) use unread::Unread;
 
 /// How much a check read.

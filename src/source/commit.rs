@@ -1,5 +1,7 @@
 //! The files of a commit.
 
+use std::collections::BTreeMap;
+
 use gix::ObjectId;
 use gix::objs::TreeRefIter;
 use gix::objs::tree::{EntryKind, EntryRef};
@@ -42,6 +44,38 @@ pub(super) fn list_tree(objects: &Objects, id: ObjectId, visit: &mut Visit<'_>) 
         visit(entry.filename, Entry { kind, id: Some(entry.oid.to_owned()) })?;
     }
     Ok(())
+}
+
+impl Objects {
+    /// Whether any file that differs between two trees `matters`, given its path and its old blob.
+    pub fn differ_in(
+        &self,
+        old: Option<ObjectId>,
+        new: Option<ObjectId>,
+        folder: &str,
+        matters: &dyn Fn(&str, Option<ObjectId>) -> bool,
+    ) -> Result<bool> {
+        let mut entries: BTreeMap<(Vec<u8>, bool), [Option<ObjectId>; 2]> = BTreeMap::new();
+        for (side, tree) in [old, new].into_iter().enumerate().filter_map(|(side, tree)| Some((side, tree?))) {
+            list_tree(self, tree, &mut |name, entry| {
+                entries.entry((name.to_owned(), entry.kind == Kind::Folder)).or_default()[side] = entry.id;
+                Ok(())
+            })?;
+        }
+        for ((name, is_folder), [old, new]) in entries.into_iter().filter(|(_, [old, new])| old != new) {
+            let path = format!("{folder}{}", String::from_utf8_lossy(&name));
+            // Past any sane depth, say yes and leave the limits to the walk.
+            let differs = if is_folder {
+                path.len() > 1024 || self.differ_in(old, new, &format!("{path}/"), matters)?
+            } else {
+                matters(&path, old)
+            };
+            if differs {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
 }
 
 /// Follows a tree's entries, to find those that git would check out over one another.

@@ -37,9 +37,10 @@ impl Disk {
             let (kind, entry) = entry
                 .and_then(|entry| Ok((entry.file_type()?, entry)))
                 .map_err(|cause| Error::io("list", &path, cause))?;
-            let kind = match self.follow_links && kind.is_symlink() {
-                true => followed(&entry.path()).unwrap_or(Kind::Symlink),
-                false => kind_of(kind),
+            let kind = if self.follow_links && kind.is_symlink() {
+                followed(&entry.path()).unwrap_or(Kind::Symlink)
+            } else {
+                kind_of(kind)
             };
             entries.insert(entry.file_name().into_encoded_bytes(), Entry { kind, id: None });
         }

@@ -68,18 +68,6 @@ impl<'r> Source<'r> {
         Self { repo: self.repo, tree: Box::new(overlay::Overlay { below: self.tree, changes }) }
     }
 
-    /// The wanted files, by path. What is unsafe to follow is a problem.
-    pub fn find(&self, filter: &dyn Filter) -> Result<Partial<Vec<File>>> {
-        walk::find(self, filter)
-    }
-
-    pub fn file(&self, path: &str) -> Result<Partial<Option<File>>> {
-        let mut problems = Vec::new();
-        let mut files = self.find(&Paths::new([path]))?.report_to(&mut problems);
-        files.sort_by_key(|file| file.path == path);
-        Ok(Partial::new(files.pop(), problems))
-    }
-
     /// `None` if the file is too large.
     pub fn read(&self, file: &File) -> Result<Option<Vec<u8>>> {
         self.read_up_to(file, MAX_FILE_BYTES)
@@ -89,17 +77,6 @@ impl<'r> Source<'r> {
         let mut bytes = Vec::new();
         let fits = read::read_into(self.repo.map(|repo| &repo.objects), file, limit, &mut bytes)?;
         Ok(fits.then_some(bytes))
-    }
-
-    /// Finds and reads one file. It is `None` with no problem only if it is not there.
-    pub fn load(&self, path: &str) -> Result<Partial<Option<Loaded>>> {
-        let mut problems = Vec::new();
-        let Some(file) = self.file(path)?.report_to(&mut problems) else { return Ok(Partial::new(None, problems)) };
-        let bytes = self.read(&file)?;
-        if bytes.is_none() {
-            problems.push(read::too_large(&file, MAX_FILE_BYTES));
-        }
-        Ok(Partial::new(bytes.map(|bytes| (file, bytes)), problems))
     }
 
     /// Reads many files and keeps only what `digest` makes of each, in order.

@@ -1,7 +1,7 @@
 //! Git objects as they are stored: replace refs and grafts are never applied.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -158,35 +158,6 @@ impl Objects {
 
     pub fn is_ancestor(&self, ancestor: ObjectId, tips: &[ObjectId]) -> Result<bool> {
         Ok(self.merge_bases(ancestor, tips)?.contains(&ancestor))
-    }
-
-    /// Whether any file that differs between two trees `matters`, given its path and its old blob.
-    pub fn differ_in(
-        &self,
-        old: Option<ObjectId>,
-        new: Option<ObjectId>,
-        folder: &str,
-        matters: &dyn Fn(&str, Option<ObjectId>) -> bool,
-    ) -> Result<bool> {
-        let mut entries: BTreeMap<(Vec<u8>, bool), [Option<ObjectId>; 2]> = BTreeMap::new();
-        for (side, tree) in [old, new].into_iter().enumerate().filter_map(|(side, tree)| Some((side, tree?))) {
-            super::commit::list_tree(self, tree, &mut |name, entry| {
-                entries.entry((name.to_owned(), entry.kind == super::tree::Kind::Folder)).or_default()[side] = entry.id;
-                Ok(())
-            })?;
-        }
-        for ((name, is_folder), [old, new]) in entries.into_iter().filter(|(_, [old, new])| old != new) {
-            let path = format!("{folder}{}", String::from_utf8_lossy(&name));
-            // Past any sane depth, say yes and leave the limits to the walk.
-            let differs = match is_folder {
-                true => path.len() > 1024 || self.differ_in(old, new, &format!("{path}/"), matters)?,
-                false => matters(&path, old),
-            };
-            if differs {
-                return Ok(true);
-            }
-        }
-        Ok(false)
     }
 
     /// The commits that `tip` has and `base` lacks, newest first. A shallow boundary ends the walk.

@@ -76,10 +76,11 @@ pub(crate) fn read_named_file(path: &Path) -> Result<Vec<u8>> {
         return Err(fail(&"it is not a regular file"));
     }
     let mut bytes = Vec::new();
-    match read_disk(path, MAX_FILE_BYTES, &mut bytes).map_err(|cause| fail(&cause))? {
-        true => Ok(bytes),
-        false => Err(fail(&format_args!("it is larger than {} MiB", MAX_FILE_BYTES >> 20))),
+    let fits = read_disk(path, MAX_FILE_BYTES, &mut bytes).map_err(|cause| fail(&cause))?;
+    if !fits {
+        return Err(fail(&format_args!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)));
     }
+    Ok(bytes)
 }
 
 /// As [`read_named_file`], for one that need not exist.

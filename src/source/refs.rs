@@ -123,7 +123,9 @@ impl Repo {
                 format!("refs/remotes/{name}/HEAD"),
             ]);
         }
-        candidates.extend((tags == Tags::Allowed).then(|| format!("refs/tags/{name}")));
+        if tags == Tags::Allowed {
+            candidates.push(format!("refs/tags/{name}"));
+        }
         for candidate in candidates {
             if let Some(commit) = self.commit_of(&candidate)? {
                 return Ok(Some(commit));

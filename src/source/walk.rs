@@ -4,11 +4,12 @@ use std::collections::HashMap;
 
 use gix::ObjectId;
 
-use super::Source;
 use super::attributes::AttributeFiles;
-use super::filter::{Filter, fold};
+use super::filter::{Filter, Paths, fold};
 use super::links::Links;
+use super::read::{self, MAX_FILE_BYTES};
 use super::tree::{Entry, File, Kind};
+use super::{Loaded, Source};
 use crate::error::{Error, Result};
 use crate::report::{Finding, Partial, Rule};
 
@@ -21,7 +22,32 @@ const MAX_FOLDERS: usize = 1_000_000;
 const MAX_FILES: usize = 1_000_000;
 const MAX_PROBLEMS: usize = 10_000;
 
-pub(super) fn find(source: &Source<'_>, filter: &dyn Filter) -> Result<Partial<Vec<File>>> {
+impl Source<'_> {
+    /// The wanted files, by path. What is unsafe to follow is a problem.
+    pub fn find(&self, filter: &dyn Filter) -> Result<Partial<Vec<File>>> {
+        find(self, filter)
+    }
+
+    pub fn file(&self, path: &str) -> Result<Partial<Option<File>>> {
+        let mut problems = Vec::new();
+        let mut files = self.find(&Paths::new([path]))?.report_to(&mut problems);
+        files.sort_by_key(|file| file.path == path);
+        Ok(Partial::new(files.pop(), problems))
+    }
+
+    /// Finds and reads one file. It is `None` with no problem only if it is not there.
+    pub fn load(&self, path: &str) -> Result<Partial<Option<Loaded>>> {
+        let mut problems = Vec::new();
+        let Some(file) = self.file(path)?.report_to(&mut problems) else { return Ok(Partial::new(None, problems)) };
+        let bytes = self.read(&file)?;
+        if bytes.is_none() {
+            problems.push(read::too_large(&file, MAX_FILE_BYTES));
+        }
+        Ok(Partial::new(bytes.map(|bytes| (file, bytes)), problems))
+    }
+}
+
+fn find(source: &Source<'_>, filter: &dyn Filter) -> Result<Partial<Vec<File>>> {
     let mut walk = Walk {
         source,
         filter,
@@ -151,7 +177,9 @@ impl Walk<'_, '_> {
                 );
             }
             Kind::Folder if self.asks_as_folder(|filter, folder| filter.enters(folder)) => {
-                real.extend((!real.is_empty()).then_some(b'/'));
+                if !real.is_empty() {
+                    real.push(b'/');
+                }
                 if self.open_folders.contains(&real) {
                     self.refuse("the symlink leads back to a folder above it", "remove the loop");
                     return Ok(());

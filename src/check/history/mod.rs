@@ -72,7 +72,9 @@ pub(crate) fn weakenings(
             }
         }
         snapshots.insert(commit.id, (commit.tree, snapshot));
-        found.extend((!changes.is_empty()).then_some(Weakening { commit, changes }));
+        if !changes.is_empty() {
+            found.push(Weakening { commit, changes });
+        }
     }
     found.reverse();
     found.sort_by_key(|weakening| std::cmp::Reverse(weakening.commit.time));

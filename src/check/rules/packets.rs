@@ -41,7 +41,9 @@ impl Tasks {
                 packet.task_id.as_ref().filter(|task| asked.contains(&***task)).zip(packet.role.as_deref())
             {
                 let roles = tasks.0.entry(task.clone()).or_default();
-                roles.extend((!roles.contains(role)).then(|| role.clone()));
+                if !roles.contains(role) {
+                    roles.push(role.clone());
+                }
             }
         }
         tasks
@@ -146,18 +148,15 @@ impl<'a> PacketRules<'a> {
     pub fn check_content(&self, path: &str, packet: &Packet, tasks: &Tasks, is_record: bool) -> Vec<Finding> {
         let check = |role: &Located<RoleId>| {
             let usage = Usage { path: Some(path), role, model: packet.model.as_ref(), effort: packet.effort.as_ref() };
-            match is_record {
-                false => usage.check_in(self.working, self.signed),
-                true if self.history.iter().rev().any(|link| usage.was_allowed_by(link)) => Vec::new(),
-                true => {
-                    let help = "no signed roster ever allowed this: restore the record from git, or remove it";
-                    Usage { effort: None, ..usage }
-                        .check_in(None, self.signed)
-                        .into_iter()
-                        .map(|finding| finding.help(help))
-                        .collect()
-                }
+            if !is_record {
+                return usage.check_in(self.working, self.signed);
             }
+            if self.history.iter().rev().any(|link| usage.was_allowed_by(link)) {
+                return Vec::new();
+            }
+            let help = "no signed roster ever allowed this: restore the record from git, or remove it";
+            let findings = Usage { effort: None, ..usage }.check_in(None, self.signed);
+            findings.into_iter().map(|finding| finding.help(help)).collect()
         };
         if let Some(role) = &packet.role {
             return check(role);

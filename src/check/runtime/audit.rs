@@ -113,10 +113,13 @@ impl<'a> Audit<'a> {
                 unreadable += 1;
             }
         })?;
-        self.findings
-            .extend((unreadable > 0).then(|| {
-                unverified(shown, first_unreadable, format!("{} cannot be read", counted(unreadable, "row")))
-            }));
+        if unreadable > 0 {
+            self.findings.push(unverified(
+                shown,
+                first_unreadable,
+                format!("{} cannot be read", counted(unreadable, "row")),
+            ));
+        }
         Ok(())
     }
 

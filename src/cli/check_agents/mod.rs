@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::console::cancelled;
-use super::{Console, DryRun};
+use super::console::{Console, cancelled};
+use super::options::DryRun;
 use crate::error::{Error, Result};
 use crate::files::Plan;
 use crate::lint::Linted;
@@ -110,9 +110,12 @@ impl CheckAgents {
             };
             let before = read_named_file(location)?;
             let fixed = fix(found, &before, if lacks_colour { self.colour_for(console, linted)? } else { None });
-            report.notes.extend(fixed.held_back.then(|| {
-                format!("{}: a fix was left out, because it would change what the client loads", linted.path)
-            }));
+            if fixed.held_back {
+                report.notes.push(format!(
+                    "{}: a fix was left out, because it would change what the client loads",
+                    linted.path
+                ));
+            }
             let [old, new] = [&before, &fixed.bytes].map(|bytes| String::from_utf8_lossy(bytes).replace('\r', ""));
             let diff = similar::TextDiff::from_lines(&old, &new)
                 .unified_diff()

@@ -119,7 +119,9 @@ impl Hook<'_> {
             )
             .role(name);
             let is_denied = self.signed.roster.policy.unknown_agents == UnknownAgents::Deny;
-            findings.extend(is_denied.then(|| finding.help("spawn an agent that `agentguard status` lists")));
+            if is_denied {
+                findings.push(finding.help("spawn an agent that `agentguard status` lists"));
+            }
         } else {
             let definition = match floors.agents.iter().find(|agent| agent.plugin().is_some()) {
                 Some(in_plugin) => self.gate.current(in_plugin, self.signed)?,

@@ -1,4 +1,5 @@
 use super::Verdict::*;
+use super::name::Name;
 use super::*;
 
 fn verdict(floor: &str, found: &str, ladders: &[&[&str]]) -> Verdict {

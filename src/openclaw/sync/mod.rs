@@ -148,7 +148,9 @@ impl<'s> Sync<'s> {
             Some(_) => Step::Unchanged,
         };
         self.after.agents.insert(agent.id.clone(), record);
-        self.changes.extend(step.is_change().then(|| (agent.id.clone(), Some(entry))));
+        if step.is_change() {
+            self.changes.insert(agent.id.clone(), Some(entry));
+        }
         let model = agent.entry["model"]["primary"].as_str().map(str::to_owned);
         self.items.push(Item { id: agent.id.clone(), step, source: Some(file.shown()), model });
         Ok(())
@@ -207,10 +209,9 @@ impl<'s> Sync<'s> {
                 .role(&item.id)
             })
             .collect();
-        found.extend(
-            (found.is_empty() && self.changes_config())
-                .then(|| finding("a sync would change `agents.ownership`".to_owned(), &config)),
-        );
+        if found.is_empty() && self.changes_config() {
+            found.push(finding("a sync would change `agents.ownership`".to_owned(), &config));
+        }
         found
     }
 

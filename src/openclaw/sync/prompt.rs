@@ -32,7 +32,9 @@ impl Sync<'_> {
         let is_ours = recorded.is_some() && (is_in_use || !is_edited);
         let sharer = *round.prompted.entry(path.clone()).or_insert(&file.path);
         if is_right {
-            self.after.prompts.extend(is_ours.then_some((path, digest)));
+            if is_ours {
+                self.after.prompts.insert(path, digest);
+            }
             return Ok(false);
         }
         let real = path.canonicalize().unwrap_or_else(|_| path.clone());

@@ -3,6 +3,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::scan::{Scan, Shortcut};
 use super::*;
+use crate::digest::Digest;
 
 fn hash() -> Digest {
     "ab12".repeat(16).parse().unwrap()

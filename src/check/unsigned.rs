@@ -1,0 +1,59 @@
+//! Tells which facts of a tree the roster lacks.
+
+use std::collections::HashMap;
+
+use crate::compare::{Change, What, counterparts};
+use crate::facts::{Coverage, Key, Kind, Subject, Subjects, Topic};
+use crate::report::Rule;
+use crate::trust::Roster;
+
+pub(super) struct Unsigned<'a> {
+    signed: &'a Roster,
+    /// What was signed for each agent, by its path and name.
+    agents: HashMap<(&'a str, String), &'a Subject>,
+    /// Whether the tree has an agent or an effort that the roster lacks.
+    pub has_any: bool,
+}
+
+impl<'a> Unsigned<'a> {
+    pub fn of(tree: &'a Subjects, signed: &'a Roster) -> Self {
+        let (old, new): (Vec<_>, Vec<_>) = (signed.subjects.agents().collect(), tree.agents().collect());
+        let mut unsigned = Self { signed, agents: HashMap::new(), has_any: false };
+        for (agent, counterpart) in new.iter().zip(counterparts(&old, &new)) {
+            let own = counterpart.map(|index| old[index]);
+            unsigned.has_any |= own.is_none_or(|own| agent.has(Topic::Effort) && !own.has(Topic::Effort));
+            if let Some(own) = own {
+                unsigned.agents.insert((agent.path.as_str(), agent.label()), own);
+            }
+        }
+        unsigned
+    }
+
+    /// Whether the change is to a fact that the roster does not hold.
+    pub fn includes(&self, change: &Change) -> bool {
+        let coverage = self.signed.coverage;
+        match (change.kind, &change.key) {
+            (Some(Kind::Agent), Some(key)) => self.lacks_agent_fact(change, key),
+            (Some(Kind::Project), Some(key)) => {
+                let is_unknown_key = change.rule == Some(Rule::KeyUnsigned);
+                !coverage.holds(Kind::Project, key) || (is_unknown_key && coverage == Coverage::One)
+            }
+            (Some(Kind::Unreadable), _) => {
+                let mut signed = self.signed.subjects.of_kind(Kind::Unreadable);
+                coverage == Coverage::One && !signed.any(|file| file.path == change.path)
+            }
+            (Some(Kind::Code), _) => true,
+            _ => false,
+        }
+    }
+
+    fn lacks_agent_fact(&self, change: &Change, key: &Key) -> bool {
+        let Some(signed) = self.agents.get(&(change.path.as_str(), change.owner().to_owned())) else { return true };
+        if *key == Key::EFFORT {
+            // An agent that was signed with no effort may always go back to none.
+            let goes_to_none = matches!(change.what, What::Value { to: None, .. });
+            return !signed.has(Topic::Effort) && !goes_to_none;
+        }
+        !self.signed.coverage.holds(Kind::Agent, key)
+    }
+}

@@ -1,0 +1,77 @@
+//! The models and the effort that a role or an agent is given.
+
+use super::effort::Effort;
+use super::order::{self, Ladders, Verdict};
+use super::written::Model;
+use crate::text::Located;
+
+/// Readers refuse a longer list, since each fallback is compared with every other.
+pub(crate) const MAX_FALLBACKS: usize = 64;
+
+/// A model, and those that stand in when it is not to be had.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Models {
+    pub primary: Located<Model>,
+    /// The vendor's id for `primary`; for an alias, the newest version catalogued at signing.
+    pub resolved: Option<Model>,
+    pub fallbacks: Vec<Located<Model>>,
+}
+
+impl Models {
+    pub fn new(primary: Located<Model>, fallbacks: Vec<Located<Model>>) -> Self {
+        let mut distinct: Vec<Located<Model>> = Vec::new();
+        for fallback in fallbacks {
+            if fallback != primary && !distinct.contains(&fallback) {
+                distinct.push(fallback);
+            }
+        }
+        Self { resolved: primary.resolve(), primary, fallbacks: distinct }
+    }
+
+    /// One model, from no place in particular.
+    pub fn named(name: &str) -> Self {
+        Self::new(Located::nowhere(Model::new(name)), Vec::new())
+    }
+
+    pub fn lists_fallback(&self, model: &Model) -> bool {
+        self.fallbacks.iter().any(|fallback| fallback.value == *model)
+    }
+
+    /// How `found` stands against this as a floor. Every check of a model comes here.
+    pub fn judge(&self, found: &Model, ladders: &Ladders) -> Verdict {
+        order::judge(&self.primary, self.resolved.as_ref(), found, ladders)
+    }
+
+    /// What meets this as a floor, in words.
+    pub fn requirement(&self) -> String {
+        match &self.resolved {
+            Some(resolved) if self.primary.is_alias() => format!("{} ({resolved} or later)", self.primary.value),
+            _ if self.primary.is_unpinned() => "a catalogued model above its vendor's lowest tier".to_owned(),
+            _ => self.label().to_owned(),
+        }
+    }
+
+    /// The primary's name for a message, which cannot be empty.
+    pub fn label(&self) -> &str {
+        if self.primary.as_str().is_empty() { "no model" } else { self.primary.as_str() }
+    }
+
+    /// Each name as it is written.
+    pub fn spellings(&self) -> impl Iterator<Item = Option<&str>> {
+        let fallbacks = self.fallbacks.iter().map(|fallback| Some(fallback.as_str()));
+        [Some(self.primary.as_str()), self.resolved.as_ref().map(Model::as_str)].into_iter().chain(fallbacks)
+    }
+}
+
+/// What a role or an agent runs on.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Assignment {
+    pub models: Models,
+    pub effort: Option<Located<Effort>>,
+}
+
+impl Assignment {
+    pub fn new(model: Located<Model>, effort: Option<Located<Effort>>, fallbacks: Vec<Located<Model>>) -> Self {
+        Self { models: Models::new(model, fallbacks), effort }
+    }
+}
