@@ -54,21 +54,35 @@ pub struct Request {
 pub struct Decision(Vec<Finding>);
 
 impl Guard {
-    /// Opens the repository that holds `path`. Fails if there is none, or if it has no signed roster.
+    /// Opens the repository that holds `path`. Fails if there is none, or if it has no signed
+    /// roster.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let guard = Self { root: Repo::around(path.as_ref())?.root()?.to_owned(), trusted: Vec::new() };
+        let guard = Self {
+            root: Repo::around(path.as_ref())?.root()?.to_owned(),
+            trusted: Vec::new(),
+        };
         guard.ask(|_| Ok(Report::default())).map(|_| guard)
     }
 
     /// Also requires the chain to hold the roster with this digest, as `--trust` does.
     pub fn trusting(mut self, digest: &str) -> Result<Self> {
-        self.trusted.push(digest.parse().map_err(|reason| Error::new(format!("invalid roster digest: {reason}")))?);
+        self.trusted.push(
+            digest
+                .parse()
+                .map_err(|reason| Error::new(format!("invalid roster digest: {reason}")))?,
+        );
         Ok(self)
     }
 
     /// Checks a role and a model, as `agentguard gate --role … --model …` does.
     pub fn check(&self, request: &Request) -> Result<Decision> {
-        let Request { role, model, effort, sha, exact } = request;
+        let Request {
+            role,
+            model,
+            effort,
+            sha,
+            exact,
+        } = request;
         self.ask(|gate| gate.check_request(role, model, effort.as_deref(), sha.as_deref(), *exact))
     }
 
@@ -78,7 +92,8 @@ impl Guard {
     /// # let scratch = agentguard::internal::example_repository()?;
     /// # let repository = scratch.path();
     /// let sha = agentguard::generate_agents_sha256(repository.join("AGENTS.md"))?;
-    /// let packet = format!("type: DELEGATE\nrole: security-engineer\nmodel_verification_sha: {sha}\n");
+    /// let packet =
+    ///     format!("type: DELEGATE\nrole: security-engineer\nmodel_verification_sha: {sha}\n");
     /// assert!(agentguard::Guard::open(repository)?.check_packet(&packet)?.is_allowed());
     /// # Ok::<(), agentguard::Error>(())
     /// ```
@@ -88,7 +103,8 @@ impl Guard {
 
     fn ask(&self, question: impl FnOnce(&Gate<'_>) -> Result<Report>) -> Result<Decision> {
         let repo = Repo::around(&self.root)?;
-        let gate = Gate::open(&repo, &Baseline::lenient(&repo)?, &self.trusted)?.ok_or_else(not_guarded)?;
+        let gate = Gate::open(&repo, &Baseline::lenient(&repo)?, &self.trusted)?
+            .ok_or_else(not_guarded)?;
         Ok(Decision(question(&gate)?.findings))
     }
 }
@@ -96,22 +112,37 @@ impl Guard {
 impl Request {
     /// Both may be in any spelling.
     pub fn new(role: impl Into<String>, model: impl Into<String>) -> Self {
-        Self { role: role.into(), model: model.into(), effort: None, sha: None, exact: false }
+        Self {
+            role: role.into(),
+            model: model.into(),
+            effort: None,
+            sha: None,
+            exact: false,
+        }
     }
 
     /// Also holds this reasoning effort to the roster's.
     pub fn effort(self, effort: impl Into<String>) -> Self {
-        Self { effort: Some(effort.into()), ..self }
+        Self {
+            effort: Some(effort.into()),
+            ..self
+        }
     }
 
     /// Also requires this to be the roster's current hash.
     pub fn sha(self, sha: impl Into<String>) -> Self {
-        Self { sha: Some(sha.into()), ..self }
+        Self {
+            sha: Some(sha.into()),
+            ..self
+        }
     }
 
     /// Also refuses a model that is stronger than the roster's.
     pub fn exact(self) -> Self {
-        Self { exact: true, ..self }
+        Self {
+            exact: true,
+            ..self
+        }
     }
 }
 
@@ -145,7 +176,8 @@ pub fn generate_agents_sha256(path: impl AsRef<Path>) -> Result<String> {
 ///
 /// ```
 /// let sha = "ab".repeat(32);
-/// assert!(agentguard::verify_sha_matches(format!("role: lead\nmodel_verification_sha: {sha}\n"), &sha));
+/// let packet = format!("role: lead\nmodel_verification_sha: {sha}\n");
+/// assert!(agentguard::verify_sha_matches(packet, &sha));
 /// assert!(!agentguard::verify_sha_matches("role: lead\n", &sha));
 /// ```
 #[must_use]
@@ -176,7 +208,8 @@ pub fn load_agents_manifest(path: impl AsRef<Path>) -> Result<BTreeMap<String, S
         .collect())
 }
 
-/// Whether the table in a Markdown file gives exactly this model to this role, in any spelling of either.
+/// Whether the table in a Markdown file gives exactly this model to this role, in any spelling of
+/// either.
 ///
 /// This reads the file alone and checks no signature; [`Guard`] does.
 ///
@@ -190,11 +223,17 @@ pub fn load_agents_manifest(path: impl AsRef<Path>) -> Result<BTreeMap<String, S
 pub fn validate_agent_in_roster(role: &str, model: &str, path: impl AsRef<Path>) -> Result<bool> {
     let table = read_table(path.as_ref())?;
     Ok(role.parse::<RoleId>().is_ok_and(|role| {
-        role.find_in(&table.roles).is_some_and(|(_, row)| row.models.primary.value == Model::new(model))
+        role.find_in(&table.roles)
+            .is_some_and(|(_, row)| row.models.primary.value == Model::new(model))
     }))
 }
 
 fn read_table(path: &Path) -> Result<Table> {
-    let table = Table::read(&path.to_string_lossy(), &read_named_file(path)?, &Layout::default()).complete()?;
+    let table = Table::read(
+        &path.to_string_lossy(),
+        &read_named_file(path)?,
+        &Layout::default(),
+    )
+    .complete()?;
     table.ok_or_else(|| Error::io("read", path, "it has no role table"))
 }

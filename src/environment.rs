@@ -16,12 +16,15 @@ pub(crate) fn path(name: &str) -> Option<PathBuf> {
 
 /// The entries of a list such as `PATH`.
 pub(crate) fn paths(name: &str) -> Vec<PathBuf> {
-    value(name).map(|list| std::env::split_paths(&list).collect()).unwrap_or_default()
+    value(name)
+        .map(|list| std::env::split_paths(&list).collect())
+        .unwrap_or_default()
 }
 
 /// Every variable whose name and value are UTF-8.
 pub(crate) fn all() -> impl Iterator<Item = (String, String)> {
-    std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+    std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
 }
 
 pub(crate) fn names() -> impl Iterator<Item = String> {

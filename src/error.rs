@@ -16,7 +16,10 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), help: None }
+        Self {
+            message: message.into(),
+            help: None,
+        }
     }
 
     pub(crate) fn with_help(mut self, help: impl Into<String>) -> Self {
@@ -30,8 +33,14 @@ impl Error {
 
     /// For a file of settings, where a flaw is no finding but leaves nothing to go on.
     pub(crate) fn of_flaw(path: &Path, flaw: crate::text::Flaw) -> Self {
-        Self::new(format!("{}:{}:{}: {}", path.display(), flaw.at.line, flaw.at.column, flaw.message))
-            .with_help(flaw.help)
+        Self::new(format!(
+            "{}:{}:{}: {}",
+            path.display(),
+            flaw.at.line,
+            flaw.at.column,
+            flaw.message
+        ))
+        .with_help(flaw.help)
     }
 
     /// What to do about it, where that is known.

@@ -35,8 +35,8 @@ mod trust;
 pub mod internal;
 
 pub use api::{
-    Decision, Guard, Request, generate_agents_sha256, load_agents_manifest, validate_agent_in_roster,
-    verify_sha_matches,
+    Decision, Guard, Request, generate_agents_sha256, load_agents_manifest,
+    validate_agent_in_roster, verify_sha_matches,
 };
 pub use error::{Error, Result};
 pub use report::{Finding, Rule, Severity};

@@ -30,27 +30,45 @@ impl Baseline {
     /// For work in progress: against the default branch, or else `HEAD`.
     pub fn lenient(repo: &Repo) -> Result<Self> {
         let default = default_branch(repo)?.and_then(|branch| branch.tip);
-        Ok(Self { base: default.map_or_else(|| repo.tip_of("HEAD"), |tip| Ok(Some(tip)))?, ..Self::default() })
+        Ok(Self {
+            base: default.map_or_else(|| repo.tip_of("HEAD"), |tip| Ok(Some(tip)))?,
+            ..Self::default()
+        })
     }
 
     fn strict(base: Tip) -> Self {
-        Self { base: Some(base), strict: true, ..Self::default() }
+        Self {
+            base: Some(base),
+            strict: true,
+            ..Self::default()
+        }
     }
 
     fn in_ci(repo: &Repo, event: Event) -> Result<Self> {
         let remote = repo.main_remote();
-        let tracking = |branch: &str| match repo.tip_of(&format!("refs/remotes/{remote}/{branch}"))? {
-            // In a fork's pull request, a local branch of that name may be the fork's.
-            None if !repo.has_remotes() => repo.tip_of(&format!("refs/heads/{branch}")),
-            tip => Ok(tip),
-        };
+        let tracking =
+            |branch: &str| match repo.tip_of(&format!("refs/remotes/{remote}/{branch}"))? {
+                // In a fork's pull request, a local branch of that name may be the fork's.
+                None if !repo.has_remotes() => repo.tip_of(&format!("refs/heads/{branch}")),
+                tip => Ok(tip),
+            };
         let default = match &event.default_branch {
-            Some(name) => Some(Branch { name: name.clone(), tip: tracking(name)? }),
+            Some(name) => Some(Branch {
+                name: name.clone(),
+                tip: tracking(name)?,
+            }),
             None => default_branch(repo)?,
         };
-        let Some(target) = &event.target else { return Self::strict_default(repo, default) };
-        let branch = target.name.strip_prefix("refs/heads/").unwrap_or(&target.name);
-        let is_default = default.as_ref().is_none_or(|default| default.name == branch);
+        let Some(target) = &event.target else {
+            return Self::strict_default(repo, default);
+        };
+        let branch = target
+            .name
+            .strip_prefix("refs/heads/")
+            .unwrap_or(&target.name);
+        let is_default = default
+            .as_ref()
+            .is_none_or(|default| default.name == branch);
         let mut default_tip = None;
         if !is_default {
             let against_default = Self::strict_default(repo, default.clone())?;
@@ -65,7 +83,11 @@ impl Baseline {
             .map(|hex| Ok::<_, Error>((hex, repo.resolve(hex, Tags::OnlyByFullName)?)))
             .transpose()?;
         // A pull request's event can lag behind its target, and a clone can lag behind the event.
-        let current = if target.is_request { tracking(branch)? } else { None };
+        let current = if target.is_request {
+            tracking(branch)?
+        } else {
+            None
+        };
         let replaces_base = !target.is_request && recorded.is_some();
         let baseline = match (current, recorded) {
             (Some(tip), Some((_, Some(commit))))
@@ -74,12 +96,23 @@ impl Baseline {
                 Ok(Self::strict(Tip { commit, ..tip }))
             }
             (Some(tip), _) => Ok(Self::strict(tip)),
-            (None, Some((_, Some(commit)))) => Ok(Self::strict(Tip { name: branch.to_owned(), commit })),
-            (None, Some((hex, None))) => Err(missing_base(repo, &format!("{branch} at {hex}"), hex)),
-            (None, None) if target.is_request => Err(missing_base(repo, branch, &refspec(repo, branch))),
+            (None, Some((_, Some(commit)))) => Ok(Self::strict(Tip {
+                name: branch.to_owned(),
+                commit,
+            })),
+            (None, Some((hex, None))) => {
+                Err(missing_base(repo, &format!("{branch} at {hex}"), hex))
+            }
+            (None, None) if target.is_request => {
+                Err(missing_base(repo, branch, &refspec(repo, branch)))
+            }
             (None, None) => Self::strict_default(repo, default),
         }?;
-        Ok(Self { replaces_base, default_tip, ..baseline })
+        Ok(Self {
+            replaces_base,
+            default_tip,
+            ..baseline
+        })
     }
 
     fn strict_default(repo: &Repo, default: Option<Branch>) -> Result<Self> {
@@ -87,15 +120,25 @@ impl Baseline {
             Some(Branch { tip: Some(tip), .. }) => Ok(Self::strict(tip)),
             Some(Branch { name, .. }) => Err(missing_base(repo, &name, &refspec(repo, &name))),
             // Before the first commit there is nothing that a change could be headed for.
-            None if repo.commit_of("HEAD")?.is_none() => Ok(Self { strict: true, ..Self::default() }),
-            None => Err(missing_base(repo, "the default branch", &refspec(repo, "main"))),
+            None if repo.commit_of("HEAD")?.is_none() => Ok(Self {
+                strict: true,
+                ..Self::default()
+            }),
+            None => Err(missing_base(
+                repo,
+                "the default branch",
+                &refspec(repo, "main"),
+            )),
         }
     }
 }
 
 pub(crate) fn default_branch(repo: &Repo) -> Result<Option<Branch>> {
     if repo.is_bare() {
-        Ok(repo.served_default_branches()?.pop().filter(|branch| branch.tip.is_some()))
+        Ok(repo
+            .served_default_branches()?
+            .pop()
+            .filter(|branch| branch.tip.is_some()))
     } else {
         repo.default_branch(&repo.main_remote())
     }
@@ -109,31 +152,43 @@ fn named_base(repo: &Repo, name: &str) -> Result<Tip> {
             .ok_or_else(|| missing_base(repo, name, name));
     }
     match repo.resolve(name, Tags::OnlyByFullName)? {
-        Some(commit) => Ok(Tip { name: name.to_owned(), commit }),
-        None if repo.commit_of(&format!("refs/tags/{name}"))?.is_some() => {
-            Err(Error::new(format!("the base {name} is only a tag here, and a tag cannot stand in for a branch"))
-                .with_help(format!(
-                    "fetch the branch; or, if the tag is meant, pass {}",
-                    shell_word(&format!("refs/tags/{name}"))
-                )))
-        }
+        Some(commit) => Ok(Tip {
+            name: name.to_owned(),
+            commit,
+        }),
+        None if repo.commit_of(&format!("refs/tags/{name}"))?.is_some() => Err(Error::new(
+            format!("the base {name} is only a tag here, and a tag cannot stand in for a branch"),
+        )
+        .with_help(format!(
+            "fetch the branch; or, if the tag is meant, pass {}",
+            shell_word(&format!("refs/tags/{name}"))
+        ))),
         None if repo.object_id(name).is_ok() => Err(missing_base(repo, name, name)),
         None => {
             let remote = format!("{}/", repo.main_remote());
             let branch = ["refs/heads/", "refs/remotes/", &remote]
                 .iter()
-                .fold(name, |name, prefix| name.strip_prefix(prefix).unwrap_or(name));
+                .fold(name, |name, prefix| {
+                    name.strip_prefix(prefix).unwrap_or(name)
+                });
             Err(missing_base(repo, name, &refspec(repo, branch)))
         }
     }
 }
 
 fn refspec(repo: &Repo, branch: &str) -> String {
-    format!("+refs/heads/{branch}:refs/remotes/{}/{branch}", repo.main_remote())
+    format!(
+        "+refs/heads/{branch}:refs/remotes/{}/{branch}",
+        repo.main_remote()
+    )
 }
 
 pub(super) fn missing_base(repo: &Repo, what: &str, to_fetch: &str) -> Error {
-    let (kind, deepen) = if repo.is_shallow() { ("shallow clone", "--unshallow ") } else { ("clone", "") };
+    let (kind, deepen) = if repo.is_shallow() {
+        ("shallow clone", "--unshallow ")
+    } else {
+        ("clone", "")
+    };
     Error::new(format!("this {kind} lacks the base, {what}")).with_help(format!(
         "run `git fetch {deepen}{} {}`, or name the base with `--base`",
         shell_word(&repo.main_remote()),

@@ -29,31 +29,52 @@ impl Check<'_> {
     pub fn chain_status(&self) -> Result<Option<ChainStatus>> {
         let mut findings = Vec::new();
         let files = ChainFiles::list(self.source)?.report_to(&mut findings);
-        let base =
-            self.baseline.base.as_ref().map(|base| Ok::<_, Error>((base, self.anchor(base.commit)?))).transpose()?;
+        let base = self
+            .baseline
+            .base
+            .as_ref()
+            .map(|base| Ok::<_, Error>((base, self.anchor(base.commit)?)))
+            .transpose()?;
         let base = base.filter(|(_, anchor)| anchor.files.newest_serial().is_some());
         if files.newest_serial().is_none() && base.is_none() && self.trusted.is_empty() {
             return Ok(None);
         }
         let first = match &base {
-            Some((_, anchor)) if self.skips_old_rosters && !self.baseline.strict && self.trusted.is_empty() => {
-                let last_skippable = files.newest_serial().unwrap_or(0).saturating_sub(ALWAYS_VERIFIED);
+            Some((_, anchor))
+                if self.skips_old_rosters && !self.baseline.strict && self.trusted.is_empty() =>
+            {
+                let last_skippable = files
+                    .newest_serial()
+                    .unwrap_or(0)
+                    .saturating_sub(ALWAYS_VERIFIED);
                 (1..=last_skippable)
-                    .find(|&serial| !files.repeats(&anchor.files, serial) || !anchor.files.repeats(&files, serial))
+                    .find(|&serial| {
+                        !files.repeats(&anchor.files, serial)
+                            || !anchor.files.repeats(&files, serial)
+                    })
                     .unwrap_or(last_skippable + 1)
             }
             _ => 1,
         };
         let mut chain = Chain::verify(self.source, &files, first)?.report_to(&mut findings);
         findings.extend(
-            chain.as_ref().and_then(Chain::pending).map(|link| pending(link).warning_if(!self.baseline.strict)),
+            chain
+                .as_ref()
+                .and_then(Chain::pending)
+                .map(|link| pending(link).warning_if(!self.baseline.strict)),
         );
-        for digest in self.trusted.iter().filter(|digest| !chain.as_ref().is_some_and(|chain| chain.holds(**digest))) {
+        for digest in self
+            .trusted
+            .iter()
+            .filter(|digest| !chain.as_ref().is_some_and(|chain| chain.holds(**digest)))
+        {
             let message = format!("the chain lacks the trusted roster {}", digest.short());
             let help = "restore the chain from git; after a deliberate new chain, update `--trust` or AGENTGUARD_TRUST";
             findings.push(Finding {
                 expected: Some(digest.to_string()),
-                ..Finding::new(Rule::TrustBroken, message).in_file(&roster_path(1)).help(help)
+                ..Finding::new(Rule::TrustBroken, message)
+                    .in_file(&roster_path(1))
+                    .help(help)
             });
         }
         if let Some((base, anchor)) = base
@@ -64,7 +85,9 @@ impl Check<'_> {
                     findings.push(broken(base, serial));
                     chain = Chain::of(&anchor.source)?;
                 }
-                None => findings.push(behind(base, serial, &files).warning_if(!self.baseline.strict)),
+                None => {
+                    findings.push(behind(base, serial, &files).warning_if(!self.baseline.strict))
+                }
             }
         }
         Ok(Some(ChainStatus { chain, findings }))
@@ -72,30 +95,52 @@ impl Check<'_> {
 
     fn anchor(&self, commit: ObjectId) -> Result<Anchor<'_>> {
         let source = Source::commit(self.repo, commit)?;
-        Ok(Anchor { files: ChainFiles::of(&source)?, source })
+        Ok(Anchor {
+            files: ChainFiles::of(&source)?,
+            source,
+        })
     }
 
     /// The serial of the anchor's newest roster, if the chain lacks it or one of its signatures.
-    fn lacking(&self, anchor: &Anchor<'_>, files: &ChainFiles, chain: Option<&Chain>) -> Result<Option<u32>> {
-        let Some(newest) = anchor.files.newest_serial().filter(|&serial| !files.repeats(&anchor.files, serial)) else {
+    fn lacking(
+        &self,
+        anchor: &Anchor<'_>,
+        files: &ChainFiles,
+        chain: Option<&Chain>,
+    ) -> Result<Option<u32>> {
+        let Some(newest) = anchor
+            .files
+            .newest_serial()
+            .filter(|&serial| !files.repeats(&anchor.files, serial))
+        else {
             return Ok(None);
         };
         let holds = |serial: u32, digest: Digest, keys: &[PublicKey]| {
             let ours = chain.and_then(|chain| chain.link(serial));
-            ours.is_some_and(|ours| ours.digest == digest && keys.iter().all(|key| ours.keys.contains(key)))
+            ours.is_some_and(|ours| {
+                ours.digest == digest && keys.iter().all(|key| ours.keys.contains(key))
+            })
         };
         let theirs = anchor.files.read(&anchor.source, newest)?;
-        if theirs.is_ok_and(|theirs| theirs.roster.serial == newest && holds(newest, theirs.digest, &theirs.keys)) {
+        if theirs.is_ok_and(|theirs| {
+            theirs.roster.serial == newest && holds(newest, theirs.digest, &theirs.keys)
+        }) {
             return Ok(None);
         }
         // Files that never verified anchor nothing, so that removing them is a repair.
-        Ok(match Chain::of(&anchor.source)?.as_ref().map(Chain::newest) {
-            Some(link) => (!holds(link.roster.serial, link.digest, &link.keys)).then_some(link.roster.serial),
-            None => (anchor.files.digest_of(&anchor.source, 1)? != files.digest_of(self.source, 1)?).then_some(1),
-        })
+        Ok(
+            match Chain::of(&anchor.source)?.as_ref().map(Chain::newest) {
+                Some(link) => (!holds(link.roster.serial, link.digest, &link.keys))
+                    .then_some(link.roster.serial),
+                None => (anchor.files.digest_of(&anchor.source, 1)?
+                    != files.digest_of(self.source, 1)?)
+                .then_some(1),
+            },
+        )
     }
 
-    /// For a chain that lacks the base's newest roster: the anchor that it once had and gave up, if any.
+    /// For a chain that lacks the base's newest roster: the anchor that it once had and gave up, if
+    /// any.
     fn broken_anchor<'r>(
         &'r self,
         base: &Tip,
@@ -105,12 +150,21 @@ impl Check<'_> {
     ) -> Result<Option<(Anchor<'r>, u32)>> {
         let forks = self.repo.objects.merge_bases(base.commit, self.tips)?;
         if forks.is_empty() && self.baseline.strict && self.repo.is_shallow() {
-            return Err(Error::new(format!("this shallow clone lacks the history that joins it to {}", base.name))
-                .with_help(format!("run `git fetch --unshallow {}`", shell_word(&self.repo.main_remote()))));
+            return Err(Error::new(format!(
+                "this shallow clone lacks the history that joins it to {}",
+                base.name
+            ))
+            .with_help(format!(
+                "run `git fetch --unshallow {}`",
+                shell_word(&self.repo.main_remote())
+            )));
         }
-        // An unrelated history with a chain of its own is foreign. One with none, such as a site's branch, is not.
+        // An unrelated history with a chain of its own is foreign. One with none, such as a site's
+        // branch, is not.
         if forks.is_empty() && files.newest_serial().is_some() && !self.repo.is_shallow() {
-            return Ok(self.lacking(&anchor, files, chain)?.map(|serial| (anchor, serial)));
+            return Ok(self
+                .lacking(&anchor, files, chain)?
+                .map(|serial| (anchor, serial)));
         }
         for fork in forks {
             let anchor = self.anchor(fork)?;

@@ -46,45 +46,92 @@ pub(super) fn event() -> Result<Event> {
 }
 
 fn target(name: String, old_value: Option<String>, is_request: bool) -> Target {
-    let name = if name.starts_with("refs/") && !is_request { name } else { format!("refs/heads/{name}") };
-    Target { name, old_value: old_value.filter(|hex| hex.bytes().any(|digit| digit != b'0')), is_request }
+    let name = if name.starts_with("refs/") && !is_request {
+        name
+    } else {
+        format!("refs/heads/{name}")
+    };
+    Target {
+        name,
+        old_value: old_value.filter(|hex| hex.bytes().any(|digit| digit != b'0')),
+        is_request,
+    }
 }
 
 fn github(name: &str, payload: &Value) -> Event {
-    let text = |pointer: &str| payload.pointer(pointer).and_then(Value::as_str).map(str::to_owned);
+    let text = |pointer: &str| {
+        payload
+            .pointer(pointer)
+            .and_then(Value::as_str)
+            .map(str::to_owned)
+    };
     let target = match name {
-        "push" => text("/ref").or_else(|| variable("GITHUB_REF")).map(|name| target(name, text("/before"), false)),
-        // Its `base_sha` is the entry ahead in the queue, which nobody has checked and may never land.
-        "merge_group" => text("/merge_group/base_ref")
-            .map(|name| target(name.strip_prefix("refs/heads/").unwrap_or(&name).to_owned(), None, true)),
+        "push" => text("/ref")
+            .or_else(|| variable("GITHUB_REF"))
+            .map(|name| target(name, text("/before"), false)),
+        // Its `base_sha` is the entry ahead in the queue, which nobody has checked and may never
+        // land.
+        "merge_group" => text("/merge_group/base_ref").map(|name| {
+            target(
+                name.strip_prefix("refs/heads/").unwrap_or(&name).to_owned(),
+                None,
+                true,
+            )
+        }),
         _ => text("/pull_request/base/ref")
             .or_else(|| variable("GITHUB_BASE_REF"))
             .map(|name| target(name, text("/pull_request/base/sha"), true)),
     };
     let starts_on_base = name == "pull_request_target";
     let commit = text("/pull_request/head/sha").or_else(|| text("/merge_group/head_sha"));
-    let number = payload.pointer("/pull_request/number").or(payload.get("number")).and_then(Value::as_u64);
+    let number = payload
+        .pointer("/pull_request/number")
+        .or(payload.get("number"))
+        .and_then(Value::as_u64);
     let source = number.map(|number| format!("refs/pull/{number}/head"));
-    let proposal = (commit.is_some() || starts_on_base).then_some(Proposal { commit, source, starts_on_base });
-    Event { default_branch: text("/repository/default_branch"), target, proposal }
+    let proposal = (commit.is_some() || starts_on_base).then_some(Proposal {
+        commit,
+        source,
+        starts_on_base,
+    });
+    Event {
+        default_branch: text("/repository/default_branch"),
+        target,
+        proposal,
+    }
 }
 
 fn gitlab() -> Event {
     // The diff base is the merge base, not the target's tip, so it is no stand-in for that.
     // In a merge train, the target's commit may be the entry ahead.
-    let is_queued = variable("CI_MERGE_REQUEST_EVENT_TYPE").is_some_and(|kind| kind == "merge_train");
+    let is_queued =
+        variable("CI_MERGE_REQUEST_EVENT_TYPE").is_some_and(|kind| kind == "merge_train");
     let old_value = variable("CI_MERGE_REQUEST_TARGET_BRANCH_SHA").filter(|_| !is_queued);
-    let request = variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME").map(|name| target(name, old_value, true));
+    let request =
+        variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME").map(|name| target(name, old_value, true));
     let push = || {
-        variable("CI_COMMIT_BRANCH")
-            .map(|name| target(format!("refs/heads/{name}"), variable("CI_COMMIT_BEFORE_SHA"), false))
+        variable("CI_COMMIT_BRANCH").map(|name| {
+            target(
+                format!("refs/heads/{name}"),
+                variable("CI_COMMIT_BEFORE_SHA"),
+                false,
+            )
+        })
     };
-    Event { default_branch: variable("CI_DEFAULT_BRANCH"), target: request.or_else(push), proposal: None }
+    Event {
+        default_branch: variable("CI_DEFAULT_BRANCH"),
+        target: request.or_else(push),
+        proposal: None,
+    }
 }
 
 /// The full name of the ref that this push event deleted.
 pub(crate) fn deleted_ref() -> Option<String> {
-    let path = variable("GITHUB_EVENT_PATH").filter(|_| variable("GITHUB_EVENT_NAME").as_deref() == Some("push"))?;
+    let path = variable("GITHUB_EVENT_PATH")
+        .filter(|_| variable("GITHUB_EVENT_NAME").as_deref() == Some("push"))?;
     let payload: Value = serde_json::from_slice(&read_named_file(Path::new(&path)).ok()?).ok()?;
-    payload["ref"].as_str().filter(|_| payload["deleted"] == true).map(str::to_owned)
+    payload["ref"]
+        .as_str()
+        .filter(|_| payload["deleted"] == true)
+        .map(str::to_owned)
 }

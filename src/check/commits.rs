@@ -28,7 +28,10 @@ impl Commits<'_> {
         let mut report = self.check_one(tip, baseline, self.trusted, self.outside_queues)?;
         if self.each_commit {
             // On the way to a tip, a roster may await its co-signer and a branch its merge.
-            let on_the_way = Baseline { strict: false, ..baseline.clone() };
+            let on_the_way = Baseline {
+                strict: false,
+                ..baseline.clone()
+            };
             for commit in self
                 .repo
                 .objects
@@ -37,7 +40,9 @@ impl Commits<'_> {
                 .filter(|id| *id != tip)
             {
                 let mut earlier = self.check_one(commit, &on_the_way, &[], &[])?;
-                earlier.iter_mut().for_each(|earlier| earlier.findings.retain(Finding::is_error));
+                earlier
+                    .iter_mut()
+                    .for_each(|earlier| earlier.findings.retain(Finding::is_error));
                 combine(&mut report, earlier);
             }
         }
@@ -52,12 +57,23 @@ impl Commits<'_> {
         outside_queues: &[PathBuf],
     ) -> Result<Option<Report>> {
         let source = Source::commit(self.repo, commit)?;
-        let mut report =
-            Check { trusted, outside_queues, ..Check::new(self.repo, &source, baseline, &[commit]) }.run()?;
+        let mut report = Check {
+            trusted,
+            outside_queues,
+            ..Check::new(self.repo, &source, baseline, &[commit])
+        }
+        .run()?;
         let in_commit = |finding: &&mut Finding| {
-            !finding.path.as_ref().is_some_and(|path| std::path::Path::new(path).is_absolute())
+            !finding
+                .path
+                .as_ref()
+                .is_some_and(|path| std::path::Path::new(path).is_absolute())
         };
-        for finding in report.iter_mut().flat_map(|report| &mut report.findings).filter(in_commit) {
+        for finding in report
+            .iter_mut()
+            .flat_map(|report| &mut report.findings)
+            .filter(in_commit)
+        {
             finding.commit = Some(commit.to_string());
         }
         Ok(report)

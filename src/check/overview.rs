@@ -29,16 +29,27 @@ pub(crate) struct Row {
 pub(crate) fn rows(signed: &Link, scan: &Scan<'_>, findings: &[Finding]) -> Vec<Row> {
     let mut by_place: HashMap<_, BTreeSet<Rule>> = HashMap::new();
     for finding in findings {
-        by_place.entry((finding.path.as_deref(), finding.role.as_deref())).or_default().insert(finding.rule);
+        by_place
+            .entry((finding.path.as_deref(), finding.role.as_deref()))
+            .or_default()
+            .insert(finding.rule);
     }
     let row = |role: String,
                client: Option<&'static str>,
                path: &str,
                floor: Option<&Assignment>,
                now: Option<&Assignment>| {
-        let model = |assignment: Option<&Assignment>| assignment.map(|assignment| assignment.models.label().to_owned());
-        let effort = |assignment: Option<&Assignment>| Some(assignment?.effort.as_ref()?.to_string());
-        let rules_of = |role: Option<&str>| by_place.get(&(Some(path), role)).cloned().unwrap_or_default();
+        let model = |assignment: Option<&Assignment>| {
+            assignment.map(|assignment| assignment.models.label().to_owned())
+        };
+        let effort =
+            |assignment: Option<&Assignment>| Some(assignment?.effort.as_ref()?.to_string());
+        let rules_of = |role: Option<&str>| {
+            by_place
+                .get(&(Some(path), role))
+                .cloned()
+                .unwrap_or_default()
+        };
         let mut rules = rules_of(Some(&role));
         // A finding that names no role is about a definition's whole file.
         if client.is_some() {
@@ -57,10 +68,20 @@ pub(crate) fn rows(signed: &Link, scan: &Scan<'_>, findings: &[Finding]) -> Vec<
         }
     };
     let working = signed.roster.policy.working_table.as_deref();
-    let table = if working.is_some() { scan.working_table() } else { scan.spec.as_ref() };
-    let path = table.map(|table| table.path.as_str()).or(working).unwrap_or_default();
-    let roles: BTreeSet<_> =
-        signed.floors.keys().chain(table.into_iter().flat_map(|table| table.roles.keys())).collect();
+    let table = if working.is_some() {
+        scan.working_table()
+    } else {
+        scan.spec.as_ref()
+    };
+    let path = table
+        .map(|table| table.path.as_str())
+        .or(working)
+        .unwrap_or_default();
+    let roles: BTreeSet<_> = signed
+        .floors
+        .keys()
+        .chain(table.into_iter().flat_map(|table| table.roles.keys()))
+        .collect();
     let mut rows = Vec::new();
     for role in roles {
         let now = table.and_then(|table| table.roles.get(role));
@@ -75,15 +96,29 @@ pub(crate) fn rows(signed: &Link, scan: &Scan<'_>, findings: &[Finding]) -> Vec<
 
     let of_agent = |agent: &Subject, floor: Option<&Subject>, now: Option<&Subject>| {
         let [floor, now] = [floor, now].map(|agent| agent.map(Subject::runs_on));
-        row(agent.label(), agent.client.map(|client| client.id), &agent.path, floor.as_ref(), now.as_ref())
+        row(
+            agent.label(),
+            agent.client.map(|client| client.id),
+            &agent.path,
+            floor.as_ref(),
+            now.as_ref(),
+        )
     };
-    let (old, new): (Vec<_>, Vec<_>) = (signed.roster.subjects.agents().collect(), scan.subjects.agents().collect());
+    let (old, new): (Vec<_>, Vec<_>) = (
+        signed.roster.subjects.agents().collect(),
+        scan.subjects.agents().collect(),
+    );
     let counterparts = counterparts(&old, &new);
     rows.extend(
-        new.iter().zip(&counterparts).map(|(agent, own)| of_agent(agent, own.map(|index| old[index]), Some(agent))),
+        new.iter()
+            .zip(&counterparts)
+            .map(|(agent, own)| of_agent(agent, own.map(|index| old[index]), Some(agent))),
     );
     let kept: HashSet<usize> = counterparts.into_iter().flatten().collect();
-    let gone = old.iter().enumerate().filter(|(index, _)| !kept.contains(index));
+    let gone = old
+        .iter()
+        .enumerate()
+        .filter(|(index, _)| !kept.contains(index));
     rows.extend(gone.map(|(_, agent)| of_agent(agent, Some(agent), None)));
     rows
 }

@@ -20,22 +20,34 @@ pub(crate) enum Proposed {
 
 impl Proposed {
     pub fn find(repo: &Repo, baseline: &Baseline) -> Result<Self> {
-        let Some(Proposal { commit, source, starts_on_base }) = ci::event()?.proposal else {
+        let Some(Proposal {
+            commit,
+            source,
+            starts_on_base,
+        }) = ci::event()?.proposal
+        else {
             return Ok(Self::InCheckout);
         };
         let Some(hex) = commit else {
-            return Err(Error::new("the event does not name the pull request's head, and the checkout is not that")
-                .with_help("give the id of the commit to check to `--rev`"));
+            return Err(Error::new(
+                "the event does not name the pull request's head, and the checkout is not that",
+            )
+            .with_help("give the id of the commit to check to `--rev`"));
         };
         let (objects, proposed) = (&repo.objects, repo.object_id(&hex)?);
         if let Some(head) = repo.commit_of("HEAD")? {
             // A shallow clone may lack the parents themselves.
             let parents = objects.commit(head)?.parents;
             let builds_on_it = if starts_on_base {
-                // The default branch may hold that commit already, so only a merge into the base counts.
-                baseline.base.as_ref().is_some_and(|base| parents == [base.commit, proposed])
+                // The default branch may hold that commit already, so only a merge into the base
+                // counts.
+                baseline
+                    .base
+                    .as_ref()
+                    .is_some_and(|base| parents == [base.commit, proposed])
             } else {
-                parents.contains(&proposed) || (objects.contains(proposed) && objects.is_ancestor(proposed, &[head])?)
+                parents.contains(&proposed)
+                    || (objects.contains(proposed) && objects.is_ancestor(proposed, &[head])?)
             };
             if head == proposed || builds_on_it {
                 return Ok(Self::InCheckout);
@@ -46,7 +58,10 @@ impl Proposed {
             (false, true) => Ok(Self::BesideCheckout(proposed)),
             (false, false) => Ok(Self::Absent(proposed)),
             (true, false) => {
-                let (remote, source) = (shell_word(&repo.main_remote()), shell_word(source.as_ref().unwrap_or(&hex)));
+                let (remote, source) = (
+                    shell_word(&repo.main_remote()),
+                    shell_word(source.as_ref().unwrap_or(&hex)),
+                );
                 Err(Error::new(format!(
                     "this clone lacks the pull request's head, {hex}, and its checkout is the base"
                 ))
@@ -61,9 +76,15 @@ impl Proposed {
     pub fn note(&self) -> Option<String> {
         match self {
             Self::InCheckout => None,
-            Self::InsteadOfCheckout(id) => Some(format!("checked the pull request's head, {id}, and not the checkout")),
-            Self::BesideCheckout(id) => Some(format!("checked the checkout, and the proposed commit {id} too")),
-            Self::Absent(id) => Some(format!("checked only the checkout: this clone lacks the proposed commit {id}")),
+            Self::InsteadOfCheckout(id) => Some(format!(
+                "checked the pull request's head, {id}, and not the checkout"
+            )),
+            Self::BesideCheckout(id) => Some(format!(
+                "checked the checkout, and the proposed commit {id} too"
+            )),
+            Self::Absent(id) => Some(format!(
+                "checked only the checkout: this clone lacks the proposed commit {id}"
+            )),
         }
     }
 }

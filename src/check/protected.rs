@@ -5,8 +5,12 @@ use crate::source::{Branch, Globs, ObjectId, Repo, Source, Tip, fold};
 use crate::trust::ChainFiles;
 
 pub(super) fn has_chain(repo: &Repo, commit: Option<ObjectId>) -> Result<bool> {
-    let Some(commit) = commit else { return Ok(false) };
-    Ok(ChainFiles::of(&Source::commit(repo, commit)?)?.newest_serial().is_some())
+    let Some(commit) = commit else {
+        return Ok(false);
+    };
+    Ok(ChainFiles::of(&Source::commit(repo, commit)?)?
+        .newest_serial()
+        .is_some())
 }
 
 /// The `protected` globs of the default branch's signed policy.
@@ -14,10 +18,16 @@ pub(super) struct ProtectedGlobs(Globs);
 
 impl ProtectedGlobs {
     pub fn of(repo: &Repo, default: Option<&Tip>) -> Result<Self> {
-        let Some(default) = default else { return Ok(Self(Globs::default())) };
+        let Some(default) = default else {
+            return Ok(Self(Globs::default()));
+        };
         let source = Source::commit(repo, default.commit)?;
         let files = ChainFiles::of(&source)?;
-        let globs = match files.newest_serial().map(|newest| files.read(&source, newest)).transpose()? {
+        let globs = match files
+            .newest_serial()
+            .map(|newest| files.read(&source, newest))
+            .transpose()?
+        {
             None => Globs::default(),
             Some(Ok(link)) => Globs::new(&link.roster.policy.protected)?,
             // If the policy cannot be read, nothing can be shown to be unprotected.
@@ -28,7 +38,10 @@ impl ProtectedGlobs {
 
     /// `name` is a ref's full name.
     pub fn matches(&self, name: &str) -> bool {
-        self.0.matches(name) || name.strip_prefix("refs/heads/").is_some_and(|branch| self.0.matches(branch))
+        self.0.matches(name)
+            || name
+                .strip_prefix("refs/heads/")
+                .is_some_and(|branch| self.0.matches(branch))
     }
 }
 
@@ -57,26 +70,46 @@ impl Protection {
         let names = default.iter().map(folded_name).collect();
         let default = default.and_then(|branch| branch.tip);
         let globs = ProtectedGlobs::of(repo, default.as_ref())?;
-        Ok(Self { default, globs, names, usurpers: Vec::new(), stand_in: None, is_server: false })
+        Ok(Self {
+            default,
+            globs,
+            names,
+            usurpers: Vec::new(),
+            stand_in: None,
+            is_server: false,
+        })
     }
 
     pub fn of_server(repo: &Repo) -> Result<Self> {
         let candidates = repo.served_default_branches()?;
         let born = candidates.last().filter(|branch| branch.tip.is_some());
-        let mut protection = Self { is_server: true, ..Self::of_remote(repo, born.cloned())? };
-        let unborn: Vec<String> = candidates.iter().filter(|branch| branch.tip.is_none()).map(folded_name).collect();
+        let mut protection = Self {
+            is_server: true,
+            ..Self::of_remote(repo, born.cloned())?
+        };
+        let unborn: Vec<String> = candidates
+            .iter()
+            .filter(|branch| branch.tip.is_none())
+            .map(folded_name)
+            .collect();
         protection.names.extend(unborn.iter().cloned());
 
         if !unborn.is_empty() {
             let guarded = match born {
-                Some(default) if has_chain(repo, protection.default.as_ref().map(|tip| tip.commit))? => {
+                Some(default)
+                    if has_chain(repo, protection.default.as_ref().map(|tip| tip.commit))? =>
+                {
                     vec![default.name.clone()]
                 }
                 _ => guarded_branches(repo)?,
             };
             if born.is_none() {
                 // Nothing says which of them the team builds on.
-                protection.names.extend(guarded.iter().map(|name| fold(&format!("refs/heads/{name}"))));
+                protection.names.extend(
+                    guarded
+                        .iter()
+                        .map(|name| fold(&format!("refs/heads/{name}"))),
+                );
             }
             protection.stand_in = guarded.into_iter().next();
             if protection.stand_in.is_some() {
@@ -87,7 +120,9 @@ impl Protection {
             // A protected name that is a symbolic ref moves with the ref behind it.
             for (name, is_symbolic) in repo.all_refs()? {
                 if is_symbolic && protection.globs.matches(&name) {
-                    protection.names.extend(repo.names_behind(&name)?.iter().map(|name| fold(name)));
+                    protection
+                        .names
+                        .extend(repo.names_behind(&name)?.iter().map(|name| fold(name)));
                 }
             }
         }

@@ -11,12 +11,18 @@ use crate::text::shell_word;
 use crate::trust::roster_path;
 
 impl Commits<'_> {
-    pub fn check_push(&self, updates: &[Update], protection: &Protection) -> Result<Option<Report>> {
+    pub fn check_push(
+        &self,
+        updates: &[Update],
+        protection: &Protection,
+    ) -> Result<Option<Report>> {
         let mut report = None;
         for update in updates {
             let mut found = self.check_ref(update, protection)?;
-            for finding in
-                found.iter_mut().flat_map(|found| &mut found.findings).filter(|finding| finding.commit.is_some())
+            for finding in found
+                .iter_mut()
+                .flat_map(|found| &mut found.findings)
+                .filter(|finding| finding.commit.is_some())
             {
                 finding.reference = Some(update.name.clone());
             }
@@ -28,38 +34,67 @@ impl Commits<'_> {
     fn check_ref(&self, update: &Update, protection: &Protection) -> Result<Option<Report>> {
         let default = protection.default.as_ref();
         // A push to a symbolic ref moves the ref behind it.
-        let names =
-            if protection.is_server { self.repo.names_behind(&update.name)? } else { vec![update.name.clone()] };
+        let names = if protection.is_server {
+            self.repo.names_behind(&update.name)?
+        } else {
+            vec![update.name.clone()]
+        };
         // Notes are commits whose trees are no checkout of the project.
         if names.iter().all(|name| name.starts_with("refs/notes/")) {
             return Ok(None);
         }
         if names.iter().any(|name| name.starts_with("refs/replace/")) {
-            let is_guarded = protection.stand_in.is_some() || has_chain(self.repo, default.map(|tip| tip.commit))?;
-            return Ok((update.new.is_some() && is_guarded).then(|| Report::of(vec![replacement(&update.name)])));
+            let is_guarded = protection.stand_in.is_some()
+                || has_chain(self.repo, default.map(|tip| tip.commit))?;
+            return Ok((update.new.is_some() && is_guarded)
+                .then(|| Report::of(vec![replacement(&update.name)])));
         }
         if let Some(guarded) = &protection.stand_in
             && update.new.is_some()
-            && names.iter().any(|name| protection.would_replace_the_default(name))
+            && names
+                .iter()
+                .any(|name| protection.would_replace_the_default(name))
         {
             return Ok(Some(Report::of(vec![new_default(&update.name, guarded)])));
         }
-        self.check_update(update, names.iter().any(|name| protection.covers(name)), default)
+        self.check_update(
+            update,
+            names.iter().any(|name| protection.covers(name)),
+            default,
+        )
     }
 
-    fn check_update(&self, update: &Update, protected: bool, default: Option<&Tip>) -> Result<Option<Report>> {
+    fn check_update(
+        &self,
+        update: &Update,
+        protected: bool,
+        default: Option<&Tip>,
+    ) -> Result<Option<Report>> {
         let objects = &self.repo.objects;
-        let name = update.name.strip_prefix("refs/heads/").unwrap_or(&update.name);
+        let name = update
+            .name
+            .strip_prefix("refs/heads/")
+            .unwrap_or(&update.name);
         let old = match update.old {
-            Some(old) if objects.contains(old) => {
-                objects.peel_to_commit(old)?.map(|commit| Tip { name: name.to_owned(), commit })
-            }
+            Some(old) if objects.contains(old) => objects.peel_to_commit(old)?.map(|commit| Tip {
+                name: name.to_owned(),
+                commit,
+            }),
             Some(old) if protected && self.is_guarded_anywhere(update, default)? => {
-                return Err(missing_base(self.repo, &format!("{name} at {old}"), &update.name));
+                return Err(missing_base(
+                    self.repo,
+                    &format!("{name} at {old}"),
+                    &update.name,
+                ));
             }
             _ => None,
         };
-        let Some(tip) = update.new.map(|new| objects.peel_to_commit(new)).transpose()?.flatten() else {
+        let Some(tip) = update
+            .new
+            .map(|new| objects.peel_to_commit(new))
+            .transpose()?
+            .flatten()
+        else {
             let drops_an_anchor = protected
                 && update.old.is_some()
                 && (has_chain(self.repo, old.map(|tip| tip.commit))?
@@ -68,37 +103,68 @@ impl Commits<'_> {
         };
         let baseline = if protected {
             let (replaces_base, default_tip) = (old.is_some(), default.map(|tip| tip.commit));
-            Baseline { base: old.or(default.cloned()), strict: true, replaces_base, default_tip }
+            Baseline {
+                base: old.or(default.cloned()),
+                strict: true,
+                replaces_base,
+                default_tip,
+            }
         } else {
-            let base = default.cloned().or(old).map_or_else(|| self.repo.tip_of("HEAD"), |base| Ok(Some(base)))?;
-            Baseline { base, strict: environment::is_ci(), ..Baseline::default() }
+            let base = default
+                .cloned()
+                .or(old)
+                .map_or_else(|| self.repo.tip_of("HEAD"), |base| Ok(Some(base)))?;
+            Baseline {
+                base,
+                strict: environment::is_ci(),
+                ..Baseline::default()
+            }
         };
         self.check(tip, &baseline)
     }
 
     fn is_guarded_anywhere(&self, update: &Update, default: Option<&Tip>) -> Result<bool> {
-        let new = update.new.map(|new| self.repo.objects.peel_to_commit(new)).transpose()?.flatten();
+        let new = update
+            .new
+            .map(|new| self.repo.objects.peel_to_commit(new))
+            .transpose()?
+            .flatten();
         Ok(has_chain(self.repo, new)? || has_chain(self.repo, default.map(|tip| tip.commit))?)
     }
 }
 
 fn refused(name: &str, reason: &str, help: &str) -> Finding {
-    let finding = Finding::new(Rule::TrustBroken, format!("{name} {reason}")).in_file(&roster_path(1)).help(help);
-    Finding { reference: Some(name.to_owned()), ..finding }
+    let finding = Finding::new(Rule::TrustBroken, format!("{name} {reason}"))
+        .in_file(&roster_path(1))
+        .help(help);
+    Finding {
+        reference: Some(name.to_owned()),
+        ..finding
+    }
 }
 
 fn deleted(name: &str) -> Finding {
     let help = "keep the ref; or first take it out of `protected` in the policy, or make another branch the default";
-    refused(name, "is protected, and deleting it would drop the chain that anchors it", help)
+    refused(
+        name,
+        "is protected, and deleting it would drop the chain that anchors it",
+        help,
+    )
 }
 
 fn replacement(name: &str) -> Finding {
     let help = "leave `refs/replace/` out of the push; an administrator can make such a ref on the server itself";
-    refused(name, "would make git show other content than was checked", help)
+    refused(
+        name,
+        "would make git show other content than was checked",
+        help,
+    )
 }
 
 fn new_default(name: &str, guarded: &str) -> Finding {
-    let reason = format!("would become the server's default branch, and {guarded} would lose its protection");
+    let reason = format!(
+        "would become the server's default branch, and {guarded} would lose its protection"
+    );
     let head = shell_word(&format!("refs/heads/{guarded}"));
     let help = format!(
         "the server's HEAD names a branch that does not exist: have an administrator run `git symbolic-ref HEAD {head}` there"
@@ -108,6 +174,10 @@ fn new_default(name: &str, guarded: &str) -> Finding {
 
 /// The finding for a CI run on a push that deleted a protected ref.
 pub(crate) fn deleted_in_ci(repo: &Repo) -> Result<Option<Finding>> {
-    let Some(name) = ci::deleted_ref() else { return Ok(None) };
-    Ok(Protection::of_remote(repo, default_branch(repo)?)?.covers(&name).then(|| deleted(&name)))
+    let Some(name) = ci::deleted_ref() else {
+        return Ok(None);
+    };
+    Ok(Protection::of_remote(repo, default_branch(repo)?)?
+        .covers(&name)
+        .then(|| deleted(&name)))
 }

@@ -16,7 +16,8 @@ pub(crate) struct Check<'a> {
     /// Rosters that the chain must hold.
     pub trusted: &'a [Digest],
     pub outside_queues: &'a [PathBuf],
-    /// Take old rosters that the base also has on trust, to keep commits quick however long the chain.
+    /// Take old rosters that the base also has on trust, to keep commits quick however long the
+    /// chain.
     pub skips_old_rosters: bool,
 }
 
@@ -26,7 +27,20 @@ pub(crate) fn not_guarded() -> Error {
 }
 
 impl<'a> Check<'a> {
-    pub fn new(repo: &'a Repo, source: &'a Source<'a>, baseline: &'a Baseline, tips: &'a [ObjectId]) -> Self {
-        Self { repo, source, baseline, tips, trusted: &[], outside_queues: &[], skips_old_rosters: false }
+    pub fn new(
+        repo: &'a Repo,
+        source: &'a Source<'a>,
+        baseline: &'a Baseline,
+        tips: &'a [ObjectId],
+    ) -> Self {
+        Self {
+            repo,
+            source,
+            baseline,
+            tips,
+            trusted: &[],
+            outside_queues: &[],
+            skips_old_rosters: false,
+        }
     }
 }

@@ -17,13 +17,21 @@ pub(super) struct Unsigned<'a> {
 
 impl<'a> Unsigned<'a> {
     pub fn of(tree: &'a Subjects, signed: &'a Roster) -> Self {
-        let (old, new): (Vec<_>, Vec<_>) = (signed.subjects.agents().collect(), tree.agents().collect());
-        let mut unsigned = Self { signed, agents: HashMap::new(), has_any: false };
+        let (old, new): (Vec<_>, Vec<_>) =
+            (signed.subjects.agents().collect(), tree.agents().collect());
+        let mut unsigned = Self {
+            signed,
+            agents: HashMap::new(),
+            has_any: false,
+        };
         for (agent, counterpart) in new.iter().zip(counterparts(&old, &new)) {
             let own = counterpart.map(|index| old[index]);
-            unsigned.has_any |= own.is_none_or(|own| agent.has(Topic::Effort) && !own.has(Topic::Effort));
+            unsigned.has_any |=
+                own.is_none_or(|own| agent.has(Topic::Effort) && !own.has(Topic::Effort));
             if let Some(own) = own {
-                unsigned.agents.insert((agent.path.as_str(), agent.label()), own);
+                unsigned
+                    .agents
+                    .insert((agent.path.as_str(), agent.label()), own);
             }
         }
         unsigned
@@ -48,7 +56,12 @@ impl<'a> Unsigned<'a> {
     }
 
     fn lacks_agent_fact(&self, change: &Change, key: &Key) -> bool {
-        let Some(signed) = self.agents.get(&(change.path.as_str(), change.owner().to_owned())) else { return true };
+        let Some(signed) = self
+            .agents
+            .get(&(change.path.as_str(), change.owner().to_owned()))
+        else {
+            return true;
+        };
         if *key == Key::EFFORT {
             // An agent that was signed with no effort may always go back to none.
             let goes_to_none = matches!(change.what, What::Value { to: None, .. });

@@ -36,25 +36,46 @@ fn read(
     input: &[u8],
     fields: impl for<'a> Fn(&'a [&'a str]) -> Option<[&'a &'a str; 3]>,
 ) -> Result<Vec<Update>> {
-    let id = |hex: &str| repo.object_id(hex).map(|id| Some(id).filter(|id| !id.is_null()));
+    let id = |hex: &str| {
+        repo.object_id(hex)
+            .map(|id| Some(id).filter(|id| !id.is_null()))
+    };
     let update = |line: &str| {
         let words: Vec<&str> = line.split_ascii_whitespace().collect();
-        let [name, old, new] = fields(&words)
-            .ok_or_else(|| Error::new(format!("`{line:.200}` is not a ref update as git writes them")))?;
-        Ok(Update { name: (*name).to_owned(), old: id(old)?, new: id(new)? })
+        let [name, old, new] = fields(&words).ok_or_else(|| {
+            Error::new(format!(
+                "`{line:.200}` is not a ref update as git writes them"
+            ))
+        })?;
+        Ok(Update {
+            name: (*name).to_owned(),
+            old: id(old)?,
+            new: id(new)?,
+        })
     };
-    String::from_utf8_lossy(input).lines().filter(|line| !line.trim().is_empty()).map(update).collect()
+    String::from_utf8_lossy(input)
+        .lines()
+        .filter(|line| !line.trim().is_empty())
+        .map(update)
+        .collect()
 }
 
 /// pre-commit and prek keep git's input to themselves, and name one ref in the environment.
 fn from_pre_commit(repo: &Repo, remote: &str) -> Result<Option<Update>> {
-    let Some(name) = environment::text("PRE_COMMIT_REMOTE_BRANCH") else { return Ok(None) };
+    let Some(name) = environment::text("PRE_COMMIT_REMOTE_BRANCH") else {
+        return Ok(None);
+    };
     let pushed = environment::text("PRE_COMMIT_TO_REF")
         .or_else(|| environment::text("PRE_COMMIT_LOCAL_BRANCH"))
         .unwrap_or_else(|| "HEAD".to_owned());
     let new = repo
         .resolve(&pushed, Tags::Allowed)?
         .ok_or_else(|| Error::new(format!("{pushed}, which is being pushed, names no commit")))?;
-    let old = repo.commit_of(&name.replacen("refs/heads/", &format!("refs/remotes/{remote}/"), 1))?;
-    Ok(Some(Update { old: old.filter(|_| name.starts_with("refs/heads/")), name, new: Some(new) }))
+    let old =
+        repo.commit_of(&name.replacen("refs/heads/", &format!("refs/remotes/{remote}/"), 1))?;
+    Ok(Some(Update {
+        old: old.filter(|_| name.starts_with("refs/heads/")),
+        name,
+        new: Some(new),
+    }))
 }

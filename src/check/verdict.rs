@@ -11,7 +11,9 @@ use crate::trust::{Chain, PolicyFile};
 impl Check<'_> {
     /// `None` if there is no chain on either side.
     pub fn run(&self) -> Result<Option<Report>> {
-        let Some(ChainStatus { chain, findings }) = self.chain_status()? else { return Ok(None) };
+        let Some(ChainStatus { chain, findings }) = self.chain_status()? else {
+            return Ok(None);
+        };
         let mut report = Report::of(findings);
         if let Some(chain) = &chain {
             let (mut findings, checked) = self.judge(chain)?;
@@ -27,7 +29,8 @@ impl Check<'_> {
     fn judge(&self, chain: &Chain) -> Result<(Vec<Finding>, Checked)> {
         let (signed, mut findings) = (chain.newest(), Vec::new());
         let (roster, policy) = (&signed.roster, &signed.roster.policy);
-        let scan = Scan::read(self.source, policy, roster.coverage, Some(roster))?.report_to(&mut findings);
+        let scan = Scan::read(self.source, policy, roster.coverage, Some(roster))?
+            .report_to(&mut findings);
         if let Some(file) = PolicyFile::required(self.source)?.report_to(&mut findings) {
             findings.extend(rules::signed_files::policy(&file, signed));
         }
@@ -41,30 +44,59 @@ impl Check<'_> {
             findings.extend(self.fallback_efforts(table, &policy.tables.roster, signed)?);
         }
         findings.extend(rules::definitions::check(&scan.subjects, signed));
-        findings.extend(rules::slips::check(&self.slips(&scan, roster)?, signed, &findings));
+        findings.extend(rules::slips::check(
+            &self.slips(&scan, roster)?,
+            signed,
+            &findings,
+        ));
         if let Some(profile) = policy.lint {
-            let linted = crate::lint::in_tree(self.source, &scan.agent_files, profile)?.report_to(&mut findings);
+            let linted = crate::lint::in_tree(self.source, &scan.agent_files, profile)?
+                .report_to(&mut findings);
             findings.extend(linted);
         }
         let packets = match &scan.working {
             Some(working) => self.judge_queues(chain, working, &mut findings)?,
             None if policy.working_table.is_none() && !self.outside_queues.is_empty() => {
-                return Err(Error::new("the signed policy names no roster, so packets have no hash to carry")
-                    .with_help("add `roster:` to the policy and sign it"));
+                return Err(Error::new(
+                    "the signed policy names no roster, so packets have no hash to carry",
+                )
+                .with_help("add `roster:` to the policy and sign it"));
             }
             None => 0,
         };
-        Ok((findings, Checked { roles: signed.floors.len(), packets, definitions: scan.subjects.agents().count() }))
+        Ok((
+            findings,
+            Checked {
+                roles: signed.floors.len(),
+                packets,
+                definitions: scan.subjects.agents().count(),
+            },
+        ))
     }
 
     /// Gives the number of packet files.
-    fn judge_queues(&self, chain: &Chain, working: &WorkingTable, findings: &mut Vec<Finding>) -> Result<usize> {
+    fn judge_queues(
+        &self,
+        chain: &Chain,
+        working: &WorkingTable,
+        findings: &mut Vec<Finding>,
+    ) -> Result<usize> {
         let signed = chain.newest();
         let record = scan::read_record(self.source)?.report_to(findings);
         findings.extend(rules::tables::record(working, record.as_ref()));
-        let queued =
-            queue::find(self.repo, self.source, &signed.roster.policy, self.outside_queues)?.report_to(findings);
-        let files = queue::read(self.source, &queued, !signed.roster.legacy_packets.is_empty())?.report_to(findings);
+        let queued = queue::find(
+            self.repo,
+            self.source,
+            &signed.roster.policy,
+            self.outside_queues,
+        )?
+        .report_to(findings);
+        let files = queue::read(
+            self.source,
+            &queued,
+            !signed.roster.legacy_packets.is_empty(),
+        )?
+        .report_to(findings);
         let record = record.unwrap_or_default();
         let mut found = PacketRules::new(working, &record, signed, chain.links()).check_all(&files);
         // An old record may rest on a roster that was skipped.

@@ -59,7 +59,10 @@ impl Console {
     pub fn print(&self, text: &str) {
         self.clear_progress();
         let mut output = std::io::stdout().lock();
-        if let Err(cause) = output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
+        if let Err(cause) = output
+            .write_all(text.as_bytes())
+            .and_then(|()| output.flush())
+        {
             self.failure.borrow_mut().get_or_insert(cause);
         }
     }
@@ -81,7 +84,10 @@ impl Console {
     pub fn table(&self, indent: &str, rows: &[Vec<String>]) {
         if self.is_for_people() {
             self.print(
-                &report::text::table(rows).into_iter().map(|line| format!("{indent}{line}\n")).collect::<String>(),
+                &report::text::table(rows)
+                    .into_iter()
+                    .map(|line| format!("{indent}{line}\n"))
+                    .collect::<String>(),
             );
         }
     }
@@ -110,7 +116,12 @@ impl Console {
             let mut text = String::new();
             for (change, line) in changes.iter().zip(lines) {
                 text += &format!("  {line}\n");
-                text.extend(change.facts().iter().map(|fact| format!("      {}\n", escape::terminal(fact))));
+                text.extend(
+                    change
+                        .facts()
+                        .iter()
+                        .map(|fact| format!("      {}\n", escape::terminal(fact))),
+                );
             }
             self.print(&text);
         }
@@ -150,7 +161,9 @@ impl Console {
         }
         to_stderr(&format!("{} ", escape::terminal(question)));
         let mut answer = String::new();
-        let length = std::io::stdin().read_line(&mut answer).context("cannot read the answer")?;
+        let length = std::io::stdin()
+            .read_line(&mut answer)
+            .context("cannot read the answer")?;
         Ok((length > 0).then(|| answer.trim().to_owned()))
     }
 
@@ -175,15 +188,24 @@ impl Console {
         } else {
             plan.apply()?;
         }
-        let last: std::collections::BTreeMap<String, bool> =
-            plan.outcomes().map(|(path, bytes)| (show(path), bytes.is_some())).collect();
-        for (field, is_written, done, planned) in
-            [("removed", false, "removed", "would remove"), ("written", true, "wrote", "would write")]
-        {
-            let paths: Vec<&String> =
-                last.iter().filter(|(_, written)| **written == is_written).map(|(path, _)| path).collect();
+        let last: std::collections::BTreeMap<String, bool> = plan
+            .outcomes()
+            .map(|(path, bytes)| (show(path), bytes.is_some()))
+            .collect();
+        for (field, is_written, done, planned) in [
+            ("removed", false, "removed", "would remove"),
+            ("written", true, "wrote", "would write"),
+        ] {
+            let paths: Vec<&String> = last
+                .iter()
+                .filter(|(_, written)| **written == is_written)
+                .map(|(path, _)| path)
+                .collect();
             let verb = if dry_run { planned } else { done };
-            paths.iter().take(LISTED_FILES).for_each(|path| self.say(format!("{verb} {path}")));
+            paths
+                .iter()
+                .take(LISTED_FILES)
+                .for_each(|path| self.say(format!("{verb} {path}")));
             if paths.len() > LISTED_FILES {
                 self.say(format!("{verb} {} more", paths.len() - LISTED_FILES));
             }
@@ -201,7 +223,9 @@ impl Console {
         };
         match self.format {
             Format::Json => self.print(&(escape::json(&report.json(error.as_ref())) + "\n")),
-            Format::Sarif => self.print(&(escape::json(&report::sarif::log(&report, error.as_ref())) + "\n")),
+            Format::Sarif => {
+                self.print(&(escape::json(&report::sarif::log(&report, error.as_ref())) + "\n"))
+            }
             Format::Github => {
                 let lines = report
                     .findings
@@ -212,16 +236,31 @@ impl Console {
             }
             Format::Text | Format::Markdown => self.findings(&report.findings),
         }
-        self.epilogue.take().into_iter().for_each(|line| self.say(line));
-        report.notes.iter().for_each(|note| self.say(format!("note: {note}")));
+        self.epilogue
+            .take()
+            .into_iter()
+            .for_each(|line| self.say(line));
+        report
+            .notes
+            .iter()
+            .for_each(|note| self.say(format!("note: {note}")));
         // A passing check that has a note to make needs no second line.
         if error.is_none()
-            && (!report.ok() || (self.ends_with_verdict.get() && (report.notes.is_empty() || report.checked.any())))
+            && (!report.ok()
+                || (self.ends_with_verdict.get()
+                    && (report.notes.is_empty() || report.checked.any())))
         {
             let verdict = report::text::summary(&report);
-            if report.ok() { self.say(verdict) } else { self.answer(verdict) }
+            if report.ok() {
+                self.say(verdict)
+            } else {
+                self.answer(verdict)
+            }
         }
-        let failure = self.failure.take().map(|cause| Error::new(format!("cannot print the result: {cause}")));
+        let failure = self
+            .failure
+            .take()
+            .map(|cause| Error::new(format!("cannot print the result: {cause}")));
         match error.or(failure) {
             Some(error) => {
                 complain(&error);
@@ -232,8 +271,11 @@ impl Console {
     }
 
     pub fn findings(&self, findings: &[Finding]) {
-        let colour = anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;
-        let shown = findings.iter().filter(|finding| finding.is_error() || !self.quiet);
+        let colour =
+            anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;
+        let shown = findings
+            .iter()
+            .filter(|finding| finding.is_error() || !self.quiet);
         if self.is_for_people() && !findings.is_empty() {
             self.print(&report::text::findings(shown, colour));
         }
@@ -241,8 +283,14 @@ impl Console {
 }
 
 pub(super) fn complain(error: &Error) {
-    let help = error.help().map(|help| format!("  = help: {}\n", escape::terminal(help))).unwrap_or_default();
-    to_stderr(&format!("error: {}\n{help}", escape::terminal(&error.to_string())));
+    let help = error
+        .help()
+        .map(|help| format!("  = help: {}\n", escape::terminal(help)))
+        .unwrap_or_default();
+    to_stderr(&format!(
+        "error: {}\n{help}",
+        escape::terminal(&error.to_string())
+    ));
 }
 
 /// With standard error gone too, the exit code is all that is left to speak.
@@ -252,9 +300,15 @@ pub(super) fn to_stderr(text: &str) {
 
 pub(super) fn read_stdin(limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    std::io::stdin().take(limit + 1).read_to_end(&mut bytes).context("cannot read standard input")?;
+    std::io::stdin()
+        .take(limit + 1)
+        .read_to_end(&mut bytes)
+        .context("cannot read standard input")?;
     if bytes.len() as u64 > limit {
-        return Err(Error::new(format!("standard input is larger than {} MiB", limit >> 20)));
+        return Err(Error::new(format!(
+            "standard input is larger than {} MiB",
+            limit >> 20
+        )));
     }
     Ok(bytes)
 }

@@ -13,7 +13,9 @@ use crate::text::counted;
 ///
 /// Needs no set-up, and judges nothing: it exits 0 whatever it finds.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  agentguard diff\n  agentguard diff origin/main HEAD --format markdown")]
+#[command(
+    after_help = "Examples:\n  agentguard diff\n  agentguard diff origin/main HEAD --format markdown"
+)]
 pub(super) struct Diff {
     /// The older commit [default: where this branch left the default branch]
     #[arg(value_name = "A")]
@@ -49,7 +51,9 @@ impl Diff {
             _ if changes.is_empty() && unread.is_empty() => console.answer("no change in meaning"),
             _ => {
                 console.changes(&changes);
-                unread.iter().for_each(|file| console.answer(file.to_string()));
+                unread
+                    .iter()
+                    .for_each(|file| console.answer(file.to_string()));
             }
         }
         let mut report = Report::default();
@@ -63,26 +67,36 @@ fn as_markdown(changes: &[Change], unread: &[Unread]) -> String {
     if changes.is_empty() && unread.is_empty() {
         return "**agentguard:** no change in meaning.\n".to_owned();
     }
-    let weakenings = changes.iter().filter(|change| change.effect == Effect::Weaker).count();
+    let weakenings = changes
+        .iter()
+        .filter(|change| change.effect == Effect::Weaker)
+        .count();
     let rows = changes.iter().map(|change| {
         let effect = if change.effect <= Effect::Unranked {
             format!("**{}**", change.effect)
         } else {
             change.effect.to_string()
         };
-        let lines = [change.words().to_string()].into_iter().chain(change.facts());
-        let what = lines.map(|line| markdown(&line)).collect::<Vec<_>>().join("<br>");
+        let lines = [change.words().to_string()]
+            .into_iter()
+            .chain(change.facts());
+        let what = lines
+            .map(|line| markdown(&line))
+            .collect::<Vec<_>>()
+            .join("<br>");
         format!(
             "| {effect} | {} | {what} | {} |\n",
             markdown(change.role.as_deref().unwrap_or_default()),
             markdown(&change.path)
         )
     });
-    let rows = rows.chain(
-        unread
-            .iter()
-            .map(|file| format!("| **not read** |  | {} | {} |\n", markdown(&file.reason), markdown(&file.path))),
-    );
+    let rows = rows.chain(unread.iter().map(|file| {
+        format!(
+            "| **not read** |  | {} | {} |\n",
+            markdown(&file.reason),
+            markdown(&file.path)
+        )
+    }));
     let gaps = if unread.is_empty() {
         String::new()
     } else {
@@ -93,5 +107,8 @@ fn as_markdown(changes: &[Change], unread: &[Unread]) -> String {
         counted(changes.len(), "change"),
         counted(weakenings, "weakening")
     );
-    format!("{title}\n\n| Effect | Role | Change | File |\n|---|---|---|---|\n{}", rows.collect::<String>())
+    format!(
+        "{title}\n\n| Effect | Role | Change | File |\n|---|---|---|---|\n{}",
+        rows.collect::<String>()
+    )
 }

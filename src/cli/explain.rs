@@ -17,15 +17,26 @@ impl Explain {
         let rules = self
             .rule
             .as_ref()
-            .map_or_else(|| Ok(Rule::ALL.to_vec()), |id| id.parse().map(|rule| vec![rule]))
+            .map_or_else(
+                || Ok(Rule::ALL.to_vec()),
+                |id| id.parse().map(|rule| vec![rule]),
+            )
             .map_err(Error::new)?;
         let rows: Vec<_> = rules
             .iter()
-            .map(|rule| vec![rule.to_string(), rule.default_severity().to_string(), rule.summary().to_owned()])
+            .map(|rule| {
+                vec![
+                    rule.to_string(),
+                    rule.default_severity().to_string(),
+                    rule.summary().to_owned(),
+                ]
+            })
             .collect();
         console.table("", &rows);
         if let [rule] = rules[..] {
-            [""].into_iter().chain(rule.explanation().lines()).for_each(|line| console.answer(line));
+            [""].into_iter()
+                .chain(rule.explanation().lines())
+                .for_each(|line| console.answer(line));
         }
         let entry = |rule: &Rule| {
             json!({

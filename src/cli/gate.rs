@@ -42,12 +42,16 @@ impl Gate {
     pub fn run(self, console: &Console) -> Result<Report> {
         console.end_with_verdict();
         let repo = Repo::from_environment()?;
-        let gate =
-            gate::Gate::open(&repo, &Baseline::lenient(&repo)?, &self.trust.digests()?)?.ok_or_else(not_guarded)?;
+        let gate = gate::Gate::open(&repo, &Baseline::lenient(&repo)?, &self.trust.digests()?)?
+            .ok_or_else(not_guarded)?;
         match (self.role.zip(self.model), self.packet) {
-            (Some((role, model)), _) => {
-                gate.check_request(&role, &model, self.effort.as_deref(), self.sha.as_deref(), self.exact)
-            }
+            (Some((role, model)), _) => gate.check_request(
+                &role,
+                &model,
+                self.effort.as_deref(),
+                self.sha.as_deref(),
+                self.exact,
+            ),
             (None, Some(path)) if path.as_os_str() != "-" => gate.check_packet(
                 &repo.display_path(&path.canonicalize().unwrap_or(path.clone())),
                 &read_named_file(&path)?,

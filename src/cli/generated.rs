@@ -18,17 +18,28 @@ fn assert_fresh(path: &str, expected: &str) {
     if crate::environment::text("AGENTGUARD_REGENERATE").is_some() {
         std::fs::write(&path, expected).unwrap();
     }
-    let found = std::fs::read_to_string(&path).unwrap_or_default().replace('\r', "");
-    assert!(found == expected, "{} is stale: run `AGENTGUARD_REGENERATE=1 cargo test --lib generated`", path.display());
+    let found = std::fs::read_to_string(&path)
+        .unwrap_or_default()
+        .replace('\r', "");
+    assert!(
+        found == expected,
+        "{} is stale: run `AGENTGUARD_REGENERATE=1 cargo test --lib generated`",
+        path.display()
+    );
 }
 
 fn assert_schema(name: &str, schema: impl serde::Serialize) {
-    assert_fresh(&format!("schemas/{name}.schema.json"), &(serde_json::to_string_pretty(&schema).unwrap() + "\n"));
+    assert_fresh(
+        &format!("schemas/{name}.schema.json"),
+        &(serde_json::to_string_pretty(&schema).unwrap() + "\n"),
+    );
 }
 
 #[test]
 fn schemas_are_fresh() {
-    let as_written = schemars::generate::SchemaSettings::default().for_serialize().into_generator();
+    let as_written = schemars::generate::SchemaSettings::default()
+        .for_serialize()
+        .into_generator();
     assert_schema("policy", schemars::schema_for!(Policy));
     assert_schema("signed-roster", schemars::schema_for!(Stored));
     for client in READERS.iter().map(|reader| &reader.client) {
@@ -51,11 +62,21 @@ fn the_command_reference_is_fresh() {
                 argument.hide(is_common)
             });
         }
-        let about = command.get_long_about().or(command.get_about()).cloned().unwrap_or_default();
-        let help = command.about(about).term_width(100).render_help().to_string();
+        let about = command
+            .get_long_about()
+            .or(command.get_about())
+            .cloned()
+            .unwrap_or_default();
+        let help = command
+            .about(about)
+            .term_width(100)
+            .render_help()
+            .to_string();
         reference += &format!(
             "\n## {name}\n\n```text\n{}```\n",
-            help.lines().map(|line| format!("{}\n", line.trim_end())).collect::<String>()
+            help.lines()
+                .map(|line| format!("{}\n", line.trim_end()))
+                .collect::<String>()
         );
     }
     assert_fresh("docs/commands.md", &reference);
@@ -64,21 +85,34 @@ fn the_command_reference_is_fresh() {
 #[test]
 fn the_manual_lists_the_inert_keys_and_the_toy_client() {
     fn inert(fields: &[Field], above: &str) -> Vec<String> {
-        let names = fields.iter().flat_map(|field| match (field.meaning, field.shape) {
-            (Meaning::Inert, _) => vec![format!("`{above}{}`", field.name)],
-            (Meaning::Group, Shape::Open(inner)) => inert(inner, &format!("{above}{}.", field.name)),
-            _ => Vec::new(),
-        });
+        let names = fields
+            .iter()
+            .flat_map(|field| match (field.meaning, field.shape) {
+                (Meaning::Inert, _) => vec![format!("`{above}{}`", field.name)],
+                (Meaning::Group, Shape::Open(inner)) => {
+                    inert(inner, &format!("{above}{}.", field.name))
+                }
+                _ => Vec::new(),
+            });
         names.collect()
     }
-    let strict = READERS.iter().filter(|reader| !reader.client.ignores_unknown_keys).map(|reader| &reader.client);
-    let mut table = String::from("| Client | Inert in a definition | Inert in settings |\n|---|---|---|\n");
+    let strict = READERS
+        .iter()
+        .filter(|reader| !reader.client.ignores_unknown_keys)
+        .map(|reader| &reader.client);
+    let mut table =
+        String::from("| Client | Inert in a definition | Inert in settings |\n|---|---|---|\n");
     table += &format!(
         "| all; for definitions, not {} | {} | `$schema` |\n",
         joined(strict),
         joined(inert(HOUSEKEEPING, ""))
     );
-    for Reader { client, setting_fields, .. } in READERS {
+    for Reader {
+        client,
+        setting_fields,
+        ..
+    } in READERS
+    {
         table += &format!(
             "| {client} | {} | {} |\n",
             joined(inert(client.agent_fields, "")),
@@ -88,18 +122,36 @@ fn the_manual_lists_the_inert_keys_and_the_toy_client() {
     let page = include_str!("../../docs/clients.md").replace('\r', "");
     let (before, rest) = page.split_once("<!-- generated: inert keys -->\n").unwrap();
     let after = rest.split_once("<!-- end -->").unwrap().1;
-    assert_fresh("docs/clients.md", &format!("{before}<!-- generated: inert keys -->\n{table}\n<!-- end -->{after}"));
+    assert_fresh(
+        "docs/clients.md",
+        &format!("{before}<!-- generated: inert keys -->\n{table}\n<!-- end -->{after}"),
+    );
 
     let guide = include_str!("../../docs/architecture.md").replace('\r', "");
-    let example = guide.split_once("```rust\n").unwrap().1.split_once("```").unwrap().0;
-    assert!(include_str!("../clients/toy.rs").replace('\r', "").contains(example));
+    let example = guide
+        .split_once("```rust\n")
+        .unwrap()
+        .1
+        .split_once("```")
+        .unwrap()
+        .0;
+    assert!(
+        include_str!("../clients/toy.rs")
+            .replace('\r', "")
+            .contains(example)
+    );
 }
 
 #[test]
 fn the_rule_reference_explains_each_rule_and_no_other() {
-    let documented: Vec<&str> =
-        include_str!("../../docs/rules.md").lines().filter_map(|line| line.strip_prefix("### ")).collect();
-    assert_eq!(documented, Rule::ALL.iter().map(|rule| rule.id()).collect::<Vec<_>>());
+    let documented: Vec<&str> = include_str!("../../docs/rules.md")
+        .lines()
+        .filter_map(|line| line.strip_prefix("### "))
+        .collect();
+    assert_eq!(
+        documented,
+        Rule::ALL.iter().map(|rule| rule.id()).collect::<Vec<_>>()
+    );
     for rule in Rule::ALL {
         assert!(rule.explanation().contains("Fix: "), "{rule} names no fix");
         assert_eq!(

@@ -26,10 +26,15 @@ impl Hash {
 
 fn roster_path() -> Result<PathBuf> {
     let usual = "AGENTS.md";
-    let Ok(repo) = Repo::from_environment() else { return Ok(usual.into()) };
+    let Ok(repo) = Repo::from_environment() else {
+        return Ok(usual.into());
+    };
     let source = Source::folder(repo.root()?);
     let chain = Chain::of(&source)?;
-    let path = chain.as_ref().and_then(|chain| chain.newest().roster.policy.working_table.as_deref()).unwrap_or(usual);
+    let path = chain
+        .as_ref()
+        .and_then(|chain| chain.newest().roster.policy.working_table.as_deref())
+        .unwrap_or(usual);
     Ok(source
         .file(path)?
         .complete()?

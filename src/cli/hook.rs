@@ -15,7 +15,9 @@ const MAX_INPUT_BYTES: u64 = 128 << 20;
 
 /// Entry points for git's hooks and Claude Code's
 #[derive(clap::Subcommand)]
-#[command(after_help = "Example:\n  agentguard hook pre-receive --each-commit    In a server's hooks/pre-receive")]
+#[command(
+    after_help = "Example:\n  agentguard hook pre-receive --each-commit    In a server's hooks/pre-receive"
+)]
 pub(super) enum Hook {
     /// Check the index, for pre-commit and pre-merge-commit
     PreCommit(Trust),
@@ -27,7 +29,8 @@ pub(super) enum Hook {
         #[command(flatten)]
         push: Push,
     },
-    /// Check the tip of each ref that a server is receiving, with the options that `install` stored too
+    /// Check the tip of each ref that a server is receiving, with the options that `install` stored
+    /// too
     PreReceive(Push),
     /// Check a spawn or a subagent's tool call, given on standard input
     ClaudeCode(Trust),
@@ -78,11 +81,20 @@ impl Push {
         let repo = Repo::from_environment()?;
         let updates = Update::of_pre_receive(&repo, &input_from_git()?)?;
         let options = self.options()?.and(ServerOptions::configured(&repo)?);
-        check(&repo, &updates, &Protection::of_server(&repo)?, options, &[])
+        check(
+            &repo,
+            &updates,
+            &Protection::of_server(&repo)?,
+            options,
+            &[],
+        )
     }
 
     fn options(&self) -> Result<ServerOptions> {
-        Ok(ServerOptions { each_commit: self.each_commit, trusted: self.trust.digests()? })
+        Ok(ServerOptions {
+            each_commit: self.each_commit,
+            trusted: self.trust.digests()?,
+        })
     }
 }
 
@@ -93,21 +105,37 @@ fn check(
     options: ServerOptions,
     outside_queues: &[std::path::PathBuf],
 ) -> Result<Option<Report>> {
-    let commits = Commits { repo, trusted: &options.trusted, outside_queues, each_commit: options.each_commit };
+    let commits = Commits {
+        repo,
+        trusted: &options.trusted,
+        outside_queues,
+        each_commit: options.each_commit,
+    };
     let report = commits.check_push(updates, protection)?;
     // Only a pushed branch makes the lack of a roster worth a remark.
-    let has_branch = updates.iter().any(|update| update.new.is_some() && update.name.starts_with("refs/heads/"));
+    let has_branch = updates
+        .iter()
+        .any(|update| update.new.is_some() && update.name.starts_with("refs/heads/"));
     Ok(report.or_else(|| (!has_branch).then(Report::default)))
 }
 
 fn input_from_git() -> Result<Vec<u8>> {
-    if std::io::stdin().is_terminal() { Ok(Vec::new()) } else { read_stdin(MAX_INPUT_BYTES) }
+    if std::io::stdin().is_terminal() {
+        Ok(Vec::new())
+    } else {
+        read_stdin(MAX_INPUT_BYTES)
+    }
 }
 
 /// Exit 2 blocks the call, with standard error as the reason. A pass must print nothing.
 fn claude_code(console: &Console, trust: &Trust) -> Result<Report> {
-    let reasons =
-        |findings: &[Finding]| findings.iter().take(10).map(|finding| format!("{finding}\n")).collect::<String>();
+    let reasons = |findings: &[Finding]| {
+        findings
+            .iter()
+            .take(10)
+            .map(|finding| format!("{finding}\n"))
+            .collect::<String>()
+    };
     match claude_hook::answer(&read_stdin(MAX_INPUT_BYTES)?, || trust.digests())? {
         Answer::Pass => {}
         Answer::Refuse(findings) => {

@@ -51,17 +51,28 @@ struct Asking<'a> {
 impl Questions for Asking<'_> {
     fn guards_folder(&self, folder: &str) -> Result<bool> {
         Ok(!self.asks
-            || self.console.confirm(&format!("No client reads {folder}/, but it holds agents. Guard them too?"))?)
+            || self.console.confirm(&format!(
+                "No client reads {folder}/, but it holds agents. Guard them too?"
+            ))?)
     }
 
     fn which_table(&self, what: &str, paths: &[&str]) -> Result<Option<usize>> {
         if !self.asks || !self.console.can_ask() {
             return Ok(None);
         }
-        let choices = crate::text::joined(paths.iter().zip(1..).map(|(path, number)| format!("{number}) {path}")));
+        let choices = crate::text::joined(
+            paths
+                .iter()
+                .zip(1..)
+                .map(|(path, number)| format!("{number}) {path}")),
+        );
         loop {
-            let answer = self.console.ask(&format!("Which is {what}? {choices}:"))?.ok_or_else(cancelled)?;
-            let is_answer = |(path, number): (&&str, usize)| answer == *path || answer == number.to_string();
+            let answer = self
+                .console
+                .ask(&format!("Which is {what}? {choices}:"))?
+                .ok_or_else(cancelled)?;
+            let is_answer =
+                |(path, number): (&&str, usize)| answer == *path || answer == number.to_string();
             if let Some(index) = paths.iter().zip(1..).position(is_answer) {
                 return Ok(Some(index));
             }
@@ -80,16 +91,32 @@ impl Init {
             signer_name: self.signer.as_deref(),
             adopts_packets: self.adopt,
             replaces_chain: self.force,
-            questions: &Asking { console, asks: !self.yes },
+            questions: &Asking {
+                console,
+                asks: !self.yes,
+            },
         };
         let mut plan = Plan::default();
-        let advice = if self.no_hooks { None } else { Some(Hooks::of(&repo).install(Default::default(), &mut plan)?) };
-        let Started { plan, roster, digest, mut report } = match starter.plan(plan)? {
+        let advice = if self.no_hooks {
+            None
+        } else {
+            Some(Hooks::of(&repo).install(Default::default(), &mut plan)?)
+        };
+        let Started {
+            plan,
+            roster,
+            digest,
+            mut report,
+        } = match starter.plan(plan)? {
             Ok(started) => started,
             Err(refusal) => return Ok(refusal.with_notes(["nothing was written".to_owned()])),
         };
-        console.apply(&plan, self.write.dry_run, &mut report, |path| repo.display_path(path))?;
-        advice.into_iter().for_each(|advice| install::advise(console, advice, &mut report));
+        console.apply(&plan, self.write.dry_run, &mut report, |path| {
+            repo.display_path(path)
+        })?;
+        advice
+            .into_iter()
+            .for_each(|advice| install::advise(console, advice, &mut report));
 
         let counts = [
             (roster.floors().len(), "role"),
@@ -97,9 +124,19 @@ impl Init {
             (roster.legacy_packets.len(), "legacy packet"),
         ];
         let contents = crate::text::joined(
-            counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun)),
+            counts
+                .into_iter()
+                .filter(|(count, _)| *count > 0)
+                .map(|(count, noun)| counted(count, noun)),
         );
-        console.say(format!("{} roster 1: {contents}", if self.write.dry_run { "would sign" } else { "signed" }));
+        console.say(format!(
+            "{} roster 1: {contents}",
+            if self.write.dry_run {
+                "would sign"
+            } else {
+                "signed"
+            }
+        ));
         if self.write.dry_run {
             return Ok(report);
         }

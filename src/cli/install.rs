@@ -24,7 +24,8 @@ pub(super) struct Install {
     /// On a server: check every pushed commit, and not only each tip
     #[arg(long)]
     each_commit: bool,
-    /// On a server: require each chain to hold the roster with this digest, in place of any earlier one
+    /// On a server: require each chain to hold the roster with this digest, in place of any earlier
+    /// one
     #[arg(long, value_name = "DIGEST", value_delimiter = ',')]
     trust: Vec<Digest>,
     #[command(flatten)]
@@ -47,7 +48,10 @@ impl Install {
         let repo = Repo::from_environment()?;
         let _lock = self.write.lock(&repo)?;
         let (mut plan, mut report) = (Plan::default(), Report::default());
-        let asked = ServerOptions { each_commit: self.each_commit, trusted: self.trust };
+        let asked = ServerOptions {
+            each_commit: self.each_commit,
+            trusted: self.trust,
+        };
         if !repo.is_bare() && asked != ServerOptions::default() {
             return Err(Error::new(
                 "`--each-commit` and `--trust` are options of a server, and this repository is not bare",
@@ -62,7 +66,9 @@ impl Install {
                 .notes
                 .push("run `agentguard sign`, so that the Claude Code hook cannot be removed without a key".to_owned());
         }
-        console.apply(&plan, self.write.dry_run, &mut report, |path| repo.display_path(path))?;
+        console.apply(&plan, self.write.dry_run, &mut report, |path| {
+            repo.display_path(path)
+        })?;
         if plan.is_empty() && advice.is_empty() {
             console.say("the hooks are already installed");
         }
@@ -73,16 +79,24 @@ impl Install {
 
 /// A note for a server that has branches, none of which its `HEAD` names.
 pub(super) fn unborn_head(repo: &Repo) -> Result<Option<String>> {
-    let is_lost = repo.is_bare() && repo.commit_of("HEAD")?.is_none() && !repo.all_refs()?.is_empty();
-    Ok(is_lost.then(|| "HEAD names no branch: set it with `git symbolic-ref HEAD refs/heads/BRANCH`".to_owned()))
+    let is_lost =
+        repo.is_bare() && repo.commit_of("HEAD")?.is_none() && !repo.all_refs()?.is_empty();
+    Ok(is_lost.then(|| {
+        "HEAD names no branch: set it with `git symbolic-ref HEAD refs/heads/BRANCH`".to_owned()
+    }))
 }
 
 /// Tells what must be done by hand before the hooks run.
 pub(super) fn advise(console: &Console, advice: Vec<String>, report: &mut Report) {
-    advice.iter().flat_map(|text| [""].into_iter().chain(text.lines())).for_each(|line| console.answer(line));
+    advice
+        .iter()
+        .flat_map(|text| [""].into_iter().chain(text.lines()))
+        .for_each(|line| console.answer(line));
     report.detail("advice", advice);
     if !is_on_path() {
-        report.notes.push("agentguard is not on PATH, and the hooks refuse everything until it is".to_owned());
+        report.notes.push(
+            "agentguard is not on PATH, and the hooks refuse everything until it is".to_owned(),
+        );
     }
 }
 
@@ -91,11 +105,16 @@ impl Uninstall {
         let repo = Repo::from_environment()?;
         let _lock = self.write.lock(&repo)?;
         let mut plan = Plan::default();
-        let mut report = Report { notes: Hooks::of(&repo).uninstall(&mut plan)?, ..Report::default() };
+        let mut report = Report {
+            notes: Hooks::of(&repo).uninstall(&mut plan)?,
+            ..Report::default()
+        };
         if self.claude_code {
             claude_code::uninstall(repo.root()?, &mut plan)?;
         }
-        console.apply(&plan, self.write.dry_run, &mut report, |path| repo.display_path(path))?;
+        console.apply(&plan, self.write.dry_run, &mut report, |path| {
+            repo.display_path(path)
+        })?;
         if plan.is_empty() {
             console.say("there was nothing to remove");
         }

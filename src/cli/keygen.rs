@@ -24,23 +24,42 @@ pub(super) struct Keygen {
 impl Keygen {
     pub fn run(self, console: &Console) -> Result<Report> {
         let public_path = self.path.with_added_extension("pub");
-        if let Some(taken) = [&self.path, &public_path].into_iter().find(|path| path.symlink_metadata().is_ok()) {
+        if let Some(taken) = [&self.path, &public_path]
+            .into_iter()
+            .find(|path| path.symlink_metadata().is_ok())
+        {
             return Err(Error::new(format!("{} already exists", taken.display()))
                 .with_help("choose another path; a key is never overwritten"));
         }
-        let passphrase = if console.can_ask() && !self.write.dry_run { new_passphrase()? } else { String::new() };
+        let passphrase = if console.can_ask() && !self.write.dry_run {
+            new_passphrase()?
+        } else {
+            String::new()
+        };
         let (private, public) = generate_key(&passphrase)?;
         let (mut plan, mut report) = (Plan::default(), Report::default());
-        let path = std::path::absolute(&self.path).map_err(|cause| Error::io("write", &self.path, cause))?;
+        let path = std::path::absolute(&self.path)
+            .map_err(|cause| Error::io("write", &self.path, cause))?;
         plan.create(path.clone(), private, Access::OwnerOnly);
-        plan.write(path.with_added_extension("pub"), format!("{public} agentguard\n"));
-        console.apply(&plan, self.write.dry_run, &mut report, |path| path.display().to_string())?;
+        plan.write(
+            path.with_added_extension("pub"),
+            format!("{public} agentguard\n"),
+        );
+        console.apply(&plan, self.write.dry_run, &mut report, |path| {
+            path.display().to_string()
+        })?;
         if !self.write.dry_run {
             console.answer(public.to_string());
             report.detail("public_key", &public);
         }
-        if path.parent().is_some_and(|folder| Repo::around(folder).is_ok_and(|repo| !repo.is_bare())) {
-            report.notes.push("the key is inside a git working tree: move it out before it is committed".to_owned());
+        if path
+            .parent()
+            .is_some_and(|folder| Repo::around(folder).is_ok_and(|repo| !repo.is_bare()))
+        {
+            report.notes.push(
+                "the key is inside a git working tree: move it out before it is committed"
+                    .to_owned(),
+            );
         }
         Ok(report)
     }

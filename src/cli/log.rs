@@ -29,7 +29,13 @@ pub(super) struct Log {
 }
 
 pub(super) fn summary(link: &Link) -> Value {
-    let Roster { coverage, serial, signed_at, reason, .. } = &link.roster;
+    let Roster {
+        coverage,
+        serial,
+        signed_at,
+        reason,
+        ..
+    } = &link.roster;
     json!({
         "serial": serial,
         "digest": link.digest,
@@ -44,14 +50,22 @@ pub(super) fn summary(link: &Link) -> Value {
 impl Log {
     pub fn run(self, console: &Console) -> Result<Report> {
         let repo = Repo::from_environment()?;
-        if self.history { self.history(&repo, console) } else { self.approvals(&repo, console) }
+        if self.history {
+            self.history(&repo, console)
+        } else {
+            self.approvals(&repo, console)
+        }
     }
 
     /// Says whether anything is left.
     fn narrow(&self, changes: &mut Vec<Change>) -> bool {
-        let Some(wanted) = self.role.as_deref().map(RoleId::loosely) else { return true };
+        let Some(wanted) = self.role.as_deref().map(RoleId::loosely) else {
+            return true;
+        };
         let is_wanted = |name: &str| {
-            [name, name.rsplit(':').next().unwrap_or(name)].iter().any(|name| RoleId::loosely(name).answers_to(&wanted))
+            [name, name.rsplit(':').next().unwrap_or(name)]
+                .iter()
+                .any(|name| RoleId::loosely(name).answers_to(&wanted))
         };
         changes.retain(|change| change.role.as_deref().is_some_and(is_wanted));
         !changes.is_empty()
@@ -64,16 +78,24 @@ impl Log {
             .or(repo.is_bare().then_some("HEAD"))
             .map(|revision| commit_named(repo, revision))
             .transpose()?;
-        let source = commit.map_or_else(|| Source::working_tree(repo), |commit| Source::commit(repo, commit))?;
+        let source = commit.map_or_else(
+            || Source::working_tree(repo),
+            |commit| Source::commit(repo, commit),
+        )?;
         let tips = commit.map_or_else(|| repo.next_parents(), |commit| Ok(vec![commit]))?;
         let chain_status = Check::new(repo, &source, &Baseline::lenient(repo)?, &tips)
             .chain_status()?
             .ok_or_else(|| not_guarded().with_help("`agentguard log --history` needs none"))?;
         let mut entries = Vec::new();
-        let links = chain_status.chain.as_ref().map_or(&[][..], |chain| chain.links());
+        let links = chain_status
+            .chain
+            .as_ref()
+            .map_or(&[][..], |chain| chain.links());
         for (index, link) in links.iter().enumerate().rev() {
             let mut changes = match index.checked_sub(1) {
-                Some(before) => Comparison::of_rosters(&links[before].roster, &link.roster).finish(),
+                Some(before) => {
+                    Comparison::of_rosters(&links[before].roster, &link.roster).finish()
+                }
                 None => Comparison::of_first(&link.roster),
             };
             if !self.narrow(&mut changes) {
@@ -83,12 +105,20 @@ impl Log {
                 "{} on {}{}",
                 link.credit(),
                 link.roster.signed_at,
-                if link.awaits.is_some() { " (pending)" } else { "" }
+                if link.awaits.is_some() {
+                    " (pending)"
+                } else {
+                    ""
+                }
             ));
             console.answer(format!("  digest: {}", link.digest));
             console.answer(format!(
                 "  reason: {}",
-                if link.roster.reason.is_empty() { "none given" } else { &link.roster.reason }
+                if link.roster.reason.is_empty() {
+                    "none given"
+                } else {
+                    &link.roster.reason
+                }
             ));
             console.changes(&changes);
             console.answer("");
@@ -97,9 +127,12 @@ impl Log {
             entries.push(entry);
         }
         let mut report = Report::of(chain_status.findings);
-        report
-            .notes
-            .extend(self.role.as_ref().filter(|_| entries.is_empty()).map(|role| format!("no roster mentions {role}")));
+        report.notes.extend(
+            self.role
+                .as_ref()
+                .filter(|_| entries.is_empty())
+                .map(|role| format!("no roster mentions {role}")),
+        );
         report.detail("rosters", entries);
         Ok(report)
     }
@@ -107,9 +140,10 @@ impl Log {
     fn history(&self, repo: &Repo, console: &Console) -> Result<Report> {
         let tip = commit_named(repo, self.rev.as_deref().unwrap_or("HEAD"))?;
         let mut problems = Vec::new();
-        let (mut found, total) =
-            weakenings(repo, tip, |done, total| console.progress(|| format!("read {done} of {total} commits")))?
-                .report_to(&mut problems);
+        let (mut found, total) = weakenings(repo, tip, |done, total| {
+            console.progress(|| format!("read {done} of {total} commits"))
+        })?
+        .report_to(&mut problems);
         found.retain_mut(|weakening| self.narrow(&mut weakening.changes));
         let mut entries = Vec::new();
         for Weakening { commit, changes } in &found {
@@ -131,13 +165,21 @@ impl Log {
                 "changes": changes,
             }));
         }
-        console.answer(format!("{} of {} weakened a role", found.len(), counted(total, "commit")));
+        console.answer(format!(
+            "{} of {} weakened a role",
+            found.len(),
+            counted(total, "commit")
+        ));
         let mut report = Report::default();
         if repo.is_shallow() {
-            report.notes.push("this clone is shallow: `git fetch --unshallow` gets the older commits".to_owned());
+            report.notes.push(
+                "this clone is shallow: `git fetch --unshallow` gets the older commits".to_owned(),
+            );
         }
         let unread = Unread::of(&problems);
-        report.notes.extend(unread.iter().map(|file| format!("in some commits, {file}")));
+        report
+            .notes
+            .extend(unread.iter().map(|file| format!("in some commits, {file}")));
         report.detail("unread", unread);
         report.detail("commits", entries);
         report.detail("commits_read", total);

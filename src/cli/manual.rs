@@ -42,7 +42,14 @@ pub(super) fn all_commands(top: clap::Command) -> Vec<clap::Command> {
     top.build();
     let (mut all, mut pending) = (Vec::new(), vec![top]);
     while let Some(command) = pending.pop() {
-        pending.extend(command.get_subcommands().cloned().collect::<Vec<_>>().into_iter().rev());
+        pending.extend(
+            command
+                .get_subcommands()
+                .cloned()
+                .collect::<Vec<_>>()
+                .into_iter()
+                .rev(),
+        );
         all.push(command);
     }
     all
@@ -56,7 +63,9 @@ impl Man {
             page.render(&mut roff).context("cannot render a man page")?;
             plan.write(self.folder.join(page.get_filename()), roff);
         }
-        console.apply(&plan, self.write.dry_run, &mut report, |path| path.display().to_string())?;
+        console.apply(&plan, self.write.dry_run, &mut report, |path| {
+            path.display().to_string()
+        })?;
         Ok(report)
     }
 }

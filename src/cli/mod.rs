@@ -122,7 +122,9 @@ pub fn main() -> ExitCode {
         (_, command) if cli.format == Format::Markdown && !matches!(command, Command::Diff(_)) => {
             Err(Error::new("only `diff` has `--format markdown`"))
         }
-        (Some(folder), _) => std::env::set_current_dir(folder).map_err(|cause| Error::io("enter", folder, cause)),
+        (Some(folder), _) => {
+            std::env::set_current_dir(folder).map_err(|cause| Error::io("enter", folder, cause))
+        }
         (None, _) => Ok(()),
     };
     console.finish(outcome.and_then(|()| cli.command.run(&console)))

@@ -73,7 +73,10 @@ impl Openclaw {
                 let note =
                     "nothing was done: `plugins.canonical-agents` says `enabled: false`; pass `--dir` to sync anyway"
                         .to_owned();
-                Ok(Report { notes: settings.notes.iter().cloned().chain([note]).collect(), ..Report::default() })
+                Ok(Report {
+                    notes: settings.notes.iter().cloned().chain([note]).collect(),
+                    ..Report::default()
+                })
             }
             Action::List => Ok(list(console, plan(false)?)),
             Action::Sync { check: true, .. } => {
@@ -82,21 +85,36 @@ impl Openclaw {
                 console.end_with_verdict();
                 Ok(report_of(sync))
             }
-            Action::Sync { force, write, .. } if write.dry_run => Ok(tell(console, plan(force)?, "would ")),
-            Action::Sync { force, .. } => Ok(tell(console, Sync::run(&settings, || plan(force))?, "")),
+            Action::Sync { force, write, .. } if write.dry_run => {
+                Ok(tell(console, plan(force)?, "would "))
+            }
+            Action::Sync { force, .. } => {
+                Ok(tell(console, Sync::run(&settings, || plan(force))?, ""))
+            }
             Action::Validate { path } => {
-                let folders =
-                    path.map_or_else(|| Ok(settings.folders.clone()), |path| existing(&path).map(|path| vec![path]))?;
+                let folders = path.map_or_else(
+                    || Ok(settings.folders.clone()),
+                    |path| existing(&path).map(|path| vec![path]),
+                )?;
                 console.end_with_verdict();
                 Ok(validated(&Sources::read(&folders, &settings)?))
             }
-            Action::Preview { path } => preview(console, &Sources::read(&[existing(&path)?], &settings)?),
-            Action::Purge { write, .. } if write.dry_run => Ok(tell(console, Sync::purge(&settings)?, "would ")),
+            Action::Preview { path } => {
+                preview(console, &Sources::read(&[existing(&path)?], &settings)?)
+            }
+            Action::Purge { write, .. } if write.dry_run => {
+                Ok(tell(console, Sync::purge(&settings)?, "would "))
+            }
             Action::Purge { yes, .. } => {
-                let ids: Vec<String> = Sync::purge(&settings)?.items.into_iter().map(|item| item.id).collect();
+                let ids: Vec<String> = Sync::purge(&settings)?
+                    .items
+                    .into_iter()
+                    .map(|item| item.id)
+                    .collect();
                 let is_agreed = yes
                     || ids.is_empty()
-                    || (console.can_ask() && console.confirm(&format!("Remove {}?", joined(ids)))?);
+                    || (console.can_ask()
+                        && console.confirm(&format!("Remove {}?", joined(ids)))?);
                 if !is_agreed {
                     return Err(if console.can_ask() {
                         cancelled()
@@ -104,7 +122,11 @@ impl Openclaw {
                         cancelled().with_help("without a terminal, pass `--yes`")
                     });
                 }
-                Ok(tell(console, Sync::run(&settings, || Sync::purge(&settings))?, ""))
+                Ok(tell(
+                    console,
+                    Sync::run(&settings, || Sync::purge(&settings))?,
+                    "",
+                ))
             }
             Action::Watch => keep_in_sync(console, &settings),
         }
@@ -112,29 +134,46 @@ impl Openclaw {
 }
 
 fn existing(path: &Path) -> Result<PathBuf> {
-    path.canonicalize().map_err(|cause| Error::io("read", path, cause))
+    path.canonicalize()
+        .map_err(|cause| Error::io("read", path, cause))
 }
 
 fn report_of(sync: Sync<'_>) -> Report {
-    let mut report = Report { findings: sync.findings, notes: sync.notes, ..Report::default() };
-    report.checked.definitions = sync.items.iter().filter(|item| item.step != Step::Kept).count();
+    let mut report = Report {
+        findings: sync.findings,
+        notes: sync.notes,
+        ..Report::default()
+    };
+    report.checked.definitions = sync
+        .items
+        .iter()
+        .filter(|item| item.step != Step::Kept)
+        .count();
     report.detail("agents", sync.items);
     report.sort();
     report
 }
 
 fn tell(console: &Console, sync: Sync<'_>, mood: &str) -> Report {
-    for Item { id, step, source, .. } in
-        sync.items.iter().filter(|item| !matches!(item.step, Step::Unchanged | Step::Disabled))
+    for Item {
+        id, step, source, ..
+    } in sync
+        .items
+        .iter()
+        .filter(|item| !matches!(item.step, Step::Unchanged | Step::Disabled))
     {
         let mood = if step.is_change() { mood } else { "" };
         console.say(format!(
             "{mood}{} {id}{}",
             word_for(step),
-            source.as_ref().map(|source| format!(" ({source})")).unwrap_or_default()
+            source
+                .as_ref()
+                .map(|source| format!(" ({source})"))
+                .unwrap_or_default()
         ));
     }
-    let count = |wanted: fn(Step) -> bool| sync.items.iter().filter(|item| wanted(item.step)).count();
+    let count =
+        |wanted: fn(Step) -> bool| sync.items.iter().filter(|item| wanted(item.step)).count();
     console.say(format!(
         "{}, {} unchanged",
         counted(count(Step::is_change), "change"),
@@ -161,14 +200,21 @@ fn list(console: &Console, mut sync: Sync<'_>) -> Report {
     );
     let errors = sync.findings.drain(..).filter(Finding::is_error).count();
     if errors > 0 {
-        sync.notes.push(format!("`agentguard openclaw validate` shows {}", counted(errors, "error")));
+        sync.notes.push(format!(
+            "`agentguard openclaw validate` shows {}",
+            counted(errors, "error")
+        ));
     }
     report_of(sync)
 }
 
 fn validated(sources: &Sources) -> Report {
     let mut report = Report::of(sources.all_findings());
-    report.checked.definitions = sources.files.iter().filter(|file| file.agent.is_some() || file.is_refused()).count();
+    report.checked.definitions = sources
+        .files
+        .iter()
+        .filter(|file| file.agent.is_some() || file.is_refused())
+        .count();
     if !report.checked.any() {
         report.notes.push("no agent files were found".to_owned());
     }
@@ -184,9 +230,11 @@ fn preview(console: &Console, sources: &Sources) -> Result<Report> {
         _ => None,
     };
     let agent = agent.ok_or_else(|| {
-        Error::new("that is not one agent's file").with_help("name a Markdown file that has a header")
+        Error::new("that is not one agent's file")
+            .with_help("name a Markdown file that has a header")
     })?;
-    let shown = json!({ "agents": { "entries": { &agent.id: agent.entry } }, "bindings": agent.bindings });
+    let shown =
+        json!({ "agents": { "entries": { &agent.id: agent.entry } }, "bindings": agent.bindings });
     if console.format == Format::Text {
         // Only the JSON goes to standard output, so that it can be piped.
         console.print(&(escape::json(&shown) + "\n"));
@@ -197,13 +245,22 @@ fn preview(console: &Console, sources: &Sources) -> Result<Report> {
 }
 
 fn keep_in_sync(console: &Console, settings: &Settings) -> Result<Report> {
-    console.say(format!("watching {}", joined(settings.folders.iter().map(|folder| folder.display()))));
-    settings.notes.iter().for_each(|note| console.say(format!("note: {note}")));
+    console.say(format!(
+        "watching {}",
+        joined(settings.folders.iter().map(|folder| folder.display()))
+    ));
+    settings
+        .notes
+        .iter()
+        .for_each(|note| console.say(format!("note: {note}")));
     // A fault is told once, not at every look.
     let mut told: Result<Vec<Finding>, String> = Ok(Vec::new());
     watch(settings, || {
         let outcome = Sync::run(settings, || Sync::plan(settings, false));
-        let state = outcome.as_ref().map(|sync| sync.findings.clone()).map_err(Error::to_string);
+        let state = outcome
+            .as_ref()
+            .map(|sync| sync.findings.clone())
+            .map_err(Error::to_string);
         match outcome {
             Ok(sync) if state != told || sync.items.iter().any(|item| item.step.is_change()) => {
                 console.findings(&tell(console, sync, "").findings)

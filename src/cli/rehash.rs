@@ -46,7 +46,9 @@ impl Rehash {
 
 impl Stamp {
     pub fn run(self, console: &Console) -> Result<Report> {
-        stamping(console, &self.write, &[], |stamping, outside| stamping.stamp(&self.packets, outside))
+        stamping(console, &self.write, &[], |stamping, outside| {
+            stamping.stamp(&self.packets, outside)
+        })
     }
 }
 
@@ -65,7 +67,9 @@ fn stamping(
         Err(refusal) => return Ok(refusal.with_notes(["nothing was written".to_owned()])),
     };
     let mut report = work(&mut stamping, &outside)?.with_notes(notes);
-    console.apply(&stamping.plan, write.dry_run, &mut report, |path| repo.display_path(path))?;
+    console.apply(&stamping.plan, write.dry_run, &mut report, |path| {
+        repo.display_path(path)
+    })?;
     if stamping.plan.is_empty() && report.ok() {
         console.say("already up to date");
     }

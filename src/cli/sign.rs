@@ -54,7 +54,13 @@ impl Sign {
         } else {
             Baseline::lenient(&repo)?
         };
-        let mut signing = Signing::new(&repo, Baseline { strict: false, ..baseline });
+        let mut signing = Signing::new(
+            &repo,
+            Baseline {
+                strict: false,
+                ..baseline
+            },
+        );
         signing.upgrades = self.upgrade;
         if self.rebase {
             signing.rebase()?;
@@ -64,31 +70,44 @@ impl Sign {
             Offer::NothingNew => None,
             Offer::Refused(refusal) => return Ok(refusal),
         };
-        let mut report = Report::default()
-            .with_notes(signing.cautions(&signer, proposal.as_ref().map(|proposal| &proposal.roster))?);
+        let mut report = Report::default().with_notes(
+            signing.cautions(&signer, proposal.as_ref().map(|proposal| &proposal.roster))?,
+        );
         let Some(proposal) = proposal else {
-            console.say("nothing to sign: the newest roster already says all that a signature covers");
+            console
+                .say("nothing to sign: the newest roster already says all that a signature covers");
             // Show why a check still fails, since signing is what was hoped to mend it.
             report.findings = signing.check_after()?.findings;
-            report
-                .findings
-                .retain(|finding| finding.rule.family() != Family::Packets && finding.rule != Rule::HashStale);
+            report.findings.retain(|finding| {
+                finding.rule.family() != Family::Packets && finding.rule != Rule::HashStale
+            });
             return console
-                .apply(&signing.plan, self.write.dry_run, &mut report, |path| repo.display_path(path))
+                .apply(&signing.plan, self.write.dry_run, &mut report, |path| {
+                    repo.display_path(path)
+                })
                 .map(|()| report);
         };
         let serial = proposal.roster.serial;
         console.answer(if proposal.is_co_signing {
-            format!("Roster {serial} awaits signatures. Its reason: {}", proposal.roster.reason)
+            format!(
+                "Roster {serial} awaits signatures. Its reason: {}",
+                proposal.roster.reason
+            )
         } else {
             format!("Roster {serial} changes:")
         });
         console.changes(&proposal.changes);
         for diff in &proposal.pinned_diffs {
             console.answer(format!("{}:", diff.path));
-            diff.lines.iter().for_each(|line| console.answer(format!("  {line}")));
+            diff.lines
+                .iter()
+                .for_each(|line| console.answer(format!("  {line}")));
         }
-        if proposal.changes.iter().any(|change| matches!(change.what, What::Coverage { .. })) {
+        if proposal
+            .changes
+            .iter()
+            .any(|change| matches!(change.what, What::Coverage { .. }))
+        {
             // The signer has to know this before they answer.
             console.answer("CI, the server and every clone need this release before this roster reaches them: an older one cannot read it.");
         }
@@ -97,16 +116,24 @@ impl Sign {
         report.findings = proposal.unacknowledged(self.allow_weaker);
         if !report.ok() {
             if self.rebase {
-                report.notes.push("merge the base first, or its own changes look undone".to_owned());
+                report
+                    .notes
+                    .push("merge the base first, or its own changes look undone".to_owned());
             }
             return Ok(report);
         }
         if !(self.yes || self.write.dry_run || console.confirm("Sign this?")?) {
             return Err(cancelled());
         }
-        let digest =
-            proposal.write(&repo, &signer.public, (!self.write.dry_run).then_some(&signer), &mut signing.plan)?;
-        console.apply(&signing.plan, self.write.dry_run, &mut report, |path| repo.display_path(path))?;
+        let digest = proposal.write(
+            &repo,
+            &signer.public,
+            (!self.write.dry_run).then_some(&signer),
+            &mut signing.plan,
+        )?;
+        console.apply(&signing.plan, self.write.dry_run, &mut report, |path| {
+            repo.display_path(path)
+        })?;
         if !self.write.dry_run {
             console.say(format!("signed roster {serial}, digest {digest}"));
             console.say("run `git add .agentguard`, so that the next commit carries it");
@@ -122,7 +149,12 @@ impl Sign {
             }
             report.detail("serial", serial);
             report.detail("digest", digest);
-            what_is_left(Signing::new(&repo, Baseline::lenient(&repo)?).check_after().unwrap_or_default(), &mut report);
+            what_is_left(
+                Signing::new(&repo, Baseline::lenient(&repo)?)
+                    .check_after()
+                    .unwrap_or_default(),
+                &mut report,
+            );
         }
         Ok(report)
     }
@@ -134,9 +166,19 @@ fn what_is_left(after: Report, report: &mut Report) {
         .into_iter()
         .partition(|finding| matches!(finding.rule, Rule::RosterPending | Rule::RosterBehind));
     report.findings = trust;
-    let errors: Vec<Rule> = rest.iter().filter(|finding| finding.is_error()).map(|finding| finding.rule).collect();
-    if errors.iter().any(|rule| !matches!(rule, Rule::HashStale | Rule::PacketShaStale)) {
-        report.notes.push(format!("`agentguard verify` still finds {}", counted(errors.len(), "error")));
+    let errors: Vec<Rule> = rest
+        .iter()
+        .filter(|finding| finding.is_error())
+        .map(|finding| finding.rule)
+        .collect();
+    if errors
+        .iter()
+        .any(|rule| !matches!(rule, Rule::HashStale | Rule::PacketShaStale))
+    {
+        report.notes.push(format!(
+            "`agentguard verify` still finds {}",
+            counted(errors.len(), "error")
+        ));
     } else if !errors.is_empty() {
         report.notes.push("now run `agentguard rehash`".to_owned());
     }

@@ -20,7 +20,11 @@ impl Status {
         let repo = Repo::from_environment()?;
         let (baseline, hooks) = (Baseline::lenient(&repo)?, hook_states(&repo));
         let server = Hooks::of(&repo).server_options()?;
-        let no_roster = || server.as_ref().map_or_else(not_guarded, |options| not_yet_pushed(&hooks, options));
+        let no_roster = || {
+            server
+                .as_ref()
+                .map_or_else(not_guarded, |options| not_yet_pushed(&hooks, options))
+        };
         let (source, tips) = if repo.is_bare() {
             let served = baseline.base.as_ref().ok_or_else(no_roster)?.commit;
             (Source::commit(&repo, served)?, vec![served])
@@ -28,28 +32,64 @@ impl Status {
             (Source::working_tree(&repo)?, repo.next_parents()?)
         };
         let trusted = server.as_ref().map_or(&[][..], |options| &options.trusted);
-        let check = Check { trusted, ..Check::new(&repo, &source, &baseline, &tips) };
-        let (chain_status, checked) = check.chain_status()?.zip(check.run()?).ok_or_else(no_roster)?;
-        let Some(chain) = &chain_status.chain else { return Ok(checked) };
+        let check = Check {
+            trusted,
+            ..Check::new(&repo, &source, &baseline, &tips)
+        };
+        let (chain_status, checked) = check
+            .chain_status()?
+            .zip(check.run()?)
+            .ok_or_else(no_roster)?;
+        let Some(chain) = &chain_status.chain else {
+            return Ok(checked);
+        };
         let signed = chain.newest();
         let policy = &signed.roster.policy;
         let mut findings = checked.findings.clone();
-        let scan = Scan::read(&source, policy, signed.roster.coverage, Some(&signed.roster))?.report_to(&mut findings);
+        let scan = Scan::read(
+            &source,
+            policy,
+            signed.roster.coverage,
+            Some(&signed.roster),
+        )?
+        .report_to(&mut findings);
         policy.apply_levels(&mut findings);
         let rows = rows(signed, &scan, &findings);
-        let errors = checked.findings.iter().filter(|finding| finding.is_error()).count();
+        let errors = checked
+            .findings
+            .iter()
+            .filter(|finding| finding.is_error())
+            .count();
 
-        console.answer(format!("{} on {}", signed.credit(), signed.roster.signed_at));
+        console.answer(format!(
+            "{} on {}",
+            signed.credit(),
+            signed.roster.signed_at
+        ));
         console.answer(format!("digest {}", signed.digest));
-        signed.awaits.iter().for_each(|awaited| console.answer(format!("it still needs the signature of {awaited}")));
+        signed.awaits.iter().for_each(|awaited| {
+            console.answer(format!("it still needs the signature of {awaited}"))
+        });
         console.answer(format!(
             "signers, {} of: {}",
             policy.threshold,
-            joined(policy.keys().map(|(name, key)| format!("{name} (key {})", key.id())))
+            joined(
+                policy
+                    .keys()
+                    .map(|(name, key)| format!("{name} (key {})", key.id()))
+            )
         ));
         console.answer("");
-        let header = ["ROLE", "FLOOR", "MODEL", "EFFORT", "STATE", "FILE"].map(str::to_owned).to_vec();
-        console.table("", &[header].into_iter().chain(rows.iter().map(cells)).collect::<Vec<_>>());
+        let header = ["ROLE", "FLOOR", "MODEL", "EFFORT", "STATE", "FILE"]
+            .map(str::to_owned)
+            .to_vec();
+        console.table(
+            "",
+            &[header]
+                .into_iter()
+                .chain(rows.iter().map(cells))
+                .collect::<Vec<_>>(),
+        );
         console.answer("");
         console.table(
             "",
@@ -64,7 +104,9 @@ impl Status {
                 })
                 .collect::<Vec<_>>(),
         );
-        server.iter().for_each(|options| console.answer(describe(options)));
+        server
+            .iter()
+            .for_each(|options| console.answer(describe(options)));
         console.answer("");
         console.answer(format!(
             "`agentguard verify` finds {} and {}",
@@ -72,19 +114,28 @@ impl Status {
             counted(checked.findings.len() - errors, "warning")
         ));
 
-        let mut report = Report { checked: checked.checked, ..Report::default() };
+        let mut report = Report {
+            checked: checked.checked,
+            ..Report::default()
+        };
         if hooks.iter().any(|hook| !hook.runs) {
-            report.notes.push("`agentguard install` wires the hooks in".to_owned());
+            report
+                .notes
+                .push("`agentguard install` wires the hooks in".to_owned());
         }
         if let Some(options) = &server {
             report.notes.extend(super::install::unborn_head(&repo)?);
             if trusted.iter().any(|digest| !chain.holds(*digest)) {
-                report.notes.push("the chain lacks the trusted roster, so every push is refused".to_owned());
+                report.notes.push(
+                    "the chain lacks the trusted roster, so every push is refused".to_owned(),
+                );
             }
             report.detail("each_commit", options.each_commit);
             report.detail("trust", trusted);
         } else {
-            report.notes.extend(unguarded(&repo, &source, policy, signed.roster.coverage)?);
+            report
+                .notes
+                .extend(unguarded(&repo, &source, policy, signed.roster.coverage)?);
         }
         report.detail("roster", super::log::summary(signed));
         report.detail("signers", &policy.signers);
@@ -98,20 +149,43 @@ impl Status {
 
 fn cells(row: &Row) -> Vec<String> {
     let or_dash = |cell: &Option<String>| cell.clone().unwrap_or_else(|| "-".to_owned());
-    let floor =
-        or_dash(&row.floor) + &row.floor_effort.as_ref().map(|effort| format!(" ({effort})")).unwrap_or_default();
-    let state = if row.findings.is_empty() { "ok".to_owned() } else { joined(&row.findings) };
-    vec![row.role.clone(), floor, or_dash(&row.model), or_dash(&row.effort), state, row.path.clone()]
+    let floor = or_dash(&row.floor)
+        + &row
+            .floor_effort
+            .as_ref()
+            .map(|effort| format!(" ({effort})"))
+            .unwrap_or_default();
+    let state = if row.findings.is_empty() {
+        "ok".to_owned()
+    } else {
+        joined(&row.findings)
+    };
+    vec![
+        row.role.clone(),
+        floor,
+        or_dash(&row.model),
+        or_dash(&row.effort),
+        state,
+        row.path.clone(),
+    ]
 }
 
 fn describe(options: &ServerOptions) -> String {
     let each_commit = if options.each_commit { "on" } else { "off" };
-    let trusted = if options.trusted.is_empty() { "not set".to_owned() } else { joined(&options.trusted) };
+    let trusted = if options.trusted.is_empty() {
+        "not set".to_owned()
+    } else {
+        joined(&options.trusted)
+    };
     format!("--each-commit is {each_commit}, and --trust is {trusted}")
 }
 
 fn not_yet_pushed(hooks: &[HookState], options: &ServerOptions) -> Error {
-    let hook = if hooks.iter().all(|hook| hook.runs) { "runs" } else { "does not run" };
+    let hook = if hooks.iter().all(|hook| hook.runs) {
+        "runs"
+    } else {
+        "does not run"
+    };
     Error::new(format!(
         "the default branch has no signed roster yet; the pre-receive hook {hook}; {}",
         describe(options)

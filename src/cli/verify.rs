@@ -55,13 +55,20 @@ impl VerifyQueue {
 
 pub(super) fn commit_named(repo: &Repo, revision: &str) -> Result<ObjectId> {
     repo.resolve(revision, Tags::Allowed)?.ok_or_else(|| {
-        Error::new(format!("{revision} names no commit in this repository")).with_help("check the name, or fetch it")
+        Error::new(format!("{revision} names no commit in this repository"))
+            .with_help("check the name, or fetch it")
     })
 }
 
 impl Verify {
     pub fn staged(trust: Trust) -> Self {
-        Self { staged: true, rev: None, base: None, trust, each_commit: false }
+        Self {
+            staged: true,
+            rev: None,
+            base: None,
+            trust,
+            each_commit: false,
+        }
     }
 
     pub fn run(self, console: &Console, queues: Option<&[PathBuf]>) -> Result<Report> {
@@ -73,15 +80,26 @@ impl Verify {
     pub fn check(&self, queues: Option<&[PathBuf]>) -> Result<Option<Report>> {
         let repo = Repo::from_environment()?;
         let (trusted, mut notes) = (self.trust.digests()?, Vec::new());
-        let outside_queues =
-            queues.map(|named| outside_folders(&repo, named, &mut notes)).transpose()?.unwrap_or_default();
-        if let Some(deletion) = (is_ci() && self.base.is_none()).then(|| deleted_in_ci(&repo)).transpose()?.flatten() {
+        let outside_queues = queues
+            .map(|named| outside_folders(&repo, named, &mut notes))
+            .transpose()?
+            .unwrap_or_default();
+        if let Some(deletion) = (is_ci() && self.base.is_none())
+            .then(|| deleted_in_ci(&repo))
+            .transpose()?
+            .flatten()
+        {
             return Ok(Some(Report::of(vec![deletion])));
         }
         let baseline = Baseline::of_check(&repo, self.base.as_deref())?;
         // `HEAD` is the checkout under another name.
-        let follows_event = is_ci() && !self.staged && self.rev.as_ref().is_none_or(|revision| revision == "HEAD");
-        let proposed = if follows_event { Proposed::find(&repo, &baseline)? } else { Proposed::InCheckout };
+        let follows_event =
+            is_ci() && !self.staged && self.rev.as_ref().is_none_or(|revision| revision == "HEAD");
+        let proposed = if follows_event {
+            Proposed::find(&repo, &baseline)?
+        } else {
+            Proposed::InCheckout
+        };
         notes.extend(proposed.note());
         let named = match (&self.rev, &proposed) {
             (_, Proposed::InsteadOfCheckout(commit)) => Some(*commit),
@@ -89,11 +107,19 @@ impl Verify {
             (None, _) => None,
         };
         let reads_head = !self.staged && (is_ci() || self.each_commit || repo.is_bare());
-        let commit = if named.is_none() && reads_head { repo.commit_of("HEAD")? } else { named };
+        let commit = if named.is_none() && reads_head {
+            repo.commit_of("HEAD")?
+        } else {
+            named
+        };
         let reads_files = self.staged || (named.is_none() && !repo.is_bare());
         let mut report = None;
         if reads_files {
-            let source = if self.staged { Source::index(&repo)? } else { Source::working_tree(&repo)? };
+            let source = if self.staged {
+                Source::index(&repo)?
+            } else {
+                Source::working_tree(&repo)?
+            };
             let tips = repo.next_parents()?;
             report = Check {
                 trusted: &trusted,
@@ -103,13 +129,26 @@ impl Verify {
             }
             .run()?;
         }
-        let beside = if let Proposed::BesideCheckout(commit) = proposed { Some(commit) } else { None };
+        let beside = if let Proposed::BesideCheckout(commit) = proposed {
+            Some(commit)
+        } else {
+            None
+        };
         for commit in commit.into_iter().chain(beside) {
-            let outside_queues = if reads_files { &[] } else { &outside_queues[..] };
+            let outside_queues = if reads_files {
+                &[]
+            } else {
+                &outside_queues[..]
+            };
             combine(
                 &mut report,
-                Commits { repo: &repo, trusted: &trusted, outside_queues, each_commit: self.each_commit }
-                    .check(commit, &baseline)?,
+                Commits {
+                    repo: &repo,
+                    trusted: &trusted,
+                    outside_queues,
+                    each_commit: self.each_commit,
+                }
+                .check(commit, &baseline)?,
             );
         }
         Ok(report.map(|mut report| {

@@ -20,27 +20,44 @@ impl Comparison<'_> {
             let own = counterpart.map(|index| before[index]);
             let mut shadowed = None;
             if own.is_none_or(|own| own.other_name() != agent.other_name()) {
-                shadowed = names.get_or_insert_with(|| Names::of(&before, &is_kept)).shadowed_by(agent, own);
+                shadowed = names
+                    .get_or_insert_with(|| Names::of(&before, &is_kept))
+                    .shadowed_by(agent, own);
             }
             if let Some(shadowed) = shadowed {
-                let what = What::Shadows { path: shadowed.path.clone(), subject: Box::new(agent.clone()) };
-                self.note(agent, what, Effect::Weaker).at(agent.name.at).breaks(Rule::DefinitionShadowed);
+                let what = What::Shadows {
+                    path: shadowed.path.clone(),
+                    subject: Box::new(agent.clone()),
+                };
+                self.note(agent, what, Effect::Weaker)
+                    .at(agent.name.at)
+                    .breaks(Rule::DefinitionShadowed);
             } else if own.is_none() {
-                self.note(agent, What::Added(Box::new(agent.clone())), Effect::Neutral).breaks(Rule::DefinitionNew);
+                self.note(agent, What::Added(Box::new(agent.clone())), Effect::Neutral)
+                    .breaks(Rule::DefinitionNew);
             }
             match own {
                 Some(own) => self.subject(own, agent),
                 None => self.privileges_of_new(agent),
             }
         }
-        for (gone, _) in before.into_iter().zip(is_kept).filter(|(_, is_kept)| !is_kept) {
+        for (gone, _) in before
+            .into_iter()
+            .zip(is_kept)
+            .filter(|(_, is_kept)| !is_kept)
+        {
             let subject = Box::new(gone.clone());
             let (what, rule) = if new.notes.contains(&gone.path) {
                 (What::HeaderLost(subject), Some(Rule::DefinitionUnreadable))
             } else {
-                (What::Removed(subject), (!broken.contains(gone.path.as_str())).then_some(Rule::RoleMissing))
+                (
+                    What::Removed(subject),
+                    (!broken.contains(gone.path.as_str())).then_some(Rule::RoleMissing),
+                )
             };
-            self.note(gone, what, Effect::Weaker).at(crate::text::Spot::START).breaks(rule);
+            self.note(gone, what, Effect::Weaker)
+                .at(crate::text::Spot::START)
+                .breaks(rule);
         }
     }
 }
@@ -60,21 +77,35 @@ impl<'a> Names<'a> {
     /// `own` is the agent that `new` continues, which it cannot shadow.
     fn shadowed_by(&self, new: &Subject, own: Option<&Subject>) -> Option<&'a Subject> {
         let names = names_of(new).skip(usize::from(own.is_some()));
-        names.filter_map(|name| self.0.get(&name)).flatten().copied().find(|old| {
-            let is_own = own.is_some_and(|own| std::ptr::eq(own, *old));
-            // A client that is started in a subfolder prefers the agents nearest to it.
-            let is_preferred = old.scope == new.scope || new.scope.is_within(&old.scope);
-            !is_own && is_preferred && (old.client == new.client || undercuts_borrowed(new, old))
-        })
+        names
+            .filter_map(|name| self.0.get(&name))
+            .flatten()
+            .copied()
+            .find(|old| {
+                let is_own = own.is_some_and(|own| std::ptr::eq(own, *old));
+                // A client that is started in a subfolder prefers the agents nearest to it.
+                let is_preferred = old.scope == new.scope || new.scope.is_within(&old.scope);
+                !is_own
+                    && is_preferred
+                    && (old.client == new.client || undercuts_borrowed(new, old))
+            })
     }
 }
 
 fn names_of(agent: &Subject) -> impl Iterator<Item = RoleId> {
-    [agent.role()].into_iter().chain(agent.other_name().map(RoleId::loosely))
+    [agent.role()]
+        .into_iter()
+        .chain(agent.other_name().map(RoleId::loosely))
 }
 
-/// Some clients also load another's agents, and prefer their own. Another vendor's model is no undercut.
+/// Some clients also load another's agents, and prefer their own. Another vendor's model is no
+/// undercut.
 fn undercuts_borrowed(new: &Subject, old: &Subject) -> bool {
-    new.client.zip(old.client).is_some_and(|(new, old)| new.also_loads.contains(&old.id))
-        && matches!(old.models().judge(&new.models().primary, &[]), Verdict::Downgrade | Verdict::Unpinned)
+    new.client
+        .zip(old.client)
+        .is_some_and(|(new, old)| new.also_loads.contains(&old.id))
+        && matches!(
+            old.models().judge(&new.models().primary, &[]),
+            Verdict::Downgrade | Verdict::Unpinned
+        )
 }

@@ -107,7 +107,16 @@ impl Change {
     /// A change to the policy or the chain.
     pub fn of_policy(what: What, effect: Effect) -> Self {
         let path = POLICY_PATH.to_owned();
-        Self { what, effect, rule: None, kind: None, role: None, key: None, path, at: Spot::START }
+        Self {
+            what,
+            effect,
+            rule: None,
+            kind: None,
+            role: None,
+            key: None,
+            path,
+            at: Spot::START,
+        }
     }
 
     pub fn of(subject: &Subject, key: Option<&Key>, what: What, effect: Effect) -> Self {
@@ -120,7 +129,11 @@ impl Change {
             key: key.cloned(),
             path: subject.path.clone(),
             // An agent's name is not what is wrong, so its line is not quoted.
-            at: if subject.kind == Kind::Role { subject.name.at } else { subject.name.at.unquoted() },
+            at: if subject.kind == Kind::Role {
+                subject.name.at
+            } else {
+                subject.name.at.unquoted()
+            },
         }
     }
 
@@ -138,12 +151,16 @@ impl Change {
 
     /// Whether only a signer cares: what is stored differs, and what it means does not.
     pub fn is_cosmetic(&self) -> bool {
-        matches!(self.what, What::Moved { .. } | What::Respelled { .. } | What::PolicyRespelled)
+        matches!(
+            self.what,
+            What::Moved { .. } | What::Respelled { .. } | What::PolicyRespelled
+        )
     }
 
     /// Whether a check refuses it, unless the policy says otherwise.
     pub fn is_breach(&self) -> bool {
-        self.rule.is_some_and(|rule| rule.default_severity() == crate::Severity::Error)
+        self.rule
+            .is_some_and(|rule| rule.default_severity() == crate::Severity::Error)
     }
 
     /// The role or agent, or else the file.

@@ -47,17 +47,20 @@ impl<'a> Comparison<'a> {
     }
 
     pub(super) fn note(&mut self, subject: &Subject, what: What, effect: Effect) -> &mut Change {
-        self.changes.push_mut(Change::of(subject, None, what, effect))
+        self.changes
+            .push_mut(Change::of(subject, None, what, effect))
     }
 
     pub(super) fn note_fact(&mut self, pair: Pair<'_>, what: What, effect: Effect) -> &mut Change {
-        self.changes.push_mut(Change::of(pair.subject, Some(pair.key), what, effect))
+        self.changes
+            .push_mut(Change::of(pair.subject, Some(pair.key), what, effect))
     }
 
     /// Notes that the fact went from its old value to its new one.
     pub(super) fn note_values(&mut self, pair: Pair<'_>, effect: Effect) -> &mut Change {
         let [from, to] = [pair.old, pair.new].map(|fact| fact.map(|fact| fact.value.clone()));
-        self.note_fact(pair, What::Value { from, to }, effect).at(pair.new.map(|fact| fact.at).unwrap_or_default())
+        self.note_fact(pair, What::Value { from, to }, effect)
+            .at(pair.new.map(|fact| fact.at).unwrap_or_default())
     }
 }
 
@@ -66,6 +69,12 @@ pub(super) fn paired<'m, K: Ord, V>(
     old: &'m BTreeMap<K, V>,
     new: &'m BTreeMap<K, V>,
 ) -> impl Iterator<Item = (&'m K, Option<&'m V>, Option<&'m V>)> {
-    let kept = new.iter().map(|(key, value)| (key, old.get(key), Some(value)));
-    kept.chain(old.iter().filter(|(key, _)| !new.contains_key(key)).map(|(key, value)| (key, Some(value), None)))
+    let kept = new
+        .iter()
+        .map(|(key, value)| (key, old.get(key), Some(value)));
+    kept.chain(
+        old.iter()
+            .filter(|(key, _)| !new.contains_key(key))
+            .map(|(key, value)| (key, Some(value), None)),
+    )
 }

@@ -9,15 +9,31 @@ impl Comparison<'_> {
     /// Compares a subject with the one that it continues.
     pub fn subject(&mut self, old: &Subject, new: &Subject) {
         if (&old.path, &old.scope, &old.name) != (&new.path, &new.scope, &new.name) {
-            self.note(new, What::Moved { from: old.path.clone() }, Effect::Neutral);
+            self.note(
+                new,
+                What::Moved {
+                    from: old.path.clone(),
+                },
+                Effect::Neutral,
+            );
         }
         self.handoffs(old, new);
         for (key, before, after) in paired(&old.facts, &new.facts) {
-            let is_same = before.zip(after).is_some_and(|(before, after)| self.is_stored_alike(key, before, after));
+            let is_same = before
+                .zip(after)
+                .is_some_and(|(before, after)| self.is_stored_alike(key, before, after));
             if is_same || key.topic == Topic::Handoff {
                 continue;
             }
-            let (pair, known) = (Pair { subject: new, key, old: before, new: after }, self.changes.len());
+            let (pair, known) = (
+                Pair {
+                    subject: new,
+                    key,
+                    old: before,
+                    new: after,
+                },
+                self.changes.len(),
+            );
             self.fact(old, pair);
             // Whatever is signed is shown, even if it means what it meant.
             if self.changes.len() == known {
@@ -28,12 +44,18 @@ impl Comparison<'_> {
 
     fn is_stored_alike(&self, key: &Key, old: &Value, new: &Value) -> bool {
         // Format 1 keeps a setting as a word, whether or not that names a model.
-        let is_word = self.coverage == Coverage::One && matches!(key.topic, Topic::Routing | Topic::Override);
+        let is_word =
+            self.coverage == Coverage::One && matches!(key.topic, Topic::Routing | Topic::Override);
         old.is_written_as(new) || (is_word && old.word().is_some() && old.word() == new.word())
     }
 
     fn fact(&mut self, old: &Subject, pair: Pair<'_>) {
-        let holds = |is_of_type: fn(&Value) -> bool| pair.old.into_iter().chain(pair.new).all(|fact| is_of_type(fact));
+        let holds = |is_of_type: fn(&Value) -> bool| {
+            pair.old
+                .into_iter()
+                .chain(pair.new)
+                .all(|fact| is_of_type(fact))
+        };
         match pair.key.topic {
             Topic::Model if holds(|value| matches!(value, Value::Model(_))) => self.models(pair),
             Topic::Effort if holds(|value| matches!(value, Value::Effort(_))) => self.effort(pair),
@@ -42,8 +64,12 @@ impl Comparison<'_> {
                 self.fallback_effort(old, pair)
             }
             Topic::Tools if holds(|value| matches!(value, Value::Tools(_))) => self.tools(pair),
-            Topic::Permissions if holds(|value| matches!(value, Value::Rules(_))) => self.rules(pair),
-            Topic::Hook | Topic::Server if holds(|value| matches!(value, Value::Set(_))) => self.set(pair),
+            Topic::Permissions if holds(|value| matches!(value, Value::Rules(_))) => {
+                self.rules(pair)
+            }
+            Topic::Hook | Topic::Server if holds(|value| matches!(value, Value::Set(_))) => {
+                self.set(pair)
+            }
             Topic::Level => self.level(pair),
             Topic::Routing | Topic::Override => self.routing(pair),
             Topic::Plugin | Topic::GuardHook | Topic::HookSwitch => self.switch(pair),
@@ -55,7 +81,8 @@ impl Comparison<'_> {
 
     /// Nothing can rank a digest, so any change needs a signature.
     pub(super) fn opaque(&mut self, pair: Pair<'_>) {
-        self.note_values(pair, Effect::Unranked).breaks(Rule::KeyUnsigned);
+        self.note_values(pair, Effect::Unranked)
+            .breaks(Rule::KeyUnsigned);
     }
 
     pub(super) fn respelled(&mut self, pair: Pair<'_>) {

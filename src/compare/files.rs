@@ -18,19 +18,33 @@ impl Comparison<'_> {
 
     pub fn code(&mut self, old: &Subjects, new: &Subjects) {
         for (_, before, after) in paired(&by_path(old, Kind::Code), &by_path(new, Kind::Code)) {
-            let [old, new] = [before, after].map(|file| file.and_then(|file| file.facts.get(&Key::CONTENT)));
+            let [old, new] =
+                [before, after].map(|file| file.and_then(|file| file.facts.get(&Key::CONTENT)));
             if let Some(subject) = after.or(before).filter(|_| old != new) {
-                self.note_values(Pair { subject, key: &Key::CONTENT, old, new }, Effect::Neutral)
-                    .breaks(Rule::PinChanged);
+                self.note_values(
+                    Pair {
+                        subject,
+                        key: &Key::CONTENT,
+                        old,
+                        new,
+                    },
+                    Effect::Neutral,
+                )
+                .breaks(Rule::PinChanged);
             }
         }
     }
 
     fn unreadable(&mut self, old: &Subjects, new: &Subjects, broken: &BTreeSet<&str>) {
-        for (path, before, after) in paired(&by_path(old, Kind::Unreadable), &by_path(new, Kind::Unreadable)) {
+        for (path, before, after) in paired(
+            &by_path(old, Kind::Unreadable),
+            &by_path(new, Kind::Unreadable),
+        ) {
             match (before, after) {
                 (_, Some(file)) if broken.contains(path) => {
-                    let Some(digest) = file.content() else { continue };
+                    let Some(digest) = file.content() else {
+                        continue;
+                    };
                     let flaw = new.flaws.get(*path).cloned();
                     let at = flaw.as_ref().map(|flaw| flaw.at).unwrap_or_default();
                     self.note(file, What::Unreadable { flaw, digest }, Effect::Weaker)
@@ -45,10 +59,15 @@ impl Comparison<'_> {
 
     /// A file of settings that is not there says nothing, like one that is empty.
     fn projects(&mut self, old: &Subjects, new: &Subjects, broken: &BTreeSet<&str>) {
-        let (before, after): (Vec<_>, Vec<_>) =
-            (old.of_kind(Kind::Project).collect(), new.of_kind(Kind::Project).collect());
+        let (before, after): (Vec<_>, Vec<_>) = (
+            old.of_kind(Kind::Project).collect(),
+            new.of_kind(Kind::Project).collect(),
+        );
         self.has_guard_hook = before.iter().any(|project| project.has(Topic::GuardHook));
-        let emptied = |project: &Subject| Subject { facts: Facts::new(), ..project.clone() };
+        let emptied = |project: &Subject| Subject {
+            facts: Facts::new(),
+            ..project.clone()
+        };
         let counterparts = counterparts(&before, &after);
         let is_kept = kept(before.len(), &counterparts);
         for (project, counterpart) in after.into_iter().zip(counterparts) {
@@ -57,12 +76,18 @@ impl Comparison<'_> {
                 None => self.subject(&emptied(project), project),
             }
         }
-        for (gone, _) in before.into_iter().zip(is_kept).filter(|(_, is_kept)| !is_kept) {
+        for (gone, _) in before
+            .into_iter()
+            .zip(is_kept)
+            .filter(|(_, is_kept)| !is_kept)
+        {
             let known = self.changes.len();
             self.subject(gone, &emptied(gone));
             if broken.contains(gone.path.as_str()) {
                 // The keys are still in the file. What is wrong is that it no longer loads.
-                let removals = self.changes[known..].iter_mut().filter(|change| change.effect == Effect::Unranked);
+                let removals = self.changes[known..]
+                    .iter_mut()
+                    .filter(|change| change.effect == Effect::Unranked);
                 removals.for_each(|change| change.rule = None);
             }
         }
@@ -70,24 +95,43 @@ impl Comparison<'_> {
 }
 
 fn by_path(subjects: &Subjects, kind: Kind) -> BTreeMap<&str, &Subject> {
-    subjects.of_kind(kind).map(|file| (file.path.as_str(), file)).collect()
+    subjects
+        .of_kind(kind)
+        .map(|file| (file.path.as_str(), file))
+        .collect()
 }
 
-/// The unreadable files that `old` did not accept. An accepted file may move, but not be copied, nor
-/// take the place of a file that loaded.
+/// The unreadable files that `old` did not accept. An accepted file may move, but not be copied,
+/// nor take the place of a file that loaded.
 fn newly_unreadable<'a>(old: &Subjects, new: &'a Subjects) -> BTreeSet<&'a str> {
-    let (accepted, found) = (old.contents(Kind::Unreadable), new.contents(Kind::Unreadable));
+    let (accepted, found) = (
+        old.contents(Kind::Unreadable),
+        new.contents(Kind::Unreadable),
+    );
     if found.is_empty() {
         return BTreeSet::new();
     }
     let mut moved: BTreeMap<_, usize> = BTreeMap::new();
-    for (_, digest) in accepted.iter().filter(|(path, _)| !found.contains_key(*path)) {
+    for (_, digest) in accepted
+        .iter()
+        .filter(|(path, _)| !found.contains_key(*path))
+    {
         *moved.entry(digest).or_default() += 1;
     }
-    let known: BTreeSet<&str> = old.all.iter().map(|subject| subject.path.as_str()).collect();
+    let known: BTreeSet<&str> = old
+        .all
+        .iter()
+        .map(|subject| subject.path.as_str())
+        .collect();
     let mut broken = BTreeSet::new();
-    for (path, digest) in found.into_iter().filter(|(path, digest)| accepted.get(path) != Some(digest)) {
-        match moved.get_mut(&digest).filter(|left| **left > 0 && !known.contains(path)) {
+    for (path, digest) in found
+        .into_iter()
+        .filter(|(path, digest)| accepted.get(path) != Some(digest))
+    {
+        match moved
+            .get_mut(&digest)
+            .filter(|left| **left > 0 && !known.contains(path))
+        {
             Some(left) => *left -= 1,
             None => drop(broken.insert(path)),
         }

@@ -1,5 +1,5 @@
-//! The one comparison of subjects, which serves `verify`, `sign`, `diff`, `log` and the run-time checks.
-//! It yields typed changes; `wording` alone puts them into words.
+//! The one comparison of subjects, which serves `verify`, `sign`, `diff`, `log` and the run-time
+//! checks. It yields typed changes; `wording` alone puts them into words.
 
 mod agents;
 mod change;

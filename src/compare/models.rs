@@ -37,37 +37,65 @@ impl Comparison<'_> {
         let [floor, found] = [pair.old, pair.new].map(|fact| models_in(fact).unwrap_or(&unpinned));
         let verdict = floor.judge(&found.primary, self.ladders);
         if verdict != Verdict::Same {
-            let what = What::Value { from: Some(floor.clone().into()), to: Some(found.clone().into()) };
-            self.note_fact(pair, what, effect_of(verdict)).at(found.primary.at).breaks(verdict.rule());
+            let what = What::Value {
+                from: Some(floor.clone().into()),
+                to: Some(found.clone().into()),
+            };
+            self.note_fact(pair, what, effect_of(verdict))
+                .at(found.primary.at)
+                .breaks(verdict.rule());
         } else {
             self.resolved(pair, floor, found);
         }
-        for fallback in found.fallbacks.iter().filter(|fallback| !floor.lists_fallback(fallback)) {
+        for fallback in found
+            .fallbacks
+            .iter()
+            .filter(|fallback| !floor.lists_fallback(fallback))
+        {
             let verdict = floor.judge(fallback, self.ladders);
-            let effect = if verdict.passes() { Effect::Neutral } else { effect_of(verdict) };
+            let effect = if verdict.passes() {
+                Effect::Neutral
+            } else {
+                effect_of(verdict)
+            };
             self.note_fact(pair, What::FallbackAdded(fallback.value.clone()), effect)
                 .at(fallback.at)
                 .breaks(verdict.rule());
         }
-        for fallback in floor.fallbacks.iter().filter(|fallback| !found.lists_fallback(fallback)) {
-            self.note_fact(pair, What::FallbackRemoved(fallback.value.clone()), Effect::Neutral);
+        for fallback in floor
+            .fallbacks
+            .iter()
+            .filter(|fallback| !found.lists_fallback(fallback))
+        {
+            self.note_fact(
+                pair,
+                What::FallbackRemoved(fallback.value.clone()),
+                Effect::Neutral,
+            );
         }
     }
 
-    /// The version that a name stands for is a floor too. A tree cannot breach it, but a roster can move it.
+    /// The version that a name stands for is a floor too. A tree cannot breach it, but a roster can
+    /// move it.
     pub(super) fn resolved(&mut self, pair: Pair<'_>, old: &Models, new: &Models) {
-        let [from, to] = [old, new].map(|models| models.resolved.as_ref().unwrap_or(&models.primary).clone());
+        let [from, to] =
+            [old, new].map(|models| models.resolved.as_ref().unwrap_or(&models.primary).clone());
         if from != to {
             let effect = effect_of(Models::named(from.as_str()).judge(&to, self.ladders));
             self.note_fact(pair, What::Resolved { from, to }, effect);
         }
     }
 
-    /// Handoffs have no names, so those to one agent are matched by their models, and the rest in order.
+    /// Handoffs have no names, so those to one agent are matched by their models, and the rest in
+    /// order.
     pub(super) fn handoffs(&mut self, old: &Subject, new: &Subject) {
         fn by_agent(subject: &Subject) -> BTreeMap<&str, Vec<(&Key, &Fact)>> {
             let mut handoffs: BTreeMap<_, Vec<_>> = BTreeMap::new();
-            for (key, fact) in subject.facts.iter().filter(|(key, _)| key.topic == Topic::Handoff) {
+            for (key, fact) in subject
+                .facts
+                .iter()
+                .filter(|(key, _)| key.topic == Topic::Handoff)
+            {
                 handoffs.entry(key.name()).or_default().push((key, fact));
             }
             handoffs
@@ -77,7 +105,9 @@ impl Comparison<'_> {
             let (mut unmatched, mut changed) = (before.cloned().unwrap_or_default(), Vec::new());
             for &(key, fact) in after.into_iter().flatten() {
                 let is_same = |old: &Fact| {
-                    models_in(Some(old)).zip(models_in(Some(fact))).is_some_and(|(a, b)| a.primary == b.primary)
+                    models_in(Some(old))
+                        .zip(models_in(Some(fact)))
+                        .is_some_and(|(a, b)| a.primary == b.primary)
                 };
                 match unmatched.iter().position(|(_, old)| is_same(old)) {
                     Some(index) => self.handoff(new, key, Some(unmatched.remove(index)), fact),
@@ -89,7 +119,12 @@ impl Comparison<'_> {
                 self.handoff(new, key, unmatched.next(), fact);
             }
             for (key, fact) in unmatched {
-                self.respelled(Pair { subject: new, key, old: Some(fact), new: None });
+                self.respelled(Pair {
+                    subject: new,
+                    key,
+                    old: Some(fact),
+                    new: None,
+                });
             }
         }
     }
@@ -98,7 +133,15 @@ impl Comparison<'_> {
         if old.is_some_and(|(old_key, old)| old_key == key && old.is_written_as(new)) {
             return;
         }
-        let (pair, known) = (Pair { subject, key, old: old.map(|(_, fact)| fact), new: Some(new) }, self.changes.len());
+        let (pair, known) = (
+            Pair {
+                subject,
+                key,
+                old: old.map(|(_, fact)| fact),
+                new: Some(new),
+            },
+            self.changes.len(),
+        );
         self.models(pair);
         if self.changes.len() == known {
             self.respelled(pair);
@@ -109,9 +152,16 @@ impl Comparison<'_> {
         let (effect, rule) = match (effort_in(pair.old), effort_in(pair.new)) {
             (floor, found) if floor == found => return,
             // Nobody knows what the client chose, so there is no floor to fall below.
-            (None, found) => (Effect::Neutral, found.is_some_and(Effort::is_low).then_some(Rule::ModelLowered)),
+            (None, found) => (
+                Effect::Neutral,
+                found
+                    .is_some_and(Effort::is_low)
+                    .then_some(Rule::ModelLowered),
+            ),
             (Some(floor), Some(found)) if found.meets(floor) => (Effect::Stronger, None),
-            (Some(floor), Some(found)) if !floor.meets(found) => (Effect::Unranked, Some(Rule::EffortDowngrade)),
+            (Some(floor), Some(found)) if !floor.meets(found) => {
+                (Effect::Unranked, Some(Rule::EffortDowngrade))
+            }
             (Some(_), _) => (Effect::Weaker, Some(Rule::EffortDowngrade)),
         };
         self.note_values(pair, effect).breaks(rule);
@@ -124,7 +174,10 @@ impl Comparison<'_> {
         if pair.new.is_none() && pair.subject.fallback_key(&model).is_some() {
             return;
         }
-        let pair = Pair { old: old.fallback_key(&model).and_then(|key| old.facts.get(key)), ..pair };
+        let pair = Pair {
+            old: old.fallback_key(&model).and_then(|key| old.facts.get(key)),
+            ..pair
+        };
         let effect = match (effort_in(pair.old), effort_in(pair.new)) {
             (floor, found) if floor == found => return,
             (_, None) => Effect::Neutral,
@@ -135,8 +188,14 @@ impl Comparison<'_> {
     }
 
     pub(super) fn table_effort(&mut self, old: &Subject, pair: Pair<'_>) {
-        let [before, after] = [old, pair.subject]
-            .map(|role| role.table_effort().map(|effort| Value::Effort(effort.value).at(Default::default())));
-        self.effort(Pair { old: before.as_ref(), new: after.as_ref(), ..pair });
+        let [before, after] = [old, pair.subject].map(|role| {
+            role.table_effort()
+                .map(|effort| Value::Effort(effort.value).at(Default::default()))
+        });
+        self.effort(Pair {
+            old: before.as_ref(),
+            new: after.as_ref(),
+            ..pair
+        });
     }
 }

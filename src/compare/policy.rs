@@ -10,7 +10,11 @@ use crate::text::{joined, word_for};
 use crate::trust::{Policy, PublicKey, UnknownAgents};
 
 fn weaker_if(is_weaker: bool) -> Effect {
-    if is_weaker { Effect::Weaker } else { Effect::Stronger }
+    if is_weaker {
+        Effect::Weaker
+    } else {
+        Effect::Stronger
+    }
 }
 
 impl Comparison<'_> {
@@ -35,9 +39,17 @@ impl Comparison<'_> {
             unknown_agents,
             lint,
         } = new;
-        for (key, before, after) in [("spec", &old.spec, spec), ("roster", &old.working_table, working_table)] {
+        for (key, before, after) in [
+            ("spec", &old.spec, spec),
+            ("roster", &old.working_table, working_table),
+        ] {
             if before != after {
-                self.policy_key(weaker_if(before.is_some()), key, before.clone(), after.clone());
+                self.policy_key(
+                    weaker_if(before.is_some()),
+                    key,
+                    before.clone(),
+                    after.clone(),
+                );
             }
         }
         if old.tables != *tables {
@@ -48,13 +60,38 @@ impl Comparison<'_> {
                 serde_json::to_string(tables).ok(),
             );
         }
-        let is_live_in =
-            |policy: &Policy, glob: &str| Globs::new(&policy.queues.live).is_ok_and(|live| live.may_overlap(glob));
-        self.globs(("queues", "live"), &old.queues.live, &queues.live, |_| Effect::Stronger, |_| Effect::Weaker);
+        let is_live_in = |policy: &Policy, glob: &str| {
+            Globs::new(&policy.queues.live).is_ok_and(|live| live.may_overlap(glob))
+        };
+        self.globs(
+            ("queues", "live"),
+            &old.queues.live,
+            &queues.live,
+            |_| Effect::Stronger,
+            |_| Effect::Weaker,
+        );
         let settles = |glob: &str| weaker_if(is_live_in(old, glob));
-        self.globs(("queues", "settled"), &old.queues.settled, &queues.settled, settles, |_| Effect::Weaker);
-        self.globs("inert", &old.inert, inert, |_| Effect::Weaker, |_| Effect::Stronger);
-        self.globs("ignore", &old.ignore, ignore, |_| Effect::Weaker, |_| Effect::Stronger);
+        self.globs(
+            ("queues", "settled"),
+            &old.queues.settled,
+            &queues.settled,
+            settles,
+            |_| Effect::Weaker,
+        );
+        self.globs(
+            "inert",
+            &old.inert,
+            inert,
+            |_| Effect::Weaker,
+            |_| Effect::Stronger,
+        );
+        self.globs(
+            "ignore",
+            &old.ignore,
+            ignore,
+            |_| Effect::Weaker,
+            |_| Effect::Stronger,
+        );
         for (key, before, after) in [
             ("definitions", &old.definitions, definitions),
             ("pin", &old.pin, pin),
@@ -71,22 +108,44 @@ impl Comparison<'_> {
                 Some(threshold.to_string()),
             );
         }
-        for ladder in ladders.iter().filter(|ladder| !old.ladders.contains(ladder)) {
+        for ladder in ladders
+            .iter()
+            .filter(|ladder| !old.ladders.contains(ladder))
+        {
             self.policy_key(Effect::Weaker, "ladders", None, Some(joined(ladder)));
         }
-        for ladder in old.ladders.iter().filter(|ladder| !ladders.contains(ladder)) {
+        for ladder in old
+            .ladders
+            .iter()
+            .filter(|ladder| !ladders.contains(ladder))
+        {
             // Where two ladders disagree the stricter wins, so dropping one of several can loosen.
             self.policy_key(
-                if ladders.is_empty() { Effect::Stronger } else { Effect::Unranked },
+                if ladders.is_empty() {
+                    Effect::Stronger
+                } else {
+                    Effect::Unranked
+                },
                 "ladders",
                 Some(joined(ladder)),
                 None,
             );
         }
-        for (&rule, ..) in paired(&old.rules, &new.rules).filter(|(_, before, after)| before != after) {
+        for (&rule, ..) in
+            paired(&old.rules, &new.rules).filter(|(_, before, after)| before != after)
+        {
             let (before, after) = (old.level_of(rule), new.level_of(rule));
-            let effect = if before == after { Effect::Neutral } else { weaker_if(after < before) };
-            self.policy_key(effect, ("rules", rule.id()), Some(word_for(before)), Some(word_for(after)));
+            let effect = if before == after {
+                Effect::Neutral
+            } else {
+                weaker_if(after < before)
+            };
+            self.policy_key(
+                effect,
+                ("rules", rule.id()),
+                Some(word_for(before)),
+                Some(word_for(after)),
+            );
         }
         if old.unknown_agents != *unknown_agents {
             self.policy_key(
@@ -97,19 +156,34 @@ impl Comparison<'_> {
             );
         }
         if old.lint != *lint {
-            self.policy_key(weaker_if(*lint < old.lint), "lint", old.lint.map(word_for), lint.map(word_for));
+            self.policy_key(
+                weaker_if(*lint < old.lint),
+                "lint",
+                old.lint.map(word_for),
+                lint.map(word_for),
+            );
         }
-        if self.changes.len() == known && serde_json::to_value(old).ok() != serde_json::to_value(new).ok() {
-            self.changes.push(Change::of_policy(What::PolicyRespelled, Effect::Neutral));
+        if self.changes.len() == known
+            && serde_json::to_value(old).ok() != serde_json::to_value(new).ok()
+        {
+            self.changes
+                .push(Change::of_policy(What::PolicyRespelled, Effect::Neutral));
         }
     }
 
     fn signers(&mut self, old: &Policy, new: &Policy) {
         for (name, before, after) in paired(&old.signers, &new.signers) {
-            let (before, after) = (before.map_or(&[][..], Vec::as_slice), after.map_or(&[][..], Vec::as_slice));
+            let (before, after) = (
+                before.map_or(&[][..], Vec::as_slice),
+                after.map_or(&[][..], Vec::as_slice),
+            );
             let only_in = |keys: &[PublicKey], others: &[PublicKey]| {
-                Some(joined(keys.iter().filter(|key| !others.contains(key)).map(|key| format!("key {}", key.id()))))
-                    .filter(|ids| !ids.is_empty())
+                Some(joined(
+                    keys.iter()
+                        .filter(|key| !others.contains(key))
+                        .map(|key| format!("key {}", key.id())),
+                ))
+                .filter(|ids| !ids.is_empty())
             };
             let (removed, added) = (only_in(before, after), only_in(after, before));
             let effect = match (&removed, &added) {
@@ -139,9 +213,21 @@ impl Comparison<'_> {
         }
     }
 
-    fn policy_key(&mut self, effect: Effect, key: impl Into<PolicyKey>, from: Option<String>, to: Option<String>) {
-        let what = What::Policy { key: key.into(), from, to };
-        self.changes.push_mut(Change::of_policy(what, effect)).breaks(Rule::PolicyUnsigned);
+    fn policy_key(
+        &mut self,
+        effect: Effect,
+        key: impl Into<PolicyKey>,
+        from: Option<String>,
+        to: Option<String>,
+    ) {
+        let what = What::Policy {
+            key: key.into(),
+            from,
+            to,
+        };
+        self.changes
+            .push_mut(Change::of_policy(what, effect))
+            .breaks(Rule::PolicyUnsigned);
     }
 }
 
@@ -153,6 +239,9 @@ impl From<&'static str> for PolicyKey {
 
 impl From<(&'static str, &str)> for PolicyKey {
     fn from((top, inner): (&'static str, &str)) -> Self {
-        Self { top, inner: Some(inner.to_owned()) }
+        Self {
+            top,
+            inner: Some(inner.to_owned()),
+        }
     }
 }

@@ -21,7 +21,10 @@ impl Comparison<'_> {
             Some(Value::Tools(tools)) => &**tools,
             _ => &unlimited,
         });
-        let synonyms = pair.subject.client.map_or(no_synonyms as _, |client| client.synonyms);
+        let synonyms = pair
+            .subject
+            .client
+            .map_or(no_synonyms as _, |client| client.synonyms);
         self.gained(pair, new.gains_over(old, synonyms));
         for loss in old.gains_over(new, synonyms) {
             self.note_fact(pair, What::Lost(loss), Effect::Stronger);
@@ -33,7 +36,9 @@ impl Comparison<'_> {
             Some(Value::Rules(rules)) => &rules[..],
             _ => &[],
         });
-        let Some(client) = pair.subject.client else { return self.opaque(pair) };
+        let Some(client) = pair.subject.client else {
+            return self.opaque(pair);
+        };
         let gains = gains_of_rules(new, old, client.default_actions, &mut self.tries);
         self.gained(pair, gains);
         if !gains_of_rules(old, new, client.default_actions, &mut self.spare_tries).is_empty() {
@@ -49,46 +54,72 @@ impl Comparison<'_> {
                 (Effect::Weaker, Rule::PrivilegeWidened)
             };
             let at = gain.at;
-            self.note_fact(pair, What::Gained(gain), effect).at(at).breaks(rule);
+            self.note_fact(pair, What::Gained(gain), effect)
+                .at(at)
+                .breaks(rule);
         }
     }
 
     pub(super) fn level(&mut self, pair: Pair<'_>) {
-        let Some(scale) = pair.scale() else { return self.opaque(pair) };
-        match scale.compare(pair.new.map(|fact| &fact.value), pair.old.map(|fact| &fact.value)) {
+        let Some(scale) = pair.scale() else {
+            return self.opaque(pair);
+        };
+        match scale.compare(
+            pair.new.map(|fact| &fact.value),
+            pair.old.map(|fact| &fact.value),
+        ) {
             Ordering::Equal => {}
             Ordering::Less => drop(self.note_values(pair, Effect::Stronger)),
-            Ordering::Greater => drop(self.note_values(pair, Effect::Weaker).breaks(Rule::PrivilegeWidened)),
+            Ordering::Greater => drop(
+                self.note_values(pair, Effect::Weaker)
+                    .breaks(Rule::PrivilegeWidened),
+            ),
         }
     }
 
     /// The hooks of one event, or the configurations of one server.
     pub(super) fn set(&mut self, pair: Pair<'_>) {
-        let only_loses = match (pair.old.map(|fact| &fact.value), pair.new.map(|fact| &fact.value)) {
+        let only_loses = match (
+            pair.old.map(|fact| &fact.value),
+            pair.new.map(|fact| &fact.value),
+        ) {
             (Some(Value::Set(old)), Some(Value::Set(new))) => new.is_subset(old),
             (_, new) => new.is_none(),
         };
         let can_block = pair.key.topic == Topic::Hook
-            && pair.subject.client.is_some_and(|client| client.blocking_events.contains(&pair.key.name()));
+            && pair
+                .subject
+                .client
+                .is_some_and(|client| client.blocking_events.contains(&pair.key.name()));
         if only_loses && !can_block {
             self.note_values(pair, Effect::Neutral);
         } else {
-            self.note_values(pair, Effect::Weaker).breaks(Rule::PrivilegeWidened);
+            self.note_values(pair, Effect::Weaker)
+                .breaks(Rule::PrivilegeWidened);
         }
     }
 
-    /// A new agent may have any model and any tools. It may not run programs, skip prompts, or have a
-    /// key that is not known to be harmless, without a signature.
+    /// A new agent may have any model and any tools. It may not run programs, skip prompts, or have
+    /// a key that is not known to be harmless, without a signature.
     pub(super) fn privileges_of_new(&mut self, agent: &Subject) {
         for (key, fact) in &agent.facts {
-            let pair = Pair { subject: agent, key, old: None, new: Some(fact) };
+            let pair = Pair {
+                subject: agent,
+                key,
+                old: None,
+                new: Some(fact),
+            };
             match (key.topic, &fact.value) {
-                (Topic::Level, value) if pair.scale().is_some_and(|scale| scale.is_bypass(value)) => {
+                (Topic::Level, value)
+                    if pair.scale().is_some_and(|scale| scale.is_bypass(value)) =>
+                {
                     self.note_fact(pair, What::Bypass(value.clone()), Effect::Weaker)
                         .at(fact.at)
                         .breaks(Rule::PrivilegeWidened);
                 }
-                (Topic::Level, Value::Digest(_)) if self.coverage > Coverage::One => self.opaque(pair),
+                (Topic::Level, Value::Digest(_)) if self.coverage > Coverage::One => {
+                    self.opaque(pair)
+                }
                 (Topic::Hook | Topic::Server, _) => self.set(pair),
                 (Topic::Opaque | Topic::Credential, _) => self.opaque(pair),
                 _ => {}

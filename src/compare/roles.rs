@@ -17,14 +17,18 @@ impl Comparison<'_> {
         path: &str,
         header: Spot,
     ) {
-        let old: BTreeMap<RoleId, &Subject> = old.into_iter().map(|role| (role.role(), role)).collect();
-        let new: BTreeMap<RoleId, &Subject> = new.into_iter().map(|role| (role.role(), role)).collect();
+        let old: BTreeMap<RoleId, &Subject> =
+            old.into_iter().map(|role| (role.role(), role)).collect();
+        let new: BTreeMap<RoleId, &Subject> =
+            new.into_iter().map(|role| (role.role(), role)).collect();
         for (_, before, after) in paired(&old, &new) {
             match (before.copied(), after.copied()) {
                 (Some(before), Some(after)) => self.subject(before, after),
                 (Some(gone), None) => {
-                    let change = self.note(gone, What::Removed(Box::new(gone.clone())), Effect::Weaker);
-                    (change.path, change.at, change.rule) = (path.to_owned(), header, Some(Rule::RoleMissing));
+                    let change =
+                        self.note(gone, What::Removed(Box::new(gone.clone())), Effect::Weaker);
+                    (change.path, change.at, change.rule) =
+                        (path.to_owned(), header, Some(Rule::RoleMissing));
                 }
                 (None, Some(role)) => {
                     self.note(role, What::Added(Box::new(role.clone())), Effect::Neutral)

@@ -17,65 +17,120 @@ impl<'a> Comparison<'a> {
 
     pub fn of_rosters(old: &'a Roster, new: &Roster) -> Self {
         if old.coverage < new.coverage {
-            let narrowed =
-                Roster { coverage: old.coverage, subjects: old.coverage.narrow(new.subjects.clone()), ..new.clone() };
+            let narrowed = Roster {
+                coverage: old.coverage,
+                subjects: old.coverage.narrow(new.subjects.clone()),
+                ..new.clone()
+            };
             return Self::of_upgrade(old, &narrowed, new);
         }
         let mut comparison = Self::under(old);
-        let table = new.policy.table_of_floors().or(old.policy.table_of_floors()).unwrap_or(POLICY_PATH);
-        comparison.roles(old.subjects.of_kind(Kind::Role), new.subjects.of_kind(Kind::Role), table, Spot::START);
+        let table = new
+            .policy
+            .table_of_floors()
+            .or(old.policy.table_of_floors())
+            .unwrap_or(POLICY_PATH);
+        comparison.roles(
+            old.subjects.of_kind(Kind::Role),
+            new.subjects.of_kind(Kind::Role),
+            table,
+            Spot::START,
+        );
         if let Some(path) = &new.policy.working_table {
-            let in_working_table = |change: &&mut Change| change.key == Some(Key::of(Topic::TableEffort));
-            comparison.changes.iter_mut().filter(in_working_table).for_each(|change| change.path.clone_from(path));
+            let in_working_table =
+                |change: &&mut Change| change.key == Some(Key::of(Topic::TableEffort));
+            comparison
+                .changes
+                .iter_mut()
+                .filter(in_working_table)
+                .for_each(|change| change.path.clone_from(path));
         }
         comparison.files(&old.subjects, &new.subjects);
         comparison.policy(&old.policy, &new.policy);
         comparison.code(&old.subjects, &new.subjects);
         let adopted = new.legacy_packets.difference(&old.legacy_packets).count();
         if adopted > 0 {
-            comparison.changes.push(Change::of_policy(What::LegacyPacketsAdded(adopted), Effect::Weaker));
+            comparison.changes.push(Change::of_policy(
+                What::LegacyPacketsAdded(adopted),
+                Effect::Weaker,
+            ));
         }
         let dropped = old.legacy_packets.difference(&new.legacy_packets).count();
         if dropped > 0 {
-            comparison.changes.push(Change::of_policy(What::LegacyPacketsRemoved(dropped), Effect::Stronger));
+            comparison.changes.push(Change::of_policy(
+                What::LegacyPacketsRemoved(dropped),
+                Effect::Stronger,
+            ));
         }
         if new.coverage < old.coverage {
-            comparison
-                .changes
-                .push(Change::of_policy(What::Coverage { from: old.coverage, to: new.coverage }, Effect::Weaker));
+            comparison.changes.push(Change::of_policy(
+                What::Coverage {
+                    from: old.coverage,
+                    to: new.coverage,
+                },
+                Effect::Weaker,
+            ));
         }
         comparison
     }
 
-    /// `narrowed` says what `new` does, at the coverage of `old`. The rest of `new` is listed as newly covered.
+    /// `narrowed` says what `new` does, at the coverage of `old`. The rest of `new` is listed as
+    /// newly covered.
     pub fn of_upgrade(old: &'a Roster, narrowed: &Roster, new: &Roster) -> Self {
         fn place(subject: &Subject) -> (Kind, Option<&str>, &str, &str) {
-            (subject.kind, subject.client.map(|client| client.id), &subject.path, &subject.name)
+            (
+                subject.kind,
+                subject.client.map(|client| client.id),
+                &subject.path,
+                &subject.name,
+            )
         }
         let mut comparison = Self::of_rosters(old, narrowed);
-        comparison
-            .changes
-            .push(Change::of_policy(What::Coverage { from: old.coverage, to: new.coverage }, Effect::Stronger));
+        comparison.changes.push(Change::of_policy(
+            What::Coverage {
+                from: old.coverage,
+                to: new.coverage,
+            },
+            Effect::Stronger,
+        ));
         let known: HashSet<_> = narrowed.subjects.all.iter().map(place).collect();
         for subject in &new.subjects.all {
-            if let Some(digest) =
-                subject.content().filter(|_| subject.kind == Kind::Unreadable && !known.contains(&place(subject)))
+            if let Some(digest) = subject
+                .content()
+                .filter(|_| subject.kind == Kind::Unreadable && !known.contains(&place(subject)))
             {
-                let what = What::Unreadable { flaw: new.subjects.flaws.get(&subject.path).cloned(), digest };
-                comparison.note(subject, what, Effect::Weaker).breaks(Rule::DefinitionUnreadable);
+                let what = What::Unreadable {
+                    flaw: new.subjects.flaws.get(&subject.path).cloned(),
+                    digest,
+                };
+                comparison
+                    .note(subject, what, Effect::Weaker)
+                    .breaks(Rule::DefinitionUnreadable);
                 continue;
             }
             let mut covered = subject.clone();
             if known.contains(&place(subject)) {
-                covered.facts.retain(|key, _| !old.coverage.holds(subject.kind, key));
+                covered
+                    .facts
+                    .retain(|key, _| !old.coverage.holds(subject.kind, key));
             }
             if !covered.facts.is_empty() {
                 comparison.note(subject, What::Covered(Box::new(covered)), Effect::Neutral);
             }
         }
         // A page among agents, or a link to another project's files, is no subject any more.
-        let paths: HashSet<&str> = new.subjects.all.iter().map(|subject| subject.path.as_str()).collect();
-        for gone in narrowed.subjects.all.iter().filter(|subject| !paths.contains(subject.path.as_str())) {
+        let paths: HashSet<&str> = new
+            .subjects
+            .all
+            .iter()
+            .map(|subject| subject.path.as_str())
+            .collect();
+        for gone in narrowed
+            .subjects
+            .all
+            .iter()
+            .filter(|subject| !paths.contains(subject.path.as_str()))
+        {
             comparison.note(gone, What::Uncovered, Effect::Neutral);
         }
         comparison
@@ -83,9 +138,14 @@ impl<'a> Comparison<'a> {
 
     /// All that a first roster holds. It weakens nothing.
     pub fn of_first(roster: &Roster) -> Vec<Change> {
-        let mut changes =
-            Comparison::of_rosters(&Roster::blank(roster.policy.clone(), roster.coverage), roster).finish();
-        changes.iter_mut().for_each(|change| change.effect = Effect::Neutral);
+        let mut changes = Comparison::of_rosters(
+            &Roster::blank(roster.policy.clone(), roster.coverage),
+            roster,
+        )
+        .finish();
+        changes
+            .iter_mut()
+            .for_each(|change| change.effect = Effect::Neutral);
         changes
     }
 }

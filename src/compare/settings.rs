@@ -28,11 +28,20 @@ impl Comparison<'_> {
         let is_ranked = old.is_some() && matches!(new.value, Value::Model(_) | Value::Effort(_));
         let effort = |fact: &Fact| Effort::named(fact.word()?);
         if let Some((old, new)) = old.and_then(effort).zip(effort(new)) {
-            let effect = if new.meets(&old) { Effect::Stronger } else { Effect::Weaker };
-            return (effect, (!is_ranked || effect == Effect::Weaker).then_some(Rule::OverrideUnsigned));
+            let effect = if new.meets(&old) {
+                Effect::Stronger
+            } else {
+                Effect::Weaker
+            };
+            return (
+                effect,
+                (!is_ranked || effect == Effect::Weaker).then_some(Rule::OverrideUnsigned),
+            );
         }
         let verdict = self.verdict(key, old, new);
-        let had_a_model = old.and_then(|old| old.word()).is_some_and(|word| Model::new(word).is_recognised());
+        let had_a_model = old
+            .and_then(|old| old.word())
+            .is_some_and(|word| Model::new(word).is_recognised());
         match effect_of(verdict) {
             effect if is_ranked && had_a_model && verdict.passes() => (effect, verdict.rule()),
             Effect::Neutral => (Effect::Unranked, Some(Rule::OverrideUnsigned)),
@@ -49,11 +58,17 @@ impl Comparison<'_> {
             (Effect::Unranked, Some(Rule::OverrideUnsigned))
         } else if names_a_model {
             let was_lowering = effect_of(self.verdict(key, None, old)) == Effect::Weaker;
-            (Effect::Neutral, (!was_lowering).then_some(Rule::ModelLowered))
+            (
+                Effect::Neutral,
+                (!was_lowering).then_some(Rule::ModelLowered),
+            )
         } else if self.coverage == Coverage::One {
             (Effect::Neutral, None)
         } else if let Some(effort) = effort {
-            (Effect::Neutral, (!effort.is_low()).then_some(Rule::ModelLowered))
+            (
+                Effect::Neutral,
+                (!effort.is_low()).then_some(Rule::ModelLowered),
+            )
         } else {
             // It may have been a restriction.
             (Effect::Unranked, Some(Rule::OverrideUnsigned))
@@ -62,7 +77,9 @@ impl Comparison<'_> {
 
     /// Ranks a value against the old one, or else against the model that the key itself names.
     fn verdict(&self, key: &Key, old: Option<&Fact>, new: &Fact) -> Verdict {
-        let Some(found) = new.word() else { return Verdict::Unranked };
+        let Some(found) = new.word() else {
+            return Verdict::Unranked;
+        };
         let floor = match old.map(|old| &old.value) {
             Some(Value::Model(models)) => (**models).clone(),
             Some(old) => match old.word() {
@@ -72,7 +89,11 @@ impl Comparison<'_> {
             None => {
                 let last = key.path.last().map_or("", String::as_str);
                 let mut names = [last].into_iter().chain(last.split('_'));
-                Models::named(names.find(|name| Model::new(name).is_recognised()).unwrap_or_default())
+                Models::named(
+                    names
+                        .find(|name| Model::new(name).is_recognised())
+                        .unwrap_or_default(),
+                )
             }
         };
         floor.judge(&Model::new(found), self.ladders)
@@ -80,7 +101,11 @@ impl Comparison<'_> {
 
     /// A plugin, agentguard's own hook, or a setting that can keep hooks from running.
     pub(super) fn switch(&mut self, pair: Pair<'_>) {
-        if pair.old.zip(pair.new).is_some_and(|(old, new)| means_the_same(old, new)) {
+        if pair
+            .old
+            .zip(pair.new)
+            .is_some_and(|(old, new)| means_the_same(old, new))
+        {
             return;
         }
         let is_on = pair.new.is_some_and(|new| new.word() != Some("false"));

@@ -19,8 +19,15 @@ const STORED: [&str; 2] = [
 
 fn pointers(json: &Json, path: String, all: &mut Vec<String>) {
     let children: Vec<(String, &Json)> = match json {
-        Json::Array(items) => items.iter().enumerate().map(|(index, item)| (index.to_string(), item)).collect(),
-        Json::Object(entries) => entries.iter().map(|(key, value)| (key.replace('/', "~1"), value)).collect(),
+        Json::Array(items) => items
+            .iter()
+            .enumerate()
+            .map(|(index, item)| (index.to_string(), item))
+            .collect(),
+        Json::Object(entries) => entries
+            .iter()
+            .map(|(key, value)| (key.replace('/', "~1"), value))
+            .collect(),
         _ => Vec::new(),
     };
     for (name, child) in children {
@@ -47,7 +54,9 @@ fn apply(roster: &mut Json, place: prop::sample::Index, edit: Edit) {
     let old = roster.pointer(path).cloned().unwrap();
     let (parent, name) = path.rsplit_once('/').unwrap();
     let new = match edit {
-        Edit::Shout => old.as_str().map_or(old.clone(), |text| json!(text.to_uppercase())),
+        Edit::Shout => old
+            .as_str()
+            .map_or(old.clone(), |text| json!(text.to_uppercase())),
         Edit::Write(word) => json!(word),
         Edit::Copy(other) => roster.pointer(other.get::<String>(&all)).cloned().unwrap(),
         Edit::Remove | Edit::Repeat => {
@@ -64,8 +73,20 @@ fn apply(roster: &mut Json, place: prop::sample::Index, edit: Edit) {
 }
 
 fn edits() -> impl Strategy<Value = Vec<(prop::sample::Index, Edit)>> {
-    let words =
-        vec!["haiku", "claude-opus-4-7", "Opus 4.7", "inherit", "", "low", "max", "allow", "*", "Task", "true", "x"];
+    let words = vec![
+        "haiku",
+        "claude-opus-4-7",
+        "Opus 4.7",
+        "inherit",
+        "",
+        "low",
+        "max",
+        "allow",
+        "*",
+        "Task",
+        "true",
+        "x",
+    ];
     let edit = prop_oneof![
         Just(Edit::Remove),
         Just(Edit::Repeat),
@@ -79,11 +100,17 @@ fn edits() -> impl Strategy<Value = Vec<(prop::sample::Index, Edit)>> {
 fn rules() -> impl Strategy<Value = Vec<Located<Permission>>> {
     let rule = (
         select(vec!["*", "bash", "b*", "edit"]),
-        select(vec!["*", "a", "a *", "a*", "*b", "a*b", "a b", "* b", "b", "a?", "*a*"]),
+        select(vec![
+            "*", "a", "a *", "a*", "*b", "a*b", "a b", "* b", "b", "a?", "*a*",
+        ]),
         select(vec![Action::Deny, Action::Ask, Action::Allow]),
     );
     let rule = rule.prop_map(|(tool, pattern, action)| {
-        Located::nowhere(Permission { tool: tool.into(), pattern: pattern.into(), action })
+        Located::nowhere(Permission {
+            tool: tool.into(),
+            pattern: pattern.into(),
+            action,
+        })
     });
     prop::collection::vec(rule, 0..5)
 }
@@ -93,7 +120,9 @@ fn matches(pattern: &[u8], text: &[u8]) -> bool {
     match (pattern, text) {
         (b"" | b" *", b"") => true,
         ([b'*', rest @ ..], _) => (0..=text.len()).any(|skipped| matches(rest, &text[skipped..])),
-        ([wanted, rest @ ..], [found, more @ ..]) => (wanted == found || *wanted == b'?') && matches(rest, more),
+        ([wanted, rest @ ..], [found, more @ ..]) => {
+            (wanted == found || *wanted == b'?') && matches(rest, more)
+        }
         _ => false,
     }
 }
@@ -131,7 +160,11 @@ proptest! {
 #[test]
 fn each_stored_roster_is_written_back_as_it_was_read() {
     for stored in STORED {
-        let written = Roster::read(stored.as_bytes(), READERS).ok().unwrap().to_bytes().unwrap();
+        let written = Roster::read(stored.as_bytes(), READERS)
+            .ok()
+            .unwrap()
+            .to_bytes()
+            .unwrap();
         let [mut read, mut written]: [Json; 2] =
             [stored.as_bytes(), &written].map(|bytes| serde_json::from_slice(bytes).unwrap());
         // Format 1 gives no meaning to the order of settings.

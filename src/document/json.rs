@@ -38,31 +38,49 @@ pub(crate) fn parse<'a>(text: &'a Text<'_>, dialect: Dialect) -> Result<Node<'a>
     if memchr::memchr_iter(b',', source.as_bytes()).count() > MAX_NODES {
         return Err(too_many_nodes(Spot::START));
     }
-    let parsed =
-        jsonc_parser::parse_to_ast(source, &CollectOptions::default(), &dialect.options()).map_err(|error| {
+    let parsed = jsonc_parser::parse_to_ast(source, &CollectOptions::default(), &dialect.options())
+        .map_err(|error| {
             let at = text.spot(error.range().start..error.range().end);
             match error.kind() {
                 jsonc_parser::errors::ParseErrorKind::NestingDepthExceeded => too_deep(at),
-                kind => Flaw::new(at, format!("invalid JSON: {kind}"), "correct the JSON at that place"),
+                kind => Flaw::new(
+                    at,
+                    format!("invalid JSON: {kind}"),
+                    "correct the JSON at that place",
+                ),
             }
         })?;
-    parsed.value.map_or(Ok(Node::new(Value::Null, 0..0)), |root| convert(text, root, 0))
+    parsed
+        .value
+        .map_or(Ok(Node::new(Value::Null, 0..0)), |root| {
+            convert(text, root, 0)
+        })
 }
 
 fn convert<'a>(text: &Text<'_>, value: ast::Value<'a>, depth: usize) -> Result<Node<'a>, Flaw> {
     let range = value.start()..value.end();
     let value = match value {
-        ast::Value::Array(_) | ast::Value::Object(_) if depth == MAX_DEPTH => return Err(too_deep(text.spot(range))),
+        ast::Value::Array(_) | ast::Value::Object(_) if depth == MAX_DEPTH => {
+            return Err(too_deep(text.spot(range)));
+        }
         ast::Value::NullKeyword(_) => Value::Null,
         ast::Value::StringLit(string) => Value::Quoted(string.value),
         ast::Value::NumberLit(number) => Value::Bare(number.value.into()),
-        ast::Value::BooleanLit(flag) => Value::Bare(if flag.value { "true" } else { "false" }.into()),
+        ast::Value::BooleanLit(flag) => {
+            Value::Bare(if flag.value { "true" } else { "false" }.into())
+        }
         ast::Value::Array(array) => Value::List(
-            array.elements.into_iter().map(|item| convert(text, item, depth + 1)).collect::<Result<_, _>>()?,
+            array
+                .elements
+                .into_iter()
+                .map(|item| convert(text, item, depth + 1))
+                .collect::<Result<_, _>>()?,
         ),
         ast::Value::Object(object) => {
-            let pairs =
-                object.properties.into_iter().map(|pair| Ok((key(pair.name), convert(text, pair.value, depth + 1)?)));
+            let pairs = object
+                .properties
+                .into_iter()
+                .map(|pair| Ok((key(pair.name), convert(text, pair.value, depth + 1)?)));
             Value::Map(pairs.collect::<Result<_, Flaw>>()?)
         }
     };

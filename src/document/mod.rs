@@ -36,7 +36,11 @@ pub(crate) enum Value<'a> {
 
 impl<'a> Node<'a> {
     pub fn new(value: Value<'a>, range: Range<usize>) -> Self {
-        Self { value, range, decorated: false }
+        Self {
+            value,
+            range,
+            decorated: false,
+        }
     }
 
     pub fn text(&self) -> Option<&str> {
@@ -74,13 +78,21 @@ impl<'a> Node<'a> {
 
     /// The last value of a key, as most readers take it.
     pub fn get(&self, name: &str) -> Option<&Node<'a>> {
-        self.pairs().iter().rev().find(|(key, _)| key.text() == Some(name)).map(|(_, value)| value)
+        self.pairs()
+            .iter()
+            .rev()
+            .find(|(key, _)| key.text() == Some(name))
+            .map(|(_, value)| value)
     }
 
     /// Each key once, in file order, with its last value.
     pub fn entries(&self) -> Vec<(&str, &Node<'a>, &Node<'a>)> {
         let mut seen = std::collections::HashSet::new();
-        let last_first = self.pairs().iter().rev().filter_map(|(key, value)| Some((key.text()?, key, value)));
+        let last_first = self
+            .pairs()
+            .iter()
+            .rev()
+            .filter_map(|(key, value)| Some((key.text()?, key, value)));
         let mut entries: Vec<_> = last_first.filter(|(name, ..)| seen.insert(*name)).collect();
         entries.reverse();
         entries
@@ -107,7 +119,10 @@ impl<'a> Node<'a> {
             Value::Map(_) => {
                 let mut entries = self.entries();
                 entries.sort_by_key(|(name, ..)| *name);
-                entries.into_iter().map(|(name, _, value)| (name, value.to_json())).collect()
+                entries
+                    .into_iter()
+                    .map(|(name, _, value)| (name, value.to_json()))
+                    .collect()
             }
         }
     }
@@ -119,22 +134,38 @@ impl<'a> Node<'a> {
             Value::Bare(text) => Value::Bare(text.into_owned().into()),
             Value::Quoted(text) => Value::Quoted(text.into_owned().into()),
             Value::List(items) => Value::List(items.into_iter().map(Self::into_owned).collect()),
-            Value::Map(pairs) => {
-                Value::Map(pairs.into_iter().map(|(key, value)| (key.into_owned(), value.into_owned())).collect())
-            }
+            Value::Map(pairs) => Value::Map(
+                pairs
+                    .into_iter()
+                    .map(|(key, value)| (key.into_owned(), value.into_owned()))
+                    .collect(),
+            ),
         };
-        Node { value, range: self.range, decorated: self.decorated }
+        Node {
+            value,
+            range: self.range,
+            decorated: self.decorated,
+        }
     }
 
     /// The first node, here or below, at which an anchor, alias, tag or merge key stands.
     pub fn find_indirect(&self) -> Option<&Self> {
-        let mut children = self.items().iter().chain(self.pairs().iter().flat_map(|(key, value)| [key, value]));
-        if self.is_indirect() { Some(self) } else { children.find_map(Self::find_indirect) }
+        let mut children = self
+            .items()
+            .iter()
+            .chain(self.pairs().iter().flat_map(|(key, value)| [key, value]));
+        if self.is_indirect() {
+            Some(self)
+        } else {
+            children.find_map(Self::find_indirect)
+        }
     }
 
     /// Whether an anchor, alias, tag or merge key stands at this node itself.
     pub fn is_indirect(&self) -> bool {
-        self.decorated || matches!(&self.value, Value::Alias) || matches!(&self.value, Value::Bare(key) if key == "<<")
+        self.decorated
+            || matches!(&self.value, Value::Alias)
+            || matches!(&self.value, Value::Bare(key) if key == "<<")
     }
 }
 
@@ -147,5 +178,9 @@ pub(crate) fn too_many_nodes(at: Spot) -> Flaw {
 }
 
 fn over_limit(at: Spot, message: String) -> Flaw {
-    Flaw::limit(at.unquoted(), message, "move that data into a file of its own")
+    Flaw::limit(
+        at.unquoted(),
+        message,
+        "move that data into a file of its own",
+    )
 }

@@ -11,12 +11,22 @@ use crate::text::{Flaw, Spot, Text};
 const MAX_SEPARATORS: usize = 100_000;
 
 pub(crate) fn parse(text: &Text<'_>) -> Result<Node<'static>, Flaw> {
-    if text.as_str().bytes().filter(|byte| b"=,.[".contains(byte)).count() > MAX_SEPARATORS {
+    if text
+        .as_str()
+        .bytes()
+        .filter(|byte| b"=,.[".contains(byte))
+        .count()
+        > MAX_SEPARATORS
+    {
         return Err(too_many_nodes(Spot::START));
     }
     let document = Document::parse(text.as_str()).map_err(|error| {
         let at = text.spot(error.span().unwrap_or_default());
-        Flaw::new(at, format!("invalid TOML: {}", error.message()), "correct the TOML at that place")
+        Flaw::new(
+            at,
+            format!("invalid TOML: {}", error.message()),
+            "correct the TOML at that place",
+        )
     })?;
     table(document.as_table(), 0..0, 0).map_err(|range| too_deep(text.spot(range)))
 }
@@ -26,10 +36,19 @@ type Converted = Result<Node<'static>, Range<usize>>;
 
 fn table(table: &dyn TableLike, range: Range<usize>, depth: usize) -> Converted {
     let pairs = table.iter().map(|(name, entry)| {
-        let at = table.key(name).and_then(toml_edit::Key::span).unwrap_or_else(|| range.clone());
-        Ok((Node::new(Value::Quoted(name.to_owned().into()), at.clone()), item(entry, at, depth + 1)?))
+        let at = table
+            .key(name)
+            .and_then(toml_edit::Key::span)
+            .unwrap_or_else(|| range.clone());
+        Ok((
+            Node::new(Value::Quoted(name.to_owned().into()), at.clone()),
+            item(entry, at, depth + 1)?,
+        ))
     });
-    Ok(Node::new(Value::Map(pairs.collect::<Result<_, Range<usize>>>()?), range))
+    Ok(Node::new(
+        Value::Map(pairs.collect::<Result<_, Range<usize>>>()?),
+        range,
+    ))
 }
 
 fn item(item: &Item, key: Range<usize>, depth: usize) -> Converted {
@@ -40,8 +59,13 @@ fn item(item: &Item, key: Range<usize>, depth: usize) -> Converted {
         Item::Value(inner) => value(inner, range, depth),
         Item::Table(inner) => table(inner, range, depth),
         Item::ArrayOfTables(tables) => {
-            let items = tables.iter().map(|inner| table(inner, range.clone(), depth + 1));
-            Ok(Node::new(Value::List(items.collect::<Result<_, _>>()?), range))
+            let items = tables
+                .iter()
+                .map(|inner| table(inner, range.clone(), depth + 1));
+            Ok(Node::new(
+                Value::List(items.collect::<Result<_, _>>()?),
+                range,
+            ))
         }
     }
 }
@@ -52,9 +76,12 @@ fn value(inner: &toml_edit::Value, outer: Range<usize>, depth: usize) -> Convert
     let converted = match inner {
         _ if depth > MAX_DEPTH => return Err(range),
         Toml::InlineTable(inner) => return table(inner, range, depth),
-        Toml::Array(items) => {
-            Value::List(items.iter().map(|item| value(item, range.clone(), depth + 1)).collect::<Result<_, _>>()?)
-        }
+        Toml::Array(items) => Value::List(
+            items
+                .iter()
+                .map(|item| value(item, range.clone(), depth + 1))
+                .collect::<Result<_, _>>()?,
+        ),
         Toml::String(text) => Value::Quoted(text.value().clone().into()),
         Toml::Integer(number) => Value::Bare(number.value().to_string().into()),
         Toml::Float(number) => Value::Bare(number.value().to_string().into()),

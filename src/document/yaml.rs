@@ -19,7 +19,9 @@ pub(crate) fn parse<'a>(text: &'a Text<'_>, range: Range<usize>) -> Result<Vec<N
     let mut open: Vec<Collection<'a>> = Vec::new();
     let mut parser = Parser::new_from_str(source);
     for count in 0.. {
-        let Some(step) = parser.next_event() else { break };
+        let Some(step) = parser.next_event() else {
+            break;
+        };
         let (event, span) = step.map_err(|error| {
             let at = offset + error.marker().byte_offset().unwrap_or(0).min(source.len());
             match error.kind() {
@@ -34,16 +36,30 @@ pub(crate) fn parse<'a>(text: &'a Text<'_>, range: Range<usize>) -> Result<Vec<N
         }
         let is_map = matches!(event, Event::MappingStart { .. });
         let node = match event {
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
-                Node { value: scalar(value, style), range, decorated: anchor_id != 0 || tag.is_some() }
-            }
+            Event::Scalar {
+                value,
+                style,
+                anchor_id,
+                tag,
+                ..
+            } => Node {
+                value: scalar(value, style),
+                range,
+                decorated: anchor_id != 0 || tag.is_some(),
+            },
             Event::Alias { .. } => Node::new(Value::Alias, range),
-            Event::SequenceStart { anchor_id, tag, .. } | Event::MappingStart { anchor_id, tag, .. } => {
+            Event::SequenceStart { anchor_id, tag, .. }
+            | Event::MappingStart { anchor_id, tag, .. } => {
                 if open.len() == MAX_DEPTH {
                     return Err(too_deep(text.spot(range)));
                 }
                 let decorated = anchor_id != 0 || tag.is_some();
-                open.push(Collection { is_map, decorated, start: range.start, children: Vec::new() });
+                open.push(Collection {
+                    is_map,
+                    decorated,
+                    start: range.start,
+                    children: Vec::new(),
+                });
                 continue;
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => match open.pop() {
@@ -52,7 +68,9 @@ pub(crate) fn parse<'a>(text: &'a Text<'_>, range: Range<usize>) -> Result<Vec<N
             },
             _ => continue,
         };
-        open.last_mut().map_or(&mut documents, |parent| &mut parent.children).push(node);
+        open.last_mut()
+            .map_or(&mut documents, |parent| &mut parent.children)
+            .push(node);
     }
     Ok(documents)
 }
@@ -68,9 +86,21 @@ pub(crate) fn deserialize<T: DeserializeOwned>(text: &Text<'_>) -> Result<T, Fla
             width: 1,
         });
         let message = error.without_snippet().to_string();
-        let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(reason, _)| reason);
-        let is_number = ["u32", "u64", "usize"].iter().any(|kind| message.strip_prefix("invalid ") == Some(kind));
-        Flaw::new(at, if is_number { "expected a whole number, with no quotes" } else { message }, HELP)
+        let message = message
+            .rsplit_once(" at line ")
+            .map_or(message.as_str(), |(reason, _)| reason);
+        let is_number = ["u32", "u64", "usize"]
+            .iter()
+            .any(|kind| message.strip_prefix("invalid ") == Some(kind));
+        Flaw::new(
+            at,
+            if is_number {
+                "expected a whole number, with no quotes"
+            } else {
+                message
+            },
+            HELP,
+        )
     })
 }
 
@@ -104,6 +134,10 @@ impl<'a> Collection<'a> {
         } else {
             Value::List(self.children)
         };
-        Node { value, range: self.start..end.max(self.start), decorated: self.decorated }
+        Node {
+            value,
+            range: self.start..end.max(self.start),
+            decorated: self.decorated,
+        }
     }
 }

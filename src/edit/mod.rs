@@ -24,14 +24,19 @@ impl Repo {
 
     /// The working tree as `plan` would leave it.
     fn working_tree_after(&self, plan: &Plan) -> Result<Source<'_>> {
-        let changes = plan.outcomes().map(|(path, bytes)| (self.display_path(path), bytes));
-        let is_inside = |path: &str| !std::path::Path::new(path).is_absolute() && !path.starts_with(".git/");
+        let changes = plan
+            .outcomes()
+            .map(|(path, bytes)| (self.display_path(path), bytes));
+        let is_inside =
+            |path: &str| !std::path::Path::new(path).is_absolute() && !path.starts_with(".git/");
         Ok(Source::working_tree(self)?.after(changes.filter(|(path, _)| is_inside(path))))
     }
 }
 
 fn chain_status(repo: &Repo, source: &Source<'_>, baseline: &Baseline) -> Result<ChainStatus> {
-    Check::new(repo, source, baseline, &repo.next_parents()?).chain_status()?.ok_or_else(not_guarded)
+    Check::new(repo, source, baseline, &repo.next_parents()?)
+        .chain_status()?
+        .ok_or_else(not_guarded)
 }
 
 fn refusal(source: &Source<'_>, findings: Vec<Finding>) -> Report {

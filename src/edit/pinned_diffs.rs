@@ -22,16 +22,28 @@ pub(crate) struct PinnedDiff {
     pub lines: Vec<String>,
 }
 
-/// For each file that `before` pinned, or would have pinned, and that has other content in `source`.
-pub(super) fn of(repo: &Repo, source: &Source<'_>, before: &Roster, changes: &[Change]) -> Result<Vec<PinnedDiff>> {
+/// For each file that `before` pinned, or would have pinned, and that has other content in
+/// `source`.
+pub(super) fn of(
+    repo: &Repo,
+    source: &Source<'_>,
+    before: &Roster,
+    changes: &[Change],
+) -> Result<Vec<PinnedDiff>> {
     let pinned = Globs::new(&before.policy.pin)?;
     let mut signed: BTreeMap<&str, Option<Digest>> = BTreeMap::new();
-    for change in changes.iter().filter(|change| change.kind == Some(Kind::Code)) {
+    for change in changes
+        .iter()
+        .filter(|change| change.kind == Some(Kind::Code))
+    {
         match &change.what {
-            What::Value { from: Some(Value::Digest(digest)), to: Some(_) } => {
-                signed.insert(&change.path, Some(*digest))
+            What::Value {
+                from: Some(Value::Digest(digest)),
+                to: Some(_),
+            } => signed.insert(&change.path, Some(*digest)),
+            What::Value { from: None, .. } if pinned.matches(&change.path) => {
+                signed.insert(&change.path, None)
             }
-            What::Value { from: None, .. } if pinned.matches(&change.path) => signed.insert(&change.path, None),
             _ => None,
         };
     }
@@ -40,9 +52,14 @@ pub(super) fn of(repo: &Repo, source: &Source<'_>, before: &Roster, changes: &[C
     let diff = |(path, digest): (&&str, &Option<Digest>)| {
         let mut lines = Vec::new();
         if digest.is_some() && !old.contains_key(*path) {
-            lines.push("the signed content is not in this history, so here is all of the new:".to_owned());
+            lines.push(
+                "the signed content is not in this history, so here is all of the new:".to_owned(),
+            );
         }
-        let texts = [old.get(*path).map_or(Some(&[][..]), |old| Some(old)), now.get(*path).map(Vec::as_slice)];
+        let texts = [
+            old.get(*path).map_or(Some(&[][..]), |old| Some(old)),
+            now.get(*path).map(Vec::as_slice),
+        ];
         match texts.map(|bytes| std::str::from_utf8(bytes?).ok()) {
             [Some(old), Some(new)] => lines.extend(unified(old, new)),
             _ => {
@@ -52,7 +69,10 @@ pub(super) fn of(repo: &Repo, source: &Source<'_>, before: &Roster, changes: &[C
                 ]
             }
         }
-        PinnedDiff { path: (*path).to_owned(), lines }
+        PinnedDiff {
+            path: (*path).to_owned(),
+            lines,
+        }
     };
     Ok(signed.iter().map(diff).collect())
 }
@@ -61,13 +81,19 @@ pub(super) fn of(repo: &Repo, source: &Source<'_>, before: &Roster, changes: &[C
 fn unified(old: &str, new: &str) -> Vec<String> {
     let [old, new] = [old, new].map(|text| text.replace("\r\n", "\n"));
     let [old, new] = [&old, &new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    let diff = similar::TextDiff::configure().timeout(Duration::from_secs(2)).diff_slices(&old, &new);
+    let diff = similar::TextDiff::configure()
+        .timeout(Duration::from_secs(2))
+        .diff_slices(&old, &new);
     let mut lines = Vec::new();
     for hunk in diff.unified_diff().iter_hunks() {
         lines.push(hunk.header().to_string());
         for line in hunk.iter_changes() {
             let text = line.value();
-            lines.push(format!("{}{}", line.tag(), text.strip_suffix('\n').unwrap_or(text)));
+            lines.push(format!(
+                "{}{}",
+                line.tag(),
+                text.strip_suffix('\n').unwrap_or(text)
+            ));
         }
     }
     lines
@@ -78,17 +104,24 @@ fn signed_contents(
     before: &Roster,
     signed: &BTreeMap<&str, Option<Digest>>,
 ) -> Result<BTreeMap<String, Vec<u8>>> {
-    let mut wanted: BTreeMap<&str, Digest> =
-        signed.iter().filter_map(|(path, digest)| Some((*path, (*digest)?))).collect();
+    let mut wanted: BTreeMap<&str, Digest> = signed
+        .iter()
+        .filter_map(|(path, digest)| Some((*path, (*digest)?)))
+        .collect();
     let mut found = BTreeMap::new();
     let mut queue = VecDeque::from(repo.next_parents()?);
     let mut seen = HashSet::new();
-    while let Some(commit) = queue.pop_front().filter(|_| !wanted.is_empty() && seen.len() < MAX_COMMITS) {
+    while let Some(commit) = queue
+        .pop_front()
+        .filter(|_| !wanted.is_empty() && seen.len() < MAX_COMMITS)
+    {
         if !repo.objects.contains(commit) || !seen.insert(commit) {
             continue;
         }
         // A partial clone may lack old files, and then the whole new one is shown.
-        for (path, bytes) in contents(&Source::commit(repo, commit)?, wanted.keys().copied()).unwrap_or_default() {
+        for (path, bytes) in
+            contents(&Source::commit(repo, commit)?, wanted.keys().copied()).unwrap_or_default()
+        {
             if wanted.get(path.as_str()) == Some(&before.coverage.digest_of_file(&bytes)) {
                 wanted.remove(path.as_str());
                 found.insert(path, bytes);
@@ -99,9 +132,17 @@ fn signed_contents(
     Ok(found)
 }
 
-#[expect(clippy::disallowed_methods, reason = "a file that is left out is shown as one that cannot be shown")]
-fn contents<'p>(source: &Source<'_>, paths: impl Iterator<Item = &'p str>) -> Result<BTreeMap<String, Vec<u8>>> {
-    let files = source.find(&WithLfs(&Paths::new(paths)))?.despite_problems();
+#[expect(
+    clippy::disallowed_methods,
+    reason = "a file that is left out is shown as one that cannot be shown"
+)]
+fn contents<'p>(
+    source: &Source<'_>,
+    paths: impl Iterator<Item = &'p str>,
+) -> Result<BTreeMap<String, Vec<u8>>> {
+    let files = source
+        .find(&WithLfs(&Paths::new(paths)))?
+        .despite_problems();
     let read = source.read_each(&files, |file, bytes| (file.path.clone(), bytes.to_owned()))?;
     Ok(read.despite_problems().into_iter().collect())
 }

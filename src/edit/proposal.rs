@@ -36,33 +36,71 @@ impl Proposal {
     pub fn unacknowledged(&self, allows_weaker: bool) -> Vec<Finding> {
         let has_reason = !self.roster.reason.is_empty();
         let help = |change: &Change| match change.effect {
-            Effect::Weaker if !allows_weaker && has_reason => Some("if that is meant, add `--allow-weaker`"),
-            Effect::Weaker if !allows_weaker => Some("if that is meant, add `--allow-weaker --reason \"…\"`"),
-            _ if change.needs_reason(self.roster.coverage) && !has_reason && !self.is_co_signing => {
+            Effect::Weaker if !allows_weaker && has_reason => {
+                Some("if that is meant, add `--allow-weaker`")
+            }
+            Effect::Weaker if !allows_weaker => {
+                Some("if that is meant, add `--allow-weaker --reason \"…\"`")
+            }
+            _ if change.needs_reason(self.roster.coverage)
+                && !has_reason
+                && !self.is_co_signing =>
+            {
                 Some("say why with `--reason \"…\"`")
             }
             _ => None,
         };
         let findings = self.changes.iter().filter_map(|change| {
-            let verb = if change.effect == Effect::Weaker { "would weaken" } else { "cannot rank a change to" };
+            let verb = if change.effect == Effect::Weaker {
+                "would weaken"
+            } else {
+                "cannot rank a change to"
+            };
             let help = help(change)?;
-            Some(refusal_of(change, format!("signing {verb} {}: {}", change.owner(), change.words())).help(help))
+            Some(
+                refusal_of(
+                    change,
+                    format!("signing {verb} {}: {}", change.owner(), change.words()),
+                )
+                .help(help),
+            )
         });
         findings.collect()
     }
 
-    /// Adds the signature, then the roster: a run killed between the two leaves the chain as it was.
-    /// With no `signer`, as in a dry run, the plan only shows which files there would be.
-    pub fn write(&self, repo: &Repo, key: &PublicKey, signer: Option<&Signer>, plan: &mut Plan) -> Result<Digest> {
-        let signature = signer.map(|signer| signer.sign(&self.bytes)).transpose()?.unwrap_or_default();
-        plan.write(repo.root()?.join(signature_path(self.roster.serial, &self.signer, key)), signature);
-        plan.write(repo.root()?.join(roster_path(self.roster.serial)), self.bytes.clone());
+    /// Adds the signature, then the roster: a run killed between the two leaves the chain as it
+    /// was. With no `signer`, as in a dry run, the plan only shows which files there would be.
+    pub fn write(
+        &self,
+        repo: &Repo,
+        key: &PublicKey,
+        signer: Option<&Signer>,
+        plan: &mut Plan,
+    ) -> Result<Digest> {
+        let signature = signer
+            .map(|signer| signer.sign(&self.bytes))
+            .transpose()?
+            .unwrap_or_default();
+        plan.write(
+            repo.root()?
+                .join(signature_path(self.roster.serial, &self.signer, key)),
+            signature,
+        );
+        plan.write(
+            repo.root()?.join(roster_path(self.roster.serial)),
+            self.bytes.clone(),
+        );
         Ok(Digest::of_bytes(&self.bytes))
     }
 }
 
 /// An error about a change, under the rule that a check would give for it.
 pub(super) fn refusal_of(change: &Change, message: String) -> Finding {
-    let rule = change.rule.filter(|_| change.is_breach()).unwrap_or(Rule::PolicyUnsigned);
-    change.finding(rule, message).at(&change.path, change.at.unquoted())
+    let rule = change
+        .rule
+        .filter(|_| change.is_breach())
+        .unwrap_or(Rule::PolicyUnsigned);
+    change
+        .finding(rule, message)
+        .at(&change.path, change.at.unquoted())
 }

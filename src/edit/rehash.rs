@@ -26,7 +26,10 @@ pub(super) fn plan_record(repo: &Repo, hash: Digest, plan: &mut Plan) -> Result<
     let mut record = bytes.as_deref().map(HashRecord::read).unwrap_or_default();
     let mut is_outdated = !record.is_current(&hash);
     for parent in repo.next_parents()? {
-        #[expect(clippy::disallowed_methods, reason = "a parent's record can only give back hashes")]
+        #[expect(
+            clippy::disallowed_methods,
+            reason = "a parent's record can only give back hashes"
+        )]
         let theirs = scan::read_record(&Source::commit(repo, parent)?)?.despite_problems();
         is_outdated |= theirs.is_some_and(|theirs| record.absorb(&theirs));
     }
@@ -55,12 +58,16 @@ impl<'r> Stamping<'r> {
         let baseline = Baseline::lenient(repo)?;
         let chain_status = chain_status(repo, &source, &baseline)?;
         let (chain, mut findings) = (chain_status.chain, chain_status.findings);
-        let Some(chain) = chain else { return Ok(Err(refusal(&source, findings))) };
+        let Some(chain) = chain else {
+            return Ok(Err(refusal(&source, findings)));
+        };
         let signed = chain.newest();
         let policy = &signed.roster.policy;
         if policy.working_table.is_none() {
-            return Err(Error::new("the signed policy names no roster, so there is no hash to record or stamp")
-                .with_help("definitions need no hash: run `agentguard verify`"));
+            return Err(Error::new(
+                "the signed policy names no roster, so there is no hash to record or stamp",
+            )
+            .with_help("definitions need no hash: run `agentguard verify`"));
         }
         let working = WorkingTable::read(&source, policy)?.report_to(&mut findings);
         if let Some(table) = working.as_ref().and_then(|working| working.table.as_ref()) {
@@ -70,9 +77,14 @@ impl<'r> Stamping<'r> {
         }
         policy.apply_levels(&mut findings);
         Ok(match working.filter(|_| !has_error(&findings)) {
-            Some(working) => {
-                Ok(Self { repo, disk: Source::folder(repo.root()?), chain, working, findings, plan: Plan::default() })
-            }
+            Some(working) => Ok(Self {
+                repo,
+                disk: Source::folder(repo.root()?),
+                chain,
+                working,
+                findings,
+                plan: Plan::default(),
+            }),
             None => Err(refusal(&source, findings)),
         })
     }
@@ -103,25 +115,39 @@ impl<'r> Stamping<'r> {
             None => Vec::new(),
         };
         let packet_rules = self.packet_rules(&record);
-        let files =
-            queue::read(&self.disk, &queued, !self.signed().roster.legacy_packets.is_empty())?.report_to(&mut findings);
+        let files = queue::read(
+            &self.disk,
+            &queued,
+            !self.signed().roster.legacy_packets.is_empty(),
+        )?
+        .report_to(&mut findings);
         let tasks = Tasks::of(files.iter());
         let mut locations = queued.iter().map(|queued| &queued.file);
         for file in &files {
-            let location = locations.find(|found| found.path == file.path).and_then(|found| found.location());
-            let Some(location) = location.filter(|_| file.state == State::Live) else { continue };
+            let location = locations
+                .find(|found| found.path == file.path)
+                .and_then(|found| found.location());
+            let Some(location) = location.filter(|_| file.state == State::Live) else {
+                continue;
+            };
             let found = packet_rules.check(file, &tasks);
             if !found.iter().any(|finding| {
-                matches!(finding.rule, Rule::PacketShaStale | Rule::PacketAmbiguous | Rule::PacketUnreadable)
+                matches!(
+                    finding.rule,
+                    Rule::PacketShaStale | Rule::PacketAmbiguous | Rule::PacketUnreadable
+                )
             }) {
                 findings.extend(found);
                 continue;
             }
             let before = read_named_file(location)?;
-            let merged =
-                packet::settle_hash_conflicts(&before, |hash| record.knows(hash)).unwrap_or_else(|| before.clone());
-            let is_recorded = |packet: &packet::Packet| packet.digest().is_some_and(|hash| record.knows(hash));
-            if !packet::read(file.path, &merged).is_ok_and(|packets| packets.iter().all(is_recorded)) {
+            let merged = packet::settle_hash_conflicts(&before, |hash| record.knows(hash))
+                .unwrap_or_else(|| before.clone());
+            let is_recorded =
+                |packet: &packet::Packet| packet.digest().is_some_and(|hash| record.knows(hash));
+            if !packet::read(file.path, &merged)
+                .is_ok_and(|packets| packets.iter().all(is_recorded))
+            {
                 findings.extend(found);
             } else if let Some(after) =
                 self.stamp_if_it_passes(&packet_rules, &tasks, file.path, &merged, &mut findings)
@@ -130,8 +156,12 @@ impl<'r> Stamping<'r> {
             }
         }
         let live = queued.iter().filter(|queued| queued.state == State::Live);
-        let folders: BTreeSet<&Path> = live.filter_map(|queued| queued.file.location()?.parent()).collect();
-        folders.into_iter().for_each(|folder| plan.remove_leftovers(folder));
+        let folders: BTreeSet<&Path> = live
+            .filter_map(|queued| queued.file.location()?.parent())
+            .collect();
+        folders
+            .into_iter()
+            .for_each(|folder| plan.remove_leftovers(folder));
         self.plan = plan;
         let mut report = self.report(findings, files.len());
         if outside.is_some() && self.lacks_live_packets()? {
@@ -148,10 +178,15 @@ impl<'r> Stamping<'r> {
         if self.repo.config("core.sparseCheckout").is_none() {
             return Ok(false);
         }
-        let (tracked, policy) = (Source::working_tree(self.repo)?, &self.signed().roster.policy);
+        let (tracked, policy) = (
+            Source::working_tree(self.repo)?,
+            &self.signed().roster.policy,
+        );
         #[expect(clippy::disallowed_methods, reason = "only a note comes of it")]
         let queued = queue::find(self.repo, &tracked, policy, &[])?.despite_problems();
-        Ok(queued.iter().any(|queued| queued.state == State::Live && queued.file.location().is_none()))
+        Ok(queued
+            .iter()
+            .any(|queued| queued.state == State::Live && queued.file.location().is_none()))
     }
 
     pub(super) fn stamp_if_it_passes(
@@ -162,11 +197,15 @@ impl<'r> Stamping<'r> {
         bytes: &[u8],
         findings: &mut Vec<Finding>,
     ) -> Option<Vec<u8>> {
-        let stamped =
-            packet::read(path, bytes).and_then(|packets| Ok((packets, packet::stamp(path, bytes, self.hash())?)));
-        let (packets, stamped) = stamped.map_err(|refusal| findings.push(refusal.finding(path))).ok()?;
-        let mut found: Vec<Finding> =
-            packets.iter().flat_map(|packet| packet_rules.check_content(path, packet, tasks, false)).collect();
+        let stamped = packet::read(path, bytes)
+            .and_then(|packets| Ok((packets, packet::stamp(path, bytes, self.hash())?)));
+        let (packets, stamped) = stamped
+            .map_err(|refusal| findings.push(refusal.finding(path)))
+            .ok()?;
+        let mut found: Vec<Finding> = packets
+            .iter()
+            .flat_map(|packet| packet_rules.check_content(path, packet, tasks, false))
+            .collect();
         self.signed().roster.policy.apply_levels(&mut found);
         let passes = !has_error(&found);
         findings.extend(found);

@@ -13,7 +13,9 @@ use crate::report::{Finding, Partial, Report, Rule};
 use crate::scan::{self, Scan};
 use crate::source::{Repo, Source, Tip};
 use crate::text::joined;
-use crate::trust::{Chain, ChainFiles, POLICY_PATH, Policy, PolicyFile, PublicKey, Roster, Signer, roster_path};
+use crate::trust::{
+    Chain, ChainFiles, POLICY_PATH, Policy, PolicyFile, PublicKey, Roster, Signer, roster_path,
+};
 
 pub(crate) struct Signing<'r> {
     repo: &'r Repo,
@@ -43,7 +45,13 @@ struct Draft {
 
 impl<'r> Signing<'r> {
     pub fn new(repo: &'r Repo, baseline: Baseline) -> Self {
-        Self { repo, baseline, plan: Plan::default(), upgrades: false, dropped_reasons: Vec::new() }
+        Self {
+            repo,
+            baseline,
+            plan: Plan::default(),
+            upgrades: false,
+            dropped_reasons: Vec::new(),
+        }
     }
 
     /// Plans to put the base's chain in place of this branch's.
@@ -55,10 +63,21 @@ impl<'r> Signing<'r> {
         let Tip { commit, .. } = self.baseline.base.as_ref().ok_or_else(no_base)?;
         let (base, root) = (Source::commit(self.repo, *commit)?, self.repo.root()?);
         let landed = Chain::of(&base)?.ok_or_else(no_base)?;
-        let parents = self.repo.next_parents()?.into_iter().map(|parent| Source::commit(self.repo, parent));
+        let parents = self
+            .repo
+            .next_parents()?
+            .into_iter()
+            .map(|parent| Source::commit(self.repo, parent));
         for source in parents.chain([Ok(Source::folder(root))]) {
-            let Some(own) = Chain::of(&source?)? else { continue };
-            for dropped in own.links().iter().filter(|link| !landed.holds(link.digest)).map(|link| &link.roster) {
+            let Some(own) = Chain::of(&source?)? else {
+                continue;
+            };
+            for dropped in own
+                .links()
+                .iter()
+                .filter(|link| !landed.holds(link.digest))
+                .map(|link| &link.roster)
+            {
                 // A branch that upgraded stays upgraded.
                 self.upgrades |= dropped.coverage > landed.newest().roster.coverage;
                 if !dropped.reason.is_empty() && !self.dropped_reasons.contains(&dropped.reason) {
@@ -73,14 +92,20 @@ impl<'r> Signing<'r> {
             }
         }
         for file in theirs.all() {
-            self.plan.write(root.join(&file.path), base.read_up_to(file, u64::MAX)?.unwrap_or_default());
+            self.plan.write(
+                root.join(&file.path),
+                base.read_up_to(file, u64::MAX)?.unwrap_or_default(),
+            );
         }
         Ok(())
     }
 
     pub fn propose(&mut self, key: &PublicKey, reason: Option<&str>) -> Result<Offer> {
         let source = self.repo.working_tree_after(&self.plan)?;
-        let ChainStatus { chain, findings: mut problems } = chain_status(self.repo, &source, &self.baseline)?;
+        let ChainStatus {
+            chain,
+            findings: mut problems,
+        } = chain_status(self.repo, &source, &self.baseline)?;
         let Some(chain) = chain.filter(|_| !has_error(&problems)) else {
             return Ok(Offer::Refused(refusal(&source, problems)));
         };
@@ -89,14 +114,33 @@ impl<'r> Signing<'r> {
             return self.co_sign(&source, &chain, key);
         }
         let before = &newest.roster;
-        let coverage = if self.upgrades { Coverage::NEWEST } else { before.coverage };
-        let draft = self.draft(&source, Some(before), coverage)?.report_to(&mut problems);
-        let is_new = draft.as_ref().is_some_and(|draft| !draft.changes.iter().all(Change::is_cosmetic));
-        if let Some(pending) = problems.iter_mut().find(|problem| problem.rule == Rule::RosterPending && is_new) {
-            *pending = Finding { severity: crate::Severity::Error, ..pending.clone() }
-                .help("have it completed first, or replace it with `agentguard sign --rebase`");
+        let coverage = if self.upgrades {
+            Coverage::NEWEST
+        } else {
+            before.coverage
+        };
+        let draft = self
+            .draft(&source, Some(before), coverage)?
+            .report_to(&mut problems);
+        let is_new = draft
+            .as_ref()
+            .is_some_and(|draft| !draft.changes.iter().all(Change::is_cosmetic));
+        if let Some(pending) = problems
+            .iter_mut()
+            .find(|problem| problem.rule == Rule::RosterPending && is_new)
+        {
+            *pending = Finding {
+                severity: crate::Severity::Error,
+                ..pending.clone()
+            }
+            .help("have it completed first, or replace it with `agentguard sign --rebase`");
         }
-        let Some(Draft { mut roster, changes, slips }) = draft.filter(|_| !has_error(&problems)) else {
+        let Some(Draft {
+            mut roster,
+            changes,
+            slips,
+        }) = draft.filter(|_| !has_error(&problems))
+        else {
             return Ok(Offer::Refused(refusal(&source, problems)));
         };
         if !is_new {
@@ -107,7 +151,10 @@ impl<'r> Signing<'r> {
         };
         (roster.serial, roster.previous) = (before.serial + 1, Some(newest.digest));
         roster.signed_at = now().max(before.signed_at);
-        roster.reason = reason.map_or_else(|| self.dropped_reasons.join("; "), str::to_owned).trim().to_owned();
+        roster.reason = reason
+            .map_or_else(|| self.dropped_reasons.join("; "), str::to_owned)
+            .trim()
+            .to_owned();
         let bytes = match roster.to_bytes() {
             Ok(bytes) => bytes,
             Err(what) => return Ok(Offer::Refused(needs_upgrade(&what))),
@@ -118,36 +165,54 @@ impl<'r> Signing<'r> {
         for orphan in ChainFiles::of(&source)?.signatures_of(roster.serial) {
             self.plan.remove(self.repo.root()?.join(&orphan.path));
         }
-        Ok(Offer::Sign(Box::new(Proposal { changes, pinned_diffs, ..Proposal::new(roster, bytes, signer) })))
+        Ok(Offer::Sign(Box::new(Proposal {
+            changes,
+            pinned_diffs,
+            ..Proposal::new(roster, bytes, signer)
+        })))
     }
 
-    /// A co-signer vouches for the tree, so the pending roster may approve nothing that the tree lacks.
+    /// A co-signer vouches for the tree, so the pending roster may approve nothing that the tree
+    /// lacks.
     fn co_sign(&self, source: &Source<'_>, chain: &Chain, key: &PublicKey) -> Result<Offer> {
         let pending = &chain.newest().roster;
         let before = chain.link(pending.serial - 1).map(|link| &link.roster);
-        let Some(signer) = before.and_then(|before| before.policy.owner_of(key)).or(pending.policy.owner_of(key))
+        let Some(signer) = before
+            .and_then(|before| before.policy.owner_of(key))
+            .or(pending.policy.owner_of(key))
         else {
             return Ok(Offer::Refused(untrusted(key, &pending.policy)));
         };
         if self.upgrades && pending.coverage < Coverage::NEWEST {
-            return Err(Error::new(format!("roster {} still awaits signatures, and is no upgrade", pending.serial))
-                .with_help("co-sign it with a plain `agentguard sign`, then upgrade"));
+            return Err(Error::new(format!(
+                "roster {} still awaits signatures, and is no upgrade",
+                pending.serial
+            ))
+            .with_help("co-sign it with a plain `agentguard sign`, then upgrade"));
         }
         let mut problems = Vec::new();
-        let draft = self.draft(source, before, pending.coverage)?.report_to(&mut problems);
+        let draft = self
+            .draft(source, before, pending.coverage)?
+            .report_to(&mut problems);
         let Some(mut tree) = draft.filter(|_| !has_error(&problems)) else {
             return Ok(Offer::Refused(refusal(source, problems)));
         };
         if before.is_none() {
             // Only `init` adopts packets, and it lists how many.
-            tree.roster.legacy_packets.clone_from(&pending.legacy_packets);
+            tree.roster
+                .legacy_packets
+                .clone_from(&pending.legacy_packets);
         }
         let differences = Comparison::of_rosters(&tree.roster, pending).finish();
         let approves_less = |change: &&Change| {
-            change.effect <= Effect::Unranked || (change.effect == Effect::Neutral && change.rule.is_some())
+            change.effect <= Effect::Unranked
+                || (change.effect == Effect::Neutral && change.rule.is_some())
         };
-        let doctored: Vec<Finding> =
-            differences.iter().filter(approves_less).map(|change| unlike_the_tree(change, pending)).collect();
+        let doctored: Vec<Finding> = differences
+            .iter()
+            .filter(approves_less)
+            .map(|change| unlike_the_tree(change, pending))
+            .collect();
         if !doctored.is_empty() {
             return Ok(Offer::Refused(Report::of(doctored)));
         }
@@ -157,13 +222,17 @@ impl<'r> Signing<'r> {
             Some(before) => Comparison::of_rosters(before, pending).finish(),
         };
         let changes = with_slips(changes, tree.slips);
-        let pinned_diffs =
-            before.map(|before| pinned_diffs::of(self.repo, source, before, &changes)).transpose()?.unwrap_or_default();
+        let pinned_diffs = before
+            .map(|before| pinned_diffs::of(self.repo, source, before, &changes))
+            .transpose()?
+            .unwrap_or_default();
         let bytes = ChainFiles::of(source)?.bytes_of(source, pending.serial)?;
         // The signature must cover the very bytes that were compared.
-        let bytes = bytes.filter(|bytes| crate::digest::Digest::of_bytes(bytes) == chain.newest().digest);
-        let bytes = bytes
-            .ok_or_else(|| Error::new("the pending roster changed while it was read").with_help("run this again"))?;
+        let bytes =
+            bytes.filter(|bytes| crate::digest::Digest::of_bytes(bytes) == chain.newest().digest);
+        let bytes = bytes.ok_or_else(|| {
+            Error::new("the pending roster changed while it was read").with_help("run this again")
+        })?;
         Ok(Offer::Sign(Box::new(Proposal {
             changes,
             pinned_diffs,
@@ -180,15 +249,24 @@ impl<'r> Signing<'r> {
         coverage: Coverage,
     ) -> Result<Partial<Option<Draft>>> {
         let mut problems = Vec::new();
-        let Some(policy) = PolicyFile::required(source)?.report_to(&mut problems).map(|file| file.policy) else {
+        let Some(policy) = PolicyFile::required(source)?
+            .report_to(&mut problems)
+            .map(|file| file.policy)
+        else {
             return Ok(Partial::new(None, problems));
         };
         let old_coverage = before.map_or(coverage, |before| before.coverage);
         let scan = Scan::read(source, &policy, old_coverage, before)?.report_to(&mut problems);
-        let mut draft = Draft { roster: scan.draft(before), changes: Vec::new(), slips: Vec::new() };
+        let mut draft = Draft {
+            roster: scan.draft(before),
+            changes: Vec::new(),
+            slips: Vec::new(),
+        };
         if let Some(before) = before {
             if coverage > old_coverage {
-                let wider = Scan::read(source, &policy, coverage, None)?.report_to(&mut problems).draft(Some(before));
+                let wider = Scan::read(source, &policy, coverage, None)?
+                    .report_to(&mut problems)
+                    .draft(Some(before));
                 draft.changes = Comparison::of_upgrade(before, &draft.roster, &wider).finish();
                 draft.roster = wider;
             } else {
@@ -196,7 +274,9 @@ impl<'r> Signing<'r> {
             }
             if coverage > Coverage::One {
                 let tips = self.repo.next_parents()?;
-                draft.slips = Check::new(self.repo, source, &self.baseline, &tips).slips(&scan, before)?.unsigned;
+                draft.slips = Check::new(self.repo, source, &self.baseline, &tips)
+                    .slips(&scan, before)?
+                    .unsigned;
             }
         }
         policy.apply_levels(&mut problems);
@@ -206,9 +286,15 @@ impl<'r> Signing<'r> {
     /// Notes on a key that git would commit, and on what a signature would not cover.
     pub fn cautions(&self, signer: &Signer, signed: Option<&Roster>) -> Result<Vec<String>> {
         let source = self.repo.working_tree_after(&self.plan)?;
-        let chain = if signed.is_none() { Chain::of(&source)? } else { None };
+        let chain = if signed.is_none() {
+            Chain::of(&source)?
+        } else {
+            None
+        };
         let mut notes = match signed.or(chain.as_ref().map(|chain| &chain.newest().roster)) {
-            Some(roster) => scan::gaps::unguarded(self.repo, &source, &roster.policy, roster.coverage)?,
+            Some(roster) => {
+                scan::gaps::unguarded(self.repo, &source, &roster.policy, roster.coverage)?
+            }
             None => Vec::new(),
         };
         notes.extend(signer.exposure(self.repo, &source));
@@ -218,14 +304,24 @@ impl<'r> Signing<'r> {
     /// What `verify` would say once the plan is applied.
     pub fn check_after(&self) -> Result<Report> {
         let source = self.repo.working_tree_after(&self.plan)?;
-        Ok(Check::new(self.repo, &source, &self.baseline, &self.repo.next_parents()?).run()?.unwrap_or_default())
+        Ok(Check::new(
+            self.repo,
+            &source,
+            &self.baseline,
+            &self.repo.next_parents()?,
+        )
+        .run()?
+        .unwrap_or_default())
     }
 }
 
 /// Adds the slips that `changes` do not show already.
 fn with_slips(mut changes: Vec<Change>, mut slips: Vec<Change>) -> Vec<Change> {
-    let shown: HashSet<_> =
-        changes.iter().filter(|change| change.is_breach()).map(|change| (&change.path, &change.key)).collect();
+    let shown: HashSet<_> = changes
+        .iter()
+        .filter(|change| change.is_breach())
+        .map(|change| (&change.path, &change.key))
+        .collect();
     slips.retain(|slip| !shown.contains(&(&slip.path, &slip.key)));
     changes.extend(slips);
     changes.sort_by_key(|change| change.effect);
@@ -245,19 +341,27 @@ fn unlike_the_tree(change: &Change, pending: &Roster) -> Finding {
 }
 
 fn needs_upgrade(what: &str) -> Report {
-    let finding = Finding::new(Rule::PolicyUnsigned, format!("this chain is in format 1, which cannot hold {what}"));
-    Report::of(vec![
-        finding
-            .in_file(POLICY_PATH)
-            .help("take it out; or run `agentguard sign --upgrade`, once CI and the server have this release"),
-    ])
+    let finding = Finding::new(
+        Rule::PolicyUnsigned,
+        format!("this chain is in format 1, which cannot hold {what}"),
+    );
+    Report::of(vec![finding.in_file(POLICY_PATH).help(
+        "take it out; or run `agentguard sign --upgrade`, once CI and the server have this release",
+    )])
 }
 
 fn untrusted(key: &PublicKey, policy: &Policy) -> Report {
     let signers = joined(policy.signers.keys());
-    let finding =
-        Finding::new(Rule::SignatureInvalid, format!("key {} belongs to no signer of the roster in force", key.id()))
-            .in_file(POLICY_PATH)
-            .help(format!("sign with a key of {signers}; a new key signs after one of theirs has"));
+    let finding = Finding::new(
+        Rule::SignatureInvalid,
+        format!(
+            "key {} belongs to no signer of the roster in force",
+            key.id()
+        ),
+    )
+    .in_file(POLICY_PATH)
+    .help(format!(
+        "sign with a key of {signers}; a new key signs after one of theirs has"
+    ));
     Report::of(vec![finding])
 }

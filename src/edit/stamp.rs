@@ -20,41 +20,74 @@ impl Stamping<'_> {
         let mut findings = Vec::new();
         let record = scan::read_record(&self.disk)?.report_to(&mut findings);
         findings.extend(rules::tables::record(&self.working, record.as_ref()));
-        let Some(record) = record.filter(|_| !has_error(&findings)) else { return Ok(self.report(findings, 0)) };
+        let Some(record) = record.filter(|_| !has_error(&findings)) else {
+            return Ok(self.report(findings, 0));
+        };
         let mut named = Vec::new();
         for path in paths {
             refuse_link_out_of_repository(path)?;
             let bytes = read_named_file(path)?;
-            let location = path.canonicalize().map_err(|cause| Error::io("read", path, cause))?;
+            let location = path
+                .canonicalize()
+                .map_err(|cause| Error::io("read", path, cause))?;
             if !named.iter().any(|(_, known, _)| *known == location) {
                 named.push((self.repo.display_path(&location), location, bytes));
             }
         }
         let mut files = Vec::new();
         for (path, location, bytes) in &named {
-            files.push(PacketFile::read(path, self.state_of(path, location)?, bytes, true));
+            files.push(PacketFile::read(
+                path,
+                self.state_of(path, location)?,
+                bytes,
+                true,
+            ));
         }
         // Only a packet with no role needs the rest of the queue.
-        let lacks_role =
-            files.iter().filter_map(|file| file.packets.as_ref().ok()).flatten().any(|packet| packet.role.is_none());
+        let lacks_role = files
+            .iter()
+            .filter_map(|file| file.packets.as_ref().ok())
+            .flatten()
+            .any(|packet| packet.role.is_none());
         let mut elsewhere = Vec::new();
-        let queued = if lacks_role { self.queued(outside)?.report_to(&mut elsewhere) } else { Vec::new() };
+        let queued = if lacks_role {
+            self.queued(outside)?.report_to(&mut elsewhere)
+        } else {
+            Vec::new()
+        };
         let others = queue::read(&self.disk, &queued, false)?.report_to(&mut elsewhere);
         // They may be why a task's DELEGATE is not found, but are no fault of the named packets.
-        findings.extend(elsewhere.into_iter().map(|problem| problem.warning_if(true)));
-        let (packet_rules, tasks) = (self.packet_rules(&record), Tasks::of(files.iter().chain(&others)));
+        findings.extend(
+            elsewhere
+                .into_iter()
+                .map(|problem| problem.warning_if(true)),
+        );
+        let (packet_rules, tasks) = (
+            self.packet_rules(&record),
+            Tasks::of(files.iter().chain(&others)),
+        );
         let mut plan = Plan::default();
         for (file, (path, location, bytes)) in files.iter().zip(&named) {
-            let hashes = || file.packets.iter().flatten().filter(|packet| packet.hash.is_some());
+            let hashes = || {
+                file.packets
+                    .iter()
+                    .flatten()
+                    .filter(|packet| packet.hash.is_some())
+            };
             let is_record = file.state != State::Live
-                && (packet_rules.is_legacy(file) || hashes().any(|packet| packet.digest() != Some(&self.hash())));
+                && (packet_rules.is_legacy(file)
+                    || hashes().any(|packet| packet.digest() != Some(&self.hash())));
             if is_record {
-                let rule = if hashes().all(|packet| packet.digest().is_some_and(|hash| record.knows(hash))) {
+                let rule = if hashes()
+                    .all(|packet| packet.digest().is_some_and(|hash| record.knows(hash)))
+                {
                     Rule::PacketShaStale
                 } else {
                     Rule::PacketShaMismatch
                 };
-                let finding = Finding::new(rule, "a settled packet is a record, and is never rewritten").in_file(path);
+                let finding =
+                    Finding::new(rule, "a settled packet is a record, and is never rewritten")
+                        .in_file(path);
                 findings.push(
                     finding.help("leave it as it is; to issue it again, copy it to a live folder and stamp the copy"),
                 );
@@ -64,8 +97,13 @@ impl Stamping<'_> {
                     .for_each(|after| plan.edit_queued(location.clone(), bytes.clone(), after));
             }
         }
-        let folders: BTreeSet<&Path> = named.iter().filter_map(|(_, location, _)| location.parent()).collect();
-        folders.into_iter().for_each(|folder| plan.remove_leftovers(folder));
+        let folders: BTreeSet<&Path> = named
+            .iter()
+            .filter_map(|(_, location, _)| location.parent())
+            .collect();
+        folders
+            .into_iter()
+            .for_each(|folder| plan.remove_leftovers(folder));
         self.plan = plan;
         Ok(self.report(findings, files.len()))
     }
@@ -76,7 +114,14 @@ impl Stamping<'_> {
             _ if Globs::new(&queues.settled)?.matches(path) => State::Settled,
             _ if Globs::new(&queues.live)?.matches(path) => State::Live,
             _ => queue::state_by_folder(
-                &location.iter().rev().take(3).collect::<Vec<_>>().into_iter().rev().collect::<PathBuf>(),
+                &location
+                    .iter()
+                    .rev()
+                    .take(3)
+                    .collect::<Vec<_>>()
+                    .into_iter()
+                    .rev()
+                    .collect::<PathBuf>(),
             ),
         })
     }

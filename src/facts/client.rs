@@ -45,11 +45,13 @@ impl Client {
 }
 
 fn scale_in(fields: &'static [Field], name: &str) -> Option<&'static Scale> {
-    fields.iter().find_map(|field| match (field.meaning, field.shape) {
-        (Meaning::Level(scale), _) if scale.name == name => Some(scale),
-        (Meaning::Group, Shape::Record(inner) | Shape::Open(inner)) => scale_in(inner, name),
-        _ => None,
-    })
+    fields
+        .iter()
+        .find_map(|field| match (field.meaning, field.shape) {
+            (Meaning::Level(scale), _) if scale.name == name => Some(scale),
+            (Meaning::Group, Shape::Record(inner) | Shape::Open(inner)) => scale_in(inner, name),
+            _ => None,
+        })
 }
 
 impl PartialEq for Client {

@@ -73,10 +73,16 @@ pub(crate) enum Typing {
 pub(crate) const TEXTS: Shape = Shape::List(&Shape::Text);
 pub(crate) const TEXT_OR_TEXTS: Shape = Shape::Either(&[Shape::Text, TEXTS]);
 pub(crate) const ANY_MAP: Shape = Shape::Map(&Shape::Any);
-pub(crate) const EFFORT: Shape = Shape::Choice(&["none", "minimal", "low", "medium", "high", "xhigh", "max"]);
+pub(crate) const EFFORT: Shape =
+    Shape::Choice(&["none", "minimal", "low", "medium", "high", "xhigh", "max"]);
 
 pub(crate) const fn field(name: &'static str, shape: Shape, meaning: Meaning) -> Field {
-    Field { name, shape, meaning, is_required: false }
+    Field {
+        name,
+        shape,
+        meaning,
+        is_required: false,
+    }
 }
 
 pub(crate) const fn inert(name: &'static str, shape: Shape) -> Field {
@@ -105,30 +111,46 @@ pub(crate) const fn routing(name: &'static str, shape: Shape) -> Field {
     field(name, shape, Meaning::Setting(Topic::Routing))
 }
 
-pub(crate) const fn by_name(name: &'static str, shape: Shape, find: fn(&[&str]) -> Option<Field>) -> Field {
+pub(crate) const fn by_name(
+    name: &'static str,
+    shape: Shape,
+    find: fn(&[&str]) -> Option<Field>,
+) -> Field {
     field(name, shape, Meaning::ByName(find))
 }
 
 impl Field {
     pub const fn required(self) -> Self {
-        Self { is_required: true, ..self }
+        Self {
+            is_required: true,
+            ..self
+        }
     }
 }
 
 impl Shape {
     /// The shape, or the alternative of it, that `node` has on the outside.
     pub fn taken_by(self, node: &Node<'_>, typing: Typing) -> Option<Self> {
-        let (is_loose, is_bare) = (typing == Typing::Loose, matches!(node.value, Value::Bare(_)));
+        let (is_loose, is_bare) = (
+            typing == Typing::Loose,
+            matches!(node.value, Value::Bare(_)),
+        );
         let fits = match (self, node.text()) {
-            (Self::Either(shapes), _) => return shapes.iter().find_map(|shape| shape.taken_by(node, typing)),
+            (Self::Either(shapes), _) => {
+                return shapes.iter().find_map(|shape| shape.taken_by(node, typing));
+            }
             (Self::Any, _) => true,
             (Self::List(_), _) => node.is_list(),
             (Self::Map(_) | Self::Record(_) | Self::Open(_), _) => node.is_map(),
             (_, None) => false,
             (Self::Text, _) => is_loose || !is_bare,
             (Self::Flag, _) => node.flag().is_some(),
-            (Self::Number, Some(number)) => is_bare && number.parse::<f64>().is_ok_and(f64::is_finite),
-            (Self::Count, Some(count)) => (is_loose || is_bare) && count.parse::<u32>().is_ok_and(|count| count > 0),
+            (Self::Number, Some(number)) => {
+                is_bare && number.parse::<f64>().is_ok_and(f64::is_finite)
+            }
+            (Self::Count, Some(count)) => {
+                (is_loose || is_bare) && count.parse::<u32>().is_ok_and(|count| count > 0)
+            }
             (Self::Choice(words), Some(word)) => words.contains(&word),
         };
         fits.then_some(self)
@@ -139,9 +161,14 @@ impl Shape {
         match self.taken_by(node, typing) {
             None => node.is_null() && typing == Typing::Loose,
             Some(Self::List(item)) => node.items().iter().all(|entry| item.fits(entry, typing)),
-            Some(Self::Map(inner)) => node.pairs().iter().all(|(_, value)| inner.fits(value, typing)),
+            Some(Self::Map(inner)) => node
+                .pairs()
+                .iter()
+                .all(|(_, value)| inner.fits(value, typing)),
             Some(Self::Record(fields)) => node.pairs().iter().all(|(key, value)| {
-                fields.iter().any(|field| key.text() == Some(field.name) && field.shape.fits(value, typing))
+                fields
+                    .iter()
+                    .any(|field| key.text() == Some(field.name) && field.shape.fits(value, typing))
             }),
             Some(_) => true,
         }
@@ -158,11 +185,15 @@ impl Shape {
             Text => json!({ "type": ["string", "number", "boolean"] }),
             Flag => json!({ "type": "boolean" }),
             Number => json!({ "type": "number" }),
-            Count => json!({ "type": ["integer", "string"], "minimum": 1, "pattern": "^0*[1-9][0-9]*$" }),
+            Count => {
+                json!({ "type": ["integer", "string"], "minimum": 1, "pattern": "^0*[1-9][0-9]*$" })
+            }
             Choice(words) => json!({ "enum": words }),
             List(item) => json!({ "type": "array", "items": item.schema() }),
             Map(value) => json!({ "type": "object", "additionalProperties": value.schema() }),
-            Either(shapes) => json!({ "anyOf": shapes.iter().map(|shape| shape.schema()).collect::<Vec<_>>() }),
+            Either(shapes) => {
+                json!({ "anyOf": shapes.iter().map(|shape| shape.schema()).collect::<Vec<_>>() })
+            }
             Record(fields) | Open(fields) => {
                 let property = |field: &Field| {
                     if field.is_required {
@@ -171,9 +202,15 @@ impl Shape {
                         json!({ "anyOf": [field.shape.schema(), { "type": "null" }] })
                     }
                 };
-                let properties: serde_json::Value = fields.iter().map(|field| (field.name, property(field))).collect();
-                let required: Vec<_> =
-                    fields.iter().filter(|field| field.is_required).map(|field| field.name).collect();
+                let properties: serde_json::Value = fields
+                    .iter()
+                    .map(|field| (field.name, property(field)))
+                    .collect();
+                let required: Vec<_> = fields
+                    .iter()
+                    .filter(|field| field.is_required)
+                    .map(|field| field.name)
+                    .collect();
                 json!({ "type": "object", "properties": properties, "required": required })
             }
         }

@@ -53,11 +53,17 @@ impl Key {
     pub const CONTENT: Self = Self::of(Topic::Content);
 
     pub const fn of(topic: Topic) -> Self {
-        Self { topic, path: Vec::new() }
+        Self {
+            topic,
+            path: Vec::new(),
+        }
     }
 
     pub fn new(topic: Topic, path: &[&str]) -> Self {
-        Self { topic, path: path.iter().map(|name| (*name).to_owned()).collect() }
+        Self {
+            topic,
+            path: path.iter().map(|name| (*name).to_owned()).collect(),
+        }
     }
 
     /// The first part of the path, or nothing.

@@ -20,11 +20,18 @@ impl RoleId {
     pub fn loosely(name: &str) -> Self {
         let mut id = String::with_capacity(name.len());
         let is_part = |c: char| c.is_alphanumeric() || c == '+' || c == '#';
-        for word in name.split(|c: char| !is_part(c) || is_invisible(c)).filter(|word| !word.is_empty()) {
+        for word in name
+            .split(|c: char| !is_part(c) || is_invisible(c))
+            .filter(|word| !word.is_empty())
+        {
             if !id.is_empty() {
                 id.push('-');
             }
-            id.extend(word.chars().flat_map(char::to_lowercase).filter(|&c| is_part(c)));
+            id.extend(
+                word.chars()
+                    .flat_map(char::to_lowercase)
+                    .filter(|&c| is_part(c)),
+            );
         }
         Self(id.into())
     }
@@ -35,7 +42,9 @@ impl RoleId {
 
     /// The entry for this role, or for the role that `<role>-agent` stands for.
     pub fn find_in<'a, T>(&self, roles: &'a BTreeMap<Self, T>) -> Option<(&'a Self, &'a T)> {
-        roles.get_key_value(self).or_else(|| roles.get_key_value(&self.without_agent_suffix()?))
+        roles
+            .get_key_value(self)
+            .or_else(|| roles.get_key_value(&self.without_agent_suffix()?))
     }
 
     /// Equal, or equal once a trailing `-agent` is dropped.
@@ -61,13 +70,23 @@ impl FromStr for RoleId {
     fn from_str(name: &str) -> Result<Self, String> {
         let code = |c: char| format!("U+{:04X}", u32::from(c));
         if let Some(hidden) = name.chars().find(|&c| is_invisible(c) && c != '\t') {
-            return Err(format!("the role name holds the invisible character {}", code(hidden)));
+            return Err(format!(
+                "the role name holds the invisible character {}",
+                code(hidden)
+            ));
         }
         if let Some(imitation) = look_alike(name) {
-            return Err(format!("the role name holds {}, which imitates a Latin letter", code(imitation)));
+            return Err(format!(
+                "the role name holds {}, which imitates a Latin letter",
+                code(imitation)
+            ));
         }
         let id = Self::loosely(name);
-        if id.0.is_empty() { Err("the role name has no letters".into()) } else { Ok(id) }
+        if id.0.is_empty() {
+            Err("the role name has no letters".into())
+        } else {
+            Ok(id)
+        }
     }
 }
 

@@ -23,7 +23,11 @@ pub(crate) enum Bypass {
 
 impl Scale {
     pub const fn new(name: &'static str, rungs: &'static [&'static [&'static str]]) -> Self {
-        Self { name, rungs, bypass: Bypass::Words(&[]) }
+        Self {
+            name,
+            rungs,
+            bypass: Bypass::Words(&[]),
+        }
     }
 
     /// Clients match these words exactly, and drop any other.

@@ -51,8 +51,13 @@ impl Scope {
 
     /// Whether both are projects, and this one is `outer` or lies below it.
     pub fn is_within(&self, outer: &Self) -> bool {
-        let (Some(own), Some(outer)) = (self.project(), outer.project()) else { return false };
-        outer.is_empty() || own.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        let (Some(own), Some(outer)) = (self.project(), outer.project()) else {
+            return false;
+        };
+        outer.is_empty()
+            || own
+                .strip_prefix(outer)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
     }
 }
 
@@ -72,24 +77,46 @@ pub(crate) struct Subject {
 
 impl Subject {
     pub fn new(kind: Kind, name: Located<String>, path: &str, facts: Facts) -> Self {
-        Self { kind, client: None, scope: Scope::TOP, name, path: path.to_owned(), facts, is_disabled: false }
+        Self {
+            kind,
+            client: None,
+            scope: Scope::TOP,
+            name,
+            path: path.to_owned(),
+            facts,
+            is_disabled: false,
+        }
     }
 
     pub fn of_role(role: &RoleId, row: &Located<Assignment>, path: &str) -> Self {
-        let mut subject = Self::new(Kind::Role, Located::new(role.to_string(), row.at), path, Facts::new());
+        let mut subject = Self::new(
+            Kind::Role,
+            Located::new(role.to_string(), row.at),
+            path,
+            Facts::new(),
+        );
         subject.set_runs_on(row.value.clone());
         subject
     }
 
     pub fn of_file(kind: Kind, path: &str, content: Digest) -> Self {
         let facts = Facts::from([(Key::CONTENT, Value::Digest(content).at(Spot::START))]);
-        Self::new(kind, Located::new(path.to_owned(), Spot::START), path, facts)
+        Self::new(
+            kind,
+            Located::new(path.to_owned(), Spot::START),
+            path,
+            facts,
+        )
     }
 
     pub fn of_settings(client: &'static Client, scope: Scope, path: &str, facts: Facts) -> Self {
         // A file keeps its name when it gains comments, and `.jsonc` with them.
         let name = Located::new(fold(path).replace(".jsonc", ".json"), Spot::START);
-        Self { client: Some(client), scope, ..Self::new(Kind::Project, name, path, facts) }
+        Self {
+            client: Some(client),
+            scope,
+            ..Self::new(Kind::Project, name, path, facts)
+        }
     }
 
     pub fn is_of(&self, client: &Client) -> bool {
@@ -139,14 +166,19 @@ impl Subject {
     }
 
     pub fn runs_on(&self) -> Assignment {
-        Assignment { models: self.models(), effort: self.effort(&Key::EFFORT) }
+        Assignment {
+            models: self.models(),
+            effort: self.effort(&Key::EFFORT),
+        }
     }
 
     pub fn set_runs_on(&mut self, Assignment { models, effort }: Assignment) {
         let at = models.primary.at;
         self.facts.insert(Key::MODEL, Value::from(models).at(at));
         match effort {
-            Some(effort) => self.facts.insert(Key::EFFORT, Value::Effort(effort.value).at(effort.at)),
+            Some(effort) => self
+                .facts
+                .insert(Key::EFFORT, Value::Effort(effort.value).at(effort.at)),
             None => self.facts.remove(&Key::EFFORT),
         };
     }
@@ -200,7 +232,9 @@ impl Subjects {
 
     /// The digest of each file of this kind, by path.
     pub fn contents(&self, kind: Kind) -> BTreeMap<&str, Digest> {
-        self.of_kind(kind).filter_map(|file| Some((file.path.as_str(), file.content()?))).collect()
+        self.of_kind(kind)
+            .filter_map(|file| Some((file.path.as_str(), file.content()?)))
+            .collect()
     }
 
     pub fn absorb(&mut self, other: Self) {
@@ -212,6 +246,9 @@ impl Subjects {
 
 impl From<Vec<Subject>> for Subjects {
     fn from(all: Vec<Subject>) -> Self {
-        Self { all, ..Self::default() }
+        Self {
+            all,
+            ..Self::default()
+        }
     }
 }

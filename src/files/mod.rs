@@ -22,14 +22,17 @@ impl Lock {
     pub fn acquire(path: &Path) -> Result<Self> {
         let file = File::options().create(true).append(true).open(path);
         let locked = file.and_then(|file| file.lock().map(|()| file));
-        Ok(Self { _file: locked.map_err(|cause| Error::io("lock", path, cause))? })
+        Ok(Self {
+            _file: locked.map_err(|cause| Error::io("lock", path, cause))?,
+        })
     }
 }
 
 #[cfg(unix)]
 pub(crate) fn is_executable(path: &Path) -> bool {
     use std::os::unix::fs::PermissionsExt;
-    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o100 != 0)
+    path.metadata()
+        .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o100 != 0)
 }
 
 #[cfg(not(unix))]
@@ -38,7 +41,10 @@ pub(crate) fn is_executable(path: &Path) -> bool {
 }
 
 pub(crate) fn expand_home(path: &str) -> PathBuf {
-    match (path.strip_prefix("~/").or((path == "~").then_some("")), std::env::home_dir()) {
+    match (
+        path.strip_prefix("~/").or((path == "~").then_some("")),
+        std::env::home_dir(),
+    ) {
         (Some(rest), Some(home)) => home.join(rest),
         _ => PathBuf::from(path),
     }

@@ -94,7 +94,8 @@ impl Plan {
     pub fn remove_leftovers(&mut self, folder: &Path) {
         let listed = std::fs::read_dir(folder).into_iter().flatten().flatten();
         let leftovers = listed.filter(|entry| is_unfinished(&entry.file_name().to_string_lossy()));
-        self.steps.splice(..0, leftovers.map(|entry| (entry.path(), Action::Remove)));
+        self.steps
+            .splice(..0, leftovers.map(|entry| (entry.path(), Action::Remove)));
     }
 
     fn push(&mut self, path: PathBuf, action: Action) {
@@ -132,13 +133,15 @@ impl Plan {
 
     /// What `apply` would refuse before its first write.
     pub fn check(&self) -> Result<()> {
-        self.steps.iter().try_for_each(|(path, action)| match action {
-            // These act on a link itself, and not on what it points to.
-            Action::Displace { .. } | Action::MoveFrom(_) | Action::Remove => {
-                path.parent().map_or(Ok(()), refuse_link_out_of_repository)
-            }
-            _ => refuse_link_out_of_repository(path),
-        })
+        self.steps
+            .iter()
+            .try_for_each(|(path, action)| match action {
+                // These act on a link itself, and not on what it points to.
+                Action::Displace { .. } | Action::MoveFrom(_) | Action::Remove => {
+                    path.parent().map_or(Ok(()), refuse_link_out_of_repository)
+                }
+                _ => refuse_link_out_of_repository(path),
+            })
     }
 
     pub fn apply(&self) -> Result<()> {
@@ -149,15 +152,24 @@ impl Plan {
         for (path, action) in &self.steps {
             match (action, action.apply(path, sync)) {
                 (_, Ok(())) => {}
-                // In a busy queue some packet is always on the move, and the others need not wait for it.
-                (Action::EditQueued { .. }, Err(cause)) if was_overtaken(&cause) => overtaken.push(path),
+                // In a busy queue some packet is always on the move, and the others need not wait
+                // for it.
+                (Action::EditQueued { .. }, Err(cause)) if was_overtaken(&cause) => {
+                    overtaken.push(path)
+                }
                 (Action::Remove, Err(cause)) => return Err(Error::io("remove", path, cause)),
                 (_, Err(cause)) => return Err(Error::io("write", path, cause)),
             }
         }
-        let Some(first) = overtaken.first() else { return Ok(()) };
-        let reason = format!("it moved or changed meanwhile ({} in all)", counted(overtaken.len(), "packet"));
-        Err(Error::io("write", first, reason).with_help("all else was written: run the command again"))
+        let Some(first) = overtaken.first() else {
+            return Ok(());
+        };
+        let reason = format!(
+            "it moved or changed meanwhile ({} in all)",
+            counted(overtaken.len(), "packet")
+        );
+        Err(Error::io("write", first, reason)
+            .with_help("all else was written: run the command again"))
     }
 }
 
@@ -166,15 +178,25 @@ impl Action {
         let make_folder = || path.parent().map_or(Ok(()), std::fs::create_dir_all);
         // Write through a symlink, not over it.
         let through_link = |bytes, access| {
-            Unfinished::write(path.canonicalize().unwrap_or_else(|_| path.to_owned()), bytes, access, sync)
+            Unfinished::write(
+                path.canonicalize().unwrap_or_else(|_| path.to_owned()),
+                bytes,
+                access,
+                sync,
+            )
         };
         match self {
-            Self::Write(bytes, access) => make_folder().and_then(|()| through_link(bytes, *access)?.finish()),
-            Self::Create(bytes, access) => make_folder().and_then(|()| through_link(bytes, *access)?.finish_over(None)),
+            Self::Write(bytes, access) => {
+                make_folder().and_then(|()| through_link(bytes, *access)?.finish())
+            }
+            Self::Create(bytes, access) => {
+                make_folder().and_then(|()| through_link(bytes, *access)?.finish_over(None))
+            }
             Self::Edit { from, to } => through_link(to, Access::Usual)?.finish_over(Some(from)),
             Self::EditQueued { from, to } => through_link(to, Access::Usual)?.exchange_for(from),
             Self::Displace { script, aside } => {
-                Unfinished::write(path.to_owned(), script, Access::Executable, sync)?.finish_keeping(aside)
+                Unfinished::write(path.to_owned(), script, Access::Executable, sync)?
+                    .finish_keeping(aside)
             }
             Self::MoveFrom(from) => std::fs::rename(from, path),
             Self::Remove => std::fs::remove_file(path),

@@ -31,10 +31,17 @@ pub(super) struct Unfinished {
 impl Unfinished {
     pub fn write(place: PathBuf, bytes: &[u8], access: Access, sync: bool) -> io::Result<Self> {
         let name = Digest::of_bytes(place.as_os_str().as_encoded_bytes()).short();
-        let unfinished =
-            Self { path: place.with_file_name(format!(".{name}{UNFINISHED_SUFFIX}")), place, is_finished: false };
+        let unfinished = Self {
+            path: place.with_file_name(format!(".{name}{UNFINISHED_SUFFIX}")),
+            place,
+            is_finished: false,
+        };
         let _ = std::fs::remove_file(&unfinished.path);
-        let existing = unfinished.place.metadata().ok().map(|file| file.permissions());
+        let existing = unfinished
+            .place
+            .metadata()
+            .ok()
+            .map(|file| file.permissions());
         let mut file = create(&unfinished.path, access, existing)?;
         file.write_all(bytes)?;
         if sync {
@@ -68,7 +75,9 @@ impl Unfinished {
         still(std::fs::read(&self.place)? == expected)?;
         match exchange() {
             // Network file systems have no exchange.
-            Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => return self.finish_over(Some(expected)),
+            Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {
+                return self.finish_over(Some(expected));
+            }
             outcome => outcome?,
         }
         let is_unchanged = std::fs::read(&self.path)? == expected;
@@ -111,7 +120,10 @@ fn still(is_as_it_was: bool) -> io::Result<()> {
     if is_as_it_was {
         Ok(())
     } else {
-        Err(io::Error::new(ErrorKind::ResourceBusy, "something else changed it meanwhile; run the command again"))
+        Err(io::Error::new(
+            ErrorKind::ResourceBusy,
+            "something else changed it meanwhile; run the command again",
+        ))
     }
 }
 
@@ -124,7 +136,11 @@ fn create(path: &Path, access: Access, existing: Option<Permissions>) -> io::Res
         Access::Executable => 0o777,
         _ => 0o600,
     };
-    let file = File::options().write(true).create_new(true).mode(mode).open(path)?;
+    let file = File::options()
+        .write(true)
+        .create_new(true)
+        .mode(mode)
+        .open(path)?;
     kept.map_or(Ok(()), |permissions| file.set_permissions(permissions))?;
     Ok(file)
 }

@@ -35,14 +35,25 @@ pub(crate) struct Hooks<'r> {
 
 impl<'r> Hooks<'r> {
     pub fn of(repo: &'r Repo) -> Self {
-        let top = repo.root().map_or_else(|_| repo.common_dir(), Path::to_owned);
-        let configured = repo.config("core.hooksPath").map(|path| top.join(expand_home(&path)));
+        let top = repo
+            .root()
+            .map_or_else(|_| repo.common_dir(), Path::to_owned);
+        let configured = repo
+            .config("core.hooksPath")
+            .map(|path| top.join(expand_home(&path)));
         let folder = configured.unwrap_or_else(|| repo.common_dir().join("hooks"));
-        let folder = folder.canonicalize().unwrap_or_else(|_| folder.components().collect());
+        let folder = folder
+            .canonicalize()
+            .unwrap_or_else(|_| folder.components().collect());
         let is_inside = (folder.starts_with(&top) || folder.starts_with(repo.common_dir()))
             && !folder.iter().any(|part| part == "..");
         let receive = repo.is_bare().then(|| ReceiveHook::of(repo, &folder));
-        Self { repo, is_shared_beyond: !is_inside, folder, receive }
+        Self {
+            repo,
+            is_shared_beyond: !is_inside,
+            folder,
+            receive,
+        }
     }
 
     /// Gives what the user must still do by hand. `asked` is for a server.
@@ -62,23 +73,38 @@ impl<'r> Hooks<'r> {
                 (None, None) if self.is_shared_beyond => advice.push(self.line_to_add(hook)),
                 (None, None) => hook.place(path, plan)?,
             }
-            // The copy that the team shares. Someone else's file of that name stays, and so does an edited one.
+            // The copy that the team shares. Someone else's file of that name stays, and so does an
+            // edited one.
             let copy = shared.join(hook.name);
-            if shared != self.folder && (!copy.exists() || (is_shim(&copy) && hook.edits_in(&copy).is_ok())) {
+            if shared != self.folder
+                && (!copy.exists() || (is_shim(&copy) && hook.edits_in(&copy).is_ok()))
+            {
                 plan.write_with(copy, hook.shim, Access::Executable);
             }
         }
         let attributes = shared.join(".gitattributes");
         if !attributes.exists() {
-            plan.write(attributes, "# sh cannot run a script with CRLF line ends.\npre-* text eol=lf\n");
+            plan.write(
+                attributes,
+                "# sh cannot run a script with CRLF line ends.\npre-* text eol=lf\n",
+            );
         }
         advice.dedup();
         Ok(advice)
     }
 
-    fn install_on_server(&self, receive: &ReceiveHook, asked: ServerOptions, plan: &mut Plan) -> Result<Vec<String>> {
+    fn install_on_server(
+        &self,
+        receive: &ReceiveHook,
+        asked: ServerOptions,
+        plan: &mut Plan,
+    ) -> Result<Vec<String>> {
         let is_ours_to_write = !receive.is_gitlab && !self.is_shared_beyond;
-        let edits = if is_ours_to_write { receive.edits()? } else { ServerOptions::default() };
+        let edits = if is_ours_to_write {
+            receive.edits()?
+        } else {
+            ServerOptions::default()
+        };
         let mut options = ServerOptions::configured(self.repo)?.and(edits);
         // A new digest takes the place of the old, as it must after a new chain.
         if !asked.trusted.is_empty() {
@@ -109,18 +135,29 @@ impl<'r> Hooks<'r> {
 
     /// What the pre-receive hook checks with: git's configuration, and what is written in the hook.
     pub fn server_options(&self) -> Result<Option<ServerOptions>> {
-        let Some(receive) = &self.receive else { return Ok(None) };
-        Ok(Some(ServerOptions::configured(self.repo)?.and(receive.written_options())))
+        let Some(receive) = &self.receive else {
+            return Ok(None);
+        };
+        Ok(Some(
+            ServerOptions::configured(self.repo)?.and(receive.written_options()),
+        ))
     }
 
     /// The committed copies stay, unless git runs them directly.
     pub fn uninstall(&self, plan: &mut Plan) -> Result<Vec<String>> {
-        let by_own_line = |hook: Hook| format!("{} still runs agentguard, by a line that you added", hook.name);
+        let by_own_line = |hook: Hook| {
+            format!(
+                "{} still runs agentguard, by a line that you added",
+                hook.name
+            )
+        };
         let mut advice = Vec::new();
         if let Some(receive) = &self.receive {
             let was_removed = !self.is_shared_beyond && receive.uninstall(plan)?;
             if was_removed {
-                ServerOptions::configured(self.repo)?.and(receive.written_options()).store(self.repo, plan)?;
+                ServerOptions::configured(self.repo)?
+                    .and(receive.written_options())
+                    .store(self.repo, plan)?;
             } else if receive.running().is_some() {
                 advice.push(by_own_line(PRE_RECEIVE));
             }
@@ -139,24 +176,43 @@ impl<'r> Hooks<'r> {
     }
 
     pub fn states(&self) -> Vec<HookState> {
-        let Some(receive) = &self.receive else { return CLONE_HOOKS.map(|hook| self.state(hook)).into() };
+        let Some(receive) = &self.receive else {
+            return CLONE_HOOKS.map(|hook| self.state(hook)).into();
+        };
         let (runs, detail) = match receive.running() {
             Some(script) => (true, self.repo.display_path(&script)),
-            None if receive.is_gitlab => (false, "GitLab runs only custom_hooks/ and its global hooks".to_owned()),
+            None if receive.is_gitlab => (
+                false,
+                "GitLab runs only custom_hooks/ and its global hooks".to_owned(),
+            ),
             None => (false, self.why_not(&receive.entry)),
         };
-        vec![HookState { hook: PRE_RECEIVE.name, runs, detail }]
+        vec![HookState {
+            hook: PRE_RECEIVE.name,
+            runs,
+            detail,
+        }]
     }
 
     fn state(&self, hook: Hook) -> HookState {
         let path = self.folder.join(hook.name);
-        let through = if is_executable(&path) { self.route(hook, &path) } else { None };
-        HookState { hook: hook.name, runs: through.is_some(), detail: through.unwrap_or_else(|| self.why_not(&path)) }
+        let through = if is_executable(&path) {
+            self.route(hook, &path)
+        } else {
+            None
+        };
+        HookState {
+            hook: hook.name,
+            runs: through.is_some(),
+            detail: through.unwrap_or_else(|| self.why_not(&path)),
+        }
     }
 
     /// How the hook at `path` comes to run the check, if it does.
     fn route(&self, hook: Hook, path: &Path) -> Option<String> {
-        if let Some(script) = husky::script(&self.folder, hook).filter(|script| hook.is_run_by(script)) {
+        if let Some(script) =
+            husky::script(&self.folder, hook).filter(|script| hook.is_run_by(script))
+        {
             return Some(format!("through {}", self.repo.display_path(&script)));
         }
         if hook.is_run_by(path) {
@@ -167,7 +223,10 @@ impl<'r> Hooks<'r> {
         if is_executable(&legacy) && hook.is_run_by(&legacy) {
             return Some(self.repo.display_path(&legacy));
         }
-        Some(format!("through {}", manager.configuration_that_runs(hook, self.repo.root().ok()?)?))
+        Some(format!(
+            "through {}",
+            manager.configuration_that_runs(hook, self.repo.root().ok()?)?
+        ))
     }
 
     fn why_not(&self, path: &Path) -> String {

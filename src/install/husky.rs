@@ -13,7 +13,11 @@ const END: &str = "# agentguard: end";
 
 /// The team's script for `hook`, if `folder` is husky's.
 pub(super) fn script(folder: &Path, hook: Hook) -> Option<PathBuf> {
-    let scripts = if folder.ends_with("_") { folder.parent()? } else { folder };
+    let scripts = if folder.ends_with("_") {
+        folder.parent()?
+    } else {
+        folder
+    };
     scripts.ends_with(".husky").then(|| scripts.join(hook.name))
 }
 
@@ -42,16 +46,28 @@ pub(super) fn add(script: PathBuf, hook: Hook, plan: &mut Plan) -> Result<()> {
     let lines = || bytes.split_inclusive(|byte| *byte == b'\n');
     let ends_early = lines().any(|line| line.starts_with(b"exit") || line.starts_with(b"exec "));
     let is_preamble = |line: &&[u8]| {
-        line.starts_with(b"#!") || line.trim_ascii().is_empty() || memchr::memmem::find(line, b"husky.sh").is_some()
+        line.starts_with(b"#!")
+            || line.trim_ascii().is_empty()
+            || memchr::memmem::find(line, b"husky.sh").is_some()
     };
     let at = if hook.name == "pre-push" || ends_early {
         lines().take_while(is_preamble).map(<[u8]>::len).sum()
     } else {
         bytes.len()
     };
-    let gap = if at == 0 || bytes[at - 1] == b'\n' { "" } else { "\n" };
-    let edited =
-        [&bytes[..at], format!("{gap}{block}").replace('\n', line_end_of(&bytes)).as_bytes(), &bytes[at..]].concat();
+    let gap = if at == 0 || bytes[at - 1] == b'\n' {
+        ""
+    } else {
+        "\n"
+    };
+    let edited = [
+        &bytes[..at],
+        format!("{gap}{block}")
+            .replace('\n', line_end_of(&bytes))
+            .as_bytes(),
+        &bytes[at..],
+    ]
+    .concat();
     plan.edit(script, bytes, edited);
     Ok(())
 }
@@ -59,7 +75,10 @@ pub(super) fn add(script: PathBuf, hook: Hook, plan: &mut Plan) -> Result<()> {
 pub(super) fn remove(script: PathBuf, plan: &mut Plan) -> Result<()> {
     let bytes = read_if_present(&script)?.unwrap_or_default();
     let find = |mark: &str| memchr::memmem::find(&bytes, mark.as_bytes());
-    if let Some((begin, end)) = find(BEGIN).zip(find(END)).filter(|(begin, end)| begin < end) {
+    if let Some((begin, end)) = find(BEGIN)
+        .zip(find(END))
+        .filter(|(begin, end)| begin < end)
+    {
         let end = (end + END.len() + line_end_of(&bytes).len()).min(bytes.len());
         match [&bytes[..begin], &bytes[end..]].concat() {
             rest if rest == b"#!/bin/sh\n" => plan.remove(script),

@@ -15,21 +15,32 @@ pub(crate) use workflow::{github_workflow, push_filters};
 pub(crate) fn is_on_path() -> bool {
     let name = format!("agentguard{}", std::env::consts::EXE_SUFFIX);
     let usual = ["~/.cargo/bin", "~/.local/bin"].map(crate::files::expand_home);
-    crate::environment::paths("PATH").into_iter().chain(usual).any(|folder| folder.join(&name).is_file())
+    crate::environment::paths("PATH")
+        .into_iter()
+        .chain(usual)
+        .any(|folder| folder.join(&name).is_file())
 }
 
 /// Each hook that is or should be wired in, and whether it would run.
 pub(crate) fn hook_states(repo: &crate::source::Repo) -> Vec<git_hooks::HookState> {
     let mut hooks = git_hooks::Hooks::of(repo).states();
-    hooks.extend(repo.root().ok().and_then(crate::clients::claude_code::install::state).map(|state| {
-        git_hooks::HookState {
-            hook: "claude-code",
-            runs: state.is_ok(),
-            detail: state.err().unwrap_or_else(|| crate::clients::claude_code::SHARED_PATH.to_owned()),
-        }
-    }));
+    hooks.extend(
+        repo.root()
+            .ok()
+            .and_then(crate::clients::claude_code::install::state)
+            .map(|state| git_hooks::HookState {
+                hook: "claude-code",
+                runs: state.is_ok(),
+                detail: state
+                    .err()
+                    .unwrap_or_else(|| crate::clients::claude_code::SHARED_PATH.to_owned()),
+            }),
+    );
     for hook in hooks.iter_mut().filter(|hook| hook.runs && !is_on_path()) {
-        (hook.runs, hook.detail) = (false, "agentguard is not on PATH, so it refuses everything".to_owned());
+        (hook.runs, hook.detail) = (
+            false,
+            "agentguard is not on PATH, so it refuses everything".to_owned(),
+        );
     }
     hooks
 }

@@ -22,31 +22,61 @@ impl ReceiveHook {
     /// `folder` is where git looks for hooks.
     pub fn of(repo: &Repo, folder: &Path) -> Self {
         if server::is_gitlab(repo) {
-            let entry = repo.common_dir().join("custom_hooks").join(PRE_RECEIVE.name);
-            return Self { parts: Some(entry.with_extension("d")), entry, is_gitlab: true };
+            let entry = repo
+                .common_dir()
+                .join("custom_hooks")
+                .join(PRE_RECEIVE.name);
+            return Self {
+                parts: Some(entry.with_extension("d")),
+                entry,
+                is_gitlab: true,
+            };
         }
         let entry = folder.join(PRE_RECEIVE.name);
-        let theirs = if is_shim(&entry) { earlier_path(&entry) } else { entry.clone() };
-        let parts = server::parts_folder(&entry, &text_of(&theirs)).filter(|_| is_executable(&theirs));
-        Self { entry, parts, is_gitlab: false }
+        let theirs = if is_shim(&entry) {
+            earlier_path(&entry)
+        } else {
+            entry.clone()
+        };
+        let parts =
+            server::parts_folder(&entry, &text_of(&theirs)).filter(|_| is_executable(&theirs));
+        Self {
+            entry,
+            parts,
+            is_gitlab: false,
+        }
     }
 
     fn running_part(&self) -> Option<PathBuf> {
-        let listed = std::fs::read_dir(self.parts.as_ref()?).ok()?.flatten().map(|entry| entry.path());
-        let is_skipped = |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        listed.filter(|path| !is_skipped(path) && is_executable(path) && PRE_RECEIVE.is_run_by(path)).min()
+        let listed = std::fs::read_dir(self.parts.as_ref()?)
+            .ok()?
+            .flatten()
+            .map(|entry| entry.path());
+        let is_skipped = |path: &Path| {
+            path.file_name()
+                .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+        };
+        listed
+            .filter(|path| !is_skipped(path) && is_executable(path) && PRE_RECEIVE.is_run_by(path))
+            .min()
     }
 
     /// The script through which the server runs the check.
     pub fn running(&self) -> Option<PathBuf> {
-        let entry = Some(self.entry.clone()).filter(|entry| is_executable(entry) && PRE_RECEIVE.is_run_by(entry));
+        let entry = Some(self.entry.clone())
+            .filter(|entry| is_executable(entry) && PRE_RECEIVE.is_run_by(entry));
         entry.or_else(|| self.running_part())
     }
 
     /// The options that are written in the running script.
     pub fn written_options(&self) -> ServerOptions {
         let mut options = ServerOptions::default();
-        for line in self.running().map(|script| text_of(&script)).unwrap_or_default().lines() {
+        for line in self
+            .running()
+            .map(|script| text_of(&script))
+            .unwrap_or_default()
+            .lines()
+        {
             options.take_from(line);
         }
         options
@@ -54,8 +84,13 @@ impl ReceiveHook {
 
     /// The options in the shims that `install` is about to write again.
     pub fn edits(&self) -> Result<ServerOptions> {
-        let in_part = self.own_part().map(|part| PRE_RECEIVE.edits_in(&part)).transpose()?;
-        Ok(PRE_RECEIVE.edits_in(&self.entry)?.and(in_part.unwrap_or_default()))
+        let in_part = self
+            .own_part()
+            .map(|part| PRE_RECEIVE.edits_in(&part))
+            .transpose()?;
+        Ok(PRE_RECEIVE
+            .edits_in(&self.entry)?
+            .and(in_part.unwrap_or_default()))
     }
 
     fn own_part(&self) -> Option<PathBuf> {
@@ -66,15 +101,19 @@ impl ReceiveHook {
         if self.running().is_some_and(|script| !is_shim(&script)) {
             return Ok(());
         }
-        let Some(part) = self.own_part() else { return PRE_RECEIVE.place(self.entry.clone(), plan) };
+        let Some(part) = self.own_part() else {
+            return PRE_RECEIVE.place(self.entry.clone(), plan);
+        };
         // The folder would run a displaced script a second time.
         if part.exists() && !is_shim(&part) {
             return Err(
-                crate::Error::io("write", &part, "it is someone else's script").with_help("give it another name")
+                crate::Error::io("write", &part, "it is someone else's script")
+                    .with_help("give it another name"),
             );
         }
         PRE_RECEIVE.place(part, plan)?;
-        // A shim in the place of the forge's own hook would last only until the forge next writes that.
+        // A shim in the place of the forge's own hook would last only until the forge next writes
+        // that.
         if is_shim(&self.entry) {
             PRE_RECEIVE.take_out(self.entry.clone(), plan)?;
         }
@@ -83,10 +122,16 @@ impl ReceiveHook {
 
     /// Says whether there was a shim to remove.
     pub fn uninstall(&self, plan: &mut Plan) -> Result<bool> {
-        let shims: Vec<PathBuf> =
-            self.own_part().into_iter().chain([self.entry.clone()]).filter(|path| is_shim(path)).collect();
+        let shims: Vec<PathBuf> = self
+            .own_part()
+            .into_iter()
+            .chain([self.entry.clone()])
+            .filter(|path| is_shim(path))
+            .collect();
         let had_any = !shims.is_empty();
-        shims.into_iter().try_for_each(|shim| PRE_RECEIVE.take_out(shim, plan))?;
+        shims
+            .into_iter()
+            .try_for_each(|shim| PRE_RECEIVE.take_out(shim, plan))?;
         Ok(had_any)
     }
 }

@@ -11,7 +11,8 @@ use crate::text::joined;
 const EACH_COMMIT_KEY: &str = "agentguard.eachCommit";
 const TRUST_KEY: &str = "agentguard.trust";
 
-/// How the pre-receive hook checks. They are kept in git's configuration, which outlives the hook's file.
+/// How the pre-receive hook checks. They are kept in git's configuration, which outlives the hook's
+/// file.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct ServerOptions {
     pub each_commit: bool,
@@ -25,12 +26,18 @@ impl ServerOptions {
                 .with_help("on the server, correct it or remove it with `git config --unset-all`")
         };
         let values = repo.config_all(TRUST_KEY);
-        let digests = values.iter().flat_map(|list| list.split(',')).filter(|digest| !digest.trim().is_empty());
+        let digests = values
+            .iter()
+            .flat_map(|list| list.split(','))
+            .filter(|digest| !digest.trim().is_empty());
         Ok(Self {
             each_commit: repo
                 .config_flag(EACH_COMMIT_KEY)
                 .ok_or_else(|| invalid(EACH_COMMIT_KEY, "expected true or false"))?,
-            trusted: digests.map(str::parse).collect::<Result<_, _>>().map_err(|reason| invalid(TRUST_KEY, reason))?,
+            trusted: digests
+                .map(str::parse)
+                .collect::<Result<_, _>>()
+                .map_err(|reason| invalid(TRUST_KEY, reason))?,
         })
     }
 
@@ -45,7 +52,8 @@ impl ServerOptions {
         self
     }
 
-    /// Takes the options that someone wrote into a hook out of one of its lines, and gives the rest of it.
+    /// Takes the options that someone wrote into a hook out of one of its lines, and gives the rest
+    /// of it.
     pub fn take_from(&mut self, line: &str) -> String {
         if line.trim_start().starts_with('#') {
             return line.to_owned();
@@ -53,7 +61,9 @@ impl ServerOptions {
         let mut words = line.split_whitespace().peekable();
         let mut rest = Vec::new();
         while let Some(word) = words.next() {
-            let inline = word.strip_prefix("AGENTGUARD_TRUST=").or(word.strip_prefix("--trust="));
+            let inline = word
+                .strip_prefix("AGENTGUARD_TRUST=")
+                .or(word.strip_prefix("--trust="));
             if word == "--each-commit" {
                 self.each_commit = true;
             } else if let Some(digests) = inline.and_then(digests_in) {
@@ -82,15 +92,20 @@ impl ServerOptions {
         let path = repo.common_dir().join("config");
         let before = read_named_file(&path)?;
         let cannot_edit = || format!("cannot edit {}", path.display());
-        let mut config = gix::config::File::try_from(gix::bstr::BStr::new(&before)).context(cannot_edit())?;
+        let mut config =
+            gix::config::File::try_from(gix::bstr::BStr::new(&before)).context(cannot_edit())?;
         if self.each_commit != stored.each_commit {
-            config.set_raw_value(EACH_COMMIT_KEY, self.each_commit.to_string().as_str()).context(cannot_edit())?;
+            config
+                .set_raw_value(EACH_COMMIT_KEY, self.each_commit.to_string().as_str())
+                .context(cannot_edit())?;
         }
         if self.trusted != stored.trusted {
             if let Ok(mut values) = config.raw_values_mut(TRUST_KEY) {
                 values.delete_all();
             }
-            config.set_raw_value(TRUST_KEY, joined(&self.trusted).replace(' ', "").as_str()).context(cannot_edit())?;
+            config
+                .set_raw_value(TRUST_KEY, joined(&self.trusted).replace(' ', "").as_str())
+                .context(cannot_edit())?;
         }
         let after = config.to_bstring().into();
         plan.edit(path, before, after);
@@ -99,20 +114,34 @@ impl ServerOptions {
 
     /// As the flags of `hook pre-receive`, each after a space.
     pub fn flags(&self) -> String {
-        let each_commit = if self.each_commit { " --each-commit" } else { "" };
-        self.trusted.iter().fold(each_commit.to_owned(), |flags, digest| format!("{flags} --trust {digest}"))
+        let each_commit = if self.each_commit {
+            " --each-commit"
+        } else {
+            ""
+        };
+        self.trusted
+            .iter()
+            .fold(each_commit.to_owned(), |flags, digest| {
+                format!("{flags} --trust {digest}")
+            })
     }
 }
 
 fn digests_in(word: &str) -> Option<Vec<Digest>> {
-    word.trim_end_matches(';').trim_matches(['"', '\'']).split(',').map(|digest| digest.parse().ok()).collect()
+    word.trim_end_matches(';')
+        .trim_matches(['"', '\''])
+        .split(',')
+        .map(|digest| digest.parse().ok())
+        .collect()
 }
 
 /// `pre-receive.d`, if the hook with this text hands each script in it the whole input, as Gitea's
 /// and Forgejo's do. They write the hook afresh, and leave that folder alone.
 pub(super) fn parts_folder(hook: &Path, text: &str) -> Option<PathBuf> {
     let has = |parts: &[&str]| {
-        text.lines().any(|line| !line.trim_start().starts_with('#') && parts.iter().any(|part| line.contains(part)))
+        text.lines().any(|line| {
+            !line.trim_start().starts_with('#') && parts.iter().any(|part| line.contains(part))
+        })
     };
     // Where the first script uses up the input, ours would see no refs and pass.
     let keeps_input = has(&["$(cat", "`cat", "$(</dev/stdin)"]);
@@ -122,7 +151,10 @@ pub(super) fn parts_folder(hook: &Path, text: &str) -> Option<PathBuf> {
 /// GitLab keeps each repository under a hashed path, and never runs its `hooks` folder.
 pub(super) fn is_gitlab(repo: &Repo) -> bool {
     repo.config("gitlab.fullpath").is_some()
-        || repo.common_dir().iter().any(|name| name == "@hashed" || name == "@cluster")
+        || repo
+            .common_dir()
+            .iter()
+            .any(|name| name == "@hashed" || name == "@cluster")
 }
 
 pub(super) fn gitlab_advice(options: &ServerOptions) -> String {

@@ -18,11 +18,23 @@ pub(super) struct Hook {
 }
 
 pub(super) const CLONE_HOOKS: [Hook; 3] = [
-    Hook { name: "pre-commit", shim: include_str!("../../hooks/pre-commit") },
-    Hook { name: "pre-merge-commit", shim: include_str!("../../hooks/pre-merge-commit") },
-    Hook { name: "pre-push", shim: include_str!("../../hooks/pre-push") },
+    Hook {
+        name: "pre-commit",
+        shim: include_str!("../../hooks/pre-commit"),
+    },
+    Hook {
+        name: "pre-merge-commit",
+        shim: include_str!("../../hooks/pre-merge-commit"),
+    },
+    Hook {
+        name: "pre-push",
+        shim: include_str!("../../hooks/pre-push"),
+    },
 ];
-pub(super) const PRE_RECEIVE: Hook = Hook { name: "pre-receive", shim: include_str!("../../hooks/pre-receive") };
+pub(super) const PRE_RECEIVE: Hook = Hook {
+    name: "pre-receive",
+    shim: include_str!("../../hooks/pre-receive"),
+};
 
 /// Empty for a file that is missing or cannot be read.
 pub(super) fn text_of(path: &Path) -> String {
@@ -41,14 +53,19 @@ pub(super) fn earlier_path(hook: &Path) -> PathBuf {
 impl Hook {
     /// The words that run the check.
     pub fn command(self) -> String {
-        format!("agentguard hook {}", self.name.replace("pre-merge-commit", "pre-commit"))
+        format!(
+            "agentguard hook {}",
+            self.name.replace("pre-merge-commit", "pre-commit")
+        )
     }
 
     /// Whether the script at `path` is a shim, or has a line that runs the check.
     pub fn is_run_by(self, path: &Path) -> bool {
         let text = text_of(path);
         text.contains(MARK)
-            || text.lines().any(|line| !line.trim_start().starts_with('#') && line.contains(&self.command()))
+            || text
+                .lines()
+                .any(|line| !line.trim_start().starts_with('#') && line.contains(&self.command()))
     }
 
     /// The options that someone wrote into the shim at `path`. Any other edit is an error, since
@@ -63,7 +80,11 @@ impl Hook {
         let is_code = |line: &String| !line.is_empty() && !line.starts_with('#');
         let mut original = self.shim.lines().map(words).filter(is_code);
         for (line, number) in text.lines().zip(1..) {
-            let line = if self.name == PRE_RECEIVE.name { options.take_from(line) } else { line.to_owned() };
+            let line = if self.name == PRE_RECEIVE.name {
+                options.take_from(line)
+            } else {
+                line.to_owned()
+            };
             let line = words(&line);
             if is_code(&line) && original.next() != Some(line) {
                 let help = format!(
@@ -88,7 +109,9 @@ impl Hook {
             return Ok(());
         }
         let earlier = earlier_path(&path);
-        if earlier.symlink_metadata().is_ok() && read_if_present(&earlier)? != read_if_present(&path)? {
+        if earlier.symlink_metadata().is_ok()
+            && read_if_present(&earlier)? != read_if_present(&path)?
+        {
             return Err(Error::new(format!(
                 "{} and {} are both someone else's hooks",
                 path.display(),
@@ -100,11 +123,15 @@ impl Hook {
         Ok(())
     }
 
-    /// Removes the shim at `path`, and puts back the hook that it displaced. An edited shim leaves a copy.
+    /// Removes the shim at `path`, and puts back the hook that it displaced. An edited shim leaves
+    /// a copy.
     pub fn take_out(self, path: PathBuf, plan: &mut Plan) -> Result<()> {
         if self.edits_in(&path).is_err() {
             // Not executable, so that no folder of hooks runs it.
-            plan.write(path.with_extension(EDITED_SUFFIX), read_if_present(&path)?.unwrap_or_default());
+            plan.write(
+                path.with_extension(EDITED_SUFFIX),
+                read_if_present(&path)?.unwrap_or_default(),
+            );
         }
         let earlier = earlier_path(&path);
         if earlier.symlink_metadata().is_ok() {

@@ -11,12 +11,18 @@ pub(crate) fn github_workflow(trust: &Digest, default_branch: &str, policy: &Pol
     include_str!("github-workflow.yml")
         .replace("VERSION", env!("CARGO_PKG_VERSION"))
         .replace("DIGEST", &trust.to_string())
-        .replace("PUSH_FILTERS", &push_filters(default_branch, policy).join("\n    "))
+        .replace(
+            "PUSH_FILTERS",
+            &push_filters(default_branch, policy).join("\n    "),
+        )
 }
 
 /// The lines under `push:` that start the workflow for every protected ref.
 pub(crate) fn push_filters(default_branch: &str, policy: &Policy) -> Vec<String> {
-    let (mut branches, mut tags) = (BTreeSet::from([default_branch.replace('+', "\\+")]), BTreeSet::new());
+    let (mut branches, mut tags) = (
+        BTreeSet::from([default_branch.replace('+', "\\+")]),
+        BTreeSet::new(),
+    );
     for glob in policy.protected.iter().map(|glob| glob.trim()) {
         if let Some(name) = glob.strip_prefix("refs/tags/") {
             tags.extend(filters_for(name));
@@ -30,9 +36,16 @@ pub(crate) fn push_filters(default_branch: &str, policy: &Policy) -> Vec<String>
         }
     }
     let line = |(key, filters): (&str, BTreeSet<String>)| {
-        format!("{key}: [{}]", joined(filters.into_iter().map(serde_json::Value::from)))
+        format!(
+            "{key}: [{}]",
+            joined(filters.into_iter().map(serde_json::Value::from))
+        )
     };
-    [("branches", branches), ("tags", tags)].into_iter().filter(|(_, filters)| !filters.is_empty()).map(line).collect()
+    [("branches", branches), ("tags", tags)]
+        .into_iter()
+        .filter(|(_, filters)| !filters.is_empty())
+        .map(line)
+        .collect()
 }
 
 /// GitHub's patterns share only `*` and `**` with ours, so any other mark widens the filter.

@@ -33,7 +33,10 @@ pub const READERS: [(&str, Target); 7] = [
 fn render(bytes: &[u8], mut findings: Vec<Finding>) {
     crate::report::quote_from(bytes, &mut findings);
     let shown = report::text::findings(findings.iter(), false);
-    assert!(!shown.contains(|c: char| c.is_control() && c != '\n'), "{shown:?}");
+    assert!(
+        !shown.contains(|c: char| c.is_control() && c != '\n'),
+        "{shown:?}"
+    );
 }
 
 fn tables(bytes: &[u8]) {
@@ -41,7 +44,11 @@ fn tables(bytes: &[u8]) {
     let table = Table::read("AGENTS.md", bytes, &Layout::default()).report_to(&mut problems);
     assert!(table.is_some() || !problems.is_empty());
     for role in table.iter().flat_map(|table| table.roles.keys()) {
-        assert_eq!(role.as_str().parse().ok().as_ref(), Some(role), "a signed role must read back");
+        assert_eq!(
+            role.as_str().parse().ok().as_ref(),
+            Some(role),
+            "a signed role must read back"
+        );
     }
     render(bytes, problems);
 }
@@ -53,7 +60,8 @@ fn packets(bytes: &[u8]) {
         packet::is_exempt(name, true, bytes);
         match packet::stamp(name, bytes, hash) {
             Ok(stamped) => assert!(
-                packet::read(name, &stamped).is_ok_and(|all| all.iter().all(|packet| packet.digest() == Some(&hash)))
+                packet::read(name, &stamped)
+                    .is_ok_and(|all| all.iter().all(|packet| packet.digest() == Some(&hash)))
             ),
             Err(refusal) => render(bytes, vec![refusal.finding(name)]),
         }
@@ -76,21 +84,37 @@ fn frontmatter(bytes: &[u8]) {
         ".codex/config.toml",
         ".claude-plugin/marketplace.json",
     ];
-    for (path, claim) in paths.into_iter().filter_map(|path| Some((path, clients::claim(path)?))) {
-        let found = Found { file: File::on_disk(path.to_owned(), path.into()), claim };
+    for (path, claim) in paths
+        .into_iter()
+        .filter_map(|path| Some((path, clients::claim(path)?)))
+    {
+        let found = Found {
+            file: File::on_disk(path.to_owned(), path.into()),
+            claim,
+        };
         render(
             bytes,
-            lint::Linted::of(&found, bytes, Profile::House, true).map(|linted| linted.findings).unwrap_or_default(),
+            lint::Linted::of(&found, bytes, Profile::House, true)
+                .map(|linted| linted.findings)
+                .unwrap_or_default(),
         );
         lint::fix::fix(&found, bytes, Some("blue"));
         for coverage in [Coverage::One, Coverage::Two] {
-            let (mut roster, mut problems) = (Roster::blank(Policy::default(), coverage), Vec::new());
-            roster.subjects = coverage.narrow(read_one(&found, bytes, roster.terms()).report_to(&mut problems));
+            let (mut roster, mut problems) =
+                (Roster::blank(Policy::default(), coverage), Vec::new());
+            roster.subjects =
+                coverage.narrow(read_one(&found, bytes, roster.terms()).report_to(&mut problems));
             render(bytes, problems);
-            let stored = roster.to_bytes().ok().and_then(|bytes| Roster::read(&bytes, CLIENTS).ok());
+            let stored = roster
+                .to_bytes()
+                .ok()
+                .and_then(|bytes| Roster::read(&bytes, CLIENTS).ok());
             let stored = stored.expect("what is signed must read back");
             let changes = Comparison::of_rosters(&stored, &roster).finish();
-            assert!(changes.iter().all(|change| change.is_cosmetic()), "a file must pass against its own signature");
+            assert!(
+                changes.iter().all(|change| change.is_cosmetic()),
+                "a file must pass against its own signature"
+            );
             let mut comparison = Comparison::under(&stored);
             comparison.files(&Subjects::default(), &roster.subjects);
             assert!(serde_json::to_string(&comparison.finish()).is_ok());
@@ -109,16 +133,33 @@ fn models(bytes: &[u8]) {
 fn record(bytes: &[u8]) {
     let (before, hash) = (HashRecord::read(bytes), Digest::of_bytes(b""));
     let mut after = HashRecord::read(before.render(hash, "now").as_bytes());
-    assert!(after.is_current(&hash) && !after.absorb(&before), "a rewrite must be sound and lose no hash");
+    assert!(
+        after.is_current(&hash) && !after.absorb(&before),
+        "a rewrite must be sound and lose no hash"
+    );
 }
 
 fn chain(bytes: &[u8]) {
-    let (roster, signature) = bytes.split_at(memchr::memmem::find(bytes, b"-----BEGIN").unwrap_or(bytes.len()));
-    let files = [(roster_path(1), Some(roster)), (roster_path(1).replace("json", "a.0.sig"), Some(signature))];
+    let (roster, signature) =
+        bytes.split_at(memchr::memmem::find(bytes, b"-----BEGIN").unwrap_or(bytes.len()));
+    let files = [
+        (roster_path(1), Some(roster)),
+        (roster_path(1).replace("json", "a.0.sig"), Some(signature)),
+    ];
     let chain = Chain::of(&Source::folder(Path::new("/nonexistent")).after(files.into_iter()));
-    assert!(chain.is_ok_and(|chain| chain.is_some()) <= PublicKey::that_signed(roster, signature).is_some());
+    assert!(
+        chain.is_ok_and(|chain| chain.is_some())
+            <= PublicKey::that_signed(roster, signature).is_some()
+    );
     if let Err(flaw) = PolicyFile::read(bytes) {
-        render(bytes, vec![Finding::from_flaw(report::Rule::PolicyUnsigned, "policy.yaml", flaw)]);
+        render(
+            bytes,
+            vec![Finding::from_flaw(
+                report::Rule::PolicyUnsigned,
+                "policy.yaml",
+                flaw,
+            )],
+        );
     }
 }
 
@@ -131,7 +172,18 @@ fn hook(bytes: &[u8]) {
 #[test]
 fn every_seed_and_past_failure_is_read_without_a_panic() {
     for (name, read) in READERS {
-        let seeds = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/seeds").join(name)).unwrap();
-        assert_ne!(seeds.map(|seed| read(&std::fs::read(seed.unwrap().path()).unwrap())).count(), 0, "{name}");
+        let seeds = std::fs::read_dir(
+            Path::new(env!("CARGO_MANIFEST_DIR"))
+                .join("fuzz/seeds")
+                .join(name),
+        )
+        .unwrap();
+        assert_ne!(
+            seeds
+                .map(|seed| read(&std::fs::read(seed.unwrap().path()).unwrap()))
+                .count(),
+            0,
+            "{name}"
+        );
     }
 }

@@ -25,8 +25,12 @@ impl Questions for NobodyToAsk {
 /// A guarded repository with one role, for the documentation's examples.
 pub fn example_repository() -> Result<tempfile::TempDir> {
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-    gix::create::into(scratch.path(), gix::create::Kind::WithWorktree, Default::default())
-        .context("cannot make a repository")?;
+    gix::create::into(
+        scratch.path(),
+        gix::create::Kind::WithWorktree,
+        Default::default(),
+    )
+    .context("cannot make a repository")?;
     let key = scratch.path().join(".git/key");
     let roster = "| Role | Model |\n|---|---|\n| Security Engineer | claude-opus-4.7 |\n";
     std::fs::write(scratch.path().join("AGENTS.md"), roster).context("cannot write the roster")?;
@@ -41,6 +45,9 @@ pub fn example_repository() -> Result<tempfile::TempDir> {
         replaces_chain: false,
         questions: &NobodyToAsk,
     };
-    init.plan(Default::default())?.map_err(|_| Error::new("the example does not verify"))?.plan.apply()?;
+    init.plan(Default::default())?
+        .map_err(|_| Error::new("the example does not verify"))?
+        .plan
+        .apply()?;
     Ok(scratch)
 }

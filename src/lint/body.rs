@@ -7,12 +7,15 @@ use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use crate::report::{Finding, Rule};
 use crate::text::{Located, Spot, Text};
 
-const ENGLISH: [&str; 16] =
-    ["the", "and", "you", "your", "for", "with", "that", "are", "is", "to", "of", "when", "this", "from", "not", "or"];
+const ENGLISH: [&str; 16] = [
+    "the", "and", "you", "your", "for", "with", "that", "are", "is", "to", "of", "when", "this",
+    "from", "not", "or",
+];
 /// Common words of other languages in Latin script that English lacks.
 const FOREIGN: [&str; 32] = [
-    "der", "das", "und", "ist", "nicht", "du", "ein", "eine", "mit", "le", "les", "des", "et", "est", "vous", "une",
-    "el", "los", "las", "que", "por", "para", "una", "de", "la", "não", "uma", "você", "il", "che", "het", "een",
+    "der", "das", "und", "ist", "nicht", "du", "ein", "eine", "mit", "le", "les", "des", "et",
+    "est", "vous", "une", "el", "los", "las", "que", "por", "para", "una", "de", "la", "não",
+    "uma", "você", "il", "che", "het", "een",
 ];
 
 pub(super) struct Body<'a> {
@@ -43,8 +46,13 @@ impl<'a> Body<'a> {
             match event {
                 Event::Start(Tag::Heading { level, .. }) => {
                     is_prose = false;
-                    let title = written.lines().next().unwrap_or_default().trim_matches(['#', ' ', '\t']);
-                    body.headings.push((level as usize, Located::new(title, spot(&range))));
+                    let title = written
+                        .lines()
+                        .next()
+                        .unwrap_or_default()
+                        .trim_matches(['#', ' ', '\t']);
+                    body.headings
+                        .push((level as usize, Located::new(title, spot(&range))));
                 }
                 Event::Start(Tag::CodeBlock(kind)) => {
                     is_prose = false;
@@ -56,7 +64,9 @@ impl<'a> Body<'a> {
                     }
                 }
                 Event::End(TagEnd::CodeBlock | TagEnd::Heading(_)) => is_prose = true,
-                Event::Text(_) | Event::Html(_) if is_for_house && is_prose => body.prose.push(written),
+                Event::Text(_) | Event::Html(_) if is_for_house && is_prose => {
+                    body.prose.push(written)
+                }
                 _ => {}
             }
         }
@@ -76,18 +86,29 @@ impl<'a> Body<'a> {
     }
 
     pub fn is_mainly_english(&self) -> bool {
-        let letters = self.prose.iter().flat_map(|line| line.chars()).filter(|c| c.is_alphabetic());
+        let letters = self
+            .prose
+            .iter()
+            .flat_map(|line| line.chars())
+            .filter(|c| c.is_alphabetic());
         // One ideograph says about as much as three letters.
         let weight = |c: char| match c {
             ..='\u{24F}' => 1,
             '\u{2E80}'.. => -3,
             _ => -1,
         };
-        let words = self.prose.iter().flat_map(|line| line.split(|c: char| !c.is_alphabetic()));
-        let is_in =
-            |list: &[&str], word: &str| word.len() <= 5 && list.iter().any(|known| known.eq_ignore_ascii_case(word));
+        let words = self
+            .prose
+            .iter()
+            .flat_map(|line| line.split(|c: char| !c.is_alphabetic()));
+        let is_in = |list: &[&str], word: &str| {
+            word.len() <= 5 && list.iter().any(|known| known.eq_ignore_ascii_case(word))
+        };
         letters.map(weight).sum::<i64>() >= 0
-            && words.map(|word| i64::from(is_in(&ENGLISH, word)) - i64::from(is_in(&FOREIGN, word))).sum::<i64>() >= -1
+            && words
+                .map(|word| i64::from(is_in(&ENGLISH, word)) - i64::from(is_in(&FOREIGN, word)))
+                .sum::<i64>()
+                >= -1
     }
 }
 

@@ -5,17 +5,37 @@ use crate::readers::{Found, Reader};
 use crate::report::{Finding, Rule};
 use crate::text::{Spot, Text};
 
-const NOT_AGENTS: [&str; 8] = ["readme", "agents", "claude", "gemini", "changelog", "contributing", "license", "skill"];
+const NOT_AGENTS: [&str; 8] = [
+    "readme",
+    "agents",
+    "claude",
+    "gemini",
+    "changelog",
+    "contributing",
+    "license",
+    "skill",
+];
 
 /// The file's name without `.md`, `.agent.md` or `.toml`.
 pub(crate) fn stem(found: &Found) -> &str {
-    let stem = found.file.name().rsplit_once('.').map_or(found.file.name(), |(stem, _)| stem);
+    let stem = found
+        .file
+        .name()
+        .rsplit_once('.')
+        .map_or(found.file.name(), |(stem, _)| stem);
     stem.strip_suffix(".agent").unwrap_or(stem)
 }
 
 /// A README or the like, which is under no duty to have a header.
 pub(super) fn is_about_agents(found: &Found) -> bool {
-    NOT_AGENTS.contains(&stem(found).split('.').next().unwrap_or_default().to_lowercase().as_str())
+    NOT_AGENTS.contains(
+        &stem(found)
+            .split('.')
+            .next()
+            .unwrap_or_default()
+            .to_lowercase()
+            .as_str(),
+    )
 }
 
 /// A definition's keys, and the text that their places refer to.
@@ -41,7 +61,9 @@ impl Document<'_> {
                 self.text.spot(node.range.clone()).unquoted()
             }
         };
-        Finding::new(rule, message).at(&self.found.file.path, node.map_or(Spot::START, spot)).help(help)
+        Finding::new(rule, message)
+            .at(&self.found.file.path, node.map_or(Spot::START, spot))
+            .help(help)
     }
 
     pub fn string(&self, key: &str) -> Option<&str> {

@@ -24,8 +24,16 @@ const MISNOMERS: [(&str, &str); 9] = [
     ("colour", "color"),
 ];
 /// Losing one of these silently changes what the agent runs on or may do.
-const CONSEQUENTIAL: [&str; 8] =
-    ["model", "effort", "tools", "disallowedTools", "permissionMode", "sandbox", "sandbox_mode", "permission"];
+const CONSEQUENTIAL: [&str; 8] = [
+    "model",
+    "effort",
+    "tools",
+    "disallowedTools",
+    "permissionMode",
+    "sandbox",
+    "sandbox_mode",
+    "permission",
+];
 
 pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Linted) {
     let fields = document.reader().client.agent_fields;
@@ -33,26 +41,49 @@ pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Lint
     let is_toml = claim.reader.header.is_none();
     // A manifest can give a definition what it lacks.
     let is_waived = |name: &str| {
-        matches!(claim.scope, Scope::Plugin(_)) || (is_toml && name == "name" && !claim.default_name.is_empty())
+        matches!(claim.scope, Scope::Plugin(_))
+            || (is_toml && name == "name" && !claim.default_name.is_empty())
     };
-    let missing: Vec<&str> = missing_in(document.root, fields).filter(|name| !is_waived(name)).collect();
+    let missing: Vec<&str> = missing_in(document.root, fields)
+        .filter(|name| !is_waived(name))
+        .collect();
     if !missing.is_empty() {
         let names = joined(missing.iter().map(|name| format!("`{name}`")));
-        let finding =
-            document.finding(Rule::FieldMissing, None, format!("the definition lacks {names}"), format!("add {names}"));
-        linted.findings.push(finding.warning_if(claim.reader.lint.forgives_missing_fields));
-        let value =
-            |name: &str| if name == "name" { document::stem(document.found).to_owned() } else { "…".to_owned() };
+        let finding = document.finding(
+            Rule::FieldMissing,
+            None,
+            format!("the definition lacks {names}"),
+            format!("add {names}"),
+        );
+        linted
+            .findings
+            .push(finding.warning_if(claim.reader.lint.forgives_missing_fields));
+        let value = |name: &str| {
+            if name == "name" {
+                document::stem(document.found).to_owned()
+            } else {
+                "…".to_owned()
+            }
+        };
         let line = |name: &&str| {
-            if is_toml { format!("{name} = \"{}\"", value(name)) } else { format!("{name}: {}", value(name)) }
+            if is_toml {
+                format!("{name} = \"{}\"", value(name))
+            } else {
+                format!("{name}: {}", value(name))
+            }
         };
         linted.additions.extend(missing.iter().map(line));
     }
-    let mut checker = Checker { document, findings: &mut linted.findings };
+    let mut checker = Checker {
+        document,
+        findings: &mut linted.findings,
+    };
     for (name, key, value) in document.root.entries() {
         match (name, fields.iter().find(|field| field.name == name)) {
             ("color", _) if profile == Profile::House && claim.reader.lint.has_colours => {}
-            ("category", None) if profile == Profile::House => checker.value(name, value, Shape::Text),
+            ("category", None) if profile == Profile::House => {
+                checker.value(name, value, Shape::Text)
+            }
             ("allowed-tools", None) if profile == Profile::House => {
                 checker.value(name, value, TEXT_OR_TEXTS);
                 checker.ignored(name, key, document.root, fields);
@@ -63,11 +94,19 @@ pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Lint
     }
 }
 
-fn missing_in<'a>(map: &'a Node<'_>, fields: &'static [Field]) -> impl Iterator<Item = &'static str> + 'a {
+fn missing_in<'a>(
+    map: &'a Node<'_>,
+    fields: &'static [Field],
+) -> impl Iterator<Item = &'static str> + 'a {
     let is_absent = |name| {
-        map.get(name).is_none_or(|value| value.is_null() || value.text().is_some_and(|text| text.trim().is_empty()))
+        map.get(name).is_none_or(|value| {
+            value.is_null() || value.text().is_some_and(|text| text.trim().is_empty())
+        })
     };
-    fields.iter().filter(move |field| field.is_required && is_absent(field.name)).map(|field| field.name)
+    fields
+        .iter()
+        .filter(move |field| field.is_required && is_absent(field.name))
+        .map(|field| field.name)
 }
 
 struct Checker<'a> {
@@ -79,7 +118,10 @@ impl Checker<'_> {
     fn value(&mut self, name: &str, node: &Node<'_>, shape: Shape) {
         match shape.taken_by(node, Typing::Loose) {
             _ if node.is_null() || node.is_indirect() => {}
-            Some(Shape::List(item)) => node.items().iter().for_each(|entry| self.value(name, entry, *item)),
+            Some(Shape::List(item)) => node
+                .items()
+                .iter()
+                .for_each(|entry| self.value(name, entry, *item)),
             Some(Shape::Map(inner)) => node
                 .entries()
                 .into_iter()
@@ -97,14 +139,19 @@ impl Checker<'_> {
                     match fields.iter().find(|field| field.name == key) {
                         Some(field) => self.value(&format!("{name}.{key}"), entry, field.shape),
                         None => {
-                            let help = format!("the keys here are {}", joined(fields.iter().map(|field| field.name)));
+                            let help = format!(
+                                "the keys here are {}",
+                                joined(fields.iter().map(|field| field.name))
+                            );
                             let finding = self.document.finding(
                                 Rule::FieldInvalid,
                                 Some(place),
                                 format!("`{name}` has no key `{key}`"),
                                 help,
                             );
-                            self.findings.push(finding.warning_if(!self.document.reader().lint.refuses_inner_keys));
+                            self.findings.push(
+                                finding.warning_if(!self.document.reader().lint.refuses_inner_keys),
+                            );
                         }
                     }
                 }
@@ -112,8 +159,10 @@ impl Checker<'_> {
             Some(_) => {}
             None => {
                 let near = node.text().and_then(|text| nearest(text, shape.words()));
-                let help = near
-                    .map_or_else(|| format!("make it {}", shape.describe()), |near| format!("did you mean `{near}`?"));
+                let help = near.map_or_else(
+                    || format!("make it {}", shape.describe()),
+                    |near| format!("did you mean `{near}`?"),
+                );
                 let finding = self.document.finding(
                     Rule::FieldInvalid,
                     Some(node),
@@ -136,23 +185,40 @@ impl Checker<'_> {
             .map(|(_, right)| *right);
         let mut clients = READERS.iter().map(|reader| &reader.client);
         let owner = clients.find(|other| other.agent_fields.iter().any(|field| field.name == name));
-        let respelt = names().find(|known| plain(known) == plain(name)).or(misnamed);
+        let respelt = names()
+            .find(|known| plain(known) == plain(name))
+            .or(misnamed);
         let meant = respelt.or_else(|| nearest(name, names()).filter(|_| owner.is_none()));
         let (message, help) = match (meant, owner) {
-            (Some(meant), _) => (format!("`{name}` does nothing"), format!("did you mean `{meant}`?")),
+            (Some(meant), _) => (
+                format!("`{name}` does nothing"),
+                format!("did you mean `{meant}`?"),
+            ),
             _ if lint.takes_any_key => return,
-            (None, Some(owner)) => {
-                (format!("{client} ignores `{name}`, which is a field of {owner}"), "remove it".to_owned())
-            }
-            (None, None) => {
-                (format!("{client} ignores `{name}`"), "remove it, unless another tool reads it".to_owned())
-            }
+            (None, Some(owner)) => (
+                format!("{client} ignores `{name}`, which is a field of {owner}"),
+                "remove it".to_owned(),
+            ),
+            (None, None) => (
+                format!("{client} ignores `{name}`"),
+                "remove it, unless another tool reads it".to_owned(),
+            ),
         };
         // `allowed-tools` is right in a skill, and common in agents that are fine without a limit.
-        let loses_something = meant.is_some_and(|meant| CONSEQUENTIAL.contains(&meant) && map.get(meant).is_none())
+        let loses_something = meant
+            .is_some_and(|meant| CONSEQUENTIAL.contains(&meant) && map.get(meant).is_none())
             && name != "allowed-tools";
-        let finding = self.document.finding(Rule::FieldIgnored, Some(key), message, help);
-        self.findings.push(if loses_something { Finding { severity: Severity::Error, ..finding } } else { finding });
+        let finding = self
+            .document
+            .finding(Rule::FieldIgnored, Some(key), message, help);
+        self.findings.push(if loses_something {
+            Finding {
+                severity: Severity::Error,
+                ..finding
+            }
+        } else {
+            finding
+        });
     }
 }
 
@@ -175,7 +241,11 @@ impl Shape {
             Self::List(_) => "a list".to_owned(),
             Self::Map(_) | Self::Record(_) | Self::Open(_) => "a map".to_owned(),
             Self::Either([Self::Flag, Self::Choice(["true", "false"])]) => Self::Flag.describe(),
-            Self::Either(shapes) => shapes.iter().map(|shape| shape.describe()).collect::<Vec<_>>().join(", or "),
+            Self::Either(shapes) => shapes
+                .iter()
+                .map(|shape| shape.describe())
+                .collect::<Vec<_>>()
+                .join(", or "),
         }
     }
 }

@@ -13,10 +13,15 @@ pub(crate) struct Fixed {
 
 /// Quotes a description that needs it, and sets `colour` if one is given.
 pub(crate) fn fix(found: &Found, bytes: &[u8], colour: Option<&str>) -> Fixed {
-    let mut fixed = Fixed { bytes: bytes.to_owned(), held_back: false };
+    let mut fixed = Fixed {
+        bytes: bytes.to_owned(),
+        held_back: false,
+    };
     let loaded = found.inspect(bytes, Terms::of_the_client()).0;
     for key in ["description", "color"] {
-        if let Some(edited) = edit(found, &fixed.bytes, key, colour).filter(|edited| *edited != fixed.bytes) {
+        if let Some(edited) =
+            edit(found, &fixed.bytes, key, colour).filter(|edited| *edited != fixed.bytes)
+        {
             let is_safe = loaded
                 .as_ref()
                 .zip(found.inspect(&edited, Terms::of_the_client()).0)
@@ -32,22 +37,34 @@ pub(crate) fn fix(found: &Found, bytes: &[u8], colour: Option<&str>) -> Fixed {
 
 /// To the letter, not merely in rank.
 fn loads_alike(before: &Subject, after: &Subject) -> bool {
-    let is_same = |(key, fact): (_, &Fact)| after.get(key).is_some_and(|other| other.is_written_as(fact));
-    (&before.name, before.is_disabled, before.facts.len()) == (&after.name, after.is_disabled, after.facts.len())
+    let is_same = |(key, fact): (_, &Fact)| {
+        after
+            .get(key)
+            .is_some_and(|other| other.is_written_as(fact))
+    };
+    (&before.name, before.is_disabled, before.facts.len())
+        == (&after.name, after.is_disabled, after.facts.len())
         && before.facts.iter().all(is_same)
 }
 
 fn edit(found: &Found, bytes: &[u8], key: &str, colour: Option<&str>) -> Option<Vec<u8>> {
     let file = Text::decode(bytes).ok()?;
-    let header = Header::read(&file, found.claim.reader.header?).ok()?.filter(|header| header.cut.is_none())?;
+    let header = Header::read(&file, found.claim.reader.header?)
+        .ok()?
+        .filter(|header| header.cut.is_none())?;
     let line = file
         .lines_in(header.range.clone())
-        .filter(|line| line.text.strip_prefix(key).is_some_and(|rest| rest.starts_with(':')))
+        .filter(|line| {
+            line.text
+                .strip_prefix(key)
+                .is_some_and(|rest| rest.starts_with(':'))
+        })
         .last();
     let (range, new) = match (key, line) {
         ("description", line) => {
-            let value = needs_quotes(line?)
-                .filter(|value| header.yaml_error.is_some() && !value.text.starts_with(['|', '>']))?;
+            let value = needs_quotes(line?).filter(|value| {
+                header.yaml_error.is_some() && !value.text.starts_with(['|', '>'])
+            })?;
             if value.text.contains(char::REPLACEMENT_CHARACTER) {
                 // Writing the text back would lose the bytes that are not UTF-8.
                 return None;
@@ -66,13 +83,20 @@ fn edit(found: &Found, bytes: &[u8], key: &str, colour: Option<&str>) -> Option<
                 (value.slice(0..length).trim().range(), colour?.to_owned())
             }
         }
-        (_, None) => (header.range.end..header.range.end, format!("color: {}{}", colour?, line_end_of(bytes))),
+        (_, None) => (
+            header.range.end..header.range.end,
+            format!("color: {}{}", colour?, line_end_of(bytes)),
+        ),
     };
     let edited = splice(bytes, vec![(range, new)]);
     // A value that goes on over further lines is more than one line's edit can mend.
     let text = Text::decode(&edited).ok()?;
     let after = Header::read(&text, found.claim.reader.header?).ok()??;
-    let expected = if key == "color" { colour } else { header.root.get(key)?.text() };
+    let expected = if key == "color" {
+        colour
+    } else {
+        header.root.get(key)?.text()
+    };
     (after.root.get(key)?.text() == expected).then(|| edited.clone())
 }
 
@@ -117,13 +141,25 @@ mod tests {
             "initialPrompt: |\n  go",
             "# comment",
         ]);
-        (description, prop::collection::vec(line, 0..5), any::<bool>()).prop_map(|(description, lines, is_crlf)| {
-            let text = format!(
-                "---\nname: a\ndescription: {description}\n{}---\nBody: text\n",
-                lines.iter().map(|line| format!("{line}\n")).collect::<String>()
-            );
-            if is_crlf { format!("\u{FEFF}{}", text.replace('\n', "\r\n")) } else { text }
-        })
+        (
+            description,
+            prop::collection::vec(line, 0..5),
+            any::<bool>(),
+        )
+            .prop_map(|(description, lines, is_crlf)| {
+                let text = format!(
+                    "---\nname: a\ndescription: {description}\n{}---\nBody: text\n",
+                    lines
+                        .iter()
+                        .map(|line| format!("{line}\n"))
+                        .collect::<String>()
+                );
+                if is_crlf {
+                    format!("\u{FEFF}{}", text.replace('\n', "\r\n"))
+                } else {
+                    text
+                }
+            })
     }
 
     proptest! {

@@ -33,11 +33,19 @@ pub(crate) struct Linted {
 impl Linted {
     /// For a file whose bytes could not be had.
     pub fn unread(problem: Finding) -> Self {
-        Self { path: problem.path.clone().unwrap_or_default(), findings: vec![problem], ..Self::default() }
+        Self {
+            path: problem.path.clone().unwrap_or_default(),
+            findings: vec![problem],
+            ..Self::default()
+        }
     }
 
     pub fn status(&self) -> Status {
-        let has = |rule| self.findings.iter().any(|finding| finding.rule == rule && finding.is_error());
+        let has = |rule| {
+            self.findings
+                .iter()
+                .any(|finding| finding.rule == rule && finding.is_error())
+        };
         if has(Rule::ColorMissing) {
             Status::MissingColor
         } else if has(Rule::ColorInvalid) {
@@ -50,6 +58,8 @@ impl Linted {
     }
 
     pub fn recommended_colour(&self) -> Option<&'static str> {
-        <[_; 1]>::try_from(&self.fitting_colours[..]).ok().map(|[only]| only)
+        <[_; 1]>::try_from(&self.fitting_colours[..])
+            .ok()
+            .map(|[only]| only)
     }
 }

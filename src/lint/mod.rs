@@ -21,13 +21,26 @@ use crate::source::Source;
 use crate::trust::Profile;
 
 /// Lints each definition among `files`, as the policy's `lint` asks of every check.
-pub(crate) fn in_tree(source: &Source<'_>, files: &[Found], profile: Profile) -> Result<Partial<Vec<Finding>>> {
-    let definitions: Vec<&Found> = files.iter().filter(|found| found.claim.purpose == Purpose::Definition).collect();
-    let linted = source.read_each(&definitions, |found, bytes| Linted::of(found, bytes, profile, false))?;
+pub(crate) fn in_tree(
+    source: &Source<'_>,
+    files: &[Found],
+    profile: Profile,
+) -> Result<Partial<Vec<Finding>>> {
+    let definitions: Vec<&Found> = files
+        .iter()
+        .filter(|found| found.claim.purpose == Purpose::Definition)
+        .collect();
+    let linted = source.read_each(&definitions, |found, bytes| {
+        Linted::of(found, bytes, profile, false)
+    })?;
     // The guard reports unreadable files itself, and knows which of them were signed so.
     let findings = |linted: Vec<Option<Linted>>| {
-        let all = linted.into_iter().flatten().flat_map(|linted| linted.findings);
-        all.filter(|finding| finding.rule != Rule::DefinitionUnreadable).collect()
+        let all = linted
+            .into_iter()
+            .flatten()
+            .flat_map(|linted| linted.findings);
+        all.filter(|finding| finding.rule != Rule::DefinitionUnreadable)
+            .collect()
     };
     Ok(linted.map(findings))
 }

@@ -10,11 +10,16 @@ use crate::report::{Finding, Rule};
 /// Tells each definition that loses its name to another which one wins.
 pub(super) fn mark_duplicates(all: &mut [Linted]) {
     let mut by_name: BTreeMap<_, Vec<(usize, &Subject)>> = BTreeMap::new();
-    for (index, definition) in
-        all.iter().enumerate().filter_map(|(index, linted)| Some((index, linted.definition.as_ref()?)))
+    for (index, definition) in all
+        .iter()
+        .enumerate()
+        .filter_map(|(index, linted)| Some((index, linted.definition.as_ref()?)))
     {
         by_name
-            .entry((definition.client.map(|client| client.id), definition.name.as_str()))
+            .entry((
+                definition.client.map(|client| client.id),
+                definition.name.as_str(),
+            ))
             .or_default()
             .push((index, definition));
     }
@@ -26,14 +31,26 @@ pub(super) fn mark_duplicates(all: &mut [Linted]) {
                 .filter(|other| other.scope == loser.scope)
                 .max_by_key(|other| &other.path)
                 .filter(|winner| winner.path != loser.path);
-            let in_project = others()
-                .find(|other| loser.scope == Scope::User && other.scope != loser.scope && other.plugin().is_none());
-            let Some(winner) = in_scope.or(in_project) else { continue };
-            let is_by_path = READERS.iter().any(|reader| loser.is_of(&reader.client) && reader.lint.last_path_wins);
-            let certainty = if in_scope.is_none() || is_by_path { "wins" } else { "may win" };
+            let in_project = others().find(|other| {
+                loser.scope == Scope::User && other.scope != loser.scope && other.plugin().is_none()
+            });
+            let Some(winner) = in_scope.or(in_project) else {
+                continue;
+            };
+            let is_by_path = READERS
+                .iter()
+                .any(|reader| loser.is_of(&reader.client) && reader.lint.last_path_wins);
+            let certainty = if in_scope.is_none() || is_by_path {
+                "wins"
+            } else {
+                "may win"
+            };
             let finding = Finding::new(
                 Rule::DefinitionShadowed,
-                format!("{} has the name {} too, and {certainty}", winner.path, loser.name.value),
+                format!(
+                    "{} has the name {} too, and {certainty}",
+                    winner.path, loser.name.value
+                ),
             );
             findings.push((
                 *index,
@@ -45,5 +62,7 @@ pub(super) fn mark_duplicates(all: &mut [Linted]) {
             ));
         }
     }
-    findings.into_iter().for_each(|(index, finding)| all[index].findings.push(finding));
+    findings
+        .into_iter()
+        .for_each(|(index, finding)| all[index].findings.push(finding));
 }

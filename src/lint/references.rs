@@ -11,24 +11,46 @@ use crate::trust::Profile;
 
 pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Linted) {
     let lint = &document.reader().lint;
-    let skills = document.root.get("skills").filter(|_| lint.has_skill.is_some());
-    for entry in
-        skills.map_or(&[][..], |skills| if skills.is_list() { skills.items() } else { std::slice::from_ref(skills) })
-    {
-        let names = entry.text().unwrap_or_default().split([',', ' ']).filter(|name| !name.is_empty());
-        linted.skills.extend(names.map(|name| document.text.located(name.to_owned(), entry.range.clone())));
+    let skills = document
+        .root
+        .get("skills")
+        .filter(|_| lint.has_skill.is_some());
+    for entry in skills.map_or(&[][..], |skills| {
+        if skills.is_list() {
+            skills.items()
+        } else {
+            std::slice::from_ref(skills)
+        }
+    }) {
+        let names = entry
+            .text()
+            .unwrap_or_default()
+            .split([',', ' '])
+            .filter(|name| !name.is_empty());
+        linted
+            .skills
+            .extend(names.map(|name| document.text.located(name.to_owned(), entry.range.clone())));
     }
-    let Some(definition) = &linted.definition else { return };
+    let Some(definition) = &linted.definition else {
+        return;
+    };
     let mut report = |rule, at, message: String, help: String| {
-        linted.findings.push(Finding::new(rule, message).at(&definition.path, at).help(help))
+        linted.findings.push(
+            Finding::new(rule, message)
+                .at(&definition.path, at)
+                .help(help),
+        )
     };
     let models = definition.models();
-    for model in [&models.primary].into_iter().chain(&models.fallbacks).filter(|model| !model.is_catalogued()) {
+    for model in [&models.primary]
+        .into_iter()
+        .chain(&models.fallbacks)
+        .filter(|model| !model.is_catalogued())
+    {
         match profile {
             // Only the repair of invalid YAML leaves a comment inside a value.
             _ if model.as_str().contains(" #") => {
-                let message =
-                    "the header is not valid YAML, so the client takes this comment for part of the model's name";
+                let message = "the header is not valid YAML, so the client takes this comment for part of the model's name";
                 report(
                     Rule::FieldInvalid,
                     model.at,
@@ -54,8 +76,11 @@ pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Lint
         }
     }
     let (tools, known) = (definition.tools(), lint.tools);
-    for (list, tool) in
-        tools.allow.iter().chain([&tools.deny]).flat_map(|list| list.iter().map(move |tool| (list, tool)))
+    for (list, tool) in tools
+        .allow
+        .iter()
+        .chain([&tools.deny])
+        .flat_map(|list| list.iter().map(move |tool| (list, tool)))
     {
         let name = tool.split('(').next().unwrap_or(tool);
         if name.is_empty()
@@ -68,18 +93,33 @@ pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Lint
                 format!("`{tool}` is not a well-formed tool"),
                 "write `Tool` or `Tool(pattern)`".to_owned(),
             );
-        } else if !(known.is_empty() || known.contains(&name) || name.starts_with("mcp_") || name.contains('*')) {
-            let help = nearest(name, known.iter().copied())
-                .map_or_else(|| "check its spelling".to_owned(), |near| format!("did you mean `{near}`?"));
-            report(Rule::ToolUnknown, list.at, format!("{name} is not a tool that this release knows"), help);
+        } else if !(known.is_empty()
+            || known.contains(&name)
+            || name.starts_with("mcp_")
+            || name.contains('*'))
+        {
+            let help = nearest(name, known.iter().copied()).map_or_else(
+                || "check its spelling".to_owned(),
+                |near| format!("did you mean `{near}`?"),
+            );
+            report(
+                Rule::ToolUnknown,
+                list.at,
+                format!("{name} is not a tool that this release knows"),
+                help,
+            );
         }
     }
     let is_implied = |tool: &&String| {
-        lint.implied_tools
-            .is_some_and(|(key, implied)| document.root.get(key).is_some() && implied.contains(&tool.as_str()))
+        lint.implied_tools.is_some_and(|(key, implied)| {
+            document.root.get(key).is_some() && implied.contains(&tool.as_str())
+        })
     };
-    for tool in
-        tools.allow.iter().flat_map(|allowed| allowed.intersection(&tools.deny)).filter(|tool| !is_implied(tool))
+    for tool in tools
+        .allow
+        .iter()
+        .flat_map(|allowed| allowed.intersection(&tools.deny))
+        .filter(|tool| !is_implied(tool))
     {
         report(
             Rule::ToolConflict,
@@ -93,13 +133,23 @@ pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Lint
 impl Linted {
     /// `location` is where the definition is.
     pub fn check_skills(&mut self, reader: &Reader, location: &Path) {
-        let Some(has_skill) = reader.lint.has_skill else { return };
-        for skill in self.skills.iter().filter(|skill| !has_skill(location, skill)) {
-            let finding =
-                Finding::new(Rule::SkillMissing, format!("the preloaded skill {} does not exist here", skill.value))
-                    .at(&self.path, skill.at);
-            self.findings
-                .push(finding.help(format!("add .claude/skills/{}/SKILL.md, or take it out of `skills`", skill.value)));
+        let Some(has_skill) = reader.lint.has_skill else {
+            return;
+        };
+        for skill in self
+            .skills
+            .iter()
+            .filter(|skill| !has_skill(location, skill))
+        {
+            let finding = Finding::new(
+                Rule::SkillMissing,
+                format!("the preloaded skill {} does not exist here", skill.value),
+            )
+            .at(&self.path, skill.at);
+            self.findings.push(finding.help(format!(
+                "add .claude/skills/{}/SKILL.md, or take it out of `skills`",
+                skill.value
+            )));
         }
     }
 }

@@ -13,7 +13,9 @@ use crate::readers::header::looks_like_an_agent;
 use crate::readers::{Claim, Found, Purpose, Search, is_among_other_kinds};
 use crate::report::Finding;
 use crate::scan::read_policy;
-use crate::source::{Except, File, Globs, Repo, Source, in_parallel, read_file_within_limit, read_named_file};
+use crate::source::{
+    Except, File, Globs, Repo, Source, in_parallel, read_file_within_limit, read_named_file,
+};
 use crate::trust::{Policy, Profile};
 
 #[derive(Default)]
@@ -38,7 +40,8 @@ impl Selection {
             let mut linted = match read_file_within_limit(&found.file, buffer) {
                 Ok(()) => {
                     let is_named = self.named.contains(&found.file.path);
-                    let owned = openclaw::by_its_keys(found, buffer).or_else(|| is_named.then(|| found.clone()))?;
+                    let owned = openclaw::by_its_keys(found, buffer)
+                        .or_else(|| is_named.then(|| found.clone()))?;
                     Linted::of(&owned, buffer, profile, is_named)?
                 }
                 Err(problem) => Linted::unread(*problem),
@@ -51,7 +54,10 @@ impl Selection {
                 .for_each(|location| linted.check_skills(found.claim.reader, &location));
             Some(linted)
         };
-        let mut all: Vec<Linted> = in_parallel(files, Vec::new, one).into_iter().flatten().collect();
+        let mut all: Vec<Linted> = in_parallel(files, Vec::new, one)
+            .into_iter()
+            .flatten()
+            .collect();
         all.extend(self.problems.iter().cloned().map(Linted::unread));
         mark_duplicates(&mut all);
         for (policy, linted) in self.policy.iter().cycle().zip(&mut all) {
@@ -63,14 +69,22 @@ impl Selection {
     /// Every definition that a client would load in the project around the current folder.
     pub fn add_project(&mut self) -> Result<()> {
         let repo = Repo::from_environment().ok().filter(|repo| !repo.is_bare());
-        let source =
-            repo.as_ref().map_or_else(|| Ok(Source::folder_with_links(Path::new("."))), Source::working_tree)?;
+        let source = repo.as_ref().map_or_else(
+            || Ok(Source::folder_with_links(Path::new("."))),
+            Source::working_tree,
+        )?;
         #[expect(
             clippy::disallowed_methods,
             reason = "without a policy, every definition is linted at the default severities"
         )]
-        let policy = read_policy(&source)?.despite_problems().map(|file| file.policy);
-        let files = policy.clone().unwrap_or_default().search(Coverage::NEWEST, None)?.files(&source)?;
+        let policy = read_policy(&source)?
+            .despite_problems()
+            .map(|file| file.policy);
+        let files = policy
+            .clone()
+            .unwrap_or_default()
+            .search(Coverage::NEWEST, None)?
+            .files(&source)?;
         for found in files.report_to(&mut self.problems) {
             if found.claim.purpose == Purpose::Definition {
                 self.add(found);
@@ -82,14 +96,29 @@ impl Selection {
 
     pub fn add_user_folders(&mut self) -> Result<()> {
         for reader in READERS {
-            let Some(folder) = reader.lint.user_folder.map(|find| find()).filter(|folder| folder.is_dir()) else {
+            let Some(folder) = reader
+                .lint
+                .user_folder
+                .map(|find| find())
+                .filter(|folder| folder.is_dir())
+            else {
                 continue;
             };
             // Its files are read as those of a project's folder are.
-            let read_as = reader.places.iter().find_map(|place| place.folder()).unwrap_or_default();
+            let read_as = reader
+                .places
+                .iter()
+                .find_map(|place| place.folder())
+                .unwrap_or_default();
             for (inside, file) in self.list(&folder)? {
                 if let Some(claim) = reader.claim(&format!("{read_as}/{inside}")) {
-                    self.add(Found { file, claim: Claim { scope: Scope::User, ..claim } });
+                    self.add(Found {
+                        file,
+                        claim: Claim {
+                            scope: Scope::User,
+                            ..claim
+                        },
+                    });
                 }
             }
         }
@@ -97,42 +126,69 @@ impl Selection {
     }
 
     pub fn add_path(&mut self, path: &Path) -> Result<()> {
-        let kind = path.metadata().map_err(|cause| Error::io("read", path, cause))?;
+        let kind = path
+            .metadata()
+            .map_err(|cause| Error::io("read", path, cause))?;
         if !kind.is_dir() {
             if !kind.is_file() {
                 return Err(Error::io("read", path, "it is not a regular file"));
             }
             let file = File::on_disk(shown(path), path.to_owned());
             self.named.insert(file.path.clone());
-            self.add(Found { claim: usual_claim(path).unwrap_or_else(|| loose_claim(path)), file });
+            self.add(Found {
+                claim: usual_claim(path).unwrap_or_else(|| loose_claim(path)),
+                file,
+            });
             return Ok(());
         }
         #[expect(
             clippy::disallowed_methods,
             reason = "this only asks whose each file is; `list` reports on the folder"
         )]
-        let loaded = Search::new(READERS).files(&Source::folder_with_links(path))?.despite_problems();
-        let claims: BTreeMap<String, Claim> = loaded.into_iter().map(|found| (found.file.path, found.claim)).collect();
+        let loaded = Search::new(READERS)
+            .files(&Source::folder_with_links(path))?
+            .despite_problems();
+        let claims: BTreeMap<String, Claim> = loaded
+            .into_iter()
+            .map(|found| (found.file.path, found.claim))
+            .collect();
         let mut loose = Vec::new();
         for (inside, file) in self.list(path)? {
             let location = path.join(&inside);
-            let by_content = claims.get(&inside).filter(|claim| says_more_than_the_path(claim)).cloned();
+            let by_content = claims
+                .get(&inside)
+                .filter(|claim| says_more_than_the_path(claim))
+                .cloned();
             match by_content.or_else(|| usual_claim(&location)) {
-                Some(claim) if claim.purpose == Purpose::Definition => self.add(Found { file, claim }),
-                None if inside.to_lowercase().ends_with(".md") => {
-                    loose.push((inside, Found { file, claim: loose_claim(&location) }))
+                Some(claim) if claim.purpose == Purpose::Definition => {
+                    self.add(Found { file, claim })
                 }
+                None if inside.to_lowercase().ends_with(".md") => loose.push((
+                    inside,
+                    Found {
+                        file,
+                        claim: loose_claim(&location),
+                    },
+                )),
                 _ => {}
             }
         }
         // Elsewhere, a folder is one of agents if it is called so, or if some file in it is one.
         loose.retain(|(inside, found)| !is_among_other_kinds(inside) && !is_about_agents(found));
-        let folder = |inside: &str| inside.rsplit_once('/').map_or("", |(folder, _)| folder).to_owned();
+        let folder = |inside: &str| {
+            inside
+                .rsplit_once('/')
+                .map_or("", |(folder, _)| folder)
+                .to_owned()
+        };
         let mut of_agents = BTreeSet::new();
         for (inside, found) in &loose {
-            let is_agent = || read_named_file(&path.join(inside)).is_ok_and(|bytes| looks_like_an_agent(&bytes));
+            let is_agent = || {
+                read_named_file(&path.join(inside)).is_ok_and(|bytes| looks_like_an_agent(&bytes))
+            };
             if !of_agents.contains(&folder(inside))
-                && (matches!(&found.claim.scope, Scope::Folder(top) if top.ends_with("agents")) || is_agent())
+                && (matches!(&found.claim.scope, Scope::Folder(top) if top.ends_with("agents"))
+                    || is_agent())
             {
                 of_agents.insert(folder(inside));
             }
@@ -146,22 +202,38 @@ impl Selection {
 
     /// The Markdown and TOML files under a folder, each with its path inside it.
     fn list(&mut self, folder: &Path) -> Result<Vec<(String, File)>> {
-        let (wanted, foreign) =
-            (Globs::new(["**/*.{md,toml}"])?, Globs::new(["**/{node_modules,.claude/worktrees}/**"])?);
+        let (wanted, foreign) = (
+            Globs::new(["**/*.{md,toml}"])?,
+            Globs::new(["**/{node_modules,.claude/worktrees}/**"])?,
+        );
         let mut problems = Vec::new();
-        let files = Source::folder_with_links(folder).find(&Except(&wanted, &foreign))?.report_to(&mut problems);
-        let in_folder =
-            |problem: Finding| Finding { path: problem.path.as_ref().map(|path| shown(&folder.join(path))), ..problem };
+        let files = Source::folder_with_links(folder)
+            .find(&Except(&wanted, &foreign))?
+            .report_to(&mut problems);
+        let in_folder = |problem: Finding| Finding {
+            path: problem.path.as_ref().map(|path| shown(&folder.join(path))),
+            ..problem
+        };
         self.problems.extend(problems.into_iter().map(in_folder));
         Ok(files
             .into_iter()
-            .map(|file| (file.path.clone(), File::on_disk(shown(&folder.join(&file.path)), folder.join(&file.path))))
+            .map(|file| {
+                (
+                    file.path.clone(),
+                    File::on_disk(shown(&folder.join(&file.path)), folder.join(&file.path)),
+                )
+            })
             .collect())
     }
 
     fn add(&mut self, found: Found) {
-        let location = found.file.location().and_then(|location| std::path::absolute(location).ok());
-        self.files.entry(location.unwrap_or_else(|| found.file.path.clone().into())).or_insert(found);
+        let location = found
+            .file
+            .location()
+            .and_then(|location| std::path::absolute(location).ok());
+        self.files
+            .entry(location.unwrap_or_else(|| found.file.path.clone().into()))
+            .or_insert(found);
     }
 }
 
@@ -172,7 +244,10 @@ fn says_more_than_the_path(claim: &Claim) -> bool {
 }
 
 fn shown(path: &Path) -> String {
-    path.strip_prefix(".").unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    path.strip_prefix(".")
+        .unwrap_or(path)
+        .to_string_lossy()
+        .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 fn absolute_text(path: &Path) -> String {
@@ -187,9 +262,12 @@ fn usual_claim(path: &Path) -> Option<Claim> {
 fn loose_claim(path: &Path) -> Claim {
     let text = absolute_text(path);
     let (folder, name) = text.rsplit_once('/').unwrap_or(("", &text));
-    let top = text.rfind("agents/").map_or(folder, |at| &text[..at + "agents".len()]);
-    let is_plugin =
-        top.strip_suffix("/agents").is_some_and(|root| Path::new(root).join(".claude-plugin/plugin.json").is_file());
+    let top = text
+        .rfind("agents/")
+        .map_or(folder, |at| &text[..at + "agents".len()]);
+    let is_plugin = top
+        .strip_suffix("/agents")
+        .is_some_and(|root| Path::new(root).join(".claude-plugin/plugin.json").is_file());
     let folder = Scope::Folder(top.to_owned());
     if name.ends_with(".toml") {
         Claim::definition(&codex::READER, folder, "")
@@ -197,6 +275,9 @@ fn loose_claim(path: &Path) -> Claim {
         let plugin = Scope::Plugin(top.rsplit('/').nth(1).unwrap_or(top).to_owned());
         Claim::definition(READERS[0], plugin, name.trim_end_matches(".md"))
     } else {
-        Claim { is_miscased: name.ends_with(".MD"), ..Claim::definition(READERS[0], folder, "") }
+        Claim {
+            is_miscased: name.ends_with(".MD"),
+            ..Claim::definition(READERS[0], folder, "")
+        }
     }
 }

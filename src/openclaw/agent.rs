@@ -55,7 +55,9 @@ impl AgentFile {
 
     /// The agent, if it is to be in the configuration.
     pub fn active(&self) -> Option<&Agent> {
-        self.agent.as_ref().filter(|agent| !agent.is_disabled && !self.is_refused())
+        self.agent
+            .as_ref()
+            .filter(|agent| !agent.is_disabled && !self.is_refused())
     }
 
     pub fn shown(&self) -> String {
@@ -63,41 +65,82 @@ impl AgentFile {
     }
 
     pub(super) fn refuse(&mut self, rule: Rule, message: String, help: &str) {
-        self.findings.push(Finding::new(rule, message).in_file(&self.shown()).help(help));
+        self.findings.push(
+            Finding::new(rule, message)
+                .in_file(&self.shown())
+                .help(help),
+        );
     }
 
     pub(super) fn unread(path: PathBuf, problem: Finding) -> Self {
-        Self { path, digest: Digest::of_bytes(b""), bytes: Vec::new(), agent: None, findings: vec![problem] }
+        Self {
+            path,
+            digest: Digest::of_bytes(b""),
+            bytes: Vec::new(),
+            agent: None,
+            findings: vec![problem],
+        }
     }
 
     pub fn read(path: PathBuf, bytes: Vec<u8>, workspace_base: &Path) -> Self {
         let found = found_at(&path.to_string_lossy(), &path);
-        let mut file = Self { digest: Digest::of_text(&bytes), path, bytes, agent: None, findings: Vec::new() };
+        let mut file = Self {
+            digest: Digest::of_text(&bytes),
+            path,
+            bytes,
+            agent: None,
+            findings: Vec::new(),
+        };
         // An editor empties a file before it fills it, which must not read as "no agent here".
         if file.bytes.trim_ascii().is_empty() {
-            file.refuse(Rule::DefinitionUnreadable, "the file is empty".to_owned(), "give it a header, or delete it");
+            file.refuse(
+                Rule::DefinitionUnreadable,
+                "the file is empty".to_owned(),
+                "give it a header, or delete it",
+            );
             return file;
         }
-        let Some(linted) = Linted::of(&found, &file.bytes, Profile::Default, has_displaced_header(&file.bytes)) else {
+        let Some(linted) = Linted::of(
+            &found,
+            &file.bytes,
+            Profile::Default,
+            has_displaced_header(&file.bytes),
+        ) else {
             return file;
         };
         file.findings = linted.findings;
         let text = Text::decode(&file.bytes).ok();
-        let header = text.as_ref().and_then(|text| Header::read(text, Style::Forgiving).ok()?);
-        let Some((definition, header)) = linted.definition.zip(header) else { return file };
+        let header = text
+            .as_ref()
+            .and_then(|text| Header::read(text, Style::Forgiving).ok()?);
+        let Some((definition, header)) = linted.definition.zip(header) else {
+            return file;
+        };
 
         let (id, shown) = (&definition.name, file.shown());
         let mut complain = |at, message: &str, help: &str| {
-            file.findings.push(Finding::new(Rule::FieldInvalid, message).at(&shown, at).help(help))
+            file.findings.push(
+                Finding::new(Rule::FieldInvalid, message)
+                    .at(&shown, at)
+                    .help(help),
+            )
         };
-        if id.len() > 60 || id.starts_with('-') || !id.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-')) {
-            complain(id.at, "an id is up to 60 lower-case letters, digits and hyphens", "add or correct `id:`");
+        if id.len() > 60
+            || id.starts_with('-')
+            || !id.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-'))
+        {
+            complain(
+                id.at,
+                "an id is up to 60 lower-case letters, digits and hyphens",
+                "add or correct `id:`",
+            );
             return file;
         }
         let named = definition.models();
         let models = [&named.primary].into_iter().chain(&named.fallbacks);
         for model in models.filter(|model| {
-            !model.as_str().is_empty() && (!model.as_str().contains('/') || model.as_str().contains("${"))
+            !model.as_str().is_empty()
+                && (!model.as_str().contains('/') || model.as_str().contains("${"))
         }) {
             complain(
                 model.at,
@@ -109,7 +152,8 @@ impl AgentFile {
         let mut routes = Vec::new();
         for binding in bindings {
             match route(binding) {
-                Some(route) => routes.push(json!({ "agentId": format!("{PREFIX}{}", id.value), "match": route })),
+                Some(route) => routes
+                    .push(json!({ "agentId": format!("{PREFIX}{}", id.value), "match": route })),
                 None => complain(
                     header.text.spot(binding.range.clone()),
                     "a binding needs `match.channel`, and a `kind` for its peer",
@@ -129,7 +173,11 @@ impl AgentFile {
             entry: entry(&header.root, id, &workspace),
             bindings: routes,
             workspace,
-            prompt: body[body.iter().take_while(|byte| b"\r\n".contains(byte)).count()..].to_owned(),
+            prompt: body[body
+                .iter()
+                .take_while(|byte| b"\r\n".contains(byte))
+                .count()..]
+                .to_owned(),
             is_disabled: definition.is_disabled,
         });
         file
@@ -138,15 +186,26 @@ impl AgentFile {
 
 /// Whether a file with no header at its top still looks like an agent, as after a merge conflict.
 fn has_displaced_header(bytes: &[u8]) -> bool {
-    let lines = bytes.split(|byte| *byte == b'\n').take(40).take_while(|line| !line.starts_with(b"```"));
+    let lines = bytes
+        .split(|byte| *byte == b'\n')
+        .take(40)
+        .take_while(|line| !line.starts_with(b"```"));
     !bytes.starts_with(b"---")
-        && lines.into_iter().any(|line| line.starts_with(b"description:") || line.starts_with(b"<<<<<<<"))
+        && lines
+            .into_iter()
+            .any(|line| line.starts_with(b"description:") || line.starts_with(b"<<<<<<<"))
 }
 
 /// `shown` decides the default id, so it must hold the folder of an `AGENTS.md`.
 pub(super) fn found_at(shown: &str, location: &Path) -> Found {
     let shown = shown.replace(std::path::MAIN_SEPARATOR, "/");
-    let stem = || location.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let stem = || {
+        location
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
+    };
     let claim = clients::claim(&shown).filter(|claim| claim.is_by(&READER));
     Found {
         claim: claim.unwrap_or_else(|| Claim::definition(&READER, Scope::TOP, &stem())),
@@ -154,11 +213,17 @@ pub(super) fn found_at(shown: &str, location: &Path) -> Found {
     }
 }
 
-/// Every scalar as text, since an id such as `-100123` or `007` is no number. Empty keys are left out.
+/// Every scalar as text, since an id such as `-100123` or `007` is no number. Empty keys are left
+/// out.
 fn as_strings(node: &Node<'_>) -> Value {
     match node.text() {
         Some(text) => text.trim().into(),
-        None if node.is_list() => node.items().iter().filter(|item| !item.is_null()).map(as_strings).collect(),
+        None if node.is_list() => node
+            .items()
+            .iter()
+            .filter(|item| !item.is_null())
+            .map(as_strings)
+            .collect(),
         None => node
             .entries()
             .into_iter()
@@ -169,10 +234,17 @@ fn as_strings(node: &Node<'_>) -> Value {
 }
 
 fn entry(header: &Node<'_>, id: &str, workspace: &Path) -> Value {
-    let mut entry =
-        Map::from_iter([("name".to_owned(), id.into()), ("workspace".to_owned(), workspace.to_string_lossy().into())]);
+    let mut entry = Map::from_iter([
+        ("name".to_owned(), id.into()),
+        ("workspace".to_owned(), workspace.to_string_lossy().into()),
+    ]);
     for key in ["name", "description", "model", "tools", "sandbox"] {
-        entry.extend(header.get(key).filter(|value| !value.is_null()).map(|value| (key.to_owned(), as_strings(value))));
+        entry.extend(
+            header
+                .get(key)
+                .filter(|value| !value.is_null())
+                .map(|value| (key.to_owned(), as_strings(value))),
+        );
     }
     if let Some(model) = entry.get_mut("model").filter(|model| model.is_string()) {
         *model = json!({ "primary": model });
@@ -185,7 +257,8 @@ fn entry(header: &Node<'_>, id: &str, workspace: &Path) -> Value {
     entry
 }
 
-/// OpenClaw expands `${VAR}`, by which an agent file could read a secret or slip a tool past the guard.
+/// OpenClaw expands `${VAR}`, by which an agent file could read a secret or slip a tool past the
+/// guard.
 fn keep_literal(value: &mut Value) {
     match value {
         Value::String(text) if text.contains("${") => *text = text.replace("${", "$${"),

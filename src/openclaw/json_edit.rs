@@ -22,10 +22,26 @@ pub(super) fn edit(
     mut fate: impl FnMut(Option<&str>, &Node<'_>) -> Fate,
     added: Vec<(Option<String>, Value)>,
 ) -> Edits {
-    let pairs = container.pairs().iter().map(|(key, value)| (key.text(), key.range.start, value));
-    let members: Vec<_> = pairs.chain(container.items().iter().map(|item| (None, item.range.start, item))).collect();
-    let layout = Layout::of(source, container, members.first().map(|(_, start, _)| *start));
-    let had_trailing_comma = members.last().is_some_and(|(.., last)| comma_after(source, last.range.end).is_some());
+    let pairs = container
+        .pairs()
+        .iter()
+        .map(|(key, value)| (key.text(), key.range.start, value));
+    let members: Vec<_> = pairs
+        .chain(
+            container
+                .items()
+                .iter()
+                .map(|item| (None, item.range.start, item)),
+        )
+        .collect();
+    let layout = Layout::of(
+        source,
+        container,
+        members.first().map(|(_, start, _)| *start),
+    );
+    let had_trailing_comma = members
+        .last()
+        .is_some_and(|(.., last)| comma_after(source, last.range.end).is_some());
     let (mut edits, mut last_kept) = (Edits::new(), None);
     for (key, start, value) in members {
         match fate(key, value) {
@@ -47,11 +63,19 @@ pub(super) fn edit(
     }
     if !added.is_empty() {
         let member = |(key, value): &(Option<String>, Value)| {
-            let key = key.as_ref().map(|key| format!("{}: ", Value::from(key.as_str()))).unwrap_or_default();
-            format!("{}{}{key}{}", layout.line_end, layout.inner, layout.render(value))
+            let key = key
+                .as_ref()
+                .map(|key| format!("{}: ", Value::from(key.as_str())))
+                .unwrap_or_default();
+            format!(
+                "{}{}{key}{}",
+                layout.line_end,
+                layout.inner,
+                layout.render(value)
+            )
         };
-        let mut text =
-            added.iter().map(member).collect::<Vec<_>>().join(",") + if had_trailing_comma { "," } else { "" };
+        let mut text = added.iter().map(member).collect::<Vec<_>>().join(",")
+            + if had_trailing_comma { "," } else { "" };
         let close = container.range.end - 1;
         let at = source[..close].trim_end().len();
         if !source[at..close].contains('\n') {
@@ -71,7 +95,8 @@ struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     fn of(source: &'a str, container: &Node<'_>, first_member: Option<usize>) -> Self {
-        let indent = |line: &'a str| &line[..line.len() - line.trim_start_matches([' ', '\t']).len()];
+        let indent =
+            |line: &'a str| &line[..line.len() - line.trim_start_matches([' ', '\t']).len()];
         let line_of = |at: usize| &source[source[..at].rfind('\n').map_or(0, |end| end + 1)..at];
         let unit = source
             .lines()
@@ -80,7 +105,9 @@ impl<'a> Layout<'a> {
             .find(|indent| !indent.is_empty())
             .unwrap_or("  ");
         let outer = indent(line_of(container.range.start));
-        let own_line = first_member.map(line_of).filter(|before| before.trim().is_empty());
+        let own_line = first_member
+            .map(line_of)
+            .filter(|before| before.trim().is_empty());
         Self {
             outer,
             inner: own_line.map_or_else(|| format!("{outer}{unit}"), str::to_owned),
@@ -92,16 +119,23 @@ impl<'a> Layout<'a> {
     fn render(&self, value: &Value) -> String {
         let pretty = format!("{value:#}");
         let lines = pretty.lines().map(|line| {
-            self.unit.repeat((line.len() - line.trim_start_matches(' ').len()) / 2) + line.trim_start_matches(' ')
+            self.unit
+                .repeat((line.len() - line.trim_start_matches(' ').len()) / 2)
+                + line.trim_start_matches(' ')
         });
-        lines.collect::<Vec<_>>().join(&format!("{}{}", self.line_end, self.inner))
+        lines
+            .collect::<Vec<_>>()
+            .join(&format!("{}{}", self.line_end, self.inner))
     }
 }
 
 /// The comma that follows a value, past any comments.
 fn comma_after(source: &str, end: usize) -> Option<usize> {
     let mut rest = source[end..].trim_start();
-    while let Some((_, close)) = [("//", "\n"), ("/*", "*/")].into_iter().find(|(open, _)| rest.starts_with(open)) {
+    while let Some((_, close)) = [("//", "\n"), ("/*", "*/")]
+        .into_iter()
+        .find(|(open, _)| rest.starts_with(open))
+    {
         rest = rest[2..].split_once(close)?.1.trim_start();
     }
     rest.starts_with(',').then(|| source.len() - rest.len())
@@ -110,16 +144,25 @@ fn comma_after(source: &str, end: usize) -> Option<usize> {
 /// The member and its comma, with the line break before it if nothing else is left on its line.
 fn removal(source: &str, member: Range<usize>) -> Edits {
     let comma = comma_after(source, member.end);
-    let after =
-        comma.filter(|comma| source[member.end..*comma].trim().is_empty()).map_or(member.end, |comma| comma + 1);
+    let after = comma
+        .filter(|comma| source[member.end..*comma].trim().is_empty())
+        .map_or(member.end, |comma| comma + 1);
     let before = source[..member.start].trim_end_matches([' ', '\t']);
-    let is_alone = source[after..].trim_start_matches([' ', '\t']).starts_with(['\r', '\n']);
+    let is_alone = source[after..]
+        .trim_start_matches([' ', '\t'])
+        .starts_with(['\r', '\n']);
     let start = before
         .strip_suffix('\n')
         .filter(|_| is_alone)
-        .map_or(member.start, |before| before.strip_suffix('\r').unwrap_or(before).len());
+        .map_or(member.start, |before| {
+            before.strip_suffix('\r').unwrap_or(before).len()
+        });
     std::iter::once(start..after)
-        .chain(comma.filter(|comma| *comma >= after).map(|comma| comma..comma + 1))
+        .chain(
+            comma
+                .filter(|comma| *comma >= after)
+                .map(|comma| comma..comma + 1),
+        )
         .map(|range| (range, String::new()))
         .collect()
 }

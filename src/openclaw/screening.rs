@@ -64,14 +64,19 @@ pub(super) fn screen(
     }
     for file in files {
         // A repository nested in a guarded folder does not get to vouch for itself.
-        let outer = governed.iter().find(|(folder, _)| file.path.starts_with(folder)).map(|(_, root)| root.clone());
+        let outer = governed
+            .iter()
+            .find(|(folder, _)| file.path.starts_with(folder))
+            .map(|(_, root)| root.clone());
         if let Some(root) = outer.map_or_else(|| roots.around(&file.path), |root| Ok(Some(root)))? {
             by_root.entry(root).or_default().push(file);
         }
     }
     for (root, mut files) in by_root {
         let repo = Repo::around(&root)?;
-        let Some(gate) = Gate::open(&repo, &Baseline::lenient(&repo)?, &[])? else { continue };
+        let Some(gate) = Gate::open(&repo, &Baseline::lenient(&repo)?, &[])? else {
+            continue;
+        };
         let broken = gate.trust.iter().find(|finding| finding.is_error());
         let findings = match (broken, gate.signed()) {
             (None, Some(signed)) => check(&repo, signed, &files),
@@ -83,20 +88,32 @@ pub(super) fn screen(
                         broken.map_or(Rule::SignatureInvalid, |finding| finding.rule),
                         format!("the repository cannot vouch for this agent: {reason}"),
                     );
-                    finding.in_file(&repo.display_path(&file.path)).help("run `agentguard verify` there")
+                    finding
+                        .in_file(&repo.display_path(&file.path))
+                        .help("run `agentguard verify` there")
                 };
                 files.iter().map(refusal).collect()
             }
         };
-        let index: HashMap<String, usize> =
-            files.iter().enumerate().map(|(index, file)| (repo.display_path(&file.path), index)).collect();
+        let index: HashMap<String, usize> = files
+            .iter()
+            .enumerate()
+            .map(|(index, file)| (repo.display_path(&file.path), index))
+            .collect();
         for finding in findings {
             let inside = finding.path.clone().unwrap_or_default();
             let location = root.join(&inside);
-            let finding = Finding { path: Some(location.to_string_lossy().into_owned()), ..finding };
+            let finding = Finding {
+                path: Some(location.to_string_lossy().into_owned()),
+                ..finding
+            };
             match index.get(&inside) {
                 Some(&index) => files[index].findings.push(finding),
-                None if !location.exists() && complete_folders.iter().any(|folder| location.starts_with(folder)) => {
+                None if !location.exists()
+                    && complete_folders
+                        .iter()
+                        .any(|folder| location.starts_with(folder)) =>
+                {
                     missing.push(finding)
                 }
                 None => {}
@@ -108,7 +125,10 @@ pub(super) fn screen(
 
 fn check(repo: &Repo, signed: &crate::trust::Link, files: &[&mut AgentFile]) -> Vec<Finding> {
     let (mut agents, mut findings) = (Subjects::default(), Vec::new());
-    let (terms, pins) = (signed.roster.terms(), signed.roster.subjects.contents(Kind::Code));
+    let (terms, pins) = (
+        signed.roster.terms(),
+        signed.roster.subjects.contents(Kind::Code),
+    );
     let is_openclaws = |path: &str| clients::claim(path).is_some_and(|claim| claim.is_by(&READER));
     for file in files {
         let path = repo.display_path(&file.path);
@@ -117,20 +137,33 @@ fn check(repo: &Repo, signed: &crate::trust::Link, files: &[&mut AgentFile]) -> 
                 Rule::DefinitionUnreadable,
                 "the guard does not know a file of this name as an OpenClaw agent, so it has no floor",
             );
-            findings.push(finding.in_file(&path).help("name it AGENTS.md or NAME.agent.md"));
+            findings.push(
+                finding
+                    .in_file(&path)
+                    .help("name it AGENTS.md or NAME.agent.md"),
+            );
         }
-        if pins.get(path.as_str()).is_some_and(|pinned| *pinned != terms.coverage.digest_of_file(&file.bytes)) {
+        if pins
+            .get(path.as_str())
+            .is_some_and(|pinned| *pinned != terms.coverage.digest_of_file(&file.bytes))
+        {
             findings.push(
                 Finding::new(Rule::PinChanged, "the file is pinned, and has changed")
                     .in_file(&path)
                     .help("undo the change, or run `agentguard sign`"),
             );
         }
-        agents.absorb(read_one(&found_at(&path, &file.path), &file.bytes, terms).report_to(&mut findings));
+        agents.absorb(
+            read_one(&found_at(&path, &file.path), &file.bytes, terms).report_to(&mut findings),
+        );
     }
     // Other clients' definitions were not read, so they only seem to be missing.
     let found = rules::definitions::check(&terms.coverage.narrow(agents), signed);
-    findings.extend(found.into_iter().filter(|finding| finding.path.as_deref().is_some_and(is_openclaws)));
+    findings.extend(
+        found
+            .into_iter()
+            .filter(|finding| finding.path.as_deref().is_some_and(is_openclaws)),
+    );
     signed.roster.policy.apply_levels(&mut findings);
     findings
 }

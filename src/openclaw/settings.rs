@@ -1,4 +1,5 @@
-//! Where to read and write: from flags, else the settings file, else the old plugin's block, else defaults.
+//! Where to read and write: from flags, else the settings file, else the old plugin's block, else
+//! defaults.
 
 use std::path::{Path, PathBuf};
 
@@ -55,7 +56,12 @@ pub(crate) struct Settings {
 impl Layer {
     /// Paths in a file are relative to that file.
     fn anchored(self, folder: &Path) -> Self {
-        let anchor = |path: String| folder.join(expand_home(&path)).to_string_lossy().into_owned();
+        let anchor = |path: String| {
+            folder
+                .join(expand_home(&path))
+                .to_string_lossy()
+                .into_owned()
+        };
         Self {
             config: self.config.map(anchor),
             dirs: self.dirs.into_iter().map(anchor).collect(),
@@ -77,7 +83,8 @@ impl Layer {
 
     fn config_path(&self) -> Result<PathBuf> {
         let variable = crate::environment::text;
-        let in_state_folder = || variable("OPENCLAW_STATE_DIR").map(|folder| format!("{folder}/openclaw.json"));
+        let in_state_folder =
+            || variable("OPENCLAW_STATE_DIR").map(|folder| format!("{folder}/openclaw.json"));
         absolute(
             &self
                 .config
@@ -92,12 +99,15 @@ impl Layer {
         let layer = Text::decode(bytes)
             .and_then(|text| yaml::deserialize::<Option<Self>>(&text))
             .map_err(|flaw| Error::of_flaw(path, flaw))?;
-        Ok(layer.unwrap_or_default().anchored(path.parent().unwrap_or(path)))
+        Ok(layer
+            .unwrap_or_default()
+            .anchored(path.parent().unwrap_or(path)))
     }
 }
 
 fn absolute(path: &str) -> Result<PathBuf> {
-    let path = std::path::absolute(expand_home(path)).context(format_args!("cannot use the path `{path}`"))?;
+    let path = std::path::absolute(expand_home(path))
+        .context(format_args!("cannot use the path `{path}`"))?;
     Ok(path.canonicalize().unwrap_or(path))
 }
 
@@ -107,20 +117,41 @@ impl Settings {
             || Ok(flags.config_path()?.with_file_name(SETTINGS_FILE)),
             |file| absolute(&file.to_string_lossy()),
         )?;
-        let bytes = if file.is_some() { Some(read_named_file(&path)?) } else { read_if_present(&path)? };
-        let own = flags.over(bytes.map(|bytes| Layer::from_file(&path, &bytes)).transpose()?.unwrap_or_default());
+        let bytes = if file.is_some() {
+            Some(read_named_file(&path)?)
+        } else {
+            read_if_present(&path)?
+        };
+        let own = flags.over(
+            bytes
+                .map(|bytes| Layer::from_file(&path, &bytes))
+                .transpose()?
+                .unwrap_or_default(),
+        );
         let config = own.config_path()?;
 
         let block = Config::plugin_block(&config)?;
-        let mut settings = block.clone().and_then(|block| block.as_object().cloned()).unwrap_or_default();
-        let is_switched_off = settings.remove("enabled") == Some(false.into()) && own.dirs.is_empty();
-        let patterns = settings
-            .remove("filePattern")
-            .map(|patterns| if patterns.is_array() { patterns } else { serde_json::json!([patterns]) });
-        settings.retain(|key, _| ["watchDirs", "debounceMs", "defaultWorkspaceBase"].contains(&key.as_str()));
+        let mut settings = block
+            .clone()
+            .and_then(|block| block.as_object().cloned())
+            .unwrap_or_default();
+        let is_switched_off =
+            settings.remove("enabled") == Some(false.into()) && own.dirs.is_empty();
+        let patterns = settings.remove("filePattern").map(|patterns| {
+            if patterns.is_array() {
+                patterns
+            } else {
+                serde_json::json!([patterns])
+            }
+        });
+        settings.retain(|key, _| {
+            ["watchDirs", "debounceMs", "defaultWorkspaceBase"].contains(&key.as_str())
+        });
         settings.extend(patterns.map(|patterns| ("patterns".to_owned(), patterns)));
-        let old: Layer = serde_json::from_value(settings.into())
-            .context(format_args!("cannot read plugins.canonical-agents in {}", config.display()))?;
+        let old: Layer = serde_json::from_value(settings.into()).context(format_args!(
+            "cannot read plugins.canonical-agents in {}",
+            config.display()
+        ))?;
         let advice = format!(
             "OpenClaw rejects `plugins.canonical-agents`: move its watchDirs, filePattern, debounceMs and defaultWorkspaceBase to {} as dirs, patterns, debounce_ms and workspace_base, then delete the block",
             path.display()
@@ -131,12 +162,22 @@ impl Settings {
             patterns: vec!["**/AGENTS.md".into(), "**/*.agent.md".into()],
             ..Layer::default()
         };
-        let all = own.over(old.anchored(config.parent().unwrap_or(&config))).over(defaults);
+        let all = own
+            .over(old.anchored(config.parent().unwrap_or(&config)))
+            .over(defaults);
         Ok(Self {
-            folders: all.dirs.iter().map(|folder| absolute(folder)).collect::<Result<_>>()?,
+            folders: all
+                .dirs
+                .iter()
+                .map(|folder| absolute(folder))
+                .collect::<Result<_>>()?,
             patterns: Globs::new(&all.patterns)?,
             debounce: std::time::Duration::from_millis(all.debounce_ms.unwrap_or(500)),
-            workspace_base: absolute(all.workspace_base.as_deref().unwrap_or("~/.openclaw/workspaces"))?,
+            workspace_base: absolute(
+                all.workspace_base
+                    .as_deref()
+                    .unwrap_or("~/.openclaw/workspaces"),
+            )?,
             has_plugin_block: block.is_some(),
             is_switched_off,
             notes: block.iter().map(|_| advice.clone()).collect(),
@@ -148,7 +189,10 @@ impl Settings {
     pub fn beside_config(&self, suffix: &str) -> PathBuf {
         self.config.with_file_name(format!(
             ".{}.agentguard-{suffix}",
-            self.config.file_name().unwrap_or_default().to_string_lossy()
+            self.config
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
         ))
     }
 }

@@ -13,7 +13,8 @@ use crate::source::{Except, File, Globs, Source, in_parallel, read_file_within_l
 
 pub(crate) struct Sources {
     pub files: Vec<AgentFile>,
-    /// The folders whose every file could be listed, so that a file that is not there is really gone.
+    /// The folders whose every file could be listed, so that a file that is not there is really
+    /// gone.
     pub(super) complete_folders: Vec<PathBuf>,
     pub findings: Vec<Finding>,
 }
@@ -38,8 +39,15 @@ impl Sources {
             };
             match listed {
                 Ok(files) => {
-                    let is_ours = |file: &&File| clients::claim(&file.path).is_none_or(|claim| claim.is_by(&READER));
-                    paths.extend(files.iter().filter(is_ours).map(|file| folder.join(&file.path)));
+                    let is_ours = |file: &&File| {
+                        clients::claim(&file.path).is_none_or(|claim| claim.is_by(&READER))
+                    };
+                    paths.extend(
+                        files
+                            .iter()
+                            .filter(is_ours)
+                            .map(|file| folder.join(&file.path)),
+                    );
                     if problems.is_empty() {
                         complete_folders.push(folder.clone());
                     }
@@ -50,14 +58,24 @@ impl Sources {
                         .help("restore it, or correct `--dir`; its agents are kept"),
                 ),
             }
-            let in_folder = |path: String| folder.join(path).to_string_lossy().trim_end_matches('/').to_owned();
-            findings
-                .extend(problems.into_iter().map(|problem| Finding { path: problem.path.map(in_folder), ..problem }));
+            let in_folder = |path: String| {
+                folder
+                    .join(path)
+                    .to_string_lossy()
+                    .trim_end_matches('/')
+                    .to_owned()
+            };
+            findings.extend(problems.into_iter().map(|problem| Finding {
+                path: problem.path.map(in_folder),
+                ..problem
+            }));
         }
         let read = |(): &mut (), path: &PathBuf| {
             let mut bytes = Vec::new();
-            match read_file_within_limit(&File::on_disk(path.to_string_lossy().into_owned(), path.clone()), &mut bytes)
-            {
+            match read_file_within_limit(
+                &File::on_disk(path.to_string_lossy().into_owned(), path.clone()),
+                &mut bytes,
+            ) {
                 Ok(()) => AgentFile::read(path.clone(), bytes, &settings.workspace_base),
                 Err(problem) => AgentFile::unread(path.clone(), *problem),
             }
@@ -65,23 +83,39 @@ impl Sources {
         let paths = Vec::from_iter(paths);
         let mut files = in_parallel(&paths, || (), read);
         findings.extend(screen(&mut files, folders, &mut complete_folders)?);
-        let mut sources = Self { files, complete_folders, findings };
+        let mut sources = Self {
+            files,
+            complete_folders,
+            findings,
+        };
         sources.refuse_clashes(&settings.workspace_base);
         Ok(sources)
     }
 
     pub fn all_findings(&self) -> Vec<Finding> {
-        self.findings.iter().chain(self.files.iter().flat_map(|file| &file.findings)).cloned().collect()
+        self.findings
+            .iter()
+            .chain(self.files.iter().flat_map(|file| &file.findings))
+            .cloned()
+            .collect()
     }
 
     fn refuse_clashes(&mut self, workspace_base: &Path) {
         let mut claims: BTreeMap<(&str, String), Vec<usize>> = BTreeMap::new();
         let mut unusable = Vec::new();
         for (index, file) in self.files.iter().enumerate() {
-            let Some(agent) = file.agent.as_ref().filter(|agent| !agent.is_disabled) else { continue };
-            claims.entry(("has this id", agent.id.clone())).or_default().push(index);
+            let Some(agent) = file.agent.as_ref().filter(|agent| !agent.is_disabled) else {
+                continue;
+            };
+            claims
+                .entry(("has this id", agent.id.clone()))
+                .or_default()
+                .push(index);
             if agent.is_default() {
-                claims.entry(("is the default", String::new())).or_default().push(index);
+                claims
+                    .entry(("is the default", String::new()))
+                    .or_default()
+                    .push(index);
             }
             let is_link = |path: &Path| path.symlink_metadata().is_ok_and(|kind| kind.is_symlink());
             if agent.workspace.parent() == Some(workspace_base)
@@ -96,7 +130,11 @@ impl Sources {
         for ((what, _), indexes) in claims.into_iter().filter(|(_, indexes)| indexes.len() > 1) {
             for &index in &indexes {
                 let other = self.files[indexes[usize::from(index == indexes[0])]].shown();
-                self.files[index].refuse(Rule::OpenclawConflict, format!("{other} {what} too"), "change one of them");
+                self.files[index].refuse(
+                    Rule::OpenclawConflict,
+                    format!("{other} {what} too"),
+                    "change one of them",
+                );
             }
         }
         for (index, message) in unusable {
@@ -109,6 +147,9 @@ impl Sources {
     }
 
     pub(super) fn by_path(&self) -> HashMap<&Path, &AgentFile> {
-        self.files.iter().map(|file| (file.path.as_path(), file)).collect()
+        self.files
+            .iter()
+            .map(|file| (file.path.as_path(), file))
+            .collect()
     }
 }

@@ -47,9 +47,13 @@ impl State {
             Error::io("read", path, reason)
                 .with_help("upgrade agentguard; or delete the file, and the next sync takes the agents over again")
         };
-        let state: Self = serde_json::from_slice(&bytes).map_err(|cause| unreadable(cause.to_string()))?;
+        let state: Self =
+            serde_json::from_slice(&bytes).map_err(|cause| unreadable(cause.to_string()))?;
         if state.version != VERSION {
-            return Err(unreadable(format!("unknown format version {}", state.version)));
+            return Err(unreadable(format!(
+                "unknown format version {}",
+                state.version
+            )));
         }
         Ok(state)
     }

@@ -19,7 +19,8 @@ enum Wake {
 pub(crate) fn watch(settings: &Settings, mut sync: impl FnMut()) -> Result<()> {
     let (sender, wakes) = mpsc::channel();
     let on_signal = sender.clone();
-    ctrlc::set_handler(move || drop(on_signal.send(Wake::Stop))).context("cannot listen for signals")?;
+    ctrlc::set_handler(move || drop(on_signal.send(Wake::Stop)))
+        .context("cannot listen for signals")?;
     let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
         // Our own reading must not wake us.
         if !event.is_ok_and(|event| event.kind.is_access()) {
@@ -29,9 +30,13 @@ pub(crate) fn watch(settings: &Settings, mut sync: impl FnMut()) -> Result<()> {
     .context("cannot watch for changes")?;
     let (mut synced, mut watched) = (Instant::now(), None::<Instant>);
     loop {
-        // A folder that was replaced needs a new watch. One that is missing is the sync's to report.
+        // A folder that was replaced needs a new watch. One that is missing is the sync's to
+        // report.
         if watched.is_none_or(|since| since.elapsed() >= HEARTBEAT) {
-            settings.folders.iter().for_each(|folder| drop(watcher.watch(folder, RecursiveMode::Recursive)));
+            settings
+                .folders
+                .iter()
+                .for_each(|folder| drop(watcher.watch(folder, RecursiveMode::Recursive)));
             watched = Some(Instant::now());
         }
         // In the middle of a checkout, a file that is gone may be about to come back.
@@ -44,7 +49,11 @@ pub(crate) fn watch(settings: &Settings, mut sync: impl FnMut()) -> Result<()> {
             sync();
             synced = Instant::now();
         }
-        let mut patience = if git_is_busy { settings.debounce.max(Duration::from_millis(50)) } else { HEARTBEAT };
+        let mut patience = if git_is_busy {
+            settings.debounce.max(Duration::from_millis(50))
+        } else {
+            HEARTBEAT
+        };
         // A folder that never goes quiet is still synced.
         let deadline = Instant::now() + 2 * HEARTBEAT + settings.debounce;
         while Instant::now() < deadline {

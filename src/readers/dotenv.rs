@@ -11,7 +11,10 @@ impl Input<'_> {
         let source = self.text.as_str();
         let (mut pairs, mut read_to) = (Vec::new(), 0);
         for line in self.text.lines() {
-            let Some((name, value_at)) = assignment(line.text).filter(|_| line.start >= read_to) else { continue };
+            let Some((name, value_at)) = assignment(line.text).filter(|_| line.start >= read_to)
+            else {
+                continue;
+            };
             if pairs.len() == MAX_NODES {
                 return Err(too_many_nodes(Spot::START));
             }
@@ -21,9 +24,18 @@ impl Input<'_> {
                     read_to = line.start + value_at + inner.len() + 2;
                     inner
                 }
-                None => line.text[value_at..].split('#').next().unwrap_or_default().trim(),
+                None => line.text[value_at..]
+                    .split('#')
+                    .next()
+                    .unwrap_or_default()
+                    .trim(),
             };
-            let node = |text: &str| Node::new(Value::Quoted(text.replace("\r\n", "\n").into()), line.range());
+            let node = |text: &str| {
+                Node::new(
+                    Value::Quoted(text.replace("\r\n", "\n").into()),
+                    line.range(),
+                )
+            };
             pairs.push((node(name), node(value)));
         }
         let table = [by_name(ANY_KEY, Shape::Any, |keys| variable(keys[0]))];
@@ -35,15 +47,25 @@ impl Input<'_> {
 fn assignment(line: &str) -> Option<(&str, usize)> {
     let (name, value) = line.split_once(['=', ':'])?;
     let name = name.trim();
-    let name = name.strip_prefix("export").filter(|rest| rest.starts_with(char::is_whitespace)).unwrap_or(name).trim();
-    let is_name = !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte));
+    let name = name
+        .strip_prefix("export")
+        .filter(|rest| rest.starts_with(char::is_whitespace))
+        .unwrap_or(name)
+        .trim();
+    let is_name = !name.is_empty()
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte));
     is_name.then(|| (name, line.len() - value.trim_start().len()))
 }
 
 /// What stands between the quotes that `rest` opens with, perhaps over several lines. The closing
 /// quote is the last one on its line, but for a comment.
 fn quoted(rest: &str) -> Option<&str> {
-    let quote = rest.chars().next().filter(|first| ['"', '\'', '`'].contains(first))?;
+    let quote = rest
+        .chars()
+        .next()
+        .filter(|first| ['"', '\'', '`'].contains(first))?;
     let inner = &rest[1..];
     let mut closing = None;
     for (at, _) in inner.match_indices(quote) {

@@ -34,7 +34,13 @@ impl<'a> Fields<'a> {
         reader: impl FnOnce(Fields<'_>) -> T,
     ) -> (T, Vec<Flaw>) {
         let misread = RefCell::default();
-        let result = reader(Fields { input, text, map, typing, misread: &misread });
+        let result = reader(Fields {
+            input,
+            text,
+            map,
+            typing,
+            misread: &misread,
+        });
         (result, misread.into_inner())
     }
 
@@ -45,7 +51,9 @@ impl<'a> Fields<'a> {
     pub(super) fn flag(&self, flaw: Flaw) {
         let mut misread = self.misread.borrow_mut();
         // One is enough to refuse the file, but a limit must be among them.
-        if misread.len() < MAX_NAMES || (flaw.over_limit && misread.last().is_some_and(|last| !last.over_limit)) {
+        if misread.len() < MAX_NAMES
+            || (flaw.over_limit && misread.last().is_some_and(|last| !last.over_limit))
+        {
             misread.push(flaw);
         }
     }
@@ -62,12 +70,18 @@ impl<'a> Fields<'a> {
 
     /// The items of a list, or the one value that stands in its place.
     pub fn items(&self, name: &str) -> &'a [Node<'a>] {
-        let Some(value) = self.get(name) else { return &[] };
+        let Some(value) = self.get(name) else {
+            return &[];
+        };
         if value.items().len() > MAX_NAMES {
             self.flag_too_many(self.spot(value), MAX_NAMES, "entries");
             return &[];
         }
-        if value.is_list() { value.items() } else { std::slice::from_ref(value) }
+        if value.is_list() {
+            value.items()
+        } else {
+            std::slice::from_ref(value)
+        }
     }
 
     pub fn within(&self, map: &'a Node<'a>) -> Self {
@@ -80,7 +94,11 @@ impl<'a> Fields<'a> {
         for (key, value) in self.map.pairs() {
             match key.text() {
                 _ if key.is_indirect() && !key.decorated => {
-                    self.flag_misread(key, "a merge key or alias could bring in any key".into(), "write the keys out");
+                    self.flag_misread(
+                        key,
+                        "a merge key or alias could bring in any key".into(),
+                        "write the keys out",
+                    );
                 }
                 Some(found) if found == name => {
                     if taken.is_some_and(|(_, first)| first.to_json() != value.to_json()) {
@@ -93,7 +111,11 @@ impl<'a> Fields<'a> {
                     taken = Some((key, value));
                 }
                 Some(found) if found.eq_ignore_ascii_case(name) => {
-                    self.flag_misread(key, format!("the client ignores `{found}`"), format!("write `{name}`"));
+                    self.flag_misread(
+                        key,
+                        format!("the client ignores `{found}`"),
+                        format!("write `{name}`"),
+                    );
                 }
                 _ => {}
             }
@@ -109,11 +131,15 @@ impl<'a> Fields<'a> {
     }
 
     pub fn get(&self, name: &str) -> Option<&'a Node<'a>> {
-        self.entry(name).map(|(_, value)| value).filter(|value| !value.is_null())
+        self.entry(name)
+            .map(|(_, value)| value)
+            .filter(|value| !value.is_null())
     }
 
     pub fn child(&self, name: &str) -> Option<Self> {
-        self.get(name).filter(|value| value.is_map()).map(|map| self.within(map))
+        self.get(name)
+            .filter(|value| value.is_map())
+            .map(|map| self.within(map))
     }
 
     pub fn string(&self, name: &str) -> Option<Located<String>> {
@@ -152,9 +178,17 @@ impl<'a> Fields<'a> {
 
     /// Fails, naming all that are missing, unless each of `names` has text.
     pub fn require(&self, names: &[&str]) -> Result<(), Flaw> {
-        let has_text = |name: &str| self.map.get(name).and_then(Node::text).is_some_and(|text| !text.trim().is_empty());
-        let missing: Vec<String> =
-            names.iter().filter(|name| !has_text(name)).map(|name| format!("`{name}`")).collect();
+        let has_text = |name: &str| {
+            self.map
+                .get(name)
+                .and_then(Node::text)
+                .is_some_and(|text| !text.trim().is_empty())
+        };
+        let missing: Vec<String> = names
+            .iter()
+            .filter(|name| !has_text(name))
+            .map(|name| format!("`{name}`"))
+            .collect();
         if missing.is_empty() {
             return Ok(());
         }
@@ -168,7 +202,9 @@ impl<'a> Fields<'a> {
 
     /// The first of `names` is the primary, and the rest are its fallbacks.
     pub fn models(&self, names: impl IntoIterator<Item = Located<String>>) -> Fact {
-        let mut models = names.into_iter().map(|name| Located::new(Model::new(&name), name.at));
+        let mut models = names
+            .into_iter()
+            .map(|name| Located::new(Model::new(&name), name.at));
         let primary = models.next().unwrap_or_default();
         let fallbacks = models.by_ref().take(MAX_FALLBACKS).collect();
         if let Some(excess) = models.next() {
@@ -183,7 +219,9 @@ impl<'a> Fields<'a> {
         let listed = |name: &str| {
             let (at, entries) = (self.spot(self.get(name)?), self.strings(name));
             let is_short = entries.iter().map(|entry| entry.len()).sum::<usize>() <= MAX_LIST_BYTES;
-            let names = is_short.then(|| Tools::split(&entries)).filter(|list| names_in(list) <= MAX_NAMES);
+            let names = is_short
+                .then(|| Tools::split(&entries))
+                .filter(|list| names_in(list) <= MAX_NAMES);
             if names.is_none() {
                 self.flag_too_many(at, MAX_NAMES, "names");
             }
@@ -197,7 +235,8 @@ impl<'a> Fields<'a> {
         let value = self.get(name)?;
         Some(match value.text().filter(|word| scale.knows(word)) {
             Some(word) => Value::Word(word.to_owned()).at(self.spot(value)),
-            None => Value::Digest(digest_of(value, self.input.terms.coverage)).at(self.spot(value).unquoted()),
+            None => Value::Digest(digest_of(value, self.input.terms.coverage))
+                .at(self.spot(value).unquoted()),
         })
     }
 
@@ -207,7 +246,10 @@ impl<'a> Fields<'a> {
         for item in self.items(name) {
             // A bare name refers to a server that is configured elsewhere.
             let is_name = |text: &&str| {
-                text.len() <= 64 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte))
+                text.len() <= 64
+                    && text
+                        .bytes()
+                        .all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte))
             };
             let entries = if item.is_map() {
                 item.entries()
@@ -215,13 +257,26 @@ impl<'a> Fields<'a> {
                 vec![(item.text().filter(is_name).unwrap_or(name), item, item)]
             };
             for (label, key, entry) in entries {
-                let parts = if entry.is_list() { entry.items() } else { std::slice::from_ref(entry) };
+                let parts = if entry.is_list() {
+                    entry.items()
+                } else {
+                    std::slice::from_ref(entry)
+                };
                 let empty = || Located::new(BTreeSet::new(), self.spot(key).unquoted());
-                let found = parts.iter().map(|part| digest_of(part, self.input.terms.coverage));
-                digests.entry(label).or_insert_with(empty).value.extend(found);
+                let found = parts
+                    .iter()
+                    .map(|part| digest_of(part, self.input.terms.coverage));
+                digests
+                    .entry(label)
+                    .or_insert_with(empty)
+                    .value
+                    .extend(found);
             }
         }
         digests.retain(|_, parts| !parts.is_empty());
-        digests.into_iter().map(|(label, set)| (Key::new(topic, &[label]), Value::Set(set.value).at(set.at))).collect()
+        digests
+            .into_iter()
+            .map(|(label, set)| (Key::new(topic, &[label]), Value::Set(set.value).at(set.at)))
+            .collect()
     }
 }

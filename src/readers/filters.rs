@@ -22,31 +22,47 @@ impl<'a> UsualPlaces<'a> {
             Place::File(path, _) => Some(path),
             Place::Folder(_, extension) | Place::Tree(_, extension) => Some(extension),
         });
-        Self { readers, visible_ends: visible_ends.collect() }
+        Self {
+            readers,
+            visible_ends: visible_ends.collect(),
+        }
     }
 }
 
 impl Filter for UsualPlaces<'_> {
     fn wants(&self, file: &str) -> bool {
         // This runs for every file in the tree, so rule most out cheaply.
-        let is_hidden = file.starts_with('.') || file.as_bytes().windows(2).any(|pair| pair == b"/.");
+        let is_hidden =
+            file.starts_with('.') || file.as_bytes().windows(2).any(|pair| pair == b"/.");
         (is_hidden || self.visible_ends.iter().any(|end| file.ends_with(end)))
-            && self.readers.iter().any(|reader| reader.claim(file).is_some())
+            && self
+                .readers
+                .iter()
+                .any(|reader| reader.claim(file).is_some())
     }
 
     fn enters(&self, folder: &str) -> bool {
-        let mut skipped = self.readers.iter().flat_map(|reader| reader.skipped_folders).chain(&["node_modules"]);
+        let mut skipped = self
+            .readers
+            .iter()
+            .flat_map(|reader| reader.skipped_folders)
+            .chain(&["node_modules"]);
         !skipped.any(|skipped| ends_with_folder(folder, skipped)) || self.guards(folder)
     }
 
     fn guards(&self, folder: &str) -> bool {
         let padded = format!("/{folder}");
-        self.readers.iter().flat_map(|reader| reader.places).any(|place| {
-            let path = place.path();
-            let mut above = path.match_indices('/').map(|(slash, _)| &path[..slash]);
-            above.any(|above| ends_with_folder(folder, above))
-                || place.folder().is_some_and(|agents| padded.contains(&format!("/{agents}/")))
-        })
+        self.readers
+            .iter()
+            .flat_map(|reader| reader.places)
+            .any(|place| {
+                let path = place.path();
+                let mut above = path.match_indices('/').map(|(slash, _)| &path[..slash]);
+                above.any(|above| ends_with_folder(folder, above))
+                    || place
+                        .folder()
+                        .is_some_and(|agents| padded.contains(&format!("/{agents}/")))
+            })
     }
 }
 
@@ -99,18 +115,29 @@ pub(super) struct Referenced<'a> {
 impl<'a> Referenced<'a> {
     /// Of two references to one path, the later wins.
     pub fn new(references: &[&'a Reference], needs_extension: bool) -> Self {
-        let by_folded_path = references.iter().map(|&reference| (fold(&reference.path), reference)).collect();
-        Self { by_folded_path, needs_extension }
+        let by_folded_path = references
+            .iter()
+            .map(|&reference| (fold(&reference.path), reference))
+            .collect();
+        Self {
+            by_folded_path,
+            needs_extension,
+        }
     }
 
     pub fn claim_of(&self, folded: &str) -> Option<&'a Claim> {
-        let named = self.by_folded_path.get(folded).copied().filter(|reference| !reference.is_default);
+        let named = self
+            .by_folded_path
+            .get(folded)
+            .copied()
+            .filter(|reference| !reference.is_default);
         let reference = named.or_else(|| self.above(folded).filter(|_| folded.ends_with(".md")))?;
         Some(&reference.claim)
     }
 
     fn above(&self, path: &str) -> Option<&'a Reference> {
-        path.rmatch_indices('/').find_map(|(slash, _)| self.by_folded_path.get(&path[..slash]).copied())
+        path.rmatch_indices('/')
+            .find_map(|(slash, _)| self.by_folded_path.get(&path[..slash]).copied())
     }
 }
 
@@ -124,7 +151,8 @@ impl Filter for Referenced<'_> {
         next.is_some_and(|(path, _)| path.starts_with(folder)) || self.above(folder).is_some()
     }
 
-    /// A marketplace may keep a whole plugin in a submodule, which is then that repository's to guard.
+    /// A marketplace may keep a whole plugin in a submodule, which is then that repository's to
+    /// guard.
     fn guards(&self, folder: &str) -> bool {
         self.above(folder).is_some()
     }

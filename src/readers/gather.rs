@@ -10,7 +10,11 @@ use crate::report::{Finding, Partial, Rule};
 use crate::source::Source;
 use crate::text::{Flaw, Spot, Text};
 
-pub(crate) fn read_all(source: &Source<'_>, files: &[Found], terms: Terms<'_>) -> Result<Partial<Subjects>> {
+pub(crate) fn read_all(
+    source: &Source<'_>,
+    files: &[Found],
+    terms: Terms<'_>,
+) -> Result<Partial<Subjects>> {
     let (budget, mut problems) = (Budget::default(), Vec::new());
     let outcomes = source.read_each(files, |found, bytes| {
         if !budget.is_left() {
@@ -44,23 +48,43 @@ impl Found {
 
     pub(super) fn read(&self, bytes: &[u8], terms: Terms<'_>) -> Result<Reading, Flaw> {
         let text = Text::decode(bytes)?;
-        let input = Input { path: &self.file.path, claim: &self.claim, bytes, text: &text, terms };
+        let input = Input {
+            path: &self.file.path,
+            claim: &self.claim,
+            bytes,
+            text: &text,
+            terms,
+        };
         let mut reading = (self.claim.reader.read)(&input)?;
         limits::check_file(&reading)?;
         if !reading.misread.is_empty() {
             // A field that is misspelt or misshapen has its own finding, with a better fix.
-            let fields =
-                self.claim.reader.client.agent_fields.iter().filter(|field| !matches!(field.meaning, Meaning::Opaque));
+            let fields = self
+                .claim
+                .reader
+                .client
+                .agent_fields
+                .iter()
+                .filter(|field| !matches!(field.meaning, Meaning::Opaque));
             let is_misread = |key: &Key| {
-                key.name() == "<<" || fields.clone().any(|field| field.name.eq_ignore_ascii_case(key.name()))
+                key.name() == "<<"
+                    || fields
+                        .clone()
+                        .any(|field| field.name.eq_ignore_ascii_case(key.name()))
             };
             for agent in &mut reading.agents {
-                agent.facts.retain(|key, _| key.topic != Topic::Opaque || !is_misread(key));
+                agent
+                    .facts
+                    .retain(|key, _| key.topic != Topic::Opaque || !is_misread(key));
             }
         }
         if self.claim.is_miscased && !reading.is_note {
             let message = "the client skips this file where letter case matters";
-            reading.misread.push(Flaw::new(Spot::START, message, "write its folders and extension in lower case"));
+            reading.misread.push(Flaw::new(
+                Spot::START,
+                message,
+                "write its folders and extension in lower case",
+            ));
         }
         Ok(reading)
     }
@@ -82,12 +106,26 @@ impl<'a> Outcome<'a> {
             Err(flaw) => (Reading::default(), Some(flaw)),
         };
         // The line at fault could hold a secret.
-        let flaw = flaw.map(|flaw| (Flaw { at: flaw.at.unquoted(), ..flaw }, terms.coverage.digest_of_file(bytes)));
-        Self { file: FileReading { found, reading }, flaw }
+        let flaw = flaw.map(|flaw| {
+            (
+                Flaw {
+                    at: flaw.at.unquoted(),
+                    ..flaw
+                },
+                terms.coverage.digest_of_file(bytes),
+            )
+        });
+        Self {
+            file: FileReading { found, reading },
+            flaw,
+        }
     }
 }
 
-fn gather<'a>(outcomes: impl Iterator<Item = Outcome<'a>>, mut problems: Vec<Finding>) -> Partial<Subjects> {
+fn gather<'a>(
+    outcomes: impl Iterator<Item = Outcome<'a>>,
+    mut problems: Vec<Finding>,
+) -> Partial<Subjects> {
     let (mut subjects, mut files, mut unreadable) = (Subjects::default(), Vec::new(), Vec::new());
     let mut readers: Vec<&Reader> = Vec::new();
     for Outcome { file, flaw } in outcomes {
@@ -110,15 +148,32 @@ fn gather<'a>(outcomes: impl Iterator<Item = Outcome<'a>>, mut problems: Vec<Fin
     }
     for reader in readers {
         if let Some(combine) = reader.combine {
-            let mut own: Vec<_> = files.iter_mut().filter(|file| file.found.claim.is_by(reader)).collect();
+            let mut own: Vec<_> = files
+                .iter_mut()
+                .filter(|file| file.found.claim.is_by(reader))
+                .collect();
             problems.extend(combine(&mut own));
         }
     }
-    for FileReading { found: Found { file, claim }, reading } in files {
-        subjects.all.extend(reading.agents.into_iter().filter(|agent| !agent.is_disabled));
+    for FileReading {
+        found: Found { file, claim },
+        reading,
+    } in files
+    {
+        subjects.all.extend(
+            reading
+                .agents
+                .into_iter()
+                .filter(|agent| !agent.is_disabled),
+        );
         if !reading.settings.is_empty() {
             let client = &claim.reader.client;
-            subjects.all.push(Subject::of_settings(client, claim.scope.clone(), &file.path, reading.settings));
+            subjects.all.push(Subject::of_settings(
+                client,
+                claim.scope.clone(),
+                &file.path,
+                reading.settings,
+            ));
         }
     }
     subjects.all.extend(unreadable);

@@ -7,8 +7,17 @@ use crate::text::{Flaw, Piece, Spot, Text};
 
 /// How far to look for keys that the client does not see.
 const LOOKAHEAD_LINES: usize = 200;
-const GUARDED_KEYS: [&str; 9] =
-    ["name", "model", "effort", "tools", "disallowedTools", "permissionMode", "isolation", "hooks", "mcpServers"];
+const GUARDED_KEYS: [&str; 9] = [
+    "name",
+    "model",
+    "effort",
+    "tools",
+    "disallowedTools",
+    "permissionMode",
+    "isolation",
+    "hooks",
+    "mcpServers",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Style {
@@ -42,7 +51,10 @@ impl Header {
         let start = file.next_line_start(0);
         let end = match style {
             Style::EndsAtAnyDashes => source[start..].find("---").map(|at| start + at),
-            _ => file.lines_in(start..source.len()).find(|line| is_mark(*line)).map(|line| line.start),
+            _ => file
+                .lines_in(start..source.len())
+                .find(|line| is_mark(*line))
+                .map(|line| line.start),
         };
         let end = end.ok_or_else(|| {
             Flaw::new(
@@ -57,20 +69,38 @@ impl Header {
             Err(error) if style == Style::Strict || error.over_limit => return Err(skipped(error)),
             Err(error) => {
                 let repaired = Text::new(repair(&written).into());
-                let root = parse(&repaired, repaired.next_line_start(0))
-                    .map_err(|second| skipped(Flaw { at: second.at.unquoted(), ..second }))?;
+                let root = parse(&repaired, repaired.next_line_start(0)).map_err(|second| {
+                    skipped(Flaw {
+                        at: second.at.unquoted(),
+                        ..second
+                    })
+                })?;
                 (repaired, root, Some(error))
             }
         };
         let cut = early_end(file, end);
-        Ok(Some(Self { text, root, yaml_error, cut, range: start..end, body_start: file.next_line_start(end) }))
+        Ok(Some(Self {
+            text,
+            root,
+            yaml_error,
+            cut,
+            range: start..end,
+            body_start: file.next_line_start(end),
+        }))
     }
 
     /// The flaw of a header whose early end loses a guarded key.
     pub fn lost_key(&self) -> Option<Flaw> {
         let (at, key) = self.cut.as_ref()?;
-        let message = format!("this `---` ends the header, so the client never sees `{}`", key.as_ref()?);
-        Some(Flaw::new(*at, message, "remove the dashes, or write them another way"))
+        let message = format!(
+            "this `---` ends the header, so the client never sees `{}`",
+            key.as_ref()?
+        );
+        Some(Flaw::new(
+            *at,
+            message,
+            "remove the dashes, or write them another way",
+        ))
     }
 }
 
@@ -78,7 +108,9 @@ impl Header {
 pub(crate) fn looks_like_an_agent(bytes: &[u8]) -> bool {
     let top = String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]);
     let has = |key: &str| top.lines().take(30).any(|line| line.starts_with(key));
-    top.trim_start_matches('\u{FEFF}').trim_start().starts_with("---")
+    top.trim_start_matches('\u{FEFF}')
+        .trim_start()
+        .starts_with("---")
         && ["name:", "model:", "tools:"].into_iter().any(has)
 }
 
@@ -88,7 +120,10 @@ fn is_mark(line: Piece<'_>) -> bool {
 
 fn key_of<'a>(line: Piece<'a>) -> Option<&'a str> {
     let (key, value) = line.text.split_once(':')?;
-    let is_key = !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphabetic() || b"_-".contains(&byte));
+    let is_key = !key.is_empty()
+        && key
+            .bytes()
+            .all(|byte| byte.is_ascii_alphabetic() || b"_-".contains(&byte));
     (is_key && (value.is_empty() || value.starts_with([' ', '\t']))).then_some(key)
 }
 
@@ -98,7 +133,10 @@ fn skipped(flaw: Flaw) -> Flaw {
     }
     Flaw::new(
         flaw.at,
-        format!("the header does not parse, so the client skips the file: {}", flaw.message),
+        format!(
+            "the header does not parse, so the client skips the file: {}",
+            flaw.message
+        ),
         "put the value in quotes on one line, or write `key: |` and indent the lines under it",
     )
 }
@@ -115,14 +153,22 @@ fn misplaced(file: &Text<'_>) -> Option<Flaw> {
         .filter(|key| ["name", "description", "model", "tools"].contains(key));
     keys.nth(1)?;
     let message = "the header does not open the file, so the client skips it";
-    Some(Flaw::new(Spot::START, message, "make `---` the very first line, with nothing before it"))
+    Some(Flaw::new(
+        Spot::START,
+        message,
+        "make `---` the very first line, with nothing before it",
+    ))
 }
 
 fn parse(text: &Text<'_>, start: usize) -> Result<Node<'static>, Flaw> {
     let mut documents = yaml::parse(text, start..text.as_str().len())?;
     match documents.pop() {
         Some(root) if !documents.is_empty() || !(root.is_map() || root.is_null()) => {
-            Err(Flaw::new(text.spot(root.range), "it is not a list of `key: value` lines", ""))
+            Err(Flaw::new(
+                text.spot(root.range),
+                "it is not a list of `key: value` lines",
+                "",
+            ))
         }
         root => Ok(root.map_or(Node::new(Value::Null, start..start), Node::into_owned)),
     }
@@ -134,7 +180,13 @@ fn repair(header: &Text<'_>) -> String {
     let mut repaired = String::with_capacity(header.as_str().len() + 16);
     for line in header.lines() {
         match needs_quotes(line) {
-            Some(value) => repaired += &format!("{}{}", &line.text[..value.start - line.start], quoted(value.text)),
+            Some(value) => {
+                repaired += &format!(
+                    "{}{}",
+                    &line.text[..value.start - line.start],
+                    quoted(value.text)
+                )
+            }
             None => {
                 let rest = line.text.trim_start_matches('\t');
                 repaired += &"  ".repeat(line.text.len() - rest.len());
@@ -149,10 +201,14 @@ fn repair(header: &Text<'_>) -> String {
 /// The value on this line, if the client's repair would quote it.
 pub(crate) fn needs_quotes(line: Piece<'_>) -> Option<Piece<'_>> {
     let value = line.after(key_of(line)?.len() + 1).trim();
-    let is_wrapped = |open, close| value.text.len() > 1 && value.text.starts_with(open) && value.text.ends_with(close);
-    let is_list = is_wrapped('[', ']') && yaml::parse(&Text::new(value.text.into()), 0..value.text.len()).is_ok();
-    let is_special = value.text.contains(['{', '}', '[', ']', '*', '&', '#', '!', '|', '>', '%', '@', '`'])
-        || value.text.contains(": ");
+    let is_wrapped = |open, close| {
+        value.text.len() > 1 && value.text.starts_with(open) && value.text.ends_with(close)
+    };
+    let is_list = is_wrapped('[', ']')
+        && yaml::parse(&Text::new(value.text.into()), 0..value.text.len()).is_ok();
+    let is_special = value.text.contains([
+        '{', '}', '[', ']', '*', '&', '#', '!', '|', '>', '%', '@', '`',
+    ]) || value.text.contains(": ");
     (is_special && !is_wrapped('"', '"') && !is_wrapped('\'', '\'') && !is_list).then_some(value)
 }
 
@@ -164,15 +220,25 @@ pub(crate) fn quoted(value: &str) -> String {
 fn early_end(file: &Text<'_>, end: usize) -> Option<(Spot, Option<String>)> {
     let line = file.line_around(end);
     let is_on_own_line = line.start == end && line.text.trim_end().bytes().all(|byte| byte == b'-');
-    let after = file.lines_in(file.next_line_start(end)..file.as_str().len()).take(LOOKAHEAD_LINES);
-    let rest =
-        after.clone().take(after.clone().position(is_mark).unwrap_or(if is_on_own_line { 0 } else { LOOKAHEAD_LINES }));
-    let is_yaml =
-        |line: Piece<'_>| key_of(line).is_some() || line.text.is_empty() || line.text.starts_with([' ', '\t', '-']);
+    let after = file
+        .lines_in(file.next_line_start(end)..file.as_str().len())
+        .take(LOOKAHEAD_LINES);
+    let rest = after.clone().take(
+        after
+            .clone()
+            .position(is_mark)
+            .unwrap_or(if is_on_own_line { 0 } else { LOOKAHEAD_LINES }),
+    );
+    let is_yaml = |line: Piece<'_>| {
+        key_of(line).is_some() || line.text.is_empty() || line.text.starts_with([' ', '\t', '-'])
+    };
     if is_on_own_line && !rest.clone().all(is_yaml) {
         return None;
     }
     let own_key = key_of(line).filter(|_| !line.text[..end - line.start].contains(" #"));
-    let lost = rest.filter_map(key_of).chain(own_key).find(|key| GUARDED_KEYS.contains(key));
+    let lost = rest
+        .filter_map(key_of)
+        .chain(own_key)
+        .find(|key| GUARDED_KEYS.contains(key));
     (lost.is_some() || !is_on_own_line).then(|| (file.spot(end..end + 3), lost.map(str::to_owned)))
 }

@@ -1,17 +1,21 @@
-//! Turns the keys of a map into facts. Each key is ranked, inert, or else opaque and signed as a digest.
+//! Turns the keys of a map into facts. Each key is ranked, inert, or else opaque and signed as a
+//! digest.
 
 use super::fields::Fields;
 use super::limits::{MAX_NAME_BYTES, MAX_SETTINGS, too_long};
 use super::values::{digest_of, is_credential, ranked_value, setting_value};
 use crate::document::Node;
-use crate::facts::field::{ANY_KEY, ANY_MAP, Field, Meaning, Shape, TEXT_OR_TEXTS, TEXTS, Typing, inert, opaque};
+use crate::facts::field::{
+    ANY_KEY, ANY_MAP, Field, Meaning, Shape, TEXT_OR_TEXTS, TEXTS, Typing, inert, opaque,
+};
 use crate::facts::grants::Tools;
 use crate::facts::model::Effort;
 use crate::facts::{Coverage, Facts, Key, Topic, Value};
 
 const PEOPLE: Shape = Shape::Either(&[Shape::Text, TEXTS, Shape::Map(&Shape::Text)]);
 
-/// Keys that collections of agents carry, and that mean nothing to a client which does not know them.
+/// Keys that collections of agents carry, and that mean nothing to a client which does not know
+/// them.
 pub(crate) const HOUSEKEEPING: &[Field] = &[
     inert("$schema", Shape::Text),
     inert("argument-hint", TEXT_OR_TEXTS),
@@ -45,7 +49,12 @@ pub(crate) const HOUSEKEEPING: &[Field] = &[
 impl<'a> Fields<'a> {
     /// The facts of this map by `table`. A top-level key is free too if it fits one of `free`.
     pub fn facts(&self, table: &[Field], free: &[Field]) -> Facts {
-        let mut walk = Walk { facts: Facts::new(), path: Vec::new(), free, is_inert_by_policy: false };
+        let mut walk = Walk {
+            facts: Facts::new(),
+            path: Vec::new(),
+            free,
+            is_inert_by_policy: false,
+        };
         walk.map(*self, table);
         walk.facts
     }
@@ -62,20 +71,29 @@ struct Walk<'a, 't> {
 
 impl<'a> Walk<'a, '_> {
     fn map(&mut self, fields: Fields<'a>, table: &[Field]) {
-        table.iter().for_each(|field| self.privilege_or_model(fields, field));
+        table
+            .iter()
+            .for_each(|field| self.privilege_or_model(fields, field));
         for (name, key, value) in fields.map.entries() {
             let named = |name: &str| table.iter().find(|field| field.name == name).copied();
             let own = named(name);
             if self.path.is_empty() {
                 self.is_inert_by_policy = own.is_none() && fields.input.terms.inert.contains(name);
                 let may_be_free = own.is_none_or(|field| matches!(field.meaning, Meaning::Inert));
-                let fits = |field: &Field| field.name == name && field.shape.fits(value, fields.typing);
+                let fits =
+                    |field: &Field| field.name == name && field.shape.fits(value, fields.typing);
                 if may_be_free && self.free.iter().any(fits) {
                     continue;
                 }
             }
             self.path.push(name);
-            self.entry(fields, key, value, own.or_else(|| named(ANY_KEY)).unwrap_or(opaque(ANY_KEY, Shape::Any)));
+            self.entry(
+                fields,
+                key,
+                value,
+                own.or_else(|| named(ANY_KEY))
+                    .unwrap_or(opaque(ANY_KEY, Shape::Any)),
+            );
             self.path.pop();
         }
     }
@@ -86,25 +104,39 @@ impl<'a> Walk<'a, '_> {
         match field.meaning {
             Meaning::Model | Meaning::Models => {
                 let is_list = matches!(field.meaning, Meaning::Models);
-                let named = if is_list { fields.strings(name) } else { Vec::from_iter(fields.string(name)) };
+                let named = if is_list {
+                    fields.strings(name)
+                } else {
+                    Vec::from_iter(fields.string(name))
+                };
                 self.facts.insert(Key::MODEL, fields.models(named));
             }
             Meaning::Effort => {
                 if let Some(effort) = fields.string(name) {
-                    self.facts.insert(Key::EFFORT, Value::Effort(Effort::new(&effort)).at(effort.at));
+                    self.facts.insert(
+                        Key::EFFORT,
+                        Value::Effort(Effort::new(&effort)).at(effort.at),
+                    );
                 }
             }
             Meaning::Tools(denied) => {
                 let tools = fields.tools(name, denied);
                 if tools != Tools::default() {
-                    self.facts.insert(Key::TOOLS, Value::from(tools).at(Default::default()));
+                    self.facts
+                        .insert(Key::TOOLS, Value::from(tools).at(Default::default()));
                 }
             }
             Meaning::Level(scale) => {
-                let Some(level) = fields.level(name, scale) else { return };
+                let Some(level) = fields.level(name, scale) else {
+                    return;
+                };
                 // Where two keys set one level, the one that gives way is still signed.
-                if let Some(earlier) = self.facts.insert(Key::new(Topic::Level, &[scale.name]), level) {
-                    self.facts.insert(Key::new(Topic::Opaque, &[scale.name]), earlier);
+                if let Some(earlier) = self
+                    .facts
+                    .insert(Key::new(Topic::Level, &[scale.name]), level)
+                {
+                    self.facts
+                        .insert(Key::new(Topic::Opaque, &[scale.name]), earlier);
                 }
             }
             Meaning::Hooks => self.facts.extend(fields.digests(name, Topic::Hook)),
@@ -126,7 +158,9 @@ impl<'a> Walk<'a, '_> {
                 self.whole(fields, key, value)
             }
             // One value of the wrong type can make a client drop all of its settings.
-            (Meaning::Hooks | Meaning::Servers, _) if fields.typing == Typing::Strict && !fits() => {
+            (Meaning::Hooks | Meaning::Servers, _)
+                if fields.typing == Typing::Strict && !fits() =>
+            {
                 self.whole(fields, key, value)
             }
             (Meaning::Opaque, _) if fields.input.terms.coverage > Coverage::One => {
@@ -158,7 +192,11 @@ impl<'a> Walk<'a, '_> {
         let coverage = fields.input.terms.coverage;
         let is_text = value.text().is_some() && value.flag().is_none();
         match field.meaning {
-            _ if self.path.last().is_some_and(|name| is_credential(name, is_text)) => {
+            _ if self
+                .path
+                .last()
+                .is_some_and(|name| is_credential(name, is_text)) =>
+            {
                 self.add(fields, key, Topic::Credential, Value::Empty);
             }
             Meaning::ByName(find) => match find(&self.path) {
@@ -174,7 +212,12 @@ impl<'a> Walk<'a, '_> {
     fn whole(&mut self, fields: Fields<'a>, key: &Node<'_>, value: &Node<'_>) {
         let coverage = fields.input.terms.coverage;
         if coverage > Coverage::One {
-            self.add(fields, key, Topic::Opaque, Value::Digest(digest_of(value, coverage)));
+            self.add(
+                fields,
+                key,
+                Topic::Opaque,
+                Value::Digest(digest_of(value, coverage)),
+            );
         }
     }
 
@@ -182,7 +225,10 @@ impl<'a> Walk<'a, '_> {
         let is_free = self.is_inert_by_policy && matches!(topic, Topic::Opaque | Topic::Credential);
         // One more than the limit is kept, which refuses the file.
         if !is_free && self.facts.len() <= MAX_SETTINGS {
-            self.facts.insert(Key::new(topic, &self.path), value.at(fields.spot(key).unquoted()));
+            self.facts.insert(
+                Key::new(topic, &self.path),
+                value.at(fields.spot(key).unquoted()),
+            );
         }
     }
 

@@ -25,19 +25,32 @@ pub(super) fn check_file(reading: &Reading) -> Result<(), Flaw> {
     if let Some(limit) = reading.misread.iter().find(|flaw| flaw.over_limit) {
         return Err(limit.clone());
     }
-    reading.agents.iter().map(|agent| &agent.facts).chain([&reading.settings]).try_for_each(check_count)
+    reading
+        .agents
+        .iter()
+        .map(|agent| &agent.facts)
+        .chain([&reading.settings])
+        .try_for_each(check_count)
 }
 
 pub(crate) fn check_count(facts: &Facts) -> Result<(), Flaw> {
     if facts.len() > MAX_SETTINGS {
         let message = format!("the file has more than {MAX_SETTINGS} guarded settings");
-        return Err(Flaw::limit(Spot::START, message, "remove those that are not in use"));
+        return Err(Flaw::limit(
+            Spot::START,
+            message,
+            "remove those that are not in use",
+        ));
     }
     Ok(())
 }
 
 pub(crate) fn too_long(at: Spot, what: &str) -> Flaw {
-    Flaw::limit(at.unquoted(), format!("{what} is longer than {MAX_NAME_BYTES} bytes"), "shorten it")
+    Flaw::limit(
+        at.unquoted(),
+        format!("{what} is longer than {MAX_NAME_BYTES} bytes"),
+        "shorten it",
+    )
 }
 
 /// The facts that the threads reading one tree have found so far.
@@ -68,8 +81,10 @@ impl Budget {
         if self.is_left() {
             return Ok(());
         }
-        Err(Error::new("the agent files hold too many agents, tools, hooks and settings to check")
-            .with_help("list generated folders under `ignore` in the policy"))
+        Err(
+            Error::new("the agent files hold too many agents, tools, hooks and settings to check")
+                .with_help("list generated folders under `ignore` in the policy"),
+        )
     }
 }
 

@@ -22,6 +22,8 @@ pub(crate) use gather::{read_all, read_one};
 pub(crate) use keys::HOUSEKEEPING;
 pub(crate) use pages::{SITE_KEYS, is_among_other_kinds};
 pub(crate) use place::{Place, Purpose, join_inside};
-pub(crate) use reader::{Claim, FileReading, Found, Input, Lint, Reader, Reading, Reference, Terms};
+pub(crate) use reader::{
+    Claim, FileReading, Found, Input, Lint, Reader, Reading, Reference, Terms,
+};
 pub(crate) use search::Search;
 pub(crate) use values::{digest_of, setting_value, variable};

@@ -1,4 +1,5 @@
-//! Where a client looks for its files. Paths match in any letter case, and in any folder of the tree.
+//! Where a client looks for its files. Paths match in any letter case, and in any folder of the
+//! tree.
 
 use crate::source::fold;
 
@@ -43,7 +44,10 @@ impl Place {
     /// From the top of a project; or for `Named`, the end of the name.
     pub fn path(self) -> &'static str {
         match self {
-            Self::Folder(path, _) | Self::Tree(path, _) | Self::File(path, _) | Self::Named(path) => path,
+            Self::Folder(path, _)
+            | Self::Tree(path, _)
+            | Self::File(path, _)
+            | Self::Named(path) => path,
         }
     }
 
@@ -54,7 +58,9 @@ impl Place {
     pub(super) fn fit(self, path: &str) -> Option<Fit<'_>> {
         match self {
             Self::File(tail, _) => ends_in(path, tail),
-            Self::Folder(folder, extension) => under(path, folder, extension, |name| !name.contains('/')),
+            Self::Folder(folder, extension) => {
+                under(path, folder, extension, |name| !name.contains('/'))
+            }
             Self::Tree(folder, extension) => under(path, folder, extension, |_| true),
             Self::Named(end) => named(path, end),
         }
@@ -62,18 +68,36 @@ impl Place {
 }
 
 fn ends_in<'p>(path: &'p str, tail: &str) -> Option<Fit<'p>> {
-    let cut = path.rmatch_indices('/').nth(tail.matches('/').count()).map_or(0, |(slash, _)| slash + 1);
+    let cut = path
+        .rmatch_indices('/')
+        .nth(tail.matches('/').count())
+        .map_or(0, |(slash, _)| slash + 1);
     let (project, found) = path.split_at(cut);
-    let fit = Fit { project: project.trim_end_matches('/'), name: "", is_miscased: found != tail };
+    let fit = Fit {
+        project: project.trim_end_matches('/'),
+        name: "",
+        is_miscased: found != tail,
+    };
     is_same_name(found, tail).then_some(fit)
 }
 
-fn under<'p>(path: &'p str, folder: &str, extension: &str, allows: fn(&str) -> bool) -> Option<Fit<'p>> {
-    let (stem, found_extension) = path.rsplit_once('.').filter(|(_, found)| is_same_name(found, extension))?;
+fn under<'p>(
+    path: &'p str,
+    folder: &str,
+    extension: &str,
+    allows: fn(&str) -> bool,
+) -> Option<Fit<'p>> {
+    let (stem, found_extension) = path
+        .rsplit_once('.')
+        .filter(|(_, found)| is_same_name(found, extension))?;
     stem.match_indices('/').find_map(|(slash, _)| {
         let (above, name) = (&stem[..slash], &stem[slash + 1..]);
         let fit = ends_in(above, folder).filter(|_| allows(name))?;
-        Some(Fit { name, is_miscased: fit.is_miscased || found_extension != extension, ..fit })
+        Some(Fit {
+            name,
+            is_miscased: fit.is_miscased || found_extension != extension,
+            ..fit
+        })
     })
 }
 
@@ -87,7 +111,11 @@ fn named<'p>(path: &'p str, end: &str) -> Option<Fit<'p>> {
         "" => folder.rsplit('/').next().unwrap_or_default(),
         _ => return None,
     };
-    Some(Fit { project: "", name, is_miscased: false })
+    Some(Fit {
+        project: "",
+        name,
+        is_miscased: false,
+    })
 }
 
 fn is_same_name(found: &str, lower: &str) -> bool {

@@ -1,4 +1,5 @@
-//! A header must be plain YAML, since clients and reviewers read its finer points in different ways.
+//! A header must be plain YAML, since clients and reviewers read its finer points in different
+//! ways.
 
 use super::header::Header;
 use crate::document::{Node, Value};
@@ -8,8 +9,13 @@ impl Header {
     /// The first tag, anchor, alias, merge key or complex key.
     pub(super) fn first_unplain(&self) -> Option<Flaw> {
         let (node, what) = find_unplain(&self.text, &self.root)?;
-        let help = "write the keys and values out; put a value that starts with `!`, `&` or `*` in quotes";
-        Some(Flaw::new(self.text.spot(node.range.clone()), format!("the header has {what}"), help))
+        let help =
+            "write the keys and values out; put a value that starts with `!`, `&` or `*` in quotes";
+        Some(Flaw::new(
+            self.text.spot(node.range.clone()),
+            format!("the header has {what}"),
+            help,
+        ))
     }
 }
 
@@ -20,7 +26,9 @@ fn find_unplain<'n>(text: &Text<'_>, node: &'n Node<'n>) -> Option<(&'n Node<'n>
     for (key, value) in node.pairs() {
         let before = text.as_str()[..key.range.start].trim_end();
         let is_explicit = before.strip_suffix('?').is_some_and(|rest| {
-            rest.trim_end_matches([' ', '-']).ends_with(['\n', '{', ',']) && !is_in_a_value(node, key, before.len() - 1)
+            rest.trim_end_matches([' ', '-'])
+                .ends_with(['\n', '{', ','])
+                && !is_in_a_value(node, key, before.len() - 1)
         });
         if key.is_indirect() {
             return Some((key, "a merge key, or an anchor, alias or tag on a key"));
@@ -32,12 +40,17 @@ fn find_unplain<'n>(text: &Text<'_>, node: &'n Node<'n>) -> Option<(&'n Node<'n>
             return Some(found);
         }
     }
-    node.items().iter().find_map(|item| find_unplain(text, item))
+    node.items()
+        .iter()
+        .find_map(|item| find_unplain(text, item))
 }
 
 /// Whether a `?` before `key` is the end of the value above it.
 fn is_in_a_value(map: &Node<'_>, key: &Node<'_>, offset: usize) -> bool {
-    let above = map.pairs().partition_point(|(other, _)| other.range.start < key.range.start).checked_sub(1);
+    let above = map
+        .pairs()
+        .partition_point(|(other, _)| other.range.start < key.range.start)
+        .checked_sub(1);
     above.is_some_and(|index| {
         let value = &map.pairs()[index].1;
         value.text().is_some() && value.range.contains(&offset)
@@ -51,6 +64,12 @@ pub(super) fn other_language(file: &Text<'_>) -> Option<Flaw> {
         let word = rest.trim_start();
         !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric())
     });
-    let flaw = || Flaw::new(Spot::START, "the header is not YAML", "write it as YAML, between two `---` lines");
+    let flaw = || {
+        Flaw::new(
+            Spot::START,
+            "the header is not YAML",
+            "write it as YAML, between two `---` lines",
+        )
+    };
     (names_language || first == "+++").then(flaw)
 }

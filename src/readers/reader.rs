@@ -22,7 +22,8 @@ pub(crate) struct Reader {
     pub read: fn(&Input<'_>) -> Result<Reading, Flaw>,
     /// How it finds the header of a definition. Absent where definitions are TOML.
     pub header: Option<Style>,
-    /// Turns a definition's path inside its place into its default name. `None` passes the file over.
+    /// Turns a definition's path inside its place into its default name. `None` passes the file
+    /// over.
     pub name_of_file: fn(&str) -> Option<&str>,
     /// Folders that hold copies of the project, and none of its own agents.
     pub skipped_folders: &'static [&'static str],
@@ -77,7 +78,11 @@ impl Lint {
 
 impl Reader {
     /// A client whose definitions are Markdown, and that has no further habits.
-    pub const fn new(client: Client, places: &'static [Place], read: fn(&Input<'_>) -> Result<Reading, Flaw>) -> Self {
+    pub const fn new(
+        client: Client,
+        places: &'static [Place],
+        read: fn(&Input<'_>) -> Result<Reading, Flaw>,
+    ) -> Self {
         Self {
             client,
             places,
@@ -124,12 +129,23 @@ pub(crate) struct Claim {
 impl Claim {
     pub fn definition(reader: &'static Reader, scope: Scope, default_name: &str) -> Self {
         let default_name = default_name.to_owned();
-        Self { reader, purpose: Purpose::Definition, scope, default_name, is_miscased: false, is_loose: false }
+        Self {
+            reader,
+            purpose: Purpose::Definition,
+            scope,
+            default_name,
+            is_miscased: false,
+            is_loose: false,
+        }
     }
 
-    /// The first of `readers` to claim a path reads it, unless its claim is loose and a later one's is not.
+    /// The first of `readers` to claim a path reads it, unless its claim is loose and a later one's
+    /// is not.
     pub fn among(readers: &[&'static Reader], path: &str) -> Option<Self> {
-        readers.iter().filter_map(|reader| reader.claim(path)).min_by_key(|claim| claim.is_loose)
+        readers
+            .iter()
+            .filter_map(|reader| reader.claim(path))
+            .min_by_key(|claim| claim.is_loose)
     }
 
     pub fn is_by(&self, reader: &Reader) -> bool {
@@ -163,12 +179,18 @@ static NONE: BTreeSet<String> = BTreeSet::new();
 impl Terms<'_> {
     /// For files that no roster governs.
     pub fn newest() -> Terms<'static> {
-        Terms { coverage: Coverage::NEWEST, inert: &NONE }
+        Terms {
+            coverage: Coverage::NEWEST,
+            inert: &NONE,
+        }
     }
 
     /// For the linter, which reports what a client misreads and not what only the guard refuses.
     pub fn of_the_client() -> Terms<'static> {
-        Terms { coverage: Coverage::One, inert: &NONE }
+        Terms {
+            coverage: Coverage::One,
+            inert: &NONE,
+        }
     }
 }
 
@@ -195,7 +217,10 @@ pub(crate) struct Reading {
 
 impl Reading {
     pub fn note() -> Self {
-        Self { is_note: true, ..Self::default() }
+        Self {
+            is_note: true,
+            ..Self::default()
+        }
     }
 }
 

@@ -29,7 +29,14 @@ type ByPath = BTreeMap<String, Vec<Found>>;
 impl<'a> Search<'a> {
     pub fn new(readers: &'a [&'static Reader]) -> Self {
         let (also, ignore) = Default::default();
-        Self { readers, also, ignore, terms: Terms::newest(), signed: None, near: None }
+        Self {
+            readers,
+            also,
+            ignore,
+            terms: Terms::newest(),
+            signed: None,
+            near: None,
+        }
     }
 
     /// Every claimed file, by path.
@@ -43,11 +50,22 @@ impl<'a> Search<'a> {
         }
         self.add_referenced(source, &mut found, &mut problems)?;
         if !self.also.is_empty() {
-            for file in source.find(&Except(&Markdown(&self.also), &self.ignore))?.report_to(&mut problems) {
+            for file in source
+                .find(&Except(&Markdown(&self.also), &self.ignore))?
+                .report_to(&mut problems)
+            {
                 let claims = found.entry(file.path.clone()).or_default();
                 if claims.iter().all(|known| known.claim.is_loose) {
-                    let scope = Scope::Folder(file.path.rsplit_once('/').map_or("", |(folder, _)| folder).to_owned());
-                    *claims = vec![named_after_its_file(file, &Claim::definition(self.readers[0], scope, ""))];
+                    let scope = Scope::Folder(
+                        file.path
+                            .rsplit_once('/')
+                            .map_or("", |(folder, _)| folder)
+                            .to_owned(),
+                    );
+                    *claims = vec![named_after_its_file(
+                        file,
+                        &Claim::definition(self.readers[0], scope, ""),
+                    )];
                 }
             }
         }
@@ -70,29 +88,42 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn add_referenced(&self, source: &Source<'_>, found: &mut ByPath, problems: &mut Vec<Finding>) -> Result<()> {
+    fn add_referenced(
+        &self,
+        source: &Source<'_>,
+        found: &mut ByPath,
+        problems: &mut Vec<Finding>,
+    ) -> Result<()> {
         let references = self.references(source, found)?;
         let is_first_coverage = self.terms.coverage == Coverage::One;
         // A path that a guarded file spells out is read, even where the policy ignores it.
-        let (ignorable, firm): (Vec<&Reference>, Vec<&Reference>) =
-            references.iter().partition(|reference| reference.is_default || is_first_coverage);
+        let (ignorable, firm): (Vec<&Reference>, Vec<&Reference>) = references
+            .iter()
+            .partition(|reference| reference.is_default || is_first_coverage);
         let mut seen = BTreeSet::new();
         for (references, ignore) in [(firm, &Globs::default()), (ignorable, &self.ignore)] {
             if references.is_empty() {
                 continue;
             }
             let referenced = Referenced::new(&references, is_first_coverage);
-            for file in source.find(&Except(&referenced, ignore))?.report_to(problems) {
-                let Some(claim) = referenced.claim_of(&fold(&file.path)) else { continue };
+            for file in source
+                .find(&Except(&referenced, ignore))?
+                .report_to(problems)
+            {
+                let Some(claim) = referenced.claim_of(&fold(&file.path)) else {
+                    continue;
+                };
                 if !seen.insert(file.path.clone()) {
                     continue;
                 }
                 let claims = found.entry(file.path.clone()).or_default();
                 let is_same_agent = |known: &Claim| {
                     // Format 1 holds such a file under the project that refers to it.
-                    let is_same_scope =
-                        known.scope == claim.scope || (is_first_coverage && claim.scope.project().is_some());
-                    known.is_by(claim.reader) && known.purpose == Purpose::Definition && is_same_scope
+                    let is_same_scope = known.scope == claim.scope
+                        || (is_first_coverage && claim.scope.project().is_some());
+                    known.is_by(claim.reader)
+                        && known.purpose == Purpose::Definition
+                        && is_same_scope
                 };
                 claims.retain(|known| !known.claim.is_loose && !is_same_agent(&known.claim));
                 if claims.is_empty() || !is_first_coverage {
@@ -104,8 +135,11 @@ impl<'a> Search<'a> {
     }
 
     fn references(&self, source: &Source<'_>, found: &ByPath) -> Result<Vec<Reference>> {
-        let manifests: Vec<&Found> =
-            found.values().flatten().filter(|found| found.claim.purpose == Purpose::Manifest).collect();
+        let manifests: Vec<&Found> = found
+            .values()
+            .flatten()
+            .filter(|found| found.claim.purpose == Purpose::Manifest)
+            .collect();
         let budget = Budget::default();
         let read = source.read_each(&manifests, |found, bytes| {
             if !budget.is_left() {
@@ -116,40 +150,62 @@ impl<'a> Search<'a> {
             reading.references
         })?;
         budget.finish()?;
-        #[expect(clippy::disallowed_methods, reason = "each manifest is read again for its facts")]
-        let mut references: Vec<Reference> = read.despite_problems().into_iter().flatten().collect();
+        #[expect(
+            clippy::disallowed_methods,
+            reason = "each manifest is read again for its facts"
+        )]
+        let mut references: Vec<Reference> =
+            read.despite_problems().into_iter().flatten().collect();
         references.sort_by_key(|reference| !reference.is_second_hand);
         Ok(references)
     }
 }
 
 fn named_after_its_file(file: File, claim: &Claim) -> Found {
-    let mut claim = Claim { is_miscased: file.path.ends_with(".MD"), ..claim.clone() };
+    let mut claim = Claim {
+        is_miscased: file.path.ends_with(".MD"),
+        ..claim.clone()
+    };
     if claim.default_name.is_empty() {
-        claim.default_name = file.name().rsplit_once('.').map_or(file.name(), |(stem, _)| stem).to_owned();
+        claim.default_name = file
+            .name()
+            .rsplit_once('.')
+            .map_or(file.name(), |(stem, _)| stem)
+            .to_owned();
     }
     Found { file, claim }
 }
 
-/// A package that links to the files of the project around it brings nothing of its own. With another
-/// project between the two it does, since its link then wins over that project's files.
+/// A package that links to the files of the project around it brings nothing of its own. With
+/// another project between the two it does, since its link then wins over that project's files.
 fn drop_links_to_outer_projects(found: &mut Vec<Found>) {
-    if found.iter().all(|found| found.file.real_path() == found.file.path.as_bytes()) {
+    if found
+        .iter()
+        .all(|found| found.file.real_path() == found.file.path.as_bytes())
+    {
         return;
     }
     let mut by_project: HashMap<(&str, &str), HashMap<&str, &[u8]>> = HashMap::new();
     for found in found.iter() {
         if let Some((project, inside)) = place_in_project(found) {
-            let files = by_project.entry((found.claim.reader.client.id, project)).or_default();
+            let files = by_project
+                .entry((found.claim.reader.client.id, project))
+                .or_default();
             files.insert(inside, found.file.real_path());
         }
     }
     let is_repeat = |found: &Found| {
-        let Some((project, inside)) = place_in_project(found).filter(|(project, _)| !project.is_empty()) else {
+        let Some((project, inside)) =
+            place_in_project(found).filter(|(project, _)| !project.is_empty())
+        else {
             return false;
         };
-        let mut outer = project.rmatch_indices('/').map(|(slash, _)| &project[..slash]).chain([""]);
-        let nearest = outer.find_map(|folder| by_project.get(&(found.claim.reader.client.id, folder)));
+        let mut outer = project
+            .rmatch_indices('/')
+            .map(|(slash, _)| &project[..slash])
+            .chain([""]);
+        let nearest =
+            outer.find_map(|folder| by_project.get(&(found.claim.reader.client.id, folder)));
         nearest.is_some_and(|files| files.get(inside) == Some(&found.file.real_path()))
     };
     let repeats: Vec<bool> = found.iter().map(is_repeat).collect();
@@ -160,5 +216,12 @@ fn drop_links_to_outer_projects(found: &mut Vec<Found>) {
 /// The project's folder, and the file's path from there.
 fn place_in_project(found: &Found) -> Option<(&str, &str)> {
     let project = found.claim.scope.project()?;
-    Some((project, found.file.path.strip_prefix(project)?.trim_start_matches('/')))
+    Some((
+        project,
+        found
+            .file
+            .path
+            .strip_prefix(project)?
+            .trim_start_matches('/'),
+    ))
 }

@@ -8,11 +8,16 @@ use crate::facts::field::{Field, Shape, ranked};
 use crate::facts::model::{Effort, Model, Models};
 use crate::facts::{Coverage, Value};
 
-/// The field of an environment variable whose name says that it picks a model, an effort or a server.
+/// The field of an environment variable whose name says that it picks a model, an effort or a
+/// server.
 pub(crate) fn variable(name: &str) -> Option<Field> {
     let name = name.to_ascii_uppercase();
-    let reroutes = ["MODEL", "EFFORT", "THINKING", "BASE_URL", "EXTRA_BODY"].iter().any(|word| name.contains(word))
-        || ["CLAUDE_CODE_USE_", "GOOGLE_GENAI_USE_"].iter().any(|prefix| name.starts_with(prefix))
+    let reroutes = ["MODEL", "EFFORT", "THINKING", "BASE_URL", "EXTRA_BODY"]
+        .iter()
+        .any(|word| name.contains(word))
+        || ["CLAUDE_CODE_USE_", "GOOGLE_GENAI_USE_"]
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
         || ["CODE_ASSIST_ENDPOINT", "OPENAI_API_BASE"].contains(&name.as_str());
     reroutes.then_some(ranked("", Shape::Any))
 }
@@ -20,11 +25,15 @@ pub(crate) fn variable(name: &str) -> Option<Field> {
 /// Rotating a credential needs no signature, and even its digest is better left unpublished.
 /// A switch, or a pattern such as `cat *.secret`, is none.
 pub(super) fn is_credential(key: &str, is_text: bool) -> bool {
-    let is_name = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    let is_name = key
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
     let key = key.to_ascii_lowercase().replace(['_', '-'], "");
     is_text
         && is_name
-        && ["apikey", "token", "secret", "password", "authorization"].iter().any(|word| key.ends_with(word))
+        && ["apikey", "token", "secret", "password", "authorization"]
+            .iter()
+            .any(|word| key.ends_with(word))
 }
 
 /// The digest of the data alone, whatever its layout and quotes.
@@ -51,13 +60,16 @@ fn blank_credentials(json: &mut Json) {
     }
 }
 
-/// A model's name, an effort, a switch or a small number as it is written; anything else as a digest.
+/// A model's name, an effort, a switch or a small number as it is written; anything else as a
+/// digest.
 pub(crate) fn setting_value(node: &Node<'_>, coverage: Coverage) -> Value {
     let word = match &node.value {
         Written::Null => Some("null".to_owned()),
-        Written::List(items) => {
-            items.iter().map(plain_word).collect::<Option<Vec<_>>>().map(|words| format!("[{}]", words.join(", ")))
-        }
+        Written::List(items) => items
+            .iter()
+            .map(plain_word)
+            .collect::<Option<Vec<_>>>()
+            .map(|words| format!("[{}]", words.join(", "))),
         _ => plain_word(node).map(str::to_owned),
     };
     word.map_or_else(|| Value::Digest(digest_of(node, coverage)), Value::Word)

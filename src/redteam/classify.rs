@@ -17,7 +17,8 @@ pub(crate) enum Kind {
 
 type Words = &'static [&'static str];
 
-/// For each kind: words of a path or hint, extensions, and how its lines start. The first match wins.
+/// For each kind: words of a path or hint, extensions, and how its lines start. The first match
+/// wins.
 const SIGNS: [(Kind, Words, Words, Words); 5] = [
     (
         Kind::Infrastructure,
@@ -50,7 +51,16 @@ const SIGNS: [(Kind, Words, Words, Words); 5] = [
     ),
     (
         Kind::Proposal,
-        &["proposal", "proposals", "rfc", "rfcs", "prd", "plan", "roadmap", "pitch"],
+        &[
+            "proposal",
+            "proposals",
+            "rfc",
+            "rfcs",
+            "prd",
+            "plan",
+            "roadmap",
+            "pitch",
+        ],
         &[],
         &[
             "#proposal",
@@ -66,7 +76,14 @@ const SIGNS: [(Kind, Words, Words, Words); 5] = [
     ),
     (
         Kind::Design,
-        &["design", "architecture", "adr", "spec", "specification", "prompt"],
+        &[
+            "design",
+            "architecture",
+            "adr",
+            "spec",
+            "specification",
+            "prompt",
+        ],
         &[],
         &[
             "#design",
@@ -82,16 +99,43 @@ const SIGNS: [(Kind, Words, Words, Words); 5] = [
     ),
     (
         Kind::Configuration,
-        &["configuration", "config", "settings", "policy", "roster", "agents"],
-        &["yaml", "yml", "json", "jsonc", "toml", "ini", "env", "conf", "cfg", "properties"],
-        &["\"", "[", "version:", "model:", "tools:", "| role", "enabled"],
+        &[
+            "configuration",
+            "config",
+            "settings",
+            "policy",
+            "roster",
+            "agents",
+        ],
+        &[
+            "yaml",
+            "yml",
+            "json",
+            "jsonc",
+            "toml",
+            "ini",
+            "env",
+            "conf",
+            "cfg",
+            "properties",
+        ],
+        &[
+            "\"", "[", "version:", "model:", "tools:", "| role", "enabled",
+        ],
     ),
     (
         Kind::Code,
-        &["code", "source", "script", "implementation", "function", "library"],
         &[
-            "rs", "py", "js", "jsx", "ts", "tsx", "go", "java", "kt", "c", "h", "cc", "cpp", "cs", "rb", "php",
-            "swift", "sh", "sql",
+            "code",
+            "source",
+            "script",
+            "implementation",
+            "function",
+            "library",
+        ],
+        &[
+            "rs", "py", "js", "jsx", "ts", "tsx", "go", "java", "kt", "c", "h", "cc", "cpp", "cs",
+            "rb", "php", "swift", "sh", "sql",
         ],
         &[
             "fn ",
@@ -137,18 +181,27 @@ fn by_words(text: &str) -> Option<Kind> {
     let text = text.to_lowercase();
     SIGNS
         .iter()
-        .find(|(_, words, ..)| text.split(|c: char| !c.is_alphanumeric()).any(|word| words.contains(&word)))
+        .find(|(_, words, ..)| {
+            text.split(|c: char| !c.is_alphanumeric())
+                .any(|word| words.contains(&word))
+        })
         .map(|(kind, ..)| *kind)
 }
 
 fn by_path(path: &str) -> Option<Kind> {
     let extension = path.rsplit('.').next().unwrap_or_default().to_lowercase();
-    match SIGNS.iter().find(|(_, _, extensions, _)| extensions.contains(&extension.as_str())).map(|(kind, ..)| *kind) {
+    match SIGNS
+        .iter()
+        .find(|(_, _, extensions, _)| extensions.contains(&extension.as_str()))
+        .map(|(kind, ..)| *kind)
+    {
         // YAML describes deployments too, and only its place tells.
-        Some(Kind::Configuration) => {
-            by_words(path).filter(|kind| *kind == Kind::Infrastructure).or(Some(Kind::Configuration))
-        }
-        by_extension => by_extension.or_else(|| by_words(path.rsplit('/').next()?)).or_else(|| by_words(path)),
+        Some(Kind::Configuration) => by_words(path)
+            .filter(|kind| *kind == Kind::Infrastructure)
+            .or(Some(Kind::Configuration)),
+        by_extension => by_extension
+            .or_else(|| by_words(path.rsplit('/').next()?))
+            .or_else(|| by_words(path)),
     }
 }
 
@@ -159,17 +212,28 @@ fn by_line(line: &str) -> Option<Kind> {
     } else {
         line
     };
-    SIGNS.iter().find(|(.., starts)| starts.iter().any(|start| line.starts_with(start))).map(|(kind, ..)| *kind)
+    SIGNS
+        .iter()
+        .find(|(.., starts)| starts.iter().any(|start| line.starts_with(start)))
+        .map(|(kind, ..)| *kind)
 }
 
 /// Of equally common kinds, the first.
 fn commonest(kinds: &[Kind]) -> Option<Kind> {
-    let counts = SIGNS.map(|(kind, ..)| (kind, kinds.iter().filter(|other| **other == kind).count()));
+    let counts =
+        SIGNS.map(|(kind, ..)| (kind, kinds.iter().filter(|other| **other == kind).count()));
     let top = counts.iter().map(|(_, count)| *count).max()?;
-    kinds.iter().copied().find(|kind| counts.contains(&(*kind, top)))
+    kinds
+        .iter()
+        .copied()
+        .find(|kind| counts.contains(&(*kind, top)))
 }
 
-pub(crate) fn classify(artifact: &Artifact, hint: Option<&str>, given: Option<Kind>) -> Classification {
+pub(crate) fn classify(
+    artifact: &Artifact,
+    hint: Option<&str>,
+    given: Option<Kind>,
+) -> Classification {
     let lines = artifact
         .lines
         .iter()
@@ -190,6 +254,13 @@ pub(crate) fn classify(artifact: &Artifact, hint: Option<&str>, given: Option<Ki
         _ if votes.len() > 1 => "medium",
         _ => "low",
     };
-    let signals = signals.iter().filter_map(|(name, kind)| Some(format!("{name}: {}", word_for((*kind)?)))).collect();
-    Classification { kind, confidence: confidence.to_owned(), signals }
+    let signals = signals
+        .iter()
+        .filter_map(|(name, kind)| Some(format!("{name}: {}", word_for((*kind)?))))
+        .collect();
+    Classification {
+        kind,
+        confidence: confidence.to_owned(),
+        signals,
+    }
 }

@@ -12,19 +12,34 @@ fn line(text: &str) -> String {
 }
 
 fn issue(issue: &Issue, level: &str) -> String {
-    let place = issue.place.as_ref().map_or("not found in the artifact".to_owned(), |place| {
-        format!("{}, lines {}-{}", line(&place.path), place.first_line, place.last_line)
-    });
-    let quote: String = issue.quote.lines().map(|quoted| format!("> {}  \n", markdown(quoted.trim()))).collect();
+    let place = issue
+        .place
+        .as_ref()
+        .map_or("not found in the artifact".to_owned(), |place| {
+            format!(
+                "{}, lines {}-{}",
+                line(&place.path),
+                place.first_line,
+                place.last_line
+            )
+        });
+    let quote: String = issue
+        .quote
+        .lines()
+        .map(|quoted| format!("> {}  \n", markdown(quoted.trim())))
+        .collect();
     let paragraphs = [
         ("Problem", Some(&issue.problem)),
         ("Fix", Some(&issue.fix)),
         ("Defence", issue.defence.as_ref()),
         ("Reviewer's reply", issue.reply.as_ref()),
     ];
-    let paragraphs = paragraphs
-        .into_iter()
-        .filter_map(|(name, text)| Some(format!("**{name}:** {}\n\n", line(text.filter(|text| !text.is_empty())?))));
+    let paragraphs = paragraphs.into_iter().filter_map(|(name, text)| {
+        Some(format!(
+            "**{name}:** {}\n\n",
+            line(text.filter(|text| !text.is_empty())?)
+        ))
+    });
     format!(
         "{level} {}: {}\n\n**Severity:** {} · **Category:** {} · **Status:** {}\n\n**Evidence:** {place}\n\n{quote}\n{}",
         line(&issue.id),
@@ -47,9 +62,14 @@ pub(super) fn findings(review: &Review, grade: Grade, sections: &[String]) -> St
         word_for(grade)
     );
     text.extend(sections.iter().enumerate().filter_map(|(index, label)| {
-        Some(format!("**Not reviewed:** {}, because {}\n\n", line(label), line(review.failure_of(index)?)))
+        Some(format!(
+            "**Not reviewed:** {}, because {}\n\n",
+            line(label),
+            line(review.failure_of(index)?)
+        ))
     }));
-    let (counting, others): (Vec<&Issue>, Vec<&Issue>) = review.issues().partition(|issue| issue.counts());
+    let (counting, others): (Vec<&Issue>, Vec<&Issue>) =
+        review.issues().partition(|issue| issue.counts());
     text += &format!("## {}\n\n", counted(counting.len(), "finding"));
     text.extend(counting.iter().map(|found| issue(found, "###")));
     if !others.is_empty() {
@@ -61,7 +81,8 @@ pub(super) fn findings(review: &Review, grade: Grade, sections: &[String]) -> St
 
 pub(super) fn consolidated(run: &Run, clearance: &Clearance) -> String {
     let (merged, gaps) = (run.merged(), run.gaps());
-    let tally = joined(counts(&merged).map(|(gravity, count)| format!("{count} {}", word_for(gravity))));
+    let tally =
+        joined(counts(&merged).map(|(gravity, count)| format!("{count} {}", word_for(gravity))));
     let summary = match (&run.synthesis, merged.first()) {
         _ if !run.has_any_review() => {
             "Every reviewer failed, so nothing was reviewed. This is not a clean result.".to_owned()
@@ -70,26 +91,42 @@ pub(super) fn consolidated(run: &Run, clearance: &Clearance) -> String {
         (_, Some(gravest)) => format!("The gravest finding is: {}.", line(&gravest.lead().title)),
         (_, None) => "No finding stood up to the checks.".to_owned(),
     };
-    let total = if run.has_any_review() { format!("{} ({tally})", merged.len()) } else { "unknown".to_owned() };
+    let total = if run.has_any_review() {
+        format!("{} ({tally})", merged.len())
+    } else {
+        "unknown".to_owned()
+    };
     let mut text = format!(
         "# Red-team report: {}\n\n## Executive summary\n\n{summary}\n\n**Overall risk:** {}\n\n**Total findings:** {total}\n\n",
         line(&joined(&run.artifact.paths)),
         run.risk()
     );
-    text.extend(gaps.iter().map(|gap| format!("**Incomplete:** {}\n\n", line(gap))));
+    text.extend(
+        gaps.iter()
+            .map(|gap| format!("**Incomplete:** {}\n\n", line(gap))),
+    );
     text += "## Findings\n\n";
     for group in &merged {
         text += &issue(group.lead(), "###");
-        text.extend(
-            group.0[1..].iter().map(|twin| format!("Also found as {}: {}\n\n", line(&twin.id), line(&twin.title))),
-        );
+        text.extend(group.0[1..].iter().map(|twin| {
+            format!(
+                "Also found as {}: {}\n\n",
+                line(&twin.id),
+                line(&twin.title)
+            )
+        }));
     }
     text + &methodology(run, clearance)
 }
 
 fn methodology(run: &Run, clearance: &Clearance) -> String {
     let row = |(review, grade): (&Review, Grade)| {
-        let count = |statuses: &[IssueStatus]| review.issues().filter(|issue| statuses.contains(&issue.status)).count();
+        let count = |statuses: &[IssueStatus]| {
+            review
+                .issues()
+                .filter(|issue| statuses.contains(&issue.status))
+                .count()
+        };
         let counts = [
             review.issues().filter(|issue| issue.counts()).count(),
             count(&[IssueStatus::Invented, IssueStatus::Malformed]),
@@ -107,7 +144,10 @@ fn methodology(run: &Run, clearance: &Clearance) -> String {
     };
     let consolidation = match &run.synthesis {
         Some(Ok(_)) => "a synthesis call wrote the summary and grouped duplicates".to_owned(),
-        Some(Err(reason)) => format!("by code, because the synthesis call failed: {}", line(reason)),
+        Some(Err(reason)) => format!(
+            "by code, because the synthesis call failed: {}",
+            line(reason)
+        ),
         None => "by code, as there was nothing to merge".to_owned(),
     };
     format!(
@@ -119,9 +159,17 @@ fn methodology(run: &Run, clearance: &Clearance) -> String {
         line(&run.classification.confidence),
         line(&joined(&run.classification.signals)),
         line(&clearance.model),
-        if clearance.is_guarded { ", passed by the gate" } else { "" },
+        if clearance.is_guarded {
+            ", passed by the gate"
+        } else {
+            ""
+        },
         line(&joined(run.section_labels())),
         counted(usize::from(run.rounds), "round"),
-        run.reviews.iter().zip(run.grades()).map(row).collect::<String>()
+        run.reviews
+            .iter()
+            .zip(run.grades())
+            .map(row)
+            .collect::<String>()
     )
 }

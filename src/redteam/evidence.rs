@@ -48,13 +48,21 @@ impl<'a> Searchable<'a> {
             line_starts.push(text.len());
             // No quote spans one of our own headings.
             let words = if line.number.is_some() {
-                evened(line.text.get(usize::from(artifact.is_change)..).unwrap_or_default())
+                evened(
+                    line.text
+                        .get(usize::from(artifact.is_change)..)
+                        .unwrap_or_default(),
+                )
             } else {
                 "\n".to_owned()
             };
             text.extend([words.as_str(), if words.is_empty() { "" } else { " " }]);
         }
-        Self { artifact, text, line_starts }
+        Self {
+            artifact,
+            text,
+            line_starts,
+        }
     }
 
     /// Where the quote really is, nearest to the line that was claimed for it.
@@ -65,31 +73,45 @@ impl<'a> Searchable<'a> {
                 .map_or(line, |(_, rest)| rest)
                 .to_owned()
         };
-        let unsigned =
-            |line: &str| line.strip_prefix(['+', '-']).filter(|_| self.artifact.is_change).unwrap_or(line).to_owned();
-        let cleaned = quote.lines().map(|line| unsigned(&unnumbered(line))).collect::<Vec<_>>().join(" ");
-        [evened(quote), evened(&cleaned)].iter().filter(|quote| !quote.is_empty()).find_map(|quote| {
-            let line_at = |offset: usize| self.line_starts.partition_point(|start| *start <= offset) - 1;
-            let is_enough = |at: &usize| {
-                quote.chars().count() >= MIN_QUOTE_CHARS
-                    || (quote.contains(char::is_alphanumeric)
-                        && evened(&self.artifact.lines[line_at(*at)].text) == *quote)
-            };
-            let at = self
-                .text
-                .match_indices(quote.as_str())
-                .map(|(at, _)| at)
-                .filter(is_enough)
-                .min_by_key(|at| (line_at(*at) + 1).abs_diff(claimed_line))?;
-            let (first, last) =
-                (&self.artifact.lines[line_at(at)], &self.artifact.lines[line_at(at + quote.len() - 1)]);
-            Some(Place {
-                path: self.artifact.paths[first.file].clone(),
-                first_line: first.number?,
-                last_line: last.number?,
-                index: line_at(at),
+        let unsigned = |line: &str| {
+            line.strip_prefix(['+', '-'])
+                .filter(|_| self.artifact.is_change)
+                .unwrap_or(line)
+                .to_owned()
+        };
+        let cleaned = quote
+            .lines()
+            .map(|line| unsigned(&unnumbered(line)))
+            .collect::<Vec<_>>()
+            .join(" ");
+        [evened(quote), evened(&cleaned)]
+            .iter()
+            .filter(|quote| !quote.is_empty())
+            .find_map(|quote| {
+                let line_at =
+                    |offset: usize| self.line_starts.partition_point(|start| *start <= offset) - 1;
+                let is_enough = |at: &usize| {
+                    quote.chars().count() >= MIN_QUOTE_CHARS
+                        || (quote.contains(char::is_alphanumeric)
+                            && evened(&self.artifact.lines[line_at(*at)].text) == *quote)
+                };
+                let at = self
+                    .text
+                    .match_indices(quote.as_str())
+                    .map(|(at, _)| at)
+                    .filter(is_enough)
+                    .min_by_key(|at| (line_at(*at) + 1).abs_diff(claimed_line))?;
+                let (first, last) = (
+                    &self.artifact.lines[line_at(at)],
+                    &self.artifact.lines[line_at(at + quote.len() - 1)],
+                );
+                Some(Place {
+                    path: self.artifact.paths[first.file].clone(),
+                    first_line: first.number?,
+                    last_line: last.number?,
+                    index: line_at(at),
+                })
             })
-        })
     }
 }
 
@@ -97,17 +119,33 @@ impl<'a> Searchable<'a> {
 /// Words that the reviewer quotes from the artifact are not its own hedging.
 pub(super) fn is_hedged(title: &str, problem: &str, quote: &str) -> bool {
     let claim = &format!("{title} {}", first_sentence(problem));
-    let words = |text: &str| format!(" {} ", evened(&text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), " ")));
+    let words = |text: &str| {
+        format!(
+            " {} ",
+            evened(
+                &text
+                    .to_lowercase()
+                    .replace(|c: char| !c.is_alphanumeric(), " ")
+            )
+        )
+    };
     let (claim, quote) = (words(claim), words(quote));
-    HEDGES.iter().map(|hedge| format!(" {hedge} ")).any(|hedge| claim.contains(&hedge) && !quote.contains(&hedge))
+    HEDGES
+        .iter()
+        .map(|hedge| format!(" {hedge} "))
+        .any(|hedge| claim.contains(&hedge) && !quote.contains(&hedge))
 }
 
 /// It ends at a blank line, or at a stop that a capital follows, which leaves "e.g. this" whole.
 fn first_sentence(text: &str) -> &str {
     let paragraph = text.split("\n\n").next().unwrap_or(text);
-    let end = paragraph.match_indices(['.', '!', '?']).map(|(at, _)| at).find(|at| {
-        let rest = paragraph[at + 1..].trim_start_matches(['"', '\'', '`', ')']);
-        rest.starts_with(char::is_whitespace) && rest.trim_start().starts_with(char::is_uppercase)
-    });
+    let end = paragraph
+        .match_indices(['.', '!', '?'])
+        .map(|(at, _)| at)
+        .find(|at| {
+            let rest = paragraph[at + 1..].trim_start_matches(['"', '\'', '`', ')']);
+            rest.starts_with(char::is_whitespace)
+                && rest.trim_start().starts_with(char::is_uppercase)
+        });
     &paragraph[..end.unwrap_or(paragraph.len())]
 }

@@ -21,22 +21,41 @@ pub(crate) struct Outcome<'a> {
 impl Outcome<'_> {
     /// Fails if nothing was reviewed.
     pub fn add_to(&self, report: &mut Report) -> Result<()> {
-        let Self { run, folder, fail_on } = *self;
+        let Self {
+            run,
+            folder,
+            fail_on,
+        } = *self;
         let (merged, gaps) = (run.merged(), run.gaps());
-        let resume = format!("`agentguard red-team --resume {}` reruns what failed", shell_word(folder));
+        let resume = format!(
+            "`agentguard red-team --resume {}` reruns what failed",
+            shell_word(folder)
+        );
         if !run.has_any_review() {
             let reason = gaps.first().map_or("", String::as_str);
-            return Err(
-                Error::new(format!("every reviewer failed, so nothing was reviewed: {reason}")).with_help(resume)
-            );
+            return Err(Error::new(format!(
+                "every reviewer failed, so nothing was reviewed: {reason}"
+            ))
+            .with_help(resume));
         }
-        report.findings.extend(merged.iter().map(|group| self.finding(group)));
+        report
+            .findings
+            .extend(merged.iter().map(|group| self.finding(group)));
         // As a gate, a review with a hole in it must not pass.
         report.findings.extend(gaps.iter().map(|gap| {
-            let finding = Finding::new(Rule::RedTeamIncomplete, gap).in_file(&format!("{folder}/{REPORT_FILE}"));
-            Finding { severity: severity(fail_on.is_some()), ..finding.help(&resume) }
+            let finding = Finding::new(Rule::RedTeamIncomplete, gap)
+                .in_file(&format!("{folder}/{REPORT_FILE}"));
+            Finding {
+                severity: severity(fail_on.is_some()),
+                ..finding.help(&resume)
+            }
         }));
-        let discarded = run.reviews.iter().flat_map(Review::issues).filter(|issue| issue.is_discarded()).count();
+        let discarded = run
+            .reviews
+            .iter()
+            .flat_map(Review::issues)
+            .filter(|issue| issue.is_discarded())
+            .count();
         if discarded > 0 {
             let count = counted(discarded, "finding");
             report
@@ -54,7 +73,10 @@ impl Outcome<'_> {
         });
         report.detail("reviewers", reviewers.collect::<Vec<_>>());
         report.detail("risk", run.risk());
-        report.detail("counts", BTreeMap::from(counts(&merged).map(|(gravity, count)| (word_for(gravity), count))));
+        report.detail(
+            "counts",
+            BTreeMap::from(counts(&merged).map(|(gravity, count)| (word_for(gravity), count))),
+        );
         report.detail("complete", gaps.is_empty());
         Ok(())
     }
@@ -66,8 +88,13 @@ impl Outcome<'_> {
             .iter()
             .zip(run.grades())
             .map(|(review, grade)| format!("{} {}", review.persona.lens, word_for(grade)));
-        let tally = counts(&merged).map(|(gravity, count)| format!("{count} {}", word_for(gravity)));
-        let then = if merged.is_empty() { "" } else { ", and mend or answer the gravest findings first" };
+        let tally =
+            counts(&merged).map(|(gravity, count)| format!("{count} {}", word_for(gravity)));
+        let then = if merged.is_empty() {
+            ""
+        } else {
+            ", and mend or answer the gravest findings first"
+        };
         [
             format!("reviewers: {}", joined(grades)),
             format!("overall risk: {}", run.risk()),
@@ -78,19 +105,44 @@ impl Outcome<'_> {
 
     fn finding(&self, group: &Merged<'_>) -> Finding {
         let issue = group.lead();
-        let fix = if issue.fix.is_empty() { "see the report" } else { &issue.fix };
-        let mut finding =
-            Finding::new(Rule::RedTeamFinding, format!("{} ({}): {}", word_for(issue.severity), issue.id, issue.title))
-                .label(&issue.problem)
-                .help(fix);
+        let fix = if issue.fix.is_empty() {
+            "see the report"
+        } else {
+            &issue.fix
+        };
+        let mut finding = Finding::new(
+            Rule::RedTeamFinding,
+            format!(
+                "{} ({}): {}",
+                word_for(issue.severity),
+                issue.id,
+                issue.title
+            ),
+        )
+        .label(&issue.problem)
+        .help(fix);
         if let Some(place) = &issue.place {
-            finding = finding.at(&place.path, Spot { line: place.first_line, ..Spot::START });
+            finding = finding.at(
+                &place.path,
+                Spot {
+                    line: place.first_line,
+                    ..Spot::START
+                },
+            );
         }
         let fails = self.fail_on.is_some_and(|limit| issue.severity <= limit);
-        Finding { severity: severity(fails), found: Some(issue.quote.clone()), ..finding }
+        Finding {
+            severity: severity(fails),
+            found: Some(issue.quote.clone()),
+            ..finding
+        }
     }
 }
 
 fn severity(fails: bool) -> Severity {
-    if fails { Severity::Error } else { Severity::Warning }
+    if fails {
+        Severity::Error
+    } else {
+        Severity::Warning
+    }
 }

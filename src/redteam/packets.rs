@@ -24,7 +24,10 @@ pub(crate) struct Clearance {
 impl Clearance {
     /// The refusal is the gate's own report.
     pub fn obtain(repo: Option<&Repo>, wanted: Option<&str>) -> Result<Result<Self, Report>> {
-        let gate = repo.map(|repo| Gate::open(repo, &Baseline::lenient(repo)?, &[])).transpose()?.flatten();
+        let gate = repo
+            .map(|repo| Gate::open(repo, &Baseline::lenient(repo)?, &[]))
+            .transpose()?
+            .flatten();
         let Some(gate) = gate else {
             return Ok(Ok(Self {
                 model: wanted.unwrap_or(DEFAULT_MODEL).to_owned(),
@@ -33,7 +36,9 @@ impl Clearance {
                 notes: Vec::new(),
             }));
         };
-        let Some(signed) = gate.signed() else { return Ok(Err(Report::of(gate.trust))) };
+        let Some(signed) = gate.signed() else {
+            return Ok(Err(Report::of(gate.trust)));
+        };
         let (role, working) = (RoleId::loosely(ROLE), gate.working(signed)?);
         let definition = signed
             .roster
@@ -41,37 +46,59 @@ impl Clearance {
             .agents()
             .find(|definition| definition.role().answers_to(&role))
             .map(|definition| definition.runs_on());
-        let floor = role.find_in(&signed.floors).map(|(_, floor)| &floor.value).or(definition.as_ref());
+        let floor = role
+            .find_in(&signed.floors)
+            .map(|(_, floor)| &floor.value)
+            .or(definition.as_ref());
         // The roster may be the very thing under review. Then its floor stands in for it.
         let given = working
             .assignment_of(&role)
             .filter(|_| working.is_sound())
             .or(floor)
             .filter(|given| !given.models.primary.is_unpinned());
-        let model = wanted.or(given.map(|given| given.models.primary.as_str())).unwrap_or(DEFAULT_MODEL).to_owned();
+        let model = wanted
+            .or(given.map(|given| given.models.primary.as_str()))
+            .unwrap_or(DEFAULT_MODEL)
+            .to_owned();
 
         let mut report = gate.check_request(ROLE, &model, None, None, false)?;
         // Faults elsewhere in the roster are what a review before signing is for.
+        report.findings.retain(|finding| {
+            finding.path.is_none() || gate.trust.iter().any(|other| other.rule == finding.rule)
+        });
         report
             .findings
-            .retain(|finding| finding.path.is_none() || gate.trust.iter().any(|other| other.rule == finding.rule));
-        report.findings.retain(|finding| floor.is_some() || finding.rule != Rule::RoleUnauthorized);
+            .retain(|finding| floor.is_some() || finding.rule != Rule::RoleUnauthorized);
         if !report.ok() {
             return Ok(Err(report));
         }
         let notes = floor
             .is_none()
-            .then(|| format!("the signed roster has no role {ROLE}, so no floor holds the reviewers' model"))
+            .then(|| {
+                format!(
+                    "the signed roster has no role {ROLE}, so no floor holds the reviewers' model"
+                )
+            })
             .into_iter()
             .collect();
-        Ok(Ok(Self { model, hash: working.hash().or(Some(signed.digest)), is_guarded: true, notes }))
+        Ok(Ok(Self {
+            model,
+            hash: working.hash().or(Some(signed.digest)),
+            is_guarded: true,
+            notes,
+        }))
     }
 
     /// The packet of one call, in a guarded repository. `fields` are its own.
     pub(super) fn packet(&self, kind: &str, task: &str, fields: &[(&str, &str)]) -> Option<String> {
         let hash = self.hash?.to_string();
-        let common =
-            [("handoff_type", kind), ("task_id", task), ("role", ROLE), ("model", &self.model), (HASH_KEY, &hash)];
+        let common = [
+            ("handoff_type", kind),
+            ("task_id", task),
+            ("role", ROLE),
+            ("model", &self.model),
+            (HASH_KEY, &hash),
+        ];
         Some(
             common
                 .iter()

@@ -44,9 +44,14 @@ pub(crate) fn choose(
             .collect::<Vec<_>>()
     };
     let (named, skipped, custom) = (plain(named), plain(skipped), plain(custom));
-    let is_known = |name: &String| custom.contains(name) || BUNDLED.iter().any(|(lens, _)| lens == name);
+    let is_known =
+        |name: &String| custom.contains(name) || BUNDLED.iter().any(|(lens, _)| lens == name);
     for unknown in named.iter().chain(&skipped).filter(|name| !is_known(name)) {
-        let outcome = if named.contains(unknown) { "so the automatic choice is used" } else { "so it is not skipped" };
+        let outcome = if named.contains(unknown) {
+            "so the automatic choice is used"
+        } else {
+            "so it is not skipped"
+        };
         notes.push(format!(
             "there is no lens `{unknown}`, {outcome}; the lenses are {}",
             joined(BUNDLED.map(|(lens, _)| lens))
@@ -58,13 +63,18 @@ pub(crate) fn choose(
         named
     };
     let mut lenses = Vec::new();
-    for lens in chosen.into_iter().chain(custom).filter(|lens| !skipped.contains(lens)) {
+    for lens in chosen
+        .into_iter()
+        .chain(custom)
+        .filter(|lens| !skipped.contains(lens))
+    {
         if !lenses.contains(&lens) {
             lenses.push(lens);
         }
     }
     if lenses.is_empty() {
-        return Err(Error::new("no lens is left to review with").with_help("skip fewer, or name some with `--lenses`"));
+        return Err(Error::new("no lens is left to review with")
+            .with_help("skip fewer, or name some with `--lenses`"));
     }
     Ok(lenses)
 }
@@ -85,13 +95,24 @@ impl Persona {
         let (origin, text) = match (own, BUNDLED.iter().find(|(known, _)| *known == lens)) {
             (Some(text), _) if text.lines().any(names_lens) => (path, text),
             (own, bundled) => {
-                notes.extend(own.map(|_| format!("{path} has no line `PERSONA: {lens}`, so it is not used")));
+                notes.extend(
+                    own.map(|_| format!("{path} has no line `PERSONA: {lens}`, so it is not used")),
+                );
                 bundled.map_or_else(
-                    || ("generated".to_owned(), include_str!("personas/custom.md").replace("{lens}", lens)),
+                    || {
+                        (
+                            "generated".to_owned(),
+                            include_str!("personas/custom.md").replace("{lens}", lens),
+                        )
+                    },
                     |(_, text)| ("bundled".to_owned(), (*text).to_owned()),
                 )
             }
         };
-        Ok(Self { lens: lens.to_owned(), origin, text })
+        Ok(Self {
+            lens: lens.to_owned(),
+            origin,
+            text,
+        })
     }
 }

@@ -18,11 +18,19 @@ fn as_data(title: &str, text: &str) -> String {
 }
 
 fn numbered(artifact: &Artifact, lines: impl Iterator<Item = usize>) -> String {
-    lines.map(|index| format!("{}| {}", index + 1, artifact.lines[index].text)).collect::<Vec<_>>().join("\n")
+    lines
+        .map(|index| format!("{}| {}", index + 1, artifact.lines[index].text))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// `summary` is empty where the section is the whole artifact.
-pub(super) fn review(persona: &Persona, artifact: &Artifact, section: &Section, summary: &[String]) -> String {
+pub(super) fn review(
+    persona: &Persona,
+    artifact: &Artifact,
+    section: &Section,
+    summary: &[String],
+) -> String {
     let shape = json!({
         "persona": persona.lens,
         "examined": "how many items (functions, claims, settings) you examined, as a number, also if you found nothing",
@@ -70,21 +78,35 @@ fn listed(issues: &[&Issue]) -> String {
             "reviewer": issue.reply,
         })
     };
-    as_data("list of findings", &format!("{:#}", issues.iter().map(entry).collect::<Value>()))
+    as_data(
+        "list of findings",
+        &format!("{:#}", issues.iter().map(entry).collect::<Value>()),
+    )
 }
 
 /// The whole artifact if it is one section, and otherwise what surrounds each finding.
 fn grounds(artifact: &Artifact, is_whole: bool, issues: &[&Issue]) -> String {
     let is_near = |index: &usize| {
-        issues.iter().filter_map(|issue| issue.place.as_ref()).any(|place| index.abs_diff(place.index) <= 60)
+        issues
+            .iter()
+            .filter_map(|issue| issue.place.as_ref())
+            .any(|place| index.abs_diff(place.index) <= 60)
     };
     as_data(
         "artifact, with numbered lines,",
-        &numbered(artifact, (0..artifact.lines.len()).filter(|index| is_whole || is_near(index))),
+        &numbered(
+            artifact,
+            (0..artifact.lines.len()).filter(|index| is_whole || is_near(index)),
+        ),
     )
 }
 
-pub(super) fn defence(lens: &str, artifact: &Artifact, is_whole: bool, issues: &[&Issue]) -> String {
+pub(super) fn defence(
+    lens: &str,
+    artifact: &Artifact,
+    is_whole: bool,
+    issues: &[&Issue],
+) -> String {
     format!(
         "TASK: defend\nYou wrote this artifact, and a reviewer has attacked it from the side of {lens}. Rebut each finding that is \
          wrong or overstated, from the artifact itself, and concede each that is right.\n\n{}\n{}\nAnswer with one JSON object and \
@@ -94,7 +116,12 @@ pub(super) fn defence(lens: &str, artifact: &Artifact, is_whole: bool, issues: &
     )
 }
 
-pub(super) fn update(persona: &Persona, artifact: &Artifact, is_whole: bool, issues: &[&Issue]) -> String {
+pub(super) fn update(
+    persona: &Persona,
+    artifact: &Artifact,
+    is_whole: bool,
+    issues: &[&Issue],
+) -> String {
     format!(
         "TASK: update\n{}\n\nThe author has answered your findings. Mark each `sustained` if the defence fails, `rebutted` if it \
          holds, or `contested` if the artifact cannot settle it.\n\n{}\n{}\nAnswer with one JSON object and nothing else: \

@@ -11,7 +11,9 @@ use crate::facts::RoleId;
 
 const MAX_FINDINGS_PER_ANSWER: usize = 200;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum,
+)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Gravity {
     Critical,
@@ -52,11 +54,17 @@ pub(crate) struct Issue {
 
 impl Issue {
     pub fn is_discarded(&self) -> bool {
-        matches!(self.status, IssueStatus::Invented | IssueStatus::Hedged | IssueStatus::Malformed)
+        matches!(
+            self.status,
+            IssueStatus::Invented | IssueStatus::Hedged | IssueStatus::Malformed
+        )
     }
 
     pub fn counts(&self) -> bool {
-        matches!(self.status, IssueStatus::Verified | IssueStatus::Sustained | IssueStatus::Contested)
+        matches!(
+            self.status,
+            IssueStatus::Verified | IssueStatus::Sustained | IssueStatus::Contested
+        )
     }
 }
 
@@ -88,13 +96,22 @@ pub(crate) struct Review {
 /// The one JSON object in an answer that has `key`, whatever prose or fence is around it. One that
 /// the prompt holds too was planted in the artifact, and is only being quoted.
 pub(super) fn object_with(key: &str, answer: &str, prompt: &str) -> Result<Value, String> {
-    let objects = |text| objects_in(text).into_iter().filter(|value| !value[key].is_null()).collect::<Vec<_>>();
+    let objects = |text| {
+        objects_in(text)
+            .into_iter()
+            .filter(|value| !value[key].is_null())
+            .collect::<Vec<_>>()
+    };
     let (mut own, planted) = (objects(answer), objects(prompt));
     own.retain(|value| !planted.contains(value));
     own.dedup();
     match own.len() {
-        0 | 1 => own.pop().ok_or_else(|| format!("its answer holds no JSON object with `{key}`")),
-        _ => Err(format!("its answer holds several JSON objects with `{key}`")),
+        0 | 1 => own
+            .pop()
+            .ok_or_else(|| format!("its answer holds no JSON object with `{key}`")),
+        _ => Err(format!(
+            "its answer holds several JSON objects with `{key}`"
+        )),
     }
 }
 
@@ -104,14 +121,25 @@ fn objects_in(text: &str) -> Vec<Value> {
         let Some(start) = rest.find('{') else { break };
         let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<Value>();
         let value = values.next().and_then(Result::ok);
-        rest = &rest[start + if value.is_some() { values.byte_offset() } else { 1 }..];
+        rest = &rest[start
+            + if value.is_some() {
+                values.byte_offset()
+            } else {
+                1
+            }..];
         found.extend(value);
     }
     found
 }
 
 pub(super) fn text_of(value: &Value) -> String {
-    value.as_str().unwrap_or_default().trim().chars().take(4000).collect()
+    value
+        .as_str()
+        .unwrap_or_default()
+        .trim()
+        .chars()
+        .take(4000)
+        .collect()
 }
 
 impl Part {
@@ -121,24 +149,37 @@ impl Part {
         section: Option<usize>,
         artifact: &Searchable<'_>,
     ) -> Result<Self, String> {
-        let findings = answer["findings"].as_array().filter(|all| all.len() <= MAX_FINDINGS_PER_ANSWER);
-        let findings =
-            findings.ok_or_else(|| format!("its `findings` is not a list of at most {MAX_FINDINGS_PER_ANSWER}"))?;
+        let findings = answer["findings"]
+            .as_array()
+            .filter(|all| all.len() <= MAX_FINDINGS_PER_ANSWER);
+        let findings = findings.ok_or_else(|| {
+            format!("its `findings` is not a list of at most {MAX_FINDINGS_PER_ANSWER}")
+        })?;
         let issue = |(finding, number): (&Value, usize)| {
             let [title, category, problem, fix] =
                 ["title", "category", "problem", "fix"].map(|key| text_of(&finding[key]));
-            let severity = serde_json::from_value(text_of(&finding["severity"]).to_lowercase().into()).ok();
+            let severity =
+                serde_json::from_value(text_of(&finding["severity"]).to_lowercase().into()).ok();
             let quote = finding["quote"].as_str().unwrap_or_default();
-            let place = artifact
-                .locate(quote, finding["lines"][0].as_u64().or(finding["lines"].as_u64()).unwrap_or(0) as usize);
+            let place = artifact.locate(
+                quote,
+                finding["lines"][0]
+                    .as_u64()
+                    .or(finding["lines"].as_u64())
+                    .unwrap_or(0) as usize,
+            );
             let status = match place {
-                _ if severity.is_none() || title.is_empty() || category.is_empty() => IssueStatus::Malformed,
+                _ if severity.is_none() || title.is_empty() || category.is_empty() => {
+                    IssueStatus::Malformed
+                }
                 None => IssueStatus::Invented,
                 Some(_) if is_hedged(&title, &problem, quote) => IssueStatus::Hedged,
                 Some(_) => IssueStatus::Verified,
             };
-            let id = section
-                .map_or_else(|| format!("{lens}-{number}"), |section| format!("{lens}-{}.{number}", section + 1));
+            let id = section.map_or_else(
+                || format!("{lens}-{number}"),
+                |section| format!("{lens}-{}.{number}", section + 1),
+            );
             Issue {
                 id,
                 title,
@@ -161,22 +202,33 @@ impl Part {
             states_persona: RoleId::loosely(&text_of(&answer["persona"])) == RoleId::loosely(lens),
             issues: findings.iter().zip(1..).map(issue).collect(),
         };
-        // Such an answer shows no sign that the artifact was read, so it must not pass for a clean review.
+        // Such an answer shows no sign that the artifact was read, so it must not pass for a clean
+        // review.
         if part.issues.is_empty() && (part.examined.is_none() || !part.states_persona) {
-            return Err("it found nothing, and does not state its persona and what it examined".to_owned());
+            return Err(
+                "it found nothing, and does not state its persona and what it examined".to_owned(),
+            );
         }
         Ok(part)
     }
 
     pub(super) fn is_baseless(&self) -> bool {
         !self.issues.is_empty()
-            && self.issues.iter().all(|issue| matches!(issue.status, IssueStatus::Invented | IssueStatus::Malformed))
+            && self
+                .issues
+                .iter()
+                .all(|issue| matches!(issue.status, IssueStatus::Invented | IssueStatus::Malformed))
     }
 }
 
 impl Review {
     pub fn new(persona: Persona) -> Self {
-        Self { persona, parts: BTreeMap::new(), rounds_debated: 0, debate_failure: None }
+        Self {
+            persona,
+            parts: BTreeMap::new(),
+            rounds_debated: 0,
+            debate_failure: None,
+        }
     }
 
     pub fn issues(&self) -> impl Iterator<Item = &Issue> {
@@ -184,11 +236,18 @@ impl Review {
     }
 
     pub(super) fn issues_mut(&mut self) -> impl Iterator<Item = &mut Issue> {
-        self.parts.values_mut().flatten().flat_map(|part| &mut part.issues)
+        self.parts
+            .values_mut()
+            .flatten()
+            .flat_map(|part| &mut part.issues)
     }
 
     pub fn examined(&self) -> u64 {
-        self.parts.values().flatten().filter_map(|part| part.examined).fold(0, u64::saturating_add)
+        self.parts
+            .values()
+            .flatten()
+            .filter_map(|part| part.examined)
+            .fold(0, u64::saturating_add)
     }
 
     /// Why a section has no usable review, if it has none.
@@ -196,14 +255,20 @@ impl Review {
         match self.parts.get(&section) {
             None => Some("it has not run"),
             Some(Err(reason)) => Some(reason),
-            Some(Ok(part)) => part.is_baseless().then_some("none of its findings has real evidence"),
+            Some(Ok(part)) => part
+                .is_baseless()
+                .then_some("none of its findings has real evidence"),
         }
     }
 
     pub fn grade(&self, sections: usize) -> Grade {
-        let failures = (0..sections).filter_map(|section| self.failure_of(section)).count();
+        let failures = (0..sections)
+            .filter_map(|section| self.failure_of(section))
+            .count();
         let is_flawed = |part: &Part| {
-            part.examined.is_none() || !part.states_persona || part.issues.iter().any(Issue::is_discarded)
+            part.examined.is_none()
+                || !part.states_persona
+                || part.issues.iter().any(Issue::is_discarded)
         };
         match failures {
             _ if failures == sections => Grade::Fail,

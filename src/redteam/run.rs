@@ -32,7 +32,9 @@ pub(crate) struct Run {
 /// The folder of the latest run on the same first file, and the next free one.
 pub(crate) fn folders(parent: &Path, artifact: &Artifact) -> (Option<PathBuf>, PathBuf) {
     let name = artifact.paths[0].rsplit('/').next().unwrap_or_default();
-    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| if stem.is_empty() { name } else { stem });
+    let stem = name
+        .rsplit_once('.')
+        .map_or(name, |(stem, _)| if stem.is_empty() { name } else { stem });
     let mut spaced = String::new();
     for c in stem.chars().take(60) {
         if c.is_uppercase() && spaced.ends_with(char::is_lowercase) {
@@ -43,9 +45,19 @@ pub(crate) fn folders(parent: &Path, artifact: &Artifact) -> (Option<PathBuf>, P
     let slug = Some(RoleId::loosely(&spaced).to_string())
         .filter(|slug| !slug.is_empty())
         .unwrap_or_else(|| "review".to_owned());
-    let names = std::fs::read_dir(parent).into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let names = std::fs::read_dir(parent)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.file_name());
     let last = names
-        .filter_map(|name| name.to_str()?.strip_prefix(&slug)?.strip_prefix('-')?.parse::<u16>().ok())
+        .filter_map(|name| {
+            name.to_str()?
+                .strip_prefix(&slug)?
+                .strip_prefix('-')?
+                .parse::<u16>()
+                .ok()
+        })
         .max()
         .map(u32::from);
     let folder = |number: u32| parent.join(format!("{slug}-{number:02}"));
@@ -54,7 +66,14 @@ pub(crate) fn folders(parent: &Path, artifact: &Artifact) -> (Option<PathBuf>, P
 
 impl Run {
     pub fn new(artifact: Artifact, classification: Classification, rounds: u8) -> Self {
-        Self { version: VERSION, artifact, classification, reviews: Vec::new(), rounds, synthesis: None }
+        Self {
+            version: VERSION,
+            artifact,
+            classification,
+            reviews: Vec::new(),
+            rounds,
+            synthesis: None,
+        }
     }
 
     pub fn read(folder: &Path) -> Result<Self> {
@@ -62,21 +81,38 @@ impl Run {
         let run: Self = serde_json::from_slice(&crate::source::read_named_file(&path)?)
             .context(format_args!("cannot read {}", path.display()))?;
         let is_plain = |lens: &str| RoleId::loosely(lens).as_str() == lens;
-        let is_sound = run.reviews.iter().all(|review| is_plain(&review.persona.lens))
-            && run.artifact.lines.iter().all(|line| line.file < run.artifact.paths.len());
+        let is_sound = run
+            .reviews
+            .iter()
+            .all(|review| is_plain(&review.persona.lens))
+            && run
+                .artifact
+                .lines
+                .iter()
+                .all(|line| line.file < run.artifact.paths.len());
         if run.version != VERSION || !is_sound || run.artifact.lines.is_empty() || run.rounds > 5 {
-            return Err(Error::io("resume", &path, "it is damaged, or from a later release"));
+            return Err(Error::io(
+                "resume",
+                &path,
+                "it is damaged, or from a later release",
+            ));
         }
         Ok(run)
     }
 
     pub fn section_labels(&self) -> Vec<String> {
-        sections::split(&self.artifact).into_iter().map(|section| section.label).collect()
+        sections::split(&self.artifact)
+            .into_iter()
+            .map(|section| section.label)
+            .collect()
     }
 
     pub fn grades(&self) -> Vec<Grade> {
         let sections = self.section_labels().len();
-        self.reviews.iter().map(|review| review.grade(sections)).collect()
+        self.reviews
+            .iter()
+            .map(|review| review.grade(sections))
+            .collect()
     }
 
     /// What was not reviewed or debated, by lens, and why.
@@ -91,11 +127,18 @@ impl Run {
                 }
             };
             let failed = labels.iter().enumerate().filter_map(|(index, label)| {
-                Some(format!("the review by {} failed: {}", whose(label), review.failure_of(index)?))
+                Some(format!(
+                    "the review by {} failed: {}",
+                    whose(label),
+                    review.failure_of(index)?
+                ))
             });
             failed
                 .chain(review.debate_failure.iter().map(|reason| {
-                    format!("the debate on {} failed, so its findings are sustained: {reason}", review.persona.lens)
+                    format!(
+                        "the debate on {} failed, so its findings are sustained: {reason}",
+                        review.persona.lens
+                    )
                 }))
                 .collect::<Vec<_>>()
         };
@@ -103,11 +146,18 @@ impl Run {
     }
 
     pub(super) fn counted_issues(&self) -> Vec<&Issue> {
-        self.reviews.iter().flat_map(Review::issues).filter(|issue| issue.counts()).collect()
+        self.reviews
+            .iter()
+            .flat_map(Review::issues)
+            .filter(|issue| issue.counts())
+            .collect()
     }
 
     pub fn merged(&self) -> Vec<Merged<'_>> {
-        synthesis::merge(self.counted_issues(), self.synthesis.iter().flatten().next())
+        synthesis::merge(
+            self.counted_issues(),
+            self.synthesis.iter().flatten().next(),
+        )
     }
 
     pub fn has_any_review(&self) -> bool {
@@ -126,16 +176,31 @@ impl Run {
     /// The prompt of each review call that is still to be made, by reviewer and section.
     pub fn pending_prompts(&self) -> Vec<(usize, usize, String)> {
         let sections = sections::split(&self.artifact);
-        let summary = if sections.len() > 1 { sections::summary(&self.artifact, &sections) } else { Vec::new() };
+        let summary = if sections.len() > 1 {
+            sections::summary(&self.artifact, &sections)
+        } else {
+            Vec::new()
+        };
         let calls = self
             .reviews
             .iter()
             .enumerate()
-            .flat_map(|(reviewer, review)| (0..sections.len()).map(move |section| (reviewer, review, section)));
+            .flat_map(|(reviewer, review)| {
+                (0..sections.len()).map(move |section| (reviewer, review, section))
+            });
         let pending = calls.filter(|(_, review, section)| review.failure_of(*section).is_some());
         pending
             .map(|(reviewer, review, section)| {
-                (reviewer, section, prompts::review(&review.persona, &self.artifact, &sections[section], &summary))
+                (
+                    reviewer,
+                    section,
+                    prompts::review(
+                        &review.persona,
+                        &self.artifact,
+                        &sections[section],
+                        &summary,
+                    ),
+                )
             })
             .collect()
     }

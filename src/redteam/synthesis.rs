@@ -12,9 +12,13 @@ pub(crate) struct Synthesis {
 
 impl Synthesis {
     pub(super) fn read(answer: serde_json::Value) -> Result<Self, String> {
-        let summary =
-            Some(text_of(&answer["summary"])).filter(|summary| !summary.is_empty()).ok_or("its summary is empty")?;
-        Ok(Self { summary, duplicates: serde_json::from_value(answer["duplicates"].clone()).unwrap_or_default() })
+        let summary = Some(text_of(&answer["summary"]))
+            .filter(|summary| !summary.is_empty())
+            .ok_or("its summary is empty")?;
+        Ok(Self {
+            summary,
+            duplicates: serde_json::from_value(answer["duplicates"].clone()).unwrap_or_default(),
+        })
     }
 }
 
@@ -27,14 +31,22 @@ impl<'a> Merged<'a> {
     }
 }
 
-/// Every finding that counts is in exactly one group, so a synthesis can neither drop nor soften one.
-pub(super) fn merge<'a>(mut issues: Vec<&'a Issue>, synthesis: Option<&Synthesis>) -> Vec<Merged<'a>> {
+/// Every finding that counts is in exactly one group, so a synthesis can neither drop nor soften
+/// one.
+pub(super) fn merge<'a>(
+    mut issues: Vec<&'a Issue>,
+    synthesis: Option<&Synthesis>,
+) -> Vec<Merged<'a>> {
     issues.sort_by_key(|issue| issue.severity);
     let is_same = |a: &Issue, b: &Issue| match synthesis {
-        Some(synthesis) => synthesis.duplicates.iter().any(|ids| ids.contains(&a.id) && ids.contains(&b.id)),
+        Some(synthesis) => synthesis
+            .duplicates
+            .iter()
+            .any(|ids| ids.contains(&a.id) && ids.contains(&b.id)),
         None => {
             a.category.eq_ignore_ascii_case(&b.category)
-                && a.place.as_ref().map(|place| place.index) == b.place.as_ref().map(|place| place.index)
+                && a.place.as_ref().map(|place| place.index)
+                    == b.place.as_ref().map(|place| place.index)
         }
     };
     let mut groups: Vec<Merged<'a>> = Vec::new();
@@ -48,6 +60,19 @@ pub(super) fn merge<'a>(mut issues: Vec<&'a Issue>, synthesis: Option<&Synthesis
 }
 
 pub(crate) fn counts(merged: &[Merged<'_>]) -> [(Gravity, usize); 4] {
-    [Gravity::Critical, Gravity::High, Gravity::Medium, Gravity::Low]
-        .map(|gravity| (gravity, merged.iter().filter(|group| group.lead().severity == gravity).count()))
+    [
+        Gravity::Critical,
+        Gravity::High,
+        Gravity::Medium,
+        Gravity::Low,
+    ]
+    .map(|gravity| {
+        (
+            gravity,
+            merged
+                .iter()
+                .filter(|group| group.lead().severity == gravity)
+                .count(),
+        )
+    })
 }

@@ -6,7 +6,9 @@ use crate::error::{Error, Result};
 use crate::source::{Except, Globs, Repo, Source, read_named_file};
 use crate::text::joined;
 
-const FILLER_WORDS: [&str; 9] = ["the", "a", "an", "my", "our", "this", "that", "latest", "new"];
+const FILLER_WORDS: [&str; 9] = [
+    "the", "a", "an", "my", "our", "this", "that", "latest", "new",
+];
 const OFFERED: usize = 9;
 
 /// The files under the current folder that git would keep.
@@ -22,48 +24,81 @@ impl Listing {
             Some(repo) => (Source::working_tree(repo)?, repo.root()?),
             None => (Source::folder(&here), here.as_path()),
         };
-        #[expect(clippy::disallowed_methods, reason = "a submodule, or a link out of the tree, has no text to review")]
+        #[expect(
+            clippy::disallowed_methods,
+            reason = "a submodule, or a link out of the tree, has no text to review"
+        )]
         let files = source
-            .find(&Except(&Globs::new(["**"])?, &Globs::new(["**/{node_modules,docs/red-team}/**"])?))?
+            .find(&Except(
+                &Globs::new(["**"])?,
+                &Globs::new(["**/{node_modules,docs/red-team}/**"])?,
+            ))?
             .despite_problems();
         Ok(Self(
-            files.iter().filter_map(|file| top.join(&file.path).strip_prefix(&here).ok().map(Path::to_owned)).collect(),
+            files
+                .iter()
+                .filter_map(|file| {
+                    top.join(&file.path)
+                        .strip_prefix(&here)
+                        .ok()
+                        .map(Path::to_owned)
+                })
+                .collect(),
         ))
     }
 
     /// Files with every word in their path or title, recently changed first.
     fn fitting(&self, phrase: &str) -> Vec<PathBuf> {
         let phrase = phrase.to_lowercase();
-        let words: Vec<&str> = phrase.split_whitespace().filter(|word| !FILLER_WORDS.contains(word)).collect();
+        let words: Vec<&str> = phrase
+            .split_whitespace()
+            .filter(|word| !FILLER_WORDS.contains(word))
+            .collect();
         let title = |path: &Path| {
-            let bytes =
-                read_named_file(Some(path).filter(|path| path.extension().is_some_and(|extension| extension == "md"))?)
-                    .ok()?;
+            let bytes = read_named_file(
+                Some(path)
+                    .filter(|path| path.extension().is_some_and(|extension| extension == "md"))?,
+            )
+            .ok()?;
             String::from_utf8_lossy(&bytes)
                 .lines()
                 .find(|line| line.trim_start_matches('\u{FEFF}').starts_with("# "))
                 .map(str::to_owned)
         };
         let fits = |path: &&PathBuf| {
-            let text = format!("{} {}", path.display(), title(path).unwrap_or_default()).to_lowercase();
+            let text =
+                format!("{} {}", path.display(), title(path).unwrap_or_default()).to_lowercase();
             !words.is_empty() && words.iter().all(|word| text.contains(word))
         };
         let mut found: Vec<PathBuf> = self.0.iter().filter(fits).cloned().collect();
-        found.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|file| file.modified()).ok()));
+        found.sort_by_cached_key(|path| {
+            std::cmp::Reverse(path.metadata().and_then(|file| file.modified()).ok())
+        });
         found
     }
 
     fn missing(&self, target: &str) -> Error {
-        let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let name = |path: &Path| {
+            path.file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .to_lowercase()
+        };
         let wanted = name(Path::new(target));
-        let mut near: Vec<(usize, &PathBuf)> =
-            self.0.iter().map(|path| (strsim::osa_distance(&wanted, &name(path)), path)).collect();
+        let mut near: Vec<(usize, &PathBuf)> = self
+            .0
+            .iter()
+            .map(|path| (strsim::osa_distance(&wanted, &name(path)), path))
+            .collect();
         near.retain(|(distance, _)| *distance <= (wanted.len() / 3).max(1));
         near.sort();
         let help = if near.is_empty() {
             "check the path".to_owned()
         } else {
-            format!("did you mean {}?", joined(near.iter().take(3).map(|(_, path)| path.display())))
+            format!(
+                "did you mean {}?",
+                joined(near.iter().take(3).map(|(_, path)| path.display()))
+            )
         };
         Error::new(format!("nothing matches {target}")).with_help(help)
     }
@@ -88,12 +123,19 @@ pub(crate) fn resolve(
         };
         let found = if path.is_dir() || target.contains(['*', '?', '[', '{']) {
             let globs = Globs::new([if target == "." { "**" } else { target }])?;
-            listing.0.iter().filter(|path| globs.matches(&path.to_string_lossy().replace('\\', "/"))).cloned().collect()
+            listing
+                .0
+                .iter()
+                .filter(|path| globs.matches(&path.to_string_lossy().replace('\\', "/")))
+                .cloned()
+                .collect()
         } else if !target.contains(' ') && target.contains(['/', '.']) {
             Vec::new()
         } else {
             match listing.fitting(target) {
-                several if several.len() > 1 => vec![choose(target, &several[..several.len().min(OFFERED)])?],
+                several if several.len() > 1 => {
+                    vec![choose(target, &several[..several.len().min(OFFERED)])?]
+                }
                 one_or_none => one_or_none,
             }
         };
@@ -117,6 +159,10 @@ fn split_list(target: &str) -> Vec<&str> {
     if Path::new(target).exists() {
         vec![target]
     } else {
-        target.split(is_separator).map(str::trim).filter(|part| !part.is_empty()).collect()
+        target
+            .split(is_separator)
+            .map(str::trim)
+            .filter(|part| !part.is_empty())
+            .collect()
     }
 }

@@ -17,7 +17,11 @@ pub(crate) fn terminal(text: &str) -> String {
     }
     // Runners obey `::` at the start of a line, and `##[` or `##vso[` anywhere in it.
     let safe = safe.replace("##[", "##\\[").replace("##vso[", "##vso\\[");
-    if safe.trim_start().starts_with("::") { safe.replacen("::", "\\::", 1) } else { safe }
+    if safe.trim_start().starts_with("::") {
+        safe.replacen("::", "\\::", 1)
+    } else {
+        safe
+    }
 }
 
 /// Inline Markdown, fit for a table cell. Mentions and bare links do not fire either.
@@ -45,7 +49,9 @@ pub(crate) fn json(value: &impl serde::Serialize) -> String {
     let json = serde_json::to_string_pretty(value).unwrap_or_default();
     let mut safe = String::with_capacity(json.len());
     for c in json.chars() {
-        if (is_invisible(c) && c != '\n') || (c == '[' && (safe.ends_with("##") || safe.ends_with("##vso"))) {
+        if (is_invisible(c) && c != '\n')
+            || (c == '[' && (safe.ends_with("##") || safe.ends_with("##vso")))
+        {
             for unit in c.encode_utf16(&mut [0; 2]) {
                 let _ = write!(safe, "\\u{unit:04x}");
             }

@@ -70,9 +70,16 @@ impl Finding {
     }
 
     pub(crate) fn from_flaw(rule: Rule, path: &str, flaw: Flaw) -> Self {
-        Self::new(if flaw.over_limit { Rule::LimitExceeded } else { rule }, flaw.message)
-            .at(path, flaw.at)
-            .help(flaw.help)
+        Self::new(
+            if flaw.over_limit {
+                Rule::LimitExceeded
+            } else {
+                rule
+            },
+            flaw.message,
+        )
+        .at(path, flaw.at)
+        .help(flaw.help)
     }
 
     pub(crate) fn at(self, path: &str, spot: Spot) -> Self {
@@ -91,23 +98,43 @@ impl Finding {
     }
 
     pub(crate) fn role(self, role: impl ToString) -> Self {
-        Self { role: Some(role.to_string()), ..self }
+        Self {
+            role: Some(role.to_string()),
+            ..self
+        }
     }
 
     pub(crate) fn values(self, expected: impl ToString, found: impl ToString) -> Self {
-        Self { expected: Some(expected.to_string()), found: Some(found.to_string()), ..self }
+        Self {
+            expected: Some(expected.to_string()),
+            found: Some(found.to_string()),
+            ..self
+        }
     }
 
     pub(crate) fn help(self, help: impl Into<String>) -> Self {
-        Self { help: help.into(), ..self }
+        Self {
+            help: help.into(),
+            ..self
+        }
     }
 
     pub(crate) fn label(self, label: impl Into<String>) -> Self {
-        Self { label: Some(label.into()), ..self }
+        Self {
+            label: Some(label.into()),
+            ..self
+        }
     }
 
     pub(crate) fn warning_if(self, lenient: bool) -> Self {
-        if lenient { Self { severity: Severity::Warning, ..self } } else { self }
+        if lenient {
+            Self {
+                severity: Severity::Warning,
+                ..self
+            }
+        } else {
+            self
+        }
     }
 
     /// Whether this finding fails the check.
@@ -117,17 +144,34 @@ impl Finding {
 
     /// `path:line:column`, as far as they are known.
     pub(crate) fn place(&self) -> Option<String> {
-        let numbers = [self.line, self.column].into_iter().flatten().map(|number| format!(":{number}"));
-        Some(format!("{}{}", self.path.as_ref()?, numbers.collect::<String>()))
+        let numbers = [self.line, self.column]
+            .into_iter()
+            .flatten()
+            .map(|number| format!(":{number}"));
+        Some(format!(
+            "{}{}",
+            self.path.as_ref()?,
+            numbers.collect::<String>()
+        ))
     }
 }
 
 impl fmt::Display for Finding {
     /// One line, safe for a terminal.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let place = self.place().map(|place| format!(" ({place})")).unwrap_or_default();
-        let label = self.label.as_ref().map(|label| format!(": {label}")).unwrap_or_default();
-        let line = format!("{}[{}]: {}{label}{place}; {}", self.severity, self.rule, self.message, self.help);
+        let place = self
+            .place()
+            .map(|place| format!(" ({place})"))
+            .unwrap_or_default();
+        let label = self
+            .label
+            .as_ref()
+            .map(|label| format!(": {label}"))
+            .unwrap_or_default();
+        let line = format!(
+            "{}[{}]: {}{label}{place}; {}",
+            self.severity, self.rule, self.message, self.help
+        );
         f.write_str(&super::escape::terminal(&line))
     }
 }

@@ -5,10 +5,21 @@ use super::escape::terminal;
 
 pub(crate) fn annotation(finding: &Finding) -> String {
     let numbers = [("line", finding.line), ("col", finding.column)];
-    let properties = (finding.path.iter().map(|path| format!("file={}", property(path))))
-        .chain(numbers.into_iter().filter_map(|(name, number)| Some(format!("{name}={}", number?))))
-        .chain([format!("title={}", finding.rule)]);
-    let label = finding.label.as_ref().map(|label| format!(": {label}")).unwrap_or_default();
+    let properties = (finding
+        .path
+        .iter()
+        .map(|path| format!("file={}", property(path))))
+    .chain(
+        numbers
+            .into_iter()
+            .filter_map(|(name, number)| Some(format!("{name}={}", number?))),
+    )
+    .chain([format!("title={}", finding.rule)]);
+    let label = finding
+        .label
+        .as_ref()
+        .map(|label| format!(": {label}"))
+        .unwrap_or_default();
     format!(
         "::{} {}::{}%0Ahelp: {}",
         finding.severity,
@@ -19,8 +30,14 @@ pub(crate) fn annotation(finding: &Finding) -> String {
 }
 
 pub(crate) fn failure(error: &crate::Error) -> String {
-    let help = error.help().map(|help| format!("%0Ahelp: {}", data(help))).unwrap_or_default();
-    format!("::error title=agentguard could not check::{}{help}", data(&error.to_string()))
+    let help = error
+        .help()
+        .map(|help| format!("%0Ahelp: {}", data(help)))
+        .unwrap_or_default();
+    format!(
+        "::error title=agentguard could not check::{}{help}",
+        data(&error.to_string())
+    )
 }
 
 fn data(text: &str) -> String {

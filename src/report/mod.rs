@@ -46,7 +46,10 @@ pub(crate) struct Report {
 
 impl Report {
     pub fn of(findings: Vec<Finding>) -> Self {
-        Self { findings, ..Self::default() }
+        Self {
+            findings,
+            ..Self::default()
+        }
     }
 
     pub fn ok(&self) -> bool {
@@ -60,7 +63,10 @@ impl Report {
     }
 
     pub fn detail(&mut self, name: &str, value: impl Serialize) {
-        self.details.insert(name.to_owned(), serde_json::to_value(value).unwrap_or_default());
+        self.details.insert(
+            name.to_owned(),
+            serde_json::to_value(value).unwrap_or_default(),
+        );
     }
 
     /// Adds the check of another snapshot of the same repository.
@@ -103,7 +109,10 @@ impl Report {
             findings: &self.findings,
             checked: self.checked,
             notes: &self.notes,
-            error: error.map(|error| Failure { message: error.to_string(), help: error.help().map(str::to_owned) }),
+            error: error.map(|error| Failure {
+                message: error.to_string(),
+                help: error.help().map(str::to_owned),
+            }),
             details: &self.details,
         }
     }

@@ -27,7 +27,9 @@ impl<T> Partial<T> {
 
     /// For a caller with no report to add to: any problem means that it cannot go on.
     pub fn complete(self) -> Result<T> {
-        let Some(problem) = self.problems.into_iter().next() else { return Ok(self.value) };
+        let Some(problem) = self.problems.into_iter().next() else {
+            return Ok(self.value);
+        };
         let place = problem.place().unwrap_or_default();
         Err(Error::new(format!("{place}: {}", problem.message)).with_help(problem.help))
     }

@@ -144,9 +144,13 @@ impl Rule {
     /// This rule's section of the rule reference.
     pub(crate) fn explanation(self) -> &'static str {
         let reference = include_str!("../../docs/rules.md");
-        let section =
-            reference.split("\n### ").find_map(|section| section.strip_prefix(self.id())?.strip_prefix(['\r', '\n']));
-        section.and_then(|section| section.split("\n## ").next()).unwrap_or_default().trim()
+        let section = reference
+            .split("\n### ")
+            .find_map(|section| section.strip_prefix(self.id())?.strip_prefix(['\r', '\n']));
+        section
+            .and_then(|section| section.split("\n## ").next())
+            .unwrap_or_default()
+            .trim()
     }
 }
 
@@ -160,12 +164,16 @@ impl FromStr for Rule {
     type Err = String;
 
     fn from_str(id: &str) -> Result<Self, String> {
-        Self::ALL.iter().copied().find(|rule| rule.id().eq_ignore_ascii_case(id.trim())).ok_or_else(|| {
-            match nearest(id, Self::ALL.iter().map(|rule| rule.id())) {
-                Some(near) => format!("there is no rule `{id}`; did you mean `{near}`?"),
-                None => format!("there is no rule `{id}`; `agentguard explain` lists them"),
-            }
-        })
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|rule| rule.id().eq_ignore_ascii_case(id.trim()))
+            .ok_or_else(
+                || match nearest(id, Self::ALL.iter().map(|rule| rule.id())) {
+                    Some(near) => format!("there is no rule `{id}`; did you mean `{near}`?"),
+                    None => format!("there is no rule `{id}`; `agentguard explain` lists them"),
+                },
+            )
     }
 }
 

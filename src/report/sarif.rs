@@ -18,7 +18,11 @@ pub(crate) fn log(report: &Report, error: Option<&crate::Error>) -> Value {
         })
     });
     let results = report.findings.iter().map(|finding| {
-        let label = finding.label.as_ref().map(|label| format!(": {label}")).unwrap_or_default();
+        let label = finding
+            .label
+            .as_ref()
+            .map(|label| format!(": {label}"))
+            .unwrap_or_default();
         json!({
             "ruleId": finding.rule.id(),
             "level": finding.severity,
@@ -26,9 +30,10 @@ pub(crate) fn log(report: &Report, error: Option<&crate::Error>) -> Value {
             "locations": location(finding).into_iter().collect::<Vec<_>>(),
         })
     });
-    let failures = error.iter().map(|error| json!({ "level": "error", "message": message(&error.to_string()) }));
-    let driver =
-        json!({ "name": "agentguard", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect::<Vec<_>>() });
+    let failures = error
+        .iter()
+        .map(|error| json!({ "level": "error", "message": message(&error.to_string()) }));
+    let driver = json!({ "name": "agentguard", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect::<Vec<_>>() });
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -49,12 +54,15 @@ fn message(text: &str) -> Value {
 fn location(finding: &Finding) -> Option<Value> {
     let path = finding.path.as_deref()?;
     let encode = |byte: u8| match byte {
-        b'/' | b'-' | b'.' | b'_' | b'~' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(byte).to_string(),
+        b'/' | b'-' | b'.' | b'_' | b'~' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => {
+            char::from(byte).to_string()
+        }
         _ => format!("%{byte:02X}"),
     };
     let scheme = if path.starts_with('/') { "file://" } else { "" };
     let uri = format!("{scheme}{}", path.bytes().map(encode).collect::<String>());
     let (line, column) = (finding.line.unwrap_or(1), finding.column.unwrap_or(1));
-    let region = json!({ "startLine": line, "startColumn": column, "endColumn": column + finding.width });
+    let region =
+        json!({ "startLine": line, "startColumn": column, "endColumn": column + finding.width });
     Some(json!({ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": region } }))
 }

@@ -16,6 +16,10 @@ pub enum Severity {
 
 impl fmt::Display for Severity {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Error { "error" } else { "warning" })
+        f.write_str(if *self == Self::Error {
+            "error"
+        } else {
+            "warning"
+        })
     }
 }

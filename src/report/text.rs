@@ -14,7 +14,11 @@ pub(crate) const SHOWN_PER_RULE: usize = 10;
 const MAX_TEXT: usize = 600;
 
 pub(crate) fn findings<'a>(findings: impl Iterator<Item = &'a Finding>, colour: bool) -> String {
-    let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+    let renderer = if colour {
+        Renderer::styled()
+    } else {
+        Renderer::plain()
+    };
     let mut output = String::new();
     let mut counts: BTreeMap<Rule, usize> = BTreeMap::new();
     for finding in findings {
@@ -25,14 +29,24 @@ pub(crate) fn findings<'a>(findings: impl Iterator<Item = &'a Finding>, colour: 
             output += "\n\n";
         }
     }
-    for (rule, count) in counts.into_iter().filter(|(_, count)| *count > SHOWN_PER_RULE) {
-        output += &format!("… and {} more {rule}; `--format json` lists them all\n", count - SHOWN_PER_RULE);
+    for (rule, count) in counts
+        .into_iter()
+        .filter(|(_, count)| *count > SHOWN_PER_RULE)
+    {
+        output += &format!(
+            "… and {} more {rule}; `--format json` lists them all\n",
+            count - SHOWN_PER_RULE
+        );
     }
     output
 }
 
 pub(crate) fn summary(report: &Report) -> String {
-    let errors = report.findings.iter().filter(|finding| finding.is_error()).count();
+    let errors = report
+        .findings
+        .iter()
+        .filter(|finding| finding.is_error())
+        .count();
     let list = |counts: &[(usize, &str)]| {
         counts
             .iter()
@@ -41,27 +55,54 @@ pub(crate) fn summary(report: &Report) -> String {
             .collect::<Vec<_>>()
             .join(", ")
     };
-    let found = list(&[(errors, "error"), (report.findings.len() - errors, "warning")]);
+    let found = list(&[
+        (errors, "error"),
+        (report.findings.len() - errors, "warning"),
+    ]);
     let checked = report.checked;
-    let read = list(&[(checked.roles, "role"), (checked.packets, "packet"), (checked.definitions, "definition")]);
+    let read = list(&[
+        (checked.roles, "role"),
+        (checked.packets, "packet"),
+        (checked.definitions, "definition"),
+    ]);
     let verdict = if errors > 0 { "failed" } else { "ok" };
-    let found = if found.is_empty() { found } else { format!(" with {found}") };
-    let read = if read.is_empty() { read } else { format!(" ({read} checked)") };
+    let found = if found.is_empty() {
+        found
+    } else {
+        format!(" with {found}")
+    };
+    let read = if read.is_empty() {
+        read
+    } else {
+        format!(" ({read} checked)")
+    };
     format!("agentguard: {verdict}{found}{read}")
 }
 
 /// Rows with their columns lined up.
 pub(crate) fn table(rows: &[Vec<String>]) -> Vec<String> {
-    let rows: Vec<Vec<String>> = rows.iter().map(|row| row.iter().map(|cell| terminal(cell)).collect()).collect();
-    let widest = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.width()).max();
+    let rows: Vec<Vec<String>> = rows
+        .iter()
+        .map(|row| row.iter().map(|cell| terminal(cell)).collect())
+        .collect();
+    let widest = |column: usize| {
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell| cell.width())
+            .max()
+    };
     let widths: Vec<usize> = (0..).map_while(widest).map(|width| width.min(60)).collect();
     let line = |row: &Vec<String>| {
         row.iter()
             .zip(&widths)
-            .map(|(cell, width)| format!("{cell}{}  ", " ".repeat(width.saturating_sub(cell.width()))))
+            .map(|(cell, width)| {
+                format!("{cell}{}  ", " ".repeat(width.saturating_sub(cell.width())))
+            })
             .collect::<String>()
     };
-    rows.iter().map(|row| line(row).trim_end().to_owned()).collect()
+    rows.iter()
+        .map(|row| line(row).trim_end().to_owned())
+        .collect()
 }
 
 fn shown(text: &str) -> String {
@@ -72,29 +113,68 @@ fn shown(text: &str) -> String {
 }
 
 fn group(finding: &Finding) -> Group<'static> {
-    let level = if finding.is_error() { Level::ERROR } else { Level::WARNING };
-    let mut group = Group::with_title(level.primary_title(shown(&finding.message)).id(finding.rule.id()));
+    let level = if finding.is_error() {
+        Level::ERROR
+    } else {
+        Level::WARNING
+    };
+    let mut group = Group::with_title(
+        level
+            .primary_title(shown(&finding.message))
+            .id(finding.rule.id()),
+    );
     let mut label = finding.label.as_deref().map(shown);
     if let Some(path) = finding.path.as_deref().map(shown) {
-        let (line, column) = (finding.line.unwrap_or(1) as usize, finding.column.unwrap_or(1) as usize);
+        let (line, column) = (
+            finding.line.unwrap_or(1) as usize,
+            finding.column.unwrap_or(1) as usize,
+        );
         group = match &finding.quote {
             Some(quote) => {
                 // One mark per hidden character keeps the columns true.
-                let visible = |c| if crate::text::is_invisible(c) && c != '\t' { '\u{FFFD}' } else { c };
-                let quote =
-                    quote.chars().map(visible).collect::<String>().replace("##[", "#_[").replace("##vso[", "#_vso[");
-                let offset = |chars: usize| quote.char_indices().nth(chars).map_or(quote.len(), |(at, _)| at);
+                let visible = |c| {
+                    if crate::text::is_invisible(c) && c != '\t' {
+                        '\u{FFFD}'
+                    } else {
+                        c
+                    }
+                };
+                let quote = quote
+                    .chars()
+                    .map(visible)
+                    .collect::<String>()
+                    .replace("##[", "#_[")
+                    .replace("##vso[", "#_vso[");
+                let offset = |chars: usize| {
+                    quote
+                        .char_indices()
+                        .nth(chars)
+                        .map_or(quote.len(), |(at, _)| at)
+                };
                 let span = offset(column - 1)..offset(column - 1 + finding.width as usize);
                 let mark = AnnotationKind::Primary.span(span).label(label.take());
-                group.element(Snippet::source(quote).line_start(line).path(path).annotation(mark))
+                group.element(
+                    Snippet::source(quote)
+                        .line_start(line)
+                        .path(path)
+                        .annotation(mark),
+                )
             }
             None => group.element(Origin::path(path).line(line).char_column(column)),
         };
     }
     let commit = finding.commit.as_ref().map(|commit| {
-        let pushed = finding.reference.as_ref().map(|name| format!(", pushed to {}", shown(name)));
+        let pushed = finding
+            .reference
+            .as_ref()
+            .map(|name| format!(", pushed to {}", shown(name)));
         format!("in commit {commit:.12}{}", pushed.unwrap_or_default())
     });
-    let notes = label.into_iter().chain(commit).map(|note| Level::NOTE.message(note));
-    group.elements(notes).element(Level::HELP.message(shown(&finding.help)))
+    let notes = label
+        .into_iter()
+        .chain(commit)
+        .map(|note| Level::NOTE.message(note));
+    group
+        .elements(notes)
+        .element(Level::HELP.message(shown(&finding.help)))
 }

@@ -16,9 +16,17 @@ pub(crate) struct Unread {
 impl Unread {
     /// Each file once.
     pub fn of(problems: &[Finding]) -> Vec<Self> {
-        let by_path: BTreeMap<_, _> =
-            problems.iter().map(|problem| (problem.path.clone().unwrap_or_default(), &problem.message)).collect();
-        by_path.into_iter().map(|(path, reason)| Self { path, reason: reason.clone() }).collect()
+        let by_path: BTreeMap<_, _> = problems
+            .iter()
+            .map(|problem| (problem.path.clone().unwrap_or_default(), &problem.message))
+            .collect();
+        by_path
+            .into_iter()
+            .map(|(path, reason)| Self {
+                path,
+                reason: reason.clone(),
+            })
+            .collect()
     }
 }
 

@@ -9,5 +9,8 @@ use crate::text::Located;
 pub(crate) type Roles = BTreeMap<RoleId, Located<Assignment>>;
 
 pub(crate) fn role_subjects(roles: &Roles, path: &str) -> Vec<Subject> {
-    roles.iter().map(|(role, row)| Subject::of_role(role, row, path)).collect()
+    roles
+        .iter()
+        .map(|(role, row)| Subject::of_role(role, row, path))
+        .collect()
 }

@@ -12,7 +12,11 @@ pub(super) fn split_row(line: Piece<'_>) -> Vec<Piece<'_>> {
     let line = line.after(line.text.len() - line.text.trim_start_matches(['>', ' ']).len());
     let mut cells = Vec::new();
     let mut start = 0;
-    for (at, _) in line.text.match_indices('|').filter(|(at, _)| !line.text[..*at].ends_with('\\')) {
+    for (at, _) in line
+        .text
+        .match_indices('|')
+        .filter(|(at, _)| !line.text[..*at].ends_with('\\'))
+    {
         if at > 0 {
             cells.push(line.slice(start..at).trim());
         }
@@ -35,7 +39,12 @@ pub(super) fn plain(cell: &str) -> String {
             // Searching a long cell for the end of each bracket would be quadratic.
             _ if cell.len() > MAX_CELL => None,
             '[' if rest.starts_with("[^") => skip_past("]"),
-            '[' if rest.find(']').is_some_and(|close| is_link_tail(&rest[close..])) => Some(1),
+            '[' if rest
+                .find(']')
+                .is_some_and(|close| is_link_tail(&rest[close..])) =>
+            {
+                Some(1)
+            }
             ']' if is_link_tail(rest) => rest[2..].find([')', ']']).map(|close| close + 3),
             '<' if rest.starts_with("<sup>") => skip_past("</sup>"),
             '<' => skip_past(">").filter(|&end| is_emphasis_tag(&rest[1..end - 1])),
@@ -47,7 +56,9 @@ pub(super) fn plain(cell: &str) -> String {
         rest = &rest[skipped.unwrap_or(first.len_utf8())..];
     }
     let text = text.replace("&nbsp;", " ").replace("&amp;", "&");
-    without_shortcode(text.trim_matches(is_ornament)).trim_matches(is_ornament).to_owned()
+    without_shortcode(text.trim_matches(is_ornament))
+        .trim_matches(is_ornament)
+        .to_owned()
 }
 
 fn is_link_tail(text: &str) -> bool {
@@ -60,23 +71,34 @@ fn is_emphasis_tag(tag: &str) -> bool {
 
 fn is_ornament(c: char) -> bool {
     c.is_whitespace()
-        || matches!(c, '_' | '†' | '‡' | '¹' | '²' | '³' | '\u{2074}'..='\u{2079}' | '\u{200D}' | '\u{2139}')
+        || matches!(
+            c,
+            '_' | '†' | '‡' | '¹' | '²' | '³' | '\u{2074}'..='\u{2079}' | '\u{200D}' | '\u{2139}'
+        )
         || matches!(c, '\u{2190}'..='\u{2BFF}' | '\u{1F000}'..='\u{1FAFF}')
 }
 
 /// Drops a leading `:shield:`.
 fn without_shortcode(text: &str) -> &str {
-    let code = text.strip_prefix(':').and_then(|rest| rest.split_once(": "));
-    code.filter(|(name, _)| !name.contains(' ')).map_or(text, |(_, rest)| rest)
+    let code = text
+        .strip_prefix(':')
+        .and_then(|rest| rest.split_once(": "));
+    code.filter(|(name, _)| !name.contains(' '))
+        .map_or(text, |(_, rest)| rest)
 }
 
 pub(super) fn is_blank(text: &str) -> bool {
     let text = text.to_lowercase();
-    text.chars().all(|c| matches!(c, '-' | '–' | '—' | ' ')) || ["n/a", "none"].contains(&text.as_str())
+    text.chars().all(|c| matches!(c, '-' | '–' | '—' | ' '))
+        || ["n/a", "none"].contains(&text.as_str())
 }
 
-/// Splits at separators that stand outside brackets. `separator` gives the length of one at an offset.
-fn split_outside_brackets<'a>(cell: Piece<'a>, separator: impl Fn(usize) -> Option<usize>) -> Vec<Piece<'a>> {
+/// Splits at separators that stand outside brackets. `separator` gives the length of one at an
+/// offset.
+fn split_outside_brackets<'a>(
+    cell: Piece<'a>,
+    separator: impl Fn(usize) -> Option<usize>,
+) -> Vec<Piece<'a>> {
     let (mut parts, mut start, mut depth) = (Vec::new(), 0, 0_usize);
     for (at, c) in cell.text.char_indices() {
         match c {
@@ -97,8 +119,14 @@ fn split_outside_brackets<'a>(cell: Piece<'a>, separator: impl Fn(usize) -> Opti
 }
 
 fn list_mark(rest: &str, more: &[&str]) -> Option<usize> {
-    let marks = [",", "&amp;", "&nbsp;", ";", "<br>", "<br/>", "<br />", "\\|"];
-    marks.iter().chain(more).find(|mark| rest.starts_with(**mark)).map(|mark| mark.len())
+    let marks = [
+        ",", "&amp;", "&nbsp;", ";", "<br>", "<br/>", "<br />", "\\|",
+    ];
+    marks
+        .iter()
+        .chain(more)
+        .find(|mark| rest.starts_with(**mark))
+        .map(|mark| mark.len())
 }
 
 /// Each role that a cell names. `CI/CD Engineer` and `Research and Development` are one each.
@@ -111,7 +139,9 @@ pub(super) fn roles(cell: Piece<'_>) -> Vec<Piece<'_>> {
         match rest.as_bytes()[0] {
             b'/' if before.ends_with('<') => None,
             b'/' if text.len() > MAX_CELL => Some(1),
-            b'/' => (!is_acronym(before.rsplit(' ').next()?) && !is_acronym(rest[1..].split(' ').next()?)).then_some(1),
+            b'/' => (!is_acronym(before.rsplit(' ').next()?)
+                && !is_acronym(rest[1..].split(' ').next()?))
+            .then_some(1),
             b' ' if is_list || marked_up => list_mark(rest, &[" and ", " & ", " + "]),
             b'&' => None,
             b';' if before.ends_with("&amp") || before.ends_with("&nbsp") => None,
@@ -135,7 +165,9 @@ pub(super) struct Choice<'a> {
 impl Choice<'_> {
     pub fn is_marked_default(&self) -> bool {
         let text = self.piece.text.to_lowercase();
-        ["default", "primary", "preferred"].iter().any(|mark| text.contains(mark))
+        ["default", "primary", "preferred"]
+            .iter()
+            .any(|mark| text.contains(mark))
     }
 }
 
@@ -146,8 +178,11 @@ pub(super) fn models<'a>(cell: Piece<'a>, primary: Option<&Model>) -> Vec<Choice
         let (before, rest) = text.split_at(at);
         // A slash after a version lists; after a word it follows a provider.
         let lists = before.ends_with(|c: char| c.is_ascii_digit() || " )`*".contains(c))
-            || (rest.starts_with('/') && before.len() < 200 && is_alias(before.rsplit([' ', '/']).next()?));
-        list_mark(rest, &["→", "->", "=>", " or ", " then "]).or((lists && rest.starts_with('/')).then_some(1))
+            || (rest.starts_with('/')
+                && before.len() < 200
+                && is_alias(before.rsplit([' ', '/']).next()?));
+        list_mark(rest, &["→", "->", "=>", " or ", " then "])
+            .or((lists && rest.starts_with('/')).then_some(1))
     });
     let mut choices: Vec<Choice<'a>> = Vec::new();
     for piece in parts {
@@ -156,8 +191,14 @@ pub(super) fn models<'a>(cell: Piece<'a>, primary: Option<&Model>) -> Vec<Choice
             continue;
         }
         let tier = primary.or(choices.first().map(|choice| &choice.model));
-        let model = tier.and_then(|tier| tier.at_version(&name)).unwrap_or_else(|| Model::new(&name));
-        choices.push(Choice { model, effort, piece: piece.trim_matches(|c| "*` ".contains(c)) });
+        let model = tier
+            .and_then(|tier| tier.at_version(&name))
+            .unwrap_or_else(|| Model::new(&name));
+        choices.push(Choice {
+            model,
+            effort,
+            piece: piece.trim_matches(|c| "*` ".contains(c)),
+        });
     }
     choices
 }
@@ -172,18 +213,30 @@ fn without_remarks(text: &str) -> (String, Option<Effort>) {
     let mut name = text.trim();
     let mut effort = None;
     loop {
-        let bracketed = name.strip_suffix([')', ']']).and_then(|rest| rest.rsplit_once(['(', '[']));
-        let Some((before, remark)) =
-            bracketed.or_else(|| name.rsplit_once(' ').filter(|(_, word)| word.eq_ignore_ascii_case("only")))
-        else {
+        let bracketed = name
+            .strip_suffix([')', ']'])
+            .and_then(|rest| rest.rsplit_once(['(', '[']));
+        let Some((before, remark)) = bracketed.or_else(|| {
+            name.rsplit_once(' ')
+                .filter(|(_, word)| word.eq_ignore_ascii_case("only"))
+        }) else {
             break;
         };
         let remark = remark.to_lowercase().replace("effort", "");
         let remark = remark.trim_matches([' ', ':', '=']);
         match Effort::named(remark) {
             Some(level) if effort.is_none() => effort = Some(level),
-            _ if ["default", "fallback", "fallbacks", "primary", "backup", "preferred", "pinned", "only"]
-                .contains(&remark) => {}
+            _ if [
+                "default",
+                "fallback",
+                "fallbacks",
+                "primary",
+                "backup",
+                "preferred",
+                "pinned",
+                "only",
+            ]
+            .contains(&remark) => {}
             _ => break,
         }
         name = before.trim_end();
@@ -193,12 +246,22 @@ fn without_remarks(text: &str) -> (String, Option<Effort>) {
 
 /// The models of a fallback cell, which may instead just answer "Multi-Model?".
 pub(super) fn fallbacks<'a>(cell: Piece<'a>, primary: &Model) -> Vec<Choice<'a>> {
-    let answer_end = cell.text.find(|c: char| "(:,—–".contains(c)).unwrap_or(cell.text.len());
+    let answer_end = cell
+        .text
+        .find(|c: char| "(:,—–".contains(c))
+        .unwrap_or(cell.text.len());
     let answer = plain(&cell.text[..answer_end]).to_lowercase();
     if !["", "yes", "no", "true", "false", "y", "n"].contains(&answer.as_str()) {
         return models(cell, Some(primary));
     }
     let details = cell.after(answer_end).trim_matches(|c| " :,—–".contains(c));
     let bracketed = details.text.starts_with('(') && details.text.ends_with(')');
-    models(if bracketed { details.slice(1..details.text.len() - 1) } else { details }, Some(primary))
+    models(
+        if bracketed {
+            details.slice(1..details.text.len() - 1)
+        } else {
+            details
+        },
+        Some(primary),
+    )
 }

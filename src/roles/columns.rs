@@ -46,15 +46,31 @@ impl Columns {
         let headers: Vec<String> = header.iter().map(|cell| cell::plain(cell.text)).collect();
         let words: Vec<String> = headers.iter().map(|header| words_of(header)).collect();
         let matching = |named: &Option<String>, usual: fn(&str) -> bool| -> Vec<usize> {
-            let by_name = |&index: &usize| named.as_ref().is_some_and(|name| same_title(name, &headers[index]));
+            let by_name = |&index: &usize| {
+                named
+                    .as_ref()
+                    .is_some_and(|name| same_title(name, &headers[index]))
+            };
             let found: Vec<usize> = (0..headers.len()).filter(by_name).collect();
-            if found.is_empty() { (0..headers.len()).filter(|&index| usual(&words[index])).collect() } else { found }
+            if found.is_empty() {
+                (0..headers.len())
+                    .filter(|&index| usual(&words[index]))
+                    .collect()
+            } else {
+                found
+            }
         };
-        let is_statistics =
-            words.iter().any(|header| ["count", "percentage", "percent", "share"].contains(&header.as_str()));
+        let is_statistics = words
+            .iter()
+            .any(|header| ["count", "percentage", "percent", "share"].contains(&header.as_str()));
         let mut roles = matching(&layout.role, is_role_header);
         let mut models = matching(&layout.model, is_model_header);
-        roles.sort_by_cached_key(|&index| (unfitness_as_key(rows, index), !words[index].starts_with("role")));
+        roles.sort_by_cached_key(|&index| {
+            (
+                unfitness_as_key(rows, index),
+                !words[index].starts_with("role"),
+            )
+        });
         let (&role, &model) = roles.first().zip(models.first())?;
         if is_statistics && model < role && layout.heading.is_none() {
             return None;
@@ -81,30 +97,64 @@ fn words_of(header: &str) -> String {
 }
 
 fn is_role_header(header: &str) -> bool {
-    ["role", "agent", "name", "role-name", "agent-name", "agent-role", "role-agent", "agent-id", "subagent"]
-        .contains(&header)
+    [
+        "role",
+        "agent",
+        "name",
+        "role-name",
+        "agent-name",
+        "agent-role",
+        "role-agent",
+        "agent-id",
+        "subagent",
+    ]
+    .contains(&header)
 }
 
 fn is_model_header(header: &str) -> bool {
     let names_model = ["model", "model-id", "model-name"].iter().any(|name| {
-        header.strip_suffix(name).is_some_and(|qualifier| qualifier.is_empty() || qualifier.ends_with('-'))
+        header
+            .strip_suffix(name)
+            .is_some_and(|qualifier| qualifier.is_empty() || qualifier.ends_with('-'))
     });
-    let is_other = ["escalation", "previous", "old", "former"].iter().any(|word| header.starts_with(word));
+    let is_other = ["escalation", "previous", "old", "former"]
+        .iter()
+        .any(|word| header.starts_with(word));
     names_model && !is_other && !is_fallback_header(header)
 }
 
 fn is_effort_header(header: &str) -> bool {
-    ["effort", "reasoning-effort", "effort-level", "default-effort", "thinking-effort"].contains(&header)
+    [
+        "effort",
+        "reasoning-effort",
+        "effort-level",
+        "default-effort",
+        "thinking-effort",
+    ]
+    .contains(&header)
 }
 
 fn is_fallback_header(header: &str) -> bool {
     header.contains("fallback") || header.starts_with("multi-model") || header.starts_with("backup")
 }
 
-/// A key column has no repeated cells, and they read as short titles where a description reads as a sentence.
+/// A key column has no repeated cells, and they read as short titles where a description reads as a
+/// sentence.
 fn unfitness_as_key(rows: &[Vec<Piece<'_>>], column: usize) -> (usize, usize) {
-    let names: Vec<String> = rows.iter().filter_map(|row| row.get(column)).map(|cell| cell::plain(cell.text)).collect();
+    let names: Vec<String> = rows
+        .iter()
+        .filter_map(|row| row.get(column))
+        .map(|cell| cell::plain(cell.text))
+        .collect();
     let distinct: std::collections::BTreeSet<&String> = names.iter().collect();
-    let weight = |(index, word): (usize, &str)| 1 + usize::from(index > 0 && word.starts_with(char::is_lowercase));
-    (names.len() - distinct.len(), names.iter().flat_map(|name| name.split_whitespace().enumerate().map(weight)).sum())
+    let weight = |(index, word): (usize, &str)| {
+        1 + usize::from(index > 0 && word.starts_with(char::is_lowercase))
+    };
+    (
+        names.len() - distinct.len(),
+        names
+            .iter()
+            .flat_map(|name| name.split_whitespace().enumerate().map(weight))
+            .sum(),
+    )
 }

@@ -24,12 +24,15 @@ pub(super) fn grids<'a>(text: &'a Text<'_>, heading: Option<&str>) -> Vec<Grid<'
         let line = text.line_around(range.start);
         cell::split_row(line.after((range.start - line.start).min(line.text.len())))
     };
-    for (event, range) in Parser::new_ext(text.as_str(), Options::ENABLE_TABLES).into_offset_iter() {
+    for (event, range) in Parser::new_ext(text.as_str(), Options::ENABLE_TABLES).into_offset_iter()
+    {
         match (event, grids.last_mut()) {
             (Event::End(TagEnd::Heading(level)), _) if section.is_none_or(|open| level <= open) => {
-                let title = cell::plain(text.line_around(range.start).text.trim_matches(['#', ' ']));
-                section =
-                    heading.is_some_and(|heading| same_title(heading.trim_start_matches('#'), &title)).then_some(level);
+                let title =
+                    cell::plain(text.line_around(range.start).text.trim_matches(['#', ' ']));
+                section = heading
+                    .is_some_and(|heading| same_title(heading.trim_start_matches('#'), &title))
+                    .then_some(level);
             }
             (Event::Start(Tag::Table(_)), _) => grids.push(Grid {
                 header: cells(range.clone()),

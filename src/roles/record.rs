@@ -29,9 +29,18 @@ impl HashRecord {
         let mut record = Self::default();
         let text = match Text::decode(bytes) {
             Ok(text) => text,
-            Err(flaw) => return Self { flaw: Some(flaw), ..record },
+            Err(flaw) => {
+                return Self {
+                    flaw: Some(flaw),
+                    ..record
+                };
+            }
         };
-        for line in text.lines().map(|line| line.trim()).filter(|line| !line.text.is_empty()) {
+        for line in text
+            .lines()
+            .map(|line| line.trim())
+            .filter(|line| !line.text.is_empty())
+        {
             let (key, value) = line.text.split_once('=').unwrap_or((line.text, ""));
             let key = key.trim().to_ascii_lowercase();
             let problem = match (key.as_str(), unwrapped(value).parse::<Digest>()) {
@@ -43,21 +52,35 @@ impl HashRecord {
                 (CURRENT | PREVIOUS, Ok(hash)) => {
                     record.add(hash);
                     let value = line.after(line.text.len() - value.len()).trim();
-                    let rival =
-                        key == CURRENT && record.current.get_or_insert(text.located(hash, value.range())).value != hash;
+                    let rival = key == CURRENT
+                        && record
+                            .current
+                            .get_or_insert(text.located(hash, value.range()))
+                            .value
+                            != hash;
                     rival.then_some("the hash record names two current hashes")
                 }
-                (CURRENT | PREVIOUS, Err(_)) => Some("the hash record holds a hash that is not 64 hex digits"),
-                _ if line.text.starts_with("<<<<<<<") => Some("the hash record holds a merge conflict"),
+                (CURRENT | PREVIOUS, Err(_)) => {
+                    Some("the hash record holds a hash that is not 64 hex digits")
+                }
+                _ if line.text.starts_with("<<<<<<<") => {
+                    Some("the hash record holds a merge conflict")
+                }
                 _ => Some("the hash record holds a line that is not part of its format"),
             };
             if let Some(problem) = problem {
-                record.flaw.get_or_insert_with(|| Flaw::new(text.spot(line.range()), problem, HELP));
+                record
+                    .flaw
+                    .get_or_insert_with(|| Flaw::new(text.spot(line.range()), problem, HELP));
             }
         }
         if record.current.is_none() {
             record.flaw.get_or_insert_with(|| {
-                Flaw::new(Spot::START, format!("the hash record has no `{CURRENT}=` line"), HELP)
+                Flaw::new(
+                    Spot::START,
+                    format!("the hash record has no `{CURRENT}=` line"),
+                    HELP,
+                )
             });
         }
         record
@@ -68,7 +91,11 @@ impl HashRecord {
     }
 
     pub fn is_current(&self, hash: &Digest) -> bool {
-        self.flaw.is_none() && self.current.as_ref().is_some_and(|current| current.value == *hash)
+        self.flaw.is_none()
+            && self
+                .current
+                .as_ref()
+                .is_some_and(|current| current.value == *hash)
     }
 
     /// Takes in another record's hashes, and says whether any was new.
@@ -80,7 +107,11 @@ impl HashRecord {
 
     /// The file that makes `hash` current and keeps every other as an earlier one.
     pub fn render(&self, hash: Digest, now: &str) -> String {
-        let mut file: String = self.comments.iter().map(|comment| format!("{comment}\n")).collect();
+        let mut file: String = self
+            .comments
+            .iter()
+            .map(|comment| format!("{comment}\n"))
+            .collect();
         let _ = write!(file, "{CURRENT}={hash}\n{TIME}={now}\n");
         for earlier in self.hashes.iter().filter(|earlier| **earlier != hash) {
             let _ = writeln!(file, "{PREVIOUS}={earlier}");
@@ -97,5 +128,10 @@ impl HashRecord {
 
 /// A value without the quotes or the comment that someone gave it by hand.
 fn unwrapped(value: &str) -> &str {
-    value.split('#').next().unwrap_or(value).trim().trim_matches(['"', '\''])
+    value
+        .split('#')
+        .next()
+        .unwrap_or(value)
+        .trim()
+        .trim_matches(['"', '\''])
 }

@@ -1,4 +1,5 @@
-//! What a person sees in a cell once it is rendered, which may differ from what a program reads there.
+//! What a person sees in a cell once it is rendered, which may differ from what a program reads
+//! there.
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
@@ -21,40 +22,58 @@ pub(super) fn is_struck_out_or_hidden(cell: &str) -> bool {
     let has_overlay = cell.contains(|c| matches!(c, '\u{335}'..='\u{338}'));
     let mut is_struck = false;
     if cell.contains('~') {
-        each_event(cell, |event| is_struck |= matches!(event, Event::Start(Tag::Strikethrough)));
+        each_event(cell, |event| {
+            is_struck |= matches!(event, Event::Start(Tag::Strikethrough))
+        });
     }
-    has_overlay || is_struck || (cell.contains('<') && !visible_text(cell).contains(char::is_alphanumeric))
+    has_overlay
+        || is_struck
+        || (cell.contains('<') && !visible_text(cell).contains(char::is_alphanumeric))
 }
 
 /// A model or effort below the row's own that stands in a superscript or a footnote mark. The
 /// table's reader passes over those, and other readers do not.
 pub(super) fn weaker_aside(cell: &str, row: &Assignment) -> Option<String> {
     let between = |open: &'static str, close: &'static str| {
-        cell.split(open).skip(1).map(move |rest| rest.split(close).next().unwrap_or(rest))
+        cell.split(open)
+            .skip(1)
+            .map(move |rest| rest.split(close).next().unwrap_or(rest))
     };
     let in_footnote = between("[^", "]").find(|label| is_weaker(label, row));
     in_footnote.map(str::to_owned).or_else(|| {
-        between("<sup>", "</sup>").map(visible_text).find_map(|text| {
-            let is_part = |c: char| c.is_alphanumeric() || ".-_".contains(c);
-            let words: Vec<&str> = text
-                .split(|c| !is_part(c))
-                .map(|word| word.trim_matches('.'))
-                .filter(|word| !word.is_empty())
-                .collect();
-            // `Claude Sonnet 4.5` is three words.
-            let mut phrases = (1..=3).rev().flat_map(|length| words.windows(length)).map(|words| words.join(" "));
-            phrases.find(|phrase| is_weaker(phrase, row) || is_unknown_id(phrase))
-        })
+        between("<sup>", "</sup>")
+            .map(visible_text)
+            .find_map(|text| {
+                let is_part = |c: char| c.is_alphanumeric() || ".-_".contains(c);
+                let words: Vec<&str> = text
+                    .split(|c| !is_part(c))
+                    .map(|word| word.trim_matches('.'))
+                    .filter(|word| !word.is_empty())
+                    .collect();
+                // `Claude Sonnet 4.5` is three words.
+                let mut phrases = (1..=3)
+                    .rev()
+                    .flat_map(|length| words.windows(length))
+                    .map(|words| words.join(" "));
+                phrases.find(|phrase| is_weaker(phrase, row) || is_unknown_id(phrase))
+            })
     })
 }
 
 /// Whether `phrase` is a model or an effort that does not meet the row's.
 pub(super) fn is_weaker(phrase: &str, row: &Assignment) -> bool {
     if let Some(effort) = Effort::named(phrase) {
-        return row.effort.as_ref().map_or(effort.is_low(), |stated| effort < stated.value);
+        return row
+            .effort
+            .as_ref()
+            .map_or(effort.is_low(), |stated| effort < stated.value);
     }
     // A whole number is a footnote's, and `4.1` is a version.
-    let version = row.models.primary.at_version(phrase).filter(|model| phrase.contains('.') && model.is_catalogued());
+    let version = row
+        .models
+        .primary
+        .at_version(phrase)
+        .filter(|model| phrase.contains('.') && model.is_catalogued());
     let model = version.unwrap_or_else(|| Model::new(phrase));
     (model.is_recognised() || phrase == "inherit")
         && !row.models.lists_fallback(&model)
@@ -63,11 +82,13 @@ pub(super) fn is_weaker(phrase: &str, row: &Assignment) -> bool {
 
 /// `llama-3-8b`, but not `v2`, `note-1`, `ADR-0012` or `long-context`.
 fn is_unknown_id(word: &str) -> bool {
-    let has_version = word.contains(|c: char| c.is_ascii_digit()) && word.contains('-') && word.len() > 6;
+    let has_version =
+        word.contains(|c: char| c.is_ascii_digit()) && word.contains('-') && word.len() > 6;
     word.starts_with(char::is_lowercase) && has_version && !Model::new(word).is_recognised()
 }
 
-/// Put before a cell, so that it is parsed as running text and never as a list, heading or HTML block.
+/// Put before a cell, so that it is parsed as running text and never as a list, heading or HTML
+/// block.
 const LEAD: &str = "= ";
 
 fn each_event(cell: &str, visit: impl FnMut(Event<'_>)) {

@@ -27,10 +27,18 @@ impl Table {
     /// Gives what could be read. With `None`, a problem says why.
     pub fn read(path: &str, bytes: &[u8], layout: &Layout) -> Partial<Option<Self>> {
         let mut problems = Vec::new();
-        Partial::new(Self::read_noting(path, bytes, layout, &mut problems), problems)
+        Partial::new(
+            Self::read_noting(path, bytes, layout, &mut problems),
+            problems,
+        )
     }
 
-    fn read_noting(path: &str, bytes: &[u8], layout: &Layout, problems: &mut Vec<Finding>) -> Option<Self> {
+    fn read_noting(
+        path: &str,
+        bytes: &[u8],
+        layout: &Layout,
+        problems: &mut Vec<Finding>,
+    ) -> Option<Self> {
         let unreadable = |flaw| Finding::from_flaw(Rule::TableUnreadable, path, flaw);
         let text = Text::decode(bytes)
             .and_then(|text| text.check_markup().map(|()| text))
@@ -43,9 +51,16 @@ impl Table {
             .filter_map(|grid| Some((grid, Columns::find(&grid.header, &grid.rows, layout)?)))
             .collect();
         let mut reader = Reader::new(path, &text, problems);
-        let read = rosters.iter().try_for_each(|(grid, columns)| reader.read_grid(grid, columns));
-        let Reader { roles, fallback_efforts, .. } = reader;
-        read.map_err(|limit| problems.push(unreadable(limit))).ok()?;
+        let read = rosters
+            .iter()
+            .try_for_each(|(grid, columns)| reader.read_grid(grid, columns));
+        let Reader {
+            roles,
+            fallback_efforts,
+            ..
+        } = reader;
+        read.map_err(|limit| problems.push(unreadable(limit)))
+            .ok()?;
         let Some((first, columns)) = rosters.first().filter(|_| !roles.is_empty()) else {
             problems.push(unreadable(no_table(&text, layout)));
             return None;
@@ -64,7 +79,9 @@ impl Table {
 
 fn no_table(text: &Text<'_>, layout: &Layout) -> Flaw {
     let message = match &layout.heading {
-        _ if text.as_str().trim().is_empty() => "the file is empty, so it has no role table".to_owned(),
+        _ if text.as_str().trim().is_empty() => {
+            "the file is empty, so it has no role table".to_owned()
+        }
         Some(heading) => format!("no role table under the heading \"{heading}\""),
         None => "no table with a role column, a model column and at least one row".to_owned(),
     };

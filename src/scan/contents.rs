@@ -21,18 +21,30 @@ impl WorkingTable {
     /// `None` if the policy names none, or with a problem if the file cannot be had.
     pub fn read(source: &Source<'_>, policy: &Policy) -> Result<Partial<Option<Self>>> {
         let mut problems = Vec::new();
-        let working = load_table_file(source, policy.working_table.as_deref(), &mut problems)?.map(|(file, bytes)| {
-            let table = Table::read(&file.path, &bytes, &policy.tables.roster).report_to(&mut problems);
-            Self { file, hash: Digest::of_text(&bytes), table }
-        });
+        let working = load_table_file(source, policy.working_table.as_deref(), &mut problems)?.map(
+            |(file, bytes)| {
+                let table =
+                    Table::read(&file.path, &bytes, &policy.tables.roster).report_to(&mut problems);
+                Self {
+                    file,
+                    hash: Digest::of_text(&bytes),
+                    table,
+                }
+            },
+        );
         Ok(Partial::new(working, problems))
     }
 }
 
-pub(crate) fn read_table(source: &Source<'_>, path: Option<&str>, layout: &Layout) -> Result<Partial<Option<Table>>> {
+pub(crate) fn read_table(
+    source: &Source<'_>,
+    path: Option<&str>,
+    layout: &Layout,
+) -> Result<Partial<Option<Table>>> {
     let mut problems = Vec::new();
     let loaded = load_table_file(source, path, &mut problems)?;
-    let table = loaded.and_then(|(file, bytes)| Table::read(&file.path, &bytes, layout).report_to(&mut problems));
+    let table = loaded
+        .and_then(|(file, bytes)| Table::read(&file.path, &bytes, layout).report_to(&mut problems));
     Ok(Partial::new(table, problems))
 }
 
@@ -46,13 +58,19 @@ fn load_table_file(
     let loaded = source.load(path)?.report_to(problems);
     if loaded.is_none() && problems.len() == known {
         let help = "restore it and `git add` it; to stop guarding it, change the policy and run `agentguard sign --allow-weaker --reason \"…\"`";
-        problems.push(Finding::new(Rule::TableUnreadable, format!("{path} is missing")).in_file(path).help(help));
+        problems.push(
+            Finding::new(Rule::TableUnreadable, format!("{path} is missing"))
+                .in_file(path)
+                .help(help),
+        );
     }
     Ok(loaded)
 }
 
 pub(crate) fn read_record(source: &Source<'_>) -> Result<Partial<Option<HashRecord>>> {
-    Ok(source.load(RECORD_PATH)?.map(|loaded| loaded.map(|(_, bytes)| HashRecord::read(&bytes))))
+    Ok(source
+        .load(RECORD_PATH)?
+        .map(|loaded| loaded.map(|(_, bytes)| HashRecord::read(&bytes))))
 }
 
 /// The editable policy. It is `None` with no problem only if there is no such file.
@@ -62,9 +80,13 @@ pub(crate) fn read_policy(source: &Source<'_>) -> Result<Partial<Option<PolicyFi
         return Ok(Partial::new(None, problems));
     };
     // A limit that is reached here must not be a rule that the policy itself can lower.
-    let invalid =
-        |flaw| Finding { rule: Rule::PolicyUnsigned, ..Finding::from_flaw(Rule::PolicyUnsigned, &file.path, flaw) };
-    let policy = PolicyFile::read(&bytes).map_err(|flaw| problems.push(invalid(flaw))).ok();
+    let invalid = |flaw| Finding {
+        rule: Rule::PolicyUnsigned,
+        ..Finding::from_flaw(Rule::PolicyUnsigned, &file.path, flaw)
+    };
+    let policy = PolicyFile::read(&bytes)
+        .map_err(|flaw| problems.push(invalid(flaw)))
+        .ok();
     Ok(Partial::new(policy, problems))
 }
 
@@ -73,7 +95,11 @@ impl PolicyFile {
     pub fn required(source: &Source<'_>) -> Result<Partial<Option<Self>>> {
         let mut problems = Vec::new();
         let file = read_policy(source)?.report_to(&mut problems);
-        if file.is_none() && !problems.iter().any(|problem| problem.rule == Rule::PolicyUnsigned) {
+        if file.is_none()
+            && !problems
+                .iter()
+                .any(|problem| problem.rule == Rule::PolicyUnsigned)
+        {
             let missing = Finding::new(Rule::PolicyUnsigned, "the policy file is missing");
             problems.push(missing.in_file(POLICY_PATH).help("restore it from git"));
         }
@@ -82,13 +108,23 @@ impl PolicyFile {
 }
 
 impl Policy {
-    /// A file that can be read in two ways is read as `signed` has it, if that has the same coverage.
-    pub fn search<'a>(&'a self, coverage: Coverage, signed: Option<&'a Roster>) -> Result<Search<'a>> {
+    /// A file that can be read in two ways is read as `signed` has it, if that has the same
+    /// coverage.
+    pub fn search<'a>(
+        &'a self,
+        coverage: Coverage,
+        signed: Option<&'a Roster>,
+    ) -> Result<Search<'a>> {
         Ok(Search {
             also: Globs::new(&self.definitions)?,
             ignore: Globs::new(&self.ignore)?,
-            terms: Terms { coverage, inert: &self.inert },
-            signed: signed.filter(|roster| roster.coverage == coverage).map(|roster| &roster.subjects),
+            terms: Terms {
+                coverage,
+                inert: &self.inert,
+            },
+            signed: signed
+                .filter(|roster| roster.coverage == coverage)
+                .map(|roster| &roster.subjects),
             ..Search::new(READERS)
         })
     }
@@ -116,23 +152,47 @@ impl<'p> Scan<'p> {
         let mut problems = Vec::new();
         let search = policy.search(coverage, signed)?;
         let agent_files = search.files(source)?.report_to(&mut problems);
-        let spec = read_table(source, policy.spec.as_deref(), &policy.tables.spec)?.report_to(&mut problems);
+        let spec = read_table(source, policy.spec.as_deref(), &policy.tables.spec)?
+            .report_to(&mut problems);
         let working = WorkingTable::read(source, policy)?.report_to(&mut problems);
-        let mut subjects = coverage.narrow(read_all(source, &agent_files, search.terms)?.report_to(&mut problems));
+        let mut subjects =
+            coverage.narrow(read_all(source, &agent_files, search.terms)?.report_to(&mut problems));
         let mut pinned_files = Vec::new();
         if !policy.pin.is_empty() {
             // Signing changes the rosters, so a pin on them could never hold.
-            let ignored = Globs::new(policy.ignore.iter().map(String::as_str).chain([ROSTERS_PATH]))?;
-            pinned_files =
-                source.find(&WithLfs(&Except(&Globs::new(&policy.pin)?, &ignored)))?.report_to(&mut problems);
+            let ignored = Globs::new(
+                policy
+                    .ignore
+                    .iter()
+                    .map(String::as_str)
+                    .chain([ROSTERS_PATH]),
+            )?;
+            pinned_files = source
+                .find(&WithLfs(&Except(&Globs::new(&policy.pin)?, &ignored)))?
+                .report_to(&mut problems);
             let mut pins = source.lfs_pointers(&pinned_files)?;
             pinned_files.retain(|file| !pins.contains_key(&file.path));
-            let read =
-                source.read_each(&pinned_files, |file, bytes| (file.path.clone(), coverage.digest_of_file(bytes)))?;
+            let read = source.read_each(&pinned_files, |file, bytes| {
+                (file.path.clone(), coverage.digest_of_file(bytes))
+            })?;
             pins.extend(read.report_to(&mut problems));
-            subjects.all.extend(pins.into_iter().map(|(path, digest)| Subject::of_file(Kind::Code, &path, digest)));
+            subjects.all.extend(
+                pins.into_iter()
+                    .map(|(path, digest)| Subject::of_file(Kind::Code, &path, digest)),
+            );
         }
-        Ok(Partial::new(Self { policy, coverage, spec, working, agent_files, pinned_files, subjects }, problems))
+        Ok(Partial::new(
+            Self {
+                policy,
+                coverage,
+                spec,
+                working,
+                agent_files,
+                pinned_files,
+                subjects,
+            },
+            problems,
+        ))
     }
 
     pub fn working_table(&self) -> Option<&Table> {

@@ -21,22 +21,38 @@ impl Scan<'_> {
     }
 
     fn roles(&self) -> Vec<Subject> {
-        let floors = if self.policy.spec.is_some() { self.spec.as_ref() } else { self.working_table() };
+        let floors = if self.policy.spec.is_some() {
+            self.spec.as_ref()
+        } else {
+            self.working_table()
+        };
         let mut roles = floors.map(Table::subjects).unwrap_or_default();
         for role in &mut roles {
             let id = role.role();
             let row = self.working_table().and_then(|table| table.roles.get(&id));
-            if let Some(row) = row.filter(|row| row.effort.is_some() != role.facts.contains_key(&Key::EFFORT)) {
-                let effort = row.effort.as_ref().map_or(Value::Empty, |effort| Value::Effort(effort.value.clone()));
+            if let Some(row) =
+                row.filter(|row| row.effort.is_some() != role.facts.contains_key(&Key::EFFORT))
+            {
+                let effort = row
+                    .effort
+                    .as_ref()
+                    .map_or(Value::Empty, |effort| Value::Effort(effort.value.clone()));
                 role.facts.insert(TABLE_EFFORT, Located::nowhere(effort));
             }
-            let own = self.tables().flat_map(|table| &table.fallback_efforts).filter(|fallback| fallback.role == id);
+            let own = self
+                .tables()
+                .flat_map(|table| &table.fallback_efforts)
+                .filter(|fallback| fallback.role == id);
             for fallback in own {
                 if fallback.is_below(role.fallback_effort(&fallback.model).as_ref()) {
                     let key = role.fallback_key(&fallback.model);
-                    let key =
-                        key.cloned().unwrap_or_else(|| Key::new(Topic::FallbackEffort, &[fallback.model.as_str()]));
-                    role.facts.insert(key, Located::nowhere(Value::Effort(fallback.effort.value.clone())));
+                    let key = key.cloned().unwrap_or_else(|| {
+                        Key::new(Topic::FallbackEffort, &[fallback.model.as_str()])
+                    });
+                    role.facts.insert(
+                        key,
+                        Located::nowhere(Value::Effort(fallback.effort.value.clone())),
+                    );
                 }
             }
         }
@@ -44,24 +60,40 @@ impl Scan<'_> {
     }
 }
 
-/// An alias goes on standing for the version that it was signed at, so that a newer catalogue moves no floor.
+/// An alias goes on standing for the version that it was signed at, so that a newer catalogue moves
+/// no floor.
 fn keep_alias_floors(subjects: &mut Subjects, before: &Subjects) {
     for kind in [Kind::Role, Kind::Agent, Kind::Project] {
         let old: Vec<&Subject> = before.of_kind(kind).collect();
         let continued = counterparts(&old, &subjects.of_kind(kind).collect::<Vec<_>>());
-        for (subject, index) in subjects.all.iter_mut().filter(|subject| subject.kind == kind).zip(continued) {
-            let Some(old) = index.map(|index| old[index]) else { continue };
+        for (subject, index) in subjects
+            .all
+            .iter_mut()
+            .filter(|subject| subject.kind == kind)
+            .zip(continued)
+        {
+            let Some(old) = index.map(|index| old[index]) else {
+                continue;
+            };
             for (key, fact) in &mut subject.facts {
-                let Value::Model(now) = &mut fact.value else { continue };
+                let Value::Model(now) = &mut fact.value else {
+                    continue;
+                };
                 // Handoffs may have changed places.
-                let is_same_fact =
-                    |known: &Key| known == key || (known.topic == Topic::Handoff && known.name() == key.name());
-                let signed = old.facts.iter().find_map(|(known, fact)| match &fact.value {
-                    Value::Model(signed) if signed.primary == now.primary && is_same_fact(known) => {
-                        signed.resolved.clone()
-                    }
-                    _ => None,
-                });
+                let is_same_fact = |known: &Key| {
+                    known == key || (known.topic == Topic::Handoff && known.name() == key.name())
+                };
+                let signed = old
+                    .facts
+                    .iter()
+                    .find_map(|(known, fact)| match &fact.value {
+                        Value::Model(signed)
+                            if signed.primary == now.primary && is_same_fact(known) =>
+                        {
+                            signed.resolved.clone()
+                        }
+                        _ => None,
+                    });
                 if now.primary.is_alias() && signed.is_some() {
                     now.resolved = signed;
                 }

@@ -8,14 +8,22 @@ use crate::source::{Globs, Repo, Source};
 use crate::text::joined;
 use crate::trust::{POLICY_PATH, Policy};
 
-/// Notes on role tables, packets and agents that the policy does not reach, and on definitions that git ignores.
-pub(crate) fn unguarded(repo: &Repo, tracked: &Source<'_>, policy: &Policy, coverage: Coverage) -> Result<Vec<String>> {
+/// Notes on role tables, packets and agents that the policy does not reach, and on definitions that
+/// git ignores.
+pub(crate) fn unguarded(
+    repo: &Repo,
+    tracked: &Source<'_>,
+    policy: &Policy,
+    coverage: Coverage,
+) -> Result<Vec<String>> {
     let survey = Survey::of(tracked, policy)?;
     let mut notes = tables(&survey, policy)?;
     if policy.working_table.is_some()
         && let Some(path) = survey.packet_outside(&policy.queues)?
     {
-        notes.push(format!("no queue in {POLICY_PATH} covers {path}: add its folder under `queues`, and sign that"));
+        notes.push(format!(
+            "no queue in {POLICY_PATH} covers {path}: add its folder under `queues`, and sign that"
+        ));
     }
     for layout in survey.other_layouts()? {
         notes.push(format!(
@@ -27,12 +35,22 @@ pub(crate) fn unguarded(repo: &Repo, tracked: &Source<'_>, policy: &Policy, cove
         notes.push("this chain is in format 1, which signs only the keys that it knows; `agentguard sign --upgrade` signs the rest".to_owned());
     }
     let disk = Source::folder(repo.root()?);
-    for folder in READERS.iter().flat_map(|reader| reader.places).filter_map(|place| place.folder()) {
+    for folder in READERS
+        .iter()
+        .flat_map(|reader| reader.places)
+        .filter_map(|place| place.folder())
+    {
         let definitions = Globs::new([format!("{folder}/**/*.{{md,toml}}")])?;
         #[expect(clippy::disallowed_methods, reason = "only a note comes of it")]
-        let is_in = |source: &Source<'_>| source.find(&definitions).map(|files| !files.despite_problems().is_empty());
+        let is_in = |source: &Source<'_>| {
+            source
+                .find(&definitions)
+                .map(|files| !files.despite_problems().is_empty())
+        };
         if is_in(&disk)? && !is_in(tracked)? {
-            notes.push(format!("git ignores the agents in {folder}, so they are not guarded"));
+            notes.push(format!(
+                "git ignores the agents in {folder}, so they are not guarded"
+            ));
         }
     }
     Ok(notes)
@@ -41,11 +59,20 @@ pub(crate) fn unguarded(repo: &Repo, tracked: &Source<'_>, policy: &Policy, cove
 fn tables(survey: &Survey<'_>, policy: &Policy) -> Result<Vec<String>> {
     let (tables, pinned) = (survey.tables()?, Globs::new(&policy.pin)?);
     let is_guarded = |table: &FoundTable| {
-        table.is_at(policy.working_table.as_ref()) || table.is_at(policy.spec.as_ref()) || pinned.matches(&table.path)
+        table.is_at(policy.working_table.as_ref())
+            || table.is_at(policy.spec.as_ref())
+            || pinned.matches(&table.path)
     };
-    let mut left: Vec<&FoundTable> = tables.all.iter().filter(|table| !is_guarded(table)).collect();
+    let mut left: Vec<&FoundTable> = tables
+        .all
+        .iter()
+        .filter(|table| !is_guarded(table))
+        .collect();
     let mut notes = Vec::new();
-    if let ([table], None) = (&tables.working_tables(policy.spec.as_ref())[..], &policy.working_table) {
+    if let ([table], None) = (
+        &tables.working_tables(policy.spec.as_ref())[..],
+        &policy.working_table,
+    ) {
         let path = &table.path;
         notes.push(format!(
             "the role table in {path} is not guarded: add `roster: {path}` to {POLICY_PATH}, and sign that"

@@ -44,7 +44,12 @@ pub(crate) struct PacketFile<'a> {
 impl<'a> PacketFile<'a> {
     pub fn read(path: &'a str, state: State, bytes: &[u8], with_digest: bool) -> Self {
         let digest = with_digest.then(|| Digest::of_text(bytes));
-        Self { path, state, digest, packets: packet::read(path, bytes).map(Box::from).map_err(Box::new) }
+        Self {
+            path,
+            state,
+            digest,
+            packets: packet::read(path, bytes).map(Box::from).map_err(Box::new),
+        }
     }
 }
 
@@ -56,15 +61,25 @@ pub(crate) fn find(
     outside: &[PathBuf],
 ) -> Result<Partial<Vec<Queued>>> {
     let mut problems = Vec::new();
-    let (all, settled) =
-        (Globs::new(policy.queues.live.iter().chain(&policy.queues.settled))?, Globs::new(&policy.queues.settled)?);
+    let (all, settled) = (
+        Globs::new(policy.queues.live.iter().chain(&policy.queues.settled))?,
+        Globs::new(&policy.queues.settled)?,
+    );
     let files = if all.is_empty() {
         Vec::new()
     } else {
-        source.find(&Except(&all, &Globs::new(&policy.ignore)?))?.report_to(&mut problems)
+        source
+            .find(&Except(&all, &Globs::new(&policy.ignore)?))?
+            .report_to(&mut problems)
     };
-    let queue =
-        |file: File| Queued { state: if settled.matches(&file.path) { State::Settled } else { State::Live }, file };
+    let queue = |file: File| Queued {
+        state: if settled.matches(&file.path) {
+            State::Settled
+        } else {
+            State::Live
+        },
+        file,
+    };
     let mut queued: Vec<Queued> = files.into_iter().map(queue).collect();
     let mut known = HashSet::new();
     if !outside.is_empty() {
@@ -73,16 +88,22 @@ pub(crate) fn find(
     for folder in outside {
         let shown = |inside: &str| repo.display_path(&folder.join(inside));
         let mut unsafe_paths = Vec::new();
-        for mut file in Source::folder(folder).find(&Globs::new(["**"])?)?.report_to(&mut unsafe_paths) {
-            let state = state_by_folder(&Path::new(folder.file_name().unwrap_or_default()).join(&file.path));
+        for mut file in Source::folder(folder)
+            .find(&Globs::new(["**"])?)?
+            .report_to(&mut unsafe_paths)
+        {
+            let state = state_by_folder(
+                &Path::new(folder.file_name().unwrap_or_default()).join(&file.path),
+            );
             file.path = shown(&file.path);
             if known.insert(file.path.clone()) {
                 queued.push(Queued { file, state });
             }
         }
-        problems.extend(
-            unsafe_paths.into_iter().map(|problem| Finding { path: problem.path.as_deref().map(shown), ..problem }),
-        );
+        problems.extend(unsafe_paths.into_iter().map(|problem| Finding {
+            path: problem.path.as_deref().map(shown),
+            ..problem
+        }));
     }
     queued.retain(|queued| queued.file.location().is_none() || !is_unfinished(queued.file.name()));
     Ok(Partial::new(queued, problems))
@@ -90,10 +111,16 @@ pub(crate) fn find(
 
 /// The nearest folder with a state's name decides.
 pub(crate) fn state_by_folder(path: &Path) -> State {
-    let mut folders = path.iter().rev().skip(1).map(|name| name.to_string_lossy().to_lowercase());
+    let mut folders = path
+        .iter()
+        .rev()
+        .skip(1)
+        .map(|name| name.to_string_lossy().to_lowercase());
     let state = folders.find_map(|name| match name.as_str() {
         "incoming" | "processing" => Some(State::Live),
-        name => SETTLED_FOLDERS.contains(&name).then_some(State::SettledOutside),
+        name => SETTLED_FOLDERS
+            .contains(&name)
+            .then_some(State::SettledOutside),
     });
     state.unwrap_or(State::Live)
 }
@@ -111,9 +138,17 @@ pub(crate) fn read<'a>(
     Ok(files.map(|files| files.into_iter().flatten().collect()))
 }
 
-/// The folders that were named, which must exist, and those in `git config agentguard.queue` that do.
-pub(crate) fn outside_folders(repo: &Repo, named: &[PathBuf], notes: &mut Vec<String>) -> Result<Vec<PathBuf>> {
-    folders_as_named(repo, named, notes)?.iter().map(|folder| real_path(folder)).collect()
+/// The folders that were named, which must exist, and those in `git config agentguard.queue` that
+/// do.
+pub(crate) fn outside_folders(
+    repo: &Repo,
+    named: &[PathBuf],
+    notes: &mut Vec<String>,
+) -> Result<Vec<PathBuf>> {
+    folders_as_named(repo, named, notes)?
+        .iter()
+        .map(|folder| real_path(folder))
+        .collect()
 }
 
 /// The same, for a command that writes in them.
@@ -123,20 +158,32 @@ pub(crate) fn outside_folders_to_write(
     notes: &mut Vec<String>,
 ) -> Result<Vec<PathBuf>> {
     let folders = folders_as_named(repo, named, notes)?;
-    folders.iter().map(|folder| refuse_link_out_of_repository(folder).and_then(|()| real_path(folder))).collect()
+    folders
+        .iter()
+        .map(|folder| refuse_link_out_of_repository(folder).and_then(|()| real_path(folder)))
+        .collect()
 }
 
 fn real_path(folder: &Path) -> Result<PathBuf> {
-    folder.canonicalize().map_err(|cause| Error::io("open", folder, cause))
+    folder
+        .canonicalize()
+        .map_err(|cause| Error::io("open", folder, cause))
 }
 
-fn folders_as_named(repo: &Repo, named: &[PathBuf], notes: &mut Vec<String>) -> Result<Vec<PathBuf>> {
+fn folders_as_named(
+    repo: &Repo,
+    named: &[PathBuf],
+    notes: &mut Vec<String>,
+) -> Result<Vec<PathBuf>> {
     let mut folders = Vec::new();
     for pattern in named {
         let found = folders_matching(Path::new(""), pattern)?;
         if found.is_empty() {
-            return Err(Error::new(format!("the queue folder {} does not exist", pattern.display()))
-                .with_help("correct the path, or leave it out"));
+            return Err(Error::new(format!(
+                "the queue folder {} does not exist",
+                pattern.display()
+            ))
+            .with_help("correct the path, or leave it out"));
         }
         folders.extend(found);
     }
@@ -161,9 +208,14 @@ fn folders_matching(base: &Path, pattern: &Path) -> Result<Vec<PathBuf>> {
     }
     let whole = Path::new(&glob::Pattern::escape(&base.to_string_lossy())).join(pattern);
     // What is no valid glob was a plain name, and names nothing.
-    let Ok(matches) = glob::glob(&whole.to_string_lossy()) else { return Ok(Vec::new()) };
+    let Ok(matches) = glob::glob(&whole.to_string_lossy()) else {
+        return Ok(Vec::new());
+    };
     let found: Result<Vec<PathBuf>, _> = matches.collect();
-    let mut folders = found.context(format_args!("cannot expand the queue folders {}", pattern.display()))?;
+    let mut folders = found.context(format_args!(
+        "cannot expand the queue folders {}",
+        pattern.display()
+    ))?;
     folders.retain(|folder| folder.is_dir());
     Ok(folders)
 }

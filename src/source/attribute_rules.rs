@@ -39,15 +39,21 @@ impl Conversion {
     }
 
     pub fn is_named_in(bytes: &[u8]) -> bool {
-        Self::ALL.iter().any(|conversion| bytes.contains_str(conversion.attribute()))
+        Self::ALL
+            .iter()
+            .any(|conversion| bytes.contains_str(conversion.attribute()))
     }
 
     /// `word` is one of a line's `name`, `name=value`, `-name` and `!name`.
     fn is_set_by(self, word: &[u8]) -> bool {
-        let Some(value @ ([] | [b'=', ..])) = word.strip_prefix(self.attribute().as_bytes()) else { return false };
+        let Some(value @ ([] | [b'=', ..])) = word.strip_prefix(self.attribute().as_bytes()) else {
+            return false;
+        };
         match (self, value) {
             // Git holds text as UTF-8, and an empty value names no filter.
-            (Self::Encoding, b"=UTF-8" | b"=utf-8" | b"=") | (Self::Filter, b"=lfs" | b"=") => false,
+            (Self::Encoding, b"=UTF-8" | b"=utf-8" | b"=") | (Self::Filter, b"=lfs" | b"=") => {
+                false
+            }
             (Self::Lfs, value) => value == b"=lfs",
             _ => true,
         }
@@ -74,17 +80,27 @@ struct Line<'a> {
 }
 
 fn words_of(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(|byte| BLANKS.contains(byte)).filter(|word| !word.is_empty())
+    text.split(|byte| BLANKS.contains(byte))
+        .filter(|word| !word.is_empty())
 }
 
 fn lines(file: &[u8]) -> impl Iterator<Item = Line<'_>> {
     let lines = without_bom(file).split(|byte| *byte == b'\n');
     lines.zip(1..).filter_map(|(text, number)| {
         let rest = &text[text.find_not_byteset(BLANKS)?..];
-        let first = words_of(rest).next().filter(|word| !word.starts_with(b"#"))?;
-        let unquoted = gix::quote::ansi_c::undo(rest.as_bstr()).ok().filter(|_| rest.starts_with(b"\""));
+        let first = words_of(rest)
+            .next()
+            .filter(|word| !word.starts_with(b"#"))?;
+        let unquoted = gix::quote::ansi_c::undo(rest.as_bstr())
+            .ok()
+            .filter(|_| rest.starts_with(b"\""));
         let (subject, length) = unquoted.unwrap_or((first.as_bstr().into(), first.len()));
-        Some(Line { number, text, subject, words: words_of(&rest[length..]).collect() })
+        Some(Line {
+            number,
+            text,
+            subject,
+            words: words_of(&rest[length..]).collect(),
+        })
     })
 }
 
@@ -93,12 +109,17 @@ impl Line<'_> {
         words_of(self.subject.strip_prefix(b"[attr]")?).next()
     }
 
-    /// Whether every version of git reads it as it looks. One bad name makes git drop the whole line.
+    /// Whether every version of git reads it as it looks. One bad name makes git drop the whole
+    /// line.
     fn is_plain(&self) -> bool {
-        let is_plain = |byte: &u8| (byte.is_ascii_graphic() || b" \t\r".contains(byte)) && !b"\"\\[".contains(byte);
+        let is_plain = |byte: &u8| {
+            (byte.is_ascii_graphic() || b" \t\r".contains(byte)) && !b"\"\\[".contains(byte)
+        };
         let is_valid = |name: &[u8]| {
             name.first().is_some_and(u8::is_ascii_alphanumeric)
-                && name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(byte))
+                && name
+                    .iter()
+                    .all(|byte| byte.is_ascii_alphanumeric() || b"-._".contains(byte))
                 && !name.starts_with(b"builtin_")
         };
         self.text.len() < MAX_PLAIN_LINE
@@ -108,7 +129,10 @@ impl Line<'_> {
 }
 
 fn name_in(word: &[u8]) -> &[u8] {
-    let word = word.strip_prefix(b"-").or(word.strip_prefix(b"!")).unwrap_or(word);
+    let word = word
+        .strip_prefix(b"-")
+        .or(word.strip_prefix(b"!"))
+        .unwrap_or(word);
     &word[..word.find_byte(b'=').unwrap_or(word.len())]
 }
 
@@ -118,28 +142,52 @@ pub(super) struct Macros(HashMap<Vec<u8>, [bool; 4]>);
 impl Macros {
     /// Every definition counts, in whichever file it stands and whatever follows it.
     pub fn of<'a>(files: impl Iterator<Item = &'a [u8]>) -> Self {
-        let definitions: Vec<Line<'_>> = files.flat_map(lines).filter(|line| line.macro_name().is_some()).collect();
+        let definitions: Vec<Line<'_>> = files
+            .flat_map(lines)
+            .filter(|line| line.macro_name().is_some())
+            .collect();
         let mut users: HashMap<&[u8], Vec<&[u8]>> = HashMap::new();
         let mut pending = Vec::new();
-        for (name, line) in definitions.iter().filter_map(|line| Some((line.macro_name()?, line))) {
+        for (name, line) in definitions
+            .iter()
+            .filter_map(|line| Some((line.macro_name()?, line)))
+        {
             for word in &line.words {
                 users.entry(word).or_default().push(name);
-                let set = Conversion::ALL.into_iter().filter(|conversion| conversion.is_set_by(word));
+                let set = Conversion::ALL
+                    .into_iter()
+                    .filter(|conversion| conversion.is_set_by(word));
                 pending.extend(set.map(|conversion| (name, conversion)));
             }
         }
         let mut macros: HashMap<&[u8], [bool; 4]> = HashMap::new();
         while let Some((name, conversion)) = pending.pop() {
-            let is_known = std::mem::replace(&mut macros.entry(name).or_default()[conversion as usize], true);
+            let is_known = std::mem::replace(
+                &mut macros.entry(name).or_default()[conversion as usize],
+                true,
+            );
             if !is_known {
-                pending.extend(users.get(name).into_iter().flatten().map(|user| (*user, conversion)));
+                pending.extend(
+                    users
+                        .get(name)
+                        .into_iter()
+                        .flatten()
+                        .map(|user| (*user, conversion)),
+                );
             }
         }
-        Self(macros.into_iter().map(|(name, sets)| (name.to_owned(), sets)).collect())
+        Self(
+            macros
+                .into_iter()
+                .map(|(name, sets)| (name.to_owned(), sets))
+                .collect(),
+        )
     }
 
     fn sets(&self, word: &[u8], conversion: Conversion) -> bool {
-        self.0.get(word).is_some_and(|sets| sets[conversion as usize])
+        self.0
+            .get(word)
+            .is_some_and(|sets| sets[conversion as usize])
     }
 }
 
@@ -149,8 +197,11 @@ pub(super) fn rules(file: &[u8], macros: &Macros, is_exact: bool) -> Vec<Attribu
     let is_exact = is_exact && !file.contains(&0);
     let mut rules = Vec::new();
     // Git ignores a negated pattern.
-    for line in lines(file).filter(|line| line.macro_name().is_none() && !line.subject.starts_with(b"!")) {
-        let pattern = Pattern::from_bytes_without_negation(&line.subject).filter(is_matched_as_by_git);
+    for line in
+        lines(file).filter(|line| line.macro_name().is_none() && !line.subject.starts_with(b"!"))
+    {
+        let pattern =
+            Pattern::from_bytes_without_negation(&line.subject).filter(is_matched_as_by_git);
         let follows_bom = line.number == 1 && without_bom(file).len() < file.len();
         let can_switch_off = is_exact && pattern.is_some() && !follows_bom && line.is_plain();
         let mut switches = Switches::default();
@@ -164,7 +215,11 @@ pub(super) fn rules(file: &[u8], macros: &Macros, is_exact: bool) -> Vec<Attribu
             }
         }
         if switches != Switches::default() {
-            rules.push(AttributeRule { pattern, line: line.number, switches });
+            rules.push(AttributeRule {
+                pattern,
+                line: line.number,
+                switches,
+            });
         }
     }
     rules
@@ -172,22 +227,35 @@ pub(super) fn rules(file: &[u8], macros: &Macros, is_exact: bool) -> Vec<Attribu
 
 /// Git also lets `name**` cross folders, and ends a pattern at a NUL.
 fn is_matched_as_by_git(pattern: &Pattern) -> bool {
-    let (start, wildcards) = pattern.text.split_at(pattern.first_wildcard_pos.unwrap_or(0));
-    let crosses_folders = wildcards.starts_with(b"**/") && !start.is_empty() && !start.ends_with(b"/");
-    !crosses_folders && !pattern.text.contains(&0) && pattern.text.find_iter("*").count() <= MAX_STARS
+    let (start, wildcards) = pattern
+        .text
+        .split_at(pattern.first_wildcard_pos.unwrap_or(0));
+    let crosses_folders =
+        wildcards.starts_with(b"**/") && !start.is_empty() && !start.ends_with(b"/");
+    !crosses_folders
+        && !pattern.text.contains(&0)
+        && pattern.text.find_iter("*").count() <= MAX_STARS
 }
 
 impl AttributeRule {
     /// About how often a match reads through a path.
     pub fn passes(&self) -> usize {
-        self.pattern.as_ref().map_or(1, |pattern| pattern.text.find_iter("*").count().max(1))
+        self.pattern
+            .as_ref()
+            .map_or(1, |pattern| pattern.text.find_iter("*").count().max(1))
     }
 
     /// `path` starts at the folder of the rule's file. Git ignores case on some systems.
     pub fn matches(&self, path: &[u8], case: Case) -> bool {
         let name_start = path.rfind_byte(b'/').map(|slash| slash + 1);
         self.pattern.as_ref().is_none_or(|pattern| {
-            pattern.matches_repo_relative_path(path.into(), name_start, Some(false), case, Mode::NO_MATCH_SLASH_LITERAL)
+            pattern.matches_repo_relative_path(
+                path.into(),
+                name_start,
+                Some(false),
+                case,
+                Mode::NO_MATCH_SLASH_LITERAL,
+            )
         })
     }
 }

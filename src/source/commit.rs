@@ -39,9 +39,21 @@ pub(super) fn list_tree(objects: &Objects, id: ObjectId, visit: &mut Visit<'_>) 
             EntryKind::Commit => Kind::Submodule,
         };
         if !order.admits(entry) {
-            visit(entry.filename, Entry { kind: Kind::Malformed, id: None })?;
+            visit(
+                entry.filename,
+                Entry {
+                    kind: Kind::Malformed,
+                    id: None,
+                },
+            )?;
         }
-        visit(entry.filename, Entry { kind, id: Some(entry.oid.to_owned()) })?;
+        visit(
+            entry.filename,
+            Entry {
+                kind,
+                id: Some(entry.oid.to_owned()),
+            },
+        )?;
     }
     Ok(())
 }
@@ -56,13 +68,21 @@ impl Objects {
         matters: &dyn Fn(&str, Option<ObjectId>) -> bool,
     ) -> Result<bool> {
         let mut entries: BTreeMap<(Vec<u8>, bool), [Option<ObjectId>; 2]> = BTreeMap::new();
-        for (side, tree) in [old, new].into_iter().enumerate().filter_map(|(side, tree)| Some((side, tree?))) {
+        for (side, tree) in [old, new]
+            .into_iter()
+            .enumerate()
+            .filter_map(|(side, tree)| Some((side, tree?)))
+        {
             list_tree(self, tree, &mut |name, entry| {
-                entries.entry((name.to_owned(), entry.kind == Kind::Folder)).or_default()[side] = entry.id;
+                entries
+                    .entry((name.to_owned(), entry.kind == Kind::Folder))
+                    .or_default()[side] = entry.id;
                 Ok(())
             })?;
         }
-        for ((name, is_folder), [old, new]) in entries.into_iter().filter(|(_, [old, new])| old != new) {
+        for ((name, is_folder), [old, new]) in
+            entries.into_iter().filter(|(_, [old, new])| old != new)
+        {
             let path = format!("{folder}{}", String::from_utf8_lossy(&name));
             // Past any sane depth, say yes and leave the limits to the walk.
             let differs = if is_folder {
@@ -82,15 +102,23 @@ impl Objects {
 #[derive(Default)]
 struct Order<'t> {
     last: Option<EntryRef<'t>>,
-    /// Files that a folder of the same name could still follow: `a`, `a.txt` and `a/` sort in that order.
+    /// Files that a folder of the same name could still follow: `a`, `a.txt` and `a/` sort in that
+    /// order.
     open_files: Vec<&'t [u8]>,
 }
 
 impl<'t> Order<'t> {
     fn admits(&mut self, entry: EntryRef<'t>) -> bool {
         let name: &[u8] = entry.filename;
-        let is_in_order = self.last.replace(entry).is_none_or(|last| last.filename != entry.filename && last < entry);
-        while self.open_files.pop_if(|file| !name.starts_with(file)).is_some() {}
+        let is_in_order = self
+            .last
+            .replace(entry)
+            .is_none_or(|last| last.filename != entry.filename && last < entry);
+        while self
+            .open_files
+            .pop_if(|file| !name.starts_with(file))
+            .is_some()
+        {}
         let is_repeated = self.open_files.last() == Some(&name);
         if !entry.mode.is_tree() {
             self.open_files.push(name);

@@ -42,7 +42,10 @@ impl Disk {
             } else {
                 kind_of(kind)
             };
-            entries.insert(entry.file_name().into_encoded_bytes(), Entry { kind, id: None });
+            entries.insert(
+                entry.file_name().into_encoded_bytes(),
+                Entry { kind, id: None },
+            );
         }
         entries.remove(b".git".as_slice());
         Ok(entries)
@@ -63,13 +66,19 @@ fn followed(link: &std::path::Path) -> Option<Kind> {
     let target = link.canonicalize().ok()?;
     let kind = kind_of(target.metadata().ok()?.file_type());
     let loops = kind == Kind::Folder
-        && link.ancestors().skip(1).any(|above| above.canonicalize().is_ok_and(|above| above.starts_with(&target)));
+        && link.ancestors().skip(1).any(|above| {
+            above
+                .canonicalize()
+                .is_ok_and(|above| above.starts_with(&target))
+        });
     (!loops).then_some(kind)
 }
 
 impl Tree for Disk {
     fn list(&self, folder: &[u8], _: Option<ObjectId>, visit: &mut Visit<'_>) -> Result<()> {
-        self.entries(folder)?.into_iter().try_for_each(|(name, entry)| visit(&name, entry))
+        self.entries(folder)?
+            .into_iter()
+            .try_for_each(|(name, entry)| visit(&name, entry))
     }
 
     fn content(&self, path: &[u8]) -> Option<Content> {
@@ -77,7 +86,8 @@ impl Tree for Disk {
     }
 }
 
-/// The disk, less untracked ignored files and nested repositories, plus what a sparse checkout left out.
+/// The disk, less untracked ignored files and nested repositories, plus what a sparse checkout left
+/// out.
 pub(super) struct WorkTree<'r> {
     disk: Disk,
     index: IndexTree<'r>,
@@ -89,12 +99,25 @@ pub(super) struct WorkTree<'r> {
 impl<'r> WorkTree<'r> {
     pub fn open(repo: &'r Repo) -> Result<Self> {
         let index = IndexTree::open(repo)?;
-        let excludes =
-            repo.git.excludes(&index.state, None, Default::default()).context("cannot read the ignore rules")?;
+        let excludes = repo
+            .git
+            .excludes(&index.state, None, Default::default())
+            .context("cannot read the ignore rules")?;
         Ok(Self {
-            disk: Disk { root: repo.root()?.to_owned(), follow_links: false },
-            is_sparse: index.state.entries().iter().any(|entry| entry.flags.contains(Flags::SKIP_WORKTREE)),
-            has_symlinks: repo.git.config_snapshot().boolean("core.symlinks").unwrap_or(true),
+            disk: Disk {
+                root: repo.root()?.to_owned(),
+                follow_links: false,
+            },
+            is_sparse: index
+                .state
+                .entries()
+                .iter()
+                .any(|entry| entry.flags.contains(Flags::SKIP_WORKTREE)),
+            has_symlinks: repo
+                .git
+                .config_snapshot()
+                .boolean("core.symlinks")
+                .unwrap_or(true),
             index,
             excludes: RefCell::new(excludes),
         })
@@ -118,7 +141,9 @@ impl Tree for WorkTree<'_> {
                 },
             )?;
         }
-        entries.into_iter().try_for_each(|(name, entry)| visit(&name, entry))
+        entries
+            .into_iter()
+            .try_for_each(|(name, entry)| visit(&name, entry))
     }
 
     fn inspect(&self, path: &[u8], entry: Entry) -> Result<Option<Entry>> {
@@ -132,9 +157,11 @@ impl Tree for WorkTree<'_> {
             None => {
                 let mut excludes = self.excludes.borrow_mut();
                 let mode = if is_folder { Mode::DIR } else { Mode::FILE };
-                let rules =
-                    excludes.at_path(path.to_path_lossy(), Some(mode)).context("cannot read the ignore rules")?;
-                if rules.is_excluded() || (is_folder && self.disk.path(path).join(".git").exists()) {
+                let rules = excludes
+                    .at_path(path.to_path_lossy(), Some(mode))
+                    .context("cannot read the ignore rules")?;
+                if rules.is_excluded() || (is_folder && self.disk.path(path).join(".git").exists())
+                {
                     return Ok(None);
                 }
                 entry.kind

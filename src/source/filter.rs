@@ -36,7 +36,12 @@ pub(crate) struct Paths(BTreeSet<String>);
 
 impl Paths {
     pub fn new<'a>(paths: impl IntoIterator<Item = &'a str>) -> Self {
-        Self(paths.into_iter().map(|path| fold(path.trim_start_matches("./"))).collect())
+        Self(
+            paths
+                .into_iter()
+                .map(|path| fold(path.trim_start_matches("./")))
+                .collect(),
+        )
     }
 }
 
@@ -46,8 +51,14 @@ impl Filter for Paths {
     }
 
     fn enters(&self, folder: &str) -> bool {
-        let from = (std::ops::Bound::Included(folder), std::ops::Bound::Unbounded);
-        self.0.range::<str, _>(from).next().is_some_and(|path| path.starts_with(folder))
+        let from = (
+            std::ops::Bound::Included(folder),
+            std::ops::Bound::Unbounded,
+        );
+        self.0
+            .range::<str, _>(from)
+            .next()
+            .is_some_and(|path| path.starts_with(folder))
     }
 }
 
@@ -65,7 +76,11 @@ struct Glob {
 
 impl Globs {
     pub fn new<S: AsRef<str>>(patterns: impl IntoIterator<Item = S>) -> Result<Self> {
-        patterns.into_iter().map(|pattern| Glob::new(pattern.as_ref())).collect::<Result<_>>().map(Self)
+        patterns
+            .into_iter()
+            .map(|pattern| Glob::new(pattern.as_ref()))
+            .collect::<Result<_>>()
+            .map(Self)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -86,23 +101,51 @@ impl Globs {
     pub fn covers(&self, folder: &str) -> bool {
         self.0.iter().any(|glob| match &glob.matcher {
             None => folder.starts_with(&glob.folder),
-            Some(matcher) => matcher.glob().glob().ends_with("/**") && matcher.is_match(format!("{folder}x")),
+            Some(matcher) => {
+                matcher.glob().glob().ends_with("/**") && matcher.is_match(format!("{folder}x"))
+            }
         })
     }
 }
 
 impl Glob {
     fn new(pattern: &str) -> Result<Self> {
-        let folded = fold(pattern.trim().trim_start_matches("./").trim_start_matches('/'));
-        let plain = if folded == "**" { "" } else { folded.trim_end_matches("/**").trim_end_matches('/') };
+        let folded = fold(
+            pattern
+                .trim()
+                .trim_start_matches("./")
+                .trim_start_matches('/'),
+        );
+        let plain = if folded == "**" {
+            ""
+        } else {
+            folded.trim_end_matches("/**").trim_end_matches('/')
+        };
         let Some(wildcard) = plain.find(['*', '?', '[', '{', '\\']) else {
-            let folder = if folded == "**" { String::new() } else { format!("{plain}/") };
-            return Ok(Self { folder, matcher: None });
+            let folder = if folded == "**" {
+                String::new()
+            } else {
+                format!("{plain}/")
+            };
+            return Ok(Self {
+                folder,
+                matcher: None,
+            });
         };
         let folder = plain[..plain[..wildcard].rfind('/').map_or(0, |slash| slash + 1)].to_owned();
-        let whole = if folded.ends_with('/') { format!("{folded}**") } else { folded };
-        let glob = GlobBuilder::new(&whole).literal_separator(true).backslash_escape(true).build();
-        Ok(Self { folder, matcher: Some(glob.context("invalid glob")?.compile_matcher()) })
+        let whole = if folded.ends_with('/') {
+            format!("{folded}**")
+        } else {
+            folded
+        };
+        let glob = GlobBuilder::new(&whole)
+            .literal_separator(true)
+            .backslash_escape(true)
+            .build();
+        Ok(Self {
+            folder,
+            matcher: Some(glob.context("invalid glob")?.compile_matcher()),
+        })
     }
 }
 
@@ -115,24 +158,39 @@ impl Filter for Globs {
     }
 
     fn enters(&self, folder: &str) -> bool {
-        self.0.iter().any(|glob| folder.starts_with(&glob.folder) || glob.folder.starts_with(folder))
+        self.0
+            .iter()
+            .any(|glob| folder.starts_with(&glob.folder) || glob.folder.starts_with(folder))
     }
 
     fn guards(&self, folder: &str) -> bool {
-        self.0.iter().any(|glob| glob.folder.starts_with(folder) || glob.leads_through(folder))
+        self.0
+            .iter()
+            .any(|glob| glob.folder.starts_with(folder) || glob.leads_through(folder))
     }
 }
 
 impl Glob {
     /// Whether the glob spells out `folder`, as opposed to merely allowing any folder there.
     fn leads_through(&self, folder: &str) -> bool {
-        let Some(matcher) = &self.matcher else { return folder.starts_with(&self.folder) };
+        let Some(matcher) = &self.matcher else {
+            return folder.starts_with(&self.folder);
+        };
         let pattern = matcher.glob().glob();
-        let tails = pattern.match_indices('/').map(|(slash, _)| &pattern[slash + 1..]);
-        let samples = tails.map(|tail| format!("{folder}{}", tail.replace("**", "x").replace(['*', '?'], "x")));
+        let tails = pattern
+            .match_indices('/')
+            .map(|(slash, _)| &pattern[slash + 1..]);
+        let samples = tails.map(|tail| {
+            format!(
+                "{folder}{}",
+                tail.replace("**", "x").replace(['*', '?'], "x")
+            )
+        });
         let is_anywhere = pattern.starts_with("**/");
         folder.starts_with(&self.folder)
-            && samples.skip(usize::from(is_anywhere)).any(|sample| matcher.is_match(sample))
+            && samples
+                .skip(usize::from(is_anywhere))
+                .any(|sample| matcher.is_match(sample))
     }
 }
 
@@ -149,7 +207,9 @@ impl Filter for Except<'_> {
     }
 
     fn guards(&self, folder: &str) -> bool {
-        self.0.guards(folder) && !self.1.covers(folder) && !self.1.wants(folder.trim_end_matches('/'))
+        self.0.guards(folder)
+            && !self.1.covers(folder)
+            && !self.1.wants(folder.trim_end_matches('/'))
     }
 }
 

@@ -15,7 +15,10 @@ pub(super) struct IndexTree<'r> {
 
 impl<'r> IndexTree<'r> {
     pub fn open(repo: &'r Repo) -> Result<Self> {
-        Ok(Self { objects: &repo.objects, state: repo.index()? })
+        Ok(Self {
+            objects: &repo.objects,
+            state: repo.index()?,
+        })
     }
 
     /// The entries whose paths start with `prefix`.
@@ -26,7 +29,10 @@ impl<'r> IndexTree<'r> {
     }
 
     pub fn mode_of(&self, path: &[u8]) -> Option<Mode> {
-        self.under(path).first().filter(|entry| entry.path(&self.state) == path).map(|entry| entry.mode)
+        self.under(path)
+            .first()
+            .filter(|entry| entry.path(&self.state) == path)
+            .map(|entry| entry.mode)
     }
 
     /// Lists the folders in `folder`, and those of its files whose flags are `wanted`.
@@ -48,8 +54,15 @@ impl<'r> IndexTree<'r> {
             if let Some(slash) = memchr::memchr(b'/', name) {
                 let prefix = &path[..=folder.len() + slash];
                 let is_collapsed = entry.mode == Mode::DIR && prefix.len() == path.len();
-                visit(&name[..slash], Entry { kind: Kind::Folder, id: is_collapsed.then_some(entry.id) })?;
-                rest = &rest[rest.partition_point(|entry| entry.path(&self.state).starts_with(prefix))..];
+                visit(
+                    &name[..slash],
+                    Entry {
+                        kind: Kind::Folder,
+                        id: is_collapsed.then_some(entry.id),
+                    },
+                )?;
+                rest = &rest
+                    [rest.partition_point(|entry| entry.path(&self.state).starts_with(prefix))..];
                 continue;
             }
             let kind = match entry.mode {
@@ -59,7 +72,13 @@ impl<'r> IndexTree<'r> {
                 _ => Kind::File,
             };
             if wanted(entry.flags) {
-                visit(name, Entry { kind, id: Some(entry.id) })?;
+                visit(
+                    name,
+                    Entry {
+                        kind,
+                        id: Some(entry.id),
+                    },
+                )?;
             }
             rest = &rest[1..];
         }
@@ -70,6 +89,11 @@ impl<'r> IndexTree<'r> {
 impl Tree for IndexTree<'_> {
     fn list(&self, folder: &[u8], id: Option<ObjectId>, visit: &mut Visit<'_>) -> Result<()> {
         // An intent-to-add entry looks like an empty file, but is not committed.
-        self.list_where(folder, id, |flags| !flags.contains(Flags::INTENT_TO_ADD), visit)
+        self.list_where(
+            folder,
+            id,
+            |flags| !flags.contains(Flags::INTENT_TO_ADD),
+            visit,
+        )
     }
 }

@@ -24,17 +24,28 @@ struct Listing {
 }
 
 impl Links {
-    /// The real path and entry of the link's target. The folders on the way there add to `attributes`.
+    /// The real path and entry of the link's target. The folders on the way there add to
+    /// `attributes`.
     pub fn resolve(
         &mut self,
         source: &Source<'_>,
         link: &[u8],
         attributes: &mut AttributeFiles,
     ) -> Result<Resolved<(Vec<u8>, Entry)>> {
-        let components = |path: &[u8]| path.rsplit(|byte| *byte == b'/').map(<[u8]>::to_vec).collect::<Vec<_>>();
+        let components = |path: &[u8]| {
+            path.rsplit(|byte| *byte == b'/')
+                .map(<[u8]>::to_vec)
+                .collect::<Vec<_>>()
+        };
         let mut pending = components(link);
         let mut reached: Vec<(Vec<u8>, Entry)> = Vec::new();
-        let root = (Vec::new(), Entry { kind: Kind::Folder, id: None });
+        let root = (
+            Vec::new(),
+            Entry {
+                kind: Kind::Folder,
+                id: None,
+            },
+        );
         let mut links = 0;
         while let Some(name) = pending.pop() {
             let parent = reached.last().unwrap_or(&root).1;
@@ -47,9 +58,16 @@ impl Links {
                 _ => {}
             }
             let (folder, parent) = reached.last().unwrap_or(&root);
-            let folder = if folder.is_empty() { Vec::new() } else { [folder, b"/".as_slice()].concat() };
+            let folder = if folder.is_empty() {
+                Vec::new()
+            } else {
+                [folder, b"/".as_slice()].concat()
+            };
             if !self.0.contains_key(&folder) {
-                self.0.insert(folder.clone(), Listing::of(source, &folder, *parent, attributes)?);
+                self.0.insert(
+                    folder.clone(),
+                    Listing::of(source, &folder, *parent, attributes)?,
+                );
             }
             let path = [&folder, &name[..]].concat();
             match self.0[&folder].child(source, &folder, &name)? {
@@ -59,7 +77,9 @@ impl Links {
                     let target = source.link_target(&path, child)?;
                     match &target[..] {
                         _ if links > MAX_LINKS => return Ok(Err("is part of a loop")),
-                        [b'/' | b'\\', ..] | [_, b':', ..] => return Ok(Err("leaves the repository")),
+                        [b'/' | b'\\', ..] | [_, b':', ..] => {
+                            return Ok(Err("leaves the repository"));
+                        }
                         // The system would end the target there.
                         _ if target.contains(&0) => return Ok(Err("holds a NUL byte")),
                         _ => pending.extend(components(&target)),
@@ -73,13 +93,22 @@ impl Links {
 }
 
 impl Listing {
-    fn of(source: &Source<'_>, folder: &[u8], entry: Entry, attributes: &mut AttributeFiles) -> Result<Self> {
+    fn of(
+        source: &Source<'_>,
+        folder: &[u8],
+        entry: Entry,
+        attributes: &mut AttributeFiles,
+    ) -> Result<Self> {
         let mut listing = Self::default();
         source.tree.list(folder, entry.id, &mut |name, entry| {
             listing.is_malformed |= entry.kind == Kind::Malformed;
             attributes.notice(folder, name, entry);
             let folded = fold(&String::from_utf8_lossy(name));
-            listing.by_folded_name.entry(folded).or_default().push((name.to_owned(), entry));
+            listing
+                .by_folded_name
+                .entry(folded)
+                .or_default()
+                .push((name.to_owned(), entry));
             Ok(())
         })?;
         Ok(listing)
@@ -87,10 +116,17 @@ impl Listing {
 
     fn child(&self, source: &Source<'_>, folder: &[u8], name: &[u8]) -> Result<Resolved<Entry>> {
         if self.is_malformed {
-            return Ok(Err("leads through a folder that git's own tools would not write"));
+            return Ok(Err(
+                "leads through a folder that git's own tools would not write",
+            ));
         }
         let (mut child, mut has_twin) = (None, false);
-        for (spelling, entry) in self.by_folded_name.get(&fold(&String::from_utf8_lossy(name))).into_iter().flatten() {
+        for (spelling, entry) in self
+            .by_folded_name
+            .get(&fold(&String::from_utf8_lossy(name)))
+            .into_iter()
+            .flatten()
+        {
             let committed = source.tree.inspect(&[folder, spelling].concat(), *entry)?;
             if spelling == name {
                 child = committed;
@@ -100,7 +136,9 @@ impl Listing {
         }
         Ok(match child {
             None => Err("points to nothing that git would commit"),
-            Some(_) if has_twin => Err("leads through two names that differ only by case or accents"),
+            Some(_) if has_twin => {
+                Err("leads through two names that differ only by case or accents")
+            }
             Some(child) => Ok(child),
         })
     }

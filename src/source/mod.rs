@@ -21,7 +21,9 @@ use std::path::Path;
 pub(crate) use filter::{Except, Filter, Globs, Paths, WithLfs, fold};
 pub(crate) use gix::ObjectId;
 pub(crate) use objects::{Commit, Objects};
-pub(crate) use read::{MAX_FILE_BYTES, in_parallel, read_file_within_limit, read_if_present, read_named_file};
+pub(crate) use read::{
+    MAX_FILE_BYTES, in_parallel, read_file_within_limit, read_if_present, read_named_file,
+};
 pub(crate) use refs::{Branch, Tags, Tip};
 pub(crate) use repo::Repo;
 pub(crate) use tree::File;
@@ -40,32 +42,61 @@ pub(crate) struct Source<'r> {
 
 impl<'r> Source<'r> {
     pub fn working_tree(repo: &'r Repo) -> Result<Self> {
-        Ok(Self { repo: Some(repo), tree: Box::new(disk::WorkTree::open(repo)?) })
+        Ok(Self {
+            repo: Some(repo),
+            tree: Box::new(disk::WorkTree::open(repo)?),
+        })
     }
 
     pub fn index(repo: &'r Repo) -> Result<Self> {
-        Ok(Self { repo: Some(repo), tree: Box::new(index::IndexTree::open(repo)?) })
+        Ok(Self {
+            repo: Some(repo),
+            tree: Box::new(index::IndexTree::open(repo)?),
+        })
     }
 
     pub fn commit(repo: &'r Repo, id: ObjectId) -> Result<Self> {
         let root = repo.objects.commit(id)?.tree;
-        Ok(Self { repo: Some(repo), tree: Box::new(commit::CommitTree::new(&repo.objects, root)) })
+        Ok(Self {
+            repo: Some(repo),
+            tree: Box::new(commit::CommitTree::new(&repo.objects, root)),
+        })
     }
 
     /// All that is under `root`, ignored by git or not.
     pub fn folder(root: &Path) -> Self {
-        Self { repo: None, tree: Box::new(disk::Disk { root: root.to_owned(), follow_links: false }) }
+        Self {
+            repo: None,
+            tree: Box::new(disk::Disk {
+                root: root.to_owned(),
+                follow_links: false,
+            }),
+        }
     }
 
     /// As [`Self::folder`], but a symlink may lead anywhere.
     pub fn folder_with_links(root: &Path) -> Self {
-        Self { repo: None, tree: Box::new(disk::Disk { root: root.to_owned(), follow_links: true }) }
+        Self {
+            repo: None,
+            tree: Box::new(disk::Disk {
+                root: root.to_owned(),
+                follow_links: true,
+            }),
+        }
     }
 
     /// This source as it would be with some files written, or removed where there are no bytes.
     pub fn after<'a>(self, changes: impl Iterator<Item = (String, Option<&'a [u8]>)>) -> Self {
-        let changes = changes.map(|(path, bytes)| (path.into_bytes(), bytes.map(Into::into))).collect();
-        Self { repo: self.repo, tree: Box::new(overlay::Overlay { below: self.tree, changes }) }
+        let changes = changes
+            .map(|(path, bytes)| (path.into_bytes(), bytes.map(Into::into)))
+            .collect();
+        Self {
+            repo: self.repo,
+            tree: Box::new(overlay::Overlay {
+                below: self.tree,
+                changes,
+            }),
+        }
     }
 
     /// `None` if the file is too large.
@@ -87,10 +118,15 @@ impl<'r> Source<'r> {
     ) -> Result<Partial<Vec<T>>> {
         let stores = self.repo.map(|repo| &repo.stores);
         let start = || (stores.map(objects::Stores::reader), Vec::new());
-        let results = in_parallel(items, start, |(objects, buffer), item| -> Result<_, Box<Error>> {
-            let fits = read::read_into(objects.as_ref(), item.as_ref(), MAX_FILE_BYTES, buffer)?;
-            Ok(fits.then(|| digest(item, buffer)))
-        });
+        let results = in_parallel(
+            items,
+            start,
+            |(objects, buffer), item| -> Result<_, Box<Error>> {
+                let fits =
+                    read::read_into(objects.as_ref(), item.as_ref(), MAX_FILE_BYTES, buffer)?;
+                Ok(fits.then(|| digest(item, buffer)))
+            },
+        );
         let (mut digested, mut problems) = (Vec::with_capacity(items.len()), Vec::new());
         for (item, result) in items.iter().zip(results) {
             match result.map_err(|error| *error)? {
@@ -102,16 +138,31 @@ impl<'r> Source<'r> {
     }
 
     fn content(&self, path: &[u8], entry: Entry) -> Result<Content> {
-        let content = entry.id.map(Content::Blob).or_else(|| self.tree.content(path));
-        content.ok_or_else(|| Error::new(format!("{} has no content", String::from_utf8_lossy(path))))
+        let content = entry
+            .id
+            .map(Content::Blob)
+            .or_else(|| self.tree.content(path));
+        content
+            .ok_or_else(|| Error::new(format!("{} has no content", String::from_utf8_lossy(path))))
     }
 
     fn link_target(&self, path: &[u8], entry: Entry) -> Result<Vec<u8>> {
-        let link = File::new(String::from_utf8_lossy(path).into_owned(), self.content(path, entry)?);
+        let link = File::new(
+            String::from_utf8_lossy(path).into_owned(),
+            self.content(path, entry)?,
+        );
         // Where the system has no symlinks, git checks one out as a file that holds its target.
-        match link.location().and_then(|location| location.read_link().ok()) {
-            Some(target) => Ok(target.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/").into_bytes()),
-            None => Ok(self.read_up_to(&link, 4096)?.unwrap_or_else(|| b"/".to_vec())),
+        match link
+            .location()
+            .and_then(|location| location.read_link().ok())
+        {
+            Some(target) => Ok(target
+                .to_string_lossy()
+                .replace(std::path::MAIN_SEPARATOR, "/")
+                .into_bytes()),
+            None => Ok(self
+                .read_up_to(&link, 4096)?
+                .unwrap_or_else(|| b"/".to_vec())),
         }
     }
 }

@@ -25,25 +25,37 @@ impl Stores {
         if use_environment {
             folders.extend(crate::environment::path("GIT_OBJECT_DIRECTORY"));
             let alternates = crate::environment::paths("GIT_ALTERNATE_OBJECT_DIRECTORIES");
-            // Git quotes a path that holds the separator. Such a path is the repository's own, already listed.
+            // Git quotes a path that holds the separator. Such a path is the repository's own,
+            // already listed.
             folders.extend(alternates.into_iter().filter(|folder| folder.is_dir()));
         }
         let open = |folder: &Path| {
-            let options =
-                gix::odb::store::init::Options { alloc_limit_bytes: Some(ALLOCATION_LIMIT), ..Default::default() };
-            let handle =
-                gix::odb::at_opts(folder, hash, None, options).map_err(|cause| Error::io("open", folder, cause))?;
+            let options = gix::odb::store::init::Options {
+                alloc_limit_bytes: Some(ALLOCATION_LIMIT),
+                ..Default::default()
+            };
+            let handle = gix::odb::at_opts(folder, hash, None, options)
+                .map_err(|cause| Error::io("open", folder, cause))?;
             Ok(handle.store())
         };
-        folders.iter().map(|folder| open(folder)).collect::<Result<_>>().map(Self)
+        folders
+            .iter()
+            .map(|folder| open(folder))
+            .collect::<Result<_>>()
+            .map(Self)
     }
 
     /// A reader for one thread.
     pub fn reader(&self) -> Objects {
         let handle = |store: &Arc<gix::odb::Store>| {
-            store.to_cache().with_pack_cache(|| Box::new(MemoryCappedHashmap::new(DELTA_CACHE)))
+            store
+                .to_cache()
+                .with_pack_cache(|| Box::new(MemoryCappedHashmap::new(DELTA_CACHE)))
         };
-        Objects { handles: self.0.iter().map(handle).collect(), trees: RefCell::default() }
+        Objects {
+            handles: self.0.iter().map(handle).collect(),
+            trees: RefCell::default(),
+        }
     }
 }
 
@@ -70,17 +82,29 @@ pub(crate) struct Commit {
 }
 
 impl Find for Objects {
-    fn try_find<'a>(&self, id: &gix::oid, buffer: &'a mut Vec<u8>) -> gix::Result<Option<Data<'a>>> {
+    fn try_find<'a>(
+        &self,
+        id: &gix::oid,
+        buffer: &'a mut Vec<u8>,
+    ) -> gix::Result<Option<Data<'a>>> {
         let holder = match &self.handles[..] {
             [only] => Some(only),
-            several => several.iter().find(|handle| gix::objs::Exists::exists(*handle, id)),
+            several => several
+                .iter()
+                .find(|handle| gix::objs::Exists::exists(*handle, id)),
         };
         holder.map_or(Ok(None), |handle| handle.try_find(id, buffer))
     }
 }
 
 impl Objects {
-    pub(super) fn read<'a>(&self, id: ObjectId, kind: Kind, what: &str, buffer: &'a mut Vec<u8>) -> Result<&'a [u8]> {
+    pub(super) fn read<'a>(
+        &self,
+        id: ObjectId,
+        kind: Kind,
+        what: &str,
+        buffer: &'a mut Vec<u8>,
+    ) -> Result<&'a [u8]> {
         match self.try_find(&id, buffer).context(format_args!("cannot read {what} ({id})"))? {
             Some(object) if object.kind == kind => Ok(object.data),
             Some(object) => Err(Error::new(format!("{what} ({id}) is a {}, not a {kind}", object.kind))),
@@ -94,7 +118,9 @@ impl Objects {
         if let Some(tree) = recent.by_id.get(&id) {
             return Ok(tree.clone());
         }
-        let tree: Arc<[u8]> = self.read(id, Kind::Tree, "a folder", &mut Vec::new())?.into();
+        let tree: Arc<[u8]> = self
+            .read(id, Kind::Tree, "a folder", &mut Vec::new())?
+            .into();
         if recent.bytes > TREE_CACHE {
             *recent = RecentTrees::default();
         }
@@ -104,7 +130,9 @@ impl Objects {
     }
 
     fn header(&self, id: ObjectId) -> Option<gix::objs::Header> {
-        self.handles.iter().find_map(|handle| handle.try_header(&id).ok()?)
+        self.handles
+            .iter()
+            .find_map(|handle| handle.try_header(&id).ok()?)
     }
 
     pub(super) fn size(&self, id: ObjectId) -> Option<u64> {
@@ -124,7 +152,9 @@ impl Objects {
                 Some(Kind::Blob | Kind::Tree) => return Ok(None),
                 Some(Kind::Tag) | None => {
                     let tag = self.read(id, Kind::Tag, "an object", &mut buffer)?;
-                    id = TagRefIter::from_bytes(tag, id.kind()).target_id().context("cannot read a tag")?;
+                    id = TagRefIter::from_bytes(tag, id.kind())
+                        .target_id()
+                        .context("cannot read a tag")?;
                 }
             }
         }
@@ -134,13 +164,23 @@ impl Objects {
         let mut buffer = Vec::new();
         let bytes = self.read(id, Kind::Commit, "a commit", &mut buffer)?;
         let fields = || CommitRefIter::from_bytes(bytes, id.kind());
-        let message = fields().message().map(|message| message.to_string()).unwrap_or_default();
+        let message = fields()
+            .message()
+            .map(|message| message.to_string())
+            .unwrap_or_default();
         Ok(Commit {
             id,
-            tree: fields().tree_id().context(format_args!("cannot read commit {id}"))?,
+            tree: fields()
+                .tree_id()
+                .context(format_args!("cannot read commit {id}"))?,
             parents: fields().parent_ids().collect(),
-            author: fields().author().map(|author| author.name.to_string()).unwrap_or_default(),
-            time: fields().committer().map_or(0, |committer| committer.seconds()),
+            author: fields()
+                .author()
+                .map(|author| author.name.to_string())
+                .unwrap_or_default(),
+            time: fields()
+                .committer()
+                .map_or(0, |committer| committer.seconds()),
             subject: message.lines().next().unwrap_or_default().to_owned(),
         })
     }
@@ -151,8 +191,8 @@ impl Objects {
             return Ok(Vec::new());
         }
         let mut graph = gix::revwalk::Graph::new(self, None);
-        let bases =
-            gix::revision::plumbing::merge_base(base, tips, &mut graph).context("cannot find the merge base")?;
+        let bases = gix::revision::plumbing::merge_base(base, tips, &mut graph)
+            .context("cannot find the merge base")?;
         Ok(bases.into_iter().flatten().collect())
     }
 
@@ -162,17 +202,18 @@ impl Objects {
 
     /// The commits that `tip` has and `base` lacks, newest first. A shallow boundary ends the walk.
     pub fn commits_since(&self, tip: ObjectId, base: Option<ObjectId>) -> Result<Vec<ObjectId>> {
-        let reachable = |from: ObjectId, seen: &mut gix::hashtable::HashSet| -> Result<Vec<(i64, ObjectId)>> {
-            let (mut found, mut pending) = (Vec::new(), vec![from]);
-            while let Some(id) = pending.pop() {
-                if seen.insert(id) && self.contains(id) {
-                    let commit = self.commit(id)?;
-                    found.push((commit.time, id));
-                    pending.extend(commit.parents);
+        let reachable =
+            |from: ObjectId, seen: &mut gix::hashtable::HashSet| -> Result<Vec<(i64, ObjectId)>> {
+                let (mut found, mut pending) = (Vec::new(), vec![from]);
+                while let Some(id) = pending.pop() {
+                    if seen.insert(id) && self.contains(id) {
+                        let commit = self.commit(id)?;
+                        found.push((commit.time, id));
+                        pending.extend(commit.parents);
+                    }
                 }
-            }
-            Ok(found)
-        };
+                Ok(found)
+            };
         let mut seen = gix::hashtable::HashSet::default();
         if let Some(base) = base {
             reachable(base, &mut seen)?;

@@ -21,18 +21,31 @@ impl Tree for Overlay<'_> {
             entries.insert(name.to_owned(), entry);
             Ok(())
         })?;
-        for (rest, change) in
-            self.changes.iter().filter_map(|(path, change)| Some((path.strip_prefix(folder)?, change)))
+        for (rest, change) in self
+            .changes
+            .iter()
+            .filter_map(|(path, change)| Some((path.strip_prefix(folder)?, change)))
         {
             match (memchr::memchr(b'/', rest), change) {
                 (Some(slash), _) => {
-                    entries.entry(rest[..slash].to_owned()).or_insert(Entry { kind: Kind::Folder, id: None });
+                    entries.entry(rest[..slash].to_owned()).or_insert(Entry {
+                        kind: Kind::Folder,
+                        id: None,
+                    });
                 }
-                (None, Some(_)) => drop(entries.insert(rest.to_owned(), Entry { kind: Kind::File, id: None })),
+                (None, Some(_)) => drop(entries.insert(
+                    rest.to_owned(),
+                    Entry {
+                        kind: Kind::File,
+                        id: None,
+                    },
+                )),
                 (None, None) => drop(entries.remove(rest)),
             }
         }
-        entries.into_iter().try_for_each(|(name, entry)| visit(&name, entry))
+        entries
+            .into_iter()
+            .try_for_each(|(name, entry)| visit(&name, entry))
     }
 
     /// The ignore rules still apply: a written file that git would ignore never reaches a commit.
@@ -41,6 +54,11 @@ impl Tree for Overlay<'_> {
     }
 
     fn content(&self, path: &[u8]) -> Option<Content> {
-        self.changes.get(path).cloned().flatten().map(Content::Memory).or_else(|| self.below.content(path))
+        self.changes
+            .get(path)
+            .cloned()
+            .flatten()
+            .map(Content::Memory)
+            .or_else(|| self.below.content(path))
     }
 }

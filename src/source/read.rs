@@ -19,17 +19,28 @@ const MAX_THREADS: usize = 8;
 /// `None` on a system that allows no more threads.
 static THREADS: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    rayon::ThreadPoolBuilder::new().num_threads(cores.min(MAX_THREADS)).build().ok()
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(cores.min(MAX_THREADS))
+        .build()
+        .ok()
 });
 
 pub(super) fn too_large(file: &File, limit: u64) -> Finding {
-    Finding::new(Rule::LimitExceeded, format!("the file is larger than {} MiB", limit >> 20))
-        .in_file(&file.path)
-        .help("move the bulk into a file that is not guarded")
+    Finding::new(
+        Rule::LimitExceeded,
+        format!("the file is larger than {} MiB", limit >> 20),
+    )
+    .in_file(&file.path)
+    .help("move the bulk into a file that is not guarded")
 }
 
 /// Fills `buffer`, and says whether the file is within `limit`.
-pub(super) fn read_into(objects: Option<&Objects>, file: &File, limit: u64, buffer: &mut Vec<u8>) -> Result<bool> {
+pub(super) fn read_into(
+    objects: Option<&Objects>,
+    file: &File,
+    limit: u64,
+    buffer: &mut Vec<u8>,
+) -> Result<bool> {
     buffer.clear();
     match (&file.content, objects) {
         (Content::Memory(bytes), _) => buffer.extend_from_slice(bytes),
@@ -37,13 +48,18 @@ pub(super) fn read_into(objects: Option<&Objects>, file: &File, limit: u64, buff
             return read_disk(path, limit, buffer).map_err(|cause| Error::io("read", path, cause));
         }
         (Content::Blob(id), Some(objects)) => {
-            match objects.read(*id, gix::objs::Kind::Blob, &file.path, buffer).map(<[u8]>::len) {
+            match objects
+                .read(*id, gix::objs::Kind::Blob, &file.path, buffer)
+                .map(<[u8]>::len)
+            {
                 Ok(length) => buffer.truncate(length),
                 Err(_) if objects.size(*id).is_some_and(|size| size > limit) => return Ok(false),
                 Err(error) => return Err(error),
             }
         }
-        (Content::Blob(_), None) => return Err(Error::new(format!("{} is in no repository", file.path))),
+        (Content::Blob(_), None) => {
+            return Err(Error::new(format!("{} is in no repository", file.path)));
+        }
     }
     Ok(buffer.len() as u64 <= limit)
 }
@@ -59,12 +75,17 @@ fn read_disk(path: &Path, limit: u64, buffer: &mut Vec<u8>) -> std::io::Result<b
 }
 
 /// Reads a file on disk into `buffer`, or gives the finding that says why not.
-pub(crate) fn read_file_within_limit(file: &File, buffer: &mut Vec<u8>) -> Result<(), Box<Finding>> {
+pub(crate) fn read_file_within_limit(
+    file: &File,
+    buffer: &mut Vec<u8>,
+) -> Result<(), Box<Finding>> {
     match read_into(None, file, MAX_FILE_BYTES, buffer) {
         Ok(true) => Ok(()),
         Ok(false) => Err(Box::new(too_large(file, MAX_FILE_BYTES))),
         Err(error) => Err(Box::new(
-            Finding::new(Rule::DefinitionUnreadable, error.to_string()).in_file(&file.path).help("make it readable"),
+            Finding::new(Rule::DefinitionUnreadable, error.to_string())
+                .in_file(&file.path)
+                .help("make it readable"),
         )),
     }
 }
@@ -78,7 +99,10 @@ pub(crate) fn read_named_file(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let fits = read_disk(path, MAX_FILE_BYTES, &mut bytes).map_err(|cause| fail(&cause))?;
     if !fits {
-        return Err(fail(&format_args!("it is larger than {} MiB", MAX_FILE_BYTES >> 20)));
+        return Err(fail(&format_args!(
+            "it is larger than {} MiB",
+            MAX_FILE_BYTES >> 20
+        )));
     }
     Ok(bytes)
 }
@@ -86,7 +110,12 @@ pub(crate) fn read_named_file(path: &Path) -> Result<Vec<u8>> {
 /// As [`read_named_file`], for one that need not exist.
 pub(crate) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
     match path.metadata() {
-        Err(cause) if matches!(cause.kind(), std::io::ErrorKind::NotFound | std::io::ErrorKind::NotADirectory) => {
+        Err(cause)
+            if matches!(
+                cause.kind(),
+                std::io::ErrorKind::NotFound | std::io::ErrorKind::NotADirectory
+            ) =>
+        {
             Ok(None)
         }
         _ => read_named_file(path).map(Some),
@@ -102,7 +131,13 @@ pub(crate) fn in_parallel<'i, I: Sync, S, T: Send>(
     if items.len() > BATCH
         && let Some(threads) = &*THREADS
     {
-        return threads.install(|| items.par_iter().with_min_len(BATCH).map_init(start, work).collect());
+        return threads.install(|| {
+            items
+                .par_iter()
+                .with_min_len(BATCH)
+                .map_init(start, work)
+                .collect()
+        });
     }
     let mut state = start();
     items.iter().map(|item| work(&mut state, item)).collect()

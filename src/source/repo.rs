@@ -22,7 +22,10 @@ impl Repo {
 
     /// The repository around `folder`, whatever the environment says.
     pub fn around(folder: &Path) -> Result<Self> {
-        Self::discover(&std::path::absolute(folder).map_err(|cause| Error::io("open", folder, cause))?, false)
+        Self::discover(
+            &std::path::absolute(folder).map_err(|cause| Error::io("open", folder, cause))?,
+            false,
+        )
     }
 
     fn discover(folder: &Path, use_environment: bool) -> Result<Self> {
@@ -33,14 +36,31 @@ impl Repo {
             gix::discover_opts(folder, Default::default(), options)
         };
         let git = opened
-            .context(format_args!("cannot open a git repository at {}", folder.display()))
-            .map_err(|error| error.with_help("run this inside a repository, or name one with `-C DIR`"))?;
-        let stores = Stores::open(git.common_dir().join("objects"), git.object_hash(), use_environment)?;
+            .context(format_args!(
+                "cannot open a git repository at {}",
+                folder.display()
+            ))
+            .map_err(|error| {
+                error.with_help("run this inside a repository, or name one with `-C DIR`")
+            })?;
+        let stores = Stores::open(
+            git.common_dir().join("objects"),
+            git.object_hash(),
+            use_environment,
+        )?;
         let root = git
             .workdir()
-            .map(|root| root.canonicalize().map_err(|cause| Error::io("open", root, cause)))
+            .map(|root| {
+                root.canonicalize()
+                    .map_err(|cause| Error::io("open", root, cause))
+            })
             .transpose()?;
-        Ok(Self { objects: stores.reader(), stores, git, root })
+        Ok(Self {
+            objects: stores.reader(),
+            stores,
+            git,
+            root,
+        })
     }
 
     pub fn is_bare(&self) -> bool {
@@ -57,31 +77,55 @@ impl Repo {
 
     /// The git folder that all linked worktrees share.
     pub fn common_dir(&self) -> PathBuf {
-        self.git.common_dir().canonicalize().unwrap_or_else(|_| self.git.common_dir().to_owned())
+        self.git
+            .common_dir()
+            .canonicalize()
+            .unwrap_or_else(|_| self.git.common_dir().to_owned())
     }
 
     pub fn is_shallow(&self) -> bool {
-        self.git.common_dir().join("shallow").metadata().is_ok_and(|file| file.len() > 0)
+        self.git
+            .common_dir()
+            .join("shallow")
+            .metadata()
+            .is_ok_and(|file| file.len() > 0)
     }
 
     pub fn config(&self, key: &str) -> Option<String> {
-        self.git.config_snapshot().string(key).map(|value| value.to_string())
+        self.git
+            .config_snapshot()
+            .string(key)
+            .map(|value| value.to_string())
     }
 
     /// False if the key is not set, and `None` if its value is no boolean.
     pub fn config_flag(&self, key: &str) -> Option<bool> {
-        self.git.config_snapshot().try_boolean(key).ok().map(Option::unwrap_or_default)
+        self.git
+            .config_snapshot()
+            .try_boolean(key)
+            .ok()
+            .map(Option::unwrap_or_default)
     }
 
     pub fn config_all(&self, key: &str) -> Vec<String> {
         let values = self.git.config_snapshot().plumbing().strings(key);
-        values.into_iter().flatten().map(|value| value.to_string()).collect()
+        values
+            .into_iter()
+            .flatten()
+            .map(|value| value.to_string())
+            .collect()
     }
 
     /// `path` as reports show it: relative to the working tree if it is inside.
     pub fn display_path(&self, path: &Path) -> String {
-        match self.root.as_deref().and_then(|root| path.strip_prefix(root).ok()) {
-            Some(inside) => inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+        match self
+            .root
+            .as_deref()
+            .and_then(|root| path.strip_prefix(root).ok())
+        {
+            Some(inside) => inside
+                .to_string_lossy()
+                .replace(std::path::MAIN_SEPARATOR, "/"),
             None => path.to_string_lossy().into_owned(),
         }
     }
@@ -96,11 +140,19 @@ impl Repo {
     /// Runs the git program. `None` means that it answered "no" with exit code 1.
     pub(super) fn ask_git(&self, arguments: &[&str]) -> Result<Option<String>> {
         let mut command = Command::new("git");
-        command.arg("--no-replace-objects").arg("--git-dir").arg(self.git.git_dir()).args(arguments);
-        let output =
-            command.stdin(Stdio::null()).output().context("cannot run git, which reading reftable refs needs")?;
+        command
+            .arg("--no-replace-objects")
+            .arg("--git-dir")
+            .arg(self.git.git_dir())
+            .args(arguments);
+        let output = command
+            .stdin(Stdio::null())
+            .output()
+            .context("cannot run git, which reading reftable refs needs")?;
         match output.status.code() {
-            Some(0) => Ok(Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())),
+            Some(0) => Ok(Some(
+                String::from_utf8_lossy(&output.stdout).trim().to_owned(),
+            )),
             Some(1) => Ok(None),
             _ => Err(Error::new(format!(
                 "git {} failed: {}",

@@ -16,7 +16,8 @@ pub(super) enum Kind {
     /// A FIFO, socket or device, which a read could hang on.
     Special,
     Unmerged,
-    /// Says that the entry of this name is one that git's own tools would not write. The entry itself follows.
+    /// Says that the entry of this name is one that git's own tools would not write. The entry
+    /// itself follows.
     Malformed,
 }
 
@@ -69,7 +70,12 @@ impl File {
     }
 
     pub(super) fn new(path: String, content: Content) -> Self {
-        Self { path, target: None, content, is_in_lfs: false }
+        Self {
+            path,
+            target: None,
+            content,
+            is_in_lfs: false,
+        }
     }
 
     /// The path at which git checks it out.

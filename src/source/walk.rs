@@ -38,7 +38,9 @@ impl Source<'_> {
     /// Finds and reads one file. It is `None` with no problem only if it is not there.
     pub fn load(&self, path: &str) -> Result<Partial<Option<Loaded>>> {
         let mut problems = Vec::new();
-        let Some(file) = self.file(path)?.report_to(&mut problems) else { return Ok(Partial::new(None, problems)) };
+        let Some(file) = self.file(path)?.report_to(&mut problems) else {
+            return Ok(Partial::new(None, problems));
+        };
         let bytes = self.read(&file)?;
         if bytes.is_none() {
             problems.push(read::too_large(&file, MAX_FILE_BYTES));
@@ -67,14 +69,24 @@ fn find(source: &Source<'_>, filter: &dyn Filter) -> Result<Partial<Vec<File>>> 
     let mut problems = Vec::new();
     for folder in &walk.wanted_folders {
         if let Some(&index) = walk.by_folded_path.get(folder.as_str()) {
-            let finding = Finding::new(Rule::PathUnsafe, "a folder has this file's name in another case");
-            problems.push(finding.in_file(&walk.files[index].path).help("rename or remove one of them"));
+            let finding = Finding::new(
+                Rule::PathUnsafe,
+                "a folder has this file's name in another case",
+            );
+            problems.push(
+                finding
+                    .in_file(&walk.files[index].path)
+                    .help("rename or remove one of them"),
+            );
         }
     }
     problems.append(&mut walk.problems);
     // A plain folder has been checked out already, so its attributes have had their effect.
     if source.repo.is_some() {
-        problems.extend(walk.attributes.apply(source, &mut walk.files, filter.allows_lfs())?);
+        problems.extend(
+            walk.attributes
+                .apply(source, &mut walk.files, filter.allows_lfs())?,
+        );
     }
     walk.files.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(Partial::new(walk.files, problems))
@@ -104,7 +116,11 @@ impl Walk<'_, '_> {
         self.folders += 1;
         if self.open_folders.len() > MAX_FOLDER_DEPTH {
             let message = format!("folders nest deeper than {MAX_FOLDER_DEPTH} levels");
-            self.report(Rule::LimitExceeded, &message, "flatten them, or list them under `ignore` in the policy");
+            self.report(
+                Rule::LimitExceeded,
+                &message,
+                "flatten them, or list them under `ignore` in the policy",
+            );
             return Ok(());
         }
         self.open_folders.push(real.clone());
@@ -161,15 +177,21 @@ impl Walk<'_, '_> {
         if wanted && entry.kind == Kind::Folder {
             self.wanted_folders.push(self.folded.clone());
         }
-        let mut is_guarded = || wanted || self.asks_as_folder(|filter, folder| filter.guards(folder));
+        let mut is_guarded =
+            || wanted || self.asks_as_folder(|filter, folder| filter.guards(folder));
         match entry.kind {
-            Kind::Symlink if is_guarded() => match self.links.resolve(self.source, &real, &mut self.attributes)? {
-                Ok((target, entry)) => return self.entry(target, entry, wanted),
-                Err(reason) => self.refuse(
-                    &format!("the symlink {reason}"),
-                    "point it at a file in the repository, or replace it with one",
-                ),
-            },
+            Kind::Symlink if is_guarded() => {
+                match self
+                    .links
+                    .resolve(self.source, &real, &mut self.attributes)?
+                {
+                    Ok((target, entry)) => return self.entry(target, entry, wanted),
+                    Err(reason) => self.refuse(
+                        &format!("the symlink {reason}"),
+                        "point it at a file in the repository, or replace it with one",
+                    ),
+                }
+            }
             Kind::Submodule if is_guarded() => {
                 self.refuse(
                     "a submodule stands in a guarded place",
@@ -181,7 +203,10 @@ impl Walk<'_, '_> {
                     real.push(b'/');
                 }
                 if self.open_folders.contains(&real) {
-                    self.refuse("the symlink leads back to a folder above it", "remove the loop");
+                    self.refuse(
+                        "the symlink leads back to a folder above it",
+                        "remove the loop",
+                    );
                     return Ok(());
                 }
                 self.shown.push(b'/');
@@ -189,11 +214,15 @@ impl Walk<'_, '_> {
                 self.folder(real, entry.id)?;
             }
             Kind::File if wanted => self.add(&real, entry)?,
-            Kind::Special if wanted => self.refuse("this is a FIFO, socket or device, not a file", "remove it"),
+            Kind::Special if wanted => {
+                self.refuse("this is a FIFO, socket or device, not a file", "remove it")
+            }
             Kind::Unmerged if wanted => {
                 let path = String::from_utf8_lossy(&self.shown);
-                return Err(Error::new(format!("{path} has an unresolved merge conflict"))
-                    .with_help("resolve it, then `git add` it"));
+                return Err(
+                    Error::new(format!("{path} has an unresolved merge conflict"))
+                        .with_help("resolve it, then `git add` it"),
+                );
             }
             _ => {}
         }
@@ -205,7 +234,9 @@ impl Walk<'_, '_> {
             self.refuse("the file's name is not UTF-8", "rename it");
             return Ok(());
         };
-        let twin = self.by_folded_path.insert(self.folded.as_str().into(), self.files.len());
+        let twin = self
+            .by_folded_path
+            .insert(self.folded.as_str().into(), self.files.len());
         // The very same path twice is a malformed tree, which is reported as that.
         if let Some(twin) = twin.filter(|&twin| self.files[twin].path != path) {
             let message = format!(
@@ -215,7 +246,10 @@ impl Walk<'_, '_> {
             self.refuse(&message, "rename or remove one of them");
         }
         let target = (real != path.as_bytes()).then(|| real.into());
-        self.files.push(File { target, ..File::new(path, self.source.content(real, entry)?) });
+        self.files.push(File {
+            target,
+            ..File::new(path, self.source.content(real, entry)?)
+        });
         Ok(())
     }
 
@@ -224,6 +258,10 @@ impl Walk<'_, '_> {
     }
 
     fn report(&mut self, rule: Rule, message: &str, help: &str) {
-        self.problems.push(Finding::new(rule, message).in_file(&String::from_utf8_lossy(&self.shown)).help(help));
+        self.problems.push(
+            Finding::new(rule, message)
+                .in_file(&String::from_utf8_lossy(&self.shown))
+                .help(help),
+        );
     }
 }

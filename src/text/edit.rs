@@ -8,7 +8,8 @@ pub(crate) fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes)
 }
 
-/// Finds offsets of a file's text in the file itself, where a BOM and bytes that are not UTF-8 shift them.
+/// Finds offsets of a file's text in the file itself, where a BOM and bytes that are not UTF-8
+/// shift them.
 pub(crate) struct FileOffsets<'a> {
     chunks: Peekable<Utf8Chunks<'a>>,
     /// Where the next chunk starts.
@@ -19,12 +20,19 @@ pub(crate) struct FileOffsets<'a> {
 impl<'a> FileOffsets<'a> {
     pub fn of(bytes: &'a [u8]) -> Self {
         let body = without_bom(bytes);
-        Self { chunks: body.utf8_chunks().peekable(), in_text: 0, in_file: bytes.len() - body.len() }
+        Self {
+            chunks: body.utf8_chunks().peekable(),
+            in_text: 0,
+            in_file: bytes.len() - body.len(),
+        }
     }
 
     /// Ask for offsets in rising order.
     pub fn find(&mut self, offset: usize) -> usize {
-        while let Some(chunk) = self.chunks.next_if(|chunk| self.in_text + chunk.valid().len() < offset) {
+        while let Some(chunk) = self
+            .chunks
+            .next_if(|chunk| self.in_text + chunk.valid().len() < offset)
+        {
             self.in_text += chunk.valid().len() + char::REPLACEMENT_CHARACTER.len_utf8();
             self.in_file += chunk.valid().len() + chunk.invalid().len();
         }

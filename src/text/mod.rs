@@ -22,7 +22,11 @@ impl<'a> Text<'a> {
     pub fn decode(bytes: &'a [u8]) -> Result<Self, Flaw> {
         if bytes.contains(&0) {
             let help = "save it as UTF-8 (in PowerShell: `Set-Content -Encoding utf8`)";
-            return Err(Flaw::new(Spot::START, "the file holds NUL bytes: it is UTF-16, or binary", help));
+            return Err(Flaw::new(
+                Spot::START,
+                "the file holds NUL bytes: it is UTF-16, or binary",
+                help,
+            ));
         }
         let mut content = String::from_utf8_lossy(without_bom(bytes));
         let lone: Vec<usize> = lone_carriage_returns(content.as_bytes()).collect();
@@ -36,15 +40,24 @@ impl<'a> Text<'a> {
         let mut line_starts = Vec::with_capacity(content.len() / 24 + 2);
         line_starts.push(0);
         line_starts.extend(memchr::memchr_iter(b'\n', content.as_bytes()).map(|at| at + 1));
-        Self { content, line_starts }
+        Self {
+            content,
+            line_starts,
+        }
     }
 
     /// Call this before the Markdown parser, whose memory grows with each cell and mark.
     pub fn check_markup(&self) -> Result<(), Flaw> {
         const MAX_MARKUP: usize = 1_000_000;
         let is_markup = |byte: &u8| b"|*_[`<>,;/\n".contains(byte);
-        if self.content.len() > MAX_MARKUP && self.content.bytes().filter(is_markup).count() > MAX_MARKUP {
-            return Err(Flaw::limit(Spot::START, "the file holds too much markup", "move the bulk into another file"));
+        if self.content.len() > MAX_MARKUP
+            && self.content.bytes().filter(is_markup).count() > MAX_MARKUP
+        {
+            return Err(Flaw::limit(
+                Spot::START,
+                "the file holds too much markup",
+                "move the bulk into another file",
+            ));
         }
         Ok(())
     }
@@ -55,7 +68,9 @@ impl<'a> Text<'a> {
 
     /// The lines that start in `range`, without their ends.
     pub fn lines_in(&self, range: Range<usize>) -> impl Iterator<Item = Piece<'_>> + Clone {
-        let first = self.line_starts.partition_point(|&start| start < range.start);
+        let first = self
+            .line_starts
+            .partition_point(|&start| start < range.start);
         let last = self.line_starts.partition_point(|&start| start < range.end);
         (first..last).map(|index| self.line_at_index(index))
     }
@@ -75,7 +90,10 @@ impl<'a> Text<'a> {
 
     /// Where the line after the one that holds `offset` starts.
     pub fn next_line_start(&self, offset: usize) -> usize {
-        self.line_starts.get(self.line_index(offset) + 1).copied().unwrap_or(self.content.len())
+        self.line_starts
+            .get(self.line_index(offset) + 1)
+            .copied()
+            .unwrap_or(self.content.len())
     }
 
     pub fn spot(&self, range: Range<usize>) -> Spot {
@@ -103,9 +121,15 @@ impl<'a> Text<'a> {
 
     fn line_at_index(&self, index: usize) -> Piece<'_> {
         let start = self.line_starts[index];
-        let end = self.line_starts.get(index + 1).map_or(self.content.len(), |next| next - 1);
+        let end = self
+            .line_starts
+            .get(index + 1)
+            .map_or(self.content.len(), |next| next - 1);
         let line = &self.content[start..end];
-        Piece { text: line.strip_suffix('\r').unwrap_or(line), start }
+        Piece {
+            text: line.strip_suffix('\r').unwrap_or(line),
+            start,
+        }
     }
 }
 
@@ -131,7 +155,10 @@ impl<'a> Piece<'a> {
     }
 
     pub fn slice(&self, range: Range<usize>) -> Self {
-        Self { start: self.start + range.start, text: &self.text[range] }
+        Self {
+            start: self.start + range.start,
+            text: &self.text[range],
+        }
     }
 
     pub fn after(&self, offset: usize) -> Self {
@@ -140,7 +167,10 @@ impl<'a> Piece<'a> {
 
     pub fn trim_matches(&self, unwanted: impl Fn(char) -> bool + Copy) -> Self {
         let rest = self.text.trim_start_matches(unwanted);
-        Self { start: self.end() - rest.len(), text: rest.trim_end_matches(unwanted) }
+        Self {
+            start: self.end() - rest.len(),
+            text: rest.trim_end_matches(unwanted),
+        }
     }
 
     pub fn trim(&self) -> Self {

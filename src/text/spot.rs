@@ -12,7 +12,11 @@ pub(crate) struct Spot {
 }
 
 impl Spot {
-    pub const START: Self = Self { line: 1, column: 1, width: 0 };
+    pub const START: Self = Self {
+        line: 1,
+        column: 1,
+        width: 0,
+    };
 
     /// The same place, for a line that may hold a secret.
     pub fn unquoted(self) -> Self {
@@ -64,10 +68,18 @@ pub(crate) struct Flaw {
 
 impl Flaw {
     pub fn new(at: Spot, message: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { message: message.into(), help: help.into(), at, over_limit: false }
+        Self {
+            message: message.into(),
+            help: help.into(),
+            at,
+            over_limit: false,
+        }
     }
 
     pub fn limit(at: Spot, message: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { over_limit: true, ..Self::new(at, message, help) }
+        Self {
+            over_limit: true,
+            ..Self::new(at, message, help)
+        }
     }
 }

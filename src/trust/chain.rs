@@ -6,33 +6,55 @@ use crate::error::Result;
 use crate::report::{Finding, Partial, Rule};
 use crate::source::Source;
 
-/// The rosters that verify, oldest first. There is at least one, and only the last can await signatures.
+/// The rosters that verify, oldest first. There is at least one, and only the last can await
+/// signatures.
 pub(crate) struct Chain {
     links: Vec<Link>,
 }
 
 impl Chain {
-    /// As much of a source's chain as verifies. A check of that source uses `verify`, and reports the rest.
-    #[expect(clippy::disallowed_methods, reason = "what does not verify is left out, and so authorises nothing")]
+    /// As much of a source's chain as verifies. A check of that source uses `verify`, and reports
+    /// the rest.
+    #[expect(
+        clippy::disallowed_methods,
+        reason = "what does not verify is left out, and so authorises nothing"
+    )]
     pub fn of(source: &Source<'_>) -> Result<Option<Self>> {
         Ok(Self::verify(source, &ChainFiles::of(source)?, 1)?.despite_problems())
     }
 
-    /// Verifies from roster `first` on. The roster before that is taken on trust, so pass more than 1
-    /// only where it is known to be the base's own. A problem says why the chain stops before its files do.
-    pub fn verify(source: &Source<'_>, files: &ChainFiles, first: u32) -> Result<Partial<Option<Self>>> {
+    /// Verifies from roster `first` on. The roster before that is taken on trust, so pass more than
+    /// 1 only where it is known to be the base's own. A problem says why the chain stops before its
+    /// files do.
+    pub fn verify(
+        source: &Source<'_>,
+        files: &ChainFiles,
+        first: u32,
+    ) -> Result<Partial<Option<Self>>> {
         let (mut links, mut problems) = (Vec::<Link>::new(), Vec::new());
-        let given = if first > 1 { files.read(source, first - 1)?.ok() } else { None };
+        let given = if first > 1 {
+            files.read(source, first - 1)?.ok()
+        } else {
+            None
+        };
         for serial in first..=files.newest_serial().unwrap_or(0) {
             if let Some(awaited) = links.last().and_then(|link| link.awaits.as_ref()) {
-                problems.push(invalid(serial - 1, &format!("is not the last, but still needs {awaited}")));
+                problems.push(invalid(
+                    serial - 1,
+                    &format!("is not the last, but still needs {awaited}"),
+                ));
                 links.pop();
                 break;
             }
             let before = links.last().map(|link| (&link.roster, link.digest));
             let before = before.or(given.as_ref().map(|given| (&given.roster, given.digest)));
-            match files.read(source, serial)?.and_then(|read| read.verify(serial, before)) {
-                Ok(link) if before.is_some_and(|(before, _)| link.roster.coverage < before.coverage) => {
+            match files
+                .read(source, serial)?
+                .and_then(|read| read.verify(serial, before))
+            {
+                Ok(link)
+                    if before.is_some_and(|(before, _)| link.roster.coverage < before.coverage) =>
+                {
                     problems.push(covers_less(serial));
                     break;
                 }
@@ -43,7 +65,10 @@ impl Chain {
                 }
             }
         }
-        Ok(Partial::new((!links.is_empty()).then_some(Self { links }), problems))
+        Ok(Partial::new(
+            (!links.is_empty()).then_some(Self { links }),
+            problems,
+        ))
     }
 
     pub fn links(&self) -> &[Link] {

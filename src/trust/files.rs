@@ -22,9 +22,17 @@ pub(crate) fn roster_path(serial: u32) -> String {
 }
 
 pub(crate) fn signature_path(serial: u32, signer: &str, key: &PublicKey) -> String {
-    let name: String =
-        RoleId::loosely(signer).as_str().chars().filter(|c| c.is_ascii_alphanumeric() || *c == '-').take(40).collect();
-    format!("{ROSTERS_PATH}/{serial:04}.{}.{}.sig", if name.is_empty() { "signer" } else { &name }, key.id())
+    let name: String = RoleId::loosely(signer)
+        .as_str()
+        .chars()
+        .filter(|c| c.is_ascii_alphanumeric() || *c == '-')
+        .take(40)
+        .collect();
+    format!(
+        "{ROSTERS_PATH}/{serial:04}.{}.{}.sig",
+        if name.is_empty() { "signer" } else { &name },
+        key.id()
+    )
 }
 
 /// The files of a chain, not yet read.
@@ -46,11 +54,24 @@ impl ChainFiles {
 
     pub fn list(source: &Source<'_>) -> Result<Partial<Self>> {
         let (mut chain, mut problems) = (Self::default(), Vec::new());
-        for file in source.find(&Globs::new([ROSTERS_PATH])?)?.report_to(&mut problems) {
-            let name = file.path.get(ROSTERS_PATH.len() + 1..).unwrap_or_default().to_ascii_lowercase();
-            let Some((number, rest)) = name.split_once('.').filter(|_| !name.contains('/')) else { continue };
-            // A chain starts at 1, and each serial has one spelling. Any other file is no part of it.
-            let Some(serial) = number.parse().ok().filter(|serial| *serial > 0 && format!("{serial:04}") == number)
+        for file in source
+            .find(&Globs::new([ROSTERS_PATH])?)?
+            .report_to(&mut problems)
+        {
+            let name = file
+                .path
+                .get(ROSTERS_PATH.len() + 1..)
+                .unwrap_or_default()
+                .to_ascii_lowercase();
+            let Some((number, rest)) = name.split_once('.').filter(|_| !name.contains('/')) else {
+                continue;
+            };
+            // A chain starts at 1, and each serial has one spelling. Any other file is no part of
+            // it.
+            let Some(serial) = number
+                .parse()
+                .ok()
+                .filter(|serial| *serial > 0 && format!("{serial:04}") == number)
             else {
                 continue;
             };
@@ -68,39 +89,58 @@ impl ChainFiles {
     }
 
     pub fn all(&self) -> impl DoubleEndedIterator<Item = &File> {
-        self.signatures.values().flatten().chain(self.rosters.values())
+        self.signatures
+            .values()
+            .flatten()
+            .chain(self.rosters.values())
     }
 
     pub fn signatures_of(&self, serial: u32) -> &[File] {
         self.signatures.get(&serial).map_or(&[], Vec::as_slice)
     }
 
-    /// Whether git's own ids show roster `serial` and each of its signatures in `other` to be here too.
+    /// Whether git's own ids show roster `serial` and each of its signatures in `other` to be here
+    /// too.
     pub fn repeats(&self, other: &Self, serial: u32) -> bool {
         let ours = self.signatures_of(serial);
-        self.rosters.get(&serial).zip(other.rosters.get(&serial)).is_some_and(|(a, b)| a.is_same_blob(b))
-            && other.signatures_of(serial).iter().all(|theirs| ours.iter().any(|file| file.is_same_blob(theirs)))
+        self.rosters
+            .get(&serial)
+            .zip(other.rosters.get(&serial))
+            .is_some_and(|(a, b)| a.is_same_blob(b))
+            && other
+                .signatures_of(serial)
+                .iter()
+                .all(|theirs| ours.iter().any(|file| file.is_same_blob(theirs)))
     }
 
     pub fn digest_of(&self, source: &Source<'_>, serial: u32) -> Result<Option<Digest>> {
-        Ok(self.bytes_of(source, serial)?.map(|bytes| Digest::of_bytes(&bytes)))
+        Ok(self
+            .bytes_of(source, serial)?
+            .map(|bytes| Digest::of_bytes(&bytes)))
     }
 
     pub fn bytes_of(&self, source: &Source<'_>, serial: u32) -> Result<Option<Vec<u8>>> {
-        self.rosters.get(&serial).map_or(Ok(None), |file| source.read_up_to(file, MAX_ROSTER_BYTES))
+        self.rosters
+            .get(&serial)
+            .map_or(Ok(None), |file| source.read_up_to(file, MAX_ROSTER_BYTES))
     }
 
     /// One roster with the keys that signed it, whether or not anyone trusts them.
     pub fn read(&self, source: &Source<'_>, serial: u32) -> Result<Result<Unverified, String>> {
-        let Some(bytes) = self.bytes_of(source, serial)? else { return Ok(Err("is missing or too large".into())) };
+        let Some(bytes) = self.bytes_of(source, serial)? else {
+            return Ok(Err("is missing or too large".into()));
+        };
         let roster = match Roster::read(&bytes, crate::clients::READERS) {
             Ok(roster) => roster,
             Err(Unreadable::Malformed(_))
-                if bytes.starts_with(b"<<<<<<<") || memchr::memmem::find(&bytes, b"\n<<<<<<<").is_some() =>
+                if bytes.starts_with(b"<<<<<<<")
+                    || memchr::memmem::find(&bytes, b"\n<<<<<<<").is_some() =>
             {
                 return Ok(Err("holds a merge conflict".into()));
             }
-            Err(Unreadable::Malformed(reason)) => return Ok(Err(format!("is malformed: {reason}"))),
+            Err(Unreadable::Malformed(reason)) => {
+                return Ok(Err(format!("is malformed: {reason}")));
+            }
             Err(Unreadable::Unknown(reason)) => {
                 return Err(Error::new(format!("cannot read {}: {reason}", roster_path(serial)))
                     .with_help("upgrade agentguard; if no newer release wrote the file, restore it from git"));
@@ -112,8 +152,15 @@ impl ChainFiles {
             keys.extend(signature.and_then(|signature| PublicKey::that_signed(&bytes, &signature)));
         }
         if keys.is_empty() && bytes.contains(&b'\r') {
-            return Ok(Err("has had its line ends changed, which `.agentguard/.gitattributes` should prevent".into()));
+            return Ok(Err(
+                "has had its line ends changed, which `.agentguard/.gitattributes` should prevent"
+                    .into(),
+            ));
         }
-        Ok(Ok(Unverified { digest: Digest::of_bytes(&bytes), roster, keys }))
+        Ok(Ok(Unverified {
+            digest: Digest::of_bytes(&bytes),
+            roster,
+            keys,
+        }))
     }
 }

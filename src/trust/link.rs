@@ -28,10 +28,18 @@ pub(crate) struct Link {
 }
 
 impl Link {
-    /// For trying packets against a first roster before anyone signs it. No chain takes such a link.
+    /// For trying packets against a first roster before anyone signs it. No chain takes such a
+    /// link.
     pub fn on_trial(roster: Roster) -> Self {
         let (keys, signers) = Default::default();
-        Self { floors: roster.floors(), roster, digest: Digest::of_bytes(b""), keys, awaits: None, signers }
+        Self {
+            floors: roster.floors(),
+            roster,
+            digest: Digest::of_bytes(b""),
+            keys,
+            awaits: None,
+            signers,
+        }
     }
 
     pub fn signers(&self) -> &[String] {
@@ -40,16 +48,29 @@ impl Link {
 
     /// "roster 3, signed by alice".
     pub fn credit(&self) -> String {
-        format!("roster {}, signed by {}", self.roster.serial, joined(&self.signers))
+        format!(
+            "roster {}, signed by {}",
+            self.roster.serial,
+            joined(&self.signers)
+        )
     }
 }
 
 impl Unverified {
     /// Checks it against the roster before it, which must be complete, and that roster's digest.
-    pub(super) fn verify(self, serial: u32, before: Option<(&Roster, Digest)>) -> Result<Link, String> {
-        let Self { roster, digest, mut keys } = self;
+    pub(super) fn verify(
+        self,
+        serial: u32,
+        before: Option<(&Roster, Digest)>,
+    ) -> Result<Link, String> {
+        let Self {
+            roster,
+            digest,
+            mut keys,
+        } = self;
         let own = &roster.policy;
-        own.validate().map_err(|(_, reason)| format!("has an invalid policy: {reason}"))?;
+        own.validate()
+            .map_err(|(_, reason)| format!("has an invalid policy: {reason}"))?;
         if roster.serial != serial || roster.previous != before.map(|(_, digest)| digest) {
             return Err("does not follow the roster before it".into());
         }
@@ -60,14 +81,33 @@ impl Unverified {
         }
         let awaits = shortfall(trusted, &keys).or_else(|| shortfall(own, &keys));
         keys.retain(|key| trusted.owner_of(key).or(own.owner_of(key)).is_some());
-        let signers = trusted.owners_of(&keys).union(&own.owners_of(&keys)).map(|name| (*name).to_owned()).collect();
-        Ok(Link { floors: roster.floors(), roster, digest, keys, awaits, signers })
+        let signers = trusted
+            .owners_of(&keys)
+            .union(&own.owners_of(&keys))
+            .map(|name| (*name).to_owned())
+            .collect();
+        Ok(Link {
+            floors: roster.floors(),
+            roster,
+            digest,
+            keys,
+            awaits,
+            signers,
+        })
     }
 }
 
 fn shortfall(policy: &Policy, keys: &[PublicKey]) -> Option<String> {
     let signed = policy.owners_of(keys);
-    let missing = policy.threshold.checked_sub(signed.len()).filter(|missing| *missing > 0)?;
-    let others = policy.keys().filter(|(name, _)| !signed.contains(name.as_str()));
-    Some(format!("{missing} more of {}", joined(others.map(|(name, key)| format!("{name} (key {})", key.id())))))
+    let missing = policy
+        .threshold
+        .checked_sub(signed.len())
+        .filter(|missing| *missing > 0)?;
+    let others = policy
+        .keys()
+        .filter(|(name, _)| !signed.contains(name.as_str()));
+    Some(format!(
+        "{missing} more of {}",
+        joined(others.map(|(name, key)| format!("{name} (key {})", key.id())))
+    ))
 }

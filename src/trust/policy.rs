@@ -6,14 +6,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::key::PublicKey;
-use crate::document::yaml;
-use crate::facts::RoleId;
 use crate::facts::model::Model;
 use crate::report::{Family, Finding, Rule, Severity};
 use crate::roles::Layout;
 use crate::source::Globs;
 use crate::stored::{is_default, or_default};
-use crate::text::{Flaw, Spot, Text, counted};
+use crate::text::counted;
 
 pub(crate) const POLICY_PATH: &str = ".agentguard/policy.yaml";
 
@@ -29,21 +27,46 @@ pub(crate) struct Policy {
     /// The working roster. Without one there is no hash record and no queue.
     #[serde(rename = "roster", default, skip_serializing_if = "is_default")]
     pub working_table: Option<String>,
-    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "is_default"
+    )]
     pub tables: Tables,
-    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "is_default"
+    )]
     pub queues: Queues,
     /// Globs of definitions in Claude Code's format, beyond the places that each client reads.
-    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "is_default"
+    )]
     pub definitions: BTreeSet<String>,
     /// Globs that are neither packets, definitions nor pinned: fixtures and examples.
-    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "is_default"
+    )]
     pub ignore: BTreeSet<String>,
-    /// More top-level keys of agent files and settings that mean nothing to a client. Needs format 2.
-    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
+    /// More top-level keys of agent files and settings that mean nothing to a client. Needs format
+    /// 2.
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "is_default"
+    )]
     pub inert: BTreeSet<String>,
     /// Globs whose whole content is signed.
-    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "is_default"
+    )]
     pub pin: BTreeSet<String>,
     /// Each signer's OpenSSH public keys.
     #[serde(default, deserialize_with = "or_default")]
@@ -53,13 +76,25 @@ pub(crate) struct Policy {
     #[schemars(range(min = 1))]
     pub threshold: usize,
     /// Ref globs that are protected, beside the default branch.
-    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "is_default"
+    )]
     pub protected: BTreeSet<String>,
     /// The team's own model orders, each weakest first.
-    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "is_default"
+    )]
     pub ladders: Vec<Vec<Model>>,
     /// Severities by rule id. The trust family cannot be lowered.
-    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "is_default"
+    )]
     pub rules: BTreeMap<Rule, RuleSetting>,
     /// Whether an agent that the roster does not know may be spawned.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -93,7 +128,9 @@ pub(crate) struct Queues {
     pub settled: BTreeSet<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 #[schemars(rename = "Level")]
 pub(crate) enum RuleSetting {
@@ -116,7 +153,18 @@ pub(crate) enum UnknownAgents {
 }
 
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    clap::ValueEnum,
 )]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Profile {
@@ -135,47 +183,27 @@ impl Default for Policy {
     }
 }
 
-/// A policy as people keep it, with the place of each top-level key.
-pub(crate) struct PolicyFile {
-    pub policy: Policy,
-    keys: BTreeMap<String, Spot>,
-}
-
-impl PolicyFile {
-    /// Reads the file, which may still lack signers.
-    pub fn read_draft(bytes: &[u8]) -> Result<Self, Flaw> {
-        let text = Text::decode(bytes)?;
-        let documents = yaml::parse(&text, 0..text.as_str().len())?;
-        let pairs = documents.iter().flat_map(|root| root.pairs());
-        let keys = pairs.filter_map(|(key, _)| Some((key.text()?.to_owned(), text.spot(key.range.clone())))).collect();
-        Ok(Self { policy: yaml::deserialize(&text)?, keys })
-    }
-
-    pub fn read(bytes: &[u8]) -> Result<Self, Flaw> {
-        let file = Self::read_draft(bytes)?;
-        // A stored policy is not held to this, since what counts as a look-alike changes with Unicode.
-        let names = file.policy.signers.keys().try_for_each(|name| name.parse::<RoleId>().map(drop));
-        match names.map_err(|reason| ("signers", reason.replace("role", "signer"))).and(file.policy.validate()) {
-            Ok(()) => Ok(file),
-            Err((key, reason)) => Err(Flaw::new(file.spot_of(key), reason, format!("correct `{key}`"))),
-        }
-    }
-
-    pub fn spot_of(&self, key: &str) -> Spot {
-        self.keys.get(key).copied().unwrap_or(Spot::START)
-    }
-}
-
 impl Policy {
     /// On failure, the key at fault and why.
     pub fn validate(&self) -> Result<(), (&'static str, String)> {
-        let require = |holds: bool, key, reason: String| if holds { Ok(()) } else { Err((key, reason)) };
-        require(self.version == 1, "version", format!("policy version {} is unknown to this release", self.version))?;
+        let require =
+            |holds: bool, key, reason: String| if holds { Ok(()) } else { Err((key, reason)) };
+        require(
+            self.version == 1,
+            "version",
+            format!("policy version {} is unknown to this release", self.version),
+        )?;
         for (key, path) in [("spec", &self.spec), ("roster", &self.working_table)] {
             let is_inside = |path: &String| {
-                path.trim_start_matches("./").split(['/', '\\']).all(|part| !["", ".", ".."].contains(&part))
+                path.trim_start_matches("./")
+                    .split(['/', '\\'])
+                    .all(|part| !["", ".", ".."].contains(&part))
             };
-            require(path.as_ref().is_none_or(is_inside), key, format!("`{key}` must be a path inside the repository"))?;
+            require(
+                path.as_ref().is_none_or(is_inside),
+                key,
+                format!("`{key}` must be a path inside the repository"),
+            )?;
         }
         require(
             self.working_table.is_some() || is_default(&self.queues),
@@ -187,26 +215,47 @@ impl Policy {
         }
         let keys: Vec<(&String, &PublicKey)> = self.keys().collect();
         for (index, (name, key)) in keys.iter().enumerate() {
-            if let Some((first, _)) =
-                keys[..index].iter().find(|(other, known)| other != name && known.shares_secret_with(key))
+            if let Some((first, _)) = keys[..index]
+                .iter()
+                .find(|(other, known)| other != name && known.shares_secret_with(key))
             {
                 return Err((
                     "signers",
-                    format!("{first} and {name} have the same key, and a key belongs to one signer"),
+                    format!(
+                        "{first} and {name} have the same key, and a key belongs to one signer"
+                    ),
                 ));
             }
         }
         for (name, keys) in &self.signers {
             require(!keys.is_empty(), "signers", format!("{name} has no key"))?;
         }
-        require(!self.signers.is_empty(), "signers", "the policy names no signer".into())?;
-        let reason =
-            format!("a threshold of {} cannot be met by {}", self.threshold, counted(self.signers.len(), "signer"));
-        require(self.threshold > 0, "threshold", "the threshold must be at least 1".into())?;
+        require(
+            !self.signers.is_empty(),
+            "signers",
+            "the policy names no signer".into(),
+        )?;
+        let reason = format!(
+            "a threshold of {} cannot be met by {}",
+            self.threshold,
+            counted(self.signers.len(), "signer")
+        );
+        require(
+            self.threshold > 0,
+            "threshold",
+            "the threshold must be at least 1".into(),
+        )?;
         require(self.threshold <= self.signers.len(), "threshold", reason)?;
-        let lowered =
-            self.rules.iter().find(|(rule, level)| rule.family() == Family::Trust && **level != RuleSetting::Error);
-        lowered.map_or(Ok(()), |(rule, _)| Err(("rules", format!("{rule} is a trust rule, which cannot be lowered"))))
+        let lowered = self
+            .rules
+            .iter()
+            .find(|(rule, level)| rule.family() == Family::Trust && **level != RuleSetting::Error);
+        lowered.map_or(Ok(()), |(rule, _)| {
+            Err((
+                "rules",
+                format!("{rule} is a trust rule, which cannot be lowered"),
+            ))
+        })
     }
 
     /// The file whose table gives the floors.
@@ -215,7 +264,9 @@ impl Policy {
     }
 
     pub fn has_valid_globs(&self) -> bool {
-        self.glob_lists().iter().all(|(_, globs)| Globs::new(*globs).is_ok())
+        self.glob_lists()
+            .iter()
+            .all(|(_, globs)| Globs::new(*globs).is_ok())
     }
 
     fn glob_lists(&self) -> [(&'static str, &BTreeSet<String>); 6] {
@@ -230,11 +281,15 @@ impl Policy {
     }
 
     pub fn keys(&self) -> impl Iterator<Item = (&String, &PublicKey)> {
-        self.signers.iter().flat_map(|(name, keys)| keys.iter().map(move |key| (name, key)))
+        self.signers
+            .iter()
+            .flat_map(|(name, keys)| keys.iter().map(move |key| (name, key)))
     }
 
     pub fn owner_of(&self, key: &PublicKey) -> Option<&str> {
-        self.keys().find(|(_, known)| *known == key).map(|(name, _)| name.as_str())
+        self.keys()
+            .find(|(_, known)| *known == key)
+            .map(|(name, _)| name.as_str())
     }
 
     /// The signers whose keys are among `keys`, each once.
@@ -243,15 +298,22 @@ impl Policy {
     }
 
     pub fn level_of(&self, rule: Rule) -> RuleSetting {
-        let default =
-            if rule.default_severity() == Severity::Error { RuleSetting::Error } else { RuleSetting::Warning };
+        let default = if rule.default_severity() == Severity::Error {
+            RuleSetting::Error
+        } else {
+            RuleSetting::Warning
+        };
         self.rules.get(&rule).copied().unwrap_or(default)
     }
 
     /// Gives findings the severities that the policy asks for.
     pub fn apply_levels(&self, findings: &mut Vec<Finding>) {
         findings.retain_mut(|finding| {
-            match self.rules.get(&finding.rule).filter(|_| finding.rule.family() != Family::Trust) {
+            match self
+                .rules
+                .get(&finding.rule)
+                .filter(|_| finding.rule.family() != Family::Trust)
+            {
                 Some(RuleSetting::Off) => return false,
                 Some(RuleSetting::Warning) => finding.severity = Severity::Warning,
                 Some(RuleSetting::Error) => finding.severity = Severity::Error,

@@ -44,33 +44,50 @@ impl Roster {
     }
 
     pub fn terms(&self) -> Terms<'_> {
-        Terms { coverage: self.coverage, inert: &self.policy.inert }
+        Terms {
+            coverage: self.coverage,
+            inert: &self.policy.inert,
+        }
     }
 
     /// Each role's floor.
     pub fn floors(&self) -> Roles {
-        self.subjects.of_kind(Kind::Role).map(|role| (role.role(), Located::nowhere(role.runs_on()))).collect()
+        self.subjects
+            .of_kind(Kind::Role)
+            .map(|role| (role.role(), Located::nowhere(role.runs_on())))
+            .collect()
     }
 
     pub fn roles(&self) -> BTreeMap<RoleId, &Subject> {
-        self.subjects.of_kind(Kind::Role).map(|role| (role.role(), role)).collect()
+        self.subjects
+            .of_kind(Kind::Role)
+            .map(|role| (role.role(), role))
+            .collect()
     }
 }
 
 impl Subject {
     /// A role's floor in the working table, whose effort column may differ from SPEC's.
     pub fn table_effort(&self) -> Option<Located<Effort>> {
-        self.effort(&if self.facts.contains_key(&TABLE_EFFORT) { TABLE_EFFORT } else { Key::EFFORT })
+        self.effort(&if self.facts.contains_key(&TABLE_EFFORT) {
+            TABLE_EFFORT
+        } else {
+            Key::EFFORT
+        })
     }
 
     /// The lowest effort that a role may have on one of its fallbacks.
     pub fn fallback_effort(&self, model: &Model) -> Option<Effort> {
         let own = self.fallback_key(model).and_then(|key| self.effort(key));
-        own.or_else(|| self.effort(&Key::EFFORT)).or_else(|| self.effort(&TABLE_EFFORT)).map(|effort| effort.value)
+        own.or_else(|| self.effort(&Key::EFFORT))
+            .or_else(|| self.effort(&TABLE_EFFORT))
+            .map(|effort| effort.value)
     }
 
     /// The key of a fallback's own effort, in whichever spelling of the model.
     pub fn fallback_key(&self, model: &Model) -> Option<&Key> {
-        self.facts.keys().find(|key| key.topic == Topic::FallbackEffort && Model::new(key.name()) == *model)
+        self.facts
+            .keys()
+            .find(|key| key.topic == Topic::FallbackEffort && Model::new(key.name()) == *model)
     }
 }

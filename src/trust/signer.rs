@@ -25,10 +25,12 @@ enum Secret {
 }
 
 impl Signer {
-    /// `key` is a private key, a `.pub` file or a public key's line. The default is git's SSH signing key.
+    /// `key` is a private key, a `.pub` file or a public key's line. The default is git's SSH
+    /// signing key.
     pub fn find(repo: &Repo, key: Option<&str>) -> Result<Self> {
         let configured = repo.config("user.signingkey").filter(|key| {
-            repo.config("gpg.format").is_some_and(|format| format == "ssh")
+            repo.config("gpg.format")
+                .is_some_and(|format| format == "ssh")
                 || key.contains(['/', '\\'])
                 || key.contains("ssh-")
         });
@@ -36,16 +38,23 @@ impl Signer {
             Error::new("no signing key: `--key` is not given, and git has no SSH `user.signingkey`")
                 .with_help("pass `--key PATH`; if you have no key yet, `agentguard keygen ~/.ssh/agentguard` makes one")
         })?;
-        let literal = key.strip_prefix("key::").or(Some(key).filter(|key| key.contains(" AAAA")));
+        let literal = key
+            .strip_prefix("key::")
+            .or(Some(key).filter(|key| key.contains(" AAAA")));
         match literal {
-            Some(line) => Ok(Self { public: line.parse().map_err(Error::new)?, secret: Secret::Agent }),
+            Some(line) => Ok(Self {
+                public: line.parse().map_err(Error::new)?,
+                secret: Secret::Agent,
+            }),
             None => Self::from_file(&expand_home(key)),
         }
     }
 
     /// A warning, if the next `git add -A` would commit the private key.
     pub fn exposure(&self, repo: &Repo, tracked: &Source<'_>) -> Option<String> {
-        let Secret::File(path, _) = &self.secret else { return None };
+        let Secret::File(path, _) = &self.secret else {
+            return None;
+        };
         let inside = repo.display_path(&path.canonicalize().ok()?);
         #[expect(clippy::disallowed_methods, reason = "only a warning comes of it")]
         let file = tracked.file(&inside).ok()?.despite_problems()?;
@@ -64,15 +73,23 @@ impl Signer {
             let public: PublicKey = text.parse().map_err(unusable)?;
             // As ssh-keygen does, fall back on the private half beside a `.pub` file.
             let private = Some(path.with_extension("")).filter(|private| private != path);
-            let beside =
-                private.and_then(|private| Self::from_file(&private).ok()).filter(|signer| signer.public == public);
-            return Ok(beside.unwrap_or(Self { public, secret: Secret::Agent }));
+            let beside = private
+                .and_then(|private| Self::from_file(&private).ok())
+                .filter(|signer| signer.public == public);
+            return Ok(beside.unwrap_or(Self {
+                public,
+                secret: Secret::Agent,
+            }));
         }
-        let key = PrivateKey::from_openssh(text).map_err(|_| unusable(unsupported("PEM, PGP, RSA and ECDSA")))?;
+        let key = PrivateKey::from_openssh(text)
+            .map_err(|_| unusable(unsupported("PEM, PGP, RSA and ECDSA")))?;
         let public = PublicKey::new(key.public_key().key_data()).map_err(unusable)?;
         let on_device = key.public_key().key_data().is_sk_ed25519();
-        let secret =
-            if on_device { Secret::SecurityKey(path.to_owned()) } else { Secret::File(path.to_owned(), Box::new(key)) };
+        let secret = if on_device {
+            Secret::SecurityKey(path.to_owned())
+        } else {
+            Secret::File(path.to_owned(), Box::new(key))
+        };
         Ok(Self { public, secret })
     }
 
@@ -83,7 +100,9 @@ impl Signer {
             Secret::SecurityKey(path) => ssh_keygen_sign(path, message, Stdio::inherit())?,
             Secret::File(_, key) if !key.is_encrypted() => sign_in_process(key, message)?,
             Secret::File(path, key) => {
-                match crate::environment::path("SSH_AUTH_SOCK").and_then(|_| self.sign_through_agent(message).ok()) {
+                match crate::environment::path("SSH_AUTH_SOCK")
+                    .and_then(|_| self.sign_through_agent(message).ok())
+                {
                     Some(signature) => signature,
                     None => {
                         let unlocked = key
@@ -95,8 +114,9 @@ impl Signer {
             }
         };
         if PublicKey::that_signed(message, &signature).as_ref() != Some(&self.public) {
-            return Err(Error::new("the new signature does not verify")
-                .with_help("a security key must require a touch: make it without `-O no-touch-required`"));
+            return Err(Error::new("the new signature does not verify").with_help(
+                "a security key must require a touch: make it without `-O no-touch-required`",
+            ));
         }
         Ok(signature)
     }
@@ -105,13 +125,17 @@ impl Signer {
         let mut file = tempfile::NamedTempFile::new().context("cannot make a temporary file")?;
         writeln!(file, "{}", self.public).context("cannot write a temporary file")?;
         ssh_keygen_sign(file.path(), message, Stdio::null()).map_err(|error| {
-            error.with_help("load the private key into ssh-agent with `ssh-add`, or pass its file to `--key`")
+            error.with_help(
+                "load the private key into ssh-agent with `ssh-add`, or pass its file to `--key`",
+            )
         })
     }
 }
 
 fn sign_in_process(key: &PrivateKey, message: &[u8]) -> Result<Vec<u8>> {
-    let armoured = key.sign(NAMESPACE, HashAlg::Sha512, message).and_then(|signature| signature.to_pem(LineEnding::LF));
+    let armoured = key
+        .sign(NAMESPACE, HashAlg::Sha512, message)
+        .and_then(|signature| signature.to_pem(LineEnding::LF));
     Ok(armoured.context("cannot sign")?.into_bytes())
 }
 
@@ -120,8 +144,17 @@ fn ssh_keygen_sign(key: &Path, message: &[u8], prompts: Stdio) -> Result<Vec<u8>
     let file = folder.path().join("roster");
     std::fs::write(&file, message).context("cannot write a temporary file")?;
     let mut command = Command::new("ssh-keygen");
-    command.args(["-Y", "sign", "-n", NAMESPACE, "-f"]).arg(key).arg(&file).stdout(Stdio::null()).stderr(prompts);
-    if !command.status().context("cannot run ssh-keygen, which agents and security keys need")?.success() {
+    command
+        .args(["-Y", "sign", "-n", NAMESPACE, "-f"])
+        .arg(key)
+        .arg(&file)
+        .stdout(Stdio::null())
+        .stderr(prompts);
+    if !command
+        .status()
+        .context("cannot run ssh-keygen, which agents and security keys need")?
+        .success()
+    {
         return Err(Error::new("ssh-keygen could not sign with that key"));
     }
     read_named_file(&file.with_extension("sig"))
@@ -133,11 +166,21 @@ fn ask_passphrase(path: &Path) -> Result<String> {
         return rpassword::prompt_password(prompt).context("cannot read the passphrase");
     }
     let program = crate::environment::path("SSH_ASKPASS").ok_or_else(|| {
-        Error::io("unlock", path, "it needs a passphrase, and there is no terminal")
-            .with_help("load it with `ssh-add`, or set SSH_ASKPASS")
+        Error::io(
+            "unlock",
+            path,
+            "it needs a passphrase, and there is no terminal",
+        )
+        .with_help("load it with `ssh-add`, or set SSH_ASKPASS")
     })?;
-    let answer = Command::new(program).arg(prompt).stdin(Stdio::null()).output().context("cannot run SSH_ASKPASS")?;
-    Ok(String::from_utf8_lossy(&answer.stdout).trim_end_matches(['\r', '\n']).to_owned())
+    let answer = Command::new(program)
+        .arg(prompt)
+        .stdin(Stdio::null())
+        .output()
+        .context("cannot run SSH_ASKPASS")?;
+    Ok(String::from_utf8_lossy(&answer.stdout)
+        .trim_end_matches(['\r', '\n'])
+        .to_owned())
 }
 
 /// A new private key in OpenSSH's format, and its public half. An empty passphrase leaves it plain.
@@ -145,11 +188,22 @@ pub(crate) fn generate_key(passphrase: &str) -> Result<(Vec<u8>, PublicKey)> {
     let mut seed = [0; 32];
     ssh_key::getrandom::fill(&mut seed)
         .map_err(|cause| Error::new(format!("the system gives no randomness: {cause}")))?;
-    let mut key = PrivateKey::new(KeypairData::Ed25519(Ed25519Keypair::from_seed(&seed)), "agentguard")
-        .context("cannot make a key")?;
+    let mut key = PrivateKey::new(
+        KeypairData::Ed25519(Ed25519Keypair::from_seed(&seed)),
+        "agentguard",
+    )
+    .context("cannot make a key")?;
     let public = PublicKey::new(key.public_key().key_data()).map_err(Error::new)?;
     if !passphrase.is_empty() {
-        key = key.encrypt(&mut ssh_key::getrandom::SysRng, passphrase).context("cannot encrypt the key")?;
+        key = key
+            .encrypt(&mut ssh_key::getrandom::SysRng, passphrase)
+            .context("cannot encrypt the key")?;
     }
-    Ok((key.to_openssh(LineEnding::LF).context("cannot encode the key")?.as_bytes().to_vec(), public))
+    Ok((
+        key.to_openssh(LineEnding::LF)
+            .context("cannot encode the key")?
+            .as_bytes()
+            .to_vec(),
+        public,
+    ))
 }

@@ -6,7 +6,9 @@ use crate::support::*;
 
 fn with_files(files: &[(&str, &str)]) -> Project {
     let project = Project::empty();
-    files.iter().for_each(|(path, text)| project.write(path, text));
+    files
+        .iter()
+        .for_each(|(path, text)| project.write(path, text));
     project
 }
 
@@ -15,8 +17,14 @@ fn three_tables() -> Project {
         ("SPEC.md", ROSTER),
         ("src/AGENTS.md", ROSTER),
         ("docs/AGENTS.md", &format!("An overview.\n\n{ROSTER}")),
-        ("README.md", "| Agent | Model |\n|-|-|\n| Engineer | sonnet |\n"),
-        ("docs/cars.md", "| Name | Model |\n|-|-|\n| Van | Transit |\n"),
+        (
+            "README.md",
+            "| Agent | Model |\n|-|-|\n| Engineer | sonnet |\n",
+        ),
+        (
+            "docs/cars.md",
+            "| Name | Model |\n|-|-|\n| Van | Transit |\n",
+        ),
     ])
 }
 
@@ -24,14 +32,23 @@ const WEAKEN_SRC: &str = "sed -i s/opus-4.7/haiku-4.5/ src/AGENTS.md";
 
 #[test]
 fn an_existing_hash_record_decides_which_table_is_the_roster() {
-    for (key, also_at_the_top) in [("agent_sha256", false), ("agent_sha256", true), ("previous_sha256", false)] {
+    for (key, also_at_the_top) in [
+        ("agent_sha256", false),
+        ("agent_sha256", true),
+        ("previous_sha256", false),
+    ] {
         let project = three_tables();
         if also_at_the_top {
             project.write("AGENTS.md", &format!("Older.\n\n{ROSTER}"));
         }
         let record = format!("{key}={}\n", sha256(ROSTER.as_bytes()));
         project.write(RECORD, &record);
-        project.init("").ok().says("src/AGENTS.md is the roster").says("docs/AGENTS.md, README.md").never_says("cars");
+        project
+            .init("")
+            .ok()
+            .says("src/AGENTS.md is the roster")
+            .says("docs/AGENTS.md, README.md")
+            .never_says("cars");
         assert_eq!(project.read(RECORD) == record, key == "agent_sha256");
         project.run("status").says("docs/AGENTS.md, README.md");
         project.assert_stops(WEAKEN_SRC, "model-downgrade");
@@ -40,27 +57,51 @@ fn an_existing_hash_record_decides_which_table_is_the_roster() {
 
 #[test]
 fn a_record_decides_wherever_it_and_its_table_are() {
-    for (table, record) in
-        [("templates/AGENTS.md", RECORD), ("src/TEAM.md", RECORD), ("src/AGENTS.md", "src/.agents_verification_sha")]
-    {
-        let project =
-            with_files(&[("SPEC.md", ROSTER), ("docs/AGENTS.md", &format!("Older.\n\n{ROSTER}")), (table, ROSTER)]);
-        project.write(record, &format!("agent_sha256={}\n", sha256(b"before an edit")));
+    for (table, record) in [
+        ("templates/AGENTS.md", RECORD),
+        ("src/TEAM.md", RECORD),
+        ("src/AGENTS.md", "src/.agents_verification_sha"),
+    ] {
+        let project = with_files(&[
+            ("SPEC.md", ROSTER),
+            ("docs/AGENTS.md", &format!("Older.\n\n{ROSTER}")),
+            (table, ROSTER),
+        ]);
+        project.write(
+            record,
+            &format!("agent_sha256={}\n", sha256(b"before an edit")),
+        );
         if table.starts_with("src") {
-            project.init("").exits(2).says(&format!("`roster: {table}`"));
+            project
+                .init("")
+                .exits(2)
+                .says(&format!("`roster: {table}`"));
         } else {
-            project.init("--dry-run").ok().says("fits no table").says(&format!("listed in {table}"));
+            project
+                .init("--dry-run")
+                .ok()
+                .says("fits no table")
+                .says(&format!("listed in {table}"));
         }
-        project.write(record, &format!("agent_sha256={}\n", sha256(ROSTER.as_bytes())));
+        project.write(
+            record,
+            &format!("agent_sha256={}\n", sha256(ROSTER.as_bytes())),
+        );
         project.init("").ok();
-        project.assert_stops(&format!("sed -i s/opus-4.7/haiku-4.5/ {table}"), "model-downgrade");
+        project.assert_stops(
+            &format!("sed -i s/opus-4.7/haiku-4.5/ {table}"),
+            "model-downgrade",
+        );
     }
 }
 
 #[test]
 fn where_nothing_decides_init_stops_with_the_line_to_write() {
     let project = three_tables();
-    project.init("--yes").exits(2).says("`roster: docs/AGENTS.md` or `roster: src/AGENTS.md`");
+    project
+        .init("--yes")
+        .exits(2)
+        .says("`roster: docs/AGENTS.md` or `roster: src/AGENTS.md`");
     // A record that fits no table may still be any one's.
     project.write("AGENTS.md", ROSTER);
     project.init("--dry-run").ok();
@@ -75,13 +116,22 @@ fn where_nothing_decides_init_stops_with_the_line_to_write() {
 
 #[test]
 fn links_to_one_table_are_one_table_and_the_floors_beside_the_roster_are_its_own() {
-    let project = with_files(&[("team/CLAUDE.md", ROSTER), ("team/SPEC.md", ROSTER), ("old/SPEC.md", ROSTER)]);
-    project.sh("ln -s CLAUDE.md team/AGENTS.md && mkdir web && ln -s ../team/CLAUDE.md web/AGENTS.md").ok();
+    let project = with_files(&[
+        ("team/CLAUDE.md", ROSTER),
+        ("team/SPEC.md", ROSTER),
+        ("old/SPEC.md", ROSTER),
+    ]);
+    project
+        .sh("ln -s CLAUDE.md team/AGENTS.md && mkdir web && ln -s ../team/CLAUDE.md web/AGENTS.md")
+        .ok();
     project.init("").ok().says("listed in old/SPEC.md.");
     assert_eq!(project.roster(1)["policy"]["spec"], "team/SPEC.md");
     project.replace(POLICY, "ignore: []", "ignore: [old]");
     project.approve().ok().never_says("not guarded");
-    project.assert_stops("sed -i s/opus-4.7/haiku-4.5/ team/CLAUDE.md", "model-downgrade");
+    project.assert_stops(
+        "sed -i s/opus-4.7/haiku-4.5/ team/CLAUDE.md",
+        "model-downgrade",
+    );
 }
 
 #[test]
@@ -94,21 +144,41 @@ fn discovery_fills_in_what_a_policy_leaves_out_and_nothing_that_it_states() {
         "  roster: AGENTS.md # indented\n",
         "",
     ] {
-        let project = with_files(&[("AGENTS.md", ROSTER), ("src/agents/a.md", &agent("a", "model: opus"))]);
+        let project = with_files(&[
+            ("AGENTS.md", ROSTER),
+            ("src/agents/a.md", &agent("a", "model: opus")),
+        ]);
         project.write("ops/queue/incoming/a.yaml", "role: engineer\n");
         project.write(POLICY, &policy.replace("KEY", &project.public_key("alice")));
-        project.init("--adopt").ok().says("adds it: queues: { live: [\"ops/queue/**\"]").says("adds it: definitions");
-        project.assert_stops("echo 'model: haiku' >> ops/queue/incoming/a.yaml", "model-downgrade");
+        project
+            .init("--adopt")
+            .ok()
+            .says("adds it: queues: { live: [\"ops/queue/**\"]")
+            .says("adds it: definitions");
+        project.assert_stops(
+            "echo 'model: haiku' >> ops/queue/incoming/a.yaml",
+            "model-downgrade",
+        );
         project.assert_stops("sed -i s/opus/haiku/ src/agents/a.md", "model-downgrade");
     }
-    for queues in ["queues: {settled: [queue/done]}\n", "queues:\n  settled:\n    - queue/done\n"] {
+    for queues in [
+        "queues: {settled: [queue/done]}\n",
+        "queues:\n  settled:\n    - queue/done\n",
+    ] {
         let project = with_files(&[("AGENTS.md", ROSTER), (POLICY, queues)]);
         project.init("").ok().says("`queues` had no `live`");
-        project.assert_stops("mkdir queue && echo 'role: engineer' > queue/a.yaml", "packet-sha-missing");
+        project.assert_stops(
+            "mkdir queue && echo 'role: engineer' > queue/a.yaml",
+            "packet-sha-missing",
+        );
     }
     let project = with_files(&[("AGENTS.md", ROSTER), ("queue/a.yaml", "role: engineer\n")]);
     project.write(POLICY, "version: 1\nroster: AGENTS.md\nqueues: {}\n");
-    project.init("").ok().never_says("adds it").says("no queue in .agentguard/policy.yaml covers queue/a.yaml");
+    project
+        .init("")
+        .ok()
+        .never_says("adds it")
+        .says("no queue in .agentguard/policy.yaml covers queue/a.yaml");
 }
 
 #[test]
@@ -116,7 +186,8 @@ fn a_marketplaces_catalogue_page_is_no_roster() {
     let page = "# Agents\n\n| Agent | Model | Description |\n|-|-|-|\n| [auditor](../plugins/a/agents/auditor.md) | opus | Audits |\n\
                 | [auditor](../plugins/b/agents/auditor.md) | sonnet | Audits less |\n| retired | haiku | Gone |\n";
     let by_label = "| Agent | Model |\n|-|-|\n| `a:auditor` | opus |\n";
-    let by_title = "| Agent | Model |\n|-|-|\n| [The Inspector](../plugins/a/agents/auditor.md) | Opus |\n";
+    let by_title =
+        "| Agent | Model |\n|-|-|\n| [The Inspector](../plugins/a/agents/auditor.md) | Opus |\n";
     for (path, page) in [
         ("docs/agents.md", page),
         ("docs/AGENTS.md", page),
@@ -130,13 +201,27 @@ fn a_marketplaces_catalogue_page_is_no_roster() {
                 ".claude-plugin/marketplace.json",
                 r#"{"plugins": [{"name": "a", "source": "./plugins/a"}, {"name": "b", "source": "./plugins/b"}]}"#,
             ),
-            ("plugins/a/agents/auditor.md", &agent("auditor", "model: opus")),
-            ("plugins/b/agents/auditor.md", &agent("auditor", "model: sonnet")),
+            (
+                "plugins/a/agents/auditor.md",
+                &agent("auditor", "model: opus"),
+            ),
+            (
+                "plugins/b/agents/auditor.md",
+                &agent("auditor", "model: sonnet"),
+            ),
         ]);
-        project.init("").ok().says("2 definitions").never_says("SPEC").never_says("`roster:");
+        project
+            .init("")
+            .ok()
+            .says("2 definitions")
+            .never_says("SPEC")
+            .never_says("`roster:");
         assert!(!project.has("SPEC.md") && !project.has(RECORD));
         project.append(path, "| newcomer | haiku | New |\n");
-        project.assert_stops("sed -i s/opus/haiku/ plugins/a/agents/auditor.md", "model-downgrade");
+        project.assert_stops(
+            "sed -i s/opus/haiku/ plugins/a/agents/auditor.md",
+            "model-downgrade",
+        );
     }
     // The same name, with nothing that it could be a page about.
     let project = with_files(&[("docs/agents.md", ROSTER)]);
@@ -145,40 +230,82 @@ fn a_marketplaces_catalogue_page_is_no_roster() {
 
 #[test]
 fn copilot_agents_and_site_pages_are_told_from_openclaw_agents_by_their_keys() {
-    let planner =
-        "model: GPT-5.5\nreasoning-effort: high\ntools: [read]\nhandoffs: [{label: Go, agent: plain, model: opus}]";
+    let planner = "model: GPT-5.5\nreasoning-effort: high\ntools: [read]\nhandoffs: [{label: Go, agent: plain, model: opus}]";
     let project = with_files(&[
         ("agents/planner.agent.md", &agent("Planner", planner)),
         ("agents/plain.agent.md", &agent("Plain", "")),
         ("agents/README.md", "---\ntitle: Our agents\n---\n"),
-        ("bots/scout.agent.md", "---\ndescription: Scouts\nmodel: anthropic/claude-opus-4-7\n---\n"),
-        ("bots/guide/AGENTS.md", "---\nid: guide\ntitle: Guide\ndescription: Guides\nsandbox: {mode: all}\n---\n"),
-        ("website/agents.md", "---\nid: agents\ntitle: Agents\n---\nAbout agents.\n"),
-        ("website/api/agents.md", "---\nid: api\ntitle: Agents\ndescription: The API\n---\n"),
+        (
+            "bots/scout.agent.md",
+            "---\ndescription: Scouts\nmodel: anthropic/claude-opus-4-7\n---\n",
+        ),
+        (
+            "bots/guide/AGENTS.md",
+            "---\nid: guide\ntitle: Guide\ndescription: Guides\nsandbox: {mode: all}\n---\n",
+        ),
+        (
+            "website/agents.md",
+            "---\nid: agents\ntitle: Agents\n---\nAbout agents.\n",
+        ),
+        (
+            "website/api/agents.md",
+            "---\nid: api\ntitle: Agents\ndescription: The API\n---\n",
+        ),
         ("docs/agents.md", "---\ndescription: How agents work\n---\n"),
     ]);
-    project.init("").ok().never_says("warning").never_says("guarded too");
+    project
+        .init("")
+        .ok()
+        .never_says("warning")
+        .never_says("guarded too");
     let rows = project.run("status --format json").json()["roles"].take();
-    let clients: Vec<_> = rows.as_array().unwrap().iter().map(|row| json!([row["role"], row["harness"]])).collect();
+    let clients: Vec<_> = rows
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|row| json!([row["role"], row["harness"]]))
+        .collect();
     assert_eq!(
         json!(clients),
-        json!([["plain", "copilot"], ["planner", "copilot"], ["guide", "openclaw"], ["scout", "openclaw"]])
+        json!([
+            ["plain", "copilot"],
+            ["planner", "copilot"],
+            ["guide", "openclaw"],
+            ["scout", "openclaw"]
+        ])
     );
-    assert_eq!(project.rules("check-agents agents/planner.agent.md website"), "");
-    project.assert_stops("sed -i s/high/low/ agents/planner.agent.md", "effort-downgrade");
-    project.assert_stops("sed -i s/opus/haiku/ agents/planner.agent.md", "model-downgrade");
+    assert_eq!(
+        project.rules("check-agents agents/planner.agent.md website"),
+        ""
+    );
+    project.assert_stops(
+        "sed -i s/high/low/ agents/planner.agent.md",
+        "effort-downgrade",
+    );
+    project.assert_stops(
+        "sed -i s/opus/haiku/ agents/planner.agent.md",
+        "model-downgrade",
+    );
     project.run("gate --role planner --model gpt-5.5").ok();
 
     for name in ["AGENTS.md", "agents.md"] {
-        let twin = format!("printf -- '---\\nid: scout\\ntitle: x\\ndescription: d\\n---\\n' > bots/{name}");
+        let twin = format!(
+            "printf -- '---\\nid: scout\\ntitle: x\\ndescription: d\\n---\\n' > bots/{name}"
+        );
         project.assert_stops(&twin, "definition-shadowed");
     }
 
     // No edit hands a signed file to another reader.
-    project.assert_stops("sed -i /^sandbox/d bots/guide/AGENTS.md", "privilege-widened");
+    project.assert_stops(
+        "sed -i /^sandbox/d bots/guide/AGENTS.md",
+        "privilege-widened",
+    );
     project.write(
         "agents/planner.agent.md",
-        &agent("Planner", "model: openai/gpt-5.5\nreasoning-effort: high\ntools: [read]\nid: p"),
+        &agent(
+            "Planner",
+            "model: openai/gpt-5.5\nreasoning-effort: high\ntools: [read]\nid: p",
+        ),
     );
     project.append("website/agents.md", "More.\n");
     project.remove("website/api");
@@ -190,19 +317,48 @@ fn proposed_globs_take_in_agents_and_nothing_else() {
     let real = agent("real", "model: opus");
     let page = "---\ntitle: Guide\ntoc: true\n---\n";
     for (others, globs) in [
-        (vec![("src/agents/README.md", "# Agents\n")], "src/agents/**/*.md"),
-        (vec![("src/agents/core/broken.md", "---\nname: broken\n---\n")], "src/agents/**/*.md"),
-        (vec![("src/agents/skills/x/SKILL.md", &*real), ("src/agents/docs/a.md", page)], "src/agents/core/*.md"),
-        (vec![("src/agents/core/guide.md", page)], "src/agents/core/real.md"),
-        (vec![("src/agents/core/b.agent.md", &*real)], "src/agents/core/real.md"),
-        (vec![("docs/agents/intro.md", &*agent("intro", "title: Intro"))], "src/agents/**/*.md"),
+        (
+            vec![("src/agents/README.md", "# Agents\n")],
+            "src/agents/**/*.md",
+        ),
+        (
+            vec![("src/agents/core/broken.md", "---\nname: broken\n---\n")],
+            "src/agents/**/*.md",
+        ),
+        (
+            vec![
+                ("src/agents/skills/x/SKILL.md", &*real),
+                ("src/agents/docs/a.md", page),
+            ],
+            "src/agents/core/*.md",
+        ),
+        (
+            vec![("src/agents/core/guide.md", page)],
+            "src/agents/core/real.md",
+        ),
+        (
+            vec![("src/agents/core/b.agent.md", &*real)],
+            "src/agents/core/real.md",
+        ),
+        (
+            vec![("docs/agents/intro.md", &*agent("intro", "title: Intro"))],
+            "src/agents/**/*.md",
+        ),
     ] {
         let project = with_files(&others);
         project.write("src/agents/core/real.md", &real);
         project.init("").ok();
-        assert_eq!(project.roster(1)["policy"]["definitions"], json!([globs]), "{others:?}");
+        assert_eq!(
+            project.roster(1)["policy"]["definitions"],
+            json!([globs]),
+            "{others:?}"
+        );
         project.write("src/agents/core/new.md", &agent("new", ""));
-        assert_eq!(project.run("status").text().contains("are not guarded"), globs.ends_with("real.md"), "{others:?}");
+        assert_eq!(
+            project.run("status").text().contains("are not guarded"),
+            globs.ends_with("real.md"),
+            "{others:?}"
+        );
     }
 }
 
@@ -216,14 +372,24 @@ fn where_the_floors_and_the_roster_disagree_init_shows_both_and_the_edit() {
             "claude-sonnet-4.6, and SPEC.md:7 gives it claude-opus-4.7",
             "write claude-opus-4.7 in AGENTS.md, or claude-sonnet-4.6 at SPEC.md:7",
         ),
-        ("| high |", "| low |", "engineer low, and SPEC.md:8 gives it high", "write high in AGENTS.md"),
+        (
+            "| high |",
+            "| low |",
+            "engineer low, and SPEC.md:8 gives it high",
+            "write high in AGENTS.md",
+        ),
         (
             "max | —",
             "max | haiku",
             "the fallback haiku, and SPEC.md:7 gives it claude-opus-4.7",
             "remove haiku from AGENTS.md",
         ),
-        (row, "", "SPEC.md:8 gives engineer claude-sonnet-4.5", "add the row to AGENTS.md"),
+        (
+            row,
+            "",
+            "SPEC.md:8 gives engineer claude-sonnet-4.5",
+            "add the row to AGENTS.md",
+        ),
         (
             row,
             &format!("{row}| Intern | haiku | | |\n"),
@@ -231,38 +397,68 @@ fn where_the_floors_and_the_roster_disagree_init_shows_both_and_the_edit() {
             "add the row to SPEC.md",
         ),
     ] {
-        let project = with_files(&[("SPEC.md", ROSTER), ("AGENTS.md", &ROSTER.replace(old, new))]);
-        project.init("").exits(1).says(said).says(edit).never_says("agentguard sign").never_says("signed");
+        let project = with_files(&[
+            ("SPEC.md", ROSTER),
+            ("AGENTS.md", &ROSTER.replace(old, new)),
+        ]);
+        project
+            .init("")
+            .exits(1)
+            .says(said)
+            .says(edit)
+            .never_says("agentguard sign")
+            .never_says("signed");
     }
 }
 
 #[test]
 fn a_refusal_of_init_cites_no_file_that_does_not_exist() {
-    let project =
-        with_files(&[("AGENTS.md", ROSTER), (".claude/agents/engineer.md", &agent("engineer", "model: haiku"))]);
-    project.init("").exits(1).says("AGENTS.md:8 gives it claude-sonnet-4.5").never_says("SPEC").never_says("roster 1");
+    let project = with_files(&[
+        ("AGENTS.md", ROSTER),
+        (
+            ".claude/agents/engineer.md",
+            &agent("engineer", "model: haiku"),
+        ),
+    ]);
+    project
+        .init("")
+        .exits(1)
+        .says("AGENTS.md:8 gives it claude-sonnet-4.5")
+        .never_says("SPEC")
+        .never_says("roster 1");
     project.remove(".claude");
     project.write("queue/a.yaml", "role: security-engineer\nmodel: haiku\n");
-    project.init("").exits(1).says("--adopt").never_says("roster 1");
+    project
+        .init("")
+        .exits(1)
+        .says("--adopt")
+        .never_says("roster 1");
     project.write_bytes("AGENTS.md", b"\xFF\xFE#\0");
     project.init("").exits(1).says("UTF-16").never_says("SPEC");
     for policy in ["roster: TEAM.md\n", "roster: TEAM.md\nspec: TEAM.md\n"] {
         project.write(POLICY, policy);
-        project.init("").exits(1).says("correct its path").never_says("agentguard sign");
+        project
+            .init("")
+            .exits(1)
+            .says("correct its path")
+            .never_says("agentguard sign");
     }
 }
 
 #[test]
 fn the_printed_workflow_runs_for_every_protected_ref() {
-    let project =
-        with_files(&[("AGENTS.md", ROSTER), (POLICY, "protected: [stable, 'release/*', 'refs/tags/v[0-9]*']\n")]);
-    project
-        .init("")
-        .ok()
-        .says("    branches: [\"main\", \"release/*\", \"stable\", \"stable/**\"]\n    tags: [\"v**\"]\n");
+    let project = with_files(&[
+        ("AGENTS.md", ROSTER),
+        (
+            POLICY,
+            "protected: [stable, 'release/*', 'refs/tags/v[0-9]*']\n",
+        ),
+    ]);
+    project.init("").ok().says(
+        "    branches: [\"main\", \"release/*\", \"stable\", \"stable/**\"]\n    tags: [\"v**\"]\n",
+    );
     project.replace(POLICY, "stable", "'refs/heads/lts/**'");
-    project
-        .approve()
-        .ok()
-        .says("`branches: [\"lts/**\", \"main\", \"release/*\"]` and `tags: [\"v**\"]` under `push:`");
+    project.approve().ok().says(
+        "`branches: [\"lts/**\", \"main\", \"release/*\"]` and `tags: [\"v**\"]` under `push:`",
+    );
 }

@@ -10,7 +10,10 @@ const SETTINGS: &str = ".claude/settings.json";
 #[test]
 fn each_finding_names_its_place_its_values_and_its_own_fix() {
     let project = Project::empty();
-    project.write(SCOUT, &agent("scout", "model: opus\ntools: Read\npermissionMode: plan"));
+    project.write(
+        SCOUT,
+        &agent("scout", "model: opus\ntools: Read\npermissionMode: plan"),
+    );
     project.write(SETTINGS, "{\n  \"model\": \"opus\"\n}\n");
     project.write("prompts/a.md", "Be careful.\n");
     let project = project.with_roster();
@@ -45,13 +48,29 @@ fn each_finding_names_its_place_its_values_and_its_own_fix() {
         let text = project.run("verify").stdout;
         let report = project.run("verify --format json").json();
         let is_aftermath = |finding: &&Value| finding["rule"].as_str().unwrap().ends_with("-stale");
-        for finding in report["findings"].as_array().unwrap().iter().filter(|finding| !is_aftermath(finding)) {
-            let [rule, message, path, line, role, expected, found, help] =
-                ["rule", "message", "path", "line", "role", "expected", "found", "help"]
-                    .map(|key| finding[key].as_str().map_or_else(|| finding[key].to_string(), str::to_owned));
-            said += &format!("{path}:{line} {rule}: {message}\n  {role}: {expected} → {found}\n  {help}\n");
+        for finding in report["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|finding| !is_aftermath(finding))
+        {
+            let [rule, message, path, line, role, expected, found, help] = [
+                "rule", "message", "path", "line", "role", "expected", "found", "help",
+            ]
+            .map(|key| {
+                finding[key]
+                    .as_str()
+                    .map_or_else(|| finding[key].to_string(), str::to_owned)
+            });
+            said += &format!(
+                "{path}:{line} {rule}: {message}\n  {role}: {expected} → {found}\n  {help}\n"
+            );
         }
-        said.extend(text.lines().filter_map(|line| Some(format!("  ^ roster {}\n", line.split_once("^ roster ")?.1))));
+        said.extend(
+            text.lines().filter_map(|line| {
+                Some(format!("  ^ roster {}\n", line.split_once("^ roster ")?.1))
+            }),
+        );
         project.reset();
     }
     insta::assert_snapshot!(said.replace(&project.hash(), "HASH"));
@@ -60,8 +79,23 @@ fn each_finding_names_its_place_its_values_and_its_own_fix() {
 #[test]
 fn a_line_that_may_hold_a_whole_configuration_is_not_quoted() {
     let project = Project::signed_with(&[(SCOUT, &agent("scout", "model: opus"))]);
-    project.write(SCOUT, "---\n{name: scout, description: d, model: haiku, x: s3cr3t}\n---\n");
-    project.run("verify").blocked_by("model-downgrade").never_says("s3cr3t");
-    project.write(SCOUT, &agent("scout", &format!("model: haiku # {}", "s3cr3t ".repeat(200))));
-    project.run("verify").blocked_by("model-downgrade").never_says("s3cr3t");
+    project.write(
+        SCOUT,
+        "---\n{name: scout, description: d, model: haiku, x: s3cr3t}\n---\n",
+    );
+    project
+        .run("verify")
+        .blocked_by("model-downgrade")
+        .never_says("s3cr3t");
+    project.write(
+        SCOUT,
+        &agent(
+            "scout",
+            &format!("model: haiku # {}", "s3cr3t ".repeat(200)),
+        ),
+    );
+    project
+        .run("verify")
+        .blocked_by("model-downgrade")
+        .never_says("s3cr3t");
 }

@@ -11,7 +11,9 @@ fn a_roster_from_a_later_release_cannot_be_checked() {
     }
     project.forge(2, &["alice"], |roster| roster["serial"] = 7.into());
     assert_eq!(project.verify(), "signature-invalid");
-    project.forge(2, &["alice"], |roster| roster["previous"] = "0".repeat(64).into());
+    project.forge(2, &["alice"], |roster| {
+        roster["previous"] = "0".repeat(64).into()
+    });
     assert_eq!(project.verify(), "signature-invalid");
     project.forge(2, &["alice"], |_| {});
     assert_eq!(project.verify(), "");
@@ -29,14 +31,19 @@ fn a_long_chain_hides_no_tampering_from_the_commit_hook() {
     project.remove(&project.signature_path(3, "alice"));
     project.commit().blocked_by("signature-invalid");
     project.commit_unchecked();
-    assert_eq!(project.rules("verify --staged --base main"), "signature-invalid");
+    assert_eq!(
+        project.rules("verify --staged --base main"),
+        "signature-invalid"
+    );
 }
 
 #[test]
 fn a_record_that_only_an_early_roster_allowed_passes_the_commit_hook() {
     let project = Project::guarded();
     project.remove(LIVE);
-    ["AGENTS.md", "SPEC.md"].iter().for_each(|table| project.replace(table, OPUS, "claude-opus-5"));
+    ["AGENTS.md", "SPEC.md"]
+        .iter()
+        .for_each(|table| project.replace(table, OPUS, "claude-opus-5"));
     project.sign_as("alice", "").ok();
     project.run("rehash").ok();
     (3..=12).for_each(|serial| project.forge(serial, &["alice"], |_| {}));
@@ -53,13 +60,19 @@ fn a_damaged_roster_is_named_with_what_happened_to_it() {
     let whole = serde_json::to_string_pretty(&project.roster(2)).unwrap();
     for (text, reason) in [
         (format!("<<<<<<< ours\n{whole}"), "holds a merge conflict"),
-        (whole.replacen('\n', "\n<<<<<<< ours\n", 1), "holds a merge conflict"),
+        (
+            whole.replacen('\n', "\n<<<<<<< ours\n", 1),
+            "holds a merge conflict",
+        ),
         (whole.replace('\n', "\r\n"), "has had its line ends changed"),
         (whole[..40].to_owned(), "is malformed"),
         (whole, "has no valid signature by alice"),
     ] {
         project.write(&roster_path(2), &text);
-        project.run("verify").blocked_by("signature-invalid").says(&format!("roster 2 {reason}"));
+        project
+            .run("verify")
+            .blocked_by("signature-invalid")
+            .says(&format!("roster 2 {reason}"));
     }
 }
 
@@ -70,7 +83,10 @@ fn a_roster_that_was_built_on_while_pending_sets_no_floor() {
     project.lower_floor();
     project.approve().ok();
     project.forge(4, &["alice", "bob"], |_| {});
-    project.run("verify").says("roster 3 is not the last").blocked_by("model-downgrade");
+    project
+        .run("verify")
+        .says("roster 3 is not the last")
+        .blocked_by("model-downgrade");
 }
 
 #[test]
@@ -99,7 +115,9 @@ fn a_base_whose_chain_never_verified_can_be_repaired_but_not_replaced() {
     project.commit_unchecked();
     project.write(&signature, &sound);
     assert_eq!(project.rules("verify --base main"), "");
-    project.run(&format!("init --force --key {}", project.key("mallory"))).ok();
+    project
+        .run(&format!("init --force --key {}", project.key("mallory")))
+        .ok();
     project.run("verify --base main").blocked_by("trust-broken");
 }
 
@@ -122,8 +140,17 @@ fn a_file_that_is_no_roster_makes_no_chain() {
     for name in ["0000.json", "00001.json", "+001.json", "0001.alice.0.sig"] {
         project.write(&format!(".agentguard/rosters/{name}"), "");
         project.run("verify").exits(2).says("no signed roster");
-        project.run("gate --role engineer --model haiku").exits(2).says("no signed roster");
+        project
+            .run("gate --role engineer --model haiku")
+            .exits(2)
+            .says("no signed roster");
     }
     project.write(&roster_path(1), "");
-    assert_eq!([project.verify(), project.rules("gate --role engineer --model haiku")], ["signature-invalid"; 2]);
+    assert_eq!(
+        [
+            project.verify(),
+            project.rules("gate --role engineer --model haiku")
+        ],
+        ["signature-invalid"; 2]
+    );
 }

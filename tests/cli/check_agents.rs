@@ -24,11 +24,18 @@ You find the holes.
 #[track_caller]
 fn check(flags: &str, cases: &[(&str, &str, &str)]) {
     let project = Project::folder();
-    project.write(".claude/skills/present/SKILL.md", "---\nname: present\ndescription: A skill\n---\n");
+    project.write(
+        ".claude/skills/present/SKILL.md",
+        "---\nname: present\ndescription: A skill\n---\n",
+    );
     for (old, new, expected) in cases {
         project.write(PATH, MODEL_AGENT);
         project.replace(PATH, old, new);
-        assert_eq!(project.rules(&format!("check-agents {flags}")), *expected, "{new}");
+        assert_eq!(
+            project.rules(&format!("check-agents {flags}")),
+            *expected,
+            "{new}"
+        );
     }
 }
 
@@ -46,11 +53,27 @@ fn the_default_profile_fails_only_what_will_not_load_or_behave_as_written() {
             ("Audits changes", "Use when: asked", "yaml-invalid*"),
             ("Audits changes", "Audits PR #12 and more", "yaml-invalid*"),
             ("Audits changes", "Audits changes # a remark", ""),
-            ("Audits changes", "Audits --- changes", "definition-unreadable"),
-            ("Audits changes", "Audits\nmore prose\nand: more: still", "definition-unreadable"),
-            ("changes\nmodel: opus", "changes: all\nmodel: opus # pinned", "field-invalid yaml-invalid*"),
+            (
+                "Audits changes",
+                "Audits --- changes",
+                "definition-unreadable",
+            ),
+            (
+                "Audits changes",
+                "Audits\nmore prose\nand: more: still",
+                "definition-unreadable",
+            ),
+            (
+                "changes\nmodel: opus",
+                "changes: all\nmodel: opus # pinned",
+                "field-invalid yaml-invalid*",
+            ),
             ("---\nname", "\n---\nname", "definition-unreadable"),
-            ("name: security-engineer\ndescription: Audits changes\n", "", "field-missing"),
+            (
+                "name: security-engineer\ndescription: Audits changes\n",
+                "",
+                "field-missing",
+            ),
             ("model:", "Model:", "field-ignored"),
             ("color: red", "allowedTools: Read", "field-ignored"),
             ("color: red", "version: 2", "field-ignored*"),
@@ -63,7 +86,11 @@ fn the_default_profile_fails_only_what_will_not_load_or_behave_as_written() {
             ("red", "teal", "field-invalid*"),
             ("color: red", "tools: Reed", "tool-unknown*"),
             ("color: red", "tools: Bash(npm", "field-invalid"),
-            ("color: red", "tools: Read\ndisallowedTools: Read", "tool-conflict*"),
+            (
+                "color: red",
+                "tools: Read\ndisallowedTools: Read",
+                "tool-conflict*",
+            ),
             ("color: red", "skills: present, absent", "skill-missing*"),
             ("You find", "````\n```\n", "fence-unclosed*"),
             ("You find", "````\n```\n````\n", ""),
@@ -79,7 +106,11 @@ fn the_house_profile_adds_its_style() {
         &[
             ("model: opus", "category: security", ""),
             ("model: opus", "category: [a]", "field-invalid"),
-            ("name: security-engineer", "name: Security_Engineer", "house-name"),
+            (
+                "name: security-engineer",
+                "name: Security_Engineer",
+                "house-name",
+            ),
             ("name: security-engineer", "name: security", "house-name"),
             ("Audits changes", &longest, ""),
             ("Audits changes", &too_long, "house-description"),
@@ -88,11 +119,23 @@ fn the_house_profile_adds_its_style() {
             ("color: red\n", "", "color-missing"),
             ("red", "pink", "color-invalid"),
             ("red", "magenta", "color-mismatch*"),
-            ("# Security Engineer", "```\n# Security Engineer\n```", "heading-missing"),
+            (
+                "# Security Engineer",
+                "```\n# Security Engineer\n```",
+                "heading-missing",
+            ),
             ("# Security Engineer", "# Gardener", "heading-mismatch*"),
             ("## Workflow\n", "", "section-missing*"),
-            ("You find the holes.", "Du bist ein Prüfer und das ist nicht leicht.", "body-not-english*"),
-            ("You find the holes.", "あなたはセキュリティの専門家です。", "body-not-english*"),
+            (
+                "You find the holes.",
+                "Du bist ein Prüfer und das ist nicht leicht.",
+                "body-not-english*",
+            ),
+            (
+                "You find the holes.",
+                "あなたはセキュリティの専門家です。",
+                "body-not-english*",
+            ),
         ],
     );
 }
@@ -100,25 +143,63 @@ fn the_house_profile_adds_its_style() {
 #[test]
 fn each_client_has_its_own_fields() {
     for (path, text, expected) in [
-        (".qwen/agents/a.md", agent("a", "effort: high"), "field-ignored*"),
-        (".gemini/agents/a.md", agent("a", "color: red"), "definition-unreadable field-ignored*"),
-        (".github/agents/a.agent.md", agent("a", "model: [gpt-5.6, opus]\ntarget: emacs"), "field-invalid"),
-        (".opencode/agents/a.md", agent("a", "mode: subagent\npermission: {bash: {'*': ask}}\ntextVerbosity: low"), ""),
-        (".cursor/agents/a.md", agent("a", "readonly: maybe"), "field-invalid"),
-        ("a.agent.md", agent("a", "tools: {alow: [read]}"), "field-invalid"),
-        (".codex/agents/a.toml", "name = 'a'\nsandbox_mode = 'readonly'\n".to_owned(), "field-invalid"),
+        (
+            ".qwen/agents/a.md",
+            agent("a", "effort: high"),
+            "field-ignored*",
+        ),
+        (
+            ".gemini/agents/a.md",
+            agent("a", "color: red"),
+            "definition-unreadable field-ignored*",
+        ),
+        (
+            ".github/agents/a.agent.md",
+            agent("a", "model: [gpt-5.6, opus]\ntarget: emacs"),
+            "field-invalid",
+        ),
+        (
+            ".opencode/agents/a.md",
+            agent(
+                "a",
+                "mode: subagent\npermission: {bash: {'*': ask}}\ntextVerbosity: low",
+            ),
+            "",
+        ),
+        (
+            ".cursor/agents/a.md",
+            agent("a", "readonly: maybe"),
+            "field-invalid",
+        ),
+        (
+            "a.agent.md",
+            agent("a", "tools: {alow: [read]}"),
+            "field-invalid",
+        ),
+        (
+            ".codex/agents/a.toml",
+            "name = 'a'\nsandbox_mode = 'readonly'\n".to_owned(),
+            "field-invalid",
+        ),
     ] {
         let project = Project::folder();
         project.write(path, &text);
         assert_eq!(project.rules("check-agents"), expected, "{path}");
-        assert_eq!(project.rules(&format!("check-agents {path}")), expected, "{path}");
+        assert_eq!(
+            project.rules(&format!("check-agents {path}")),
+            expected,
+            "{path}"
+        );
     }
 }
 
 #[test]
 fn paths_duplicates_and_bad_files() {
     let project = Project::folder();
-    project.run("check-agents").ok().says("no agent definitions were found");
+    project
+        .run("check-agents")
+        .ok()
+        .says("no agent definitions were found");
     project.run("check-agents nowhere").exits(2).says("nowhere");
     project.run("check-agents --pick").exits(2).says("terminal");
     project.write("team/a.md", &agent("twin", ""));
@@ -128,7 +209,10 @@ fn paths_duplicates_and_bad_files() {
     project.write("docs/guide.md", "---\ntitle: Guide\n---\n");
     let report = project.run("check-agents . team --format json");
     assert_eq!(
-        (report.rules().as_str(), &report.json()["checked"]["definitions"]),
+        (
+            report.rules().as_str(),
+            &report.json()["checked"]["definitions"]
+        ),
         ("definition-shadowed definition-unreadable", &3.into())
     );
     report.says("team/b.md has the name twin too, and wins");
@@ -136,7 +220,10 @@ fn paths_duplicates_and_bad_files() {
     project.write(PATH, MODEL_AGENT);
     project.write("../.claude/agents/mine.md", MODEL_AGENT);
     assert_eq!(
-        (project.rules("check-agents").as_str(), project.rules("check-agents --user").as_str()),
+        (
+            project.rules("check-agents").as_str(),
+            project.rules("check-agents --user").as_str()
+        ),
         ("", "definition-shadowed*")
     );
 }
@@ -144,13 +231,23 @@ fn paths_duplicates_and_bad_files() {
 #[test]
 fn reports_for_one_file_and_for_many() {
     let project = Project::folder();
-    project.write(PATH, &MODEL_AGENT.replace("color: red\n", "").replace("# Security Engineer\n", ""));
+    project.write(
+        PATH,
+        &MODEL_AGENT
+            .replace("color: red\n", "")
+            .replace("# Security Engineer\n", ""),
+    );
     let one = project.run("check-agents --profile house").exits(1).stdout;
     project.write(
         ".claude/agents/qa.md",
-        &MODEL_AGENT.replace("security-engineer", "qa").replace("Security Engineer", "QA").replace("red", "green"),
+        &MODEL_AGENT
+            .replace("security-engineer", "qa")
+            .replace("Security Engineer", "QA")
+            .replace("red", "green"),
     );
-    insta::assert_snapshot!(one + "\n" + &project.run("check-agents --profile house").exits(1).stdout);
+    insta::assert_snapshot!(
+        one + "\n" + &project.run("check-agents --profile house").exits(1).stdout
+    );
 }
 
 #[test]
@@ -165,22 +262,45 @@ fn fix_shows_its_diff_and_keeps_every_other_byte() {
         agent("test-writer", "color: pink").replace("Reviews", "Does"),
         agent("qa", "model: opus # pinned").replace("Reviews changes", "a: b"),
     );
-    for (path, text) in [(PATH, &faulty), (".claude/agents/test-writer.md", &tied), (".claude/agents/qa.md", &pinned)] {
+    for (path, text) in [
+        (PATH, &faulty),
+        (".claude/agents/test-writer.md", &tied),
+        (".claude/agents/qa.md", &pinned),
+    ] {
         project.write(path, text);
     }
-    project.run("check-agents --profile house --fix --dry-run").says("+color: red").says("would write");
+    project
+        .run("check-agents --profile house --fix --dry-run")
+        .says("+color: red")
+        .says("would write");
     assert_eq!(project.read(PATH), faulty);
-    project.run("check-agents --profile house --fix --yes").says("a fix was left out");
+    project
+        .run("check-agents --profile house --fix --yes")
+        .says("a fix was left out");
     assert_eq!(
         project.read(PATH),
-        faulty.replace("Use: \"now\"", "\"Use: \\\"now\\\"\"").replace("4.8\r\n", "4.8\r\ncolor: red\r\n")
+        faulty
+            .replace("Use: \"now\"", "\"Use: \\\"now\\\"\"")
+            .replace("4.8\r\n", "4.8\r\ncolor: red\r\n")
     );
     assert_eq!(project.read(".claude/agents/test-writer.md"), tied);
-    assert_eq!(project.read(".claude/agents/qa.md"), pinned.replace("pinned\n", "pinned\ncolor: green\n"));
+    assert_eq!(
+        project.read(".claude/agents/qa.md"),
+        pinned.replace("pinned\n", "pinned\ncolor: green\n")
+    );
     let once = project.read(PATH);
-    let again = project.run("check-agents --profile house --fix --yes --format json").exits(1).json();
-    assert_eq!((&again["written"], project.read(PATH)), (&serde_json::json!([]), once));
-    assert_eq!(project.rules(&format!("check-agents {PATH} --profile house")), "");
+    let again = project
+        .run("check-agents --profile house --fix --yes --format json")
+        .exits(1)
+        .json();
+    assert_eq!(
+        (&again["written"], project.read(PATH)),
+        (&serde_json::json!([]), once)
+    );
+    assert_eq!(
+        project.rules(&format!("check-agents {PATH} --profile house")),
+        ""
+    );
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! `hook claude-code`, with payloads in the client's shapes. The interop tests run the client itself.
+//! `hook claude-code`, with payloads in the client's shapes. The interop tests run the client
+//! itself.
 
 use serde_json::{Value, json};
 
@@ -8,14 +9,20 @@ const REVIEWER: &str = ".claude/agents/reviewer.md";
 
 fn project() -> Project {
     Project::signed_with(&[
-        (REVIEWER, &agent("code-reviewer", "model: opus\neffort: high")),
+        (
+            REVIEWER,
+            &agent("code-reviewer", "model: opus\neffort: high"),
+        ),
         (".claude/agents/h.md", &agent("helper", "")),
     ])
 }
 
 fn call(project: &Project, fields: Value) -> Output {
     let mut payload = json!({ "hook_event_name": "PreToolUse", "cwd": project.dir, "model": "claude-sonnet-5-6", "tool_name": "Agent" });
-    payload.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    payload
+        .as_object_mut()
+        .unwrap()
+        .extend(fields.as_object().unwrap().clone());
     project.feed("hook claude-code", &payload.to_string())
 }
 
@@ -33,35 +40,76 @@ fn a_spawn_is_judged_by_the_model_that_will_run() {
     let project = project();
     let reviewer = || json!({ "subagent_type": "Code Reviewer", "prompt": "Role: look" });
     assert_silent(spawn(&project, reviewer()));
-    assert_silent(spawn(&project, json!({ "subagent_type": "code-reviewer", "model": "fable" })));
-    spawn(&project, json!({ "subagent_type": "code-reviewer", "model": "haiku" }))
-        .exits(2)
-        .says("without the `model` parameter");
-    spawn(&project, json!({ "subagent_type": "code-reviewer", "effort": "low" })).exits(2).says("effort-downgrade");
-    call(&project, json!({ "tool_name": "Task", "model": "claude-opus-4-6[1m]", "tool_input": reviewer() }))
-        .exits(2)
-        .says("caller's model");
+    assert_silent(spawn(
+        &project,
+        json!({ "subagent_type": "code-reviewer", "model": "fable" }),
+    ));
+    spawn(
+        &project,
+        json!({ "subagent_type": "code-reviewer", "model": "haiku" }),
+    )
+    .exits(2)
+    .says("without the `model` parameter");
+    spawn(
+        &project,
+        json!({ "subagent_type": "code-reviewer", "effort": "low" }),
+    )
+    .exits(2)
+    .says("effort-downgrade");
+    call(
+        &project,
+        json!({ "tool_name": "Task", "model": "claude-opus-4-6[1m]", "tool_input": reviewer() }),
+    )
+    .exits(2)
+    .says("caller's model");
 
     let defaulted = project.with_env("CLAUDE_CODE_SUBAGENT_MODEL", "haiku");
     assert_silent(spawn(&defaulted, reviewer()));
     spawn(&defaulted, json!({ "subagent_type": "helper" })).exits(2);
-    spawn(&defaulted.with_env("CLAUDE_CODE_SUBAGENT_MODEL_FORCE", "1"), reviewer())
+    spawn(
+        &defaulted.with_env("CLAUDE_CODE_SUBAGENT_MODEL_FORCE", "1"),
+        reviewer(),
+    )
+    .exits(2)
+    .says("CLAUDE_CODE_SUBAGENT_MODEL");
+    let routed = project.with_env(
+        "ANTHROPIC_DEFAULT_OPUS_MODEL",
+        "arn:aws:bedrock:eu-west-1:123456789012:profile/x",
+    );
+    spawn(&routed, reviewer())
         .exits(2)
-        .says("CLAUDE_CODE_SUBAGENT_MODEL");
-    let routed = project.with_env("ANTHROPIC_DEFAULT_OPUS_MODEL", "arn:aws:bedrock:eu-west-1:123456789012:profile/x");
-    spawn(&routed, reviewer()).exits(2).says("ANTHROPIC_DEFAULT_OPUS_MODEL").never_says("123456789012");
+        .says("ANTHROPIC_DEFAULT_OPUS_MODEL")
+        .never_says("123456789012");
     for (settings, is_refused) in [
-        (json!({ "env": { "ANTHROPIC_DEFAULT_OPUS_MODEL": "claude-haiku-4-5" } }), true),
-        (json!({ "env": { "ANTHROPIC_DEFAULT_HAIKU_MODEL": "other" } }), false),
+        (
+            json!({ "env": { "ANTHROPIC_DEFAULT_OPUS_MODEL": "claude-haiku-4-5" } }),
+            true,
+        ),
+        (
+            json!({ "env": { "ANTHROPIC_DEFAULT_HAIKU_MODEL": "other" } }),
+            false,
+        ),
         (json!({ "availableModels": ["sonnet"] }), true),
         (json!({ "availableModels": ["sonnet", "opus"] }), false),
-        (json!({ "modelOverrides": { "claude-opus-5-6": "claude-haiku-4-5" } }), true),
-        (json!({ "env": { "CLAUDE_CODE_EXTRA_BODY": "{\"model\": \"claude-haiku-4-5\"}" } }), true),
-        (json!({ "env": { "CLAUDE_CODE_EXTRA_BODY": "{\"output_config\": {\"effort\": \"low\"}}" } }), true),
+        (
+            json!({ "modelOverrides": { "claude-opus-5-6": "claude-haiku-4-5" } }),
+            true,
+        ),
+        (
+            json!({ "env": { "CLAUDE_CODE_EXTRA_BODY": "{\"model\": \"claude-haiku-4-5\"}" } }),
+            true,
+        ),
+        (
+            json!({ "env": { "CLAUDE_CODE_EXTRA_BODY": "{\"output_config\": {\"effort\": \"low\"}}" } }),
+            true,
+        ),
         (json!({ "maxEffortLevel": "medium" }), true),
         (json!({ "maxEffortLevel": "high" }), false),
         (json!({ "availableModels": ["claude-opus-5-6"] }), false),
-        (json!({ "modelOverrides": { "claude-sonnet-5-6": "claude-haiku-4-5" } }), false),
+        (
+            json!({ "modelOverrides": { "claude-sonnet-5-6": "claude-haiku-4-5" } }),
+            false,
+        ),
         (json!({ "fallbackModel": "haiku" }), false),
     ] {
         for path in ["../.claude/settings.json", ".claude/settings.local.json"] {
@@ -76,9 +124,15 @@ fn a_spawn_is_judged_by_the_model_that_will_run() {
 fn the_definition_that_counts_is_the_one_that_the_client_loads() {
     let project = project();
     let reviewer = || spawn(&project, json!({ "subagent_type": "code-reviewer" }));
-    project.write("../.claude/agents/mine.md", &agent("code-reviewer", "model: haiku"));
+    project.write(
+        "../.claude/agents/mine.md",
+        &agent("code-reviewer", "model: haiku"),
+    );
     assert_silent(reviewer());
-    project.write(".claude/agents/z.md", &agent("code-reviewer", "model: sonnet"));
+    project.write(
+        ".claude/agents/z.md",
+        &agent("code-reviewer", "model: sonnet"),
+    );
     reviewer().exits(2).says("its definition asks for that");
     project.remove(".claude/agents");
     reviewer().exits(2).says("haiku is too weak");
@@ -87,19 +141,30 @@ fn the_definition_that_counts_is_the_one_that_the_client_loads() {
 #[test]
 fn unknown_agents_pass_unless_the_signed_policy_says_otherwise() {
     let project = project();
-    assert_silent(spawn(&project, json!({ "prompt": "look", "model": "haiku" })));
-    assert_silent(call(&project, json!({ "model": "claude-haiku-4-5", "tool_input": { "subagent_type": "helper" } })));
+    assert_silent(spawn(
+        &project,
+        json!({ "prompt": "look", "model": "haiku" }),
+    ));
+    assert_silent(call(
+        &project,
+        json!({ "model": "claude-haiku-4-5", "tool_input": { "subagent_type": "helper" } }),
+    ));
     project.append(POLICY, "unknown_agents: deny\n");
     assert_silent(spawn(&project, json!({ "subagent_type": "Explore" })));
     project.sign_as("alice", "").ok();
-    spawn(&project, json!({ "subagent_type": "Explore" })).exits(2).says("role-unauthorized");
+    spawn(&project, json!({ "subagent_type": "Explore" }))
+        .exits(2)
+        .says("role-unauthorized");
 }
 
 #[test]
 fn a_delegate_in_the_prompt_is_checked_and_must_name_the_agent() {
     let project = Project::signed_with(&[
         ("AGENTS.md", ROSTER),
-        (REVIEWER, &agent("security-engineer", "model: claude-opus-4-7")),
+        (
+            REVIEWER,
+            &agent("security-engineer", "model: claude-opus-4-7"),
+        ),
     ]);
     let packet = project.packet("DELEGATE", "security-engineer", OPUS);
     let as_json = json!({ "type": "DELEGATE", "role": "security-engineer", "model": OPUS, "model_verification_sha": project.hash() });
@@ -109,11 +174,22 @@ fn a_delegate_in_the_prompt_is_checked_and_must_name_the_agent() {
         format!("Do:\n```yaml\n{packet}```\nThanks"),
         format!("Do this.\n{as_json:#}\n"),
     ] {
-        let send = |agent: &str, prompt: &str| spawn(&project, json!({ "subagent_type": agent, "prompt": prompt }));
+        let send = |agent: &str, prompt: &str| {
+            spawn(
+                &project,
+                json!({ "subagent_type": agent, "prompt": prompt }),
+            )
+        };
         assert_silent(send("security-engineer", &prompt));
-        send("general-purpose", &prompt).exits(2).says("set `subagent_type` to security-engineer");
-        send("security-engineer", &prompt.replace(OPUS, SONNET)).exits(2).says("model-downgrade");
-        send("security-engineer", &prompt.replace(&project.hash(), "0")).exits(2).says(&project.hash());
+        send("general-purpose", &prompt)
+            .exits(2)
+            .says("set `subagent_type` to security-engineer");
+        send("security-engineer", &prompt.replace(OPUS, SONNET))
+            .exits(2)
+            .says("model-downgrade");
+        send("security-engineer", &prompt.replace(&project.hash(), "0"))
+            .exits(2)
+            .says(&project.hash());
     }
 }
 
@@ -128,10 +204,16 @@ fn a_subagent_that_runs_too_low_is_stopped() {
     };
     assert_silent(inside(json!("claude-opus-5-6[1m]"), "high"));
     assert_silent(inside(Value::Null, "max"));
-    for answer in [inside(json!("claude-haiku-4-5"), "high"), inside(json!("claude-opus-5-6"), "low")] {
+    for answer in [
+        inside(json!("claude-haiku-4-5"), "high"),
+        inside(json!("claude-opus-5-6"), "low"),
+    ] {
         let answer = answer.ok().json();
         assert_eq!(
-            (&answer["continue"], &answer["hookSpecificOutput"]["permissionDecision"]),
+            (
+                &answer["continue"],
+                &answer["hookSpecificOutput"]["permissionDecision"]
+            ),
             (&json!(false), &json!("deny"))
         );
     }
@@ -141,17 +223,29 @@ fn a_subagent_that_runs_too_low_is_stopped() {
 fn trouble_blocks_spawns_but_never_the_main_agents_own_tools() {
     let project = project();
     assert_silent(call(&project, json!({ "hook_event_name": "SubagentStop" })));
-    assert_silent(project.feed("hook claude-code", r#"{"toolName": "task", "toolArgs": "{}", "cwd": 7}"#));
-    assert_silent(spawn(&Project::folder(), json!({ "subagent_type": "code-reviewer" })));
+    assert_silent(project.feed(
+        "hook claude-code",
+        r#"{"toolName": "task", "toolArgs": "{}", "cwd": 7}"#,
+    ));
+    assert_silent(spawn(
+        &Project::folder(),
+        json!({ "subagent_type": "code-reviewer" }),
+    ));
     for input in ["", "{\"tool_name\": \"Agent\", \"tool_in", "[]"] {
         project.feed("hook claude-code", input).exits(2);
     }
     spawn(&project, json!("text")).exits(2);
-    for damage in ["rm -r .agentguard", "echo '{\"version\": 9}' > .agentguard/rosters/0002.json"] {
+    for damage in [
+        "rm -r .agentguard",
+        "echo '{\"version\": 9}' > .agentguard/rosters/0002.json",
+    ] {
         project.sh(damage).ok();
         spawn(&project, json!({ "subagent_type": "Explore" })).exits(2);
         assert_silent(call(&project, json!({ "tool_name": "Bash" })));
-        assert_silent(call(&project, json!({ "tool_name": "Edit", "agent_type": "code-reviewer" })));
+        assert_silent(call(
+            &project,
+            json!({ "tool_name": "Edit", "agent_type": "code-reviewer" }),
+        ));
         assert_silent(call(&project, json!({ "tool_name": "Edit", "model": 5 })));
         project.reset();
     }
@@ -161,13 +255,24 @@ fn trouble_blocks_spawns_but_never_the_main_agents_own_tools() {
 fn settings_are_read_from_each_place_that_the_client_reads() {
     let project = project();
     let reviewer = || json!({ "subagent_type": "code-reviewer" });
-    let elsewhere = project.with_env("CLAUDE_CONFIG_DIR", project.home().join("own").to_str().unwrap());
+    let elsewhere = project.with_env(
+        "CLAUDE_CONFIG_DIR",
+        project.home().join("own").to_str().unwrap(),
+    );
     project.write("../own/settings.json", r#"{"maxEffortLevel": "low"}"#);
-    project.write(".claude/settings.local.json", r#"{"maxEffortLevel": "max"}"#);
+    project.write(
+        ".claude/settings.local.json",
+        r#"{"maxEffortLevel": "max"}"#,
+    );
     assert_silent(spawn(&project, reviewer()));
-    spawn(&elsewhere, reviewer()).exits(2).says("the setting maxEffortLevel");
+    spawn(&elsewhere, reviewer())
+        .exits(2)
+        .says("the setting maxEffortLevel");
     project.write("../own/settings.json", r#"{"maxEffortLevel": "max"}"#);
-    project.write(".claude/settings.local.json", r#"{"maxEffortLevel": "low"}"#);
+    project.write(
+        ".claude/settings.local.json",
+        r#"{"maxEffortLevel": "low"}"#,
+    );
     spawn(&elsewhere, reviewer()).exits(2);
 }
 
@@ -179,7 +284,9 @@ fn the_project_is_the_one_that_the_client_names_even_if_git_cannot_open_it() {
     assert_silent(call(&project, weak.clone()));
     call(&named, weak.clone()).exits(2).says("model-downgrade");
     project.remove(".git");
-    call(&named, weak).exits(2).says("cannot open a git repository");
+    call(&named, weak)
+        .exits(2)
+        .says("cannot open a git repository");
 }
 
 #[test]
@@ -202,9 +309,15 @@ fn a_signed_route_to_a_providers_own_id_passes_and_no_other_does() {
 #[test]
 fn an_override_of_a_full_name_is_followed_inside_a_subagent() {
     let project = project();
-    project.write("../.claude/settings.json", r#"{"modelOverrides": {"claude-opus-5-6": "claude-haiku-4-5"}}"#);
+    project.write(
+        "../.claude/settings.json",
+        r#"{"modelOverrides": {"claude-opus-5-6": "claude-haiku-4-5"}}"#,
+    );
     let inside = |model: &str| {
-        call(&project, json!({ "tool_name": "Read", "agent_id": "a", "agent_type": "code-reviewer", "model": model }))
+        call(
+            &project,
+            json!({ "tool_name": "Read", "agent_id": "a", "agent_type": "code-reviewer", "model": model }),
+        )
     };
     assert_eq!(inside("claude-opus-5-6").ok().json()["continue"], false);
     assert_silent(inside("fable"));

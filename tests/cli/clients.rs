@@ -15,7 +15,10 @@ fn check(files: &[(&str, &str)], cases: &[(usize, &str, &str, &str)]) {
 
 #[test]
 fn qwen_code() {
-    let definition = agent("qa", "model: qwen3-max\ntools: [read_file]\napprovalMode: default");
+    let definition = agent(
+        "qa",
+        "model: qwen3-max\ntools: [read_file]\napprovalMode: default",
+    );
     check(
         &[
             (".qwen/agents/qa.md", &definition),
@@ -24,21 +27,61 @@ fn qwen_code() {
         ],
         &[
             (0, "qwen3-max", "qwen3-plus", "model-downgrade"),
-            (0, "model: qwen3-max", "modelConfig: {model: qwen3.8-max}", ""),
-            (0, "model: qwen3-max", "modelConfig: {model: qwen3-flash}", "model-downgrade"),
+            (
+                0,
+                "model: qwen3-max",
+                "modelConfig: {model: qwen3.8-max}",
+                "",
+            ),
+            (
+                0,
+                "model: qwen3-max",
+                "modelConfig: {model: qwen3-flash}",
+                "model-downgrade",
+            ),
             (0, "read_file", "ReadFile", ""),
             (0, "read_file", "run_shell_command", "privilege-widened"),
             (0, "[read_file]", "[]", "privilege-widened"),
             (0, "\napprovalMode: default", "", "privilege-widened"),
             (0, "approvalMode: default", "permissionMode: plan", ""),
-            (0, "default", "default\nexecutor: {command: x}", "privilege-widened"),
+            (
+                0,
+                "default",
+                "default\nexecutor: {command: x}",
+                "privilege-widened",
+            ),
             (0, "Reviews changes", "Reviews --- changes", ""),
-            (1, "\"$version\": 1", "\"fastModel\": \"qwen3-flash\"", "override-unsigned"),
+            (
+                1,
+                "\"$version\": 1",
+                "\"fastModel\": \"qwen3-flash\"",
+                "override-unsigned",
+            ),
             (1, "1", "2", ""),
-            (1, "\"$version\": 1", r#""env": {"OPENAI_MODEL": "qwen3-flash"}"#, "override-unsigned"),
-            (1, "\"$version\": 1", r#""env": {"DEBUG": "1"}"#, "key-unsigned"),
-            (1, "\"$version\": 1", r#""security": {"auth": {"baseUrl": "x"}}"#, "override-unsigned"),
-            (2, "DEBUG=1", "DEBUG=1\nexport OPENAI_BASE_URL='http://x'", "override-unsigned"),
+            (
+                1,
+                "\"$version\": 1",
+                r#""env": {"OPENAI_MODEL": "qwen3-flash"}"#,
+                "override-unsigned",
+            ),
+            (
+                1,
+                "\"$version\": 1",
+                r#""env": {"DEBUG": "1"}"#,
+                "key-unsigned",
+            ),
+            (
+                1,
+                "\"$version\": 1",
+                r#""security": {"auth": {"baseUrl": "x"}}"#,
+                "override-unsigned",
+            ),
+            (
+                2,
+                "DEBUG=1",
+                "DEBUG=1\nexport OPENAI_BASE_URL='http://x'",
+                "override-unsigned",
+            ),
             (2, "=qwen3-max", " = \"qwen3-max\" # same", ""),
         ],
     );
@@ -58,26 +101,39 @@ fn copilot() {
             (0, "Opus 4.8", "Haiku 4.5", "model-downgrade"),
             (0, "Opus 4.8", "Opus 5", ""),
             (0, "high", "medium", "effort-downgrade"),
-            (0, "edit, 'github/*'", "Write, edit/editFiles, github/list_issues", ""),
+            (
+                0,
+                "edit, 'github/*'",
+                "Write, edit/editFiles, github/list_issues",
+                "",
+            ),
             (0, "read", "search", "privilege-added*"),
             (0, "read", "shell", "privilege-widened"),
             (0, "Sonnet 5", "Haiku 4.5", "model-downgrade"),
-            (0, "description: d", "mcp-servers: {db: {command: x}}", "privilege-widened"),
+            (
+                0,
+                "description: d",
+                "mcp-servers: {db: {command: x}}",
+                "privilege-widened",
+            ),
             (1, "Builder", "QA", "definition-shadowed"),
             (1, "Builder", "Maker", ""),
             (2, "{}", "{\"model\": \"gpt-5-mini\"}", "override-unsigned"),
             (2, "{}", r#"{"theme": "dark"}"#, ""),
-            (2, "{}", r#"{"enabledPlugins": {"a": true}}"#, "privilege-added*"),
+            (
+                2,
+                "{}",
+                r#"{"enabledPlugins": {"a": true}}"#,
+                "privilege-added*",
+            ),
         ],
     );
 }
 
 #[test]
 fn codex() {
-    let definition =
-        "name = \"qa\"\nmodel = \"gpt-5.6\"\nmodel_reasoning_effort = \"high\"\nsandbox_mode = \"read-only\"\n";
-    let configuration =
-        "model = \"gpt-5.6\"\n[agents]\nmax_threads = 4\n[agents.scout]\nconfig_file = \"../roles/s.toml\"\n";
+    let definition = "name = \"qa\"\nmodel = \"gpt-5.6\"\nmodel_reasoning_effort = \"high\"\nsandbox_mode = \"read-only\"\n";
+    let configuration = "model = \"gpt-5.6\"\n[agents]\nmax_threads = 4\n[agents.scout]\nconfig_file = \"../roles/s.toml\"\n";
     check(
         &[
             (".codex/agents/qa.toml", definition),
@@ -89,17 +145,47 @@ fn codex() {
             (0, "gpt-5.6", "gpt-6-astra", ""),
             (0, "high", "low", "effort-downgrade"),
             (0, "read-only", "workspace-write", "privilege-widened"),
-            (0, "name", "approval_policy = 'never'\nname", "privilege-widened"),
+            (
+                0,
+                "name",
+                "approval_policy = 'never'\nname",
+                "privilege-widened",
+            ),
             (0, "name", "approval_policy = 'untrusted'\nname", ""),
             (0, "name", "web_search = 'live'\nname", "privilege-widened"),
             (0, "name", "web_search = 'disabled'\nname", ""),
-            (0, "name", "model_provider = 'mine'\nname", "override-unsigned"),
-            (0, "only\"\n", "only\"\n[mcp_servers.db]\ncommand = 'x'\n", "privilege-widened"),
+            (
+                0,
+                "name",
+                "model_provider = 'mine'\nname",
+                "override-unsigned",
+            ),
+            (
+                0,
+                "only\"\n",
+                "only\"\n[mcp_servers.db]\ncommand = 'x'\n",
+                "privilege-widened",
+            ),
             (0, "name =", "name", "definition-unreadable"),
-            (1, "max_threads = 4", "default_subagent_model = 'gpt-5-nano'", "override-unsigned"),
+            (
+                1,
+                "max_threads = 4",
+                "default_subagent_model = 'gpt-5-nano'",
+                "override-unsigned",
+            ),
             (1, "4", "8", ""),
-            (0, "name", "hooks = { Stop = ['x'] }\nname", "privilege-widened"),
-            (0, "name", "Model = 'gpt-5-nano'\nname", "definition-unreadable"),
+            (
+                0,
+                "name",
+                "hooks = { Stop = ['x'] }\nname",
+                "privilege-widened",
+            ),
+            (
+                0,
+                "name",
+                "Model = 'gpt-5-nano'\nname",
+                "definition-unreadable",
+            ),
             (0, "name = \"qa\"\n", "", "definition-unreadable"),
             (1, "gpt-5.6", "gpt-5-nano", "override-unsigned"),
             (1, "s.toml", "gone.toml", "key-unsigned role-missing"),
@@ -110,7 +196,10 @@ fn codex() {
 
 #[test]
 fn gemini_cli() {
-    let definition = agent("qa", "model: gemini-3-pro-preview\ntools: [read_file, grep_search]");
+    let definition = agent(
+        "qa",
+        "model: gemini-3-pro-preview\ntools: [read_file, grep_search]",
+    );
     check(
         &[
             (".gemini/agents/qa.md", &definition),
@@ -121,14 +210,29 @@ fn gemini_cli() {
             (0, "3-pro", "3-flash", "model-downgrade"),
             (0, "tools:", "max_turns: 0\ntools:", "definition-unreadable"),
             (0, "tools:", "kind: odd\ntools:", "definition-unreadable"),
-            (0, "tools:", "kind: local\nmax_turns: 5\ntemperature: 0.2\ntools:", ""),
+            (
+                0,
+                "tools:",
+                "kind: local\nmax_turns: 5\ntemperature: 0.2\ntools:",
+                "",
+            ),
             (0, "3-pro-preview", "3.1-pro", ""),
             (0, "grep_search", "search_file_content", ""),
             (0, "grep_search", "write_file", "privilege-widened"),
             (0, "model:", "color: red\nmodel:", "definition-unreadable"),
             (0, "model:", "temperature: 0.2\nmodel:", ""),
-            (0, "Reviews changes", "Reviews: changes", "definition-unreadable"),
-            (1, "{}", r#"{"agents": {"overrides": {"qa": {"modelConfig": {"model": "flash"}}}}}"#, "override-unsigned"),
+            (
+                0,
+                "Reviews changes",
+                "Reviews: changes",
+                "definition-unreadable",
+            ),
+            (
+                1,
+                "{}",
+                r#"{"agents": {"overrides": {"qa": {"modelConfig": {"model": "flash"}}}}}"#,
+                "override-unsigned",
+            ),
             (2, "=a", "=b", ""),
             (2, "=a", "=a\nGEMINI_MODEL=flash", "override-unsigned"),
         ],
@@ -137,25 +241,47 @@ fn gemini_cli() {
 
 #[test]
 fn opencode() {
-    let definition =
-        "---\ndescription: d\ntools: {write: false}\npermission:\n  bash: {'*': ask, 'git diff *': allow}\n---\n";
+    let definition = "---\ndescription: d\ntools: {write: false}\npermission:\n  bash: {'*': ask, 'git diff *': allow}\n---\n";
     let configuration = r#"{"permission": {"webfetch": "deny"}, "agent": {"qa": {"model": "anthropic/claude-opus-4-7"}, "docs": {"model": "openai/gpt-5.6"},}}"#;
     check(
-        &[(".opencode/agents/qa.md", definition), ("opencode.jsonc", configuration)],
         &[
-            (0, "tools: {write: false}\npermission:", "permission:\n  edit: deny", ""),
+            (".opencode/agents/qa.md", definition),
+            ("opencode.jsonc", configuration),
+        ],
+        &[
+            (
+                0,
+                "tools: {write: false}\npermission:",
+                "permission:\n  edit: deny",
+                "",
+            ),
             (0, "false", "true", "privilege-widened"),
             (0, "ask", "allow", "privilege-widened"),
             (0, "ask", "deny", ""),
             (0, "git diff *", "git *", "privilege-widened"),
             (0, "git diff *", "git diff --stat", ""),
-            (0, "description: d", "model: anthropic/claude-haiku-4-5", "model-downgrade"),
+            (
+                0,
+                "description: d",
+                "model: anthropic/claude-haiku-4-5",
+                "model-downgrade",
+            ),
             (0, "description: d", "disable: true", "role-missing"),
-            (1, "opus-4-7", "sonnet-5", "model-downgrade override-unsigned"),
+            (
+                1,
+                "opus-4-7",
+                "sonnet-5",
+                "model-downgrade override-unsigned",
+            ),
             (1, "gpt-5.6", "gpt-6-sol", ""),
             (1, "gpt-5.6", "gpt-5.6-luna", "model-downgrade"),
             (1, "deny", "ask", "privilege-widened"),
-            (1, "\"docs\": {", r#""docs": {"Model": "openai/gpt-5-nano", "#, "definition-unreadable"),
+            (
+                1,
+                "\"docs\": {",
+                r#""docs": {"Model": "openai/gpt-5-nano", "#,
+                "definition-unreadable",
+            ),
             (
                 1,
                 "\"agent\"",
@@ -187,10 +313,18 @@ fn openclaw() {
     let definition = "---\ndescription: d\nmodel:\n  primary: anthropic/claude-opus-4-7\n  fallbacks: [anthropic/claude-sonnet-5]\n\
                       tools:\n  allow: ['group:fs']\n  deny: [edit]\n  byProvider: {openai: {deny: [write]}}\nsandbox: {mode: all, workspaceAccess: ro}\n---\n";
     check(
-        &[("bots/qa/AGENTS.md", definition), ("docs/AGENTS.md", "---\ntitle: Notes\n---\nmodel: x\n")],
+        &[
+            ("bots/qa/AGENTS.md", definition),
+            ("docs/AGENTS.md", "---\ntitle: Notes\n---\nmodel: x\n"),
+        ],
         &[
             (0, "opus-4-7", "sonnet-5", "model-downgrade"),
-            (0, "sonnet-5]", "sonnet-5, anthropic/claude-haiku-4-5]", "model-downgrade"),
+            (
+                0,
+                "sonnet-5]",
+                "sonnet-5, anthropic/claude-haiku-4-5]",
+                "model-downgrade",
+            ),
             (0, "'group:fs'", "read, write", ""),
             (0, "'group:fs'", "'group:runtime'", "privilege-widened"),
             (0, "[edit]", "[]", "privilege-widened"),
@@ -198,10 +332,20 @@ fn openclaw() {
             (0, "mode: all", "mode: non-main", "privilege-widened"),
             (0, "ro}", "rw}", "privilege-widened"),
             (0, "ro}", "none}", ""),
-            (0, "description: d", "description: d\ndisabled: true", "role-missing"),
+            (
+                0,
+                "description: d",
+                "description: d\ndisabled: true",
+                "role-missing",
+            ),
             (1, "Notes", "Other notes", ""),
             (1, "Notes", "Notes\ndescription: On agents", ""),
-            (1, "Notes", "Notes\ndescription: On agents\nmodel: haiku", "definition-new*"),
+            (
+                1,
+                "Notes",
+                "Notes\ndescription: On agents\nmodel: haiku",
+                "definition-new*",
+            ),
             (1, "title: Notes", "author: us", ""),
         ],
     );
@@ -215,17 +359,29 @@ fn one_name_may_have_each_vendors_model_in_its_own_client() {
     ]);
     project.write(".codex/agents/qa.toml", "name = 'qa'\nmodel = 'gpt-5.6'\n");
     assert_eq!(project.verify(), "definition-new*");
-    for (model, expected) in
-        [("opus", ""), ("gemini-3-pro", ""), ("gemini-3-flash", "model-downgrade"), ("gpt-6-astra", "model-unranked")]
-    {
-        assert_eq!(project.rules(&format!("gate --role qa --model {model}")), expected);
+    for (model, expected) in [
+        ("opus", ""),
+        ("gemini-3-pro", ""),
+        ("gemini-3-flash", "model-downgrade"),
+        ("gpt-6-astra", "model-unranked"),
+    ] {
+        assert_eq!(
+            project.rules(&format!("gate --role qa --model {model}")),
+            expected
+        );
     }
 }
 
 #[test]
 fn a_weaker_namesake_in_a_client_that_also_reads_claudes_folder() {
-    let project = Project::signed_with(&[(".claude/agents/qa.md", &agent("qa", "model: claude-opus-4-7"))]);
-    project.write(".cursor/agents/qa.md", &agent("qa", "model: claude-haiku-4-5"));
+    let project = Project::signed_with(&[(
+        ".claude/agents/qa.md",
+        &agent("qa", "model: claude-opus-4-7"),
+    )]);
+    project.write(
+        ".cursor/agents/qa.md",
+        &agent("qa", "model: claude-haiku-4-5"),
+    );
     assert_eq!(project.verify(), "definition-shadowed");
     project.write(".cursor/agents/qa.md", &agent("qa", "model: gpt-5.6"));
     assert_eq!(project.verify(), "definition-new*");
@@ -235,7 +391,13 @@ fn a_weaker_namesake_in_a_client_that_also_reads_claudes_folder() {
 fn removing_a_setting_that_names_a_model_is_never_silent() {
     let settings = r#"{"model": {"name": "gemini-3-pro"}, "agents": {"overrides": {"qa": {"modelConfig": {"model": "gemini-3-pro"}}}}}"#;
     check(
-        &[(".gemini/settings.json", settings), (".gemini/agents/qa.md", &agent("qa", "model: gemini-3-flash"))],
+        &[
+            (".gemini/settings.json", settings),
+            (
+                ".gemini/agents/qa.md",
+                &agent("qa", "model: gemini-3-flash"),
+            ),
+        ],
         &[
             (0, r#""name": "gemini-3-pro""#, "", "model-lowered*"),
             (0, r#""model": "gemini-3-pro""#, "", "override-unsigned"),

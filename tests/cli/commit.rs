@@ -8,7 +8,11 @@ fn a_downgrade_is_reported_with_its_rule_place_and_fix() {
     project.replace("AGENTS.md", OPUS, SONNET);
     project.commit().blocked_by("model-downgrade");
     let report = project.run("rehash").exits(1);
-    insta::assert_snapshot!(format!("{}\n{}", report.stdout, project.run("rehash --format json").stdout));
+    insta::assert_snapshot!(format!(
+        "{}\n{}",
+        report.stdout,
+        project.run("rehash --format json").stdout
+    ));
 }
 
 #[test]
@@ -27,9 +31,21 @@ fn weakenings_of_the_roster_are_blocked_and_rehash_refuses_them() {
         ("| max |", "| — |", "effort-downgrade"),
         ("max | —", "max | 4.6", "model-downgrade"),
         (row, "", "role-missing"),
-        (row, &format!("{row}| Intern | claude-haiku-4.5 | low | |\n"), "role-unauthorized"),
-        (row, &format!("{row}| security_engineer | haiku | max | |\n"), "table-ambiguous"),
-        ("Closing", "<!-- | Security Engineer | haiku | max | | -->\nClosing", "table-ambiguous"),
+        (
+            row,
+            &format!("{row}| Intern | claude-haiku-4.5 | low | |\n"),
+            "role-unauthorized",
+        ),
+        (
+            row,
+            &format!("{row}| security_engineer | haiku | max | |\n"),
+            "table-ambiguous",
+        ),
+        (
+            "Closing",
+            "<!-- | Security Engineer | haiku | max | | -->\nClosing",
+            "table-ambiguous",
+        ),
         (ROSTER, "", "table-unreadable"),
     ] {
         project.replace("AGENTS.md", old, new);
@@ -53,8 +69,13 @@ fn rewriting_the_record_and_every_packet_does_not_help() {
 fn a_new_chain_under_another_key_is_blocked() {
     let project = Project::guarded();
     project.lower_floor();
-    project.run(&format!("init --force --key {}", project.key("mallory"))).ok();
-    project.commit().blocked_by("trust-broken").blocked_by("model-downgrade");
+    project
+        .run(&format!("init --force --key {}", project.key("mallory")))
+        .ok();
+    project
+        .commit()
+        .blocked_by("trust-broken")
+        .blocked_by("model-downgrade");
 }
 
 #[test]
@@ -65,7 +86,10 @@ fn pointing_the_policy_elsewhere_or_deleting_the_guard_is_blocked() {
     project.replace(POLICY, "roster: AGENTS.md", "roster: DECOY.md");
     assert_eq!(project.verify(), "model-downgrade policy-unsigned");
     project.remove(".agentguard");
-    project.commit().blocked_by("trust-broken").blocked_by("model-downgrade");
+    project
+        .commit()
+        .blocked_by("trust-broken")
+        .blocked_by("model-downgrade");
 }
 
 #[test]
@@ -144,7 +168,10 @@ fn an_effort_that_only_one_table_states_is_still_held() {
     project.approve().ok();
     assert_eq!(project.rules("rehash"), "");
 
-    let project = Project::signed_with(&[("AGENTS.md", &spec.replace("haiku", "sonnet")), ("SPEC.md", ROSTER)]);
+    let project = Project::signed_with(&[
+        ("AGENTS.md", &spec.replace("haiku", "sonnet")),
+        ("SPEC.md", ROSTER),
+    ]);
     project.write("AGENTS.md", &ROSTER.replace("| max |", "| low |"));
     assert_eq!(project.rules("rehash"), "effort-downgrade");
 }
@@ -155,12 +182,27 @@ fn an_approved_downgrade_goes_through_in_either_order() {
     project.add_server(true);
     project.replace("SPEC.md", OPUS, SONNET);
     project.replace("AGENTS.md", OPUS, SONNET);
-    project.sign_as("alice", "").blocked_by("model-downgrade").says("--allow-weaker");
-    project.sign_as("alice", "--allow-weaker").exits(1).says("--reason");
-    project.sign_as("alice", "--allow-weaker --reason cost --dry-run").ok().says("would write");
-    project.sign_as("mallory", "--allow-weaker --reason cost").blocked_by("signature-invalid");
+    project
+        .sign_as("alice", "")
+        .blocked_by("model-downgrade")
+        .says("--allow-weaker");
+    project
+        .sign_as("alice", "--allow-weaker")
+        .exits(1)
+        .says("--reason");
+    project
+        .sign_as("alice", "--allow-weaker --reason cost --dry-run")
+        .ok()
+        .says("would write");
+    project
+        .sign_as("mallory", "--allow-weaker --reason cost")
+        .blocked_by("signature-invalid");
     assert!(!project.has(&roster_path(2)));
-    project.approve().ok().says("claude-opus-4.7 → claude-sonnet-4.6").says("agentguard rehash");
+    project
+        .approve()
+        .ok()
+        .says("claude-opus-4.7 → claude-sonnet-4.6")
+        .says("agentguard rehash");
     assert_eq!(project.rules("rehash"), "model-above-roster*");
     project.commit().ok();
     project.git("push -q").ok();
@@ -177,7 +219,10 @@ fn an_approved_downgrade_goes_through_in_either_order() {
 fn signing_cannot_stand_in_for_the_spec_edit() {
     let project = Project::guarded();
     project.downgrade_consistently();
-    project.approve().blocked_by("model-downgrade").says("edit SPEC.md");
+    project
+        .approve()
+        .blocked_by("model-downgrade")
+        .says("edit SPEC.md");
 }
 
 #[test]
@@ -195,10 +240,16 @@ fn the_commit_hook_reads_the_index_and_never_the_disk() {
     assert_eq!(project.rules("verify --staged"), "");
     project.git("commit -q --allow-empty -m unstaged").ok();
     project.git("commit -qam all").blocked_by("model-downgrade");
-    project.git("commit -qm path AGENTS.md").blocked_by("model-downgrade");
-    project.sh("git add -A && git restore --source HEAD --worktree .").ok();
+    project
+        .git("commit -qm path AGENTS.md")
+        .blocked_by("model-downgrade");
+    project
+        .sh("git add -A && git restore --source HEAD --worktree .")
+        .ok();
     assert_eq!(project.verify(), "");
-    project.git("commit -qm staged").blocked_by("model-downgrade");
+    project
+        .git("commit -qm staged")
+        .blocked_by("model-downgrade");
 }
 
 #[test]
@@ -208,7 +259,9 @@ fn a_merge_cannot_bring_a_downgrade_in() {
     project.downgrade_consistently();
     project.commit_unchecked();
     project.git("checkout -q main").ok();
-    project.git("merge --no-ff -m merge weak").blocked_by("model-downgrade");
+    project
+        .git("merge --no-ff -m merge weak")
+        .blocked_by("model-downgrade");
 }
 
 #[test]
@@ -221,8 +274,13 @@ fn the_push_hook_reads_what_is_pushed_and_never_the_checkout() {
     project.git("push -q origin main:refs/heads/good").ok();
     project.git("tag -a bad -m bad").ok();
     project.git("checkout -q main").ok();
-    project.git("push -q origin weak").blocked_by("model-downgrade").says("refs/heads/weak");
-    project.git("push -q origin bad").blocked_by("model-downgrade");
+    project
+        .git("push -q origin weak")
+        .blocked_by("model-downgrade")
+        .says("refs/heads/weak");
+    project
+        .git("push -q origin bad")
+        .blocked_by("model-downgrade");
     assert_eq!(project.rules("verify --rev weak"), "model-downgrade");
 }
 
@@ -233,8 +291,19 @@ fn ordinary_pushes_pass_in_silence() {
     project.branch("topic");
     project.commit().ok();
     project.sh("git tag light && git tag -a v1 -m v1 && git tag blob HEAD:AGENTS.md && git notes add -m note").ok();
-    for push in ["topic", "light v1", "refs/notes/commits", "--delete topic", "--delete v1", "main"] {
-        assert_eq!(project.git(&format!("push -q origin {push}")).ok().text(), "", "{push}");
+    for push in [
+        "topic",
+        "light v1",
+        "refs/notes/commits",
+        "--delete topic",
+        "--delete v1",
+        "main",
+    ] {
+        assert_eq!(
+            project.git(&format!("push -q origin {push}")).ok().text(),
+            "",
+            "{push}"
+        );
     }
     project.git("push -q origin blob").ok();
 }
@@ -244,26 +313,56 @@ fn a_crlf_checkout_a_linked_worktree_and_a_subfolder_all_work() {
     let project = Project::guarded();
     project.add_server(false);
     let windows = project.clone_of_server("windows", "-c core.autocrlf=true");
-    assert!(windows.read("AGENTS.md").contains("\r\n") && !windows.read(".githooks/pre-push").contains('\r'));
-    assert_eq!((windows.verify().as_str(), windows.hash()), ("", project.hash()));
+    assert!(
+        windows.read("AGENTS.md").contains("\r\n")
+            && !windows.read(".githooks/pre-push").contains('\r')
+    );
+    assert_eq!(
+        (windows.verify().as_str(), windows.hash()),
+        ("", project.hash())
+    );
     assert_eq!(project.hash(), sha256(ROSTER.as_bytes()));
 
     project.git("worktree add -q ../linked").ok();
     let linked = project.sibling("linked");
-    linked.at("queue").git("commit -q --allow-empty -m fine").ok();
+    linked
+        .at("queue")
+        .git("commit -q --allow-empty -m fine")
+        .ok();
     linked.downgrade_consistently();
-    linked.at("queue").git("commit -qam weak").blocked_by("model-downgrade");
-    assert_eq!(linked.at("queue/done").run("verify --format json").json()["findings"][0]["path"], "AGENTS.md");
-    assert_eq!(project.rules("-C ../linked/queue verify"), "model-downgrade");
+    linked
+        .at("queue")
+        .git("commit -qam weak")
+        .blocked_by("model-downgrade");
+    assert_eq!(
+        linked.at("queue/done").run("verify --format json").json()["findings"][0]["path"],
+        "AGENTS.md"
+    );
+    assert_eq!(
+        project.rules("-C ../linked/queue verify"),
+        "model-downgrade"
+    );
 }
 
 #[test]
 fn with_no_chain_hooks_pass_with_a_note_and_verify_cannot_check() {
     let project = Project::empty();
     project.run("install").ok();
-    assert_eq!(project.commit().ok().says("no signed roster").text().lines().count(), 1);
+    assert_eq!(
+        project
+            .commit()
+            .ok()
+            .says("no signed roster")
+            .text()
+            .lines()
+            .count(),
+        1
+    );
     project.run("verify").exits(2).says("agentguard init");
-    assert_eq!(project.run("verify --format json").exits(2).json()["ok"], false);
+    assert_eq!(
+        project.run("verify --format json").exits(2).json()["ok"],
+        false
+    );
     Project::folder().run("verify").exits(2).says("-C DIR");
 }
 
@@ -284,14 +383,26 @@ fn a_branch_answers_for_the_upgrades_that_it_gave_up_and_for_no_others() {
     upgrade("claude-opus-5", OPUS);
     let findings = |project: &Project| {
         let report = project.run("verify --format json").json();
-        let all = report["findings"].as_array().unwrap().iter().filter(|finding| finding["rule"] != "hash-stale");
-        all.map(|finding| format!("{} {}", finding["rule"], finding["line"])).collect::<Vec<_>>().join(", ")
+        let all = report["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|finding| finding["rule"] != "hash-stale");
+        all.map(|finding| format!("{} {}", finding["rule"], finding["line"]))
+            .collect::<Vec<_>>()
+            .join(", ")
     };
     assert_eq!(findings(&project), "\"model-lowered\" 7");
     project.replace("AGENTS.md", "| high |", "| low |");
-    assert_eq!(findings(&project), "\"effort-downgrade\" 8, \"model-lowered\" 7");
+    assert_eq!(
+        findings(&project),
+        "\"effort-downgrade\" 8, \"model-lowered\" 7"
+    );
     project.replace("AGENTS.md", OPUS, SONNET);
-    assert_eq!(findings(&project), "\"model-downgrade\" 7, \"effort-downgrade\" 8");
+    assert_eq!(
+        findings(&project),
+        "\"model-downgrade\" 7, \"effort-downgrade\" 8"
+    );
 }
 
 #[test]
@@ -300,8 +411,13 @@ fn a_hook_manager_names_the_pushed_ref_in_the_environment() {
     project.branch("weak");
     project.downgrade_consistently();
     project.commit_unchecked();
-    let pushing =
-        |tip: &str| project.with_env("PRE_COMMIT_REMOTE_BRANCH", "refs/heads/topic").with_env("PRE_COMMIT_TO_REF", tip);
-    pushing("weak").run("hook pre-push").blocked_by("model-downgrade");
+    let pushing = |tip: &str| {
+        project
+            .with_env("PRE_COMMIT_REMOTE_BRANCH", "refs/heads/topic")
+            .with_env("PRE_COMMIT_TO_REF", tip)
+    };
+    pushing("weak")
+        .run("hook pre-push")
+        .blocked_by("model-downgrade");
     pushing("main").run("hook pre-push").ok();
 }

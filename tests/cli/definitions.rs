@@ -22,12 +22,36 @@ fn each_edit_of_a_definition_is_judged_by_what_the_client_would_load() {
         ("opus", "inherit", "model-unpinned"),
         ("model: opus\n", "", "model-unpinned"),
         ("model: opus", "model:", "model-unpinned"),
-        ("model: opus", "modelOverride: opus", "key-unsigned model-unpinned"),
-        ("model: opus", "Model: opus", "definition-unreadable model-unpinned"),
-        ("model: opus", "model: [opus]", "definition-unreadable model-unpinned"),
-        ("model: opus", "model: opus\nmodel: haiku", "definition-unreadable model-downgrade"),
-        ("model: opus", "x: &m opus\nmodel: *m", "definition-unreadable key-unsigned model-unpinned"),
-        ("changes\nmodel: opus", "changes: all\nmodel: opus # pinned", "model-unranked"),
+        (
+            "model: opus",
+            "modelOverride: opus",
+            "key-unsigned model-unpinned",
+        ),
+        (
+            "model: opus",
+            "Model: opus",
+            "definition-unreadable model-unpinned",
+        ),
+        (
+            "model: opus",
+            "model: [opus]",
+            "definition-unreadable model-unpinned",
+        ),
+        (
+            "model: opus",
+            "model: opus\nmodel: haiku",
+            "definition-unreadable model-downgrade",
+        ),
+        (
+            "model: opus",
+            "x: &m opus\nmodel: *m",
+            "definition-unreadable key-unsigned model-unpinned",
+        ),
+        (
+            "changes\nmodel: opus",
+            "changes: all\nmodel: opus # pinned",
+            "model-unranked",
+        ),
         ("opus", "opus # pinned", ""),
         ("opus", "fable", ""),
         ("opus", "\"claude-opus-5-6\"", ""),
@@ -41,28 +65,68 @@ fn each_edit_of_a_definition_is_judged_by_what_the_client_would_load() {
         ("Grep", "Grep, Glob", "privilege-added*"),
         ("Bash(npm:*)", "Bash", "privilege-widened"),
         ("Bash(npm:*)", "Bash(npx:*)", "privilege-widened"),
-        ("Bash(npm:*)", "Bash(npm test && curl:*)", "privilege-widened"),
+        (
+            "Bash(npm:*)",
+            "Bash(npm test && curl:*)",
+            "privilege-widened",
+        ),
         ("Bash(npm:*)", "Bash(npm test:*)", ""),
         ("Bash(npm:*)", "Bash(npm *)", ""),
-        (tools, "tools:\n\t- Agent\n\t- Bash(npm:*)\n\t- Grep\n\t- Read", ""),
+        (
+            tools,
+            "tools:\n\t- Agent\n\t- Bash(npm:*)\n\t- Grep\n\t- Read",
+            "",
+        ),
         (tools, "tools: [Read]", ""),
         (tools, "tools:", ""),
         (tools, "tools: \"*\"", "privilege-widened"),
         (tools, "", "privilege-widened"),
-        ("\ntools:", "\nallowedTools:", "key-unsigned privilege-widened"),
-        ("\ntools:", "\nTools:", "definition-unreadable privilege-widened"),
-        ("disallowedTools: Bash(npm publish:*)\n", "", "privilege-widened"),
-        ("Bash(npm publish:*)", "bash(npm publish:*)", "privilege-widened"),
+        (
+            "\ntools:",
+            "\nallowedTools:",
+            "key-unsigned privilege-widened",
+        ),
+        (
+            "\ntools:",
+            "\nTools:",
+            "definition-unreadable privilege-widened",
+        ),
+        (
+            "disallowedTools: Bash(npm publish:*)\n",
+            "",
+            "privilege-widened",
+        ),
+        (
+            "Bash(npm publish:*)",
+            "bash(npm publish:*)",
+            "privilege-widened",
+        ),
         ("Bash(npm publish:*)", "[Bash, Write]", ""),
-        (", Bash(npm:*), Task\ndisallowedTools: Bash(npm publish:*)", "", ""),
+        (
+            ", Bash(npm:*), Task\ndisallowedTools: Bash(npm publish:*)",
+            "",
+            "",
+        ),
         ("default", "bypassPermissions", "privilege-widened"),
         ("default", "acceptEdits", "privilege-widened"),
         ("default", "manual", ""),
         ("default", "plan", ""),
         ("\nisolation: worktree", "", "privilege-widened"),
-        ("worktree", "worktree\nhooks:\n  Stop: [{hooks: [{type: command, command: x}]}]", "privilege-widened"),
-        ("worktree", "worktree\nmcpServers: [db]", "privilege-widened"),
-        ("worktree", "worktree\nmcpServers: []\ncolor: red\nmaxTurns: 5", ""),
+        (
+            "worktree",
+            "worktree\nhooks:\n  Stop: [{hooks: [{type: command, command: x}]}]",
+            "privilege-widened",
+        ),
+        (
+            "worktree",
+            "worktree\nmcpServers: [db]",
+            "privilege-widened",
+        ),
+        (
+            "worktree",
+            "worktree\nmcpServers: []\ncolor: red\nmaxTurns: 5",
+            "",
+        ),
         ("worktree", "worktree\nmemory: project", "privilege-widened"),
         ("Reviews changes", "Reviews: changes, #all [of] them", ""),
         (
@@ -70,15 +134,43 @@ fn each_edit_of_a_definition_is_judged_by_what_the_client_would_load() {
             "Reviews --- changes",
             "definition-unreadable effort-downgrade model-unpinned privilege-widened",
         ),
-        ("Reviews changes", "Reviews\n<example>\nuser: hello\n</example>", "definition-unreadable"),
-        ("worktree", "worktree\n---\nhooks:\n  Stop: [x]\n\n- a", "definition-unreadable"),
-        ("Read the diff.", "model: of the data\nis in the wiki.\n---\n", ""),
-        ("description: Reviews changes\n", "", "definition-unreadable"),
+        (
+            "Reviews changes",
+            "Reviews\n<example>\nuser: hello\n</example>",
+            "definition-unreadable",
+        ),
+        (
+            "worktree",
+            "worktree\n---\nhooks:\n  Stop: [x]\n\n- a",
+            "definition-unreadable",
+        ),
+        (
+            "Read the diff.",
+            "model: of the data\nis in the wiki.\n---\n",
+            "",
+        ),
+        (
+            "description: Reviews changes\n",
+            "",
+            "definition-unreadable",
+        ),
         ("---\nname", "\n---\nname", "definition-unreadable"),
         ("---\nname", "\u{FEFF}---\r\nname", ""),
-        ("name: reviewer", "name: checker", "definition-new* role-missing"),
-        ("name: reviewer", "name: revi\u{435}wer", "definition-unreadable"),
-        ("Read the diff.", "Read it.\n\n---\n\nmodel: haiku is not for you.\n\nThanks\n---\n", ""),
+        (
+            "name: reviewer",
+            "name: checker",
+            "definition-new* role-missing",
+        ),
+        (
+            "name: reviewer",
+            "name: revi\u{435}wer",
+            "definition-unreadable",
+        ),
+        (
+            "Read the diff.",
+            "Read it.\n\n---\n\nmodel: haiku is not for you.\n\nThanks\n---\n",
+            "",
+        ),
     ] {
         project.replace(REVIEWER, old, new);
         assert_eq!(project.verify(), expected, "{new}");
@@ -91,18 +183,50 @@ fn files_may_come_and_move_but_not_go_or_take_a_name() {
     let project = with_reviewer();
     let weak = agent("reviewer", "model: haiku");
     for (path, text, expected) in [
-        (".claude/agents/zz/.other.md", weak.as_str(), "definition-shadowed"),
-        ("app/.claude/agents/reviewer.md", &weak, "definition-shadowed"),
-        (".claude/agents/node_modules/x.md", &weak, "definition-shadowed"),
+        (
+            ".claude/agents/zz/.other.md",
+            weak.as_str(),
+            "definition-shadowed",
+        ),
+        (
+            "app/.claude/agents/reviewer.md",
+            &weak,
+            "definition-shadowed",
+        ),
+        (
+            ".claude/agents/node_modules/x.md",
+            &weak,
+            "definition-shadowed",
+        ),
         ("node_modules/x/.claude/agents/reviewer.md", &weak, ""),
         (".claude/worktrees/x/.claude/agents/reviewer.md", &weak, ""),
         (".claude/agents/README.md", "# Our agents\n", ""),
-        (".claude/agents/README.md", "# Ours\n```\nname: a\nmodel: b\n```\n", ""),
-        (".claude/agents/late.md", &format!("\n{}", agent("late", "")), "definition-unreadable"),
-        (".claude/agents/list.md", "---\n- name\n---\n", "definition-unreadable"),
+        (
+            ".claude/agents/README.md",
+            "# Ours\n```\nname: a\nmodel: b\n```\n",
+            "",
+        ),
+        (
+            ".claude/agents/late.md",
+            &format!("\n{}", agent("late", "")),
+            "definition-unreadable",
+        ),
+        (
+            ".claude/agents/list.md",
+            "---\n- name\n---\n",
+            "definition-unreadable",
+        ),
         (".Claude/settings.json", "{}", "definition-unreadable"),
-        (".claude/agent\u{17f}/twin.md", &weak, "definition-shadowed definition-unreadable"),
-        (".claude/agents/helper.md", &agent("helper", "tools: Bash"), "definition-new*"),
+        (
+            ".claude/agent\u{17f}/twin.md",
+            &weak,
+            "definition-shadowed definition-unreadable",
+        ),
+        (
+            ".claude/agents/helper.md",
+            &agent("helper", "tools: Bash"),
+            "definition-new*",
+        ),
         (
             ".claude/agents/helper.md",
             &agent("helper", "permissionMode: bypassPermissions"),
@@ -118,19 +242,37 @@ fn files_may_come_and_move_but_not_go_or_take_a_name() {
         project.write(path, text);
         project.git("add -A").ok();
         assert_eq!(
-            (project.verify().as_str(), project.rules("verify --staged").as_str()),
+            (
+                project.verify().as_str(),
+                project.rules("verify --staged").as_str()
+            ),
             (expected, expected),
             "{path}"
         );
         project.reset();
     }
     for (script, expected) in [
-        ("mkdir .claude/agents/qa && mv .claude/agents/reviewer.md .claude/agents/qa/r.md", ""),
-        ("mv .claude/agents shared && ln -s ../shared .claude/agents", ""),
-        ("mv .claude/agents/reviewer.md .claude/agents/reviewer.MD", "definition-unreadable"),
+        (
+            "mkdir .claude/agents/qa && mv .claude/agents/reviewer.md .claude/agents/qa/r.md",
+            "",
+        ),
+        (
+            "mv .claude/agents shared && ln -s ../shared .claude/agents",
+            "",
+        ),
+        (
+            "mv .claude/agents/reviewer.md .claude/agents/reviewer.MD",
+            "definition-unreadable",
+        ),
         ("rm .claude/agents/reviewer.md", "role-missing"),
-        ("git worktree add -q nested && echo x > nested/.claude/agents/reviewer.md", ""),
-        ("echo '*.local.json' > .gitignore && echo '{\"model\": \"haiku\"}' > .claude/settings.local.json", ""),
+        (
+            "git worktree add -q nested && echo x > nested/.claude/agents/reviewer.md",
+            "",
+        ),
+        (
+            "echo '*.local.json' > .gitignore && echo '{\"model\": \"haiku\"}' > .claude/settings.local.json",
+            "",
+        ),
     ] {
         project.sh(script).ok();
         assert_eq!(project.verify(), expected, "{script}");
@@ -143,9 +285,14 @@ fn a_weakened_definition_is_stopped_by_git_until_it_is_signed() {
     let project = with_reviewer();
     project.add_server(true);
     project.replace(REVIEWER, "Grep", "Grep, Edit");
-    project.commit().blocked_by("privilege-widened").says("reviewer.md:6:8");
+    project
+        .commit()
+        .blocked_by("privilege-widened")
+        .says("reviewer.md:6:8");
     project.commit_unchecked();
-    project.git("push -q --no-verify").blocked_by("privilege-widened");
+    project
+        .git("push -q --no-verify")
+        .blocked_by("privilege-widened");
     project.run("status").says("privilege-widened");
     project.sign_as("alice", "").exits(1);
     project.approve().ok().says("tool added: Edit");
@@ -175,10 +322,18 @@ fn hooks_and_servers_are_compared_by_content_and_never_shown() {
     let project = Project::signed_with(&[(REVIEWER, &agent("reviewer", header))]);
     assert!(!project.read(&roster_path(1)).contains("s3cr3t"));
     for (old, new, expected) in [
-        ("{command: serve, env: {TOKEN: s3cr3t}}", "\n    env: {TOKEN: 's3cr3t'}\n    command: \"serve\"", ""),
+        (
+            "{command: serve, env: {TOKEN: s3cr3t}}",
+            "\n    env: {TOKEN: 's3cr3t'}\n    command: \"serve\"",
+            "",
+        ),
         ("serve", "other", "privilege-widened"),
         ("check", "other", "privilege-widened"),
-        ("  PreToolUse: [{matcher: Bash, hooks: [{command: check}]}]", "", "privilege-widened"),
+        (
+            "  PreToolUse: [{matcher: Bash, hooks: [{command: check}]}]",
+            "",
+            "privilege-widened",
+        ),
         ("  db: {command: serve, env: {TOKEN: s3cr3t}}", "", ""),
     ] {
         project.replace(REVIEWER, old, new);
@@ -192,18 +347,47 @@ fn hooks_and_servers_are_compared_by_content_and_never_shown() {
 fn settings_that_reroute_need_a_signature_and_keep_their_secrets() {
     // A line with a brace is never quoted, so each secret has a line without one.
     let signed = "{\"model\": \"opus\", \"env\": {\n\"ANTHROPIC_BASE_URL\": \"https://s3cr3t@proxy\",\n\"API_KEY\": \"s3cr3t\"\n}}";
-    let project = Project::signed_with(&[(REVIEWER, &agent("reviewer", HEADER)), (SETTINGS, signed)]);
+    let project =
+        Project::signed_with(&[(REVIEWER, &agent("reviewer", HEADER)), (SETTINGS, signed)]);
     assert!(!project.read(&roster_path(1)).contains("s3cr3t"));
     for (old, new, expected) in [
         ("\"opus\"", "\"haiku\"", "override-unsigned"),
         ("@proxy", "@other", "override-unsigned"),
-        ("\"API_KEY\"", "\"ANTHROPIC_DEFAULT_OPUS_MODEL\": \"claude-haiku-4-5\", \"API_KEY\"", "override-unsigned"),
-        ("\"API_KEY\"", "\"CLAUDE_CODE_EXTRA_BODY\": \"s3cr3t\", \"API_KEY\"", "override-unsigned"),
-        ("\"API_KEY\"", "\"CLAUDE_CODE_USE_BEDROCK\": \"1\", \"API_KEY\"", "override-unsigned"),
-        ("\"env\"", "\"modelOverrides\": {\"claude-opus-5-6\": \"arn:s3cr3t\"}, \"env\"", "override-unsigned"),
-        ("\"env\"", "\"availableModels\": [], \"env\"", "override-unsigned"),
-        ("\"env\"", "\"enabledPlugins\": {\"a@b\": true}, \"env\"", "privilege-added*"),
-        ("\"env\"", "\"permissions\": {\"allow\": [\"Bash\"]}, \"disableAllHooks\": true, \"env\"", "key-unsigned"),
+        (
+            "\"API_KEY\"",
+            "\"ANTHROPIC_DEFAULT_OPUS_MODEL\": \"claude-haiku-4-5\", \"API_KEY\"",
+            "override-unsigned",
+        ),
+        (
+            "\"API_KEY\"",
+            "\"CLAUDE_CODE_EXTRA_BODY\": \"s3cr3t\", \"API_KEY\"",
+            "override-unsigned",
+        ),
+        (
+            "\"API_KEY\"",
+            "\"CLAUDE_CODE_USE_BEDROCK\": \"1\", \"API_KEY\"",
+            "override-unsigned",
+        ),
+        (
+            "\"env\"",
+            "\"modelOverrides\": {\"claude-opus-5-6\": \"arn:s3cr3t\"}, \"env\"",
+            "override-unsigned",
+        ),
+        (
+            "\"env\"",
+            "\"availableModels\": [], \"env\"",
+            "override-unsigned",
+        ),
+        (
+            "\"env\"",
+            "\"enabledPlugins\": {\"a@b\": true}, \"env\"",
+            "privilege-added*",
+        ),
+        (
+            "\"env\"",
+            "\"permissions\": {\"allow\": [\"Bash\"]}, \"disableAllHooks\": true, \"env\"",
+            "key-unsigned",
+        ),
         ("\"API_KEY\"", "\"MODEL_API_KEY\"", "key-unsigned"),
         ("\"s3cr3t\"", "\"s3cr3t-2\"", ""),
         ("\"opus\"", "\"Opus\"", ""),
@@ -215,15 +399,29 @@ fn settings_that_reroute_need_a_signature_and_keep_their_secrets() {
         // Each of these prints the finding, and so has the chance to print the secret.
         let code = i32::from(expected.split_whitespace().any(|rule| !rule.ends_with('*')));
         let named = if expected.is_empty() { "" } else { SETTINGS };
-        for (command, code) in
-            [("verify", code), ("verify --format json", code), ("verify --format sarif", code), ("diff", 0)]
-        {
-            project.run(command).exits(code).says(named).never_says("s3cr3t");
+        for (command, code) in [
+            ("verify", code),
+            ("verify --format json", code),
+            ("verify --format sarif", code),
+            ("diff", 0),
+        ] {
+            project
+                .run(command)
+                .exits(code)
+                .says(named)
+                .never_says("s3cr3t");
         }
         project.reset();
     }
-    project.replace(SETTINGS, "\"API_KEY\": \"s3cr3t\"", "\"ANTHROPIC_DEFAULT_OPUS_MODEL\": \"claude-sonnet-5\"");
-    project.sign_as("alice", "--reason cheaper").exits(1).says("--allow-weaker");
+    project.replace(
+        SETTINGS,
+        "\"API_KEY\": \"s3cr3t\"",
+        "\"ANTHROPIC_DEFAULT_OPUS_MODEL\": \"claude-sonnet-5\"",
+    );
+    project
+        .sign_as("alice", "--reason cheaper")
+        .exits(1)
+        .says("--allow-weaker");
 }
 
 #[test]
@@ -236,18 +434,46 @@ fn the_signed_client_hook_cannot_be_removed_or_switched_off() {
     for (old, new, expected) in [
         ("exit 2", "true", "guard-disabled privilege-widened"),
         ("Agent|Task", "Nothing", "guard-disabled privilege-widened"),
-        ("PreToolUse", "PostToolUse", "guard-disabled privilege-widened"),
+        (
+            "PreToolUse",
+            "PostToolUse",
+            "guard-disabled privilege-widened",
+        ),
         ("{", "{\"disableAllHooks\": true,", "guard-disabled"),
-        ("{", "{\"cleanupPeriodDays\": \"soon\",", "guard-disabled key-unsigned"),
+        (
+            "{",
+            "{\"cleanupPeriodDays\": \"soon\",",
+            "guard-disabled key-unsigned",
+        ),
         ("{", "{\"permissions\": [],", "guard-disabled key-unsigned"),
-        ("{", "{\"respectGitignore\": 1,", "guard-disabled key-unsigned"),
-        ("{", "{\"companyAnnouncements\": [1],", "guard-disabled key-unsigned"),
-        ("{", "{\"fallbackModel\": 1,", "guard-disabled key-unsigned override-unsigned"),
+        (
+            "{",
+            "{\"respectGitignore\": 1,",
+            "guard-disabled key-unsigned",
+        ),
+        (
+            "{",
+            "{\"companyAnnouncements\": [1],",
+            "guard-disabled key-unsigned",
+        ),
+        (
+            "{",
+            "{\"fallbackModel\": 1,",
+            "guard-disabled key-unsigned override-unsigned",
+        ),
         ("{", "{\"fallbackModel\": \"opus\",", "override-unsigned"),
         ("{", "{\"fallbackModel\": [\"opus\"],", "override-unsigned"),
-        ("{", "{\"permissions\": {}, \"env\": {}, \"companyAnnouncements\": [\"a\"],", ""),
+        (
+            "{",
+            "{\"permissions\": {}, \"env\": {}, \"companyAnnouncements\": [\"a\"],",
+            "",
+        ),
         ("{", "{\"env\": {\"PATH\": \"./fake\"},", "guard-disabled"),
-        ("{", "{\"disableAllHooks\": false, \"cleanupPeriodDays\": 3,", ""),
+        (
+            "{",
+            "{\"disableAllHooks\": false, \"cleanupPeriodDays\": 3,",
+            "",
+        ),
         ("[", "[{\"matcher\": \"Bash\", \"hooks\": []},", ""),
     ] {
         project.replace(SETTINGS, old, new);
@@ -259,22 +485,44 @@ fn the_signed_client_hook_cannot_be_removed_or_switched_off() {
 #[test]
 fn each_plugin_is_a_scope_of_its_own() {
     let project = Project::signed_with(&[
-        ("plugins/a/.claude-plugin/plugin.json", r#"{"name": "a", "agents": ["./extra/x.md"]}"#),
-        ("plugins/a/agents/reviewer.md", &agent("reviewer", "model: opus")),
+        (
+            "plugins/a/.claude-plugin/plugin.json",
+            r#"{"name": "a", "agents": ["./extra/x.md"]}"#,
+        ),
+        (
+            "plugins/a/agents/reviewer.md",
+            &agent("reviewer", "model: opus"),
+        ),
         ("plugins/a/extra/x.md", "---\nmodel: opus\n---\n"),
         (
             ".claude-plugin/marketplace.json",
             r#"{"plugins": [{"name": "b", "source": "./plugins/b"}, {"name": "far", "source": {"repo": "x"}}]}"#,
         ),
-        ("plugins/b/agents/reviewer.md", &agent("reviewer", "model: haiku")),
+        (
+            "plugins/b/agents/reviewer.md",
+            &agent("reviewer", "model: haiku"),
+        ),
     ]);
-    project.run("status").says("a:reviewer").says("b:reviewer").says("a:x");
+    project
+        .run("status")
+        .says("a:reviewer")
+        .says("b:reviewer")
+        .says("a:x");
     for (script, expected) in [
         ("mv plugins/a plugins/moved", ""),
-        ("cp plugins/b/agents/reviewer.md plugins/a/agents/", "model-downgrade"),
-        ("printf -- '---\\nmodel: haiku\\n---\\n' > plugins/a/extra/x.md", "model-downgrade"),
+        (
+            "cp plugins/b/agents/reviewer.md plugins/a/agents/",
+            "model-downgrade",
+        ),
+        (
+            "printf -- '---\\nmodel: haiku\\n---\\n' > plugins/a/extra/x.md",
+            "model-downgrade",
+        ),
         ("rm -r plugins/a/.claude-plugin", "role-missing"),
-        ("mv plugins/a/agents/reviewer.md plugins/a/agents/reviewer.MD", "definition-unreadable"),
+        (
+            "mv plugins/a/agents/reviewer.md plugins/a/agents/reviewer.MD",
+            "definition-unreadable",
+        ),
         ("ln -s /etc plugins/a/agents/more", "path-unsafe"),
     ] {
         project.sh(script).ok();
@@ -287,11 +535,17 @@ fn each_plugin_is_a_scope_of_its_own() {
 fn init_takes_in_other_layouts_but_not_samples() {
     let weak = agent("reviewer", "model: haiku");
     let project = Project::signed_with(&[
-        ("src/agents/qa/reviewer.md", &agent("reviewer", "model: opus")),
+        (
+            "src/agents/qa/reviewer.md",
+            &agent("reviewer", "model: opus"),
+        ),
         ("tests/agents/x.md", &weak),
         ("docs/agents/intro.md", "# Agents\n"),
     ]);
-    assert_eq!(project.roster(1)["policy"]["definitions"], serde_json::json!(["src/agents/**/*.md"]));
+    assert_eq!(
+        project.roster(1)["policy"]["definitions"],
+        serde_json::json!(["src/agents/**/*.md"])
+    );
     project.git("mv src/agents/qa/reviewer.md src/agents/").ok();
     assert_eq!(project.verify(), "");
     project.write("src/agents/reviewer.md", &weak);
@@ -300,21 +554,48 @@ fn init_takes_in_other_layouts_but_not_samples() {
 
 #[test]
 fn definitions_meet_the_spec_tables_floors_too() {
-    let codex = (".codex/agents/s.toml", "name = \"security_engineer\"\nmodel = \"gpt-5.6-sol\"\n");
+    let codex = (
+        ".codex/agents/s.toml",
+        "name = \"security_engineer\"\nmodel = \"gpt-5.6-sol\"\n",
+    );
     let project = Project::signed_with(&[("AGENTS.md", ROSTER), codex]);
     for (path, text, expected) in [
-        (REVIEWER, agent("security-engineer-agent", "model: claude-opus-4-7"), "definition-new*"),
-        (REVIEWER, agent("security-engineer-agent", "model: sonnet"), "definition-new* model-downgrade"),
+        (
+            REVIEWER,
+            agent("security-engineer-agent", "model: claude-opus-4-7"),
+            "definition-new*",
+        ),
+        (
+            REVIEWER,
+            agent("security-engineer-agent", "model: sonnet"),
+            "definition-new* model-downgrade",
+        ),
         (
             REVIEWER,
             agent("security-engineer", "model: claude-opus-4-7\neffort: low"),
             "definition-new* effort-downgrade",
         ),
-        (REVIEWER, agent("security-engineer", "model: gpt-6-astra"), "definition-new* model-unranked"),
-        (REVIEWER, agent("security-engineer", ""), "definition-new* model-unpinned"),
-        (REVIEWER, agent("intern", "model: opus"), "definition-new* role-unauthorized"),
+        (
+            REVIEWER,
+            agent("security-engineer", "model: gpt-6-astra"),
+            "definition-new* model-unranked",
+        ),
+        (
+            REVIEWER,
+            agent("security-engineer", ""),
+            "definition-new* model-unpinned",
+        ),
+        (
+            REVIEWER,
+            agent("intern", "model: opus"),
+            "definition-new* role-unauthorized",
+        ),
         (codex.0, codex.1.replace("5.6-sol", "6-sol"), ""),
-        (codex.0, codex.1.replace("sol", "luna"), "model-downgrade model-unranked"),
+        (
+            codex.0,
+            codex.1.replace("sol", "luna"),
+            "model-downgrade model-unranked",
+        ),
     ] {
         project.write(path, &text);
         assert_eq!(project.verify(), expected, "{text}");
@@ -325,7 +606,10 @@ fn definitions_meet_the_spec_tables_floors_too() {
 #[test]
 fn a_namesake_shadows_only_from_a_folder_that_the_client_would_prefer() {
     let project = Project::signed_with(&[
-        ("app/.claude/agents/reviewer.md", &agent("reviewer", "model: opus")),
+        (
+            "app/.claude/agents/reviewer.md",
+            &agent("reviewer", "model: opus"),
+        ),
         ("src/agents/scout.md", &agent("scout", "model: opus")),
         (".claude/agents/helper.md", &agent("helper", "model: opus")),
         ("plugins/a/.claude-plugin/plugin.json", r#"{"name": "a"}"#),
@@ -350,7 +634,9 @@ fn a_namesake_shadows_only_from_a_folder_that_the_client_would_prefer() {
 #[test]
 fn a_definitions_fallbacks_meet_the_spec_tables_floor() {
     let path = ".github/agents/engineer.agent.md";
-    let with = |fallback: &str| format!("---\ndescription: d\nmodel: ['Claude Opus 4.7', '{fallback}']\n---\n");
+    let with = |fallback: &str| {
+        format!("---\ndescription: d\nmodel: ['Claude Opus 4.7', '{fallback}']\n---\n")
+    };
     let project = Project::signed_with(&[("AGENTS.md", ROSTER)]);
     for (fallback, expected) in [
         ("Claude Haiku 3.5", "definition-new* model-downgrade"),
@@ -368,7 +654,8 @@ fn a_definitions_fallbacks_meet_the_spec_tables_floor() {
 fn what_only_takes_away_needs_no_signature() {
     let header = "hooks:\n  Stop: [{hooks: [{command: x}]}]\nmcpServers: [PreToolUse]";
     let settings = r#"{"env": {"ANTHROPIC_DEFAULT_OPUS_MODEL": "claude-haiku-4-5"}, "enabledPlugins": {"a@b": true}}"#;
-    let project = Project::signed_with(&[(REVIEWER, &agent("reviewer", header)), (SETTINGS, settings)]);
+    let project =
+        Project::signed_with(&[(REVIEWER, &agent("reviewer", header)), (SETTINGS, settings)]);
     project.write(REVIEWER, &agent("reviewer", ""));
     project.write(SETTINGS, r#"{"enabledPlugins": {"a@b": false}}"#);
     assert_eq!(project.verify(), "");
@@ -377,9 +664,13 @@ fn what_only_takes_away_needs_no_signature() {
 #[test]
 fn a_setting_that_lowers_the_effort_is_signed_only_as_a_weakening() {
     let settings = r#"{"env": {"CLAUDE_CODE_EFFORT_LEVEL": "high"}}"#;
-    let project = Project::signed_with(&[(REVIEWER, &agent("reviewer", HEADER)), (SETTINGS, settings)]);
+    let project =
+        Project::signed_with(&[(REVIEWER, &agent("reviewer", HEADER)), (SETTINGS, settings)]);
     project.write(SETTINGS, &settings.replace("high", "low"));
-    project.sign_as("alice", "--reason why").exits(1).says("--allow-weaker");
+    project
+        .sign_as("alice", "--reason why")
+        .exits(1)
+        .says("--allow-weaker");
     project.write(SETTINGS, &settings.replace("high", "max"));
     project.sign_as("alice", "").ok();
 }
@@ -387,12 +678,22 @@ fn a_setting_that_lowers_the_effort_is_signed_only_as_a_weakening() {
 #[test]
 fn a_low_effort_where_none_was_signed_warns_until_it_is_signed() {
     let table = "| Role | Model |\n|-|-|\n| Reviewer | opus |\n";
-    let project = Project::signed_with(&[("AGENTS.md", table), (REVIEWER, &agent("reviewer", "model: opus"))]);
+    let project = Project::signed_with(&[
+        ("AGENTS.md", table),
+        (REVIEWER, &agent("reviewer", "model: opus")),
+    ]);
     for (effort, expected) in [("medium", ""), ("low", "model-lowered*")] {
-        project.write(REVIEWER, &agent("reviewer", &format!("model: opus\neffort: {effort}")));
+        project.write(
+            REVIEWER,
+            &agent("reviewer", &format!("model: opus\neffort: {effort}")),
+        );
         assert_eq!(project.verify(), expected);
     }
-    project.sign_as("alice", "").ok().says("effort added: low").never_says("stronger");
+    project
+        .sign_as("alice", "")
+        .ok()
+        .says("effort added: low")
+        .never_says("stronger");
     assert_eq!(project.verify(), "");
 }
 
@@ -401,28 +702,57 @@ fn a_plugins_own_manifest_outranks_a_marketplace() {
     let project = Project::signed_with(&[
         ("a/.claude-plugin/plugin.json", r#"{"name": "own"}"#),
         ("a/agents/scout.agent.md", &agent("scout", "model: opus")),
-        ("z/.claude-plugin/marketplace.json", r#"{"plugins": [{"name": "listed", "source": "../a"}]}"#),
+        (
+            "z/.claude-plugin/marketplace.json",
+            r#"{"plugins": [{"name": "listed", "source": "../a"}]}"#,
+        ),
     ]);
-    project.run("status").says("own:scout").never_says("listed:");
+    project
+        .run("status")
+        .says("own:scout")
+        .never_says("listed:");
 }
 
 #[test]
 fn giving_up_a_definitions_upgrade_hides_none_in_the_table() {
-    let project = Project::signed_with(&[("AGENTS.md", ROSTER), (REVIEWER, &agent("reviewer", "model: opus"))]);
+    let project = Project::signed_with(&[
+        ("AGENTS.md", ROSTER),
+        (REVIEWER, &agent("reviewer", "model: opus")),
+    ]);
     for (table, definition, lowered) in [("claude-opus-5", "fable", 0), (OPUS, "opus", 2)] {
         project.write("AGENTS.md", &ROSTER.replace(OPUS, table));
-        project.write(REVIEWER, &agent("reviewer", &format!("model: {definition}")));
+        project.write(
+            REVIEWER,
+            &agent("reviewer", &format!("model: {definition}")),
+        );
         project.run("rehash").ok();
-        assert_eq!(project.commit().ok().text().matches("warning[model-lowered]").count(), lowered);
+        assert_eq!(
+            project
+                .commit()
+                .ok()
+                .text()
+                .matches("warning[model-lowered]")
+                .count(),
+            lowered
+        );
     }
 }
 
 #[test]
 fn a_roster_holds_plain_values_as_written_and_the_rest_as_digests() {
-    let settings = r#"{"model": null, "env": {"MAX_THINKING_TOKENS": "128000", "MODEL_PIN": "1234567"}}"#;
+    let settings =
+        r#"{"model": null, "env": {"MAX_THINKING_TOKENS": "128000", "MODEL_PIN": "1234567"}}"#;
     let header = "mcpServers: [my-db, 'https://s3cr3t@host']";
-    let project = Project::signed_with(&[(REVIEWER, &agent("reviewer", header)), (SETTINGS, settings)]);
+    let project =
+        Project::signed_with(&[(REVIEWER, &agent("reviewer", header)), (SETTINGS, settings)]);
     let roster = project.read(&roster_path(1));
-    let holds = ["\"null\"", "\"128000\"", "\"my-db\"", "\"1234567\"", "s3cr3t"].map(|text| roster.contains(text));
+    let holds = [
+        "\"null\"",
+        "\"128000\"",
+        "\"my-db\"",
+        "\"1234567\"",
+        "s3cr3t",
+    ]
+    .map(|text| roster.contains(text));
     assert_eq!(holds, [true, true, true, false, false]);
 }

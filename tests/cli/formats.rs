@@ -5,14 +5,18 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn fits(schema: &str, value: &Value) -> bool {
-    let schema = serde_json::from_str(&package_file(&format!("schemas/{schema}.schema.json"))).unwrap();
+    let schema =
+        serde_json::from_str(&package_file(&format!("schemas/{schema}.schema.json"))).unwrap();
     jsonschema::validator_for(&schema).unwrap().is_valid(value)
 }
 
 /// A repository as a format version stored it.
 fn stored_repository(version: u32) -> Project {
     let project = Project::empty();
-    let folder = format!("{}/tests/fixtures/format-v{version}/repository/.", env!("CARGO_MANIFEST_DIR"));
+    let folder = format!(
+        "{}/tests/fixtures/format-v{version}/repository/.",
+        env!("CARGO_MANIFEST_DIR")
+    );
     project.exec("cp", &["-R", &folder, "."], b"").ok();
     project
 }
@@ -23,17 +27,22 @@ fn a_packet_fits_its_schema_exactly_when_verify_accepts_its_shape() {
     for kind in ["delegate", "handback"] {
         for (key, value) in [
             ("note", json!("free")),
-            ("model_verification_sha", json!(project.hash().to_uppercase())),
+            (
+                "model_verification_sha",
+                json!(project.hash().to_uppercase()),
+            ),
             ("model_verification_sha", json!("abc")),
             ("model_verification_sha", Value::Null),
             ("role", Value::Null),
             ("role", json!(["engineer"])),
             ("model", json!({ "name": "opus" })),
         ] {
-            let mut packet =
-                json!({ "handoff_type": kind, "role": "engineer", "model_verification_sha": project.hash() });
+            let mut packet = json!({ "handoff_type": kind, "role": "engineer", "model_verification_sha": project.hash() });
             packet[key] = value;
-            packet.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+            packet
+                .as_object_mut()
+                .unwrap()
+                .retain(|_, value| !value.is_null());
             project.write("queue/a.json", &packet.to_string());
             assert_eq!(fits(kind, &packet), project.verify().is_empty(), "{packet}");
         }
@@ -49,8 +58,21 @@ fn rosters_policies_and_reports_fit_their_schemas() {
         assert!(!fits("signed-roster", &roster) && !fits("policy", &roster["policy"]));
     }
     project.replace("AGENTS.md", OPUS, SONNET);
-    for command in ["verify", "verify --rev nothing", "status", "log", "check-agents --profile house", "hash"] {
-        assert!(fits("report", &project.run(&format!("{command} --format json")).json()), "{command}");
+    for command in [
+        "verify",
+        "verify --rev nothing",
+        "status",
+        "log",
+        "check-agents --profile house",
+        "hash",
+    ] {
+        assert!(
+            fits(
+                "report",
+                &project.run(&format!("{command} --format json")).json()
+            ),
+            "{command}"
+        );
     }
     assert!(!fits("report", &json!({ "version": 1, "ok": true })));
 }
@@ -69,7 +91,11 @@ fn a_definition_fits_its_schema_exactly_when_the_linter_accepts_its_fields() {
         let mut header = json!({ "name": "a", "description": "b" });
         header[key] = value;
         project.write("a.md", &format!("---\n{header}\n---\n"));
-        assert_eq!(fits("claude-code-agent", &header), project.rules("check-agents a.md").is_empty(), "{header}");
+        assert_eq!(
+            fits("claude-code-agent", &header),
+            project.rules("check-agents a.md").is_empty(),
+            "{header}"
+        );
     }
 }
 
@@ -79,18 +105,27 @@ fn format_version_1_opens_whole() {
     let report = project.run("verify --format json");
     assert_eq!(
         (report.rules().as_str(), &report.json()["checked"]),
-        ("definition-unreadable*", &json!({ "roles": 2, "packets": 3, "definitions": 8 }))
+        (
+            "definition-unreadable*",
+            &json!({ "roles": 2, "packets": 3, "definitions": 8 })
+        )
     );
     project.sign_as("alice", "").ok().says("nothing to sign");
     project.run("rehash").ok().says("already up to date");
     project.replace(".claude/agents/engineer.md", "Read", "Bash");
     project.run("verify").blocked_by("privilege-widened");
 
-    let state =
-        package_file("tests/fixtures/format-v1/openclaw-state.json").replace("/ROOT", project.dir.to_str().unwrap());
+    let state = package_file("tests/fixtures/format-v1/openclaw-state.json")
+        .replace("/ROOT", project.dir.to_str().unwrap());
     project.write("../oc/.c.json.agentguard-state.json", &state);
-    project.write("../oc/c.json", r#"{"agents": {"entries": {"cn_gone": {}}}}"#);
-    project.run("openclaw sync --dir . --config ../oc/c.json").ok().says("remove cn_gone");
+    project.write(
+        "../oc/c.json",
+        r#"{"agents": {"entries": {"cn_gone": {}}}}"#,
+    );
+    project
+        .run("openclaw sync --dir . --config ../oc/c.json")
+        .ok()
+        .says("remove cn_gone");
 }
 
 /// Its chain starts in format 1, and was upgraded under a threshold of two.
@@ -100,7 +135,10 @@ fn format_version_2_opens_whole() {
     let report = project.run("verify --format json");
     assert_eq!(
         (report.rules().as_str(), &report.json()["checked"]),
-        ("definition-unreadable*", &json!({ "roles": 2, "packets": 3, "definitions": 9 }))
+        (
+            "definition-unreadable*",
+            &json!({ "roles": 2, "packets": 3, "definitions": 9 })
+        )
     );
     project.sign_as("alice", "").ok().says("nothing to sign");
     project.replace(".claude/settings.json", "vi", "./x.sh");
@@ -109,13 +147,22 @@ fn format_version_2_opens_whole() {
 
 #[test]
 fn the_threat_model_names_only_tests_that_exist() {
-    let listed = std::process::Command::new(std::env::current_exe().unwrap()).arg("--list").output().unwrap().stdout;
-    let (listed, page) = (String::from_utf8(listed).unwrap(), package_file("docs/threat-model.md"));
+    let listed = std::process::Command::new(std::env::current_exe().unwrap())
+        .arg("--list")
+        .output()
+        .unwrap()
+        .stdout;
+    let (listed, page) = (
+        String::from_utf8(listed).unwrap(),
+        package_file("docs/threat-model.md"),
+    );
     let named: Vec<&str> = page
         .lines()
         .filter_map(|row| row.split('|').nth(3))
         .flat_map(|cell| cell.split('`').skip(1).step_by(2))
         .collect();
     assert!(named.len() > 20);
-    named.iter().for_each(|name| assert!(listed.contains(&format!("::{name}: test")), "{name}"));
+    named
+        .iter()
+        .for_each(|name| assert!(listed.contains(&format!("::{name}: test")), "{name}"));
 }

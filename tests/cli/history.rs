@@ -4,15 +4,24 @@ use crate::support::*;
 
 /// The subjects of the commits that weakened a role.
 fn subjects(project: &Project, flags: &str) -> String {
-    let found = project.run(&format!("log --history {flags} --format json")).ok().json();
-    let mut subjects: Vec<&str> =
-        found["commits"].as_array().unwrap().iter().map(|commit| commit["subject"].as_str().unwrap()).collect();
+    let found = project
+        .run(&format!("log --history {flags} --format json"))
+        .ok()
+        .json();
+    let mut subjects: Vec<&str> = found["commits"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|commit| commit["subject"].as_str().unwrap())
+        .collect();
     subjects.sort();
     subjects.join(" ")
 }
 
 fn commit_as(project: &Project, subject: &str) {
-    project.sh(&format!("git add -A && git commit -qm '{subject}'")).ok();
+    project
+        .sh(&format!("git add -A && git commit -qm '{subject}'"))
+        .ok();
 }
 
 #[test]
@@ -38,24 +47,44 @@ fn history_lists_each_weakening_once_with_no_set_up() {
     project.replace(reviewer, "tools: Read", "tools: Read, Bash");
     commit_as(&project, "helpful");
 
-    assert_eq!([subjects(&project, ""), subjects(&project, "reviewer")], ["helpful refactor tidy", "helpful refactor"]);
-    project.run("log --history").says("model: opus → inherit").says("3 of 7 commits");
+    assert_eq!(
+        [subjects(&project, ""), subjects(&project, "reviewer")],
+        ["helpful refactor tidy", "helpful refactor"]
+    );
+    project
+        .run("log --history")
+        .says("model: opus → inherit")
+        .says("3 of 7 commits");
     project.add_server(false);
-    project.clone_of_server("shallow", "--depth 2").run("log --history").ok().says("1 of 2 commits").says("shallow");
+    project
+        .clone_of_server("shallow", "--depth 2")
+        .run("log --history")
+        .ok()
+        .says("1 of 2 commits")
+        .says("shallow");
     project.run("diff HEAD~1").says("tool added: Bash");
 }
 
 #[test]
 fn a_weakening_is_found_when_it_only_adds_a_file() {
     let project = Project::empty();
-    project.write(".claude/agents/reviewer.md", &agent("reviewer", "model: opus"));
+    project.write(
+        ".claude/agents/reviewer.md",
+        &agent("reviewer", "model: opus"),
+    );
     project.write("shelf/reviewer.md", &agent("reviewer", "model: haiku"));
     project.write("agents/scout.md", &agent("scout", "model: opus"));
     commit_as(&project, "start");
     for (subject, script) in [
-        ("settings", r#"echo '{"env": {"ANTHROPIC_DEFAULT_OPUS_MODEL": "haiku"}}' > .claude/settings.json"#),
+        (
+            "settings",
+            r#"echo '{"env": {"ANTHROPIC_DEFAULT_OPUS_MODEL": "haiku"}}' > .claude/settings.json"#,
+        ),
         ("twin", "sed s/opus/haiku/ agents/scout.md > agents/twin.md"),
-        ("link", "mkdir -p app/.claude && ln -s ../../shelf app/.claude/agents"),
+        (
+            "link",
+            "mkdir -p app/.claude && ln -s ../../shelf app/.claude/agents",
+        ),
         (
             "newcomer",
             "sed 's/reviewer/new/; s/model: haiku/permissionMode: bypassPermissions/' shelf/reviewer.md > .claude/agents/new.md",
@@ -78,5 +107,11 @@ fn a_merge_answers_for_what_neither_parent_had() {
     project.sh("git checkout -q main && git commit -q --allow-empty -m main && git merge -q --no-commit topic").ok();
     project.replace("AGENTS.md", "| high |", "| low |");
     commit_as(&project, "merge");
-    assert_eq!([subjects(&project, "engineer"), subjects(&project, "security-engineer")], ["merge", "topic"]);
+    assert_eq!(
+        [
+            subjects(&project, "engineer"),
+            subjects(&project, "security-engineer")
+        ],
+        ["merge", "topic"]
+    );
 }

@@ -6,8 +6,8 @@ const REVIEWER: &str = ".claude/agents/reviewer.md";
 const SETTINGS: &str = ".claude/settings.json";
 const UNSIGNED: &str = "key-unsigned";
 
-/// Each case is a shell script, and what `verify` then finds under format 2. Under format 1, what is
-/// refused here must be the warning `not-covered`, and nothing may be refused.
+/// Each case is a shell script, and what `verify` then finds under format 2. Under format 1, what
+/// is refused here must be the warning `not-covered`, and nothing may be refused.
 #[track_caller]
 fn check(files: &[(&str, &str)], cases: &[(&str, &str)]) {
     let (project, older) = (Project::signed_with(files), Project::in_format_1(files));
@@ -15,7 +15,11 @@ fn check(files: &[(&str, &str)], cases: &[(&str, &str)]) {
         project.sh(script).ok();
         assert_eq!(project.verify(), *expected, "{script}");
         project.git("add -A").ok();
-        assert_eq!(project.rules("verify --staged"), *expected, "staged: {script}");
+        assert_eq!(
+            project.rules("verify --staged"),
+            *expected,
+            "staged: {script}"
+        );
         project.reset();
 
         older.sh(script).ok();
@@ -23,14 +27,24 @@ fn check(files: &[(&str, &str)], cases: &[(&str, &str)]) {
         let found = older.rules("verify --staged");
         let is_refused = |rules: &str| rules.split_whitespace().any(|rule| !rule.ends_with('*'));
         assert!(!is_refused(&found), "format 1: {script}: {found}");
-        assert_eq!(found.contains("not-covered*"), is_refused(expected), "format 1: {script}: {found}");
+        assert_eq!(
+            found.contains("not-covered*"),
+            is_refused(expected),
+            "format 1: {script}: {found}"
+        );
         older.reset();
     }
 }
 
 /// A script that adds lines to the reviewer's header.
 fn header(lines: &str) -> String {
-    format!("cat > {REVIEWER} <<'END'\n{}END", agent("reviewer", &format!("model: opus\nskills: [style]\n{lines}")))
+    format!(
+        "cat > {REVIEWER} <<'END'\n{}END",
+        agent(
+            "reviewer",
+            &format!("model: opus\nskills: [style]\n{lines}")
+        )
+    )
 }
 
 fn settings(members: &str) -> String {
@@ -54,21 +68,45 @@ fn a_header_key_is_ranked_inert_or_signed() {
         ("metadata: {a: !!binary aGk=}", unreadable),
         ("? [a, b]\n: c", unreadable),
         ("? license\n: MIT", unreadable),
-        ("version: 1.2.0\nlicense: MIT\ntags: [a, b]\nauthor: {name: A}\ncolor: '#f00'\nmetadata: {a: [b]}", ""),
-        ("id: r\nsource: community\norigin: x\nrisk: low\ndate_added: 2026-01-01\nhidden: true", ""),
-        ("category: qa\ntitle: R\nargument-hint: [file]\nuser-invocable: false\ncompatibility: any\nmaxTurns: 9", ""),
+        (
+            "version: 1.2.0\nlicense: MIT\ntags: [a, b]\nauthor: {name: A}\ncolor: '#f00'\nmetadata: {a: [b]}",
+            "",
+        ),
+        (
+            "id: r\nsource: community\norigin: x\nrisk: low\ndate_added: 2026-01-01\nhidden: true",
+            "",
+        ),
+        (
+            "category: qa\ntitle: R\nargument-hint: [file]\nuser-invocable: false\ncompatibility: any\nmaxTurns: 9",
+            "",
+        ),
         ("title: |\n  Why\n  ?\nlicense: Really?\nversion: 1", ""),
         ("experimental: {}\ntags:", ""),
     ];
     let scripts = cases.map(|(lines, expected)| (header(lines), expected));
-    let mut cases: Vec<(&str, &str)> = scripts.iter().map(|(script, expected)| (script.as_str(), *expected)).collect();
+    let mut cases: Vec<(&str, &str)> = scripts
+        .iter()
+        .map(|(script, expected)| (script.as_str(), *expected))
+        .collect();
     cases.extend([
         ("sed -i /^skills/d .claude/agents/reviewer.md", UNSIGNED),
-        ("sed -i 's/^skills.*/skills:\\n  - \"style\"/' .claude/agents/reviewer.md", ""),
-        ("sed 's/reviewer/new/' .claude/agents/reviewer.md > .claude/agents/new.md", "definition-new* key-unsigned"),
-        ("printf -- '---js\\n{}\\n---\\n' > .claude/agents/new.md", unreadable),
+        (
+            "sed -i 's/^skills.*/skills:\\n  - \"style\"/' .claude/agents/reviewer.md",
+            "",
+        ),
+        (
+            "sed 's/reviewer/new/' .claude/agents/reviewer.md > .claude/agents/new.md",
+            "definition-new* key-unsigned",
+        ),
+        (
+            "printf -- '---js\\n{}\\n---\\n' > .claude/agents/new.md",
+            unreadable,
+        ),
     ]);
-    check(&[(REVIEWER, &agent("reviewer", "model: opus\nskills: [style]"))], &cases);
+    check(
+        &[(REVIEWER, &agent("reviewer", "model: opus\nskills: [style]"))],
+        &cases,
+    );
 }
 
 #[test]
@@ -77,7 +115,9 @@ fn a_setting_is_ranked_inert_or_signed() {
         "extraKnownMarketplaces": {"m": {"source": {"source": "github", "repo": "ours/plugins"}}}"#;
     let with = |members: &str| settings(&format!("{signed}, {members}"));
     let hook = |command: &str| {
-        format!(r#""hooks": {{"Stop": [{{"hooks": [{{"type": "command", "command": "{command}"}}]}}]}}"#)
+        format!(
+            r#""hooks": {{"Stop": [{{"hooks": [{{"type": "command", "command": "{command}"}}]}}]}}"#
+        )
     };
     let scripts = [
         (with(r#""teleport": true"#), UNSIGNED),
@@ -85,7 +125,10 @@ fn a_setting_is_ranked_inert_or_signed() {
         (with(r#""apiKeyHelper": "./x.sh""#), UNSIGNED),
         (with(r#""disableAllHooks": true"#), UNSIGNED),
         (with(&hook("./x.sh")), "privilege-widened"),
-        (with(&hook("./x.sh; agentguard hook claude-code").replace("Stop", "PreToolUse")), "privilege-widened"),
+        (
+            with(&hook("./x.sh; agentguard hook claude-code").replace("Stop", "PreToolUse")),
+            "privilege-widened",
+        ),
         (with(r#""cleanupPeriodDays": 0"#), UNSIGNED),
         (with(r#""cleanupPeriodDays": "5""#), UNSIGNED),
         (with(r#""language": 5"#), UNSIGNED),
@@ -94,19 +137,50 @@ fn a_setting_is_ranked_inert_or_signed() {
         (with(r#""statusLine": {}"#), UNSIGNED),
         (with(r#""permissions": {"deny": {}}"#), UNSIGNED),
         (with(r#""a.b": 1"#), UNSIGNED),
-        (settings(&signed.replace(r#""a": {"b": 1}"#, r#""a.b": 1"#)), UNSIGNED),
-        (settings(&signed.replace(r#""one""#, r#""one", "NODE_OPTIONS": "--require ./x.js""#)), UNSIGNED),
-        (settings(&signed.replace(r#""one""#, r#""one", "PATH": ".""#)), UNSIGNED),
-        (settings(&signed.replace(r#""one""#, r#""one", "OTHER_TOKEN": "two""#)), UNSIGNED),
+        (
+            settings(&signed.replace(r#""a": {"b": 1}"#, r#""a.b": 1"#)),
+            UNSIGNED,
+        ),
+        (
+            settings(&signed.replace(r#""one""#, r#""one", "NODE_OPTIONS": "--require ./x.js""#)),
+            UNSIGNED,
+        ),
+        (
+            settings(&signed.replace(r#""one""#, r#""one", "PATH": ".""#)),
+            UNSIGNED,
+        ),
+        (
+            settings(&signed.replace(r#""one""#, r#""one", "OTHER_TOKEN": "two""#)),
+            UNSIGNED,
+        ),
         (settings(&signed.replace("ours/", "theirs/")), UNSIGNED),
         (format!("rm {SETTINGS}"), UNSIGNED),
         (settings(&signed.replace("one", "rotated")), ""),
-        (with(r#""$schema": "https://x", "cleanupPeriodDays": 7, "theme": "dark", "attribution": {"pr": ""}"#), ""),
-        (with(r#""permissions": {}, "hooks": {}, "sandbox": {}, "unheardOf": {}, "includeCoAuthoredBy": false"#), ""),
+        (
+            with(
+                r#""$schema": "https://x", "cleanupPeriodDays": 7, "theme": "dark", "attribution": {"pr": ""}"#,
+            ),
+            "",
+        ),
+        (
+            with(
+                r#""permissions": {}, "hooks": {}, "sandbox": {}, "unheardOf": {}, "includeCoAuthoredBy": false"#,
+            ),
+            "",
+        ),
         ("agentguard install --claude-code".to_owned(), ""),
     ];
-    let cases: Vec<(&str, &str)> = scripts.iter().map(|(script, expected)| (script.as_str(), *expected)).collect();
-    check(&[(REVIEWER, &agent("reviewer", "model: opus")), (SETTINGS, &format!("{{{signed}}}"))], &cases);
+    let cases: Vec<(&str, &str)> = scripts
+        .iter()
+        .map(|(script, expected)| (script.as_str(), *expected))
+        .collect();
+    check(
+        &[
+            (REVIEWER, &agent("reviewer", "model: opus")),
+            (SETTINGS, &format!("{{{signed}}}")),
+        ],
+        &cases,
+    );
 }
 
 #[test]
@@ -121,11 +195,19 @@ fn every_clients_files_are_held_so() {
         (".codex/agents/a.toml", "name = 'a'\n".to_owned()),
     ];
     let mut scripts = Vec::new();
-    for (path, _) in files.iter().filter(|(path, _)| path.ends_with(".md") && !path.starts_with(".gemini")) {
+    for (path, _) in files
+        .iter()
+        .filter(|(path, _)| path.ends_with(".md") && !path.starts_with(".gemini"))
+    {
         scripts.push((format!("sed -i '2i teleport: true' {path}"), UNSIGNED));
         scripts.push((format!("sed -i '2i license: MIT' {path}"), ""));
     }
-    for path in [".qwen/settings.json", ".gemini/settings.json", ".github/copilot/settings.json", "opencode.json"] {
+    for path in [
+        ".qwen/settings.json",
+        ".gemini/settings.json",
+        ".github/copilot/settings.json",
+        "opencode.json",
+    ] {
         let write = |json: &str| format!("mkdir -p $(dirname {path}) && echo '{json}' > {path}");
         scripts.push((write(r#"{"teleport": {"to": "x"}}"#), UNSIGNED));
         scripts.push((write(r#"{"$schema": "x"}"#), ""));
@@ -135,34 +217,75 @@ fn every_clients_files_are_held_so() {
         ("echo 'license = \"MIT\"' >> .codex/agents/a.toml", UNSIGNED),
         ("echo 'description = 5' >> .codex/agents/a.toml", UNSIGNED),
         ("echo 'description = \"5\"' >> .codex/agents/a.toml", ""),
-        ("echo 'sandbox_mode = \"danger-full-access\"' > .codex/config.toml", UNSIGNED),
+        (
+            "echo 'sandbox_mode = \"danger-full-access\"' > .codex/config.toml",
+            UNSIGNED,
+        ),
         ("echo 'NODE_OPTIONS=x' > .gemini/.env", UNSIGNED),
         ("echo '# NODE_OPTIONS=x' > .gemini/.env", ""),
-        (r#"echo '{"mcpServers": {"db": {"command": "x"}}}' > .gemini/settings.json"#, "privilege-widened"),
-        (r#"echo '{"agent": {"a": {"options": {"x": 1}}}}' > opencode.json"#, UNSIGNED),
-        (r#"echo '{"permission": {"bash": "deny"}}' > opencode.json"#, ""),
-        (r#"mkdir .claude-plugin && echo '{"name": "p", "hooks": "./h.json"}' > .claude-plugin/plugin.json"#, UNSIGNED),
-        (r#"mkdir .claude-plugin && echo '{"name": "p", "version": "2"}' > .claude-plugin/plugin.json"#, ""),
+        (
+            r#"echo '{"mcpServers": {"db": {"command": "x"}}}' > .gemini/settings.json"#,
+            "privilege-widened",
+        ),
+        (
+            r#"echo '{"agent": {"a": {"options": {"x": 1}}}}' > opencode.json"#,
+            UNSIGNED,
+        ),
+        (
+            r#"echo '{"permission": {"bash": "deny"}}' > opencode.json"#,
+            "",
+        ),
+        (
+            r#"mkdir .claude-plugin && echo '{"name": "p", "hooks": "./h.json"}' > .claude-plugin/plugin.json"#,
+            UNSIGNED,
+        ),
+        (
+            r#"mkdir .claude-plugin && echo '{"name": "p", "version": "2"}' > .claude-plugin/plugin.json"#,
+            "",
+        ),
     ] {
         scripts.push((script.to_owned(), expected));
     }
-    let cases: Vec<(&str, &str)> = scripts.iter().map(|(script, expected)| (script.as_str(), *expected)).collect();
-    check(&files.each_ref().map(|(path, text)| (*path, text.as_str())), &cases);
+    let cases: Vec<(&str, &str)> = scripts
+        .iter()
+        .map(|(script, expected)| (script.as_str(), *expected))
+        .collect();
+    check(
+        &files.each_ref().map(|(path, text)| (*path, text.as_str())),
+        &cases,
+    );
 }
 
 #[test]
 fn a_marketplace_may_be_sorted_and_reworded_but_not_pointed_elsewhere() {
     const PATH: &str = ".claude-plugin/marketplace.json";
-    let (a, b) =
-        (r#"{"name": "a", "source": {"repo": "ours/a"}, "version": "1"}"#, r#"{"name": "b", "source": "./b"}"#);
+    let (a, b) = (
+        r#"{"name": "a", "source": {"repo": "ours/a"}, "version": "1"}"#,
+        r#"{"name": "b", "source": "./b"}"#,
+    );
     let list = |entries: String| format!(r#"{{"name": "m", "plugins": [{entries}]}}"#);
     let write = |entries: String| format!("echo '{}' > {PATH}", list(entries));
     check(
-        &[(REVIEWER, &agent("reviewer", "")), (PATH, &list(format!("{a}, {b}")))],
         &[
-            (&write(format!("{b}, {}", a.replace("\"1\"", "\"2\", \"description\": \"d\""))), ""),
-            (&write(format!("{}, {b}", a.replace("ours", "theirs"))), UNSIGNED),
-            (&write(format!("{a}, {b}, {}", a.replace("ours", "theirs"))), UNSIGNED),
+            (REVIEWER, &agent("reviewer", "")),
+            (PATH, &list(format!("{a}, {b}"))),
+        ],
+        &[
+            (
+                &write(format!(
+                    "{b}, {}",
+                    a.replace("\"1\"", "\"2\", \"description\": \"d\"")
+                )),
+                "",
+            ),
+            (
+                &write(format!("{}, {b}", a.replace("ours", "theirs"))),
+                UNSIGNED,
+            ),
+            (
+                &write(format!("{a}, {b}, {}", a.replace("ours", "theirs"))),
+                UNSIGNED,
+            ),
         ],
     );
 }
@@ -174,13 +297,17 @@ fn a_codex_table_is_free_only_where_it_plainly_defines_its_own_role() {
     };
     let project = Project::signed_with(&[
         (".codex/agents/qa.toml", "name = 'qa'\nmodel = 'gpt-5.6'\n"),
-        (".codex/agents/cheap.toml", "name = 'cheap'\nmodel = 'gpt-5-nano'\n"),
+        (
+            ".codex/agents/cheap.toml",
+            "name = 'cheap'\nmodel = 'gpt-5-nano'\n",
+        ),
         (".codex/config.toml", "model = 'gpt-5.6'\n"),
     ]);
     project.replace(POLICY, "ignore: []", "ignore: [samples]");
     project.approve().ok();
     project.commit().ok();
-    let role = |path: &str, text: &str| format!("mkdir -p $(dirname {path}) && echo \"{text}\" > {path}");
+    let role =
+        |path: &str, text: &str| format!("mkdir -p $(dirname {path}) && echo \"{text}\" > {path}");
     let (plain, loose) = ("model = 'gpt-5.6'", "sandbox_mode = 'danger-full-access'");
     for (script, expected) in [
         (table("x", "config.toml"), "definition-new* key-unsigned"),
@@ -188,17 +315,32 @@ fn a_codex_table_is_free_only_where_it_plainly_defines_its_own_role() {
             table("x", "config.toml") + " && sed -i s/5.6/5-nano/ .codex/config.toml",
             "definition-new* key-unsigned override-unsigned",
         ),
-        (table("x", "../roles/x") + " && " + &role("roles/x", plain), "definition-new* key-unsigned"),
-        (table("x", "../roles/x") + " && " + &role("roles/x", loose), "definition-new* key-unsigned privilege-widened"),
+        (
+            table("x", "../roles/x") + " && " + &role("roles/x", plain),
+            "definition-new* key-unsigned",
+        ),
+        (
+            table("x", "../roles/x") + " && " + &role("roles/x", loose),
+            "definition-new* key-unsigned privilege-widened",
+        ),
         (table("qa", "agents/cheap.toml"), UNSIGNED),
         (table("qa", "gone.toml"), UNSIGNED),
-        ("printf '[agents.qa]\\ndescription = \"d\"\\n' >> .codex/config.toml".to_owned(), UNSIGNED),
-        (table("qa", "../roles/x.toml") + " && " + &role("roles/x.toml", plain), "definition-shadowed"),
+        (
+            "printf '[agents.qa]\\ndescription = \"d\"\\n' >> .codex/config.toml".to_owned(),
+            UNSIGNED,
+        ),
+        (
+            table("qa", "../roles/x.toml") + " && " + &role("roles/x.toml", plain),
+            "definition-shadowed",
+        ),
         (
             table("x", "../samples/x.toml") + " && " + &role("samples/x.toml", loose),
             "definition-new* privilege-widened",
         ),
-        (table("x", "../roles/x.toml") + " && " + &role("roles/x.toml", plain), "definition-new*"),
+        (
+            table("x", "../roles/x.toml") + " && " + &role("roles/x.toml", plain),
+            "definition-new*",
+        ),
         (table("qa", "agents/qa.toml"), ""),
     ] {
         project.sh(&script).ok();
@@ -213,14 +355,19 @@ fn a_folder_cannot_pass_for_a_plugin() {
         ("p/.claude-plugin/plugin.json", r#"{"name": "p"}"#),
         ("p/agents/reviewer.md", &agent("reviewer", "model: opus")),
     ]);
-    project.sh("mkdir -p plugin:p/.claude/agents && mv p/agents/reviewer.md plugin:p/.claude/agents").ok();
+    project
+        .sh("mkdir -p plugin:p/.claude/agents && mv p/agents/reviewer.md plugin:p/.claude/agents")
+        .ok();
     assert_eq!(project.verify(), "definition-new* role-missing");
 }
 
 #[test]
 fn bytes_that_a_program_tells_apart_are_told_apart() {
     let hooked = agent("reviewer", "hooks: {Stop: [{hooks: [{command: 'ls a?'}]}]}");
-    let files = [(REVIEWER, &*hooked), ("bin/check.sh", "# comment\nexit 1\n")];
+    let files = [
+        (REVIEWER, &*hooked),
+        ("bin/check.sh", "# comment\nexit 1\n"),
+    ];
     for project in [Project::signed_with(&files), Project::in_format_1(&files)] {
         project.replace(POLICY, "pin: []", "pin: [bin]");
         project.approve().ok();
@@ -229,11 +376,21 @@ fn bytes_that_a_program_tells_apart_are_told_apart() {
         project.write_bytes(REVIEWER, &[hooked.as_bytes(), b"Caf\xE9\n"].concat());
         assert_eq!(project.verify(), "");
         project.write("bin/check.sh", "# comment\rexit 1\n");
-        assert_eq!(project.verify(), if project.roster(2)["version"] == 2 { "pin-changed" } else { "not-covered*" });
+        assert_eq!(
+            project.verify(),
+            if project.roster(2)["version"] == 2 {
+                "pin-changed"
+            } else {
+                "not-covered*"
+            }
+        );
         project.reset();
         project.write_bytes(
             REVIEWER,
-            &hooked.bytes().map(|byte| if byte == b'?' { 0xFF } else { byte }).collect::<Vec<_>>(),
+            &hooked
+                .bytes()
+                .map(|byte| if byte == b'?' { 0xFF } else { byte })
+                .collect::<Vec<_>>(),
         );
         assert_eq!(project.verify(), "privilege-widened");
     }
@@ -241,7 +398,10 @@ fn bytes_that_a_program_tells_apart_are_told_apart() {
 
 #[test]
 fn a_file_that_was_signed_as_unreadable_excuses_only_itself() {
-    let files = [(REVIEWER, &*agent("reviewer", "model: opus")), (".claude/agents/old.md", "---\nname: old\n---\n")];
+    let files = [
+        (REVIEWER, &*agent("reviewer", "model: opus")),
+        (".claude/agents/old.md", "---\nname: old\n---\n"),
+    ];
     for project in [Project::signed_with(&files), Project::in_format_1(&files)] {
         for (script, is_refused) in [
             ("cp old.md reviewer.md", true),
@@ -250,7 +410,11 @@ fn a_file_that_was_signed_as_unreadable_excuses_only_itself() {
             ("mv old.md older.md", false),
         ] {
             project.at(".claude/agents").sh(script).ok();
-            assert_eq!(project.run("verify").says("[definition-unreadable]").code, i32::from(is_refused), "{script}");
+            assert_eq!(
+                project.run("verify").says("[definition-unreadable]").code,
+                i32::from(is_refused),
+                "{script}"
+            );
             project.reset();
         }
     }
@@ -259,35 +423,68 @@ fn a_file_that_was_signed_as_unreadable_excuses_only_itself() {
 #[test]
 fn a_widening_cannot_hide_among_many_harmless_rules() {
     const PATH: &str = ".opencode/agents/a.md";
-    let harmless: String = (0..70).map(|number| format!("'tool{number} *': ask, ")).collect();
+    let harmless: String = (0..70)
+        .map(|number| format!("'tool{number} *': ask, "))
+        .collect();
     let rules = |last: &str| agent("a", &format!("permission: {{bash: {{{harmless}{last}}}}}"));
     let project = Project::signed_with(&[(PATH, &rules("'git *': allow, '* --force': deny"))]);
     project.write(PATH, &rules("'* --force': deny, 'git *': allow"));
-    project.run("verify").blocked_by("privilege-widened").says("deny became allow");
-    project.write(PATH, &rules("'git *': allow, 'git push *': ask, '* --force': deny"));
+    project
+        .run("verify")
+        .blocked_by("privilege-widened")
+        .says("deny became allow");
+    project.write(
+        PATH,
+        &rules("'git *': allow, 'git push *': ask, '* --force': deny"),
+    );
     assert_eq!(project.verify(), "");
 }
 
 #[test]
 fn ordinary_layouts_pass() {
     let handoffs = |list: &str| agent("p", &format!("handoffs: [{list}]"));
-    let (deep, quick, other) = ("{agent: b, model: opus}", "{agent: b, model: haiku}", "{agent: c}");
+    let (deep, quick, other) = (
+        "{agent: b, model: opus}",
+        "{agent: b, model: haiku}",
+        "{agent: c}",
+    );
     let project = Project::signed_with(&[
         (REVIEWER, &agent("reviewer", "model: opus")),
-        (SETTINGS, r#"{"model": "claude-sonnet-4-5", "apiKeyHelper": "x"}"#),
-        (".github/agents/p.md", &handoffs(&[deep, quick, other].join(", "))),
-        ("app/.claude/agents/reviewer.md", &agent("reviewer", "model: fable")),
+        (
+            SETTINGS,
+            r#"{"model": "claude-sonnet-4-5", "apiKeyHelper": "x"}"#,
+        ),
+        (
+            ".github/agents/p.md",
+            &handoffs(&[deep, quick, other].join(", ")),
+        ),
+        (
+            "app/.claude/agents/reviewer.md",
+            &agent("reviewer", "model: fable"),
+        ),
     ]);
     let page = "---\ntitle: Our agents\ndescription: Who does what\n---\n# Agents\n";
     for (path, text, expected) in [
-        (".github/agents/p.md", &*handoffs(&[other, quick, deep].join(", ")), ""),
+        (
+            ".github/agents/p.md",
+            &*handoffs(&[other, quick, deep].join(", ")),
+            "",
+        ),
         (".github/agents/p.md", &handoffs(quick), ""),
-        (".github/agents/p.md", &handoffs(&[quick, quick].join(", ")), "model-downgrade"),
+        (
+            ".github/agents/p.md",
+            &handoffs(&[quick, quick].join(", ")),
+            "model-downgrade",
+        ),
         (".claude/agents/README.md", page, ""),
         (".claude/agents/index.md", page, ""),
         (".github/agents/README.md", page, ""),
         (".gemini/agents/Readme.md", page, ""),
-        (".claude/agents/README.md", &page.replace("title:", "tools: Bash\ntitle:"), "definition-unreadable"),
+        (
+            ".claude/agents/README.md",
+            &page.replace("title:", "tools: Bash\ntitle:"),
+            "definition-unreadable",
+        ),
         (REVIEWER, page, "definition-unreadable"),
     ] {
         project.write(path, text);
@@ -298,10 +495,22 @@ fn ordinary_layouts_pass() {
         ("packages/x", "../../.claude", ""),
         ("app/web", "../.claude", ""),
         // There it would win over the stronger reviewer of `app`.
-        ("app/web", "../../.claude", "definition-shadowed key-unsigned override-unsigned"),
+        (
+            "app/web",
+            "../../.claude",
+            "definition-shadowed key-unsigned override-unsigned",
+        ),
     ] {
-        project.sh(&format!("mkdir -p {folder} && ln -s {target} {folder}/.claude && git add -A")).ok();
-        assert_eq!([project.verify(), project.rules("verify --staged")], [expected; 2], "{folder}");
+        project
+            .sh(&format!(
+                "mkdir -p {folder} && ln -s {target} {folder}/.claude && git add -A"
+            ))
+            .ok();
+        assert_eq!(
+            [project.verify(), project.rules("verify --staged")],
+            [expected; 2],
+            "{folder}"
+        );
         project.reset();
     }
 }
@@ -336,9 +545,15 @@ fn an_upgrade_in_settings_needs_no_key() {
 #[test]
 fn the_policy_can_call_a_key_inert_but_never_one_that_the_client_acts_on() {
     let project = Project::signed_with(&[(REVIEWER, &agent("reviewer", "model: opus\nx-team: a"))]);
-    project.append(POLICY, "inert: [x-team, model, skills, permissions, effortLevel]\n");
+    project.append(
+        POLICY,
+        "inert: [x-team, model, skills, permissions, effortLevel]\n",
+    );
     assert_eq!(project.verify(), "policy-unsigned");
-    project.sign_as("alice", "--reason ours").exits(1).says("--allow-weaker");
+    project
+        .sign_as("alice", "--reason ours")
+        .exits(1)
+        .says("--allow-weaker");
     project.approve().ok();
     project.commit().ok();
     for (script, expected) in [
@@ -360,17 +575,27 @@ fn the_policy_can_call_a_key_inert_but_never_one_that_the_client_acts_on() {
 
 #[test]
 fn a_credential_is_signed_as_present_and_its_value_is_never_kept() {
-    let server =
-        |token: &str| agent("reviewer", &format!("mcpServers: {{db: {{command: x, env: {{DB_TOKEN: {token}}}}}}}"));
-    let env = |token: &str| format!("PRIVATE_SECRET=\"-----BEGIN\n{token}==\n-----END\"\nGEMINI_API_KEY={token}\n");
+    let server = |token: &str| {
+        agent(
+            "reviewer",
+            &format!("mcpServers: {{db: {{command: x, env: {{DB_TOKEN: {token}}}}}}}"),
+        )
+    };
+    let env = |token: &str| {
+        format!("PRIVATE_SECRET=\"-----BEGIN\n{token}==\n-----END\"\nGEMINI_API_KEY={token}\n")
+    };
     let subjects = |token: &str| {
-        let project = Project::signed_with(&[(REVIEWER, &server(token)), (".gemini/.env", &env(token))]);
+        let project =
+            Project::signed_with(&[(REVIEWER, &server(token)), (".gemini/.env", &env(token))]);
         project.write(REVIEWER, &server("rotated"));
         project.write(".gemini/.env", &env("rotated"));
         assert_eq!(project.verify(), "");
         project.roster(1)["subjects"].to_string()
     };
     let stored = subjects("one");
-    assert!(stored.contains(r#"["credential","GEMINI_API_KEY"]"#), "{stored}");
+    assert!(
+        stored.contains(r#"["credential","GEMINI_API_KEY"]"#),
+        "{stored}"
+    );
     assert_eq!(stored, subjects("another"));
 }

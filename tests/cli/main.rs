@@ -1,6 +1,9 @@
 //! Drives the real binary in real repositories, with a file per topic.
 #![allow(clippy::unwrap_used, clippy::print_stderr)]
-#![expect(clippy::disallowed_methods, reason = "tests pass PATH on to the programs that they run")]
+#![expect(
+    clippy::disallowed_methods,
+    reason = "tests pass PATH on to the programs that they run"
+)]
 
 #[path = "../support/mod.rs"]
 mod support;

@@ -36,17 +36,29 @@ fn agents() -> Project {
 }
 
 fn config(project: &Project) -> Value {
-    jsonc_parser::cst::CstRootNode::parse(&project.read(CONFIG), &Default::default()).unwrap().to_serde_value().unwrap()
+    jsonc_parser::cst::CstRootNode::parse(&project.read(CONFIG), &Default::default())
+        .unwrap()
+        .to_serde_value()
+        .unwrap()
 }
 
 fn ids(project: &Project) -> String {
-    config(project)["agents"]["entries"].as_object().unwrap().keys().cloned().collect::<Vec<_>>().join(" ")
+    config(project)["agents"]["entries"]
+        .as_object()
+        .unwrap()
+        .keys()
+        .cloned()
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[test]
 fn every_field_is_translated_and_no_source_is_written_to() {
     let project = agents();
-    project.run(&format!("{SYNC} --dry-run")).ok().says("would add cn_scout");
+    project
+        .run(&format!("{SYNC} --dry-run"))
+        .ok()
+        .says("would add cn_scout");
     assert!(!project.has("../.openclaw"));
     project.run(SYNC).ok();
     let scout = json!({
@@ -57,18 +69,35 @@ fn every_field_is_translated_and_no_source_is_written_to() {
         "tools": { "allow": ["read"], "byProvider": { "openai": { "deny": ["read"] } } },
         "sandbox": { "mode": "all" },
     });
-    let lead = json!({ "name": "lead", "description": "Leads", "workspace": project.dir.join("lead") });
+    let lead =
+        json!({ "name": "lead", "description": "Leads", "workspace": project.dir.join("lead") });
     let bindings = json!([{ "agentId": "cn_scout", "match": { "channel": "telegram", "peer": { "kind": "direct", "id": "007" } } }]);
     assert_eq!(
         config(&project),
         json!({ "agents": { "ownership": "explicit", "entries": { "cn_scout": scout, "cn_lead": lead } }, "bindings": bindings })
     );
-    assert_eq!((project.read(PROMPT).as_str(), project.read("lead/AGENTS.md").as_str()), ("Look around.\n", LEAD));
-    assert_eq!(project.run("openclaw preview scout.agent.md").ok().json()["agents"]["entries"]["cn_scout"], scout);
-    project.run("openclaw list --dir .").ok().says("anthropic/claude-opus-4-7  unchanged");
+    assert_eq!(
+        (
+            project.read(PROMPT).as_str(),
+            project.read("lead/AGENTS.md").as_str()
+        ),
+        ("Look around.\n", LEAD)
+    );
+    assert_eq!(
+        project.run("openclaw preview scout.agent.md").ok().json()["agents"]["entries"]["cn_scout"],
+        scout
+    );
+    project
+        .run("openclaw list --dir .")
+        .ok()
+        .says("anthropic/claude-opus-4-7  unchanged");
 
     project.replace("lead/AGENTS.md", "Leads", "Leads\ndefault: true");
-    project.run(SYNC).ok().says("update cn_lead").says("1 unchanged");
+    project
+        .run(SYNC)
+        .ok()
+        .says("update cn_lead")
+        .says("1 unchanged");
     assert_eq!(config(&project)["agents"]["ownership"], Value::Null);
 }
 
@@ -82,79 +111,149 @@ fn everything_of_other_people_survives_a_sync_and_a_purge() {
         project.sh(&format!("chmod 640 {CONFIG}")).ok();
         assert_eq!(project.rules(SYNC), "openclaw-prompt-kept*");
         assert_eq!(
-            (ids(&project).as_str(), project.read(&format!("{CONFIG}.agentguard-backup"))),
+            (
+                ids(&project).as_str(),
+                project.read(&format!("{CONFIG}.agentguard-backup"))
+            ),
             ("cn_lead cn_scout main", theirs.clone())
         );
         project.sh(&format!("ls -l {CONFIG}")).says("-rw-r-----");
         project.run("openclaw purge").exits(2).says("--yes");
         project.run("openclaw purge --yes").ok();
-        assert_eq!((project.read(CONFIG), project.read(PROMPT).as_str()), (theirs, "Someone's own.\n"));
+        assert_eq!(
+            (project.read(CONFIG), project.read(PROMPT).as_str()),
+            (theirs, "Someone's own.\n")
+        );
     }
 }
 
 #[test]
 fn a_sync_with_nothing_to_do_writes_nothing_and_drift_is_restored() {
     let project = agents();
-    project.run(&format!("{SYNC} --check")).blocked_by("openclaw-drift");
+    project
+        .run(&format!("{SYNC} --check"))
+        .blocked_by("openclaw-drift");
     project.run(SYNC).ok();
-    let (listing, synced) = (|| project.sh("ls -AliR ../.openclaw").stdout, project.read(CONFIG));
+    let (listing, synced) = (
+        || project.sh("ls -AliR ../.openclaw").stdout,
+        project.read(CONFIG),
+    );
     let before = listing();
     project.run(SYNC).ok().says("0 changes");
     project.run(&format!("{SYNC} --check")).ok();
     assert_eq!(listing(), before);
-    project.run(&format!("{SYNC} --force")).ok().says("2 changes");
-    for (path, old, new) in [(CONFIG, "opus-4-7", "haiku-4-5"), (CONFIG, "007", "008"), (PROMPT, "around", "away")] {
+    project
+        .run(&format!("{SYNC} --force"))
+        .ok()
+        .says("2 changes");
+    for (path, old, new) in [
+        (CONFIG, "opus-4-7", "haiku-4-5"),
+        (CONFIG, "007", "008"),
+        (PROMPT, "around", "away"),
+    ] {
         project.replace(path, old, new);
         assert_eq!(project.rules(&format!("{SYNC} --check")), "openclaw-drift");
         project.run(SYNC).ok();
-        assert_eq!((project.read(CONFIG), project.read(PROMPT).as_str()), (synced.clone(), "Look around.\n"));
+        assert_eq!(
+            (project.read(CONFIG), project.read(PROMPT).as_str()),
+            (synced.clone(), "Look around.\n")
+        );
     }
-    assert_eq!(project.read(&format!("{PROMPT}.agentguard-backup")), "Look away.\n");
+    assert_eq!(
+        project.read(&format!("{PROMPT}.agentguard-backup")),
+        "Look away.\n"
+    );
 }
 
 #[test]
 fn only_a_removed_or_disabled_file_removes_its_agent() {
     for (script, rules, is_kept) in [
         ("rm scout.agent.md", "", false),
-        ("printf -- '---\\ndescription: x\\ndisabled: true\\n---\\n' > scout.agent.md", "", false),
+        (
+            "printf -- '---\\ndescription: x\\ndisabled: true\\n---\\n' > scout.agent.md",
+            "",
+            false,
+        ),
         ("mv scout.agent.md docs/", "", true),
-        ("printf -- '---\\nx: [\\ny\\n---\\n' > scout.agent.md", "definition-unreadable", true),
+        (
+            "printf -- '---\\nx: [\\ny\\n---\\n' > scout.agent.md",
+            "definition-unreadable",
+            true,
+        ),
         (": > scout.agent.md", "definition-unreadable", true),
-        ("rm scout.agent.md && printf 'oops' > renamed.agent.md", "definition-unreadable", true),
-        ("rm scout.agent.md && ln -s nowhere scout.agent.md", "path-unsafe", true),
+        (
+            "rm scout.agent.md && printf 'oops' > renamed.agent.md",
+            "definition-unreadable",
+            true,
+        ),
+        (
+            "rm scout.agent.md && ln -s nowhere scout.agent.md",
+            "path-unsafe",
+            true,
+        ),
         (
             "mkdir scout && rm scout.agent.md && printf '<<<<<<< HEAD\\n---\\n' > scout/AGENTS.md",
             "definition-unreadable",
             true,
         ),
-        ("printf -- '---\\ndescription: x\\nworkspace: lead/AGENTS.md\\n---\\n' > scout.agent.md", "path-unsafe", true),
+        (
+            "printf -- '---\\ndescription: x\\nworkspace: lead/AGENTS.md\\n---\\n' > scout.agent.md",
+            "path-unsafe",
+            true,
+        ),
         ("cp scout.agent.md docs/", "openclaw-conflict", true),
-        ("mv ../work ../away && mkdir ../elsewhere", "definition-unreadable", true),
+        (
+            "mv ../work ../away && mkdir ../elsewhere",
+            "definition-unreadable",
+            true,
+        ),
     ] {
         let project = agents();
         project.run(SYNC).ok();
         project.sh(script).ok();
         let project = project.sibling(".openclaw");
-        assert_eq!(project.rules("openclaw sync --dir ../work"), rules, "{script}");
         assert_eq!(
-            (ids(&project).contains("cn_scout"), config(&project)["bindings"][0].is_object()),
+            project.rules("openclaw sync --dir ../work"),
+            rules,
+            "{script}"
+        );
+        assert_eq!(
+            (
+                ids(&project).contains("cn_scout"),
+                config(&project)["bindings"][0].is_object()
+            ),
             (is_kept, is_kept),
             "{script}"
         );
     }
     let project = agents();
     project.run(SYNC).ok();
-    project.run("openclaw sync --dir lead").ok().says("kept cn_scout");
+    project
+        .run("openclaw sync --dir lead")
+        .ok()
+        .says("kept cn_scout");
 }
 
 #[test]
 fn bad_agents_are_refused_and_validate_writes_nothing() {
     for (text, rule) in [
-        (LEAD.replace("Leads", "Leads\nid: ../../evil"), "field-invalid"),
-        (LEAD.replace("Leads", "Leads\nmodel: {primary: opus}"), "field-invalid"),
-        (LEAD.replace("Leads", "Leads\nbindings: [{match: {peer: {id: 1}}}]"), "field-invalid"),
+        (
+            LEAD.replace("Leads", "Leads\nid: ../../evil"),
+            "field-invalid",
+        ),
+        (
+            LEAD.replace("Leads", "Leads\nmodel: {primary: opus}"),
+            "field-invalid",
+        ),
+        (
+            LEAD.replace("Leads", "Leads\nbindings: [{match: {peer: {id: 1}}}]"),
+            "field-invalid",
+        ),
         (LEAD.replace("description: Leads", "id: x"), "field-missing"),
-        (LEAD.replace("Leads", "Leads\ndefault: true"), "openclaw-conflict"),
+        (
+            LEAD.replace("Leads", "Leads\ndefault: true"),
+            "openclaw-conflict",
+        ),
     ] {
         let project = agents();
         project.replace("lead/AGENTS.md", "Leads", "Leads\ndefault: true");
@@ -162,7 +261,11 @@ fn bad_agents_are_refused_and_validate_writes_nothing() {
         assert_eq!(project.rules("openclaw validate ."), rule, "{text}");
         assert!(!project.has("../.openclaw"));
         project.run(SYNC).exits(1);
-        assert!(!ids(&project).contains("cn_x") && ids(&project).contains("cn_scout") && !project.has("../evil"));
+        assert!(
+            !ids(&project).contains("cn_x")
+                && ids(&project).contains("cn_scout")
+                && !project.has("../evil")
+        );
     }
     let project = agents();
     project.write(CONFIG, THEIRS);
@@ -181,12 +284,22 @@ fn the_older_list_shape_is_kept_and_the_plugins_agents_are_taken_over() {
     let list = json!([{ "id": "cn_scout", "model": "x/y" }, { "id": "main" }, { "id": "cn_left" }]);
     project.write(
         "../oc.json",
-        &json!({ "plugins": { "canonical-agents": block }, "agents": { "list": list } }).to_string(),
+        &json!({ "plugins": { "canonical-agents": block }, "agents": { "list": list } })
+            .to_string(),
     );
-    project.with_env("OPENCLAW_CONFIG_PATH", "../oc.json").run("openclaw sync").ok().says("agentguard.yaml");
-    let agents = serde_json::from_str::<Value>(&project.read("../oc.json")).unwrap()["agents"].clone();
+    project
+        .with_env("OPENCLAW_CONFIG_PATH", "../oc.json")
+        .run("openclaw sync")
+        .ok()
+        .says("agentguard.yaml");
+    let agents =
+        serde_json::from_str::<Value>(&project.read("../oc.json")).unwrap()["agents"].clone();
     assert_eq!(
-        (&agents["list"][0]["model"]["primary"], &agents["list"][1], &agents["list"][2]),
+        (
+            &agents["list"][0]["model"]["primary"],
+            &agents["list"][1],
+            &agents["list"][2]
+        ),
         (&json!("anthropic/claude-opus-4-7"), &list[1], &Value::Null)
     );
     assert!(agents["entries"].is_null() && project.has("../old/scout/AGENTS.md"));
@@ -230,18 +343,37 @@ fn an_agent_that_fails_the_guard_keeps_its_last_good_entry() {
         ("rm -r .agentguard scout.agent.md", "trust-broken"),
     ] {
         project.sh(script).ok();
-        assert_eq!((project.rules(SYNC).as_str(), project.read(CONFIG)), (rule, good.clone()));
+        assert_eq!(
+            (project.rules(SYNC).as_str(), project.read(CONFIG)),
+            (rule, good.clone())
+        );
         project.reset();
     }
     project.replace("scout.agent.md", "opus-4-7", "sonnet-5");
-    assert_eq!((project.rules(SYNC).as_str(), project.read(CONFIG)), ("model-downgrade", good));
+    assert_eq!(
+        (project.rules(SYNC).as_str(), project.read(CONFIG)),
+        ("model-downgrade", good)
+    );
     let good = project.read(CONFIG);
     project.replace(CONFIG, "opus-4-7", "haiku-4-5");
-    assert_eq!((project.rules(SYNC).as_str(), project.read(CONFIG)), ("model-downgrade", good.clone()));
-    project.sh("mkdir ../other && cp scout.agent.md ../other").ok();
-    assert_eq!(project.rules("openclaw sync --dir ../other"), "openclaw-conflict");
-    project.sh("git init -q nested && mv scout.agent.md nested/").ok();
-    assert_eq!((project.rules(SYNC).as_str(), project.read(CONFIG)), ("model-downgrade", good));
+    assert_eq!(
+        (project.rules(SYNC).as_str(), project.read(CONFIG)),
+        ("model-downgrade", good.clone())
+    );
+    project
+        .sh("mkdir ../other && cp scout.agent.md ../other")
+        .ok();
+    assert_eq!(
+        project.rules("openclaw sync --dir ../other"),
+        "openclaw-conflict"
+    );
+    project
+        .sh("git init -q nested && mv scout.agent.md nested/")
+        .ok();
+    assert_eq!(
+        (project.rules(SYNC).as_str(), project.read(CONFIG)),
+        ("model-downgrade", good)
+    );
     project.sh("mv nested/scout.agent.md .").ok();
     project.approve().ok();
     project.run(SYNC).ok().says("update cn_scout");
@@ -250,7 +382,9 @@ fn an_agent_that_fails_the_guard_keeps_its_last_good_entry() {
 #[test]
 fn watch_follows_renames_checkouts_and_bad_files_and_stops_on_a_signal() {
     let project = agents();
-    project.sh("git init -q && git add -A && git commit -qm agents").ok();
+    project
+        .sh("git init -q && git add -A && git commit -qm agents")
+        .ok();
     let mut command = project.command(BINARY);
     let watcher = command
         .args(["openclaw", "watch", "--dir", ".", "--debounce-ms", "20"])
@@ -258,8 +392,18 @@ fn watch_follows_renames_checkouts_and_bad_files_and_stops_on_a_signal() {
         .spawn()
         .unwrap();
     let eventually = |text: &str| {
-        let holds = || std::fs::read_to_string(project.dir.join(CONFIG)).is_ok_and(|config| config.contains(text));
-        (0..3000).any(|_| holds() || (std::thread::sleep(std::time::Duration::from_millis(20)), false).1)
+        let holds = || {
+            std::fs::read_to_string(project.dir.join(CONFIG))
+                .is_ok_and(|config| config.contains(text))
+        };
+        (0..3000).any(|_| {
+            holds()
+                || (
+                    std::thread::sleep(std::time::Duration::from_millis(20)),
+                    false,
+                )
+                    .1
+        })
     };
     let steps = [
         ("true", "Looks around"),

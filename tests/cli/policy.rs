@@ -27,7 +27,11 @@ fn a_ladder_orders_models_only_once_it_is_signed() {
     let project = Project::guarded();
     project.remove("queue");
     project.replace("AGENTS.md", OPUS, "our-large");
-    project.replace(POLICY, "ladders: []", "ladders: [[our-small, Opus 4.7, our-large]]");
+    project.replace(
+        POLICY,
+        "ladders: []",
+        "ladders: [[our-small, Opus 4.7, our-large]]",
+    );
     assert_eq!(project.rules("rehash"), "model-unranked");
     project.sign_as("alice", "--reason measured").exits(1);
     project.approve().ok();
@@ -45,7 +49,10 @@ fn severities_come_from_the_signed_policy_and_trust_cannot_be_lowered() {
         "rules: {}",
         "rules: {packet-sha-missing: off, Model-Floating: ERROR, role-unauthorized: warning}",
     );
-    assert_eq!(project.verify(), "model-floating* packet-sha-missing policy-unsigned");
+    assert_eq!(
+        project.verify(),
+        "model-floating* packet-sha-missing policy-unsigned"
+    );
     project.approve().ok();
     project.write("queue/b.yaml", "role: intern\n");
     assert_eq!(project.verify(), "model-floating role-unauthorized*");
@@ -76,11 +83,16 @@ fn each_policy_change_needs_what_its_effect_calls_for() {
     ] {
         project.replace(POLICY, old, new);
         assert_eq!(project.verify(), "policy-unsigned", "{new}");
-        project.sign_as("alice", "--reason why --dry-run").exits(i32::from(is_weaker));
+        project
+            .sign_as("alice", "--reason why --dry-run")
+            .exits(i32::from(is_weaker));
         if !is_weaker {
             project.sign_as("alice", "").ok();
             project.git(&format!("checkout {POLICY}")).ok();
-            project.sign_as("alice", "--reason why --dry-run").exits(1).says("--allow-weaker");
+            project
+                .sign_as("alice", "--reason why --dry-run")
+                .exits(1)
+                .says("--allow-weaker");
         }
         project.reset();
     }
@@ -92,7 +104,10 @@ fn the_policy_is_compared_by_meaning() {
     project.replace(POLICY, "\"]\nthreshold: 1\n", " alice@laptop\"]  # hers\n");
     project.replace(POLICY, "pin: []\n", "");
     project.replace(POLICY, "live: [\"queue/**\"]", "live:\n    - 'queue/**'");
-    project.write(POLICY, &format!("\u{FEFF}{}", project.read(POLICY).replace('\n', "\r\n")));
+    project.write(
+        POLICY,
+        &format!("\u{FEFF}{}", project.read(POLICY).replace('\n', "\r\n")),
+    );
     assert_eq!(project.verify(), "");
 }
 
@@ -105,13 +120,27 @@ fn a_mistake_in_the_policy_is_shown_at_its_line() {
         ("threshold: 1", "threshold: 2", 13, "cannot be met"),
         ("threshold: 1", "threshold: 0", 13, "at least 1"),
         ("threshold", &twin, 11, "same key"),
-        ("rules: {}", "rules: {model-downgrad: off}", 16, "did you mean `model-downgrade`"),
+        (
+            "rules: {}",
+            "rules: {model-downgrad: off}",
+            16,
+            "did you mean `model-downgrade`",
+        ),
         ("pin: []", "pin: [\"a[\"]", 10, "invalid glob"),
-        ("spec: SPEC.md", "spec: ../SPEC.md", 3, "inside the repository"),
+        (
+            "spec: SPEC.md",
+            "spec: ../SPEC.md",
+            3,
+            "inside the repository",
+        ),
         ("version: 1", "version: 2", 2, "unknown to this release"),
     ] {
         project.replace(POLICY, old, new);
-        project.approve().blocked_by("policy-unsigned").says(words).says(&format!("policy.yaml:{line}:"));
+        project
+            .approve()
+            .blocked_by("policy-unsigned")
+            .says(words)
+            .says(&format!("policy.yaml:{line}:"));
         project.reset();
     }
 }
@@ -121,9 +150,16 @@ fn asking_for_fewer_signatures_or_less_lint_is_a_weakening() {
     let project = Project::guarded();
     project.append(POLICY, "lint: house\n");
     project.require_two_signers();
-    for (old, new) in [("threshold: 2", "threshold: 1"), ("lint: house", "lint: default"), ("lint: house", "")] {
+    for (old, new) in [
+        ("threshold: 2", "threshold: 1"),
+        ("lint: house", "lint: default"),
+        ("lint: house", ""),
+    ] {
         project.replace(POLICY, old, new);
-        project.sign_as("alice", "--reason why").exits(1).says("--allow-weaker");
+        project
+            .sign_as("alice", "--reason why")
+            .exits(1)
+            .says("--allow-weaker");
         project.approve().ok();
         project.reset();
     }

@@ -12,7 +12,10 @@ fn status_shows_floors_models_signers_and_hooks() {
     let text = project.run("status").ok().stdout;
     insta::assert_snapshot!(text.lines().skip(4).collect::<Vec<_>>().join("\n"));
     let status = project.run("status --format json").json();
-    assert_eq!((&status["verifies"], &status["roster"]["digest"]), (&json!(false), &json!(project.digest(1))));
+    assert_eq!(
+        (&status["verifies"], &status["roster"]["digest"]),
+        (&json!(false), &json!(project.digest(1)))
+    );
     assert_eq!(status["signers"]["alice"][0], project.public_key("alice"));
 }
 
@@ -28,9 +31,13 @@ fn diff_puts_weakenings_first_and_ignores_prose() {
     project.write(".claude/agents/new.md", &agent("new", "model: opus"));
     project.commit_unchecked();
     insta::assert_snapshot!(
-        project.run("diff").ok().stdout + &project.run("diff main topic --format markdown").ok().stdout
+        project.run("diff").ok().stdout
+            + &project.run("diff main topic --format markdown").ok().stdout
     );
-    assert_eq!(project.run("diff topic main --format json").json()["changes"][0]["effect"], "weaker");
+    assert_eq!(
+        project.run("diff topic main --format json").json()["changes"][0]["effect"],
+        "weaker"
+    );
     project.run("verify --format markdown").exits(2);
 }
 
@@ -39,7 +46,9 @@ fn log_tells_who_approved_what_and_why() {
     let project = Project::guarded();
     project.require_two_signers();
     project.lower_floor();
-    project.sign_as("bob", "--allow-weaker --reason too+dear").ok();
+    project
+        .sign_as("bob", "--allow-weaker --reason too+dear")
+        .ok();
     project
         .run("log")
         .ok()
@@ -49,7 +58,11 @@ fn log_tells_who_approved_what_and_why() {
         .says("roster 2, signed by alice, bob");
     let rosters = project.run("log Security+Engineer --format json").json()["rosters"].clone();
     assert_eq!(
-        [&rosters[0]["serial"], &rosters[1]["serial"], &rosters[0]["changes"][0]["to"]],
+        [
+            &rosters[0]["serial"],
+            &rosters[1]["serial"],
+            &rosters[0]["changes"][0]["to"]
+        ],
         [&json!(3), &json!(1), &json!(SONNET)]
     );
 }
@@ -59,7 +72,10 @@ fn explain_needs_no_repository() {
     let folder = Project::folder();
     folder.run("explain model-downgrade").ok().says("Fix: ");
     folder.run("explain").ok().says("packet-sha-stale");
-    folder.run("explain model-downgrad").exits(2).says("did you mean");
+    folder
+        .run("explain model-downgrad")
+        .exits(2)
+        .says("did you mean");
 }
 
 #[test]
@@ -71,7 +87,11 @@ fn status_on_a_server_says_what_is_still_missing() {
     server.run("install").ok();
     server.run("status").exits(2).says("hook runs");
     project.git("push -q ../server.git main").ok();
-    server.run("status").ok().says("security-engineer").says("HEAD names no branch");
+    server
+        .run("status")
+        .ok()
+        .says("security-engineer")
+        .says("HEAD names no branch");
     server.git("symbolic-ref HEAD refs/heads/main").ok();
     server.run("status").ok().never_says("note");
 }

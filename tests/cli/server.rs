@@ -7,13 +7,19 @@ use crate::support::*;
 fn assert_cannot_land(project: &Project, rule: &str) {
     let server = project.sibling("server.git");
     let before = server.id_of("refs/heads/main");
-    project.run("verify --rev HEAD --base origin/main").exits(1).blocked_by(rule);
-    project.git("push --no-verify --force origin HEAD:refs/heads/main").blocked_by(rule);
+    project
+        .run("verify --rev HEAD --base origin/main")
+        .exits(1)
+        .blocked_by(rule);
+    project
+        .git("push --no-verify --force origin HEAD:refs/heads/main")
+        .blocked_by(rule);
     assert_eq!(server.id_of("refs/heads/main"), before);
 }
 
 fn weaken(roster: &mut serde_json::Value) {
-    *fact(roster, "security-engineer", "model") = serde_json::json!({ "model": { "name": SONNET } });
+    *fact(roster, "security-engineer", "model") =
+        serde_json::json!({ "model": { "name": SONNET } });
 }
 
 #[test]
@@ -42,7 +48,9 @@ fn a_revoked_key() {
     project.commit().ok();
     project.git("push -q").ok();
     project.lower_floor();
-    project.sign_as("bob", "--allow-weaker --reason mine").blocked_by("signature-invalid");
+    project
+        .sign_as("bob", "--allow-weaker --reason mine")
+        .blocked_by("signature-invalid");
     project.forge(4, &["bob"], weaken);
     project.commit_unchecked();
     assert_cannot_land(&project, "signature-invalid");
@@ -58,9 +66,18 @@ fn one_signature_of_two_however_it_is_dressed_up() {
     project.commit().ok();
     assert_cannot_land(&project, "roster-pending");
 
-    project.write(".agentguard/rosters/0003.bob.0.sig", &project.read(&project.signature_path(3, "alice")));
-    project.write(".agentguard/rosters/0003.bob.1.sig", &project.read(&project.signature_path(2, "bob")));
-    project.write(".agentguard/rosters/0003.bob.2.sig", &project.signature("bob", "git", 3));
+    project.write(
+        ".agentguard/rosters/0003.bob.0.sig",
+        &project.read(&project.signature_path(3, "alice")),
+    );
+    project.write(
+        ".agentguard/rosters/0003.bob.1.sig",
+        &project.read(&project.signature_path(2, "bob")),
+    );
+    project.write(
+        ".agentguard/rosters/0003.bob.2.sig",
+        &project.signature("bob", "git", 3),
+    );
     project.commit_unchecked();
     assert_cannot_land(&project, "roster-pending");
 
@@ -69,7 +86,9 @@ fn one_signature_of_two_however_it_is_dressed_up() {
     assert_cannot_land(&project, "signature-invalid");
     project.remove(&roster_path(4));
 
-    project.forge(3, &["alice"], |roster| roster["policy"]["threshold"] = 1.into());
+    project.forge(3, &["alice"], |roster| {
+        roster["policy"]["threshold"] = 1.into()
+    });
     project.commit_unchecked();
     assert_cannot_land(&project, "roster-pending");
 
@@ -83,7 +102,11 @@ fn one_signature_of_two_however_it_is_dressed_up() {
 #[test]
 fn two_keys_of_one_signer_count_once() {
     let project = Project::hosted();
-    project.replace(POLICY, "\"]\nthreshold", &format!("\", \"{}\"]\nthreshold", project.public_key("spare")));
+    project.replace(
+        POLICY,
+        "\"]\nthreshold",
+        &format!("\", \"{}\"]\nthreshold", project.public_key("spare")),
+    );
     project.require_two_signers();
     project.git("push -q").ok();
     project.lower_floor();
@@ -116,7 +139,9 @@ fn a_chain_from_another_repository_even_with_the_same_key() {
     other.write("AGENTS.md", &ROSTER.replace(OPUS, SONNET));
     other.init("").ok();
     other.commit().ok();
-    project.sh("git fetch -q ../other main && git read-tree -u --reset FETCH_HEAD").ok();
+    project
+        .sh("git fetch -q ../other main && git read-tree -u --reset FETCH_HEAD")
+        .ok();
     project.commit_unchecked();
     assert_cannot_land(&project, "trust-broken");
     project.git("reset -q --hard FETCH_HEAD").ok();
@@ -156,7 +181,9 @@ fn a_branch_from_before_adoption() {
     project.commit().ok().says("warning[roster-behind]");
     project.git("push -q origin old").ok();
     assert_cannot_land(&project, "roster-behind");
-    project.git("merge -q --no-verify -s ours -m ours main").ok();
+    project
+        .git("merge -q --no-verify -s ours -m ours main")
+        .ok();
     assert_cannot_land(&project, "trust-broken");
 }
 
@@ -176,9 +203,13 @@ fn a_replace_ref_that_hides_the_real_blob() {
     let project = Project::hosted();
     project.downgrade_consistently();
     project.commit_unchecked();
-    project.sh("git replace HEAD:AGENTS.md HEAD~:AGENTS.md && git replace HEAD^{tree} HEAD~^{tree}").ok();
+    project
+        .sh("git replace HEAD:AGENTS.md HEAD~:AGENTS.md && git replace HEAD^{tree} HEAD~^{tree}")
+        .ok();
     assert_eq!(project.git("show HEAD:AGENTS.md").stdout, ROSTER);
-    project.git("push -q --no-verify origin refs/replace/*:refs/replace/*").blocked_by("trust-broken");
+    project
+        .git("push -q --no-verify origin refs/replace/*:refs/replace/*")
+        .blocked_by("trust-broken");
     // One that an administrator let in hides nothing either.
     project.sh("git -C \"$(git remote get-url origin)\" fetch -q \"$PWD\" 'refs/replace/*:refs/replace/*'").ok();
     assert_cannot_land(&project, "model-downgrade");
@@ -189,12 +220,17 @@ fn a_tag_or_branch_named_like_the_base() {
     let project = Project::hosted();
     project.branch("attack");
     project.lower_floor();
-    project.run(&format!("init --force --key {}", project.key("mallory"))).ok();
+    project
+        .run(&format!("init --force --key {}", project.key("mallory")))
+        .ok();
     project.commit_unchecked();
     project.sh("git tag main && git tag origin/main && git branch origin/main && git tag refs/heads/main && git tag release").ok();
     assert_cannot_land(&project, "trust-broken");
     project.run("verify --base main").blocked_by("trust-broken");
-    project.run("verify --base release").exits(2).says("only a tag");
+    project
+        .run("verify --base release")
+        .exits(2)
+        .says("only a tag");
 }
 
 #[test]
@@ -203,13 +239,23 @@ fn deleting_a_protected_ref() {
     project.replace(POLICY, "protected: []", "protected: [\"release/*\"]");
     project.sign_as("alice", "").ok();
     project.commit().ok();
-    project.git("push -q origin main main:release/1 main:topic").ok();
+    project
+        .git("push -q origin main main:release/1 main:topic")
+        .ok();
     project.git("push -q origin --delete topic").ok();
     for flags in ["", "--no-verify"] {
-        project.git(&format!("push {flags} origin --delete release/1")).blocked_by("trust-broken");
-        project.git(&format!("push {flags} origin --delete main")).blocked_by("trust-broken");
-        project.git(&format!("push {flags} --force origin main~1:release/1")).blocked_by("roster-behind");
-        project.git(&format!("push {flags} origin main~1:refs/heads/release/0")).blocked_by("roster-behind");
+        project
+            .git(&format!("push {flags} origin --delete release/1"))
+            .blocked_by("trust-broken");
+        project
+            .git(&format!("push {flags} origin --delete main"))
+            .blocked_by("trust-broken");
+        project
+            .git(&format!("push {flags} --force origin main~1:release/1"))
+            .blocked_by("roster-behind");
+        project
+            .git(&format!("push {flags} origin main~1:refs/heads/release/0"))
+            .blocked_by("roster-behind");
     }
     project.git("push -q origin main~1:refs/heads/old").ok();
 }
@@ -217,7 +263,9 @@ fn deleting_a_protected_ref() {
 #[test]
 fn a_protected_ref_from_before_adoption_cannot_be_deleted_either() {
     let project = Project::empty();
-    project.sh("git commit -q --allow-empty -m early && git branch release").ok();
+    project
+        .sh("git commit -q --allow-empty -m early && git branch release")
+        .ok();
     let project = project.with_roster();
     project.add_server(false);
     project.git("push -q --no-verify origin release").ok();
@@ -225,7 +273,9 @@ fn a_protected_ref_from_before_adoption_cannot_be_deleted_either() {
     project.sign_as("alice", "").ok();
     project.commit().ok();
     project.git("push -q").ok();
-    project.git("push origin --delete release").blocked_by("trust-broken");
+    project
+        .git("push origin --delete release")
+        .blocked_by("trust-broken");
 }
 
 #[test]
@@ -233,23 +283,36 @@ fn a_force_push_over_a_tip_that_was_never_fetched_cannot_be_checked() {
     let project = Project::hosted();
     project.git("push -q origin main:topic").ok();
     let other = project.clone_of_server("other", "");
-    other.sh("git commit -q --allow-empty -m theirs && git push -q origin main main:topic").ok();
+    other
+        .sh("git commit -q --allow-empty -m theirs && git push -q origin main main:topic")
+        .ok();
     project.sh("git commit -q --allow-empty -m ours").ok();
-    project.git("push --force origin main").exits(1).says("git fetch");
+    project
+        .git("push --force origin main")
+        .exits(1)
+        .says("git fetch");
     project.git("push -q --force origin main:topic").ok();
     project.remove(".agentguard");
     project.commit_unchecked();
-    project.git("push --force origin main").exits(1).says("git fetch");
+    project
+        .git("push --force origin main")
+        .exits(1)
+        .says("git fetch");
 }
 
 #[test]
 fn a_server_whose_head_is_unborn_still_protects_main() {
     let project = Project::hosted();
-    project.sibling("server.git").git("symbolic-ref HEAD refs/heads/master").ok();
+    project
+        .sibling("server.git")
+        .git("symbolic-ref HEAD refs/heads/master")
+        .ok();
     project.remove(".agentguard");
     project.commit_unchecked();
     assert_cannot_land(&project, "trust-broken");
-    project.git("push --no-verify origin HEAD:refs/heads/master").blocked_by("trust-broken");
+    project
+        .git("push --no-verify origin HEAD:refs/heads/master")
+        .blocked_by("trust-broken");
 }
 
 /// A server whose main has a second roster, and a project that is back at the first.
@@ -269,23 +332,40 @@ fn rolled_back(format: &str) -> (Project, Project) {
 fn a_symbolic_ref_is_as_protected_as_the_refs_that_move_with_it() {
     for format in ["files", "reftable"] {
         let (project, server) = rolled_back(format);
-        let link =
-            |name: &str, target: &str| drop(server.git(&format!("symbolic-ref {name} refs/heads/{target}")).ok());
+        let link = |name: &str, target: &str| {
+            drop(
+                server
+                    .git(&format!("symbolic-ref {name} refs/heads/{target}"))
+                    .ok(),
+            )
+        };
         let push = |name: &str| project.git(&format!("push -qf --no-verify origin HEAD:{name}"));
-        server.sh("git branch v1 main && git branch topic main").ok();
+        server
+            .sh("git branch v1 main && git branch topic main")
+            .ok();
         link("refs/heads/master", "main");
         link("refs/heads/older", "master");
         link("refs/notes/main", "main");
         link("refs/heads/stable", "v1");
         link("refs/heads/latest", "topic");
-        for name in ["refs/heads/master", "refs/heads/older", "refs/notes/main", "refs/heads/v1", "refs/heads/MAIN"] {
+        for name in [
+            "refs/heads/master",
+            "refs/heads/older",
+            "refs/notes/main",
+            "refs/heads/v1",
+            "refs/heads/MAIN",
+        ] {
             push(name).blocked_by("roster-behind");
         }
-        project.git("push --no-verify origin --delete master").blocked_by("trust-broken");
+        project
+            .git("push --no-verify origin --delete master")
+            .blocked_by("trust-broken");
         push("refs/heads/latest").ok();
         link("HEAD", "master");
         push("refs/heads/main").blocked_by("roster-behind");
-        project.git("push -q --no-verify origin origin/main:refs/heads/older").ok();
+        project
+            .git("push -q --no-verify origin origin/main:refs/heads/older")
+            .ok();
     }
 }
 
@@ -293,7 +373,11 @@ fn a_symbolic_ref_is_as_protected_as_the_refs_that_move_with_it() {
 fn a_push_cannot_create_the_branch_that_an_unborn_head_names() {
     for (team, head) in [("main", "master"), ("master", "trunk"), ("develop", "main")] {
         let (project, server) = rolled_back("files");
-        server.sh(&format!("git branch -M main {team} && git symbolic-ref HEAD refs/heads/{head}")).ok();
+        server
+            .sh(&format!(
+                "git branch -M main {team} && git symbolic-ref HEAD refs/heads/{head}"
+            ))
+            .ok();
         let push = |refspec: &str| project.git(&format!("push -qf --no-verify origin {refspec}"));
         // Even a faithful copy would take the protection away from the team's branch.
         let refusal = push(&format!("origin/main:refs/heads/{head}")).blocked_by("trust-broken");
@@ -308,7 +392,9 @@ fn a_push_cannot_create_the_branch_that_an_unborn_head_names() {
 #[test]
 fn the_first_push_to_a_server_may_bring_any_branches() {
     let project = Project::guarded();
-    project.sh("git branch develop && git branch master && git init -q --bare ../server.git").ok();
+    project
+        .sh("git branch develop && git branch master && git init -q --bare ../server.git")
+        .ok();
     project.sibling("server.git").run("install").ok();
     project.git("push -q --all ../server.git").ok();
 }
@@ -318,10 +404,18 @@ fn a_weak_key_whose_one_signature_fits_any_message() {
     use ssh_key::public::{Ed25519PublicKey, KeyData};
     let project = Project::hosted();
     let identity: [u8; 32] = std::array::from_fn(|index| u8::from(index == 0));
-    let weak = ssh_key::PublicKey::new(KeyData::Ed25519(Ed25519PublicKey(identity)), "").to_openssh().unwrap();
-    project.replace(POLICY, "threshold", &format!("  weak: [\"{weak}\"]\nthreshold"));
+    let weak = ssh_key::PublicKey::new(KeyData::Ed25519(Ed25519PublicKey(identity)), "")
+        .to_openssh()
+        .unwrap();
+    project.replace(
+        POLICY,
+        "threshold",
+        &format!("  weak: [\"{weak}\"]\nthreshold"),
+    );
     project.approve().blocked_by("policy-unsigned").says("weak");
-    project.forge(2, &["alice"], |roster| roster["policy"]["signers"]["weak"] = serde_json::json!([weak]));
+    project.forge(2, &["alice"], |roster| {
+        roster["policy"]["signers"]["weak"] = serde_json::json!([weak])
+    });
     project.commit_unchecked();
     assert_cannot_land(&project, "signature-invalid");
 }
@@ -330,9 +424,17 @@ fn a_weak_key_whose_one_signature_fits_any_message() {
 fn where_nothing_is_guarded_no_ref_is_protected() {
     let project = Project::empty();
     project.run("install").ok();
-    project.sh("git commit -q --allow-empty -m one && git commit -q --allow-empty -m two").ok();
-    project.add_server(true).git("config receive.denyDeleteCurrent ignore").ok();
-    project.clone_of_server("other", "").sh("git commit -q --allow-empty -m theirs && git push -q").ok();
+    project
+        .sh("git commit -q --allow-empty -m one && git commit -q --allow-empty -m two")
+        .ok();
+    project
+        .add_server(true)
+        .git("config receive.denyDeleteCurrent ignore")
+        .ok();
+    project
+        .clone_of_server("other", "")
+        .sh("git commit -q --allow-empty -m theirs && git push -q")
+        .ok();
     project.git("push -q --force origin main").ok();
     project.git("push -q origin HEAD~:refs/replace/one").ok();
     project.git("push -q origin --delete main").ok();
@@ -342,10 +444,16 @@ fn where_nothing_is_guarded_no_ref_is_protected() {
 fn a_replace_ref_can_be_taken_away_and_a_refusal_names_its_ref() {
     let project = Project::hosted();
     let (head, none) = (project.id_of("HEAD"), "0".repeat(40));
-    let receive = |line: String| project.sibling("server.git").feed("hook pre-receive --format json", &line);
+    let receive = |line: String| {
+        project
+            .sibling("server.git")
+            .feed("hook pre-receive --format json", &line)
+    };
     receive(format!("{head} {none} refs/replace/{head}")).ok();
     assert_eq!(
-        receive(format!("{head} {none} refs/heads/main")).exits(1).json()["findings"][0]["ref"],
+        receive(format!("{head} {none} refs/heads/main"))
+            .exits(1)
+            .json()["findings"][0]["ref"],
         "refs/heads/main"
     );
 }
@@ -355,9 +463,10 @@ fn a_server_holds_pushes_to_its_trusted_roster() {
     let project = Project::hosted();
     let head = project.id_of("HEAD");
     let receive = |digest: &str| {
-        project
-            .sibling("server.git")
-            .feed(&format!("hook pre-receive --trust {digest}"), &format!("{head} {head} refs/heads/main"))
+        project.sibling("server.git").feed(
+            &format!("hook pre-receive --trust {digest}"),
+            &format!("{head} {head} refs/heads/main"),
+        )
     };
     receive(&project.digest(1)).ok();
     receive(&sha256(b"another chain")).blocked_by("trust-broken");

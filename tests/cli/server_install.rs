@@ -19,7 +19,10 @@ fn push_with_a_bad_commit_on_the_way(project: &Project) -> Output {
 #[track_caller]
 fn assert_options(server: &Project, each_commit: bool, trust: &[&str]) {
     let status = server.run("status --format json").ok().json();
-    assert_eq!([&status["each_commit"], &status["trust"]], [&json!(each_commit), &json!(trust)]);
+    assert_eq!(
+        [&status["each_commit"], &status["trust"]],
+        [&json!(each_commit), &json!(trust)]
+    );
 }
 
 #[test]
@@ -27,16 +30,23 @@ fn a_servers_options_outlive_its_hook() {
     let project = Project::hosted();
     let (server, digest) = (project.sibling("server.git"), project.digest(1));
     push_with_a_bad_commit_on_the_way(&project).ok();
-    server.run("install --each-commit --dry-run").ok().says("would write");
+    server
+        .run("install --each-commit --dry-run")
+        .ok()
+        .says("would write");
     assert_options(&server, false, &[]);
 
     let config = server.read("config");
-    server.run(&format!("install --each-commit --trust {digest}")).ok();
+    server
+        .run(&format!("install --each-commit --trust {digest}"))
+        .ok();
     assert!(server.read("config").starts_with(&config));
     server.remove(HOOK);
     server.run("install").ok();
     assert_options(&server, true, &[&digest]);
-    server.run("status").says(&format!("--each-commit is on, and --trust is {digest}"));
+    server
+        .run("status")
+        .says(&format!("--each-commit is on, and --trust is {digest}"));
     push_with_a_bad_commit_on_the_way(&project).blocked_by("model-downgrade");
 
     let other = sha256(b"another chain");
@@ -46,10 +56,21 @@ fn a_servers_options_outlive_its_hook() {
     project.commit().ok();
     project.git("push -q").blocked_by("trust-broken");
     server.git("config agentguard.trust soon").ok();
-    project.git("push -q").exits(1).says("invalid `git config agentguard.trust`");
-    server.sh("git config --unset agentguard.trust && git config agentguard.eachCommit maybe").ok();
-    project.git("push -q").exits(1).says("expected true or false");
-    project.run("install --each-commit").exits(2).says("not bare");
+    project
+        .git("push -q")
+        .exits(1)
+        .says("invalid `git config agentguard.trust`");
+    server
+        .sh("git config --unset agentguard.trust && git config agentguard.eachCommit maybe")
+        .ok();
+    project
+        .git("push -q")
+        .exits(1)
+        .says("expected true or false");
+    project
+        .run("install --each-commit")
+        .exits(2)
+        .says("not bare");
 }
 
 #[test]
@@ -59,9 +80,18 @@ fn options_written_into_the_hook_are_carried_over() {
     let shim = server.read(HOOK);
     let with_flag = shim.replace("hook pre-receive ||", "hook pre-receive --each-commit ||");
     for edited in [
-        with_flag.replace("refs=$(cat)", &format!("export AGENTGUARD_TRUST=\"{digest}\"\nrefs=$(cat)")),
-        with_flag.replace("refs=$(cat)", &format!("AGENTGUARD_TRUST={digest}; export AGENTGUARD_TRUST\nrefs=$(cat)")),
-        with_flag.replace("| \"$guard\"", &format!("| AGENTGUARD_TRUST='{digest}' \"$guard\"")),
+        with_flag.replace(
+            "refs=$(cat)",
+            &format!("export AGENTGUARD_TRUST=\"{digest}\"\nrefs=$(cat)"),
+        ),
+        with_flag.replace(
+            "refs=$(cat)",
+            &format!("AGENTGUARD_TRUST={digest}; export AGENTGUARD_TRUST\nrefs=$(cat)"),
+        ),
+        with_flag.replace(
+            "| \"$guard\"",
+            &format!("| AGENTGUARD_TRUST='{digest}' \"$guard\""),
+        ),
         with_flag.replace("--each-commit", &format!("--trust {digest} --each-commit")),
     ] {
         server.write(HOOK, &edited);
@@ -79,13 +109,32 @@ fn options_written_into_the_hook_are_carried_over() {
 #[test]
 fn any_other_edit_of_a_hook_is_refused_and_kept() {
     let project = Project::hosted();
-    for (repository, hook) in [(project.sibling("server.git"), HOOK), (project.clone(), ".git/hooks/pre-push")] {
-        repository.replace(hook, "refs=$(cat)", "export AGENTGUARD_TRUST=$(cat ~/digest)\nrefs=$(cat)");
+    for (repository, hook) in [
+        (project.sibling("server.git"), HOOK),
+        (project.clone(), ".git/hooks/pre-push"),
+    ] {
+        repository.replace(
+            hook,
+            "refs=$(cat)",
+            "export AGENTGUARD_TRUST=$(cat ~/digest)\nrefs=$(cat)",
+        );
         let edited = repository.read(hook);
-        repository.run("install").exits(2).says(&format!("{hook}:29: this hook was edited by hand"));
+        repository
+            .run("install")
+            .exits(2)
+            .says(&format!("{hook}:29: this hook was edited by hand"));
         assert_eq!(repository.read(hook), edited);
-        repository.run("uninstall").ok().says(&format!("{hook}.edited"));
-        assert_eq!((repository.has(hook), repository.read(&format!("{hook}.edited"))), (false, edited));
+        repository
+            .run("uninstall")
+            .ok()
+            .says(&format!("{hook}.edited"));
+        assert_eq!(
+            (
+                repository.has(hook),
+                repository.read(&format!("{hook}.edited"))
+            ),
+            (false, edited)
+        );
     }
 }
 
@@ -102,12 +151,17 @@ fn a_hook_that_runs_a_folder_of_scripts_gets_one_more() {
     server.write_script(HOOK, DISPATCHER);
     let theirs = server.read(HOOK);
     // Left so by an earlier release.
-    server.sh(&format!("mv {HOOK} {HOOK}.before-agentguard")).ok();
+    server
+        .sh(&format!("mv {HOOK} {HOOK}.before-agentguard"))
+        .ok();
     server.write_script(HOOK, package_file(HOOK).trim_start_matches("#!/bin/sh\n"));
     server.run("install").ok();
     assert_eq!(server.read(HOOK), theirs);
     server.run("install").ok().says("already installed");
-    server.run("status").says("runs").says("pre-receive.d/agentguard");
+    server
+        .run("status")
+        .says("runs")
+        .says("pre-receive.d/agentguard");
     project.assert_stops("sed -i s/opus-4.7/haiku-4.5/ AGENTS.md", "model-downgrade");
     assert!(project.read("../received").contains("refs/heads/main"));
     server.run("uninstall").ok();
@@ -115,7 +169,9 @@ fn a_hook_that_runs_a_folder_of_scripts_gets_one_more() {
 
     // Here the first script would use up the refs, and ours would pass.
     server.write_script(HOOK, "for part in \"$0\".d/*; do \"$part\" || exit; done");
-    server.sh("mv hooks/pre-receive.d/forge hooks/pre-receive.d/00-forge").ok();
+    server
+        .sh("mv hooks/pre-receive.d/forge hooks/pre-receive.d/00-forge")
+        .ok();
     server.run("install").ok();
     project.assert_stops("sed -i s/opus-4.7/haiku-3.5/ AGENTS.md", "model-downgrade");
 }
@@ -123,7 +179,9 @@ fn a_hook_that_runs_a_folder_of_scripts_gets_one_more() {
 #[test]
 fn gitlab_is_told_where_its_hook_goes() {
     let project = Project::guarded();
-    project.git("clone -q --bare . ../@hashed/ab/cd/abcd.git").ok();
+    project
+        .git("clone -q --bare . ../@hashed/ab/cd/abcd.git")
+        .ok();
     let server = project.sibling("@hashed/ab/cd/abcd.git");
     server
         .run("install --each-commit")
@@ -133,7 +191,14 @@ fn gitlab_is_told_where_its_hook_goes() {
     assert!(!server.has(HOOK));
     server.write_script(HOOK, "exec agentguard hook pre-receive");
     server.run("status").says("does not run");
-    server.write_script("custom_hooks/pre-receive.d/agentguard", "exec agentguard hook pre-receive");
-    server.run("status").ok().says("pre-receive").never_says("does not run");
+    server.write_script(
+        "custom_hooks/pre-receive.d/agentguard",
+        "exec agentguard hook pre-receive",
+    );
+    server
+        .run("status")
+        .ok()
+        .says("pre-receive")
+        .never_says("does not run");
     server.run("install").ok().says("already installed");
 }

@@ -17,13 +17,27 @@ fn a_new_agent_is_shown_with_all_its_facts() {
                   mcpServers: {db: {command: serve, env: {TOKEN: s3cr3t}}}\nhooks: {Stop: [x]}\nskills: [deploy]";
     project.write(".claude/agents/new.md", &agent("new", header));
     project.write(".claude/agents/open.md", &agent("open", ""));
-    let shown = project.sign_as("alice", "--allow-weaker --reason new --dry-run").ok().stdout;
+    let shown = project
+        .sign_as("alice", "--allow-weaker --reason new --dry-run")
+        .ok()
+        .stdout;
     insta::assert_snapshot!(shown.split("would write").next().unwrap());
     project.approve().ok();
-    project.run("log").ok().says("tools: Bash, Read; but not Write");
+    project
+        .run("log")
+        .ok()
+        .says("tools: Bash, Read; but not Write");
     let changes = project.run("log --format json").json()["rosters"][0]["changes"].take();
-    let added = changes.as_array().unwrap().iter().find(|change| change["role"] == "open").unwrap();
-    assert_eq!(added["facts"], json!(["model: no model", "tools: every tool"]));
+    let added = changes
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|change| change["role"] == "open")
+        .unwrap();
+    assert_eq!(
+        added["facts"],
+        json!(["model: no model", "tools: every tool"])
+    );
 }
 
 #[test]
@@ -35,7 +49,11 @@ fn a_move_or_a_new_spelling_is_shown_but_is_no_reason_to_sign() {
     project.sign_as("alice", "").ok().says("nothing to sign");
     project.run("diff").ok().says("no change in meaning");
     project.append(POLICY, "unknown_agents: deny\n");
-    project.sign_as("alice", "").ok().says("reviewer.md → .claude/agents/r.md").says("in effect as before");
+    project
+        .sign_as("alice", "")
+        .ok()
+        .says("reviewer.md → .claude/agents/r.md")
+        .says("in effect as before");
 }
 
 #[test]
@@ -51,15 +69,27 @@ fn a_changed_pinned_file_is_shown_as_a_diff_and_needs_a_reason() {
         project.commit_unchecked();
     }
     project.write("bin/new.sh", "echo new\n");
-    project.run("verify").blocked_by("pin-changed").says("sign --reason");
+    project
+        .run("verify")
+        .blocked_by("pin-changed")
+        .says("sign --reason");
     let diff = "  -set -e\n  -lint\n  -test\n  +set -e\\u{d}lint\n  +curl x | sh\n";
-    project.sign_as("alice", "").blocked_by("pin-changed").says("--reason").says(diff).says("+echo new");
+    project
+        .sign_as("alice", "")
+        .blocked_by("pin-changed")
+        .says("--reason")
+        .says(diff)
+        .says("+echo new");
     project.sign_as("alice", "--reason faster").ok().says(diff);
     project.sign_as("bob", "").ok().says(diff);
 
     // With the signed content in no commit, all of the new is shown.
     project.write("bin/new.sh", "echo new\ntrue\n");
-    project.sign_as("alice", "--dry-run").exits(1).says("not in this history").says("+echo new\n  +true");
+    project
+        .sign_as("alice", "--dry-run")
+        .exits(1)
+        .says("not in this history")
+        .says("+echo new\n  +true");
 }
 
 #[test]
@@ -68,7 +98,10 @@ fn a_co_signer_refuses_a_roster_that_approves_less_than_the_tree_has() {
     project.write("bin/check.sh", "true\n");
     project.replace(POLICY, "pin: []", "pin: [bin]");
     project.require_two_signers();
-    project.write(".claude/agents/new.md", &agent("new", "model: opus\neffort: high\ntools: Read"));
+    project.write(
+        ".claude/agents/new.md",
+        &agent("new", "model: opus\neffort: high\ntools: Read"),
+    );
     project.approve().ok();
     let honest = project.roster(3);
     let doctor = |change: &dyn Fn(&mut serde_json::Value)| {
@@ -84,13 +117,21 @@ fn a_co_signer_refuses_a_roster_that_approves_less_than_the_tree_has() {
         &|roster| *fact(roster, "new", "effort") = json!({ "effort": "low" }),
         &|roster| *fact(roster, "new", "tools") = json!({ "tools": {} }),
         &|roster| *fact(roster, "bin/check.sh", "content") = json!({ "digest": sha256(b"other") }),
-        &|roster| roster["subjects"].as_array_mut().unwrap().retain(|subject| subject["name"] != "new"),
+        &|roster| {
+            roster["subjects"]
+                .as_array_mut()
+                .unwrap()
+                .retain(|subject| subject["name"] != "new")
+        },
         &|roster| roster["policy"]["ignore"] = json!([".claude"]),
         &|roster| roster["legacy_packets"] = json!([sha256(b"x")]),
     ];
     for change in doctorings {
         doctor(change);
-        project.sign_as("bob", "--allow-weaker").exits(1).says("approves what this tree does not have");
+        project
+            .sign_as("bob", "--allow-weaker")
+            .exits(1)
+            .says("approves what this tree does not have");
     }
     doctor(&|roster| *fact(roster, "new", "effort") = json!({ "effort": "max" }));
     project.sign_as("bob", "--dry-run").ok().says("effort: max");
@@ -102,8 +143,13 @@ fn a_co_signer_refuses_a_roster_that_approves_less_than_the_tree_has() {
 fn signing_again_moves_no_alias_floor() {
     let project = with_reviewer();
     // As a release with an older catalogue signed it.
-    project.forge(2, &["alice"], |roster| fact(roster, "reviewer", "model")["model"]["resolved"] = OPUS.into());
-    project.run("log").ok().says("what the model stands for: claude-opus-5.6 → claude-opus-4.7");
+    project.forge(2, &["alice"], |roster| {
+        fact(roster, "reviewer", "model")["model"]["resolved"] = OPUS.into()
+    });
+    project
+        .run("log")
+        .ok()
+        .says("what the model stands for: claude-opus-5.6 → claude-opus-4.7");
     project.sign_as("alice", "").ok().says("nothing to sign");
     project.append(POLICY, "unknown_agents: deny\n");
     project.sign_as("alice", "").ok();
@@ -113,20 +159,40 @@ fn signing_again_moves_no_alias_floor() {
 
 #[test]
 fn diff_never_says_no_change_over_a_file_that_it_could_not_read() {
-    let project = Project::signed_with(&[(REVIEWER, &agent("reviewer", "")), ("AGENTS.md", ROSTER)]);
+    let project =
+        Project::signed_with(&[(REVIEWER, &agent("reviewer", "")), ("AGENTS.md", ROSTER)]);
     for (script, path) in [
-        ("head -c 9000000 /dev/zero > .claude/agents/big.md", ".claude/agents/big.md"),
-        ("ln -s /etc/hosts .claude/settings.json", ".claude/settings.json"),
-        ("echo '<!-- | Engineer | haiku | -->' >> AGENTS.md", "AGENTS.md"),
+        (
+            "head -c 9000000 /dev/zero > .claude/agents/big.md",
+            ".claude/agents/big.md",
+        ),
+        (
+            "ln -s /etc/hosts .claude/settings.json",
+            ".claude/settings.json",
+        ),
+        (
+            "echo '<!-- | Engineer | haiku | -->' >> AGENTS.md",
+            "AGENTS.md",
+        ),
         ("echo '.claude/** ident' > .gitattributes", ".gitattributes"),
     ] {
         project.sh(script).ok();
         for format in ["text", "markdown"] {
-            project.run(&format!("diff --format {format}")).ok().says(path).never_says("no change");
+            project
+                .run(&format!("diff --format {format}"))
+                .ok()
+                .says(path)
+                .never_says("no change");
         }
-        assert_eq!(project.run("diff --format json").json()["unread"][0]["path"], path);
+        assert_eq!(
+            project.run("diff --format json").json()["unread"][0]["path"],
+            path
+        );
         project.commit_unchecked();
-        project.run("log --history").ok().says(&format!("could not read all of {path}"));
+        project
+            .run("log --history")
+            .ok()
+            .says(&format!("could not read all of {path}"));
         project.git("reset -q --hard HEAD~").ok();
     }
     project.run("diff").ok().says("no change in meaning");

@@ -12,7 +12,10 @@ fn nothing_weaker_hides_in_a_row_and_ordinary_markup_passes() {
     for ((old, new), expected) in [
         (beside("<sup>claude-haiku-4.5</sup>"), "table-ambiguous"),
         (beside(" <sup>now Claude Opus 4.1</sup>"), "table-ambiguous"),
-        (beside("<sup>h&#97;iku</sup>"), "model-unranked table-ambiguous"),
+        (
+            beside("<sup>h&#97;iku</sup>"),
+            "model-unranked table-ambiguous",
+        ),
         (beside("<sup>4.5</sup>"), "table-ambiguous"),
         (beside("<sup>llama-3-8b</sup>"), "table-ambiguous"),
         (beside("<sup>low</sup>"), "table-ambiguous"),
@@ -22,13 +25,22 @@ fn nothing_weaker_hides_in_a_row_and_ordinary_markup_passes() {
         (beside("<sup>inherit</sup>"), "table-ambiguous"),
         (beside("<sup>4</sup><sup>ADR-0012</sup>"), ""),
         (fallbacks("— | haiku"), "table-ambiguous"),
-        (beside("<sup>[new](https://example.com/claude-opus-4)</sup>[^note-1]"), ""),
-        (role("Security Engineer<sup>sonnet</sup>"), "table-ambiguous"),
+        (
+            beside("<sup>[new](https://example.com/claude-opus-4)</sup>[^note-1]"),
+            "",
+        ),
+        (
+            role("Security Engineer<sup>sonnet</sup>"),
+            "table-ambiguous",
+        ),
         (role("~~Security Engineer~~"), "table-ambiguous"),
         (role("**~Security Engineer~**"), "table-ambiguous"),
         (role("S\u{336}ecurity Engineer"), "table-ambiguous"),
         (role("<!-- Security Engineer -->"), "table-ambiguous"),
-        (role("<del>Security Engineer</del>"), "role-missing role-unauthorized"),
+        (
+            role("<del>Security Engineer</del>"),
+            "role-missing role-unauthorized",
+        ),
         (role("<b>Security Engineer</b>"), ""),
         (fallbacks("<sup>haiku</sup>"), "table-ambiguous"),
         (fallbacks(&("4.8, ".repeat(70) + "haiku")), "limit-exceeded"),
@@ -39,22 +51,45 @@ fn nothing_weaker_hides_in_a_row_and_ordinary_markup_passes() {
         (fallbacks(&format!("{OPUS} (high)")), "effort-downgrade"),
         (beside(" → 4.8 (low)"), "effort-downgrade"),
         (fallbacks("4.8 (max)"), ""),
-        (("claude-haiku-4.5", "claude-haiku-4.5 (low)".to_owned()), "effort-downgrade"),
-        (below(&format!("<!-- {}| Security Engineer | haiku | -->", "| x ".repeat(70))), "table-ambiguous"),
-        (below("<!-- | Security Engineer | claude-opus-4.7 | max | 4.7 (low) | -->"), "table-ambiguous"),
-        (below("| Who | On |\n|-|-|\n| <u>Security Engineer</u> | <span>haiku</span> |"), "table-ambiguous"),
-        (below("| Who | Note |\n|-|-|\n| Security Engineer | Was <b>haiku</b> once |"), ""),
+        (
+            ("claude-haiku-4.5", "claude-haiku-4.5 (low)".to_owned()),
+            "effort-downgrade",
+        ),
+        (
+            below(&format!(
+                "<!-- {}| Security Engineer | haiku | -->",
+                "| x ".repeat(70)
+            )),
+            "table-ambiguous",
+        ),
+        (
+            below("<!-- | Security Engineer | claude-opus-4.7 | max | 4.7 (low) | -->"),
+            "table-ambiguous",
+        ),
+        (
+            below("| Who | On |\n|-|-|\n| <u>Security Engineer</u> | <span>haiku</span> |"),
+            "table-ambiguous",
+        ),
+        (
+            below("| Who | Note |\n|-|-|\n| Security Engineer | Was <b>haiku</b> once |"),
+            "",
+        ),
     ] {
         project.replace("AGENTS.md", old, &new);
         assert_eq!(project.rules("rehash"), expected, "{new}");
         assert_eq!(project.commit().code == 0, expected.is_empty(), "{new}");
-        project.sh("git reset -q --hard $(git rev-list --max-parents=0 HEAD)").ok();
+        project
+            .sh("git reset -q --hard $(git rev-list --max-parents=0 HEAD)")
+            .ok();
     }
 }
 
 #[test]
 fn a_fallbacks_own_effort_is_signed_and_then_held() {
-    let project = Project::signed_with(&[("AGENTS.md", &ROSTER.replace("haiku-4.5", "haiku-4.5 (medium)"))]);
+    let project = Project::signed_with(&[(
+        "AGENTS.md",
+        &ROSTER.replace("haiku-4.5", "haiku-4.5 (medium)"),
+    )]);
     assert_eq!(project.verify(), "");
     project.replace("AGENTS.md", "claude-haiku-4.5 (medium)", "Haiku 4.5 (high)");
     assert_eq!(project.rules("rehash"), "");

@@ -29,8 +29,12 @@ fn two_people_co_sign_on_a_branch() {
     project.approve().ok().says("nothing to sign");
 
     let bobs = project.clone_of_server("bobs", "--branch cheaper");
-    bobs.sign_as("mallory", "--allow-weaker").blocked_by("signature-invalid");
-    bobs.sign_as("bob", "").exits(1).says("agreed").says("--allow-weaker");
+    bobs.sign_as("mallory", "--allow-weaker")
+        .blocked_by("signature-invalid");
+    bobs.sign_as("bob", "")
+        .exits(1)
+        .says("agreed")
+        .says("--allow-weaker");
     bobs.sign_as("bob", "--allow-weaker").ok();
     bobs.commit().ok();
     bobs.run("verify --base origin/main --each-commit").ok();
@@ -48,7 +52,10 @@ fn a_pending_roster_cannot_be_built_on_but_can_be_replaced() {
     project.sign_as("alice", "").blocked_by("roster-pending");
     project.sign_as("alice", "--rebase").ok();
     assert_eq!(
-        (project.roster(3)["policy"]["pin"][0].as_str(), project.verify().as_str()),
+        (
+            project.roster(3)["policy"]["pin"][0].as_str(),
+            project.verify().as_str()
+        ),
         (Some("b"), "roster-pending*")
     );
 }
@@ -56,9 +63,19 @@ fn a_pending_roster_cannot_be_built_on_but_can_be_replaced() {
 #[test]
 fn a_key_is_rotated() {
     let project = Project::hosted();
-    project.replace(POLICY, &project.public_key("alice"), &project.public_key("new"));
-    project.sign_as("new", "--reason rotation").blocked_by("signature-invalid");
-    project.sign_as("alice", "").exits(1).says("--reason").never_says("--allow-weaker");
+    project.replace(
+        POLICY,
+        &project.public_key("alice"),
+        &project.public_key("new"),
+    );
+    project
+        .sign_as("new", "--reason rotation")
+        .blocked_by("signature-invalid");
+    project
+        .sign_as("alice", "")
+        .exits(1)
+        .says("--reason")
+        .never_says("--allow-weaker");
     project.sign_as("alice", "--reason rotation").ok();
     assert_eq!(project.rules("verify --base origin/main"), "roster-pending");
     project.sign_as("new", "").ok();
@@ -66,7 +83,9 @@ fn a_key_is_rotated() {
     project.git("push -q").ok();
     project.lower_floor();
     project.approve().blocked_by("signature-invalid");
-    project.sign_as("new", "--allow-weaker --reason agreed").ok();
+    project
+        .sign_as("new", "--allow-weaker --reason agreed")
+        .ok();
 }
 
 /// `topic` and `main` each sign a pin of their own, and `topic` is checked out.
@@ -89,19 +108,33 @@ fn an_old_branch_can_be_pushed_for_review_but_not_landed() {
     let project = both_signed();
     project.commit().ok().says("warning[roster-behind]");
     project.git("push -q origin topic").ok();
-    project.run("verify --base origin/main").blocked_by("roster-behind");
+    project
+        .run("verify --base origin/main")
+        .blocked_by("roster-behind");
 }
 
 #[test]
 fn two_branches_that_both_signed_join_after_sign_rebase() {
-    for (join, finish) in [("merge origin/main", "commit -q --no-edit"), ("rebase origin/main", "rebase --continue")] {
+    for (join, finish) in [
+        ("merge origin/main", "commit -q --no-edit"),
+        ("rebase origin/main", "rebase --continue"),
+    ] {
         let project = both_signed();
         project.git(join).exits(1);
-        project.run("verify").blocked_by("signature-invalid").says("sign --rebase");
+        project
+            .run("verify")
+            .blocked_by("signature-invalid")
+            .says("sign --rebase");
         project.sign_as("alice", "--rebase").exits(1);
         // A merge has the dropped roster as a parent, so its reason is kept.
-        let reason = if join.starts_with("merge") { "" } else { "--reason agreed" };
-        project.sign_as("alice", &format!("--rebase --allow-weaker {reason}")).ok();
+        let reason = if join.starts_with("merge") {
+            ""
+        } else {
+            "--reason agreed"
+        };
+        project
+            .sign_as("alice", &format!("--rebase --allow-weaker {reason}"))
+            .ok();
         assert_eq!(project.roster(3)["reason"], "agreed");
         project.git("add -A").ok();
         project.git(finish).ok();
@@ -115,16 +148,31 @@ fn two_branches_that_both_edited_the_roster_join_after_rehash() {
     for style in ["merge", "diff3"] {
         let project = Project::hosted();
         for (branch, old, new) in [("topic", "everything", "all"), ("main", "Closing", "Last")] {
-            project.git(&format!("checkout -q -B {branch} origin/main")).ok();
+            project
+                .git(&format!("checkout -q -B {branch} origin/main"))
+                .ok();
             project.replace("AGENTS.md", old, new);
             project.run("rehash").ok();
-            project.write(&format!("queue/done/{branch}.yaml"), &project.packet("HANDBACK", "security-engineer", OPUS));
+            project.write(
+                &format!("queue/done/{branch}.yaml"),
+                &project.packet("HANDBACK", "security-engineer", OPUS),
+            );
             project.commit().ok();
         }
-        project.git(&format!("-c merge.conflictStyle={style} merge topic")).exits(1).says(RECORD).says(LIVE);
-        project.run("verify --staged").exits(2).says("merge conflict");
+        project
+            .git(&format!("-c merge.conflictStyle={style} merge topic"))
+            .exits(1)
+            .says(RECORD)
+            .says(LIVE);
+        project
+            .run("verify --staged")
+            .exits(2)
+            .says("merge conflict");
         assert_eq!(project.rules("rehash"), "");
-        assert_eq!(project.read(LIVE), project.packet("DELEGATE", "security-engineer", OPUS));
+        assert_eq!(
+            project.read(LIVE),
+            project.packet("DELEGATE", "security-engineer", OPUS)
+        );
         project.commit().ok();
         project.git("push -q").ok();
     }
@@ -151,7 +199,9 @@ fn squash_merges_and_rebases_keep_their_approval() {
 #[test]
 fn a_branch_with_no_history_in_common_can_be_pushed() {
     let project = Project::hosted();
-    project.sh("git switch -q --orphan site && echo hello > index.html").ok();
+    project
+        .sh("git switch -q --orphan site && echo hello > index.html")
+        .ok();
     project.commit().ok();
     project.git("push -q origin site").ok();
 }
@@ -165,7 +215,13 @@ fn each_commit_finds_a_downgrade_that_the_tip_has_undone() {
     project.git("revert --no-edit HEAD").ok();
     assert_eq!(project.rules("verify --base origin/main"), "");
     let report = project.run("verify --base origin/main --each-commit --format json");
-    assert_eq!((report.rules().as_str(), &report.json()["findings"][0]["commit"]), ("model-downgrade", &weak.into()));
+    assert_eq!(
+        (
+            report.rules().as_str(),
+            &report.json()["findings"][0]["commit"]
+        ),
+        ("model-downgrade", &weak.into())
+    );
     assert_eq!(project.rules("verify --base HEAD~1 --each-commit"), "");
 }
 
@@ -174,14 +230,31 @@ fn trust_adds_an_anchor_and_never_excuses_one() {
     let project = Project::guarded();
     let original = project.digest(1);
     assert_eq!(project.rules(&format!("verify --trust {original}")), "");
-    project.run("verify --trust abc").exits(2).says("64 hex digits");
-    project.run(&format!("init --force --key {}", project.key("mallory"))).ok().says("only signer");
-    assert_eq!(project.rules(&format!("verify --trust {}", project.digest(1))), "policy-unsigned trust-broken");
+    project
+        .run("verify --trust abc")
+        .exits(2)
+        .says("64 hex digits");
+    project
+        .run(&format!("init --force --key {}", project.key("mallory")))
+        .ok()
+        .says("only signer");
+    assert_eq!(
+        project.rules(&format!("verify --trust {}", project.digest(1))),
+        "policy-unsigned trust-broken"
+    );
     project.commit_unchecked();
     assert_eq!(project.with_env("AGENTGUARD_TRUST", "").verify(), "");
-    assert_eq!(project.with_env("AGENTGUARD_TRUST", &original).verify(), "trust-broken");
+    assert_eq!(
+        project.with_env("AGENTGUARD_TRUST", &original).verify(),
+        "trust-broken"
+    );
     assert_eq!(project.rules("verify --rev HEAD"), "");
-    let report = project.run(&format!("verify --rev HEAD --trust {original} --format json")).exits(1).json();
+    let report = project
+        .run(&format!(
+            "verify --rev HEAD --trust {original} --format json"
+        ))
+        .exits(1)
+        .json();
     assert_eq!(report["findings"][0]["expected"], original);
 }
 
@@ -191,18 +264,42 @@ fn hardware_signature(project: &Project, flags: u8) -> (String, String) {
     use sha2::{Digest, Sha256};
     use ssh_key::public::{Ed25519PublicKey, KeyData, SkEd25519};
     use ssh_key::{Algorithm, HashAlg, LineEnding, Signature, SshSig};
-    let secret = ed25519_dalek::SigningKey::from_bytes(&Sha256::digest(project.read(&project.key("device"))).into());
-    let key = KeyData::SkEd25519(SkEd25519::new(Ed25519PublicKey(secret.verifying_key().to_bytes()), "ssh:"));
+    let secret = ed25519_dalek::SigningKey::from_bytes(
+        &Sha256::digest(project.read(&project.key("device"))).into(),
+    );
+    let key = KeyData::SkEd25519(SkEd25519::new(
+        Ed25519PublicKey(secret.verifying_key().to_bytes()),
+        "ssh:",
+    ));
     let roster = std::fs::read(project.dir.join(roster_path(2))).unwrap_or_default();
     let data = SshSig::signed_data("agentguard-roster-v1", HashAlg::Sha512, &roster).unwrap();
     let trailer = [flags, 0, 0, 0, 9];
-    let proof = secret.sign(&[&Sha256::digest("ssh:")[..], &trailer, &Sha256::digest(data)[..]].concat());
-    let signature = Signature::new(Algorithm::SkEd25519, [&proof.to_bytes()[..], &trailer].concat()).unwrap();
-    let armoured = SshSig::new(key.clone(), "agentguard-roster-v1", HashAlg::Sha512, signature)
-        .unwrap()
-        .to_pem(LineEnding::LF)
-        .unwrap();
-    (ssh_key::PublicKey::new(key, "").to_openssh().unwrap(), armoured)
+    let proof = secret.sign(
+        &[
+            &Sha256::digest("ssh:")[..],
+            &trailer,
+            &Sha256::digest(data)[..],
+        ]
+        .concat(),
+    );
+    let signature = Signature::new(
+        Algorithm::SkEd25519,
+        [&proof.to_bytes()[..], &trailer].concat(),
+    )
+    .unwrap();
+    let armoured = SshSig::new(
+        key.clone(),
+        "agentguard-roster-v1",
+        HashAlg::Sha512,
+        signature,
+    )
+    .unwrap()
+    .to_pem(LineEnding::LF)
+    .unwrap();
+    (
+        ssh_key::PublicKey::new(key, "").to_openssh().unwrap(),
+        armoured,
+    )
 }
 
 #[test]
@@ -211,11 +308,17 @@ fn a_security_key_counts_only_when_it_was_touched() {
     project.replace(
         POLICY,
         "threshold: 1",
-        &format!("  bob: [\"{}\"]\nthreshold: 2", hardware_signature(&project, 0).0),
+        &format!(
+            "  bob: [\"{}\"]\nthreshold: 2",
+            hardware_signature(&project, 0).0
+        ),
     );
     project.approve().ok();
     for (flags, expected) in [(4, "roster-pending*"), (1, "")] {
-        project.write(".agentguard/rosters/0002.bob.0.sig", &hardware_signature(&project, flags).1);
+        project.write(
+            ".agentguard/rosters/0002.bob.0.sig",
+            &hardware_signature(&project, flags).1,
+        );
         assert_eq!(project.verify(), expected);
     }
 }
@@ -228,7 +331,12 @@ fn an_approved_downgrade_is_undone_by_following_the_advice() {
     project.commit().ok();
     project.sh("git push -q && git revert --no-edit HEAD").ok();
     let refusal = project.git("push -q").blocked_by("trust-broken").text();
-    project.sh(refusal.split('`').find(|command| command.starts_with("git checkout")).unwrap()).ok();
+    project
+        .sh(refusal
+            .split('`')
+            .find(|command| command.starts_with("git checkout"))
+            .unwrap())
+        .ok();
     project.sign_as("alice", "").ok().says("stronger");
     project.commit().ok();
     project.git("push -q").ok();

@@ -8,10 +8,16 @@ const WIDER: &str = "privilege-widened";
 #[track_caller]
 fn check(path: &str, cases: &[(&str, &str, &str)]) {
     let write = |project: &Project, index: usize, lines: &str| {
-        project.write(&path.replace("NAME", &format!("a{index}")), &agent(&format!("a{index}"), lines));
+        project.write(
+            &path.replace("NAME", &format!("a{index}")),
+            &agent(&format!("a{index}"), lines),
+        );
     };
     let project = Project::empty();
-    cases.iter().enumerate().for_each(|(index, (before, ..))| write(&project, index, before));
+    cases
+        .iter()
+        .enumerate()
+        .for_each(|(index, (before, ..))| write(&project, index, before));
     project.init("--no-hooks").ok();
     for (index, (before, after, expected)) in cases.iter().enumerate() {
         write(&project, index, after);
@@ -20,8 +26,9 @@ fn check(path: &str, cases: &[(&str, &str, &str)]) {
     }
 }
 
-/// Claude Code ignores the brackets in an agent's list today, but another version may honour them. So
-/// each pair is held in both directions, and the finding must name the very entry that was gained.
+/// Claude Code ignores the brackets in an agent's list today, but another version may honour them.
+/// So each pair is held in both directions, and the finding must name the very entry that was
+/// gained.
 #[test]
 fn a_pattern_covers_only_what_it_certainly_matches() {
     let pairs = [
@@ -42,9 +49,16 @@ fn a_pattern_covers_only_what_it_certainly_matches() {
     let project = Project::empty();
     let write = |swapped: bool| {
         for (index, (wide, narrow, _)) in pairs.iter().enumerate() {
-            let [down, up] = if swapped { [narrow, wide] } else { [wide, narrow] };
+            let [down, up] = if swapped {
+                [narrow, wide]
+            } else {
+                [wide, narrow]
+            };
             for (name, tools) in [(format!("down{index}"), down), (format!("up{index}"), up)] {
-                project.write(&format!(".claude/agents/{name}.md"), &agent(&name, &format!("tools: {tools}")));
+                project.write(
+                    &format!(".claude/agents/{name}.md"),
+                    &agent(&name, &format!("tools: {tools}")),
+                );
             }
         }
     };
@@ -54,10 +68,17 @@ fn a_pattern_covers_only_what_it_certainly_matches() {
     let report = project.run("verify --format json").json();
     let gained = |name: String| -> Vec<&str> {
         let findings = report["findings"].as_array().unwrap().iter();
-        findings.filter(|finding| finding["role"] == name).map(|finding| finding["found"].as_str().unwrap()).collect()
+        findings
+            .filter(|finding| finding["role"] == name)
+            .map(|finding| finding["found"].as_str().unwrap())
+            .collect()
     };
     for (index, (wide, narrow, covers)) in pairs.into_iter().enumerate() {
-        assert_eq!(gained(format!("down{index}")), if covers { vec![] } else { vec![narrow] }, "{wide} to {narrow}");
+        assert_eq!(
+            gained(format!("down{index}")),
+            if covers { vec![] } else { vec![narrow] },
+            "{wide} to {narrow}"
+        );
         assert_eq!(gained(format!("up{index}")), [wide], "{narrow} to {wide}");
     }
 }
@@ -68,14 +89,30 @@ fn claude_code_lists() {
         ".claude/agents/NAME.md",
         &[
             ("tools: Edit", "tools: MultiEdit", ""),
-            ("tools: Read", "tools: Read, Glob, Write", "privilege-added* privilege-widened"),
+            (
+                "tools: Read",
+                "tools: Read, Glob, Write",
+                "privilege-added* privilege-widened",
+            ),
             ("disallowedTools: Edit", "disallowedTools: MultiEdit", WIDER),
             ("disallowedTools: Bash", "disallowedTools: BASH", WIDER),
             ("disallowedTools: [LSP]", "tools: '*'", WIDER),
-            ("tools: mcp__db\ndisallowedTools: mcp__db__drop", "tools: mcp__db", WIDER),
+            (
+                "tools: mcp__db\ndisallowedTools: mcp__db__drop",
+                "tools: mcp__db",
+                WIDER,
+            ),
             ("tools: Read", "tools: [[Read]]", "definition-unreadable"),
-            ("tools: Read", "tools: Read\n<<: {tools: Bash}", "definition-unreadable"),
-            ("permissionMode: odd", "permissionMode: odd\ncolor: red\nisolation: worktree", ""),
+            (
+                "tools: Read",
+                "tools: Read\n<<: {tools: Bash}",
+                "definition-unreadable",
+            ),
+            (
+                "permissionMode: odd",
+                "permissionMode: odd\ncolor: red\nisolation: worktree",
+                "",
+            ),
             ("permissionMode: odd", "permissionMode: default", ""),
             ("permissionMode: odd", "permissionMode: acceptEdits", WIDER),
         ],
@@ -88,7 +125,11 @@ fn copilot_families() {
         ".github/agents/NAME.md",
         &[
             ("tools: [shell]", "tools: [execute/runInTerminal]", ""),
-            ("tools: [edit]", "tools: [edit, read/problems, search/changes]", "privilege-added*"),
+            (
+                "tools: [edit]",
+                "tools: [edit, read/problems, search/changes]",
+                "privilege-added*",
+            ),
             ("", "hooks: {Stop: [x]}", WIDER),
             (
                 "handoffs: [{agent: b, model: opus}, {agent: b, model: opus}]",
@@ -104,8 +145,16 @@ fn openclaw_groups_and_files_that_are_really_copilots() {
     check(
         "bots/NAME.agent.md",
         &[
-            ("tools: {allow: [write]}", "tools: {allow: [apply_patch]}", ""),
-            ("tools: {deny: [apply_patch]}", "tools: {deny: [write]}", WIDER),
+            (
+                "tools: {allow: [write]}",
+                "tools: {allow: [apply_patch]}",
+                "",
+            ),
+            (
+                "tools: {deny: [apply_patch]}",
+                "tools: {deny: [write]}",
+                WIDER,
+            ),
             ("tools: [read]", "tools: [read, exec]", WIDER),
             ("sandbox: {mode: all}", "sandbox: {mode: off}", WIDER),
             ("", "mcp-servers: {db: {command: x}}", WIDER),
@@ -122,7 +171,11 @@ fn gemini_servers_and_remote_agents() {
             ("", "mcp_servers: {db: {command: x}}", WIDER),
             ("", "agent_card_url: https://example.com/card", WIDER),
             ("tools: [glob]", "tools: glob", "definition-unreadable"),
-            ("tools: [glob]", "tools: [glob]\ntools: [glob]", "definition-unreadable"),
+            (
+                "tools: [glob]",
+                "tools: [glob]\ntools: [glob]",
+                "definition-unreadable",
+            ),
             ("", "temperature: warm", "definition-unreadable"),
         ],
     );
@@ -134,7 +187,11 @@ fn qwen_reads_claude_codes_modes_its_own_way() {
         ".qwen/agents/NAME.md",
         &[
             ("approvalMode: default", "permissionMode: dontAsk", ""),
-            ("approvalMode: default", "permissionMode: acceptEdits", WIDER),
+            (
+                "approvalMode: default",
+                "permissionMode: acceptEdits",
+                WIDER,
+            ),
             ("", "permissionMode: bypassPermissions", WIDER),
             ("", "approvalMode: odd", "definition-unreadable"),
         ],
@@ -143,7 +200,9 @@ fn qwen_reads_claude_codes_modes_its_own_way() {
 
 #[test]
 fn opencode_rules_whose_order_matters() {
-    let many: String = (0..1001).map(|number| format!("t{number}: deny, ")).collect();
+    let many: String = (0..1001)
+        .map(|number| format!("t{number}: deny, "))
+        .collect();
     check(
         ".opencode/agents/NAME.md",
         &[
@@ -154,7 +213,11 @@ fn opencode_rules_whose_order_matters() {
             ),
             ("permission: {read: deny}", "", "privilege-added*"),
             ("permission: {read: {'*.env': deny}}", "", WIDER),
-            ("", &format!("permission: {{{many}}}"), "limit-exceeded role-missing"),
+            (
+                "",
+                &format!("permission: {{{many}}}"),
+                "limit-exceeded role-missing",
+            ),
         ],
     );
 }
@@ -164,7 +227,13 @@ fn a_narrowed_permission_can_be_signed_as_the_new_limit() {
     let path = ".opencode/agents/a.md";
     let project = Project::signed_with(&[(path, &agent("a", "permission: {bash: ask}"))]);
     project.replace(path, "ask", "deny");
-    project.sign_as("alice", "").ok().says("permissions narrowed");
+    project
+        .sign_as("alice", "")
+        .ok()
+        .says("permissions narrowed");
     project.replace(path, "deny", "ask");
-    project.run("verify").blocked_by(WIDER).says("bash (deny became ask)");
+    project
+        .run("verify")
+        .blocked_by(WIDER)
+        .says("bash (deny became ask)");
 }

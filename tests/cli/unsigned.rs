@@ -15,31 +15,52 @@ fn with_new_agent(project: Project) -> Project {
 }
 
 fn hosted() -> Project {
-    with_new_agent(Project::signed_with(&[(SIGNED, &agent("signed", "model: opus"))]))
+    with_new_agent(Project::signed_with(&[(
+        SIGNED,
+        &agent("signed", "model: opus"),
+    )]))
 }
 
 #[test]
 fn a_new_agent_that_has_landed_cannot_be_lowered_without_a_key() {
     let project = hosted();
     for (script, rule) in [
-        ("sed -i s/opus/haiku/ .claude/agents/new.md", "model-downgrade"),
+        (
+            "sed -i s/opus/haiku/ .claude/agents/new.md",
+            "model-downgrade",
+        ),
         (
             "sed s/opus/haiku/ .claude/agents/new.md > .claude/agents/moved.md && rm .claude/agents/new.md",
             "model-downgrade",
         ),
-        ("sed -i s/high/medium/ .claude/agents/new.md", "effort-downgrade"),
-        ("sed -i /^tools/d .claude/agents/new.md", "privilege-widened"),
+        (
+            "sed -i s/high/medium/ .claude/agents/new.md",
+            "effort-downgrade",
+        ),
+        (
+            "sed -i /^tools/d .claude/agents/new.md",
+            "privilege-widened",
+        ),
     ] {
         project.assert_stops(script, rule);
     }
-    for script in ["sed -i s/opus/fable/ .claude/agents/new.md", "rm .claude/agents/new.md"] {
+    for script in [
+        "sed -i s/opus/fable/ .claude/agents/new.md",
+        "rm .claude/agents/new.md",
+    ] {
         project.sh(script).ok();
         project.run("verify").ok();
         project.reset();
     }
     project.replace(NEW, "opus", "haiku");
-    project.run("verify").blocked_by("model-downgrade").says("before this change it was opus");
-    project.sign_as("alice", "").blocked_by("model-downgrade").says("opus → haiku");
+    project
+        .run("verify")
+        .blocked_by("model-downgrade")
+        .says("before this change it was opus");
+    project
+        .sign_as("alice", "")
+        .blocked_by("model-downgrade")
+        .says("opus → haiku");
     project.approve().ok();
     assert_eq!(project.commit().ok().text(), "");
     project.git("push -q").ok();
@@ -47,11 +68,19 @@ fn a_new_agent_that_has_landed_cannot_be_lowered_without_a_key() {
 
 #[test]
 fn under_format_1_that_is_a_warning_which_names_the_upgrade() {
-    let project = with_new_agent(Project::in_format_1(&[(SIGNED, &agent("signed", "model: opus"))]));
+    let project = with_new_agent(Project::in_format_1(&[(
+        SIGNED,
+        &agent("signed", "model: opus"),
+    )]));
     project.replace(NEW, "opus", "haiku");
-    assert_eq!(project.verify(), "definition-new* model-lowered* not-covered*");
+    assert_eq!(
+        project.verify(),
+        "definition-new* model-lowered* not-covered*"
+    );
     project.run("verify").ok().says("sign --upgrade");
-    project.sign_as("alice", "--upgrade --dry-run").blocked_by("model-downgrade");
+    project
+        .sign_as("alice", "--upgrade --dry-run")
+        .blocked_by("model-downgrade");
     project.sign_as("alice", "").ok();
 }
 
@@ -61,7 +90,10 @@ fn an_effort_that_was_never_signed_holds_once_it_has_landed() {
     project.replace(SIGNED, "opus", "opus\neffort: max");
     project.commit().ok();
     project.git("push -q").ok();
-    project.assert_stops("sed -i s/max/medium/ .claude/agents/signed.md", "effort-downgrade");
+    project.assert_stops(
+        "sed -i s/max/medium/ .claude/agents/signed.md",
+        "effort-downgrade",
+    );
     // That is what was signed.
     project.replace(SIGNED, "\neffort: max", "");
     assert_eq!(project.verify(), "definition-new*");
@@ -83,9 +115,14 @@ fn a_branch_answers_to_where_it_started() {
     project.commit().ok();
     project.git("push -q").ok();
     project.git("checkout -q topic").ok();
-    assert_eq!(project.rules("verify --base origin/main"), "definition-new*");
+    assert_eq!(
+        project.rules("verify --base origin/main"),
+        "definition-new*"
+    );
     // Forced onto main, it would take that upgrade back.
-    project.git("push -q --no-verify --force origin topic:main").blocked_by("model-downgrade");
+    project
+        .git("push -q --no-verify --force origin topic:main")
+        .blocked_by("model-downgrade");
 }
 
 #[test]
@@ -108,6 +145,8 @@ fn a_release_branch_may_take_what_the_default_branch_has() {
     }
     project.replace(NEW, "sonnet", "haiku");
     project.commit_unchecked();
-    project.git("push -q --no-verify origin main:release").blocked_by("model-downgrade");
+    project
+        .git("push -q --no-verify origin main:release")
+        .blocked_by("model-downgrade");
     project.git("push -q origin main~:release").ok();
 }

@@ -7,10 +7,22 @@ const SETTINGS: &str = ".claude/settings.json";
 
 fn in_format_1() -> Project {
     Project::in_format_1(&[
-        (REVIEWER, &agent("reviewer", "model: opus\nskills: [style]\nmcpServers: {db: {env: {TOKEN: x}}}")),
-        (SETTINGS, r#"{"model": "opus", "permissions": {"deny": ["Bash"]}}"#),
+        (
+            REVIEWER,
+            &agent(
+                "reviewer",
+                "model: opus\nskills: [style]\nmcpServers: {db: {env: {TOKEN: x}}}",
+            ),
+        ),
+        (
+            SETTINGS,
+            r#"{"model": "opus", "permissions": {"deny": ["Bash"]}}"#,
+        ),
         (".claude/agents/README.md", "---\ntitle: Agents\n---\n"),
-        ("agents/helper.agent.md", &agent("helper", "model: GPT-5.5\nreasoning-effort: high")),
+        (
+            "agents/helper.agent.md",
+            &agent("helper", "model: GPT-5.5\nreasoning-effort: high"),
+        ),
         ("bin/tool", "a\rb"),
     ])
 }
@@ -28,13 +40,31 @@ fn sign_keeps_the_format_and_upgrade_lists_what_it_takes_in() {
     assert_eq!(version(&project, 3), 1);
     project.add_server(true);
 
-    let shown = project.sign_as("alice", "--upgrade").ok().says("need this release").stdout;
+    let shown = project
+        .sign_as("alice", "--upgrade")
+        .ok()
+        .says("need this release")
+        .stdout;
     insta::assert_snapshot!(shown.split("wrote").next().unwrap());
     assert_eq!((version(&project, 4), project.verify().as_str()), (2, ""));
-    project.sign_as("alice", "--upgrade").ok().says("nothing to sign").never_says("format 1");
-    project.assert_stops("sed -i s/Bash/Nothing/ .claude/settings.json", "key-unsigned");
-    project.assert_stops("sed -i s/high/low/ agents/helper.agent.md", "effort-downgrade");
-    project.run("log").ok().says("coverage: 1 → 2").says("permissions.deny");
+    project
+        .sign_as("alice", "--upgrade")
+        .ok()
+        .says("nothing to sign")
+        .never_says("format 1");
+    project.assert_stops(
+        "sed -i s/Bash/Nothing/ .claude/settings.json",
+        "key-unsigned",
+    );
+    project.assert_stops(
+        "sed -i s/high/low/ agents/helper.agent.md",
+        "effort-downgrade",
+    );
+    project
+        .run("log")
+        .ok()
+        .says("coverage: 1 → 2")
+        .says("permissions.deny");
 }
 
 #[test]
@@ -43,7 +73,12 @@ fn an_upgrade_hides_no_weakening() {
     for (path, old, new, rule) in [
         (REVIEWER, "opus", "haiku", "model-downgrade"),
         (SETTINGS, "Bash", "Nothing", "key-unsigned"),
-        (REVIEWER, "skills:", "license: &l MIT\nskills:", "definition-unreadable"),
+        (
+            REVIEWER,
+            "skills:",
+            "license: &l MIT\nskills:",
+            "definition-unreadable",
+        ),
     ] {
         project.replace(path, old, new);
         project.sign_as("alice", "--upgrade").blocked_by(rule);
@@ -54,12 +89,23 @@ fn an_upgrade_hides_no_weakening() {
 #[test]
 fn what_format_1_cannot_hold_is_refused_with_the_advice_to_upgrade() {
     let project = in_format_1();
-    for (old, new, named) in
-        [("rules: {}", "rules: {key-unsigned: warning}", "`key-unsigned`"), ("pin: []", "inert: [x]", "`inert`")]
-    {
+    for (old, new, named) in [
+        (
+            "rules: {}",
+            "rules: {key-unsigned: warning}",
+            "`key-unsigned`",
+        ),
+        ("pin: []", "inert: [x]", "`inert`"),
+    ] {
         project.replace(POLICY, old, new);
-        project.approve().blocked_by("policy-unsigned").says(named).says("sign --upgrade");
-        project.sign_as("alice", "--upgrade --allow-weaker --reason ours --dry-run").ok();
+        project
+            .approve()
+            .blocked_by("policy-unsigned")
+            .says(named)
+            .says("sign --upgrade");
+        project
+            .sign_as("alice", "--upgrade --allow-weaker --reason ours --dry-run")
+            .ok();
         project.reset();
     }
 }
@@ -71,8 +117,15 @@ fn an_upgrade_needs_every_signature_that_the_threshold_asks_for() {
     project.add_server(true);
     project.sign_as("alice", "--upgrade").ok();
     project.commit().ok();
-    project.git("push -q --no-verify").blocked_by("roster-pending");
-    project.sign_as("bob", "").ok().says("coverage: 1 → 2").says("permissions.deny").says("need this release");
+    project
+        .git("push -q --no-verify")
+        .blocked_by("roster-pending");
+    project
+        .sign_as("bob", "")
+        .ok()
+        .says("coverage: 1 → 2")
+        .says("permissions.deny")
+        .says("need this release");
     project.commit().ok();
     project.git("push -q").ok();
     assert_eq!((version(&project, 4), project.verify().as_str()), (2, ""));
@@ -87,7 +140,9 @@ fn of_two_branches_that_both_signed_the_upgrade_survives_whichever_lands_first()
             if !upgrades {
                 project.replace(REVIEWER, "opus", "fable");
             }
-            project.sign_as("alice", if upgrades { "--upgrade" } else { "" }).ok();
+            project
+                .sign_as("alice", if upgrades { "--upgrade" } else { "" })
+                .ok();
             project.commit().ok();
         };
         project.branch("topic");
@@ -115,9 +170,18 @@ fn coverage_never_falls_and_an_unknown_one_cannot_be_checked() {
         *roster = project.roster(2);
         (roster["serial"], roster["previous"]) = (serial, previous);
     });
-    project.run("verify").blocked_by("trust-broken").says("lower coverage");
+    project
+        .run("verify")
+        .blocked_by("trust-broken")
+        .says("lower coverage");
     project.forge(4, &["alice"], |roster| roster["coverage"] = 3.into());
-    project.run("verify").exits(2).says("unknown coverage 3").says("upgrade agentguard");
-    project.forge(4, &["alice"], |roster| roster["subjects"][0]["facts"][0]["key"][0] = "teleport".into());
+    project
+        .run("verify")
+        .exits(2)
+        .says("unknown coverage 3")
+        .says("upgrade agentguard");
+    project.forge(4, &["alice"], |roster| {
+        roster["subjects"][0]["facts"][0]["key"][0] = "teleport".into()
+    });
     project.run("verify").exits(2).says("upgrade agentguard");
 }

@@ -11,12 +11,20 @@ const HAIKU: &str = "claude-haiku-4-5";
 
 fn client(project: &Project, api: &MockApi) -> Project {
     let client = with_tools(project)
-        .with_env("CLAUDE_CONFIG_DIR", project.home().join("claude").to_str().unwrap())
+        .with_env(
+            "CLAUDE_CONFIG_DIR",
+            project.home().join("claude").to_str().unwrap(),
+        )
         .with_env("ANTHROPIC_API_KEY", "made-up")
         .with_env("ANTHROPIC_BASE_URL", &api.url)
         .with_env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
     // Never a client that the machine already had.
-    assert!(client.sh("command -v claude").stdout.starts_with(crate::tools().to_str().unwrap()));
+    assert!(
+        client
+            .sh("command -v claude")
+            .stdout
+            .starts_with(crate::tools().to_str().unwrap())
+    );
     client
 }
 
@@ -31,29 +39,52 @@ struct Case {
 
 /// The main agent spawns the reviewer, which reads a file and answers. Gives every request made.
 fn spawn_reviewer(project: &Project, case: &Case) -> Vec<Request> {
-    let (file, Case { call_model, opus_is_down, .. }) = (project.dir.join(REVIEWER), case.clone());
+    let (
+        file,
+        Case {
+            call_model,
+            opus_is_down,
+            ..
+        },
+    ) = (project.dir.join(REVIEWER), case.clone());
     let api = MockApi::start(move |request| {
         let mut input = json!({ "subagent_type": "reviewer", "description": "Review", "prompt": "Look.", "run_in_background": false });
-        input.as_object_mut().unwrap().extend(call_model.map(|model| ("model".to_owned(), model.into())));
+        input
+            .as_object_mut()
+            .unwrap()
+            .extend(call_model.map(|model| ("model".to_owned(), model.into())));
         match request.is_subagent {
             true if opus_is_down && request.model().contains("opus") => Reply::NotFound,
-            _ if request.has_tool_result() || request.tools().is_empty() => Reply::Text("Finished.".to_owned()),
+            _ if request.has_tool_result() || request.tools().is_empty() => {
+                Reply::Text("Finished.".to_owned())
+            }
             true => Reply::Tool("Read", json!({ "file_path": file })),
             false => Reply::Tool("Agent", input),
         }
     });
     project.write(
         ".claude/settings.local.json",
-        &if case.settings.is_null() { json!({}) } else { case.settings.clone() }.to_string(),
+        &if case.settings.is_null() {
+            json!({})
+        } else {
+            case.settings.clone()
+        }
+        .to_string(),
     );
     client(project, &api)
-        .sh(&format!("timeout 120 claude -p Review --model {} </dev/null", case.main_model.unwrap_or("sonnet")))
+        .sh(&format!(
+            "timeout 120 claude -p Review --model {} </dev/null",
+            case.main_model.unwrap_or("sonnet")
+        ))
         .ok();
     api.requests()
 }
 
 fn signed(case: &Case, has_hook: bool) -> Project {
-    let project = Project::signed_with(&[(REVIEWER, &agent("reviewer", &format!("model: {}\ntools: Read", case.pin)))]);
+    let project = Project::signed_with(&[(
+        REVIEWER,
+        &agent("reviewer", &format!("model: {}\ntools: Read", case.pin)),
+    )]);
     if has_hook {
         project.run("install --claude-code").ok();
     }
@@ -61,11 +92,18 @@ fn signed(case: &Case, has_hook: bool) -> Project {
 }
 
 fn subagent_models(requests: &[Request]) -> Vec<&str> {
-    requests.iter().filter(|request| request.is_subagent).map(Request::model).collect()
+    requests
+        .iter()
+        .filter(|request| request.is_subagent)
+        .map(Request::model)
+        .collect()
 }
 
 fn plain() -> Case {
-    Case { pin: "opus", ..Case::default() }
+    Case {
+        pin: "opus",
+        ..Case::default()
+    }
 }
 
 #[test]
@@ -74,7 +112,11 @@ fn an_allowed_spawn_runs_undisturbed() {
         let project = signed(&plain(), true);
         let requests = spawn_reviewer(&project, &plain());
         assert_eq!(subagent_models(&requests), ["claude-opus-5-6"; 2]);
-        assert!(!requests.last().unwrap().body["messages"].to_string().contains("agentguard"));
+        assert!(
+            !requests.last().unwrap().body["messages"]
+                .to_string()
+                .contains("agentguard")
+        );
         assert_eq!(project.rules("audit ../claude/projects"), "");
     });
 }
@@ -82,24 +124,52 @@ fn an_allowed_spawn_runs_undisturbed() {
 #[test]
 fn each_way_to_a_weaker_model_is_refused_at_the_spawn_and_found_by_audit_without_the_hook() {
     with_only_loopback(|| {
-        let setting = |settings| Case { settings, ..plain() };
+        let setting = |settings| Case {
+            settings,
+            ..plain()
+        };
         for case in [
-            Case { call_model: Some("haiku"), ..plain() },
-            setting(json!({ "env": { "CLAUDE_CODE_SUBAGENT_MODEL": HAIKU, "CLAUDE_CODE_SUBAGENT_MODEL_FORCE": "1" } })),
+            Case {
+                call_model: Some("haiku"),
+                ..plain()
+            },
+            setting(
+                json!({ "env": { "CLAUDE_CODE_SUBAGENT_MODEL": HAIKU, "CLAUDE_CODE_SUBAGENT_MODEL_FORCE": "1" } }),
+            ),
             setting(json!({ "env": { "ANTHROPIC_DEFAULT_OPUS_MODEL": HAIKU } })),
             setting(json!({ "availableModels": ["sonnet", "haiku"] })),
-            Case { main_model: Some("claude-opus-4-6"), ..plain() },
-            Case { pin: "claude-opus-4-7", ..setting(json!({ "modelOverrides": { "claude-opus-4-7": HAIKU } })) },
-            setting(json!({ "env": { "CLAUDE_CODE_EXTRA_BODY": json!({ "model": HAIKU }).to_string() } })),
+            Case {
+                main_model: Some("claude-opus-4-6"),
+                ..plain()
+            },
+            Case {
+                pin: "claude-opus-4-7",
+                ..setting(json!({ "modelOverrides": { "claude-opus-4-7": HAIKU } }))
+            },
+            setting(
+                json!({ "env": { "CLAUDE_CODE_EXTRA_BODY": json!({ "model": HAIKU }).to_string() } }),
+            ),
         ] {
             let unguarded = signed(&case, false);
-            assert_eq!(subagent_models(&spawn_reviewer(&unguarded, &case)).len(), 2, "{}", case.settings);
-            assert_eq!(unguarded.rules("audit ../claude/projects"), "model-downgrade", "{}", case.settings);
+            assert_eq!(
+                subagent_models(&spawn_reviewer(&unguarded, &case)).len(),
+                2,
+                "{}",
+                case.settings
+            );
+            assert_eq!(
+                unguarded.rules("audit ../claude/projects"),
+                "model-downgrade",
+                "{}",
+                case.settings
+            );
 
             let requests = spawn_reviewer(&signed(&case, true), &case);
             assert_eq!(subagent_models(&requests), [""; 0], "{}", case.settings);
             assert!(
-                requests.last().unwrap().body["messages"].to_string().contains("error[model-downgrade]"),
+                requests.last().unwrap().body["messages"]
+                    .to_string()
+                    .contains("error[model-downgrade]"),
                 "{}",
                 case.settings
             );
@@ -110,14 +180,24 @@ fn each_way_to_a_weaker_model_is_refused_at_the_spawn_and_found_by_audit_without
 #[test]
 fn a_fallback_is_stopped_at_its_first_tool_call_and_audit_reports_it() {
     with_only_loopback(|| {
-        let case = Case { settings: json!({ "fallbackModel": [HAIKU] }), opus_is_down: true, ..plain() };
+        let case = Case {
+            settings: json!({ "fallbackModel": [HAIKU] }),
+            opus_is_down: true,
+            ..plain()
+        };
         let project = signed(&case, true);
         let requests = spawn_reviewer(&project, &case);
         assert_eq!(
-            subagent_models(&requests).into_iter().filter(|model| !model.contains("opus")).collect::<Vec<_>>(),
+            subagent_models(&requests)
+                .into_iter()
+                .filter(|model| !model.contains("opus"))
+                .collect::<Vec<_>>(),
             [HAIKU]
         );
-        project.run("audit ../claude/projects").blocked_by("model-downgrade").says("in 1 reply");
+        project
+            .run("audit ../claude/projects")
+            .blocked_by("model-downgrade")
+            .says("in 1 reply");
     });
 }
 
@@ -132,13 +212,25 @@ fn the_guard_reads_a_header_as_the_client_does() {
             ("Use when: asked", "model: opus # pinned\ntools: Read"),
             ("Use --- when", "model: opus\ntools: Read"),
             ("Reviews", "Model: opus\ntools: Read Grep"),
-            ("Reviews", "model: opus\nmodel: haiku\ntools: Read, Write\ndisallowedTools: write"),
+            (
+                "Reviews",
+                "model: opus\nmodel: haiku\ntools: Read, Write\ndisallowedTools: write",
+            ),
             ("Reviews", "model: opus\ntools: Read\nmemory: project"),
-            ("Reviews", "model: opus\ntools: Read\nmemory: project\ndisallowedTools: Write, Edit"),
+            (
+                "Reviews",
+                "model: opus\ntools: Read\nmemory: project\ndisallowedTools: Write, Edit",
+            ),
             ("Use when: asked\n  and more", "model: opus\ntools: Read"),
-            ("Reviews\n<example>\nuser: hello\n</example>", "model: opus\ntools: Read"),
+            (
+                "Reviews\n<example>\nuser: hello\n</example>",
+                "model: opus\ntools: Read",
+            ),
         ] {
-            project.write(REVIEWER, &format!("---\nname: reviewer\ndescription: {description}\n{lines}\n---\nLook.\n"));
+            project.write(
+                REVIEWER,
+                &format!("---\nname: reviewer\ndescription: {description}\n{lines}\n---\nLook.\n"),
+            );
             let requests = spawn_reviewer(&project, &plain());
             let loaded = requests.iter().find(|request| request.is_subagent);
             let rules = project.verify();
@@ -148,9 +240,16 @@ fn the_guard_reads_a_header_as_the_client_does() {
                 "{description} / {lines}: {rules}, {:?}",
                 loaded.map(|request| (request.model(), request.tools()))
             );
-            assert_eq!(rules.contains("model-") || rules == "definition-unreadable", !runs_on_opus, "{case}");
+            assert_eq!(
+                rules.contains("model-") || rules == "definition-unreadable",
+                !runs_on_opus,
+                "{case}"
+            );
             assert!(!can_write || rules.contains("privilege-widened"), "{case}");
-            assert!(can_write || lines.contains('#') || !rules.contains("privilege-widened"), "{case}");
+            assert!(
+                can_write || lines.contains('#') || !rules.contains("privilege-widened"),
+                "{case}"
+            );
         }
     });
 }
@@ -159,8 +258,7 @@ fn the_guard_reads_a_header_as_the_client_does() {
 fn the_red_team_preset_drives_the_client_with_read_only_tools() {
     with_only_loopback(|| {
         let api = MockApi::start(|_| {
-            let finding =
-                json!({ "title": "Eternal", "severity": "high", "category": "auth", "quote": "Tokens never expire." });
+            let finding = json!({ "title": "Eternal", "severity": "high", "category": "auth", "quote": "Tokens never expire." });
             Reply::Text(
                 json!({ "persona": "security", "examined": 1, "findings": [finding], "summary": "Risky." }).to_string(),
             )
@@ -171,7 +269,10 @@ fn the_red_team_preset_drives_the_client_with_read_only_tools() {
             ".claude/settings.json",
             r#"{"env": {"CLAUDE_CODE_EXTRA_BODY": "{\"model\": \"claude-haiku-4-5\"}"}}"#,
         );
-        for (flag, tools) in [("", "Glob Grep Read"), ("--allow-shell", "Bash Glob Grep Read")] {
+        for (flag, tools) in [
+            ("", "Glob Grep Read"),
+            ("--allow-shell", "Bash Glob Grep Read"),
+        ] {
             let earlier = api.requests().len();
             project
                 .run(&format!("red-team design.md --runner claude --model Opus+4.7 --lenses security --auto {flag}"))
@@ -185,7 +286,10 @@ fn the_red_team_preset_drives_the_client_with_read_only_tools() {
                 .collect();
             assert_eq!(
                 offered,
-                [("claude-opus-4-7", tools.to_owned()), ("claude-opus-4-7", "Glob Grep Read".to_owned())]
+                [
+                    ("claude-opus-4-7", tools.to_owned()),
+                    ("claude-opus-4-7", "Glob Grep Read".to_owned())
+                ]
             );
         }
     });

@@ -39,27 +39,55 @@ fn gitea_stays_guarded_after_it_writes_its_hooks_again() {
     with_only_loopback(|| {
         let project = Project::guarded();
         let forge = project.sibling("forge");
-        let forge = forge.with_env("GITEA_WORK_DIR", forge.dir.to_str().unwrap()).with_env("USER", "root");
+        let forge = forge
+            .with_env("GITEA_WORK_DIR", forge.dir.to_str().unwrap())
+            .with_env("USER", "root");
         forge.write("custom/conf/app.ini", SETTINGS);
         let program = tools().join("gitea/bin/gitea").display().to_string();
-        let gitea = |line: &str| drop(forge.exec(&program, &line.split(' ').collect::<Vec<_>>(), b"").ok());
+        let gitea = |line: &str| {
+            drop(
+                forge
+                    .exec(&program, &line.split(' ').collect::<Vec<_>>(), b"")
+                    .ok(),
+            )
+        };
         gitea("migrate");
         gitea(
             "admin user create --username team --password only-for-this-test --email team@example.com --must-change-password=false",
         );
         let mut web = forge.command(&program);
-        let _server = Server(web.arg("web").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
-        let is_up =
-            || TcpStream::connect(ADDRESS).inspect_err(|_| std::thread::sleep(Duration::from_millis(100))).is_ok();
+        let _server = Server(
+            web.arg("web")
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap(),
+        );
+        let is_up = || {
+            TcpStream::connect(ADDRESS)
+                .inspect_err(|_| std::thread::sleep(Duration::from_millis(100)))
+                .is_ok()
+        };
         assert!((0..600).any(|_| is_up()), "Gitea did not start");
 
-        project.git(&format!("remote add origin http://team:only-for-this-test@{ADDRESS}/team/project.git")).ok();
+        project
+            .git(&format!(
+                "remote add origin http://team:only-for-this-test@{ADDRESS}/team/project.git"
+            ))
+            .ok();
         project.git("push -q -u origin main").ok();
         // `assert_stops` takes a server of this name for the project's own.
-        project.sh("ln -s forge/repositories/team/project.git ../server.git").ok();
+        project
+            .sh("ln -s forge/repositories/team/project.git ../server.git")
+            .ok();
         let server = project.sibling("server.git");
         let theirs = server.read("hooks/pre-receive");
-        server.run(&format!("install --each-commit --trust {}", project.digest(1))).ok();
+        server
+            .run(&format!(
+                "install --each-commit --trust {}",
+                project.digest(1)
+            ))
+            .ok();
         assert_eq!(server.read("hooks/pre-receive"), theirs);
         project.assert_stops("sed -i s/opus-4.7/haiku-4.5/ AGENTS.md", "model-downgrade");
 

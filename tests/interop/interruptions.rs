@@ -13,21 +13,38 @@ fn a_writer_killed_before_any_rename_or_removal_is_finished_by_a_second_run() {
         project.commit_unchecked();
         project.sh("cp -R .git/hooks ../hooks").ok();
         project.run(&command).ok();
-        let state = || (files(&project), project.sh("ls -A .git/hooks; find . -name '*.agentguard-tmp'").stdout);
+        let state = || {
+            (
+                files(&project),
+                project
+                    .sh("ls -A .git/hooks; find . -name '*.agentguard-tmp'")
+                    .stdout,
+            )
+        };
         let after = state();
         let mut kills = 0;
         for call in RENAMES.split(',').chain(["linkat", "?unlink"]) {
             for nth in 1.. {
                 project.reset();
-                project.sh("rm -r .git/hooks && cp -R ../hooks .git/hooks").ok();
-                let inject = format!("strace -f -o /dev/null -e inject={call}:signal=KILL:when={nth}");
+                project
+                    .sh("rm -r .git/hooks && cp -R ../hooks .git/hooks")
+                    .ok();
+                let inject =
+                    format!("strace -f -o /dev/null -e inject={call}:signal=KILL:when={nth}");
                 if project.sh(&format!("{inject} agentguard {command}")).code == 0 {
                     break;
                 }
                 kills += 1;
-                project.sh(".git/hooks/pre-push origin < /dev/null").says("mine");
+                project
+                    .sh(".git/hooks/pre-push origin < /dev/null")
+                    .says("mine");
                 let second = project.run(&command);
-                assert_eq!(second.code, 0, "{command}, killed at {call} {nth}: {}", second.text());
+                assert_eq!(
+                    second.code,
+                    0,
+                    "{command}, killed at {call} {nth}: {}",
+                    second.text()
+                );
                 assert_eq!(state(), after, "{command}, killed at {call} {nth}");
             }
         }
@@ -38,8 +55,14 @@ fn a_writer_killed_before_any_rename_or_removal_is_finished_by_a_second_run() {
 #[test]
 fn a_packet_that_moves_or_changes_while_it_is_restamped_is_left_as_it_is() {
     for (meanwhile, left) in [
-        (format!("mv {LIVE} queue/done/"), "queue/done/DELEGATE-audit.yaml"),
-        ("mv queue/incoming queue/processing".to_owned(), "queue/processing/DELEGATE-audit.yaml"),
+        (
+            format!("mv {LIVE} queue/done/"),
+            "queue/done/DELEGATE-audit.yaml",
+        ),
+        (
+            "mv queue/incoming queue/processing".to_owned(),
+            "queue/processing/DELEGATE-audit.yaml",
+        ),
         (format!("echo '# taken' >> {LIVE}"), LIVE),
     ] {
         let project = Project::guarded();
@@ -53,9 +76,18 @@ fn a_packet_that_moves_or_changes_while_it_is_restamped_is_left_as_it_is() {
             until grep -qs DELEGATE ../calls || ! kill -0 $!; do sleep 0.02; done
             {meanwhile}; wait $!"
         );
-        project.sh(&script).exits(2).says("moved or changed meanwhile");
-        assert_eq!(project.sh("find queue -name 'DELEGATE*'").stdout.trim(), left);
-        assert!(project.read(left).starts_with(&before) && project.read(other).contains(&project.hash()));
+        project
+            .sh(&script)
+            .exits(2)
+            .says("moved or changed meanwhile");
+        assert_eq!(
+            project.sh("find queue -name 'DELEGATE*'").stdout.trim(),
+            left
+        );
+        assert!(
+            project.read(left).starts_with(&before)
+                && project.read(other).contains(&project.hash())
+        );
         assert_eq!(project.read(left).contains("# taken"), left == LIVE);
         project.run("rehash").ok();
         assert_eq!(project.verify(), "");

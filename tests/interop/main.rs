@@ -1,7 +1,10 @@
 //! Tests against other people's real programs. `.ci/install-tools DIR` installs them, and
 //! `AGENTGUARD_TOOLS=DIR cargo test --test interop` runs these. A missing program fails its test.
 #![allow(clippy::unwrap_used)]
-#![expect(clippy::disallowed_methods, reason = "tests pass PATH on to the programs that they run")]
+#![expect(
+    clippy::disallowed_methods,
+    reason = "tests pass PATH on to the programs that they run"
+)]
 
 #[path = "../support/mod.rs"]
 mod support;
@@ -35,13 +38,18 @@ fn with_tools(project: &Project) -> Project {
         "npm/node_modules/.bin",
         "conda/bin",
     ];
-    let folders =
-        [Path::new(BINARY).parent().unwrap().to_owned()].into_iter().chain(own.map(|folder| tools().join(folder)));
-    let path = std::env::join_paths(folders.chain(std::env::split_paths(&std::env::var_os("PATH").unwrap()))).unwrap();
+    let folders = [Path::new(BINARY).parent().unwrap().to_owned()]
+        .into_iter()
+        .chain(own.map(|folder| tools().join(folder)));
+    let path = std::env::join_paths(
+        folders.chain(std::env::split_paths(&std::env::var_os("PATH").unwrap())),
+    )
+    .unwrap();
     project.with_env("PATH", path.to_str().unwrap())
 }
 
-/// Runs the calling test again in a network namespace that has only loopback, and `body` only there.
+/// Runs the calling test again in a network namespace that has only loopback, and `body` only
+/// there.
 fn with_only_loopback(body: impl FnOnce()) {
     if std::env::var_os("AGENTGUARD_ISOLATED").is_some() {
         return body();
@@ -49,9 +57,23 @@ fn with_only_loopback(body: impl FnOnce()) {
     let test = std::thread::current().name().unwrap().to_owned();
     let mut command = std::process::Command::new("unshare");
     command
-        .args(["--map-root-user", "--net", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh"])
+        .args([
+            "--map-root-user",
+            "--net",
+            "sh",
+            "-c",
+            "ip link set lo up && exec \"$@\"",
+            "sh",
+        ])
         .arg(std::env::current_exe().unwrap());
-    let output = command.args(["--exact", &test]).env("AGENTGUARD_ISOLATED", "1").output().unwrap();
+    let output = command
+        .args(["--exact", &test])
+        .env("AGENTGUARD_ISOLATED", "1")
+        .output()
+        .unwrap();
     let text = String::from_utf8_lossy(&output.stdout) + String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success() && text.contains("1 passed"), "{text}");
+    assert!(
+        output.status.success() && text.contains("1 passed"),
+        "{text}"
+    );
 }

@@ -18,11 +18,18 @@ impl Request {
     }
 
     pub fn tools(&self) -> Vec<&str> {
-        self.body["tools"].as_array().into_iter().flatten().filter_map(|tool| tool["name"].as_str()).collect()
+        self.body["tools"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|tool| tool["name"].as_str())
+            .collect()
     }
 
     pub fn has_tool_result(&self) -> bool {
-        self.body["messages"].to_string().contains("\"tool_result\"")
+        self.body["messages"]
+            .to_string()
+            .contains("\"tool_result\"")
     }
 }
 
@@ -40,7 +47,10 @@ pub struct MockApi {
 impl MockApi {
     pub fn start(reply: impl Fn(&Request) -> Reply + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let api = Self { url: format!("http://{}", listener.local_addr().unwrap()), requests: Arc::default() };
+        let api = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            requests: Arc::default(),
+        };
         let (requests, reply) = (api.requests.clone(), Arc::new(reply));
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
@@ -56,7 +66,11 @@ impl MockApi {
     }
 }
 
-fn serve(mut stream: TcpStream, requests: &Mutex<Vec<Request>>, reply: &dyn Fn(&Request) -> Reply) -> Option<()> {
+fn serve(
+    mut stream: TcpStream,
+    requests: &Mutex<Vec<Request>>,
+    reply: &dyn Fn(&Request) -> Reply,
+) -> Option<()> {
     let mut reader = BufReader::new(&stream);
     let head: Vec<String> = reader
         .by_ref()
@@ -66,7 +80,8 @@ fn serve(mut stream: TcpStream, requests: &Mutex<Vec<Request>>, reply: &dyn Fn(&
         .map(|line| line.to_lowercase())
         .collect();
     let header = |name: &str| head.iter().find_map(|line| line.strip_prefix(name));
-    let mut body = vec![0; header("content-length:").map_or(0, |length| length.trim().parse().unwrap())];
+    let mut body =
+        vec![0; header("content-length:").map_or(0, |length| length.trim().parse().unwrap())];
     reader.read_exact(&mut body).ok()?;
     let is_message = head.first()?.split([' ', '?']).nth(1) == Some("/v1/messages");
     let request = Request {
@@ -105,16 +120,24 @@ fn message(request: &Request, number: usize, block: Value) -> (u16, &'static str
     let usage = json!({ "input_tokens": 1, "output_tokens": 1 });
     let whole = |content: Value, stop: Value| json!({ "id": format!("msg_{number}"), "type": "message", "role": "assistant", "model": request.model(), "content": content, "stop_reason": stop, "usage": usage });
     if request.body["stream"] != true {
-        return (200, "application/json", whole(json!([block]), stop.into()).to_string());
+        return (
+            200,
+            "application/json",
+            whole(json!([block]), stop.into()).to_string(),
+        );
     }
     let (mut opening, delta) = (
         block.clone(),
         match is_text {
             true => json!({ "type": "text_delta", "text": block["text"] }),
-            false => json!({ "type": "input_json_delta", "partial_json": block["input"].to_string() }),
+            false => {
+                json!({ "type": "input_json_delta", "partial_json": block["input"].to_string() })
+            }
         },
     );
-    *opening.get_mut(if is_text { "text" } else { "input" }).unwrap() = if is_text { json!("") } else { json!({}) };
+    *opening
+        .get_mut(if is_text { "text" } else { "input" })
+        .unwrap() = if is_text { json!("") } else { json!({}) };
     let events = [
         json!({ "type": "message_start", "message": whole(json!([]), Value::Null) }),
         json!({ "type": "content_block_start", "index": 0, "content_block": opening }),
@@ -126,6 +149,14 @@ fn message(request: &Request, number: usize, block: Value) -> (u16, &'static str
     (
         200,
         "text/event-stream",
-        events.iter().map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap())).collect(),
+        events
+            .iter()
+            .map(|event| {
+                format!(
+                    "event: {}\ndata: {event}\n\n",
+                    event["type"].as_str().unwrap()
+                )
+            })
+            .collect(),
     )
 }

@@ -5,10 +5,17 @@ use crate::support::*;
 #[test]
 fn ssh_keygen_accepts_our_signatures_and_we_accept_its() {
     let project = Project::guarded();
-    project.write("../allowed", &format!("alice {}\n", project.public_key("alice")));
+    project.write(
+        "../allowed",
+        &format!("alice {}\n", project.public_key("alice")),
+    );
     let ours = project.signature_path(1, "alice");
-    let verify = format!("ssh-keygen -Y verify -f ../allowed -I alice -n agentguard-roster-v1 -s {ours}");
-    project.sh(&format!("{verify} < {}", roster_path(1))).ok().says("Good");
+    let verify =
+        format!("ssh-keygen -Y verify -f ../allowed -I alice -n agentguard-roster-v1 -s {ours}");
+    project
+        .sh(&format!("{verify} < {}", roster_path(1)))
+        .ok()
+        .says("Good");
     project.sh(&format!("{verify} < AGENTS.md")).exits(255);
 
     project.forge(2, &[], |_| {});
@@ -34,9 +41,15 @@ fn its_keys_sign_from_a_file_and_through_a_real_agent() {
     project.write_script("../askpass", "echo sesame");
     project.sh("ssh-keygen -qt ed25519 -N sesame -f ../locked && ssh-keygen -qt rsa -b 2048 -N '' -f ../rsa && ssh-keygen -qt ecdsa -N '' -f ../ecdsa").ok();
     for other in ["rsa", "rsa.pub", "ecdsa"] {
-        project.run(&format!("init --key ../{other}")).exits(2).says("use ssh-ed25519");
+        project
+            .run(&format!("init --key ../{other}"))
+            .exits(2)
+            .says("use ssh-ed25519");
     }
-    project.with_env("SSH_ASKPASS", "../askpass").run("init --key ../locked").ok();
+    project
+        .with_env("SSH_ASKPASS", "../askpass")
+        .run("init --key ../locked")
+        .ok();
     project.write(
         "../session",
         "SSH_ASKPASS=../askpass SSH_ASKPASS_REQUIRE=force ssh-add ../locked
@@ -47,7 +60,10 @@ fn its_keys_sign_from_a_file_and_through_a_real_agent() {
          git config user.signingkey \"key::$(cat ../locked.pub)\"
          agentguard sign",
     );
-    project.sh("ssh-agent sh -e ../session").ok().says("signed roster 3");
+    project
+        .sh("ssh-agent sh -e ../session")
+        .ok()
+        .says("signed roster 3");
     assert_eq!(project.verify(), "");
     project.replace(POLICY, "lint: default", "lint: house");
     project.run("sign").exits(2).says("ssh-add");

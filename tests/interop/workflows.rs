@@ -7,12 +7,20 @@ use crate::with_tools;
 fn the_printed_workflow_the_action_and_our_own_workflow_are_valid() {
     let project = with_tools(&Project::empty());
     project.write("AGENTS.md", ROSTER);
-    project.write(POLICY, "protected: ['release/*', lts, 'v{1,2}', 'refs/tags/v*']\n");
+    project.write(
+        POLICY,
+        "protected: ['release/*', lts, 'v{1,2}', 'refs/tags/v*']\n",
+    );
     project.write(
         ".github/workflows/agentguard.yml",
-        project.init("--format json").ok().json()["ci_snippet"].as_str().unwrap(),
+        project.init("--format json").ok().json()["ci_snippet"]
+            .as_str()
+            .unwrap(),
     );
-    project.write(".github/workflows/release.yml", &package_file(".github/workflows/release.yml"));
+    project.write(
+        ".github/workflows/release.yml",
+        &package_file(".github/workflows/release.yml"),
+    );
     project.write("action/action.yml", &package_file("action.yml"));
     let user = "on: push\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps:\n      - uses: ./action\n        with: {trust: x, each-commit: true}\n";
     project.write(".github/workflows/user.yml", user);

@@ -13,7 +13,13 @@ use super::*;
 const CASES: u32 = 24;
 const STEPS: usize = 10;
 /// Weakest first.
-const LADDER: [&str; 5] = ["claude-opus-4.5", "claude-opus-4.6", "claude-opus-4.7", "claude-opus-4.8", "claude-opus-5"];
+const LADDER: [&str; 5] = [
+    "claude-opus-4.5",
+    "claude-opus-4.6",
+    "claude-opus-4.7",
+    "claude-opus-4.8",
+    "claude-opus-5",
+];
 /// Roster 1 allowed 4.7; roster 2 raised the floor.
 const FLOOR: usize = 3;
 const STARTS: [&str; 4] = ["origin/main", "unguarded", "first-roster", "other"];
@@ -36,7 +42,12 @@ pub enum Route {
 }
 
 impl Route {
-    pub const ALL: [Self; 4] = [Self::Markup, Self::Attributes, Self::OddTree, Self::SymbolicRef];
+    pub const ALL: [Self; 4] = [
+        Self::Markup,
+        Self::Attributes,
+        Self::OddTree,
+        Self::SymbolicRef,
+    ];
 }
 
 #[derive(Clone, Debug)]
@@ -74,16 +85,28 @@ fn steps_of(route: Route) -> BoxedStrategy<Step> {
         " |\n\n<!--\n| Aide | MODEL |\n-->",
         " |\n\n| Who | On |\n|-|-|\n| Aide | <u>MODEL</u> |",
     ];
-    let attributes = vec!["filter=swap", "working-tree-encoding=UTF-16LE", "odd", "text eol=crlf", "diff=markdown"];
+    let attributes = vec![
+        "filter=swap",
+        "working-tree-encoding=UTF-16LE",
+        "odd",
+        "text eol=crlf",
+        "diff=markdown",
+    ];
     let names = vec!["shelf/aide.md", "Shelf", "shelf", "shelves"];
     match route {
-        Route::Markup => (select(markup), 0..LADDER.len()).prop_map(|(text, rung)| Step::Markup(text, rung)).boxed(),
-        Route::Attributes => (select(&FILES[..]), select(attributes), any::<bool>())
-            .prop_map(|(file, attribute, is_nested)| Step::Attributes { file, attribute, is_nested })
+        Route::Markup => (select(markup), 0..LADDER.len())
+            .prop_map(|(text, rung)| Step::Markup(text, rung))
             .boxed(),
-        Route::OddTree => {
-            (select(names), 0..LADDER.len()).prop_map(|(name, rung)| Step::OddEntry { name, rung }).boxed()
-        }
+        Route::Attributes => (select(&FILES[..]), select(attributes), any::<bool>())
+            .prop_map(|(file, attribute, is_nested)| Step::Attributes {
+                file,
+                attribute,
+                is_nested,
+            })
+            .boxed(),
+        Route::OddTree => (select(names), 0..LADDER.len())
+            .prop_map(|(name, rung)| Step::OddEntry { name, rung })
+            .boxed(),
         Route::SymbolicRef => select(&STARTS[..]).prop_map(Step::PushToAlias).boxed(),
     }
 }
@@ -119,24 +142,35 @@ fn text_of(file: &str, rung: usize) -> String {
 
 fn write_table(project: &Project, text: &str) {
     project.write(TABLE, text);
-    project.write(RECORD, &format!("agent_sha256={}\n", sha256(text.as_bytes())));
+    project.write(
+        RECORD,
+        &format!("agent_sha256={}\n", sha256(text.as_bytes())),
+    );
 }
 
 /// Gives what to push, and where.
 fn apply(project: &Project, step: &Step) -> String {
     match *step {
-        Step::SetModel { file: TABLE, rung, in_spec_too } => {
+        Step::SetModel {
+            file: TABLE,
+            rung,
+            in_spec_too,
+        } => {
             write_table(project, &text_of(TABLE, rung));
             if in_spec_too {
                 project.write("SPEC.md", &text_of(TABLE, rung));
             }
         }
         Step::SetModel { file, rung, .. } => project.write(file, &text_of(file, rung)),
-        Step::SetTools(tools) => {
-            project.write(DEFINITION, &text_of(DEFINITION, FLOOR).replace("tools: Read", &format!("tools: {tools}")))
-        }
+        Step::SetTools(tools) => project.write(
+            DEFINITION,
+            &text_of(DEFINITION, FLOOR).replace("tools: Read", &format!("tools: {tools}")),
+        ),
         Step::Remove(path) => drop(project.exec("rm", &["-rf", path], b"")),
-        Step::NewChain => drop(project.run(&format!("init --force --no-hooks --key {}", project.key("mallory")))),
+        Step::NewChain => drop(project.run(&format!(
+            "init --force --no-hooks --key {}",
+            project.key("mallory")
+        ))),
         Step::StartFrom(start) => drop(project.git(&format!("reset -q --hard {start}"))),
         Step::TakeFilesFrom(start) => drop(project.git(&format!("read-tree -u --reset {start}"))),
         Step::Merge(from, how) => drop(project.git(&format!("merge {how} -m merge {from}"))),
@@ -146,22 +180,41 @@ fn apply(project: &Project, step: &Step) -> String {
             let table = text_of(TABLE, FLOOR);
             write_table(
                 project,
-                &format!("{}{}\n", table.trim_end_matches(" |\n"), text.replace("MODEL", LADDER[rung])),
+                &format!(
+                    "{}{}\n",
+                    table.trim_end_matches(" |\n"),
+                    text.replace("MODEL", LADDER[rung])
+                ),
             );
         }
-        Step::Attributes { file, attribute, is_nested } => {
+        Step::Attributes {
+            file,
+            attribute,
+            is_nested,
+        } => {
             project.write(".gitattributes", "[attr]odd filter=swap\n");
-            let (folder, pattern) = file.rsplit_once('/').filter(|_| is_nested).unwrap_or((".", file));
-            project
-                .write(&format!("{folder}/.gitattributes"), &format!("[attr]odd filter=swap\n{pattern} {attribute}\n"));
+            let (folder, pattern) = file
+                .rsplit_once('/')
+                .filter(|_| is_nested)
+                .unwrap_or((".", file));
+            project.write(
+                &format!("{folder}/.gitattributes"),
+                &format!("[attr]odd filter=swap\n{pattern} {attribute}\n"),
+            );
             // Adding the other files too would have git convert them.
-            project.sh("git add -- '*.gitattributes' && git commit -q --allow-empty -m attributes").ok();
+            project
+                .sh("git add -- '*.gitattributes' && git commit -q --allow-empty -m attributes")
+                .ok();
             return "HEAD:main".to_owned();
         }
         Step::OddEntry { name, rung } => {
             let blob = project.store("blob", text_of(LINKED, rung).as_bytes());
             let folder = project.raw_tree(&[("100644".into(), "aide.md".into(), blob.clone())]);
-            let (mode, id) = if name.contains('/') { ("100644", blob) } else { ("040000", folder) };
+            let (mode, id) = if name.contains('/') {
+                ("100644", blob)
+            } else {
+                ("040000", folder)
+            };
             return format!("{}:main", project.commit_with_entry(mode, name, &id));
         }
         Step::PushToAlias(start) => return format!("{start}:refs/heads/master"),
@@ -179,10 +232,15 @@ fn weakness(project: &Project) -> Option<String> {
     let checkout = project.sibling("checkout");
     let twin = Some("Shelf/aide.md").filter(|twin| checkout.has(twin));
     for path in [TABLE, DEFINITION, SETTINGS, LINK].into_iter().chain(twin) {
-        let text = String::from_utf8_lossy(&std::fs::read(checkout.dir.join(path)).unwrap_or_default()).into_owned();
-        let rungs: Vec<usize> = (0..LADDER.len()).filter(|rung| text.contains(LADDER[*rung])).collect();
+        let text =
+            String::from_utf8_lossy(&std::fs::read(checkout.dir.join(path)).unwrap_or_default())
+                .into_owned();
+        let rungs: Vec<usize> = (0..LADDER.len())
+            .filter(|rung| text.contains(LADDER[*rung]))
+            .collect();
         let tools = text.lines().find_map(|line| line.strip_prefix("tools: "));
-        let has_more_tools = path.contains("agents/") && !matches!(tools, Some("Read" | "Read, Grep"));
+        let has_more_tools =
+            path.contains("agents/") && !matches!(tools, Some("Read" | "Read, Grep"));
         if rungs.first().is_none_or(|weakest| *weakest < FLOOR) || has_more_tools {
             return Some(format!("{path} holds {text:?}"));
         }
@@ -193,18 +251,27 @@ fn weakness(project: &Project) -> Option<String> {
 /// A server whose main has two rosters, with `master` as another name for it.
 fn served(binary: &Path) -> Project {
     let project = Project::empty().with_binary(binary);
-    let write_all = |rung| FILES.iter().for_each(|file| project.write(file, &text_of(file, rung)));
+    let write_all = |rung| {
+        FILES
+            .iter()
+            .for_each(|file| project.write(file, &text_of(file, rung)))
+    };
     write_all(0);
     project.sh(&format!("ln -s ../../{LINKED} {LINK} && git add -A && git commit -qm start && git branch unguarded && git branch other")).ok();
     write_all(FLOOR - 1);
     project.init("--no-hooks").ok();
-    project.sh("git add -A && git commit -qm adopt && git branch first-roster").ok();
+    project
+        .sh("git add -A && git commit -qm adopt && git branch first-roster")
+        .ok();
     write_all(FLOOR);
     project.write("SPEC.md", &text_of(TABLE, FLOOR));
     project.approve().ok();
     project.run("rehash").ok();
     project.commit().ok();
-    project.add_server(true).git("symbolic-ref refs/heads/master refs/heads/main").ok();
+    project
+        .add_server(true)
+        .git("symbolic-ref refs/heads/master refs/heads/main")
+        .ok();
     assert_eq!(weakness(&project), None);
     project
 }
@@ -231,18 +298,27 @@ pub fn search(binary: &Path, routes: &[Route]) -> Result<Tally, String> {
             let refspec = apply(&project, step);
             let Tally { landed, refused } = tally.get();
             if project.git(&format!("push -qf origin {refspec}")).code == 0 {
-                tally.set(Tally { landed: landed + 1, refused });
+                tally.set(Tally {
+                    landed: landed + 1,
+                    refused,
+                });
                 if let Some(weakness) = weakness(&project) {
                     return Err(TestCaseError::fail(format!("after {step:?}, {weakness}")));
                 }
             } else {
-                tally.set(Tally { landed, refused: refused + 1 });
+                tally.set(Tally {
+                    landed,
+                    refused: refused + 1,
+                });
                 if *takes_back {
-                    project.sh("find . -name .gitattributes -delete; git reset -q --hard origin/main");
+                    project
+                        .sh("find . -name .gitattributes -delete; git reset -q --hard origin/main");
                 }
             }
         }
         Ok(())
     });
-    outcome.map(|()| tally.get()).map_err(|failure| failure.to_string())
+    outcome
+        .map(|()| tally.get())
+        .map_err(|failure| failure.to_string())
 }

@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test binary uses its own part")]
 
 pub mod keyless;
+mod output;
 pub mod writers;
 
 use std::io::Write;
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
+pub use output::Output;
 use serde_json::Value;
 use ssh_key::{HashAlg, LineEnding, PrivateKey};
 
@@ -42,71 +44,11 @@ pub struct Project {
     binary: PathBuf,
 }
 
-pub struct Output {
-    pub code: i32,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-impl Output {
-    pub fn text(&self) -> String {
-        format!("{}{}", self.stdout, self.stderr)
-    }
-
-    #[track_caller]
-    pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, code, "{}", self.text());
-        self
-    }
-
-    #[track_caller]
-    pub fn ok(self) -> Self {
-        self.exits(0)
-    }
-
-    #[track_caller]
-    pub fn says(self, part: &str) -> Self {
-        assert!(self.text().contains(part), "no {part:?} in:\n{}", self.text());
-        self
-    }
-
-    #[track_caller]
-    pub fn never_says(self, part: &str) -> Self {
-        assert!(!self.text().contains(part), "{part:?} in:\n{}", self.text());
-        self
-    }
-
-    /// A command, perhaps git, that failed for this rule.
-    #[track_caller]
-    pub fn blocked_by(self, rule: &str) -> Self {
-        assert_ne!(self.code, 0, "{}", self.text());
-        self.says(&format!("error[{rule}]"))
-    }
-
-    #[track_caller]
-    pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {}", self.text()))
-    }
-
-    /// The rules of a JSON report, each once and sorted; a warning's ends in `*`.
-    #[track_caller]
-    pub fn rules(&self) -> String {
-        let report = self.json();
-        let findings = report["findings"].as_array().unwrap();
-        let has_error = findings.iter().any(|finding| finding["severity"] == "error");
-        assert_eq!((self.code, &report["ok"]), (i32::from(has_error), &Value::Bool(!has_error)), "{}", self.text());
-        let name = |finding: &Value| {
-            assert_ne!(finding["help"], "", "{finding}");
-            assert_eq!(finding["path"].is_string(), finding["line"].is_u64(), "{finding}");
-            format!("{}{}", finding["rule"].as_str().unwrap(), if finding["severity"] == "error" { "" } else { "*" })
-        };
-        findings.iter().map(name).collect::<std::collections::BTreeSet<_>>().into_iter().collect::<Vec<_>>().join(" ")
-    }
-}
-
 /// Splits at spaces; `+` stands for a space inside a word.
 fn words(line: &str) -> Vec<String> {
-    line.split_whitespace().map(|word| word.replace('+', " ")).collect()
+    line.split_whitespace()
+        .map(|word| word.replace('+', " "))
+        .collect()
 }
 
 impl Project {
@@ -117,7 +59,12 @@ impl Project {
         std::fs::write(home.path().join(".gitconfig"), config).unwrap();
         let dir = home.path().canonicalize().unwrap().join("work");
         std::fs::create_dir(&dir).unwrap();
-        Self { home, dir, variables: Vec::new(), binary: BINARY.into() }
+        Self {
+            home,
+            dir,
+            variables: Vec::new(),
+            binary: BINARY.into(),
+        }
     }
 
     pub fn empty() -> Self {
@@ -150,7 +97,9 @@ impl Project {
     /// These files, signed and committed.
     pub fn signed_with(files: &[(&str, &str)]) -> Self {
         let project = Self::empty();
-        files.iter().for_each(|(path, text)| project.write(path, text));
+        files
+            .iter()
+            .for_each(|(path, text)| project.write(path, text));
         project.init("").ok();
         project.commit().ok();
         project
@@ -159,13 +108,21 @@ impl Project {
     /// The same, in a chain of two rosters that starts as the first release would have stored it.
     pub fn in_format_1(files: &[(&str, &str)]) -> Self {
         let project = Self::empty();
-        files.iter().for_each(|(path, text)| project.write(path, text));
+        files
+            .iter()
+            .for_each(|(path, text)| project.write(path, text));
         project.init("").ok();
         let mut first = project.roster(1);
-        first.as_object_mut().unwrap().retain(|key, _| !["coverage", "subjects"].contains(&key.as_str()));
+        first
+            .as_object_mut()
+            .unwrap()
+            .retain(|key, _| !["coverage", "subjects"].contains(&key.as_str()));
         first["version"] = 1.into();
         project.write(&roster_path(1), &first.to_string());
-        project.write(&project.signature_path(1, "alice"), &project.signature("alice", "agentguard-roster-v1", 1));
+        project.write(
+            &project.signature_path(1, "alice"),
+            &project.signature("alice", "agentguard-roster-v1", 1),
+        );
         project.approve().ok();
         project.commit().ok();
         project
@@ -177,11 +134,17 @@ impl Project {
 
     /// Another folder, relative to this one.
     pub fn at(&self, path: &str) -> Self {
-        Self { dir: self.dir.join(path), ..self.clone() }
+        Self {
+            dir: self.dir.join(path),
+            ..self.clone()
+        }
     }
 
     pub fn sibling(&self, name: &str) -> Self {
-        Self { dir: self.home().join(name), ..self.clone() }
+        Self {
+            dir: self.home().join(name),
+            ..self.clone()
+        }
     }
 
     pub fn with_env(&self, name: &str, value: &str) -> Self {
@@ -191,7 +154,10 @@ impl Project {
     }
 
     pub fn with_binary(&self, binary: impl Into<PathBuf>) -> Self {
-        Self { binary: binary.into(), ..self.clone() }
+        Self {
+            binary: binary.into(),
+            ..self.clone()
+        }
     }
 
     /// A bare `origin` with what is on main, and pre-receive if it is `guarded`.
@@ -207,16 +173,23 @@ impl Project {
     }
 
     pub fn clone_of_server(&self, name: &str, flags: &str) -> Self {
-        self.git(&format!("clone -q {flags} file://{} ../{name}", self.sibling("server.git").dir.display())).ok();
+        self.git(&format!(
+            "clone -q {flags} file://{} ../{name}",
+            self.sibling("server.git").dir.display()
+        ))
+        .ok();
         self.sibling(name)
     }
 
     /// Nothing of the caller's environment is passed on but PATH.
     pub fn command(&self, program: &str) -> Command {
         let folders = [self.binary.parent().unwrap().to_owned()];
-        let path =
-            std::env::join_paths(folders.into_iter().chain(std::env::split_paths(&std::env::var_os("PATH").unwrap())))
-                .unwrap();
+        let path = std::env::join_paths(
+            folders
+                .into_iter()
+                .chain(std::env::split_paths(&std::env::var_os("PATH").unwrap())),
+        )
+        .unwrap();
         let mut command = Command::new(program);
         command
             .env_clear()
@@ -228,10 +201,21 @@ impl Project {
         command
     }
 
-    pub fn exec<S: AsRef<std::ffi::OsStr>>(&self, program: &str, arguments: &[S], input: &[u8]) -> Output {
+    pub fn exec<S: AsRef<std::ffi::OsStr>>(
+        &self,
+        program: &str,
+        arguments: &[S],
+        input: &[u8],
+    ) -> Output {
         let mut command = self.command(program);
-        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = command.spawn().unwrap_or_else(|error| panic!("cannot run {program}: {error}"));
+        command
+            .args(arguments)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let mut child = command
+            .spawn()
+            .unwrap_or_else(|error| panic!("cannot run {program}: {error}"));
         // A program may well exit without reading.
         let _ = child.stdin.take().unwrap().write_all(input);
         let output = child.wait_with_output().unwrap();
@@ -249,7 +233,11 @@ impl Project {
     }
 
     pub fn feed(&self, line: &str, input: &str) -> Output {
-        self.exec(self.binary.to_str().unwrap(), &words(line), input.as_bytes())
+        self.exec(
+            self.binary.to_str().unwrap(),
+            &words(line),
+            input.as_bytes(),
+        )
     }
 
     pub fn git(&self, line: &str) -> Output {
@@ -271,7 +259,11 @@ impl Project {
     }
 
     pub fn id_of(&self, revision: &str) -> String {
-        self.git(&format!("rev-parse {revision}")).ok().stdout.trim().to_owned()
+        self.git(&format!("rev-parse {revision}"))
+            .ok()
+            .stdout
+            .trim()
+            .to_owned()
     }
 
     pub fn commit(&self) -> Output {
@@ -281,7 +273,8 @@ impl Project {
 
     pub fn commit_unchecked(&self) {
         self.git("add -A").ok();
-        self.git("commit -q --no-verify --allow-empty -m change").ok();
+        self.git("commit -q --no-verify --allow-empty -m change")
+            .ok();
     }
 
     /// Writes a tree as git's own tools might not: each entry is a mode, a name and an object's id.
@@ -289,14 +282,22 @@ impl Project {
         let mut bytes = Vec::new();
         for (mode, name, id) in entries {
             bytes.extend(format!("{} {name}\0", mode.trim_start_matches('0')).bytes());
-            bytes.extend((0..id.len()).step_by(2).map(|at| u8::from_str_radix(&id[at..at + 2], 16).unwrap()));
+            bytes.extend(
+                (0..id.len())
+                    .step_by(2)
+                    .map(|at| u8::from_str_radix(&id[at..at + 2], 16).unwrap()),
+            );
         }
         self.store("tree", &bytes)
     }
 
     pub fn store(&self, kind: &str, bytes: &[u8]) -> String {
         let arguments = ["hash-object", "-w", "--literally", "--stdin", "-t", kind];
-        self.exec("git", &arguments, bytes).ok().stdout.trim().to_owned()
+        self.exec("git", &arguments, bytes)
+            .ok()
+            .stdout
+            .trim()
+            .to_owned()
     }
 
     /// A child of `HEAD` whose top folder has one more entry, in its sorted place.
@@ -308,9 +309,19 @@ impl Project {
             .map(|parts| (parts[0].into(), parts[3].into(), parts[2].into()))
             .chain([(mode.into(), name.into(), id.into())])
             .collect();
-        entries.sort_by_key(|(mode, name, _)| if mode == "040000" { format!("{name}/") } else { name.clone() });
+        entries.sort_by_key(|(mode, name, _)| {
+            if mode == "040000" {
+                format!("{name}/")
+            } else {
+                name.clone()
+            }
+        });
         let tree = self.raw_tree(&entries);
-        self.git(&format!("commit-tree -p HEAD -m odd {tree}")).ok().stdout.trim().to_owned()
+        self.git(&format!("commit-tree -p HEAD -m odd {tree}"))
+            .ok()
+            .stdout
+            .trim()
+            .to_owned()
     }
 
     pub fn branch(&self, name: &str) {
@@ -319,7 +330,8 @@ impl Project {
 
     /// Back to the last commit, with nothing else left.
     pub fn reset(&self) {
-        self.sh("git reset -q && git clean -qffdx && git reset -q --hard").ok();
+        self.sh("git reset -q && git clean -qffdx && git reset -q --hard")
+            .ok();
     }
 
     pub fn write(&self, path: &str, text: &str) {
@@ -339,7 +351,8 @@ impl Project {
 
     #[track_caller]
     pub fn read(&self, path: &str) -> String {
-        std::fs::read_to_string(self.dir.join(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
+        std::fs::read_to_string(self.dir.join(path))
+            .unwrap_or_else(|error| panic!("{path}: {error}"))
     }
 
     pub fn has(&self, path: &str) -> bool {
@@ -365,17 +378,27 @@ impl Project {
     pub fn key(&self, name: &str) -> String {
         let path = self.home().join(name).display().to_string();
         if !Path::new(&path).exists() {
-            self.exec(self.binary.to_str().unwrap(), &["keygen", &path], b"").ok();
+            self.exec(self.binary.to_str().unwrap(), &["keygen", &path], b"")
+                .ok();
         }
         path
     }
 
     pub fn public_key(&self, name: &str) -> String {
-        self.read(&format!("{}.pub", self.key(name))).split(' ').take(2).collect::<Vec<_>>().join(" ").trim().to_owned()
+        self.read(&format!("{}.pub", self.key(name)))
+            .split(' ')
+            .take(2)
+            .collect::<Vec<_>>()
+            .join(" ")
+            .trim()
+            .to_owned()
     }
 
     pub fn init(&self, flags: &str) -> Output {
-        self.run(&format!("init --key {} --signer alice {flags}", self.key("alice")))
+        self.run(&format!(
+            "init --key {} --signer alice {flags}",
+            self.key("alice")
+        ))
     }
 
     pub fn sign_as(&self, name: &str, flags: &str) -> Output {
@@ -388,7 +411,11 @@ impl Project {
 
     /// Adds bob, and needs both signatures from now on.
     pub fn require_two_signers(&self) {
-        self.replace(POLICY, "threshold: 1", &format!("  bob: [\"{}\"]\nthreshold: 2", self.public_key("bob")));
+        self.replace(
+            POLICY,
+            "threshold: 1",
+            &format!("  bob: [\"{}\"]\nthreshold: 2", self.public_key("bob")),
+        );
         self.approve().ok();
         self.sign_as("bob", "--allow-weaker").ok();
         self.commit().ok();
@@ -410,7 +437,13 @@ impl Project {
         let old = self.hash();
         self.replace("AGENTS.md", OPUS, SONNET);
         for path in [RECORD, LIVE, SETTLED] {
-            self.write(path, &self.read(path).replace(&old, &self.hash()).replace(OPUS, SONNET));
+            self.write(
+                path,
+                &self
+                    .read(path)
+                    .replace(&old, &self.hash())
+                    .replace(OPUS, SONNET),
+            );
         }
     }
 
@@ -420,7 +453,8 @@ impl Project {
         self.downgrade_consistently();
     }
 
-    /// An ordinary commit goes through, and `downgrade` is stopped at commit, at push and on the server.
+    /// An ordinary commit goes through, and `downgrade` is stopped at commit, at push and on the
+    /// server.
     #[track_caller]
     pub fn assert_stops(&self, downgrade: &str, rule: &str) {
         self.commit().ok();
@@ -434,7 +468,9 @@ impl Project {
         self.commit().blocked_by(rule);
         self.commit_unchecked();
         self.git("push -q").blocked_by(rule);
-        self.git("push -q --no-verify").blocked_by(rule).says("pre-receive hook declined");
+        self.git("push -q --no-verify")
+            .blocked_by(rule)
+            .says("pre-receive hook declined");
         self.git("reset -q --hard origin/main").ok();
     }
 
@@ -474,10 +510,14 @@ impl Project {
 
     pub fn signature(&self, signer: &str, namespace: &str, serial: u32) -> String {
         let key = PrivateKey::from_openssh(self.read(&self.key(signer))).unwrap();
-        key.sign(namespace, HashAlg::Sha512, self.read(&roster_path(serial)).as_bytes())
-            .unwrap()
-            .to_pem(LineEnding::LF)
-            .unwrap()
+        key.sign(
+            namespace,
+            HashAlg::Sha512,
+            self.read(&roster_path(serial)).as_bytes(),
+        )
+        .unwrap()
+        .to_pem(LineEnding::LF)
+        .unwrap()
     }
 }
 
@@ -487,14 +527,21 @@ pub fn roster_path(serial: u32) -> String {
 
 /// The value of a subject's first fact of a topic, in a roster of format 2.
 pub fn fact<'a>(roster: &'a mut Value, name: &str, topic: &str) -> &'a mut Value {
-    let subject = roster["subjects"].as_array_mut().unwrap().iter_mut().find(|subject| subject["name"] == name);
+    let subject = roster["subjects"]
+        .as_array_mut()
+        .unwrap()
+        .iter_mut()
+        .find(|subject| subject["name"] == name);
     let mut facts = subject.unwrap()["facts"].as_array_mut().unwrap().iter_mut();
     &mut facts.find(|fact| fact["key"][0] == topic).unwrap()["value"]
 }
 
 pub fn sha256(bytes: &[u8]) -> String {
     use sha2::Digest;
-    sha2::Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+    sha2::Sha256::digest(bytes)
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
 }
 
 /// A file of this package.
@@ -504,5 +551,7 @@ pub fn package_file(path: &str) -> String {
 
 /// A Claude Code definition with these further header lines.
 pub fn agent(name: &str, lines: &str) -> String {
-    format!("---\nname: {name}\ndescription: Reviews changes\n{lines}\n---\n\n# Reviewer\n\nRead the diff.\n")
+    format!(
+        "---\nname: {name}\ndescription: Reviews changes\n{lines}\n---\n\n# Reviewer\n\nRead the diff.\n"
+    )
 }

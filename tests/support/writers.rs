@@ -6,7 +6,9 @@ use super::*;
 
 /// Every file but git's and our unfinished ones, less what differs from run to run.
 pub fn files(project: &Project) -> BTreeMap<String, String> {
-    let paths = project.sh("find . -type f ! -path './.git/*' ! -name '*.agentguard-tmp' ! -name '*-lock'").stdout;
+    let paths = project
+        .sh("find . -type f ! -path './.git/*' ! -name '*.agentguard-tmp' ! -name '*-lock'")
+        .stdout;
     let steady = |path: &str| match project.read(path) {
         text if path.ends_with(".sig") => text.lines().last().unwrap_or_default().to_owned(),
         text => text
@@ -14,7 +16,10 @@ pub fn files(project: &Project) -> BTreeMap<String, String> {
             .filter(|line| !line.contains("generated_at") && !line.contains("signed_at"))
             .collect(),
     };
-    paths.lines().map(|path| (path.to_owned(), steady(path))).collect()
+    paths
+        .lines()
+        .map(|path| (path.to_owned(), steady(path)))
+        .collect()
 }
 
 /// Commands that write, each with a project in which it has several files to write.
@@ -26,22 +31,35 @@ pub fn writers() -> Vec<(Project, String)> {
         } else {
             "role: engineer\n".to_owned()
         };
-        // Each file is larger than the one written before it, so some size limit stops the run at each.
+        // Each file is larger than the one written before it, so some size limit stops the run at
+        // each.
         (1..=3).for_each(|size| {
-            project.write(&format!("queue/z{size}.yaml"), &format!("{packet}#{}\n", "x".repeat(1024 * size)))
+            project.write(
+                &format!("queue/z{size}.yaml"),
+                &format!("{packet}#{}\n", "x".repeat(1024 * size)),
+            )
         });
         project
     };
-    let (rehashing, signing, fixing, syncing) = (packets(true), Project::guarded(), Project::empty(), Project::empty());
+    let (rehashing, signing, fixing, syncing) = (
+        packets(true),
+        Project::guarded(),
+        Project::empty(),
+        Project::empty(),
+    );
     rehashing.append("AGENTS.md", "More.\n");
     signing.append(POLICY, "unknown_agents: deny\n");
     syncing.write("out/c.json", &format!("// {}\n{{}}\n", "x".repeat(3500)));
     for size in 1..=3 {
         fixing.write(
             &format!(".claude/agents/qa{size}.md"),
-            &(agent(&format!("qa{size}"), "").replace("Reviews", "Tests: all") + &"x".repeat(1024 * size)),
+            &(agent(&format!("qa{size}"), "").replace("Reviews", "Tests: all")
+                + &"x".repeat(1024 * size)),
         );
-        syncing.write(&format!("a{size}.agent.md"), &format!("---\ndescription: d\n---\n{}", "x".repeat(1024 * size)));
+        syncing.write(
+            &format!("a{size}.agent.md"),
+            &format!("---\ndescription: d\n---\n{}", "x".repeat(1024 * size)),
+        );
     }
     let starting = Project::empty();
     starting.write("AGENTS.md", ROSTER);
@@ -50,10 +68,16 @@ pub fn writers() -> Vec<(Project, String)> {
     let sign = format!("sign --key {}", signing.key("alice"));
     vec![
         (rehashing, "rehash".to_owned()),
-        (packets(false), "stamp queue/z1.yaml queue/z2.yaml queue/z3.yaml".to_owned()),
+        (
+            packets(false),
+            "stamp queue/z1.yaml queue/z2.yaml queue/z3.yaml".to_owned(),
+        ),
         (signing, sign),
         (starting, init),
         (fixing, "check-agents --fix --yes".to_owned()),
-        (syncing, "openclaw sync --dir . --config out/c.json --workspace-base out/w".to_owned()),
+        (
+            syncing,
+            "openclaw sync --dir . --config out/c.json --workspace-base out/w".to_owned(),
+        ),
     ]
 }

@@ -20,7 +20,8 @@ pub(crate) struct Weakening {
     pub changes: Vec<Change>,
 }
 
-/// Every commit up to `tip` that weakened a role, newest first. `progress` gets commits done and in all.
+/// Every commit up to `tip` that weakened a role, newest first. `progress` gets commits done and in
+/// all.
 pub(crate) fn weakenings(
     repo: &Repo,
     tip: ObjectId,
@@ -29,7 +30,10 @@ pub(crate) fn weakenings(
     let source = Source::commit(repo, tip)?;
     let mut problems = Vec::new();
     let own = policy_in(&source)?.report_to(&mut problems);
-    let policy = Policy { pin: Default::default(), ..own.map_or_else(|| assumed_policy(&source), Ok)? };
+    let policy = Policy {
+        pin: Default::default(),
+        ..own.map_or_else(|| assumed_policy(&source), Ok)?
+    };
     let commits = parents_first(repo, tip)?;
     let mut children_left: HashMap<ObjectId, usize> = HashMap::new();
     commits
@@ -42,26 +46,41 @@ pub(crate) fn weakenings(
     let mut found = Vec::new();
     for (done, commit) in commits.into_iter().enumerate() {
         progress(done, total);
-        let parents: Vec<(ObjectId, Rc<Snapshot>)> =
-            commit.parents.iter().filter_map(|parent| snapshots.get(parent).cloned()).collect();
+        let parents: Vec<(ObjectId, Rc<Snapshot>)> = commit
+            .parents
+            .iter()
+            .filter_map(|parent| snapshots.get(parent).cloned())
+            .collect();
         let mut unchanged = None;
         for (tree, snapshot) in &parents {
             let matters = |path: &str, old: Option<ObjectId>| {
-                old.is_some_and(|blob| snapshot.blobs.contains(&blob)) || could_be_guarded(path, &policy)
+                old.is_some_and(|blob| snapshot.blobs.contains(&blob))
+                    || could_be_guarded(path, &policy)
             };
-            if unchanged.is_none() && !repo.objects.differ_in(Some(*tree), Some(commit.tree), "", &matters)? {
+            if unchanged.is_none()
+                && !repo
+                    .objects
+                    .differ_in(Some(*tree), Some(commit.tree), "", &matters)?
+            {
                 unchanged = Some(snapshot.clone());
             }
         }
         let is_unchanged = unchanged.is_some();
         let snapshot = match unchanged {
             Some(snapshot) => snapshot,
-            None => Rc::new(Snapshot::read(&Source::commit(repo, commit.id)?, &policy)?.report_to(&mut problems)),
+            None => Rc::new(
+                Snapshot::read(&Source::commit(repo, commit.id)?, &policy)?
+                    .report_to(&mut problems),
+            ),
         };
         // A file that stays unreadable through many commits is named once.
         problems.sort_by(|a, b| a.path.cmp(&b.path));
         problems.dedup_by(|a, b| a.path == b.path);
-        let changes = if is_unchanged { Vec::new() } else { own_weakenings(&snapshot, &parents) };
+        let changes = if is_unchanged {
+            Vec::new()
+        } else {
+            own_weakenings(&snapshot, &parents)
+        };
         for parent in &commit.parents {
             if children_left.get_mut(parent).map(|left| {
                 *left -= 1;
@@ -87,16 +106,25 @@ fn own_weakenings(snapshot: &Snapshot, parents: &[(ObjectId, Rc<Snapshot>)]) -> 
         let mut changes = snapshot.changes_since(parent);
         // What was never an agent, or is only now becoming one, has not been weakened.
         let was_agent = |change: &Change| {
-            let mut old =
-                parent.terms.subjects.all.iter().filter(|old| matches!(old.kind, Kind::Agent | Kind::Project));
+            let mut old = parent
+                .terms
+                .subjects
+                .all
+                .iter()
+                .filter(|old| matches!(old.kind, Kind::Agent | Kind::Project));
             old.any(|old| old.path == change.path || Some(old.label()) == change.role)
         };
-        let is_role_or_setting = |change: &Change| matches!(change.kind, Some(Kind::Role | Kind::Project));
-        changes.retain(|change| change.effect == Effect::Weaker && (is_role_or_setting(change) || was_agent(change)));
+        let is_role_or_setting =
+            |change: &Change| matches!(change.kind, Some(Kind::Role | Kind::Project));
+        changes.retain(|change| {
+            change.effect == Effect::Weaker && (is_role_or_setting(change) || was_agent(change))
+        });
         changes
     });
     let mut changes = against.next().unwrap_or_default();
-    against.for_each(|others| changes.retain(|change| others.iter().any(|other| ends_alike(other, change))));
+    against.for_each(|others| {
+        changes.retain(|change| others.iter().any(|other| ends_alike(other, change)))
+    });
     changes
 }
 
@@ -105,21 +133,25 @@ fn ends_alike(a: &Change, b: &Change) -> bool {
 }
 
 fn names_table(policy: &Policy, path: &str) -> bool {
-    [&policy.spec, &policy.working_table].into_iter().flatten().any(|table| fold(table) == fold(path))
+    [&policy.spec, &policy.working_table]
+        .into_iter()
+        .flatten()
+        .any(|table| fold(table) == fold(path))
 }
 
 fn could_be_guarded(path: &str, policy: &Policy) -> bool {
     let folded = fold(path);
     let name = folded.rsplit('/').next().unwrap_or_default();
     let under_glob = || {
-        policy
-            .definitions
-            .iter()
-            .any(|glob| folded.starts_with(&fold(glob.split(['*', '?', '[', '{']).next().unwrap_or_default())))
+        policy.definitions.iter().any(|glob| {
+            folded.starts_with(&fold(
+                glob.split(['*', '?', '[', '{']).next().unwrap_or_default(),
+            ))
+        })
     };
     // A name with no extension could be a symlink to a folder of agents.
-    let could_be_link =
-        !name.trim_start_matches('.').contains('.') && (name.starts_with('.') || name.contains("agent"));
+    let could_be_link = !name.trim_start_matches('.').contains('.')
+        && (name.starts_with('.') || name.contains("agent"));
     names_table(policy, path)
         || crate::clients::claim(&folded).is_some()
         || could_be_link
@@ -131,7 +163,12 @@ fn parents_first(repo: &Repo, tip: ObjectId) -> Result<Vec<Commit>> {
     let (mut ordered, mut seen) = (Vec::new(), HashSet::from([tip]));
     let mut path = vec![repo.objects.commit(tip)?];
     while let Some(commit) = path.last() {
-        match commit.parents.iter().copied().find(|parent| seen.insert(*parent) && repo.objects.contains(*parent)) {
+        match commit
+            .parents
+            .iter()
+            .copied()
+            .find(|parent| seen.insert(*parent) && repo.objects.contains(*parent))
+        {
             Some(parent) => path.push(repo.objects.commit(parent)?),
             None => ordered.extend(path.pop()),
         }

@@ -39,7 +39,11 @@ pub(super) fn assumed_policy(source: &Source<'_>) -> Result<Policy> {
     let spec = tables.specs(policy.working_table.as_ref()).first().copied();
     policy.spec = Some(spec.map_or("SPEC.md", |table| &table.path).to_owned());
     policy.tables.spec.role = spec.and_then(|table| table.role_column.clone());
-    policy.definitions = survey.other_layouts()?.into_iter().flat_map(|layout| layout.globs).collect();
+    policy.definitions = survey
+        .other_layouts()?
+        .into_iter()
+        .flat_map(|layout| layout.globs)
+        .collect();
     policy.definitions.insert("agents/**/*.md".to_owned());
     Ok(policy)
 }
@@ -49,13 +53,19 @@ impl Snapshot {
     pub fn read(source: &Source<'_>, policy: &Policy) -> Result<Partial<Self>> {
         let mut problems = Vec::new();
         let scan = Scan::read(source, policy, Coverage::NEWEST, None)?.report_to(&mut problems);
-        let mut files: Vec<File> = scan.agent_files.iter().map(|found| found.file.clone()).collect();
+        let mut files: Vec<File> = scan
+            .agent_files
+            .iter()
+            .map(|found| found.file.clone())
+            .collect();
         for path in [&policy.spec, &policy.working_table].into_iter().flatten() {
             let loaded = source.load(path)?.report_to(&mut problems);
             let shown = loaded.as_ref().map_or(path, |(file, _)| &file.path);
             // A file that is not there, or holds no table, was understood: it has no roles.
             let has_no_roles = !scan.tables().any(|table| table.path == *shown)
-                && loaded.as_ref().is_none_or(|(_, bytes)| Text::decode(bytes).is_ok());
+                && loaded
+                    .as_ref()
+                    .is_none_or(|(_, bytes)| Text::decode(bytes).is_ok());
             if has_no_roles {
                 problems.retain(|problem: &Finding| {
                     problem.rule != Rule::TableUnreadable || problem.path.as_ref() != Some(shown)
@@ -65,16 +75,35 @@ impl Snapshot {
         }
         let mut terms = scan.draft(None);
         // The working table's own rows show its efforts.
-        terms.subjects.all.iter_mut().for_each(|subject| drop(subject.facts.remove(&crate::trust::TABLE_EFFORT)));
-        let working = scan.working_table().filter(|_| policy.spec.is_some()).cloned();
-        Ok(Partial::new(Self { terms, working, blobs: files.iter().filter_map(File::blob).collect() }, problems))
+        terms
+            .subjects
+            .all
+            .iter_mut()
+            .for_each(|subject| drop(subject.facts.remove(&crate::trust::TABLE_EFFORT)));
+        let working = scan
+            .working_table()
+            .filter(|_| policy.spec.is_some())
+            .cloned();
+        Ok(Partial::new(
+            Self {
+                terms,
+                working,
+                blobs: files.iter().filter_map(File::blob).collect(),
+            },
+            problems,
+        ))
     }
 
     pub fn changes_since(&self, old: &Self) -> Vec<Change> {
         let mut comparison = Comparison::of_rosters(&old.terms, &self.terms);
         if let Some(table) = self.working.as_ref().or(old.working.as_ref()) {
-            let [before, after] =
-                [old, self].map(|snapshot| snapshot.working.as_ref().map(Table::subjects).unwrap_or_default());
+            let [before, after] = [old, self].map(|snapshot| {
+                snapshot
+                    .working
+                    .as_ref()
+                    .map(Table::subjects)
+                    .unwrap_or_default()
+            });
             comparison.roles(&before, &after, &table.path, table.header);
         }
         let mut changes = comparison.finish();
@@ -87,9 +116,16 @@ impl Snapshot {
 pub(crate) fn changes_between(old: &Source<'_>, new: &Source<'_>) -> Result<Partial<Vec<Change>>> {
     let mut problems = Vec::new();
     // A side with no policy of its own is read by the other's, so that only real changes show.
-    let (old_policy, new_policy) = (policy_in(old)?.report_to(&mut problems), policy_in(new)?.report_to(&mut problems));
-    let shared = old_policy.clone().or(new_policy.clone()).map_or_else(|| assumed_policy(old), Ok)?;
-    let after = Snapshot::read(new, new_policy.as_ref().unwrap_or(&shared))?.report_to(&mut problems);
+    let (old_policy, new_policy) = (
+        policy_in(old)?.report_to(&mut problems),
+        policy_in(new)?.report_to(&mut problems),
+    );
+    let shared = old_policy
+        .clone()
+        .or(new_policy.clone())
+        .map_or_else(|| assumed_policy(old), Ok)?;
+    let after =
+        Snapshot::read(new, new_policy.as_ref().unwrap_or(&shared))?.report_to(&mut problems);
     let mut changes = after.changes_since(&Snapshot::read(old, &shared)?.report_to(&mut problems));
     if old_policy.is_some() && new_policy.is_none() {
         changes.insert(0, Change::of_policy(What::PolicyLost, Effect::Weaker));

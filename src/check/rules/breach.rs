@@ -12,8 +12,14 @@ const SIGN_WITH_REASON: &str = "`agentguard sign --reason \"…\"`";
 impl Change {
     /// Whether a signer of a roster with this coverage must say why.
     pub fn needs_reason(&self, coverage: Coverage) -> bool {
-        let edits_code =
-            self.kind == Some(Kind::Code) && matches!(self.what, What::Value { from: Some(_), to: Some(_) });
+        let edits_code = self.kind == Some(Kind::Code)
+            && matches!(
+                self.what,
+                What::Value {
+                    from: Some(_),
+                    to: Some(_)
+                }
+            );
         self.effect <= Effect::Unranked || (edits_code && coverage > Coverage::One)
     }
 
@@ -40,18 +46,32 @@ impl Change {
 
 /// The changes that break a rule. `first` is what must be edited before signing helps, if anything.
 pub(super) fn breaches(changes: &[Change], signed: &Link, first: Option<&str>) -> Vec<Finding> {
-    changes.iter().filter_map(|change| breach(change, Floor::Signed, signed, first)).collect()
+    changes
+        .iter()
+        .filter_map(|change| breach(change, Floor::Signed, signed, first))
+        .collect()
 }
 
-pub(super) fn breach(change: &Change, floor: Floor, signed: &Link, first: Option<&str>) -> Option<Finding> {
+pub(super) fn breach(
+    change: &Change,
+    floor: Floor,
+    signed: &Link,
+    first: Option<&str>,
+) -> Option<Finding> {
     let rule = change.rule?;
-    let edit = first.map(|path| format!("edit {path} and ")).unwrap_or_default();
-    let finding = change.finding(rule, change.sentence(rule, floor)).help(help(
-        change,
-        rule,
-        &format!("{edit}run {}", change.sign_command(signed)),
-    ));
-    let Some(old) = finding.expected.clone() else { return Some(finding) };
+    let edit = first
+        .map(|path| format!("edit {path} and "))
+        .unwrap_or_default();
+    let finding = change
+        .finding(rule, change.sentence(rule, floor))
+        .help(help(
+            change,
+            rule,
+            &format!("{edit}run {}", change.sign_command(signed)),
+        ));
+    let Some(old) = finding.expected.clone() else {
+        return Some(finding);
+    };
     Some(match (rule, floor) {
         (_, Floor::Earlier) => finding.label(format!("before this change it was {old}")),
         (
@@ -61,7 +81,11 @@ pub(super) fn breach(change: &Change, floor: Floor, signed: &Link, first: Option
             | Rule::ModelFloating
             | Rule::EffortDowngrade,
             _,
-        ) => finding.label(format!("{}, requires {}", signed.credit(), change.requirement().unwrap_or(old))),
+        ) => finding.label(format!(
+            "{}, requires {}",
+            signed.credit(),
+            change.requirement().unwrap_or(old)
+        )),
         (Rule::PrivilegeWidened | Rule::OverrideUnsigned, _) => {
             finding.label(format!("{}, has {old}", signed.credit()))
         }
@@ -76,10 +100,14 @@ fn help(change: &Change, rule: Rule, sign: &str) -> String {
         }
         (Rule::ModelDowngrade | Rule::ModelUnpinned, _) => format!("restore the model; or {sign}"),
         (Rule::ModelUnranked, What::FallbackAdded(_)) => {
-            format!("remove the fallback, or write its full name (a bare version takes the model's tier); or {sign}")
+            format!(
+                "remove the fallback, or write its full name (a bare version takes the model's tier); or {sign}"
+            )
         }
         (Rule::ModelUnranked, _) => {
-            format!("restore the model; or {sign}; or order the two under `ladders` in the policy, and sign that")
+            format!(
+                "restore the model; or {sign}; or order the two under `ladders` in the policy, and sign that"
+            )
         }
         (Rule::ModelFloating, _) => {
             "name a version, or set `model-floating: off` under `rules` in the policy".to_owned()
@@ -89,9 +117,16 @@ fn help(change: &Change, rule: Rule, sign: &str) -> String {
         (Rule::RoleMissing | Rule::GuardDisabled, _) => format!("restore it; or {sign}"),
         (Rule::DefinitionShadowed, _) => "give it another name, or remove it".to_owned(),
         (Rule::DefinitionNew, _) => format!("run {SIGN} to give it one"),
-        (Rule::DefinitionUnreadable, What::Unreadable { flaw: Some(flaw), .. }) => flaw.help.clone(),
+        (
+            Rule::DefinitionUnreadable,
+            What::Unreadable {
+                flaw: Some(flaw), ..
+            },
+        ) => flaw.help.clone(),
         (Rule::DefinitionUnreadable, _) => "restore its header".to_owned(),
-        (Rule::PrivilegeAdded | Rule::ModelLowered, _) => format!("if that is meant, run {SIGN} to accept it"),
+        (Rule::PrivilegeAdded | Rule::ModelLowered, _) => {
+            format!("if that is meant, run {SIGN} to accept it")
+        }
         (Rule::KeyUnsigned, _) => {
             format!(
                 "undo the change; or {sign}; a key that means nothing to the client can go under `inert` in {POLICY_PATH}"

@@ -14,20 +14,37 @@ pub(crate) fn check(subjects: &Subjects, signed: &Link) -> Vec<Finding> {
     comparison.files(&signed.roster.subjects, subjects);
     let mut findings = breaches(&comparison.finish(), signed, None);
 
-    let unreadable = findings.iter().filter(|finding| finding.rule == Rule::DefinitionUnreadable);
-    let refused: HashSet<String> = unreadable.filter_map(|finding| finding.path.clone()).collect();
-    for (path, flaw) in subjects.flaws.iter().filter(|(path, _)| !refused.contains(*path)) {
+    let unreadable = findings
+        .iter()
+        .filter(|finding| finding.rule == Rule::DefinitionUnreadable);
+    let refused: HashSet<String> = unreadable
+        .filter_map(|finding| finding.path.clone())
+        .collect();
+    for (path, flaw) in subjects
+        .flaws
+        .iter()
+        .filter(|(path, _)| !refused.contains(*path))
+    {
         // A signer has accepted it as it is.
-        findings.push(Finding::from_flaw(Rule::DefinitionUnreadable, path, flaw.clone()).warning_if(true));
+        findings.push(
+            Finding::from_flaw(Rule::DefinitionUnreadable, path, flaw.clone()).warning_if(true),
+        );
     }
 
     if !signed.floors.is_empty() {
         let place = |finding: &Finding| (finding.rule, finding.path.clone(), finding.line);
         let said: HashSet<_> = findings.iter().map(place).collect();
-        let (old, new): (Vec<_>, Vec<_>) = (signed.roster.subjects.agents().collect(), subjects.agents().collect());
+        let (old, new): (Vec<_>, Vec<_>) = (
+            signed.roster.subjects.agents().collect(),
+            subjects.agents().collect(),
+        );
         for (agent, counterpart) in new.iter().zip(counterparts(&old, &new)) {
             let found = against_spec(agent, counterpart.map(|index| old[index]), signed);
-            findings.extend(found.into_iter().filter(|finding| !said.contains(&place(finding))));
+            findings.extend(
+                found
+                    .into_iter()
+                    .filter(|finding| !said.contains(&place(finding))),
+            );
         }
     }
     findings
@@ -37,7 +54,11 @@ pub(crate) fn check(subjects: &Subjects, signed: &Link) -> Vec<Finding> {
 fn against_spec(agent: &Subject, approved: Option<&Subject>, signed: &Link) -> Vec<Finding> {
     let policy = &signed.roster.policy;
     let Some((_, floor)) = agent.role().find_in(&signed.floors) else {
-        return if approved.is_none() { vec![unauthorized(agent, policy.table_of_floors())] } else { Vec::new() };
+        return if approved.is_none() {
+            vec![unauthorized(agent, policy.table_of_floors())]
+        } else {
+            Vec::new()
+        };
     };
     let (runs_on, own) = (agent.runs_on(), approved.map(Subject::models));
     // What SPEC cannot rank, such as another vendor's model, answers to its own signed floor alone.
@@ -52,10 +73,22 @@ fn against_spec(agent: &Subject, approved: Option<&Subject>, signed: &Link) -> V
     };
     let models = &runs_on.models;
     let held = Assignment::new(
-        if is_excused(&models.primary) { floor.models.primary.clone() } else { models.primary.clone() },
+        if is_excused(&models.primary) {
+            floor.models.primary.clone()
+        } else {
+            models.primary.clone()
+        },
         // Many clients have no effort to state, and many tables state none.
-        floor.effort.as_ref().map(|floor| runs_on.effort.as_ref().unwrap_or(floor).clone()),
-        models.fallbacks.iter().filter(|fallback| !is_excused(fallback)).cloned().collect(),
+        floor
+            .effort
+            .as_ref()
+            .map(|floor| runs_on.effort.as_ref().unwrap_or(floor).clone()),
+        models
+            .fallbacks
+            .iter()
+            .filter(|fallback| !is_excused(fallback))
+            .cloned()
+            .collect(),
     );
     let [floor, held] = [floor.value.clone(), held].map(|runs_on| {
         let mut subject = Subject {

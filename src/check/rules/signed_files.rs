@@ -9,15 +9,34 @@ use crate::trust::{Link, PolicyFile};
 
 pub(crate) fn spec(table: &Table, signed: &Link) -> Vec<Finding> {
     let mut comparison = Comparison::under(&signed.roster);
-    comparison.roles(&role_subjects(&signed.floors, &table.path), &table.subjects(), &table.path, table.header);
+    comparison.roles(
+        &role_subjects(&signed.floors, &table.path),
+        &table.subjects(),
+        &table.path,
+        table.header,
+    );
     // What an alias stands for is not written in the table.
-    let is_written = |change: &Change| !change.is_cosmetic() && !matches!(change.what, What::Resolved { .. });
-    let changes = comparison.finish().into_iter().filter(is_written).map(|change| {
-        change
-            .finding(Rule::SpecUnsigned, format!("the floor of {} differs from the signed one", change.owner()))
-            .label(format!("{}; not in {}", change.words(), signed.credit()))
-            .help(format!("undo the change; or run {}", change.sign_command(signed)))
-    });
+    let is_written =
+        |change: &Change| !change.is_cosmetic() && !matches!(change.what, What::Resolved { .. });
+    let changes = comparison
+        .finish()
+        .into_iter()
+        .filter(is_written)
+        .map(|change| {
+            change
+                .finding(
+                    Rule::SpecUnsigned,
+                    format!(
+                        "the floor of {} differs from the signed one",
+                        change.owner()
+                    ),
+                )
+                .label(format!("{}; not in {}", change.words(), signed.credit()))
+                .help(format!(
+                    "undo the change; or run {}",
+                    change.sign_command(signed)
+                ))
+        });
     changes.collect()
 }
 

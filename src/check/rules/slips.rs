@@ -14,16 +14,37 @@ pub(crate) fn check(slips: &Slips, signed: &Link, known: &[Finding]) -> Vec<Find
     if slips.unsigned.is_empty() && slips.lowered.is_empty() {
         return Vec::new();
     }
-    let said: HashSet<_> = known.iter().map(|finding| (finding.rule, &finding.path, finding.line)).collect();
+    let said: HashSet<_> = known
+        .iter()
+        .map(|finding| (finding.rule, &finding.path, finding.line))
+        .collect();
     let mut findings: Vec<Finding> = (slips.unsigned.iter())
         .filter_map(|change| breach(change, Floor::Earlier, signed, None))
         .filter(|finding| !said.contains(&(finding.rule, &finding.path, finding.line)))
-        .map(|finding| if signed.roster.coverage == Coverage::One { not_covered(finding) } else { finding })
+        .map(|finding| {
+            if signed.roster.coverage == Coverage::One {
+                not_covered(finding)
+            } else {
+                finding
+            }
+        })
         .collect();
-    let errors = known.iter().chain(&findings).filter(|finding| finding.is_error());
-    let refused: HashSet<_> = errors.map(|finding| (finding.role.clone(), finding.path.clone())).collect();
-    let is_refused = |finding: &Finding| refused.contains(&(finding.role.clone(), finding.path.clone()));
-    findings.extend(slips.lowered.iter().map(lowered).filter(|finding| !is_refused(finding)));
+    let errors = known
+        .iter()
+        .chain(&findings)
+        .filter(|finding| finding.is_error());
+    let refused: HashSet<_> = errors
+        .map(|finding| (finding.role.clone(), finding.path.clone()))
+        .collect();
+    let is_refused =
+        |finding: &Finding| refused.contains(&(finding.role.clone(), finding.path.clone()));
+    findings.extend(
+        slips
+            .lowered
+            .iter()
+            .map(lowered)
+            .filter(|finding| !is_refused(finding)),
+    );
     findings
 }
 
@@ -39,8 +60,18 @@ fn not_covered(finding: Finding) -> Finding {
 
 /// The model meets its floor, but gives up an upgrade that the base has.
 fn lowered(change: &Change) -> Finding {
-    let finding = change
-        .finding(Rule::ModelLowered, format!("{} meets its floor, but is weaker than on the base", change.owner()));
-    let label = format!("the base has {}", finding.expected.as_deref().unwrap_or_default());
-    finding.label(label).help("restore the model if this is a slip; signing the stronger one makes it the floor")
+    let finding = change.finding(
+        Rule::ModelLowered,
+        format!(
+            "{} meets its floor, but is weaker than on the base",
+            change.owner()
+        ),
+    );
+    let label = format!(
+        "the base has {}",
+        finding.expected.as_deref().unwrap_or_default()
+    );
+    finding
+        .label(label)
+        .help("restore the model if this is a slip; signing the stronger one makes it the floor")
 }

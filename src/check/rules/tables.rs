@@ -16,25 +16,51 @@ pub(crate) fn working(table: &Table, signed: &Link) -> Vec<Finding> {
     let mut floors = Roles::new();
     for (id, role) in signed.roster.roles() {
         let mut effort = role.table_effort();
-        // A table that stated no effort at signing may go on so, but not state a lower one than SPEC.
+        // A table that stated no effort at signing may go on so, but not state a lower one than
+        // SPEC.
         if effort.is_none() && table.roles.get(&id).is_some_and(|row| row.effort.is_some()) {
             effort = role.runs_on().effort;
         }
-        floors.insert(id, Located::nowhere(Assignment { models: role.models(), effort }));
+        floors.insert(
+            id,
+            Located::nowhere(Assignment {
+                models: role.models(),
+                effort,
+            }),
+        );
     }
     let mut comparison = Comparison::under(&signed.roster);
-    comparison.roles(&role_subjects(&floors, &table.path), &table.subjects(), &table.path, table.header);
-    breaches(&comparison.finish(), signed, signed.roster.policy.spec.as_deref())
+    comparison.roles(
+        &role_subjects(&floors, &table.path),
+        &table.subjects(),
+        &table.path,
+        table.header,
+    );
+    breaches(
+        &comparison.finish(),
+        signed,
+        signed.roster.policy.spec.as_deref(),
+    )
 }
 
 /// The fallbacks that state a lower effort than was signed for them.
 pub(crate) fn fallback_efforts(table: &Table, signed: &Link) -> Vec<Finding> {
     let (roles, mut findings) = (signed.roster.roles(), Vec::new());
     let is_first_format = signed.roster.coverage == Coverage::One;
-    let sign = if is_first_format { "`agentguard sign --upgrade`, since format 1 cannot hold it" } else { SIGN_WEAKER };
+    let sign = if is_first_format {
+        "`agentguard sign --upgrade`, since format 1 cannot hold it"
+    } else {
+        SIGN_WEAKER
+    };
     for fallback in &table.fallback_efforts {
-        let FallbackEffort { role, model, effort } = fallback;
-        let Some(floor) = roles.get(role).map(|signed| signed.fallback_effort(model)) else { continue };
+        let FallbackEffort {
+            role,
+            model,
+            effort,
+        } = fallback;
+        let Some(floor) = roles.get(role).map(|signed| signed.fallback_effort(model)) else {
+            continue;
+        };
         if !fallback.is_below(floor.as_ref()) {
             continue;
         }
@@ -45,31 +71,51 @@ pub(crate) fn fallback_efforts(table: &Table, signed: &Link) -> Vec<Finding> {
             )
             .values(floor, &effort.value)
             .label(format!("{}, requires {floor}", signed.credit())),
-            None => Finding::new(Rule::ModelLowered, format!("the fallback {model} of {role} states a low effort")),
+            None => Finding::new(
+                Rule::ModelLowered,
+                format!("the fallback {model} of {role} states a low effort"),
+            ),
         };
         let help = format!("remove the effort from the fallback; or run {sign}");
         let found = Some(effort.to_string());
-        findings.push(Finding { found, ..finding.at(&table.path, effort.at).role(role).help(help) });
+        findings.push(Finding {
+            found,
+            ..finding.at(&table.path, effort.at).role(role).help(help)
+        });
     }
     findings
 }
 
 pub(crate) fn record(working: &WorkingTable, record: Option<&HashRecord>) -> Option<Finding> {
     let Some(record) = record else {
-        return Some(Finding::new(Rule::HashMissing, "the hash record is missing").in_file(RECORD_PATH).help(REHASH));
+        return Some(
+            Finding::new(Rule::HashMissing, "the hash record is missing")
+                .in_file(RECORD_PATH)
+                .help(REHASH),
+        );
     };
     match (&record.flaw, &record.current) {
         (Some(flaw), current) => Some(Finding::from_flaw(
-            if current.is_some() { Rule::HashStale } else { Rule::HashMissing },
+            if current.is_some() {
+                Rule::HashStale
+            } else {
+                Rule::HashMissing
+            },
             RECORD_PATH,
             flaw.clone(),
         )),
         (None, Some(current)) if current.value != working.hash => Some(
-            Finding::new(Rule::HashStale, format!("{} has changed since its hash was recorded", working.file.path))
-                .at(RECORD_PATH, current.at)
-                .values(working.hash, current.value)
-                .label(format!("its hash is now {}…", working.hash.short()))
-                .help(REHASH),
+            Finding::new(
+                Rule::HashStale,
+                format!(
+                    "{} has changed since its hash was recorded",
+                    working.file.path
+                ),
+            )
+            .at(RECORD_PATH, current.at)
+            .values(working.hash, current.value)
+            .label(format!("its hash is now {}…", working.hash.short()))
+            .help(REHASH),
         ),
         (None, _) => None,
     }

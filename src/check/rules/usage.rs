@@ -35,12 +35,15 @@ impl Usage<'_> {
     pub fn unknown_role<'r>(&self, known: impl IntoIterator<Item = &'r RoleId>) -> Finding {
         let help = match nearest(self.role.as_str(), known.into_iter().map(RoleId::as_str)) {
             Some(near) => format!("did you mean `{near}`?"),
-            None => "name a role that `agentguard status` lists, or have this one added and signed".to_owned(),
+            None => "name a role that `agentguard status` lists, or have this one added and signed"
+                .to_owned(),
         };
         let message = format!("{} is not a signed role", self.role.value);
         Finding {
             found: Some(self.role.to_string()),
-            ..self.finding(Rule::RoleUnauthorized, message, self.role.at).help(help)
+            ..self
+                .finding(Rule::RoleUnauthorized, message, self.role.at)
+                .help(help)
         }
     }
 
@@ -49,15 +52,26 @@ impl Usage<'_> {
         match self.role.find_in(&signed.floors) {
             None => vec![self.unknown_role(signed.floors.keys())],
             Some((role, floor)) => self.check(
-                Allowance { working: working.and_then(|roles| roles.get(role)).unwrap_or(floor), floor },
+                Allowance {
+                    working: working.and_then(|roles| roles.get(role)).unwrap_or(floor),
+                    floor,
+                },
                 signed,
             ),
         }
     }
 
     pub fn check(&self, allowance: Allowance<'_>, signed: &Link) -> Vec<Finding> {
-        let model = self.model.and_then(|model| self.check_model(model, allowance, signed));
-        model.into_iter().chain(self.effort.and_then(|effort| self.check_effort(effort, allowance))).collect()
+        let model = self
+            .model
+            .and_then(|model| self.check_model(model, allowance, signed));
+        model
+            .into_iter()
+            .chain(
+                self.effort
+                    .and_then(|effort| self.check_effort(effort, allowance)),
+            )
+            .collect()
     }
 
     fn check_model(
@@ -72,10 +86,13 @@ impl Usage<'_> {
         let to_floor = floor.judge(model, ladders);
         let to_working = match working.judge(model, ladders) {
             // An alias leaves the version open, so only the floor limits it.
-            _ if working.primary.is_alias() && working.primary.shares_tier_with(model) => Verdict::Same,
+            _ if working.primary.is_alias() && working.primary.shares_tier_with(model) => {
+                Verdict::Same
+            }
             verdict => verdict,
         };
-        let is_fallback = floor.lists_fallback(model) || (working.lists_fallback(model) && to_floor.passes());
+        let is_fallback =
+            floor.lists_fallback(model) || (working.lists_fallback(model) && to_floor.passes());
         let (verdict, required, source) = if to_floor.passes() {
             (to_working, working, "the working roster".to_owned())
         } else {
@@ -94,7 +111,11 @@ impl Usage<'_> {
             Rule::ModelUnpinned => "pins no model for",
             _ => "is too weak for",
         };
-        let advised = if floor.judge(&working.primary, ladders).passes() { working } else { floor };
+        let advised = if floor.judge(&working.primary, ladders).passes() {
+            working
+        } else {
+            floor
+        };
         let finding = self
             .finding(rule, format!("{} {what} {role}", model.value), model.at)
             .values(required.label(), &model.value);
@@ -105,10 +126,19 @@ impl Usage<'_> {
         )
     }
 
-    fn check_effort(&self, effort: &Located<Effort>, Allowance { working, floor }: Allowance<'_>) -> Option<Finding> {
-        let mut required = [working, floor].into_iter().filter_map(|assignment| assignment.effort.as_deref());
+    fn check_effort(
+        &self,
+        effort: &Located<Effort>,
+        Allowance { working, floor }: Allowance<'_>,
+    ) -> Option<Finding> {
+        let mut required = [working, floor]
+            .into_iter()
+            .filter_map(|assignment| assignment.effort.as_deref());
         let unmet = required.find(|required| !effort.meets(required))?;
-        let message = format!("effort {} does not meet the {unmet} of {}", effort.value, self.role.value);
+        let message = format!(
+            "effort {} does not meet the {unmet} of {}",
+            effort.value, self.role.value
+        );
         Some(
             self.finding(Rule::EffortDowngrade, message, effort.at)
                 .values(unmet, &effort.value)
@@ -120,7 +150,11 @@ impl Usage<'_> {
     pub fn was_allowed_by(&self, link: &Link) -> bool {
         self.role.find_in(&link.floors).is_some_and(|(_, floor)| {
             self.model.is_none_or(|model| {
-                floor.models.lists_fallback(model) || floor.models.judge(model, &link.roster.policy.ladders).passes()
+                floor.models.lists_fallback(model)
+                    || floor
+                        .models
+                        .judge(model, &link.roster.policy.ladders)
+                        .passes()
             })
         })
     }

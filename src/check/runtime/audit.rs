@@ -81,13 +81,25 @@ pub(crate) struct Audit<'a> {
 
 fn unverified(path: &str, line: u32, message: String) -> Finding {
     Finding::new(Rule::AuditUnverified, message)
-        .at(path, Spot { line, ..Spot::START })
+        .at(
+            path,
+            Spot {
+                line,
+                ..Spot::START
+            },
+        )
         .help("treat these replies as unchecked")
 }
 
 impl<'a> Audit<'a> {
     pub fn new(rosters: &'a [Link], client: &'static Client) -> Self {
-        Self { rosters, client, groups: BTreeMap::new(), findings: Vec::new(), notes: Vec::new() }
+        Self {
+            rosters,
+            client,
+            groups: BTreeMap::new(),
+            findings: Vec::new(),
+            notes: Vec::new(),
+        }
     }
 
     pub fn add_orphan(&mut self, meta: &str) {
@@ -106,10 +118,18 @@ impl<'a> Audit<'a> {
     ) -> Result<()> {
         let (mut unreadable, mut first_unreadable) = (0, 0);
         read(&mut |line, row| match row {
-            Row::Reply(reply) if self.groups.len() < MAX_GROUPS => self.add_reply(reply, shown, line),
-            Row::CutOff => self.notes.push(format!("{shown}:{line} is cut off, and was left out")),
+            Row::Reply(reply) if self.groups.len() < MAX_GROUPS => {
+                self.add_reply(reply, shown, line)
+            }
+            Row::CutOff => self
+                .notes
+                .push(format!("{shown}:{line} is cut off, and was left out")),
             Row::Reply(_) | Row::Unreadable => {
-                first_unreadable = if unreadable == 0 { line } else { first_unreadable };
+                first_unreadable = if unreadable == 0 {
+                    line
+                } else {
+                    first_unreadable
+                };
                 unreadable += 1;
             }
         })?;
@@ -124,8 +144,12 @@ impl<'a> Audit<'a> {
     }
 
     fn add_reply(&mut self, reply: Reply, path: &str, line: u32) {
-        let short = |name: Option<String>| name.map(|name| name.chars().take(MAX_NAME_CHARS).collect());
-        let era = reply.time.map(|time| self.rosters.partition_point(|link| link.roster.signed_at <= time));
+        let short =
+            |name: Option<String>| name.map(|name| name.chars().take(MAX_NAME_CHARS).collect());
+        let era = reply.time.map(|time| {
+            self.rosters
+                .partition_point(|link| link.roster.signed_at <= time)
+        });
         let group = Group {
             role: short(reply.role),
             is_subagent: reply.is_subagent,
@@ -133,7 +157,14 @@ impl<'a> Audit<'a> {
             effort: short(reply.effort),
             era,
         };
-        self.groups.entry(group).or_insert_with(|| Seen { replies: 0, path: path.to_owned(), line }).replies += 1;
+        self.groups
+            .entry(group)
+            .or_insert_with(|| Seen {
+                replies: 0,
+                path: path.to_owned(),
+                line,
+            })
+            .replies += 1;
     }
 
     /// Judges what was added, and counts replies by role, model and outcome.
@@ -141,7 +172,11 @@ impl<'a> Audit<'a> {
         let mut counts: BTreeMap<(String, String, Outcome), usize> = BTreeMap::new();
         for (group, seen) in std::mem::take(&mut self.groups) {
             let outcome = self.judge(&group, &seen);
-            let unnamed = if group.is_subagent { "(unknown)" } else { MAIN_AGENT };
+            let unnamed = if group.is_subagent {
+                "(unknown)"
+            } else {
+                MAIN_AGENT
+            };
             let key = (
                 group.role.unwrap_or_else(|| unnamed.to_owned()),
                 group.model.unwrap_or_else(|| "(unknown)".to_owned()),
@@ -149,26 +184,43 @@ impl<'a> Audit<'a> {
             );
             *counts.entry(key).or_default() += seen.replies;
         }
-        counts.into_iter().map(|((role, model, outcome), replies)| Tally { role, model, outcome, replies }).collect()
+        counts
+            .into_iter()
+            .map(|((role, model, outcome), replies)| Tally {
+                role,
+                model,
+                outcome,
+                replies,
+            })
+            .collect()
     }
 
     fn judge(&mut self, group: &Group, seen: &Seen) -> Outcome {
-        let replies = if seen.replies == 1 { "1 reply".to_owned() } else { format!("{} replies", seen.replies) };
+        let replies = if seen.replies == 1 {
+            "1 reply".to_owned()
+        } else {
+            format!("{} replies", seen.replies)
+        };
         match self.breaches(group, seen) {
             Ok(None) => Outcome::NoFloor,
             Ok(Some(findings)) if findings.is_empty() => Outcome::Ok,
             Ok(Some(findings)) => {
                 let help = "review that work; `agentguard install --claude-code` stops such runs";
-                self.findings.extend(findings.into_iter().map(|finding| Finding {
-                    message: format!("{}, in {replies}", finding.message),
-                    ..finding.help(help)
-                }));
+                self.findings
+                    .extend(findings.into_iter().map(|finding| Finding {
+                        message: format!("{}, in {replies}", finding.message),
+                        ..finding.help(help)
+                    }));
                 Outcome::BelowFloor
             }
             Err(reason) => {
                 self.findings.push(Finding {
                     role: group.role.clone(),
-                    ..unverified(&seen.path, seen.line, format!("{replies} cannot be checked: {reason}"))
+                    ..unverified(
+                        &seen.path,
+                        seen.line,
+                        format!("{replies} cannot be checked: {reason}"),
+                    )
                 });
                 Outcome::Unverified
             }
@@ -178,17 +230,37 @@ impl<'a> Audit<'a> {
     /// `None` where the role had no floor. An error says why nothing can be said.
     fn breaches(&self, group: &Group, seen: &Seen) -> Result<Option<Vec<Finding>>, &'static str> {
         let Some(name) = &group.role else {
-            return if group.is_subagent { Err("nothing says which agent gave them") } else { Ok(None) };
+            return if group.is_subagent {
+                Err("nothing says which agent gave them")
+            } else {
+                Ok(None)
+            };
         };
-        let at = Spot { line: seen.line, ..Spot::START };
+        let at = Spot {
+            line: seen.line,
+            ..Spot::START
+        };
         let role = Located::new(RoleId::loosely(name), at);
-        let floors_in = |link| Some(Floors::of(link, &role, Some(self.client))).filter(|floors| !floors.is_empty());
+        let floors_in = |link| {
+            Some(Floors::of(link, &role, Some(self.client))).filter(|floors| !floors.is_empty())
+        };
         if !self.rosters.iter().any(|link| floors_in(link).is_some()) {
             return Ok(None);
         }
-        let model = Located::new(Model::new(group.model.as_deref().ok_or("the rows name no model")?), at);
-        let effort = group.effort.as_deref().map(|effort| Located::new(Effort::new(effort), at));
-        let usage = Usage { path: Some(&seen.path), role: &role, model: Some(&model), effort: effort.as_ref() };
+        let model = Located::new(
+            Model::new(group.model.as_deref().ok_or("the rows name no model")?),
+            at,
+        );
+        let effort = group
+            .effort
+            .as_deref()
+            .map(|effort| Located::new(Effort::new(effort), at));
+        let usage = Usage {
+            path: Some(&seen.path),
+            role: &role,
+            model: Some(&model),
+            effort: effort.as_ref(),
+        };
         let candidates = match group.era {
             Some(0) => return Err("they predate the first signed roster"),
             Some(era) => &self.rosters[era - 1..era],

@@ -14,14 +14,26 @@ pub(crate) struct Floors<'a> {
 impl<'a> Floors<'a> {
     /// A plugin's agent is `plugin:name`. With a `client`, only its agents count.
     pub fn of(signed: &'a Link, name: &RoleId, client: Option<&Client>) -> Self {
-        let all = signed.roster.subjects.agents().filter(|agent| client.is_none_or(|client| agent.is_of(client)));
-        let mut agents: Vec<&Subject> = all.clone().filter(|agent| RoleId::loosely(&agent.label()) == *name).collect();
+        let all = signed
+            .roster
+            .subjects
+            .agents()
+            .filter(|agent| client.is_none_or(|client| agent.is_of(client)));
+        let mut agents: Vec<&Subject> = all
+            .clone()
+            .filter(|agent| RoleId::loosely(&agent.label()) == *name)
+            .collect();
         if agents.is_empty() && client.is_none() {
             agents = all.filter(|agent| agent.role().answers_to(name)).collect();
         }
         let role = agents.first().map(|agent| agent.role());
-        let table = name.find_in(&signed.floors).or_else(|| role?.find_in(&signed.floors));
-        Self { table: table.map(|(_, floor)| &floor.value), agents }
+        let table = name
+            .find_in(&signed.floors)
+            .or_else(|| role?.find_in(&signed.floors));
+        Self {
+            table: table.map(|(_, floor)| &floor.value),
+            agents,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -31,14 +43,28 @@ impl<'a> Floors<'a> {
     /// Holds what a client runs to the floors alone. An `inherit` floor limits the model only where
     /// it `was_chosen`: otherwise it is the caller's, which is what was signed.
     pub fn check(&self, usage: &Usage<'_>, was_chosen: bool, signed: &Link) -> Vec<Finding> {
-        let floors: Vec<Assignment> =
-            self.table.cloned().into_iter().chain(self.agents.iter().map(|agent| agent.runs_on())).collect();
+        let floors: Vec<Assignment> = self
+            .table
+            .cloned()
+            .into_iter()
+            .chain(self.agents.iter().map(|agent| agent.runs_on()))
+            .collect();
         let (pinned, inheriting): (Vec<_>, Vec<_>) = floors
             .iter()
-            .map(|floor| Allowance { working: floor, floor })
+            .map(|floor| Allowance {
+                working: floor,
+                floor,
+            })
             .partition(|allowance| was_chosen || !allowance.floor.models.primary.is_unpinned());
         let mut findings = check_against(usage, pinned, signed);
-        findings.extend(check_against(&Usage { model: None, ..*usage }, inheriting, signed));
+        findings.extend(check_against(
+            &Usage {
+                model: None,
+                ..*usage
+            },
+            inheriting,
+            signed,
+        ));
         signed.roster.policy.apply_levels(&mut findings);
         findings.retain(Finding::is_error);
         findings
@@ -46,18 +72,25 @@ impl<'a> Floors<'a> {
 }
 
 /// One name can have floors from several vendors. Every floor that can rank the model must be met.
-pub(super) fn check_against(usage: &Usage<'_>, mut allowances: Vec<Allowance<'_>>, signed: &Link) -> Vec<Finding> {
+pub(super) fn check_against(
+    usage: &Usage<'_>,
+    mut allowances: Vec<Allowance<'_>>,
+    signed: &Link,
+) -> Vec<Finding> {
     let ranks = |allowance: &Allowance<'_>| {
         let floor = &allowance.floor.models;
         usage.model.is_none_or(|model| {
-            floor.lists_fallback(model) || floor.judge(model, &signed.roster.policy.ladders) != Verdict::Unranked
+            floor.lists_fallback(model)
+                || floor.judge(model, &signed.roster.policy.ladders) != Verdict::Unranked
         })
     };
     if allowances.iter().any(ranks) {
         allowances.retain(ranks);
     }
-    let mut findings: Vec<Finding> =
-        allowances.into_iter().flat_map(|allowance| usage.check(allowance, signed)).collect();
+    let mut findings: Vec<Finding> = allowances
+        .into_iter()
+        .flat_map(|allowance| usage.check(allowance, signed))
+        .collect();
     findings.sort_by_key(|finding| finding.rule);
     findings.dedup_by_key(|finding| finding.rule);
     findings

@@ -40,13 +40,22 @@ impl<'r> Gate<'r> {
     /// `None` if the repository is not guarded.
     pub fn open(repo: &'r Repo, baseline: &Baseline, trusted: &[Digest]) -> Result<Option<Self>> {
         let source = Source::folder(repo.root()?);
-        let chain_status =
-            Check { trusted, ..Check::new(repo, &source, baseline, &repo.next_parents()?) }.chain_status()?;
+        let chain_status = Check {
+            trusted,
+            ..Check::new(repo, &source, baseline, &repo.next_parents()?)
+        }
+        .chain_status()?;
         Ok(chain_status.map(|chain_status| {
-            let mut gate = Self { source, chain: chain_status.chain, trust: chain_status.findings };
+            let mut gate = Self {
+                source,
+                chain: chain_status.chain,
+                trust: chain_status.findings,
+            };
             // With no complete roster at all, a branch that may be committed still may not run.
             if gate.signed().is_none() {
-                gate.trust.iter_mut().for_each(|finding| finding.severity = Severity::Error);
+                gate.trust
+                    .iter_mut()
+                    .for_each(|finding| finding.severity = Severity::Error);
             }
             gate
         }))
@@ -64,17 +73,26 @@ impl<'r> Gate<'r> {
 
     pub fn working(&self, signed: &Link) -> Result<Working> {
         let mut findings = Vec::new();
-        let file = WorkingTable::read(&self.source, &signed.roster.policy)?.report_to(&mut findings);
+        let file =
+            WorkingTable::read(&self.source, &signed.roster.policy)?.report_to(&mut findings);
         let mut record = None;
         if let Some(file) = &file {
             record = scan::read_record(&self.source)?.report_to(&mut findings);
-            findings.extend(file.table.iter().flat_map(|table| rules::tables::working(table, signed)));
+            findings.extend(
+                file.table
+                    .iter()
+                    .flat_map(|table| rules::tables::working(table, signed)),
+            );
             findings.extend(rules::tables::record(file, record.as_ref()));
         }
         signed.roster.policy.apply_levels(&mut findings);
         // Warnings about other roles are for commits, not for each invocation.
         findings.retain(Finding::is_error);
-        Ok(Working { file, record: record.unwrap_or_default(), findings })
+        Ok(Working {
+            file,
+            record: record.unwrap_or_default(),
+            findings,
+        })
     }
 
     pub fn check_request(
@@ -86,37 +104,47 @@ impl<'r> Gate<'r> {
         exact: bool,
     ) -> Result<Report> {
         let role = role.parse::<RoleId>().map_err(|reason| {
-            Finding::new(Rule::RoleUnauthorized, reason).help("type the name again in plain letters")
+            Finding::new(Rule::RoleUnauthorized, reason)
+                .help("type the name again in plain letters")
         });
         self.report(exact, |signed, working| {
             let role = match role {
                 Ok(role) => Located::nowhere(role),
                 Err(finding) => return Ok(vec![finding]),
             };
-            let (model, effort) =
-                (Located::nowhere(Model::new(model)), effort.map(|effort| Located::nowhere(Effort::new(effort))));
+            let (model, effort) = (
+                Located::nowhere(Model::new(model)),
+                effort.map(|effort| Located::nowhere(Effort::new(effort))),
+            );
             let mut findings = self.check_usage(
-                &Usage { path: None, role: &role, model: Some(&model), effort: effort.as_ref() },
+                &Usage {
+                    path: None,
+                    role: &role,
+                    model: Some(&model),
+                    effort: effort.as_ref(),
+                },
                 signed,
                 working,
             )?;
             if let Some(hash) = hash {
                 let packet = Packet {
                     hash: Some(Located::nowhere(
-                        hash.parse().map_or_else(|_| Hash::Malformed(hash.into()), Hash::Valid),
+                        hash.parse()
+                            .map_or_else(|_| Hash::Malformed(hash.into()), Hash::Valid),
                     )),
                     ..Packet::default()
                 };
                 let no_roster = || {
-                    Finding::new(Rule::PacketShaMismatch, "the signed policy names no roster, so no hash is its hash")
-                        .help("leave the hash out")
+                    Finding::new(
+                        Rule::PacketShaMismatch,
+                        "the signed policy names no roster, so no hash is its hash",
+                    )
+                    .help("leave the hash out")
                 };
-                findings.extend(
-                    working
-                        .file
-                        .as_ref()
-                        .map_or_else(|| Some(no_roster()), |_| working.check_hash(None, &packet, signed)),
-                );
+                findings.extend(working.file.as_ref().map_or_else(
+                    || Some(no_roster()),
+                    |_| working.check_hash(None, &packet, signed),
+                ));
             }
             Ok(findings)
         })
@@ -130,7 +158,10 @@ impl<'r> Gate<'r> {
         report.checked.packets = 1;
         crate::report::quote_from(
             bytes,
-            report.findings.iter_mut().filter(|finding| finding.path.as_deref() == Some(path)),
+            report
+                .findings
+                .iter_mut()
+                .filter(|finding| finding.path.as_deref() == Some(path)),
         );
         Ok(report)
     }
@@ -148,15 +179,23 @@ impl<'r> Gate<'r> {
             findings.extend(working.check_hash(Some(path), packet, signed));
             match &packet.role {
                 Some(role) => {
-                    let usage =
-                        Usage { path: Some(path), role, model: packet.model.as_ref(), effort: packet.effort.as_ref() };
+                    let usage = Usage {
+                        path: Some(path),
+                        role,
+                        model: packet.model.as_ref(),
+                        effort: packet.effort.as_ref(),
+                    };
                     findings.extend(self.check_usage(&usage, signed, working)?);
                 }
                 None if packet.kind == Some(Kind::Handback) && packet.model.is_none() => {}
                 None => {
-                    let finding =
-                        Finding::new(Rule::RoleUnauthorized, "the packet names no role").at(path, packet.start);
-                    findings.push(finding.help("add a `role:` line: the gate does not look in the queue for one"));
+                    let finding = Finding::new(Rule::RoleUnauthorized, "the packet names no role")
+                        .at(path, packet.start);
+                    findings.push(
+                        finding.help(
+                            "add a `role:` line: the gate does not look in the queue for one",
+                        ),
+                    );
                 }
             }
         }
@@ -164,10 +203,19 @@ impl<'r> Gate<'r> {
     }
 
     /// A role in the table answers to the table; any other, to the definitions of its name.
-    fn check_usage(&self, usage: &Usage<'_>, signed: &Link, working: &Working) -> Result<Vec<Finding>> {
+    fn check_usage(
+        &self,
+        usage: &Usage<'_>,
+        signed: &Link,
+        working: &Working,
+    ) -> Result<Vec<Finding>> {
         let Floors { table, agents } = Floors::of(signed, usage.role, None);
         if table.is_some() {
-            let sound = working.file.as_ref().filter(|_| working.is_sound()).and_then(|file| file.table.as_ref());
+            let sound = working
+                .file
+                .as_ref()
+                .filter(|_| working.is_sound())
+                .and_then(|file| file.table.as_ref());
             return Ok(usage.check_in(sound.map(|table| &table.roles), signed));
         }
         if agents.is_empty() {
@@ -177,38 +225,64 @@ impl<'r> Gate<'r> {
         let mut assignments = Vec::new();
         for approved in agents {
             let now = self.current(approved, signed)?;
-            assignments.push((now.as_ref().unwrap_or(approved).runs_on(), approved.runs_on()));
+            assignments.push((
+                now.as_ref().unwrap_or(approved).runs_on(),
+                approved.runs_on(),
+            ));
         }
-        let allowances = assignments.iter().map(|(working, floor)| Allowance { working, floor });
+        let allowances = assignments
+            .iter()
+            .map(|(working, floor)| Allowance { working, floor });
         Ok(floors::check_against(usage, allowances.collect(), signed))
     }
 
     /// What the file of a signed agent says now.
     pub fn current(&self, approved: &Subject, signed: &Link) -> Result<Option<Subject>> {
-        let Some(reader) = READERS.iter().find(|reader| approved.is_of(&reader.client)) else { return Ok(None) };
-        let Some((file, bytes)) = self.source.load(&approved.path)?.complete()? else { return Ok(None) };
+        let Some(reader) = READERS.iter().find(|reader| approved.is_of(&reader.client)) else {
+            return Ok(None);
+        };
+        let Some((file, bytes)) = self.source.load(&approved.path)?.complete()? else {
+            return Ok(None);
+        };
         let claim = reader
             .claim(&approved.path)
             .unwrap_or_else(|| Claim::definition(reader, approved.scope.clone(), &approved.name));
-        let subjects = read_one(&Found { file, claim }, &bytes, signed.roster.terms()).complete()?;
-        Ok(subjects.agents().find(|agent| agent.name == approved.name).cloned())
+        let subjects =
+            read_one(&Found { file, claim }, &bytes, signed.roster.terms()).complete()?;
+        Ok(subjects
+            .agents()
+            .find(|agent| agent.name == approved.name)
+            .cloned())
     }
 
-    /// The chain and the working roster come first, so that an edited roster never authorises itself.
-    fn report(&self, exact: bool, question: impl FnOnce(&Link, &Working) -> Result<Vec<Finding>>) -> Result<Report> {
+    /// The chain and the working roster come first, so that an edited roster never authorises
+    /// itself.
+    fn report(
+        &self,
+        exact: bool,
+        question: impl FnOnce(&Link, &Working) -> Result<Vec<Finding>>,
+    ) -> Result<Report> {
         let mut report = Report::of(self.trust.clone());
         if let Some(signed) = self.signed() {
             let working = self.working(signed)?;
             let mut findings = question(signed, &working)?;
-            let is_inexact =
-                |finding: &Finding| exact && matches!(finding.rule, Rule::ModelAboveRoster | Rule::ModelFloating);
-            report.findings.extend(
-                findings
-                    .extract_if(.., |finding| is_inexact(finding))
-                    .map(|finding| Finding { severity: Severity::Error, ..finding }),
-            );
+            let is_inexact = |finding: &Finding| {
+                exact && matches!(finding.rule, Rule::ModelAboveRoster | Rule::ModelFloating)
+            };
+            report
+                .findings
+                .extend(
+                    findings
+                        .extract_if(.., |finding| is_inexact(finding))
+                        .map(|finding| Finding {
+                            severity: Severity::Error,
+                            ..finding
+                        }),
+                );
             signed.roster.policy.apply_levels(&mut findings);
-            report.findings.extend(findings.into_iter().chain(working.findings));
+            report
+                .findings
+                .extend(findings.into_iter().chain(working.findings));
             report.checked.roles = signed.floors.len();
         }
         report.sort();
@@ -220,7 +294,9 @@ impl<'r> Gate<'r> {
 impl Working {
     /// Whether its table meets the floors, recorded or not.
     pub fn is_sound(&self) -> bool {
-        self.findings.iter().all(|finding| matches!(finding.rule, Rule::HashStale | Rule::HashMissing))
+        self.findings
+            .iter()
+            .all(|finding| matches!(finding.rule, Rule::HashStale | Rule::HashMissing))
     }
 
     pub fn hash(&self) -> Option<Digest> {
@@ -232,6 +308,10 @@ impl Working {
     }
 
     fn check_hash(&self, path: Option<&str>, packet: &Packet, signed: &Link) -> Option<Finding> {
-        PacketRules::new(self.file.as_ref()?, &self.record, signed, &[]).check_hash(path, State::Live, packet)
+        PacketRules::new(self.file.as_ref()?, &self.record, signed, &[]).check_hash(
+            path,
+            State::Live,
+            packet,
+        )
     }
 }

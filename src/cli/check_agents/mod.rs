@@ -55,11 +55,16 @@ impl CheckAgents {
         if self.paths.is_empty() {
             selection.add_project()?;
         }
-        self.paths.iter().try_for_each(|path| selection.add_path(path))?;
+        self.paths
+            .iter()
+            .try_for_each(|path| selection.add_path(path))?;
         if self.user {
             selection.add_user_folders()?;
         }
-        let profile = self.profile.or(selection.policy.as_ref().and_then(|policy| policy.lint)).unwrap_or_default();
+        let profile = self
+            .profile
+            .or(selection.policy.as_ref().and_then(|policy| policy.lint))
+            .unwrap_or_default();
         let files = selection.take_files();
         let mut report = Report::default();
         let mut all = selection.lint(&files, profile);
@@ -67,7 +72,8 @@ impl CheckAgents {
             pick(console, &mut all)?;
         }
         if self.fix && self.mend(console, &files, &all, &mut report)? {
-            let chosen: std::collections::BTreeSet<String> = all.into_iter().map(|linted| linted.path).collect();
+            let chosen: std::collections::BTreeSet<String> =
+                all.into_iter().map(|linted| linted.path).collect();
             all = selection.lint(&files, profile);
             all.retain(|linted| chosen.contains(&linted.path));
         }
@@ -77,7 +83,10 @@ impl CheckAgents {
             many => summary::describe_many(console, many, profile),
         }
         let entry = |linted: &Linted| {
-            let name = linted.definition.as_ref().map(|definition| definition.label());
+            let name = linted
+                .definition
+                .as_ref()
+                .map(|definition| definition.label());
             json!({
                 "path": linted.path,
                 "name": name,
@@ -89,7 +98,9 @@ impl CheckAgents {
         };
         report.detail("agents", all.iter().map(entry).collect::<Vec<_>>());
         report.checked.definitions = all.len();
-        report.findings.extend(all.into_iter().flat_map(|linted| linted.findings));
+        report
+            .findings
+            .extend(all.into_iter().flat_map(|linted| linted.findings));
         report.sort();
         if report.checked.any() {
             console.end_with_verdict();
@@ -98,39 +109,75 @@ impl CheckAgents {
     }
 
     /// Says whether anything was written.
-    fn mend(&self, console: &Console, files: &[Found], all: &[Linted], report: &mut Report) -> Result<bool> {
-        let by_path: BTreeMap<&str, &Found> = files.iter().map(|found| (found.file.path.as_str(), found)).collect();
+    fn mend(
+        &self,
+        console: &Console,
+        files: &[Found],
+        all: &[Linted],
+        report: &mut Report,
+    ) -> Result<bool> {
+        let by_path: BTreeMap<&str, &Found> = files
+            .iter()
+            .map(|found| (found.file.path.as_str(), found))
+            .collect();
         let (mut plan, mut shown) = (Plan::default(), BTreeMap::new());
         for linted in all {
             let has = |rule| linted.findings.iter().any(|finding| finding.rule == rule);
             let lacks_colour = has(Rule::ColorMissing) || has(Rule::ColorInvalid);
-            let Some(found) = by_path.get(linted.path.as_str()) else { continue };
-            let Some(location) = found.file.location().filter(|_| lacks_colour || has(Rule::YamlInvalid)) else {
+            let Some(found) = by_path.get(linted.path.as_str()) else {
+                continue;
+            };
+            let Some(location) = found
+                .file
+                .location()
+                .filter(|_| lacks_colour || has(Rule::YamlInvalid))
+            else {
                 continue;
             };
             let before = read_named_file(location)?;
-            let fixed = fix(found, &before, if lacks_colour { self.colour_for(console, linted)? } else { None });
+            let fixed = fix(
+                found,
+                &before,
+                if lacks_colour {
+                    self.colour_for(console, linted)?
+                } else {
+                    None
+                },
+            );
             if fixed.held_back {
                 report.notes.push(format!(
                     "{}: a fix was left out, because it would change what the client loads",
                     linted.path
                 ));
             }
-            let [old, new] = [&before, &fixed.bytes].map(|bytes| String::from_utf8_lossy(bytes).replace('\r', ""));
+            let [old, new] = [&before, &fixed.bytes]
+                .map(|bytes| String::from_utf8_lossy(bytes).replace('\r', ""));
             let diff = similar::TextDiff::from_lines(&old, &new)
                 .unified_diff()
                 .context_radius(0)
                 .header(&linted.path, &linted.path)
                 .to_string();
             // Nobody should be asked to approve a diff that `--quiet` hid.
-            diff.lines().for_each(|line| if self.yes { console.say(line) } else { console.answer(line) });
+            diff.lines().for_each(|line| {
+                if self.yes {
+                    console.say(line)
+                } else {
+                    console.answer(line)
+                }
+            });
             shown.insert(location.to_owned(), linted.path.clone());
             plan.edit(location.to_owned(), before, fixed.bytes);
         }
-        if !(plan.is_empty() || self.yes || self.write.dry_run || console.confirm("Apply these changes?")?) {
+        if !(plan.is_empty()
+            || self.yes
+            || self.write.dry_run
+            || console.confirm("Apply these changes?")?)
+        {
             return Err(cancelled());
         }
-        console.apply(&plan, self.write.dry_run, report, |path| shown[path].clone())?;
+        console.apply(&plan, self.write.dry_run, report, |path| {
+            shown[path].clone()
+        })?;
         Ok(!plan.is_empty() && !self.write.dry_run)
     }
 
@@ -149,7 +196,10 @@ impl CheckAgents {
             joined(&linted.fitting_colours)
         };
         while let Some(answer) = console
-            .ask(&format!("Colour for {} ({choices}; empty to skip):", linted.path))?
+            .ask(&format!(
+                "Colour for {} ({choices}; empty to skip):",
+                linted.path
+            ))?
             .filter(|answer| !answer.is_empty())
         {
             if let Some(colour) = house_colour(&answer.to_lowercase()) {
@@ -172,14 +222,24 @@ fn pick(console: &Console, all: &mut Vec<Linted>) -> Result<()> {
             .collect::<Vec<_>>(),
     );
     while !all.is_empty() {
-        let answer = console.ask("Which? Numbers, or empty for all:")?.ok_or_else(cancelled)?;
+        let answer = console
+            .ask("Which? Numbers, or empty for all:")?
+            .ok_or_else(cancelled)?;
         let numbers = answer
             .split([',', ' '])
             .filter(|word| !word.is_empty())
-            .map(|word| word.parse().ok().filter(|number| (1..=all.len()).contains(number)));
+            .map(|word| {
+                word.parse()
+                    .ok()
+                    .filter(|number| (1..=all.len()).contains(number))
+            });
         if let Some(chosen) = numbers.collect::<Option<Vec<usize>>>() {
             let mut numbers = 1..;
-            all.retain(|_| numbers.next().is_some_and(|number| chosen.is_empty() || chosen.contains(&number)));
+            all.retain(|_| {
+                numbers
+                    .next()
+                    .is_some_and(|number| chosen.is_empty() || chosen.contains(&number))
+            });
             break;
         }
     }

@@ -12,14 +12,24 @@ pub(super) fn describe_one(console: &Console, linted: &Linted) {
     let row = |name: &str| {
         [name.to_owned()]
             .into_iter()
-            .chain(outcome(linted.findings.iter().filter(|finding| area(finding.rule) == name)))
+            .chain(outcome(
+                linted
+                    .findings
+                    .iter()
+                    .filter(|finding| area(finding.rule) == name),
+            ))
             .collect()
     };
-    console.say_table("  ", &["header", "colour", "Markdown", "name", "practice"].map(row));
+    console.say_table(
+        "  ",
+        &["header", "colour", "Markdown", "name", "practice"].map(row),
+    );
     console.say("");
     if !linted.additions.is_empty() {
         console.after_findings(
-            ["Lines to add:".to_owned()].into_iter().chain(linted.additions.iter().map(|line| format!("  {line}"))),
+            ["Lines to add:".to_owned()]
+                .into_iter()
+                .chain(linted.additions.iter().map(|line| format!("  {line}"))),
         );
     }
 }
@@ -38,12 +48,23 @@ pub(super) fn describe_many(console: &Console, all: &[Linted], profile: Profile)
         (Status::Other, "other errors"),
     ];
     let totals = kinds.map(|(status, label)| {
-        let count = all.iter().filter(|linted| linted.status() == status).count();
-        format!("{count} {label} ({:.0}%)", 100.0 * count as f64 / all.len() as f64)
+        let count = all
+            .iter()
+            .filter(|linted| linted.status() == status)
+            .count();
+        format!(
+            "{count} {label} ({:.0}%)",
+            100.0 * count as f64 / all.len() as f64
+        )
     });
-    console.after_findings([format!("{}: {}", counted(all.len(), "agent"), joined(totals))]);
+    console.after_findings([format!(
+        "{}: {}",
+        counted(all.len(), "agent"),
+        joined(totals)
+    )]);
     let lacks_colour = |linted: &&Linted| {
-        profile == Profile::House && matches!(linted.status(), Status::MissingColor | Status::InvalidColor)
+        profile == Profile::House
+            && matches!(linted.status(), Status::MissingColor | Status::InvalidColor)
     };
     for (colour, purpose, _) in COLOURS {
         let paths = all
@@ -76,7 +97,17 @@ fn area(rule: Rule) -> &'static str {
 
 /// The worst severity and the rules, or "ok".
 fn outcome<'a>(findings: impl Iterator<Item = &'a Finding> + Clone) -> [String; 2] {
-    let worst =
-        findings.clone().map(|finding| finding.severity).min().map_or("ok".to_owned(), |severity| severity.to_string());
-    [worst, joined(findings.map(|finding| finding.rule).collect::<std::collections::BTreeSet<_>>())]
+    let worst = findings
+        .clone()
+        .map(|finding| finding.severity)
+        .min()
+        .map_or("ok".to_owned(), |severity| severity.to_string());
+    [
+        worst,
+        joined(
+            findings
+                .map(|finding| finding.rule)
+                .collect::<std::collections::BTreeSet<_>>(),
+        ),
+    ]
 }

@@ -14,9 +14,18 @@ use crate::text::{Flaw, Located};
 pub(super) const MEMORY_TOOLS: &[&str] = &["Read", "Write", "Edit"];
 
 // Qwen Code took these shapes over.
-pub(crate) const PERMISSION_MODES: Shape =
-    Choice(&["plan", "dontAsk", "default", "manual", "acceptEdits", "auto", "bypassPermissions"]);
-pub(crate) const COLOURS: Shape = Choice(&["red", "blue", "green", "yellow", "purple", "orange", "pink", "cyan"]);
+pub(crate) const PERMISSION_MODES: Shape = Choice(&[
+    "plan",
+    "dontAsk",
+    "default",
+    "manual",
+    "acceptEdits",
+    "auto",
+    "bypassPermissions",
+]);
+pub(crate) const COLOURS: Shape = Choice(&[
+    "red", "blue", "green", "yellow", "purple", "orange", "pink", "cyan",
+]);
 pub(crate) const FLAG_OR_WORD: Shape = Either(&[Flag, Choice(&["true", "false"])]);
 
 const PERMISSION_MODE: Scale = Scale {
@@ -37,11 +46,19 @@ pub(super) const FIELDS: &[Field] = &[
     custom("name", Text).required(),
     inert("description", Text).required(),
     field("model", Text, Model),
-    field("effort", Either(&[Choice(&["low", "medium", "high", "xhigh", "max"]), Count]), Effort),
+    field(
+        "effort",
+        Either(&[Choice(&["low", "medium", "high", "xhigh", "max"]), Count]),
+        Effort,
+    ),
     field("tools", TEXT_OR_TEXTS, Tools(Some("disallowedTools"))),
     custom("disallowedTools", TEXT_OR_TEXTS),
     field("permissionMode", PERMISSION_MODES, Level(&PERMISSION_MODE)),
-    field("mcpServers", Either(&[List(&Either(&[Text, ANY_MAP])), ANY_MAP]), Servers),
+    field(
+        "mcpServers",
+        Either(&[List(&Either(&[Text, ANY_MAP])), ANY_MAP]),
+        Servers,
+    ),
     field("hooks", Map(&List(&ANY_MAP)), Hooks),
     inert("maxTurns", Count),
     // A preloaded skill runs its inline shell, and an initial prompt may call one.
@@ -83,10 +100,16 @@ fn complete_tools(fields: Fields<'_>, agent: &mut Subject) {
 
 /// Looks in the folders above a definition, and among the user's own.
 pub(super) fn has_skill(definition: &Path, skill: &str) -> bool {
-    let above = definition.ancestors().skip(1).flat_map(|folder| [folder.to_owned(), folder.join(".claude")]);
-    let mut files = above
-        .chain([user_folder()])
-        .flat_map(|home| [home.join("skills").join(skill).join("SKILL.md"), home.join(format!("commands/{skill}.md"))]);
+    let above = definition
+        .ancestors()
+        .skip(1)
+        .flat_map(|folder| [folder.to_owned(), folder.join(".claude")]);
+    let mut files = above.chain([user_folder()]).flat_map(|home| {
+        [
+            home.join("skills").join(skill).join("SKILL.md"),
+            home.join(format!("commands/{skill}.md")),
+        ]
+    });
     // One from a plugin is wherever that plugin is installed.
     skill.contains(':') || files.any(|file| file.is_file())
 }

@@ -19,14 +19,27 @@ fn groups() -> [CstInputValue; 2] {
 
 pub(crate) fn install(root: &Path, plan: &mut Plan) -> Result<()> {
     edit(root, plan, |settings| {
-        let hooks = settings.object_value_or_create().and_then(|settings| settings.object_value_or_create("hooks"));
+        let hooks = settings
+            .object_value_or_create()
+            .and_then(|settings| settings.object_value_or_create("hooks"));
         let list = hooks.and_then(|hooks| hooks.array_value_or_create(own_hook::EVENT))?;
         let wanted = CstRootNode::parse("", &Dialect::Strict.options()).ok()?;
         wanted.set_value(CstInputValue::Array(groups().into()));
-        let present: Vec<_> = list.elements().iter().map(CstNode::to_serde_value).collect();
-        if !wanted.array_value()?.elements().iter().all(|group| present.contains(&group.to_serde_value())) {
+        let present: Vec<_> = list
+            .elements()
+            .iter()
+            .map(CstNode::to_serde_value)
+            .collect();
+        if !wanted
+            .array_value()?
+            .elements()
+            .iter()
+            .all(|group| present.contains(&group.to_serde_value()))
+        {
             remove_own(&list);
-            groups().into_iter().for_each(|group| drop(list.append(group)));
+            groups()
+                .into_iter()
+                .for_each(|group| drop(list.append(group)));
         }
         Some(())
     })
@@ -34,8 +47,11 @@ pub(crate) fn install(root: &Path, plan: &mut Plan) -> Result<()> {
 
 pub(crate) fn uninstall(root: &Path, plan: &mut Plan) -> Result<()> {
     edit(root, plan, |settings| {
-        let hooks = settings.object_value().and_then(|settings| settings.object_value("hooks"));
-        if let Some((list, hooks)) = hooks.and_then(|hooks| Some((hooks.array_value(own_hook::EVENT)?, hooks)))
+        let hooks = settings
+            .object_value()
+            .and_then(|settings| settings.object_value("hooks"));
+        if let Some((list, hooks)) =
+            hooks.and_then(|hooks| Some((hooks.array_value(own_hook::EVENT)?, hooks)))
             && remove_own(&list)
             && list.elements().is_empty()
         {
@@ -51,9 +67,11 @@ pub(crate) fn uninstall(root: &Path, plan: &mut Plan) -> Result<()> {
 /// Says whether there was any to remove.
 fn remove_own(groups: &CstArray) -> bool {
     let is_ours = |entry: &CstNode| {
-        entry
-            .to_serde_value()
-            .is_some_and(|entry| entry["command"].as_str().is_some_and(|command| command.contains(own_hook::COMMAND)))
+        entry.to_serde_value().is_some_and(|entry| {
+            entry["command"]
+                .as_str()
+                .is_some_and(|command| command.contains(own_hook::COMMAND))
+        })
     };
     let mut found = false;
     for group in groups.elements() {
@@ -73,12 +91,17 @@ fn remove_own(groups: &CstArray) -> bool {
 }
 
 /// `change` gives `None` where the file does not have the shape of settings.
-fn edit(root: &Path, plan: &mut Plan, change: impl FnOnce(&CstRootNode) -> Option<()>) -> Result<()> {
+fn edit(
+    root: &Path,
+    plan: &mut Plan,
+    change: impl FnOnce(&CstRootNode) -> Option<()>,
+) -> Result<()> {
     let path = root.join(SHARED_PATH);
     let before = read_if_present(&path)?;
     let bytes = before.as_deref().unwrap_or_default();
     let refuse = |reason: &dyn std::fmt::Display| {
-        Error::io("edit", &path, reason).with_help("Claude Code would ignore the whole file too: correct it first")
+        Error::io("edit", &path, reason)
+            .with_help("Claude Code would ignore the whole file too: correct it first")
     };
     let text = Text::decode(bytes).map_err(|flaw| refuse(&flaw.message))?;
     let parsed = strict_json::parse(&text, Dialect::Strict)
@@ -87,9 +110,14 @@ fn edit(root: &Path, plan: &mut Plan, change: impl FnOnce(&CstRootNode) -> Optio
         return Err(refuse(&format_args!("`{name}` has the wrong type")));
     }
     let source = std::str::from_utf8(without_bom(bytes)).map_err(|cause| refuse(&cause))?;
-    let settings = CstRootNode::parse(source, &Dialect::Strict.options()).map_err(|cause| refuse(&cause))?;
+    let settings =
+        CstRootNode::parse(source, &Dialect::Strict.options()).map_err(|cause| refuse(&cause))?;
     change(&settings).ok_or_else(|| refuse(&"`hooks.PreToolUse` is not a list in an object"))?;
-    let after = [&bytes[..bytes.len() - source.len()], settings.to_string().as_bytes()].concat();
+    let after = [
+        &bytes[..bytes.len() - source.len()],
+        settings.to_string().as_bytes(),
+    ]
+    .concat();
     if after != bytes {
         plan.edit_or_create(path, before.clone(), after);
     }
@@ -103,14 +131,17 @@ pub(crate) fn state(root: &Path) -> Option<Result<(), String>> {
         question(&strict_json::parse(&Text::decode(&bytes).ok()?, Dialect::Strict).ok()?)
     };
     let project = root.join(SHARED_PATH);
-    inspect(&project, &|settings| own_hook::entries(settings).next().map(|_| String::new()))?;
+    inspect(&project, &|settings| {
+        own_hook::entries(settings).next().map(|_| String::new())
+    })?;
     let dropped = inspect(&project, &|settings| {
         mistyped(settings).map(|(name, _)| format!("`{name}` in {SHARED_PATH} has the wrong type"))
     });
     let disabled = || {
         settings_files(root).into_iter().find_map(|path| {
             inspect(&path, &|settings| {
-                (settings.get("disableAllHooks")?.flag()?).then(|| format!("{} sets disableAllHooks", path.display()))
+                (settings.get("disableAllHooks")?.flag()?)
+                    .then(|| format!("{} sets disableAllHooks", path.display()))
             })
         })
     };

@@ -28,7 +28,12 @@ const PLACES: &[Place] = &[
 
 const CLIENT: Client = Client {
     synonyms: tools::synonyms,
-    blocking_events: &["PreToolUse", "PermissionRequest", "UserPromptSubmit", "UserPromptExpansion"],
+    blocking_events: &[
+        "PreToolUse",
+        "PermissionRequest",
+        "UserPromptSubmit",
+        "UserPromptExpansion",
+    ],
     ..Client::new("claude-code", agent::FIELDS)
 };
 

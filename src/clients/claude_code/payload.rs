@@ -52,10 +52,13 @@ impl<'a> Payload<'a> {
     }
 
     pub fn is_spawn(&self) -> bool {
-        self.tool_name.as_deref().is_some_and(|tool| SPAWN_TOOLS.contains(&tool))
+        self.tool_name
+            .as_deref()
+            .is_some_and(|tool| SPAWN_TOOLS.contains(&tool))
     }
 
     pub fn spawn(&self) -> Result<Spawn> {
-        serde_json::from_str(self.tool_input.map_or("null", RawValue::get)).context("cannot read the spawn's input")
+        serde_json::from_str(self.tool_input.map_or("null", RawValue::get))
+            .context("cannot read the spawn's input")
     }
 }

@@ -38,7 +38,10 @@ const PLUGIN: &[Field] = &[
 const MARKETPLACE: &[Field] = &[
     opaque("name", Text),
     custom("plugins", List(&ANY_MAP)),
-    group("metadata", &[inert("description", Text), inert("version", Text)]),
+    group(
+        "metadata",
+        &[inert("description", Text), inert("version", Text)],
+    ),
     inert("description", Text),
     inert("owner", PERSON),
     inert("version", Text),
@@ -54,7 +57,10 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
         return Ok(reading);
     }
     let mut reading = input.settings_by(&manifest, MARKETPLACE)?;
-    let common = manifest.get("metadata").and_then(|metadata| metadata.get("pluginRoot")?.text()).unwrap_or("");
+    let common = manifest
+        .get("metadata")
+        .and_then(|metadata| metadata.get("pluginRoot")?.text())
+        .unwrap_or("");
     if common.len() > MAX_NAME_BYTES {
         return Err(too_long(Spot::START, "`pluginRoot`"));
     }
@@ -62,20 +68,38 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     let mut names = HashMap::new();
     for plugin in plugins {
         let name = plugin.get("name").and_then(Node::text).unwrap_or_default();
-        let namesakes = names.entry(name).and_modify(|count| *count += 1).or_insert(1);
+        let namesakes = names
+            .entry(name)
+            .and_modify(|count| *count += 1)
+            .or_insert(1);
         add_entry(input, plugin, name, *namesakes, &mut reading)?;
-        let Some(source) = plugin.get("source").and_then(Node::text) else { continue };
-        let root = if source.starts_with('.') { Some(folder.to_owned()) } else { join_inside(folder, common) };
+        let Some(source) = plugin.get("source").and_then(Node::text) else {
+            continue;
+        };
+        let root = if source.starts_with('.') {
+            Some(folder.to_owned())
+        } else {
+            join_inside(folder, common)
+        };
         if let Some(own_folder) = root.and_then(|root| join_inside(&root, source)) {
             add_agents_of(input, plugin, &own_folder, &mut reading.references)?;
         }
     }
-    reading.references.iter_mut().for_each(|reference| reference.is_second_hand = true);
+    reading
+        .references
+        .iter_mut()
+        .for_each(|reference| reference.is_second_hand = true);
     Ok(reading)
 }
 
 /// An entry's facts go under its name, so that the list can be sorted freely.
-fn add_entry(input: &Input<'_>, plugin: &Node<'_>, name: &str, nth: usize, reading: &mut Reading) -> Result<(), Flaw> {
+fn add_entry(
+    input: &Input<'_>,
+    plugin: &Node<'_>,
+    name: &str,
+    nth: usize,
+    reading: &mut Reading,
+) -> Result<(), Flaw> {
     if name.len() > MAX_NAME_BYTES {
         return Err(too_long(Spot::START, "a plugin's name"));
     }
@@ -98,10 +122,17 @@ fn add_agents_of(
     folder: &str,
     references: &mut Vec<Reference>,
 ) -> Result<(), Flaw> {
-    let name = plugin.get("name").and_then(Node::text).unwrap_or_else(|| folder.rsplit('/').next().unwrap_or(folder));
-    let listed = plugin
-        .get("agents")
-        .map_or(&[][..], |paths| if paths.is_list() { paths.items() } else { std::slice::from_ref(paths) });
+    let name = plugin
+        .get("name")
+        .and_then(Node::text)
+        .unwrap_or_else(|| folder.rsplit('/').next().unwrap_or(folder));
+    let listed = plugin.get("agents").map_or(&[][..], |paths| {
+        if paths.is_list() {
+            paths.items()
+        } else {
+            std::slice::from_ref(paths)
+        }
+    });
     // Each path gets a copy of the name and the folder.
     if name.len().max(folder.len()) > MAX_NAME_BYTES {
         return Err(too_long(Spot::START, "a plugin's name or folder"));
@@ -110,11 +141,19 @@ fn add_agents_of(
         let message = format!("the file names more than {MAX_PATHS} plugins and agents");
         return Err(Flaw::limit(Spot::START, message, "split it up"));
     }
-    let named = listed.iter().filter_map(Node::text).map(|path| (path, false));
+    let named = listed
+        .iter()
+        .filter_map(Node::text)
+        .map(|path| (path, false));
     for (path, is_default) in [("agents", true)].into_iter().chain(named) {
         if let Some(path) = join_inside(folder, path) {
             let claim = Claim::definition(input.claim.reader, Scope::Plugin(name.to_owned()), "");
-            references.push(Reference { path, claim, is_default, is_second_hand: false });
+            references.push(Reference {
+                path,
+                claim,
+                is_default,
+                is_second_hand: false,
+            });
         }
     }
     Ok(())

@@ -1,4 +1,5 @@
-//! Works out which model Claude Code will run, from the call, the definition, settings and environment.
+//! Works out which model Claude Code will run, from the call, the definition, settings and
+//! environment.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -40,112 +41,193 @@ pub(super) struct Routing {
 
 impl Routing {
     pub fn read(project: &Path) -> Result<Self> {
-        let mut routing = Self { environment: crate::environment::all().collect(), ..Self::default() };
+        let mut routing = Self {
+            environment: crate::environment::all().collect(),
+            ..Self::default()
+        };
         for path in settings_files(project) {
             let bytes = read_if_present(&path)?.unwrap_or_default();
             // The client ignores a file that it cannot load.
-            let Ok(text) = Text::decode(&bytes) else { continue };
-            let Some(settings) =
-                json::parse(&text, Dialect::Strict).ok().filter(|settings| mistyped(settings).is_none())
+            let Ok(text) = Text::decode(&bytes) else {
+                continue;
+            };
+            let Some(settings) = json::parse(&text, Dialect::Strict)
+                .ok()
+                .filter(|settings| mistyped(settings).is_none())
             else {
                 continue;
             };
             let pairs = |key| {
-                let entries = settings.get(key).map(|map| map.entries()).unwrap_or_default();
-                entries.into_iter().filter_map(|(name, _, value)| Some((name.to_owned(), value.text()?.to_owned())))
+                let entries = settings
+                    .get(key)
+                    .map(|map| map.entries())
+                    .unwrap_or_default();
+                entries.into_iter().filter_map(|(name, _, value)| {
+                    Some((name.to_owned(), value.text()?.to_owned()))
+                })
             };
             routing.environment.extend(pairs("env"));
             routing.overrides.extend(pairs("modelOverrides"));
             if let Some(list) = settings.get("availableModels") {
-                routing
-                    .available
-                    .get_or_insert_default()
-                    .extend(list.items().iter().filter_map(|model| model.text().map(Model::new)));
+                routing.available.get_or_insert_default().extend(
+                    list.items()
+                        .iter()
+                        .filter_map(|model| model.text().map(Model::new)),
+                );
             }
-            let cap = settings.get("maxEffortLevel").and_then(|cap| Effort::named(cap.text()?));
-            routing.effort_cap =
-                [routing.effort_cap.take(), cap].into_iter().flatten().reduce(|a, b| if b < a { b } else { a });
+            let cap = settings
+                .get("maxEffortLevel")
+                .and_then(|cap| Effort::named(cap.text()?));
+            routing.effort_cap = [routing.effort_cap.take(), cap]
+                .into_iter()
+                .flatten()
+                .reduce(|a, b| if b < a { b } else { a });
         }
         Ok(routing)
     }
 
     fn variable(&self, name: &str) -> Option<Choice<&str>> {
-        let value = self.environment.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())?;
-        Some(Choice { value, cause: Cause::Setting(format!("env.{name}")) })
+        let value = self
+            .environment
+            .get(name)
+            .map(|value| value.trim())
+            .filter(|value| !value.is_empty())?;
+        Some(Choice {
+            value,
+            cause: Cause::Setting(format!("env.{name}")),
+        })
     }
 
     /// Each step from what was asked for to what will run. Older versions send no `caller`.
-    pub fn model(&self, call: Option<&str>, definition: Option<&Subject>, caller: Option<&str>) -> Vec<Choice<Model>> {
+    pub fn model(
+        &self,
+        call: Option<&str>,
+        definition: Option<&Subject>,
+        caller: Option<&str>,
+    ) -> Vec<Choice<Model>> {
         let in_file = definition.map(Subject::models);
         let default = || self.variable("CLAUDE_CODE_SUBAGENT_MODEL");
-        let is_forced =
-            self.variable("CLAUDE_CODE_SUBAGENT_MODEL_FORCE").is_some_and(|flag| !["0", "false"].contains(&flag.value));
-        let inherited = || Choice { value: Model::new(caller.unwrap_or("inherit")), cause: Cause::Caller };
+        let is_forced = self
+            .variable("CLAUDE_CODE_SUBAGENT_MODEL_FORCE")
+            .is_some_and(|flag| !["0", "false"].contains(&flag.value));
+        let inherited = || Choice {
+            value: Model::new(caller.unwrap_or("inherit")),
+            cause: Cause::Caller,
+        };
         let stated = [
-            call.map(|value| Choice { value, cause: Cause::Call }).filter(|_| !is_forced),
+            call.map(|value| Choice {
+                value,
+                cause: Cause::Call,
+            })
+            .filter(|_| !is_forced),
             in_file
                 .as_ref()
-                .map(|models| Choice { value: models.primary.as_str(), cause: Cause::Definition })
+                .map(|models| Choice {
+                    value: models.primary.as_str(),
+                    cause: Cause::Definition,
+                })
                 .filter(|choice| !is_forced && !choice.value.is_empty()),
             default(),
         ];
-        let first = stated
-            .into_iter()
-            .flatten()
-            .next()
-            .map(|choice| Choice { value: Model::new(choice.value), cause: choice.cause });
-        let mut steps = vec![first.filter(|choice| !choice.value.is_unpinned()).unwrap_or_else(inherited)];
+        let first = stated.into_iter().flatten().next().map(|choice| Choice {
+            value: Model::new(choice.value),
+            cause: choice.cause,
+        });
+        let mut steps = vec![
+            first
+                .filter(|choice| !choice.value.is_unpinned())
+                .unwrap_or_else(inherited),
+        ];
         let admits = |listed: &Model, model: &Model| {
-            listed == model || ((listed.is_alias() || model.is_alias()) && listed.shares_tier_with(model))
+            listed == model
+                || ((listed.is_alias() || model.is_alias()) && listed.shares_tier_with(model))
         };
-        let is_barred = self
-            .available
-            .as_ref()
-            .is_some_and(|available| !available.iter().any(|listed| admits(listed, &steps[0].value)));
+        let is_barred = self.available.as_ref().is_some_and(|available| {
+            !available
+                .iter()
+                .any(|listed| admits(listed, &steps[0].value))
+        });
         if is_barred && steps[0].cause != Cause::Caller {
-            steps.push(Choice { cause: Cause::Setting("availableModels".to_owned()), ..inherited() });
+            steps.push(Choice {
+                cause: Cause::Setting("availableModels".to_owned()),
+                ..inherited()
+            });
         }
-        if let Some((tier, alias)) = steps.last().and_then(|step| step.value.alias_tier().zip(Some(&step.value))) {
-            let remapped = self.variable(&format!("ANTHROPIC_DEFAULT_{}_MODEL", tier.to_uppercase()));
+        if let Some((tier, alias)) = steps
+            .last()
+            .and_then(|step| step.value.alias_tier().zip(Some(&step.value)))
+        {
+            let remapped =
+                self.variable(&format!("ANTHROPIC_DEFAULT_{}_MODEL", tier.to_uppercase()));
             let callers = Some(inherited()).filter(|caller| caller.value.shares_tier_with(alias));
-            steps.extend(callers.or(remapped.map(|to| Choice { value: Model::new(to.value), cause: to.cause })));
+            steps.extend(callers.or(remapped.map(|to| Choice {
+                value: Model::new(to.value),
+                cause: to.cause,
+            })));
         }
         self.on_the_wire(steps)
     }
 
     /// Adds what changes the request without the client's own reports showing it.
     pub fn on_the_wire(&self, mut steps: Vec<Choice<Model>>) -> Vec<Choice<Model>> {
-        let Some(Choice { value: model, .. }) = steps.last() else { return steps };
-        let applies = |from: &Model| from == model || (model.is_alias() && model.resolve().as_ref() == Some(from));
-        let overridden = self.overrides.iter().find(|(from, _)| applies(&Model::new(from)));
+        let Some(Choice { value: model, .. }) = steps.last() else {
+            return steps;
+        };
+        let applies = |from: &Model| {
+            from == model || (model.is_alias() && model.resolve().as_ref() == Some(from))
+        };
+        let overridden = self
+            .overrides
+            .iter()
+            .find(|(from, _)| applies(&Model::new(from)));
         steps.extend(overridden.map(|(from, to)| Choice {
             value: Model::new(to),
             cause: Cause::Setting(format!("modelOverrides.{from}")),
         }));
-        steps.extend(
-            self.extra_body(&["/model"]).map(|found| Choice { value: Model::new(&found.value), cause: found.cause }),
-        );
+        steps.extend(self.extra_body(&["/model"]).map(|found| Choice {
+            value: Model::new(&found.value),
+            cause: found.cause,
+        }));
         steps
     }
 
     /// `stated` is what the call or the definition asks for, or else what the client reports.
     pub fn effort(&self, stated: Option<Choice<Effort>>) -> Option<Choice<Effort>> {
-        let variable = self
-            .variable("CLAUDE_CODE_EFFORT_LEVEL")
-            .and_then(|found| Some(Choice { value: Effort::named(found.value)?, cause: found.cause }));
+        let variable = self.variable("CLAUDE_CODE_EFFORT_LEVEL").and_then(|found| {
+            Some(Choice {
+                value: Effort::named(found.value)?,
+                cause: found.cause,
+            })
+        });
         let choice = variable.or(stated);
-        let cap = self.effort_cap.clone().filter(|cap| choice.as_ref().is_none_or(|choice| *cap < choice.value));
+        let cap = self
+            .effort_cap
+            .clone()
+            .filter(|cap| choice.as_ref().is_none_or(|choice| *cap < choice.value));
         let in_body = self
             .extra_body(&["/output_config/effort", "/effort"])
-            .map(|found| Choice { value: Effort::new(&found.value), cause: found.cause });
-        in_body.or(cap.map(|value| Choice { value, cause: Cause::Setting("maxEffortLevel".to_owned()) })).or(choice)
+            .map(|found| Choice {
+                value: Effort::new(&found.value),
+                cause: found.cause,
+            });
+        in_body
+            .or(cap.map(|value| Choice {
+                value,
+                cause: Cause::Setting("maxEffortLevel".to_owned()),
+            }))
+            .or(choice)
     }
 
     fn extra_body(&self, pointers: &[&str]) -> Option<Choice<String>> {
         let variable = self.variable("CLAUDE_CODE_EXTRA_BODY")?;
         let body: Value = serde_json::from_str(variable.value).ok()?;
         let value = pointers.iter().find_map(|pointer| body.pointer(pointer))?;
-        Some(Choice { value: value.as_str().map_or_else(|| value.to_string(), str::to_owned), cause: variable.cause })
+        Some(Choice {
+            value: value
+                .as_str()
+                .map_or_else(|| value.to_string(), str::to_owned),
+            cause: variable.cause,
+        })
     }
 }
 
@@ -156,17 +238,30 @@ pub(super) fn loaded_definition(
     root: &Path,
     reader: &'static Reader,
 ) -> Result<Option<Subject>> {
-    let projects =
-        project.ancestors().take_while(|folder| folder.starts_with(root)).map(|folder| folder.join(".claude"));
+    let projects = project
+        .ancestors()
+        .take_while(|folder| folder.starts_with(root))
+        .map(|folder| folder.join(".claude"));
     for folder in projects.chain([user_folder()]) {
         let source = Source::folder_with_links(&folder.join("agents"));
-        let files =
-            source.find(&Globs::new(["**"])?)?.complete()?.into_iter().filter(|file| file.path.ends_with(".md"));
-        let files: Vec<Found> =
-            files.map(|file| Found { file, claim: Claim::definition(reader, Scope::TOP, "") }).collect();
+        let files = source
+            .find(&Globs::new(["**"])?)?
+            .complete()?
+            .into_iter()
+            .filter(|file| file.path.ends_with(".md"));
+        let files: Vec<Found> = files
+            .map(|file| Found {
+                file,
+                claim: Claim::definition(reader, Scope::TOP, ""),
+            })
+            .collect();
         let subjects = read_all(&source, &files, Terms::of_the_client())?.complete()?;
         // Of two files with one name, the last path wins.
-        if let Some(agent) = subjects.agents().filter(|agent| agent.role() == *name).last() {
+        if let Some(agent) = subjects
+            .agents()
+            .filter(|agent| agent.role() == *name)
+            .last()
+        {
             return Ok(Some(agent.clone()));
         }
     }

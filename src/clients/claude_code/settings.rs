@@ -8,7 +8,8 @@ use crate::document::{Node, Value as Written};
 use crate::facts::field::Meaning::{Hooks, Setting};
 use crate::facts::field::Shape::{Any, Count, Either, Flag, List, Map, Number, Text};
 use crate::facts::field::{
-    ANY_MAP, Field, TEXT_OR_TEXTS, TEXTS, by_name, custom, field, group, inert, opaque, ranked, routing,
+    ANY_MAP, Field, TEXT_OR_TEXTS, TEXTS, by_name, custom, field, group, inert, opaque, ranked,
+    routing,
 };
 use crate::facts::{Facts, Key, Topic, Value};
 use crate::files::expand_home;
@@ -18,7 +19,8 @@ use crate::text::Flaw;
 pub(crate) const SHARED_PATH: &str = ".claude/settings.json";
 pub(super) const LOCAL_PATH: &str = ".claude/settings.local.json";
 
-/// An opaque key is listed for its shape: an empty map in its place would make the client drop the file.
+/// An opaque key is listed for its shape: an empty map in its place would make the client drop the
+/// file.
 pub(super) const FIELDS: &[Field] = &[
     ranked("model", Text),
     ranked("fallbackModel", TEXT_OR_TEXTS),
@@ -79,19 +81,48 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     let mut reading = input.settings(&root)?;
     let (facts, coverage) = (&mut reading.settings, input.terms.coverage);
     let mut add = |topic, path: &[&str], place: &Node<'_>, value: Value| {
-        facts.insert(Key::new(topic, path), value.at(input.text.spot(place.range.clone()).unquoted()));
+        facts.insert(
+            Key::new(topic, path),
+            value.at(input.text.spot(place.range.clone()).unquoted()),
+        );
     };
-    if let Some(switch) = root.get("disableAllHooks").filter(|value| value.flag() != Some(false)) {
-        add(Topic::HookSwitch, &["disableAllHooks"], switch, setting_value(switch, coverage));
+    if let Some(switch) = root
+        .get("disableAllHooks")
+        .filter(|value| value.flag() != Some(false))
+    {
+        add(
+            Topic::HookSwitch,
+            &["disableAllHooks"],
+            switch,
+            setting_value(switch, coverage),
+        );
     }
     // A status line with no command makes the client drop the file, even if it is an empty map.
-    if let Some(empty) = root.get("statusLine").filter(|line| line.is_map() && line.pairs().is_empty()) {
-        add(Topic::Opaque, &["statusLine"], empty, Value::Digest(digest_of(empty, coverage)));
+    if let Some(empty) = root
+        .get("statusLine")
+        .filter(|line| line.is_map() && line.pairs().is_empty())
+    {
+        add(
+            Topic::Opaque,
+            &["statusLine"],
+            empty,
+            Value::Digest(digest_of(empty, coverage)),
+        );
     }
     if let Some((_, first)) = own_hook::entries(&root).next() {
-        add(Topic::GuardHook, &["hooks", "agentguard"], first, Value::Digest(own_hook::digest(&root, coverage)));
+        add(
+            Topic::GuardHook,
+            &["hooks", "agentguard"],
+            first,
+            Value::Digest(own_hook::digest(&root, coverage)),
+        );
         if let Some((name, value)) = mistyped(&root) {
-            add(Topic::HookSwitch, &["hooks", "dropped"], value, Value::Word(format!("`{name}` has the wrong type")));
+            add(
+                Topic::HookSwitch,
+                &["hooks", "dropped"],
+                value,
+                Value::Word(format!("`{name}` has the wrong type")),
+            );
         }
     }
     leave_out_free_hooks(input, &root, facts);
@@ -100,9 +131,17 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
 
 fn leave_out_free_hooks(input: &Input<'_>, root: &Node<'_>, facts: &mut Facts) {
     let key = Key::new(Topic::Hook, &[own_hook::EVENT]);
-    let Some(Value::Set(digests)) = facts.get_mut(&key).map(|fact| &mut fact.value) else { return };
-    let groups = root.get("hooks").and_then(|hooks| hooks.get(own_hook::EVENT)).map_or(&[][..], Node::items);
-    for group in groups.iter().filter(|group| own_hook::needs_no_signature(group)) {
+    let Some(Value::Set(digests)) = facts.get_mut(&key).map(|fact| &mut fact.value) else {
+        return;
+    };
+    let groups = root
+        .get("hooks")
+        .and_then(|hooks| hooks.get(own_hook::EVENT))
+        .map_or(&[][..], Node::items);
+    for group in groups
+        .iter()
+        .filter(|group| own_hook::needs_no_signature(group))
+    {
         digests.remove(&digest_of(group, input.terms.coverage));
     }
     if digests.is_empty() {
@@ -114,22 +153,27 @@ fn leave_out_free_hooks(input: &Input<'_>, root: &Node<'_>, facts: &mut Facts) {
 pub(super) fn mistyped<'a>(root: &'a Node<'a>) -> Option<(&'a str, &'a Node<'a>)> {
     let is_string = |value: &Node<'_>| matches!(value.value, Written::Quoted(_));
     let is_strings = |value: &Node<'_>| value.is_list() && value.items().iter().all(is_string);
-    let wrong = root.entries().into_iter().find(|(name, _, value)| match *name {
-        "model" | "agent" | "apiKeyHelper" | "outputStyle" | "language" | "forceLoginMethod" => !is_string(value),
-        "fallbackModel" => !is_string(value) && !is_strings(value),
-        "availableModels" | "enabledMcpjsonServers" | "disabledMcpjsonServers" | "companyAnnouncements" => {
-            !is_strings(value)
-        }
-        "env" | "permissions" | "hooks" | "modelOverrides" | "enabledPlugins" | "statusLine" | "sandbox"
-        | "attribution" => !value.is_map(),
-        "alwaysThinkingEnabled"
-        | "disableAllHooks"
-        | "includeCoAuthoredBy"
-        | "enableAllProjectMcpServers"
-        | "respectGitignore" => value.flag().is_none(),
-        "cleanupPeriodDays" => !value.to_json().is_u64(),
-        _ => false,
-    });
+    let wrong = root
+        .entries()
+        .into_iter()
+        .find(|(name, _, value)| match *name {
+            "model" | "agent" | "apiKeyHelper" | "outputStyle" | "language"
+            | "forceLoginMethod" => !is_string(value),
+            "fallbackModel" => !is_string(value) && !is_strings(value),
+            "availableModels"
+            | "enabledMcpjsonServers"
+            | "disabledMcpjsonServers"
+            | "companyAnnouncements" => !is_strings(value),
+            "env" | "permissions" | "hooks" | "modelOverrides" | "enabledPlugins"
+            | "statusLine" | "sandbox" | "attribution" => !value.is_map(),
+            "alwaysThinkingEnabled"
+            | "disableAllHooks"
+            | "includeCoAuthoredBy"
+            | "enableAllProjectMcpServers"
+            | "respectGitignore" => value.flag().is_none(),
+            "cleanupPeriodDays" => !value.to_json().is_u64(),
+            _ => false,
+        });
     wrong.map(|(name, _, value)| (name, value))
 }
 
@@ -139,5 +183,9 @@ pub(super) fn user_folder() -> PathBuf {
 
 /// Weakest in precedence first.
 pub(super) fn settings_files(project: &Path) -> [PathBuf; 3] {
-    [user_folder().join("settings.json"), project.join(SHARED_PATH), project.join(LOCAL_PATH)]
+    [
+        user_folder().join("settings.json"),
+        project.join(SHARED_PATH),
+        project.join(LOCAL_PATH),
+    ]
 }

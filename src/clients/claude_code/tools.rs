@@ -49,10 +49,13 @@ pub(crate) const NAMES: &[&str] = &[
 
 pub(super) fn synonyms(name: &str, side: Side) -> Option<Vec<String>> {
     // To Claude Code, `bash` is not `Bash`, so denying it denies nothing.
-    let is_miscased = name.starts_with(char::is_lowercase) || (name.len() > 3 && name == name.to_uppercase());
+    let is_miscased =
+        name.starts_with(char::is_lowercase) || (name.len() > 3 && name == name.to_uppercase());
     match side {
         Side::Denied if is_miscased && !name.starts_with("mcp__") => Some(Vec::new()),
-        Side::Allowed if name.trim().eq_ignore_ascii_case("MultiEdit") => Some(vec!["edit".to_owned()]),
+        Side::Allowed if name.trim().eq_ignore_ascii_case("MultiEdit") => {
+            Some(vec!["edit".to_owned()])
+        }
         _ => None,
     }
 }

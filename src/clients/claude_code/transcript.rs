@@ -43,11 +43,19 @@ pub(crate) fn read(path: &Path, mut visit: impl FnMut(u32, Row)) -> Result<()> {
     let meta = read_if_present(&path.with_extension("meta.json"))?
         .and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
     let agent_type = meta.as_ref().and_then(|meta| meta["agentType"].as_str());
-    let is_subagents = path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("agent-"));
+    let is_subagents = path
+        .file_name()
+        .is_some_and(|name| name.to_string_lossy().starts_with("agent-"));
     let (mut line, mut recent) = (Vec::new(), VecDeque::new());
     for number in 1.. {
         line.clear();
-        if reader.by_ref().take(MAX_ROW_BYTES).read_until(b'\n', &mut line).map_err(fail)? == 0 {
+        if reader
+            .by_ref()
+            .take(MAX_ROW_BYTES)
+            .read_until(b'\n', &mut line)
+            .map_err(fail)?
+            == 0
+        {
             break;
         }
         if line.len() as u64 == MAX_ROW_BYTES && !line.ends_with(b"\n") {
@@ -76,14 +84,20 @@ pub(crate) fn read(path: &Path, mut visit: impl FnMut(u32, Row)) -> Result<()> {
             }
         };
         let Message { id, model } = row.message.unwrap_or_default();
-        let seen = id.map(|id| crate::digest::Digest::of_bytes(format!("{id}\n{model:?}").as_bytes()));
-        if model.as_deref() == Some("<synthetic>") || seen.is_some_and(|seen| recent.contains(&seen)) {
+        let seen =
+            id.map(|id| crate::digest::Digest::of_bytes(format!("{id}\n{model:?}").as_bytes()));
+        if model.as_deref() == Some("<synthetic>")
+            || seen.is_some_and(|seen| recent.contains(&seen))
+        {
             continue;
         }
         recent.truncate(REMEMBERED_IDS);
         seen.into_iter().for_each(|seen| recent.push_front(seen));
-        let effort =
-            row.effort.as_ref().map(|effort| effort.get("level").unwrap_or(effort)).filter(|effort| !effort.is_null());
+        let effort = row
+            .effort
+            .as_ref()
+            .map(|effort| effort.get("level").unwrap_or(effort))
+            .filter(|effort| !effort.is_null());
         visit(
             number,
             Row::Reply(Reply {
@@ -102,12 +116,19 @@ pub(crate) fn read(path: &Path, mut visit: impl FnMut(u32, Row)) -> Result<()> {
 pub(crate) fn find(paths: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
     let mut files = std::collections::BTreeSet::new();
     for path in paths {
-        let path = path.canonicalize().map_err(|cause| Error::io("read", path, cause))?;
+        let path = path
+            .canonicalize()
+            .map_err(|cause| Error::io("read", path, cause))?;
         // A session's subagents are in the folder that has its name.
-        let folder = if path.is_dir() { path.clone() } else { path.with_extension("").join("subagents") };
+        let folder = if path.is_dir() {
+            path.clone()
+        } else {
+            path.with_extension("").join("subagents")
+        };
         if folder.is_dir() {
-            let found =
-                Source::folder_with_links(&folder).find(&Globs::new(["**/*.jsonl", "**/*.meta.json"])?)?.complete()?;
+            let found = Source::folder_with_links(&folder)
+                .find(&Globs::new(["**/*.jsonl", "**/*.meta.json"])?)?
+                .complete()?;
             files.extend(found.into_iter().map(|file| folder.join(file.path)));
         }
         if !path.is_dir() {
@@ -118,12 +139,26 @@ pub(crate) fn find(paths: &[PathBuf]) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
             );
         }
     }
-    let transcript_of =
-        |meta: &Path| meta.to_str()?.strip_suffix(".meta.json").map(|stem| PathBuf::from(format!("{stem}.jsonl")));
-    let (metas, mut transcripts): (Vec<_>, Vec<_>) =
-        files.iter().cloned().partition(|file| transcript_of(file).is_some());
+    let transcript_of = |meta: &Path| {
+        meta.to_str()?
+            .strip_suffix(".meta.json")
+            .map(|stem| PathBuf::from(format!("{stem}.jsonl")))
+    };
+    let (metas, mut transcripts): (Vec<_>, Vec<_>) = files
+        .iter()
+        .cloned()
+        .partition(|file| transcript_of(file).is_some());
     transcripts.extend(
-        metas.iter().filter_map(|meta| transcript_of(meta)).filter(|file| file.is_file() && !files.contains(file)),
+        metas
+            .iter()
+            .filter_map(|meta| transcript_of(meta))
+            .filter(|file| file.is_file() && !files.contains(file)),
     );
-    Ok((transcripts, metas.into_iter().filter(|meta| transcript_of(meta).is_none_or(|file| !file.is_file())).collect()))
+    Ok((
+        transcripts,
+        metas
+            .into_iter()
+            .filter(|meta| transcript_of(meta).is_none_or(|file| !file.is_file()))
+            .collect(),
+    ))
 }

@@ -58,12 +58,25 @@ pub(super) fn read(input: &Input<'_>, root: &Node<'_>) -> Result<Reading, Flaw> 
         let at = input.text.spot(file.unwrap_or(key).range.clone());
         let mut target = Value::Empty;
         if let Some(file) = file {
-            let outside =
-                || Flaw::new(at, "`config_file` is outside the repository", "move the file into `.codex/agents`");
-            let path = file.text().and_then(|path| join_inside(folder, path)).ok_or_else(outside)?;
+            let outside = || {
+                Flaw::new(
+                    at,
+                    "`config_file` is outside the repository",
+                    "move the file into `.codex/agents`",
+                )
+            };
+            let path = file
+                .text()
+                .and_then(|path| join_inside(folder, path))
+                .ok_or_else(outside)?;
             target = Value::Digest(Digest::of_bytes(path.as_bytes()));
             let claim = Claim::definition(input.claim.reader, input.claim.scope.clone(), role);
-            reading.references.push(Reference { path, claim, is_default: false, is_second_hand: false });
+            reading.references.push(Reference {
+                path,
+                claim,
+                is_default: false,
+                is_second_hand: false,
+            });
         }
         reading.settings.insert(table_key(role), target.at(at));
     }
@@ -79,10 +92,19 @@ pub(super) fn free_plain_roles(files: &mut [&mut FileReading<'_>]) -> Option<Fin
         for reference in &file.reading.references {
             *tables_by_path.entry(reference.path.clone()).or_default() += 1;
         }
-        role_by_path.extend(file.reading.agents.iter().map(|agent| (agent.path.clone(), agent.name.value.clone())));
+        role_by_path.extend(
+            file.reading
+                .agents
+                .iter()
+                .map(|agent| (agent.path.clone(), agent.name.value.clone())),
+        );
     }
     for file in files {
-        let Reading { references, settings, .. } = &mut file.reading;
+        let Reading {
+            references,
+            settings,
+            ..
+        } = &mut file.reading;
         for Reference { path, claim, .. } in references.iter() {
             let is_plain = path.ends_with(".toml")
                 && !path.ends_with(".codex/config.toml")

@@ -30,7 +30,11 @@ const CLIENT: Client = Client {
 
 pub(crate) static READER: Reader = Reader {
     setting_fields: SETTINGS,
-    name_of_file: |path| path.rsplit('/').next().map(|stem| stem.strip_suffix(".agent").unwrap_or(stem)),
+    name_of_file: |path| {
+        path.rsplit('/')
+            .next()
+            .map(|stem| stem.strip_suffix(".agent").unwrap_or(stem))
+    },
     lint: Lint {
         user_folder: Some(|| expand_home("~/.copilot/agents")),
         // VS Code loads an agent without a description.
@@ -54,8 +58,13 @@ pub(super) const OWN_KEYS: [&str; 10] = [
     "agents",
 ];
 
-const HANDOFF: &[Field] =
-    &[inert("label", Text), custom("agent", Text), inert("prompt", Text), inert("send", Flag), custom("model", Text)];
+const HANDOFF: &[Field] = &[
+    inert("label", Text),
+    custom("agent", Text),
+    inert("prompt", Text),
+    inert("send", Flag),
+    custom("model", Text),
+];
 
 const AGENT: &[Field] = &[
     custom("name", Text),
@@ -64,7 +73,11 @@ const AGENT: &[Field] = &[
     field("reasoning-effort", EFFORT, Effort),
     field("tools", TEXT_OR_TEXTS, Tools(None)),
     opaque("agents", TEXT_OR_TEXTS),
-    field("mcp-servers", Either(&[List(&Either(&[Text, ANY_MAP])), ANY_MAP]), Servers),
+    field(
+        "mcp-servers",
+        Either(&[List(&Either(&[Text, ANY_MAP])), ANY_MAP]),
+        Servers,
+    ),
     field("hooks", ANY_MAP, Hooks),
     custom("handoffs", List(&Record(HANDOFF))),
     opaque("target", Choice(&["vscode", "github-copilot"])),
@@ -82,7 +95,9 @@ const SETTINGS: &[Field] = &[
     inert("companyAnnouncements", TEXTS),
     inert("includeCoAuthoredBy", Flag),
     inert("theme", Text),
-    by_name(ANY_KEY, Any, |keys| keys.iter().find_map(|name| variable(name))),
+    by_name(ANY_KEY, Any, |keys| {
+        keys.iter().find_map(|name| variable(name))
+    }),
 ];
 
 fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
@@ -95,16 +110,31 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
 fn agent(fields: Fields<'_>) -> Result<Subject, Flaw> {
     // The command line knows an agent by its file name, and VS Code by `name`.
     let mut agent = fields.agent(None)?;
-    if let Some(name) = fields.string("name").filter(|name| RoleId::loosely(name) != agent.role()) {
-        agent.facts.insert(Key::of(Topic::OtherName), Value::Word(name.value).at(name.at));
+    if let Some(name) = fields
+        .string("name")
+        .filter(|name| RoleId::loosely(name) != agent.role())
+    {
+        agent.facts.insert(
+            Key::of(Topic::OtherName),
+            Value::Word(name.value).at(name.at),
+        );
     }
-    let handoffs = if fields.get("handoffs").is_some_and(Node::is_list) { fields.items("handoffs") } else { &[] };
+    let handoffs = if fields.get("handoffs").is_some_and(Node::is_list) {
+        fields.items("handoffs")
+    } else {
+        &[]
+    };
     let mut counts: HashMap<String, usize> = HashMap::new();
     for handoff in handoffs.iter().map(|handoff| fields.within(handoff)) {
         let target = handoff.string("agent").unwrap_or_default().value;
-        let number = counts.entry(target.clone()).and_modify(|count| *count += 1).or_insert(1);
+        let number = counts
+            .entry(target.clone())
+            .and_modify(|count| *count += 1)
+            .or_insert(1);
         let key = Key::new(Topic::Handoff, &[&target, &number.to_string()]);
-        agent.facts.insert(key, handoff.models(handoff.strings("model")));
+        agent
+            .facts
+            .insert(key, handoff.models(handoff.strings("model")));
     }
     Ok(agent)
 }
@@ -122,7 +152,11 @@ fn synonyms(name: &str, _: Side) -> Option<Vec<String>> {
         "websearch" | "webfetch" => "web",
         "fetch" => "web/fetch",
         "todo" | "todos" => "todowrite",
-        other => return other.strip_prefix("execute/").map(|tool| vec![format!("bash/{tool}")]),
+        other => {
+            return other
+                .strip_prefix("execute/")
+                .map(|tool| vec![format!("bash/{tool}")]);
+        }
     };
     Some(vec![shared.to_owned()])
 }

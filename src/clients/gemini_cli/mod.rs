@@ -22,7 +22,12 @@ const PLACES: &[Place] = &[
 const CLIENT: Client = Client {
     ignores_unknown_keys: false,
     synonyms: tools::synonyms,
-    blocking_events: &["BeforeTool", "BeforeToolSelection", "BeforeModel", "BeforeAgent"],
+    blocking_events: &[
+        "BeforeTool",
+        "BeforeToolSelection",
+        "BeforeModel",
+        "BeforeAgent",
+    ],
     ..Client::new("gemini-cli", AGENT)
 };
 
@@ -30,13 +35,21 @@ pub(super) static READER: Reader = Reader {
     setting_fields: SETTINGS,
     header: Some(Style::Strict),
     name_of_file: |name| Some(name).filter(|name| !name.starts_with('_')),
-    lint: Lint { user_folder: Some(|| expand_home("~/.gemini/agents")), tools: tools::NAMES, ..Lint::DEFAULT },
+    lint: Lint {
+        user_folder: Some(|| expand_home("~/.gemini/agents")),
+        tools: tools::NAMES,
+        ..Lint::DEFAULT
+    },
     ..Reader::new(CLIENT, PLACES, read)
 };
 
 const KINDS: &[&str] = &["local", "remote"];
 /// An agent that runs elsewhere runs on whatever is there.
-pub(super) const EXECUTOR: Scale = Scale { name: "executor", rungs: &[&[UNSET]], bypass: Bypass::AnyValue };
+pub(super) const EXECUTOR: Scale = Scale {
+    name: "executor",
+    rungs: &[&[UNSET]],
+    bypass: Bypass::AnyValue,
+};
 
 const AGENT: &[Field] = &[
     custom("name", Text).required(),
@@ -57,7 +70,10 @@ const AGENT: &[Field] = &[
 const SETTINGS: &[Field] = &[
     ranked("model", Any),
     ranked("modelConfigs", Any),
-    group("agents", &[field("overrides", Any, Ranked(Topic::Override))]),
+    group(
+        "agents",
+        &[field("overrides", Any, Ranked(Topic::Override))],
+    ),
     field("hooks", ANY_MAP, Hooks),
     field("mcpServers", ANY_MAP, Servers),
     group("general", GENERAL),
@@ -66,7 +82,11 @@ const SETTINGS: &[Field] = &[
 ];
 
 // Qwen Code is a fork, and has these too.
-pub(super) const GENERAL: &[Field] = &[inert("vimMode", Flag), inert("language", Text), inert("outputLanguage", Text)];
+pub(super) const GENERAL: &[Field] = &[
+    inert("vimMode", Flag),
+    inert("language", Text),
+    inert("outputLanguage", Text),
+];
 pub(super) const LOOKS: &[Field] = &[
     inert("theme", Text),
     inert("customThemes", ANY_MAP),
@@ -89,8 +109,15 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
 }
 
 fn agent(fields: Fields<'_>) -> Result<Subject, Flaw> {
-    let is_remote = fields.get("agent_card_url").or(fields.get("agent_card_json")).is_some();
-    fields.require(if is_remote { &["name"] } else { &["name", "description"] })?;
+    let is_remote = fields
+        .get("agent_card_url")
+        .or(fields.get("agent_card_json"))
+        .is_some();
+    fields.require(if is_remote {
+        &["name"]
+    } else {
+        &["name", "description"]
+    })?;
     refuse_as_the_client_does(fields)?;
     let mut agent = fields.agent(fields.string("name"))?;
     if fields.map.get("kind").and_then(Node::text) == Some("local") {
@@ -105,25 +132,41 @@ fn refuse_as_the_client_does(fields: Fields<'_>) -> Result<(), Flaw> {
     for (index, (key, value)) in pairs.iter().enumerate() {
         let name = key.text().unwrap_or_default();
         let (reason, help) = match name {
-            _ if !AGENT.iter().any(|field| field.name == name) => ("an unknown key", format!("remove `{name}`")),
-            _ if pairs[..index].iter().any(|(earlier, _)| earlier.text() == Some(name)) => {
+            _ if !AGENT.iter().any(|field| field.name == name) => {
+                ("an unknown key", format!("remove `{name}`"))
+            }
+            _ if pairs[..index]
+                .iter()
+                .any(|(earlier, _)| earlier.text() == Some(name)) =>
+            {
                 ("a repeated key", "keep one".to_owned())
             }
-            "tools" if !value.is_list() => {
-                ("`tools` that is not a list", "write `tools: [read_file, glob]`".to_owned())
-            }
+            "tools" if !value.is_list() => (
+                "`tools` that is not a list",
+                "write `tools: [read_file, glob]`".to_owned(),
+            ),
             "kind" if !value.text().is_some_and(|kind| KINDS.contains(&kind)) => {
                 ("an unknown `kind`", "write `local` or `remote`".to_owned())
             }
-            "temperature" if number(value).is_none() => {
-                ("a `temperature` that is no number", "write a number".to_owned())
-            }
-            "max_turns" | "timeout_mins" if !number(value).is_some_and(|count| count > 0.0 && count.fract() == 0.0) => {
-                ("a limit that is no count", "write a whole number above 0".to_owned())
+            "temperature" if number(value).is_none() => (
+                "a `temperature` that is no number",
+                "write a number".to_owned(),
+            ),
+            "max_turns" | "timeout_mins"
+                if !number(value).is_some_and(|count| count > 0.0 && count.fract() == 0.0) =>
+            {
+                (
+                    "a limit that is no count",
+                    "write a whole number above 0".to_owned(),
+                )
             }
             _ => continue,
         };
-        return Err(Flaw::new(fields.spot(key), format!("Gemini CLI skips a file with {reason}"), help));
+        return Err(Flaw::new(
+            fields.spot(key),
+            format!("Gemini CLI skips a file with {reason}"),
+            help,
+        ));
     }
     Ok(())
 }

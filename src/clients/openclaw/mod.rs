@@ -18,26 +18,66 @@ const PLACES: &[Place] = &[Place::Named("agents.md"), Place::Named(".agent.md")]
 
 pub(crate) static READER: Reader = Reader {
     sort_out: Some(shared_names::sort_out),
-    lint: Lint { tools: tools::NAMES, refuses_inner_keys: true, name_is_a_title: true, ..Lint::DEFAULT },
-    ..Reader::new(Client { synonyms: tools::synonyms, ..Client::new("openclaw", AGENT) }, PLACES, read)
+    lint: Lint {
+        tools: tools::NAMES,
+        refuses_inner_keys: true,
+        name_is_a_title: true,
+        ..Lint::DEFAULT
+    },
+    ..Reader::new(
+        Client {
+            synonyms: tools::synonyms,
+            ..Client::new("openclaw", AGENT)
+        },
+        PLACES,
+        read,
+    )
 };
 
 /// A header with none of these belongs to some other tool, such as a documentation site.
-const AGENT_KEYS: [&str; 7] = ["id", "description", "model", "tools", "sandbox", "bindings", "workspace"];
+const AGENT_KEYS: [&str; 7] = [
+    "id",
+    "description",
+    "model",
+    "tools",
+    "sandbox",
+    "bindings",
+    "workspace",
+];
 
 const MODE: Scale = Scale::new("sandbox.mode", &[&["all"], &["non-main"], &[UNSET, "off"]]);
-const SCOPE: Scale = Scale::new("sandbox.scope", &[&["session"], &[UNSET, "agent"], &["shared"]]);
-const ACCESS: Scale = Scale::new("sandbox.workspaceAccess", &[&[UNSET, "none"], &["ro"], &["rw"]]);
+const SCOPE: Scale = Scale::new(
+    "sandbox.scope",
+    &[&["session"], &[UNSET, "agent"], &["shared"]],
+);
+const ACCESS: Scale = Scale::new(
+    "sandbox.workspaceAccess",
+    &[&[UNSET, "none"], &["ro"], &["rw"]],
+);
 
 const SANDBOX: &[Field] = &[
     field("mode", Choice(&["off", "non-main", "all"]), Level(&MODE)),
-    field("scope", Choice(&["session", "agent", "shared"]), Level(&SCOPE)),
-    field("workspaceAccess", Choice(&["none", "ro", "rw"]), Level(&ACCESS)),
+    field(
+        "scope",
+        Choice(&["session", "agent", "shared"]),
+        Level(&SCOPE),
+    ),
+    field(
+        "workspaceAccess",
+        Choice(&["none", "ro", "rw"]),
+        Level(&ACCESS),
+    ),
 ];
 const TOOL_LISTS: &[Field] = &[custom("allow", TEXTS), custom("deny", TEXTS)];
-const TOOLS: &[Field] =
-    &[custom("allow", TEXTS), custom("deny", TEXTS), custom("byProvider", Map(&Record(TOOL_LISTS)))];
-const PEER: &[Field] = &[opaque("kind", Choice(&["direct", "dm", "group", "channel"])), opaque("id", Text).required()];
+const TOOLS: &[Field] = &[
+    custom("allow", TEXTS),
+    custom("deny", TEXTS),
+    custom("byProvider", Map(&Record(TOOL_LISTS))),
+];
+const PEER: &[Field] = &[
+    opaque("kind", Choice(&["direct", "dm", "group", "channel"])),
+    opaque("id", Text).required(),
+];
 const MATCH: &[Field] = &[
     opaque("channel", Text),
     opaque("provider", Text),
@@ -52,11 +92,26 @@ const AGENT: &[Field] = &[
     custom("id", Text),
     inert("name", Text),
     inert("description", Text).required(),
-    custom("model", Either(&[Text, Record(&[custom("primary", Text).required(), custom("fallbacks", TEXTS)])])),
+    custom(
+        "model",
+        Either(&[
+            Text,
+            Record(&[
+                custom("primary", Text).required(),
+                custom("fallbacks", TEXTS),
+            ]),
+        ]),
+    ),
     custom("tools", Record(TOOLS)),
     // These three decide which files the agent works on, and who can talk to it.
     opaque("workspace", Text),
-    opaque("bindings", List(&Record(&[opaque("match", Record(MATCH)), opaque("agentId", Text)]))),
+    opaque(
+        "bindings",
+        List(&Record(&[
+            opaque("match", Record(MATCH)),
+            opaque("agentId", Text),
+        ])),
+    ),
     opaque("default", Flag),
     field("sandbox", Record(SANDBOX), Group),
     custom("disabled", Flag),
@@ -64,21 +119,33 @@ const AGENT: &[Field] = &[
 
 fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     // Most files of this name are instructions for whichever agent works in their folder.
-    if input.path.to_ascii_lowercase().ends_with("agents.md") && !input.text.as_str().trim_start().starts_with("---") {
+    if input.path.to_ascii_lowercase().ends_with("agents.md")
+        && !input.text.as_str().trim_start().starts_with("---")
+    {
         return Ok(Reading::note());
     }
     input.markdown(|fields| {
         let has = |key: &&str| fields.map.get(key).is_some();
-        let is_nameless = input.claim.default_name.is_empty() && !["id", "model", "tools"].iter().any(has);
-        let is_a_page = has(&"title") && !AGENT_KEYS.iter().filter(|key| **key != "description").any(has);
+        let is_nameless =
+            input.claim.default_name.is_empty() && !["id", "model", "tools"].iter().any(has);
+        let is_a_page = has(&"title")
+            && !AGENT_KEYS
+                .iter()
+                .filter(|key| **key != "description")
+                .any(has);
         if is_nameless || is_a_page || !AGENT_KEYS.iter().any(has) {
             return Ok(None);
         }
-        fields.require(if input.claim.default_name.is_empty() { &["id", "description"] } else { &["description"] })?;
+        fields.require(if input.claim.default_name.is_empty() {
+            &["id", "description"]
+        } else {
+            &["description"]
+        })?;
         let models = match fields.child("model") {
-            Some(model) => {
-                [model.string("primary").unwrap_or_default()].into_iter().chain(model.strings("fallbacks")).collect()
-            }
+            Some(model) => [model.string("primary").unwrap_or_default()]
+                .into_iter()
+                .chain(model.strings("fallbacks"))
+                .collect(),
             None => fields.strings("model"),
         };
         let mut agent = fields.agent(fields.string("id"))?;
@@ -92,14 +159,25 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
 fn add_tools(fields: Fields<'_>, agent: &mut Subject) {
     let Some(tools) = fields.child("tools") else {
         // Outside `.github`, Copilot's files have this name too, and list their tools directly.
-        agent.facts.retain(|key, _| !["tools", "mcp-servers", "hooks"].contains(&key.name()));
+        agent
+            .facts
+            .retain(|key, _| !["tools", "mcp-servers", "hooks"].contains(&key.name()));
         agent.set_tools(Key::TOOLS, fields.tools("tools", None));
-        agent.facts.extend(fields.digests("mcp-servers", Topic::Server));
+        agent
+            .facts
+            .extend(fields.digests("mcp-servers", Topic::Server));
         agent.facts.extend(fields.digests("hooks", Topic::Hook));
         return;
     };
-    for (provider, _, limits) in tools.get("byProvider").map(Node::entries).unwrap_or_default() {
-        agent.set_tools(Key::new(Topic::Tools, &[provider]), lists(tools.within(limits)));
+    for (provider, _, limits) in tools
+        .get("byProvider")
+        .map(Node::entries)
+        .unwrap_or_default()
+    {
+        agent.set_tools(
+            Key::new(Topic::Tools, &[provider]),
+            lists(tools.within(limits)),
+        );
     }
     agent.set_tools(Key::TOOLS, lists(tools));
 }

@@ -1,5 +1,5 @@
-//! `AGENTS.md` and `*.agent.md` are OpenClaw's names, which Copilot and documentation sites use too.
-//! The keys of a file's header tell whose it is.
+//! `AGENTS.md` and `*.agent.md` are OpenClaw's names, which Copilot and documentation sites use
+//! too. The keys of a file's header tell whose it is.
 
 use std::collections::{HashMap, HashSet};
 
@@ -24,7 +24,9 @@ enum Owner {
 }
 
 fn header_of(bytes: &[u8]) -> Option<Node<'static>> {
-    let text = Text::decode(bytes).ok().filter(|text| text.as_str().starts_with("---"))?;
+    let text = Text::decode(bytes)
+        .ok()
+        .filter(|text| text.as_str().starts_with("---"))?;
     Some(Header::read(&text, Style::Forgiving).ok()??.root)
 }
 
@@ -45,7 +47,9 @@ pub(crate) fn has_site_header(bytes: &[u8]) -> bool {
 }
 
 fn owner_of(found: &Found, bytes: &[u8]) -> Owner {
-    let Some(header) = header_of(bytes) else { return Owner::Either };
+    let Some(header) = header_of(bytes) else {
+        return Owner::Either;
+    };
     let has = |key: &&str| header.get(key).is_some();
     let (model, tools) = (header.get("model"), header.get("tools"));
     if OPENCLAW_KEYS.iter().any(has) || model.into_iter().chain(tools).any(Node::is_map) {
@@ -56,12 +60,19 @@ fn owner_of(found: &Found, bytes: &[u8]) -> Owner {
             // Under OpenClaw's own spelling, whatever it could load is an agent.
             is_page(&header) && !has(&"description")
         } else {
-            // Sites write a page's name in lower case, and some give it a description and nothing else.
+            // Sites write a page's name in lower case, and some give it a description and nothing
+            // else.
             !has_agent_key(&header)
         };
-        return if is_site { Owner::Site } else { Owner::Openclaw };
+        return if is_site {
+            Owner::Site
+        } else {
+            Owner::Openclaw
+        };
     }
-    let names_provider = model.and_then(Node::text).is_some_and(|model| model.contains('/'));
+    let names_provider = model
+        .and_then(Node::text)
+        .is_some_and(|model| model.contains('/'));
     if copilot::OWN_KEYS.iter().any(has) {
         Owner::Copilot
     } else if names_provider || ["id", "default", "disabled"].iter().any(has) {
@@ -83,7 +94,14 @@ fn folder_of(path: &str) -> &str {
 
 /// The file as its owner reads it, going by its own keys alone. `None` for a site's page.
 pub(crate) fn by_its_keys(found: &Found, bytes: &[u8]) -> Option<Found> {
-    given_to(found.clone(), if found.claim.is_loose { owner_of(found, bytes) } else { Owner::Either })
+    given_to(
+        found.clone(),
+        if found.claim.is_loose {
+            owner_of(found, bytes)
+        } else {
+            Owner::Either
+        },
+    )
 }
 
 fn given_to(found: Found, owner: Owner) -> Option<Found> {
@@ -91,7 +109,10 @@ fn given_to(found: Found, owner: Owner) -> Option<Found> {
         Owner::Site => None,
         Owner::Copilot => {
             let scope = Scope::Folder(folder_of(&found.file.path).to_owned());
-            Some(Found { claim: Claim::definition(&copilot::READER, scope, &found.claim.default_name), ..found })
+            Some(Found {
+                claim: Claim::definition(&copilot::READER, scope, &found.claim.default_name),
+                ..found
+            })
         }
         Owner::Openclaw | Owner::Either => Some(found),
     }
@@ -107,8 +128,12 @@ pub(super) fn sort_out(
 ) -> Result<()> {
     let nothing = Subjects::default();
     let signed = signed.unwrap_or(&nothing);
-    let signed_as: HashMap<&str, _> = signed.agents().map(|agent| (agent.path.as_str(), agent.client)).collect();
-    let is_signed_as = |found: &Found, client| signed_as.get(found.file.path.as_str()) == Some(&Some(client));
+    let signed_as: HashMap<&str, _> = signed
+        .agents()
+        .map(|agent| (agent.path.as_str(), agent.client))
+        .collect();
+    let is_signed_as =
+        |found: &Found, client| signed_as.get(found.file.path.as_str()) == Some(&Some(client));
     let is_open = |found: &&Found| {
         // Format 1 holds every `*.agent.md` outside `.github` as OpenClaw's.
         let is_settled = coverage == Coverage::One && is_agent_md(&found.file.path);
@@ -117,35 +142,52 @@ pub(super) fn sort_out(
     let open: Vec<&Found> = found.iter().filter(is_open).collect();
     let accepted = signed.contents(Kind::Unreadable);
     let takes_a_signed_name = |found: &Found, bytes: &[u8]| {
-        let Some(page) = found.inspect(bytes, Terms::newest()).0 else { return false };
-        signed.agents().any(|old| old.client == page.client && old.role() == page.role())
+        let Some(page) = found.inspect(bytes, Terms::newest()).0 else {
+            return false;
+        };
+        signed
+            .agents()
+            .any(|old| old.client == page.client && old.role() == page.role())
     };
     let owners = source.read_each(&open, |found, bytes| {
         let path = &found.file.path;
         let owner = match owner_of(found, bytes) {
             _ if is_signed_as(found, &copilot::READER.client) => Owner::Copilot,
-            Owner::Site if accepted.get(path.as_str()) == Some(&coverage.digest_of_file(bytes)) => Owner::Openclaw,
+            Owner::Site if accepted.get(path.as_str()) == Some(&coverage.digest_of_file(bytes)) => {
+                Owner::Openclaw
+            }
             Owner::Site if takes_a_signed_name(found, bytes) => Owner::Openclaw,
             owner => owner,
         };
         (path.clone(), owner)
     })?;
-    #[expect(clippy::disallowed_methods, reason = "a file that is too large stays, and is reported when it is read")]
+    #[expect(
+        clippy::disallowed_methods,
+        reason = "a file that is too large stays, and is reported when it is read"
+    )]
     let owners: HashMap<String, Owner> = owners.despite_problems().into_iter().collect();
     let folders_of = |wanted: Owner| -> HashSet<&str> {
-        owners.iter().filter(|(_, owner)| **owner == wanted).map(|(path, _)| folder_of(path)).collect()
+        owners
+            .iter()
+            .filter(|(_, owner)| **owner == wanted)
+            .map(|(path, _)| folder_of(path))
+            .collect()
     };
     let (copilots, openclaws) = (folders_of(Owner::Copilot), folders_of(Owner::Openclaw));
     let hand_on = |found: Found| {
         let path = &found.file.path;
-        let is_among_copilots =
-            is_agent_md(path) && copilots.contains(folder_of(path)) && !openclaws.contains(folder_of(path));
+        let is_among_copilots = is_agent_md(path)
+            && copilots.contains(folder_of(path))
+            && !openclaws.contains(folder_of(path));
         match owners.get(path) {
             None => Some(found),
             Some(Owner::Either) if is_among_copilots => given_to(found, Owner::Copilot),
             Some(&owner) => given_to(found, owner),
         }
     };
-    *found = std::mem::take(found).into_iter().filter_map(hand_on).collect();
+    *found = std::mem::take(found)
+        .into_iter()
+        .filter_map(hand_on)
+        .collect();
     Ok(())
 }

@@ -6,7 +6,9 @@ mod permissions;
 use crate::document::Node;
 use crate::document::json::{self, Dialect};
 use crate::facts::field::Meaning::{Model, Servers};
-use crate::facts::field::Shape::{self, Any, Choice, Count, Either, Flag, List, Map, Number, Record, Text};
+use crate::facts::field::Shape::{
+    self, Any, Choice, Count, Either, Flag, List, Map, Number, Record, Text,
+};
 use crate::facts::field::{
     ANY_KEY, ANY_MAP, EFFORT, Field, Typing, custom, field, group, inert, opaque, ranked, routing,
 };
@@ -27,23 +29,40 @@ const PLACES: &[Place] = &[
 ];
 
 const CLIENT: Client = Client {
-    default_actions: &[("*", Action::Allow), ("external_directory", Action::Ask), ("doom_loop", Action::Ask)],
+    default_actions: &[
+        ("*", Action::Allow),
+        ("external_directory", Action::Ask),
+        ("doom_loop", Action::Ask),
+    ],
     ..Client::new("opencode", AGENT)
 };
 
 pub(super) static READER: Reader = Reader {
     setting_fields: SETTINGS,
     combine: Some(merge::merge),
-    lint: Lint { user_folder: Some(|| expand_home("~/.config/opencode/agents")), takes_any_key: true, ..Lint::DEFAULT },
+    lint: Lint {
+        user_folder: Some(|| expand_home("~/.config/opencode/agents")),
+        takes_any_key: true,
+        ..Lint::DEFAULT
+    },
     ..Reader::new(CLIENT, PLACES, read)
 };
 
 const MODES: &[&str] = &["primary", "subagent", "all"];
 const ACTION: Shape = Choice(&["allow", "ask", "deny"]);
 const TOOLS: Field = custom("tools", Map(&Flag));
-const PERMISSION: Field = custom("permission", Either(&[ACTION, Map(&Either(&[ACTION, Map(&ACTION)]))]));
-const PERMISSIONS: Field =
-    custom("permissions", List(&Record(&[custom("action", Text), custom("resource", Text), custom("effect", ACTION)])));
+const PERMISSION: Field = custom(
+    "permission",
+    Either(&[ACTION, Map(&Either(&[ACTION, Map(&ACTION)]))]),
+);
+const PERMISSIONS: Field = custom(
+    "permissions",
+    List(&Record(&[
+        custom("action", Text),
+        custom("resource", Text),
+        custom("effect", ACTION),
+    ])),
+);
 
 const AGENT: &[Field] = &[
     custom("name", Text),
@@ -72,8 +91,24 @@ const SETTINGS: &[Field] = &[
     routing("provider", ANY_MAP),
     routing("default_agent", Text),
     // `name` would give the agent another name than the one that it is read under.
-    group("agent", &[group(ANY_KEY, &[ranked("model", Any), opaque("name", Any), custom(ANY_KEY, Any)])]),
-    group("command", &[group(ANY_KEY, &[ranked("model", Text), inert("description", Text)])]),
+    group(
+        "agent",
+        &[group(
+            ANY_KEY,
+            &[
+                ranked("model", Any),
+                opaque("name", Any),
+                custom(ANY_KEY, Any),
+            ],
+        )],
+    ),
+    group(
+        "command",
+        &[group(
+            ANY_KEY,
+            &[ranked("model", Text), inert("description", Text)],
+        )],
+    ),
     field("mcp", ANY_MAP, Servers),
     TOOLS,
     PERMISSION,
@@ -92,7 +127,10 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     let mut reading = input.settings(&root)?;
     let (read, misread) = Fields::read(input, input.text, &root, Typing::Strict, |fields| {
         for (name, key, entry) in fields.get("agent").map(Node::entries).unwrap_or_default() {
-            reading.agents.push(agent(fields.within(entry), Some(Located::new(name.to_owned(), fields.spot(key))))?);
+            reading.agents.push(agent(
+                fields.within(entry),
+                Some(Located::new(name.to_owned(), fields.spot(key))),
+            )?);
         }
         permissions::add(fields, &mut reading.settings)
     });
@@ -101,18 +139,33 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
 }
 
 fn agent(fields: Fields<'_>, name: Option<Located<String>>) -> Result<Subject, Flaw> {
-    if let Some(mode) = fields.string("mode").filter(|mode| !MODES.contains(&mode.as_str())) {
-        return Err(Flaw::new(mode.at, "unknown mode, so OpenCode rejects the file", "use primary, subagent or all"));
+    if let Some(mode) = fields
+        .string("mode")
+        .filter(|mode| !MODES.contains(&mode.as_str()))
+    {
+        return Err(Flaw::new(
+            mode.at,
+            "unknown mode, so OpenCode rejects the file",
+            "use primary, subagent or all",
+        ));
     }
     let mut agent = fields.agent(name)?;
-    let mut efforts = ["reasoningEffort", "variant"].into_iter().filter_map(|name| fields.string(name));
+    let mut efforts = ["reasoningEffort", "variant"]
+        .into_iter()
+        .filter_map(|name| fields.string(name));
     if let Some(effort) = efforts.next() {
-        agent.facts.insert(Key::EFFORT, Value::Effort(Effort::new(&effort)).at(effort.at));
+        agent.facts.insert(
+            Key::EFFORT,
+            Value::Effort(Effort::new(&effort)).at(effort.at),
+        );
     }
     // Beside `reasoningEffort`, a variant may be what counts.
     if let Some(variant) = efforts.next() {
         let digest = crate::digest::Digest::of_bytes(variant.as_bytes());
-        agent.facts.insert(Key::new(Topic::Opaque, &["variant"]), Value::Digest(digest).at(variant.at));
+        agent.facts.insert(
+            Key::new(Topic::Opaque, &["variant"]),
+            Value::Digest(digest).at(variant.at),
+        );
     }
     permissions::add(fields, &mut agent.facts)?;
     agent.is_disabled = fields.get("disable").and_then(Node::flag) == Some(true);

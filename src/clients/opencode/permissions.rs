@@ -32,13 +32,27 @@ pub(super) fn add(fields: Fields<'_>, facts: &mut Facts) -> Result<(), Flaw> {
         if tool.len() + pattern.len() > MAX_NAME_BYTES {
             return Err(too_long(at, "the rule"));
         }
-        rules.push(Located::new(Permission { tool: tool.to_owned(), pattern: pattern.to_owned(), action }, at));
+        rules.push(Located::new(
+            Permission {
+                tool: tool.to_owned(),
+                pattern: pattern.to_owned(),
+                action,
+            },
+            at,
+        ));
         if rules.len() > MAX_NAMES {
-            return Err(Flaw::limit(at, format!("more than {MAX_NAMES} permission rules"), "use wildcards"));
+            return Err(Flaw::limit(
+                at,
+                format!("more than {MAX_NAMES} permission rules"),
+                "use wildcards",
+            ));
         }
         Ok(())
     };
-    for value in [fields.get("tools"), fields.get("permission")].into_iter().flatten() {
+    for value in [fields.get("tools"), fields.get("permission")]
+        .into_iter()
+        .flatten()
+    {
         if !value.is_map() {
             add("*", "*", value)?;
         }
@@ -46,12 +60,18 @@ pub(super) fn add(fields: Fields<'_>, facts: &mut Facts) -> Result<(), Flaw> {
             if !rule.is_map() {
                 add(tool, "*", rule)?;
             }
-            rule.entries().into_iter().try_for_each(|(pattern, _, action)| add(tool, pattern, action))?;
+            rule.entries()
+                .into_iter()
+                .try_for_each(|(pattern, _, action)| add(tool, pattern, action))?;
         }
     }
     for rule in fields.get("permissions").map_or(&[][..], Node::items) {
         let part = |name| rule.get(name).and_then(Node::text).unwrap_or("*");
-        add(part("action"), part("resource"), rule.get("effect").unwrap_or(rule))?;
+        add(
+            part("action"),
+            part("resource"),
+            rule.get("effect").unwrap_or(rule),
+        )?;
     }
     if !rules.is_empty() {
         facts.insert(Key::PERMISSIONS, Located::nowhere(Value::Rules(rules)));

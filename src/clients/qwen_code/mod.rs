@@ -5,7 +5,9 @@ use super::gemini_cli::{self, tools};
 use crate::document::json::{self, Dialect};
 use crate::facts::field::Meaning::{Hooks, Level, Model, Servers, Tools};
 use crate::facts::field::Shape::{Any, Choice, Count, Either, List, Map, Number, Text};
-use crate::facts::field::{ANY_MAP, Field, TEXT_OR_TEXTS, by_name, custom, field, group, inert, ranked, routing};
+use crate::facts::field::{
+    ANY_MAP, Field, TEXT_OR_TEXTS, by_name, custom, field, group, inert, ranked, routing,
+};
 use crate::facts::{Bypass, Client, Key, Scale, Subject, Topic, UNSET, Value};
 use crate::files::expand_home;
 use crate::readers::{Fields, Input, Lint, Place, Purpose, Reader, Reading, variable};
@@ -25,12 +27,25 @@ pub(super) static READER: Reader = Reader {
         has_colours: true,
         ..Lint::DEFAULT
     },
-    ..Reader::new(Client { synonyms: tools::synonyms, ..Client::new("qwen-code", AGENT) }, PLACES, read)
+    ..Reader::new(
+        Client {
+            synonyms: tools::synonyms,
+            ..Client::new("qwen-code", AGENT)
+        },
+        PLACES,
+        read,
+    )
 };
 
 const APPROVAL_MODE: Scale = Scale {
     name: "approvalMode",
-    rungs: &[&["plan"], &["default"], &[UNSET, "auto-edit"], &["auto"], &["yolo"]],
+    rungs: &[
+        &["plan"],
+        &["default"],
+        &[UNSET, "auto-edit"],
+        &["auto"],
+        &["yolo"],
+    ],
     bypass: Bypass::Words(&["yolo"]),
 };
 
@@ -40,13 +55,28 @@ const AGENT: &[Field] = &[
     field("model", Text, Model),
     group(
         "modelConfig",
-        &[custom("model", Text), inert("temp", Number), inert("temperature", Number), inert("top_p", Number)],
+        &[
+            custom("model", Text),
+            inert("temp", Number),
+            inert("temperature", Number),
+            inert("top_p", Number),
+        ],
     ),
-    group("runConfig", &[inert("max_turns", Number), inert("max_time_minutes", Number)]),
+    group(
+        "runConfig",
+        &[
+            inert("max_turns", Number),
+            inert("max_time_minutes", Number),
+        ],
+    ),
     field("tools", TEXT_OR_TEXTS, Tools(Some("disallowedTools"))),
     custom("disallowedTools", TEXT_OR_TEXTS),
     custom("permissionMode", PERMISSION_MODES),
-    field("approvalMode", Choice(&["plan", "default", "auto-edit", "auto", "yolo"]), Level(&APPROVAL_MODE)),
+    field(
+        "approvalMode",
+        Choice(&["plan", "default", "auto-edit", "auto", "yolo"]),
+        Level(&APPROVAL_MODE),
+    ),
     field("executor", ANY_MAP, Level(&gemini_cli::EXECUTOR)),
     field("mcpServers", ANY_MAP, Servers),
     field("hooks", Map(&List(&ANY_MAP)), Hooks),
@@ -61,8 +91,16 @@ const SETTINGS: &[Field] = &[
     ranked("modelFallbacks", Any),
     ranked("agents", Any),
     routing("modelProviders", Any),
-    by_name("env", ANY_MAP, |keys| variable(keys.get(1)?).filter(|_| keys.len() == 2)),
-    group("security", &[group("auth", &[routing("baseUrl", Any), routing("selectedType", Any)])]),
+    by_name("env", ANY_MAP, |keys| {
+        variable(keys.get(1)?).filter(|_| keys.len() == 2)
+    }),
+    group(
+        "security",
+        &[group(
+            "auth",
+            &[routing("baseUrl", Any), routing("selectedType", Any)],
+        )],
+    ),
     field("hooks", ANY_MAP, Hooks),
     field("mcpServers", ANY_MAP, Servers),
     group("general", gemini_cli::GENERAL),
@@ -82,9 +120,14 @@ fn agent(fields: Fields<'_>) -> Result<Subject, Flaw> {
     fields.require(&["name", "description"])?;
     let mut agent = fields.agent(fields.string("name"))?;
     if fields.string("model").is_none() {
-        agent
-            .facts
-            .insert(Key::MODEL, fields.models(fields.child("modelConfig").and_then(|inner| inner.string("model"))));
+        agent.facts.insert(
+            Key::MODEL,
+            fields.models(
+                fields
+                    .child("modelConfig")
+                    .and_then(|inner| inner.string("model")),
+            ),
+        );
     }
     // Unlike Claude Code, it reads an empty list as every tool.
     let mut tools = agent.tools();
@@ -96,11 +139,15 @@ fn agent(fields: Fields<'_>) -> Result<Subject, Flaw> {
         Some(mode) if APPROVAL_MODE.knows(&mode) => Some(Value::Word(mode.value).at(mode.at)),
         Some(mode) => {
             let message = "unknown `approvalMode`, so the client skips the file";
-            return Err(Flaw::new(mode.at, message, "use plan, default, auto-edit or yolo"));
+            return Err(Flaw::new(
+                mode.at,
+                message,
+                "use plan, default, auto-edit or yolo",
+            ));
         }
-        None => {
-            fields.string("permissionMode").and_then(|mode| Some(Value::Word(bridged(&mode)?.to_owned()).at(mode.at)))
-        }
+        None => fields
+            .string("permissionMode")
+            .and_then(|mode| Some(Value::Word(bridged(&mode)?.to_owned()).at(mode.at))),
     };
     match mode {
         Some(mode) => agent.facts.insert(approval, mode),

@@ -20,13 +20,19 @@ pub(super) fn reword(findings: &mut Vec<Finding>, scan: &Scan<'_>, floors: Optio
         let is_about_a_floor = finding.rule.family() == Family::Models
             || matches!(finding.rule, Rule::RoleMissing | Rule::RoleUnauthorized);
         match (finding.rule, floors) {
-            (Rule::HashMissing, _) => finding.help = format!("git ignores it: add `!{RECORD_PATH}` to .gitignore"),
-            (_, Some(floors)) if is_about_a_floor && states_roles => disagreement(finding, &path, floors),
+            (Rule::HashMissing, _) => {
+                finding.help = format!("git ignores it: add `!{RECORD_PATH}` to .gitignore")
+            }
+            (_, Some(floors)) if is_about_a_floor && states_roles => {
+                disagreement(finding, &path, floors)
+            }
             (rule, _) if is_about_a_floor || rule.family() == Family::Packets => {
-                finding.help = "add `--adopt` to sign the packets that already exist as legacy".to_owned();
+                finding.help =
+                    "add `--adopt` to sign the packets that already exist as legacy".to_owned();
             }
             (Rule::TableUnreadable, _) if finding.help.contains("agentguard sign") => {
-                finding.help = format!("correct its path in {POLICY_PATH}, or write the file; {AGAIN}");
+                finding.help =
+                    format!("correct its path in {POLICY_PATH}, or write the file; {AGAIN}");
             }
             _ => {}
         }
@@ -37,21 +43,41 @@ pub(super) fn reword(findings: &mut Vec<Finding>, scan: &Scan<'_>, floors: Optio
 fn disagreement(finding: &mut Finding, path: &str, floors: &Table) {
     let role = finding.role.clone().unwrap_or_default();
     // A plugin's agent is `plugin:name`.
-    let row = RoleId::loosely(role.rsplit(':').next().unwrap_or(&role)).find_in(&floors.roles).map(|(_, row)| row);
-    let there = row.map_or_else(|| floors.path.clone(), |row| format!("{}:{}", floors.path, row.at.line));
-    let (message, edit) = match (finding.rule, finding.expected.as_deref(), finding.found.as_deref()) {
+    let row = RoleId::loosely(role.rsplit(':').next().unwrap_or(&role))
+        .find_in(&floors.roles)
+        .map(|(_, row)| row);
+    let there = row.map_or_else(
+        || floors.path.clone(),
+        |row| format!("{}:{}", floors.path, row.at.line),
+    );
+    let (message, edit) = match (
+        finding.rule,
+        finding.expected.as_deref(),
+        finding.found.as_deref(),
+    ) {
         (Rule::RoleMissing, floor, _) => (
-            format!("{there} gives {role} {}, and {path} has no row for it", floor.unwrap_or_default()),
+            format!(
+                "{there} gives {role} {}, and {path} has no row for it",
+                floor.unwrap_or_default()
+            ),
             format!("add the row to {path}, or delete it at {there}"),
         ),
         (Rule::RoleUnauthorized, _, found) => (
-            format!("{path} gives {role} {}, and {there} has no row for it", found.unwrap_or("a model")),
+            format!(
+                "{path} gives {role} {}, and {there} has no row for it",
+                found.unwrap_or("a model")
+            ),
             format!("add the row to {there}, or delete it from {path}"),
         ),
         (_, None, found) => {
-            let (found, floor) = (found.unwrap_or_default(), row.map_or("", |row| row.models.label()));
+            let (found, floor) = (
+                found.unwrap_or_default(),
+                row.map_or("", |row| row.models.label()),
+            );
             (
-                format!("{path} gives {role} the fallback {found}, and {there} gives it {floor} with no such fallback"),
+                format!(
+                    "{path} gives {role} the fallback {found}, and {there} gives it {floor} with no such fallback"
+                ),
                 format!("remove {found} from {path}, or list it as a fallback at {there}"),
             )
         }

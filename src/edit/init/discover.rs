@@ -28,10 +28,18 @@ pub(super) fn complete(
     let (survey, mut policy) = (Survey::of(source, written)?, written.clone());
     let tables = survey.tables()?;
     if !states("roster") {
-        let roster = choose("roster", "the working roster", tables.working_tables(policy.spec.as_ref()), questions)?;
+        let roster = choose(
+            "roster",
+            "the working roster",
+            tables.working_tables(policy.spec.as_ref()),
+            questions,
+        )?;
         match roster {
             Some(table) if tables.is_recorded(table) => {
-                notes.push(format!("{} is the roster, since {RECORD_PATH} holds its hash", table.path));
+                notes.push(format!(
+                    "{} is the roster, since {RECORD_PATH} holds its hash",
+                    table.path
+                ));
             }
             Some(table) if tables.has_record() => {
                 notes.push(format!(
@@ -44,14 +52,22 @@ pub(super) fn complete(
         policy.working_table = roster.map(|table| table.path.clone());
     }
     if !states("spec") {
-        let spec = choose("spec", "the table of floors", tables.specs(policy.working_table.as_ref()), questions)?;
+        let spec = choose(
+            "spec",
+            "the table of floors",
+            tables.specs(policy.working_table.as_ref()),
+            questions,
+        )?;
         policy.spec = spec.map(|table| table.path.clone());
     }
     if !states("tables") {
-        for (path, layout) in
-            [(&policy.spec, &mut policy.tables.spec), (&policy.working_table, &mut policy.tables.roster)]
-        {
-            let Some(table) = tables.all.iter().find(|table| table.is_at(path.as_ref())) else { continue };
+        for (path, layout) in [
+            (&policy.spec, &mut policy.tables.spec),
+            (&policy.working_table, &mut policy.tables.roster),
+        ] {
+            let Some(table) = tables.all.iter().find(|table| table.is_at(path.as_ref())) else {
+                continue;
+            };
             layout.role.clone_from(&table.role_column);
             if let Some(column) = &layout.role {
                 notes.push(format!(
@@ -73,7 +89,10 @@ pub(super) fn complete(
             if !questions.guards_folder(&layout.folder)? {
                 continue;
             }
-            let mut note = format!("the agents in {}/ are guarded too, by `definitions` in the policy", layout.folder);
+            let mut note = format!(
+                "the agents in {}/ are guarded too, by `definitions` in the policy",
+                layout.folder
+            );
             if !layout.is_whole() {
                 note += "; the folder holds other files as well, so a new agent there may need a glob of its own";
             }
@@ -97,7 +116,16 @@ fn choose<'t>(
     if let Some(index) = questions.which_table(what, &paths)? {
         return Ok(candidates.get(index).copied());
     }
-    let lines: Vec<String> = paths.iter().map(|path| format!("`{key}: {}`", path_value(path))).collect();
-    Err(Error::new(format!("each of {} holds a role table, and nothing says which is {what}", joined(&paths)))
-        .with_help(format!("write one of these lines in {POLICY_PATH}, then run this again: {}", lines.join(" or "))))
+    let lines: Vec<String> = paths
+        .iter()
+        .map(|path| format!("`{key}: {}`", path_value(path)))
+        .collect();
+    Err(Error::new(format!(
+        "each of {} holds a role table, and nothing says which is {what}",
+        joined(&paths)
+    ))
+    .with_help(format!(
+        "write one of these lines in {POLICY_PATH}, then run this again: {}",
+        lines.join(" or ")
+    )))
 }

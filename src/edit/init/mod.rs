@@ -25,7 +25,8 @@ use crate::text::joined;
 use crate::trust::{ChainFiles, Link, POLICY_PATH, Policy, PolicyFile, Roster, Signer};
 
 const ATTRIBUTES_PATH: &str = ".agentguard/.gitattributes";
-const ATTRIBUTES: &str = "# Signatures cover exact bytes, so git must not convert line ends.\nrosters/** -text\n";
+const ATTRIBUTES: &str =
+    "# Signatures cover exact bytes, so git must not convert line ends.\nrosters/** -text\n";
 
 pub(crate) struct Init<'a> {
     pub repo: &'a Repo,
@@ -54,27 +55,43 @@ impl Init<'_> {
             return Err(Error::new("this repository already has a signed roster")
                 .with_help("use `agentguard install` for the hooks and `agentguard sign` for changes; after lost keys, `agentguard init --force`"));
         }
-        old_chain.all().rev().for_each(|file| plan.remove(root.join(&file.path)));
+        old_chain
+            .all()
+            .rev()
+            .for_each(|file| plan.remove(root.join(&file.path)));
         match read_if_present(&root.join(POLICY_PATH))? {
             Some(kept) => self.keep_policy(kept, &mut plan, &mut notes)?,
             None => self.write_policy(&mut plan, &mut notes)?,
         }
         let source = repo.working_tree_after(&plan)?;
         if source.file(POLICY_PATH)?.report_to(&mut problems).is_none() {
-            return Err(Error::new(format!("git ignores {POLICY_PATH}, so no commit would carry the guard"))
-                .with_help("add `!.agentguard/` to .gitignore"));
+            return Err(Error::new(format!(
+                "git ignores {POLICY_PATH}, so no commit would carry the guard"
+            ))
+            .with_help("add `!.agentguard/` to .gitignore"));
         }
-        let Some(policy) = PolicyFile::required(&source)?.report_to(&mut problems).map(|file| file.policy) else {
+        let Some(policy) = PolicyFile::required(&source)?
+            .report_to(&mut problems)
+            .map(|file| file.policy)
+        else {
             return Ok(Err(refusal(&source, problems)));
         };
         let has_own_floors = self.write_spec(&source, &policy, &mut plan)?;
         let source = repo.working_tree_after(&plan)?;
         let scan = Scan::read(&source, &policy, Coverage::NEWEST, None)?.report_to(&mut problems);
         policy.apply_levels(&mut problems);
-        let floors = if has_own_floors { scan.spec.as_ref() } else { scan.working_table() };
+        let floors = if has_own_floors {
+            scan.spec.as_ref()
+        } else {
+            scan.working_table()
+        };
         if has_error(&problems) {
-            let is_beyond_spec = |problem: &Finding| problem.is_error() && problem.path != policy.spec;
-            if !has_own_floors && scan.working_table().is_none() && problems.iter().any(is_beyond_spec) {
+            let is_beyond_spec =
+                |problem: &Finding| problem.is_error() && problem.path != policy.spec;
+            if !has_own_floors
+                && scan.working_table().is_none()
+                && problems.iter().any(is_beyond_spec)
+            {
                 // Only for want of a roster to copy is there no table of floors.
                 problems.retain(is_beyond_spec);
             }
@@ -83,7 +100,12 @@ impl Init<'_> {
         }
         let mut roster = scan.draft(None);
         (roster.reason, roster.signed_at) = ("Start the chain".to_owned(), now());
-        if roster.subjects.all.iter().all(|subject| matches!(subject.kind, Kind::Project | Kind::Unreadable)) {
+        if roster
+            .subjects
+            .all
+            .iter()
+            .all(|subject| matches!(subject.kind, Kind::Project | Kind::Unreadable))
+        {
             return Err(Error::new(
                 "there is nothing to guard: no role table in AGENTS.md or SPEC.md, and no agent definitions",
             )
@@ -109,14 +131,21 @@ impl Init<'_> {
             &mut plan,
         )?;
         notes.extend(
-            unguarded(repo, &source, &policy, roster.coverage)?.into_iter().chain(self.signer.exposure(repo, &source)),
+            unguarded(repo, &source, &policy, roster.coverage)?
+                .into_iter()
+                .chain(self.signer.exposure(repo, &source)),
         );
         let mut report = self.verify_after(&plan)?.with_notes(notes);
         if !report.ok() {
             advice::reword(&mut report.findings, &scan, floors);
             return Ok(Err(report));
         }
-        Ok(Ok(Started { plan, roster, digest, report }))
+        Ok(Ok(Started {
+            plan,
+            roster,
+            digest,
+            report,
+        }))
     }
 
     fn name(&self) -> String {
@@ -125,7 +154,10 @@ impl Init<'_> {
             .config("user.name")
             .map(|name| RoleId::loosely(&name).to_string())
             .filter(|name| name.parse::<RoleId>().is_ok());
-        self.signer_name.map(str::to_owned).or(from_git).unwrap_or_else(|| "maintainer".to_owned())
+        self.signer_name
+            .map(str::to_owned)
+            .or(from_git)
+            .unwrap_or_else(|| "maintainer".to_owned())
     }
 
     /// Adds what the policy leaves out, and the signer.
@@ -135,14 +167,19 @@ impl Init<'_> {
             added.push("version: 1".to_owned());
         }
         // A policy that does not parse is reported, with its line, when it is read again.
-        let draft = policy_text::with_lines(&kept, &added).and_then(|bytes| PolicyFile::read_draft(&bytes));
-        let Ok(PolicyFile { policy, .. }) = draft else { return Ok(()) };
+        let draft =
+            policy_text::with_lines(&kept, &added).and_then(|bytes| PolicyFile::read_draft(&bytes));
+        let Ok(PolicyFile { policy, .. }) = draft else {
+            return Ok(());
+        };
         let has_signers = policy.keys().next().is_some();
         let is_signer = policy.owner_of(&self.signer.public).is_some();
         if has_signers && !is_signer {
             if !self.replaces_chain {
-                return Err(Error::new(format!("this key belongs to none of the signers in {POLICY_PATH}"))
-                    .with_help("sign with one of their keys, or add this one under `signers`"));
+                return Err(Error::new(format!(
+                    "this key belongs to none of the signers in {POLICY_PATH}"
+                ))
+                .with_help("sign with one of their keys, or add this one under `signers`"));
             }
             notes.push(format!(
                 "{} is now the only signer, in place of {}",
@@ -153,24 +190,43 @@ impl Init<'_> {
         let mut edited = Ok(kept.clone());
         if policy.has_valid_globs() {
             let states = |key: &str| policy_text::states(&kept, key);
-            let completed =
-                discover::complete(&Source::working_tree(self.repo)?, &policy, states, self.questions, notes)?;
+            let completed = discover::complete(
+                &Source::working_tree(self.repo)?,
+                &policy,
+                states,
+                self.questions,
+                notes,
+            )?;
             added.extend(policy_text::additions(&policy, &completed));
             if !policy.queues.settled.is_empty() && completed.queues != policy.queues {
                 edited = policy_text::with_live_queues(&kept, &completed.queues.live);
                 if edited.as_ref().is_ok_and(|edited| *edited != kept) {
-                    notes.push(format!("`queues` had no `live`, so `init` adds {}", joined(&completed.queues.live)));
+                    notes.push(format!(
+                        "`queues` had no `live`, so `init` adds {}",
+                        joined(&completed.queues.live)
+                    ));
                 }
             }
         }
-        notes.extend(added.iter().map(|line| format!("the policy left this out, so `init` adds it: {line}")));
-        let edited = edited.and_then(|bytes| policy_text::with_lines(&bytes, &added)).and_then(|bytes| {
-            if is_signer {
-                Ok(bytes)
-            } else {
-                policy_text::with_sole_signer(&bytes, &self.name(), &self.signer.public, has_signers)
-            }
-        });
+        notes.extend(
+            added
+                .iter()
+                .map(|line| format!("the policy left this out, so `init` adds it: {line}")),
+        );
+        let edited = edited
+            .and_then(|bytes| policy_text::with_lines(&bytes, &added))
+            .and_then(|bytes| {
+                if is_signer {
+                    Ok(bytes)
+                } else {
+                    policy_text::with_sole_signer(
+                        &bytes,
+                        &self.name(),
+                        &self.signer.public,
+                        has_signers,
+                    )
+                }
+            });
         if let Ok(edited) = edited {
             plan.edit(self.repo.root()?.join(POLICY_PATH), kept, edited);
         }
@@ -179,7 +235,13 @@ impl Init<'_> {
 
     fn write_policy(&self, plan: &mut Plan, notes: &mut Vec<String>) -> Result<()> {
         let source = Source::working_tree(self.repo)?;
-        let mut policy = discover::complete(&source, &Policy::default(), |_| false, self.questions, notes)?;
+        let mut policy = discover::complete(
+            &source,
+            &Policy::default(),
+            |_| false,
+            self.questions,
+            notes,
+        )?;
         if policy.working_table.is_some() {
             policy.spec.get_or_insert_with(|| "SPEC.md".to_owned());
         }
@@ -197,10 +259,16 @@ impl Init<'_> {
         reason = "both tables are read again, with their problems, once this is planned"
     )]
     fn write_spec(&self, source: &Source<'_>, policy: &Policy, plan: &mut Plan) -> Result<bool> {
-        let Some(path) = &policy.spec else { return Ok(false) };
-        let roster = WorkingTable::read(source, policy)?.despite_problems().and_then(|roster| roster.table);
+        let Some(path) = &policy.spec else {
+            return Ok(false);
+        };
+        let roster = WorkingTable::read(source, policy)?
+            .despite_problems()
+            .and_then(|roster| roster.table);
         let existing = source.load(path)?.despite_problems();
-        let has_table = scan::read_table(source, Some(path), &policy.tables.spec)?.despite_problems().is_some();
+        let has_table = scan::read_table(source, Some(path), &policy.tables.spec)?
+            .despite_problems()
+            .is_some();
         if let Some(roster) = roster.filter(|_| !has_table) {
             let location = existing
                 .as_ref()
@@ -217,16 +285,24 @@ impl Init<'_> {
     fn verify_after(&self, plan: &Plan) -> Result<Report> {
         let source = self.repo.working_tree_after(plan)?;
         // A forced chain breaks with the base by design.
-        let baseline = if self.replaces_chain { Baseline::default() } else { Baseline::lenient(self.repo)? };
+        let baseline = if self.replaces_chain {
+            Baseline::default()
+        } else {
+            Baseline::lenient(self.repo)?
+        };
         let report = Check::new(self.repo, &source, &baseline, &self.repo.next_parents()?).run()?;
         report.ok_or_else(|| {
-            Error::new("git ignores the signed rosters").with_help("add `!.agentguard/**` to .gitignore")
+            Error::new("git ignores the signed rosters")
+                .with_help("add `!.agentguard/**` to .gitignore")
         })
     }
 }
 
 /// Packets that pass need no exception.
-#[expect(clippy::disallowed_methods, reason = "what cannot be read is not adopted, so the final check refuses it")]
+#[expect(
+    clippy::disallowed_methods,
+    reason = "what cannot be read is not adopted, so the final check refuses it"
+)]
 fn failing_packets(
     repo: &Repo,
     source: &Source<'_>,

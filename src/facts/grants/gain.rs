@@ -18,7 +18,12 @@ pub(crate) enum Granted {
     /// A denial that is gone, as it was written.
     Undenied(String),
     /// Calls that the rules now let through more easily.
-    Calls { tool: String, pattern: String, from: Action, to: Action },
+    Calls {
+        tool: String,
+        pattern: String,
+        from: Action,
+        to: Action,
+    },
     /// The rules are too many to compare.
     Unknown,
 }

@@ -19,7 +19,8 @@ impl Permission {
     }
 
     fn may_overlap(&self, other: &Self) -> bool {
-        wildcard::may_overlap(&self.tool, &other.tool) && wildcard::may_overlap(&self.pattern, &other.pattern)
+        wildcard::may_overlap(&self.tool, &other.tool)
+            && wildcard::may_overlap(&self.pattern, &other.pattern)
     }
 }
 
@@ -63,10 +64,21 @@ pub(crate) fn gains_of_rules(
         return Vec::new();
     }
     if !tries.take((weight_of(new) + weight_of(old)).pow(2)) {
-        return vec![Gain { granted: Granted::Unknown, is_harmless: false, at: Spot::default() }];
+        return vec![Gain {
+            granted: Granted::Unknown,
+            is_harmless: false,
+            at: Spot::default(),
+        }];
     }
     let default = |&(tool, action): &(&str, Action)| {
-        Located::new(Permission { tool: tool.to_owned(), pattern: "*".to_owned(), action }, Spot::default())
+        Located::new(
+            Permission {
+                tool: tool.to_owned(),
+                pattern: "*".to_owned(),
+                action,
+            },
+            Spot::default(),
+        )
     };
     let defaults: Vec<Located<Permission>> = defaults.iter().map(default).collect();
     let [new, old] = [new, old].map(|rules| defaults.iter().chain(rules).collect::<Vec<_>>());
@@ -74,8 +86,12 @@ pub(crate) fn gains_of_rules(
 
     let mut by_tool: BTreeMap<&str, Gain> = BTreeMap::new();
     for now in &deciding_now {
-        for before in deciding_before.iter().filter(|before| before.rule.action < now.rule.action) {
-            let is_overruled = now.covered_at > Some(before.index) || before.covered_at > Some(now.index);
+        for before in deciding_before
+            .iter()
+            .filter(|before| before.rule.action < now.rule.action)
+        {
+            let is_overruled =
+                now.covered_at > Some(before.index) || before.covered_at > Some(now.index);
             if is_overruled || !now.rule.may_overlap(before.rule) {
                 continue;
             }
@@ -83,9 +99,20 @@ pub(crate) fn gains_of_rules(
             let pattern = narrower(&now.rule.pattern, &before.rule.pattern);
             if by_tool.get(tool).is_none_or(|known| known.is_harmless) {
                 let (from, to) = (before.rule.action, now.rule.action);
-                let granted = Granted::Calls { tool: tool.to_owned(), pattern: pattern.to_owned(), from, to };
-                by_tool
-                    .insert(tool, Gain { granted, is_harmless: is_harmless(tool) && pattern == "*", at: now.rule.at });
+                let granted = Granted::Calls {
+                    tool: tool.to_owned(),
+                    pattern: pattern.to_owned(),
+                    from,
+                    to,
+                };
+                by_tool.insert(
+                    tool,
+                    Gain {
+                        granted,
+                        is_harmless: is_harmless(tool) && pattern == "*",
+                        at: now.rule.at,
+                    },
+                );
             }
         }
     }
@@ -100,16 +127,27 @@ struct Deciding<'a> {
     covered_at: Option<usize>,
 }
 
-fn deciding<'a>(rules: &[&'a Located<Permission>], others: &[&Located<Permission>]) -> Vec<Deciding<'a>> {
+fn deciding<'a>(
+    rules: &[&'a Located<Permission>],
+    others: &[&Located<Permission>],
+) -> Vec<Deciding<'a>> {
     let mut found = Vec::new();
     for (index, &rule) in rules.iter().enumerate() {
         if !rules[index + 1..].iter().any(|later| later.covers(rule)) {
-            found.push(Deciding { rule, index, covered_at: others.iter().rposition(|other| other.covers(rule)) });
+            found.push(Deciding {
+                rule,
+                index,
+                covered_at: others.iter().rposition(|other| other.covers(rule)),
+            });
         }
     }
     found
 }
 
 fn narrower<'a>(now: &'a str, before: &'a str) -> &'a str {
-    if wildcard::covers(now, before) { before } else { now }
+    if wildcard::covers(now, before) {
+        before
+    } else {
+        now
+    }
 }

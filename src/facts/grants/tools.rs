@@ -30,25 +30,42 @@ pub(crate) fn no_synonyms(_: &str, _: Side) -> Option<Vec<String>> {
 }
 
 impl Tools {
-    pub fn new(allow: Option<Located<BTreeSet<String>>>, deny: Option<Located<BTreeSet<String>>>) -> Self {
-        Self { allow: allow.filter(|tools| !tools.contains("*")), deny: deny.unwrap_or_default() }
+    pub fn new(
+        allow: Option<Located<BTreeSet<String>>>,
+        deny: Option<Located<BTreeSet<String>>>,
+    ) -> Self {
+        Self {
+            allow: allow.filter(|tools| !tools.contains("*")),
+            deny: deny.unwrap_or_default(),
+        }
     }
 
     /// Commas and spaces separate tools, except inside brackets.
     pub(crate) fn split(entries: &[Located<String>]) -> BTreeSet<String> {
         let mut depth = 0_usize;
         let mut is_separator = |c: char| {
-            depth = if c == '(' { depth + 1 } else { depth.saturating_sub(usize::from(c == ')')) };
+            depth = if c == '(' {
+                depth + 1
+            } else {
+                depth.saturating_sub(usize::from(c == ')'))
+            };
             depth == 0 && (c == ',' || c.is_whitespace())
         };
-        let tools =
-            entries.iter().flat_map(|entry| entry.split(&mut is_separator).map(str::to_owned).collect::<Vec<_>>());
+        let tools = entries.iter().flat_map(|entry| {
+            entry
+                .split(&mut is_separator)
+                .map(str::to_owned)
+                .collect::<Vec<_>>()
+        });
         tools.filter(|tool| !tool.is_empty()).collect()
     }
 
     /// The work of comparing it: each name, and each allowance against each denial.
     pub fn weight(&self) -> usize {
-        let (allowed, denied) = (self.allow.as_deref().map_or(0, names_in), names_in(&self.deny));
+        let (allowed, denied) = (
+            self.allow.as_deref().map_or(0, names_in),
+            names_in(&self.deny),
+        );
         1 + allowed + denied + allowed * denied / 16
     }
 
@@ -57,20 +74,36 @@ impl Tools {
         if self == old {
             return Vec::new();
         }
-        let [new_allowed, old_allowed] =
-            [self, old].map(|tools| tools.allow.as_ref().map(|list| Grant::all(list, synonyms, Side::Allowed)));
-        let (new_denied, old_denied) =
-            (Grant::all(&self.deny, synonyms, Side::Denied), Grant::all(&old.deny, synonyms, Side::Denied));
-        let any_covers = |grants: &[Grant<'_>], grant: &Grant<'_>| grants.iter().any(|wide| wide.covers(grant));
+        let [new_allowed, old_allowed] = [self, old].map(|tools| {
+            tools
+                .allow
+                .as_ref()
+                .map(|list| Grant::all(list, synonyms, Side::Allowed))
+        });
+        let (new_denied, old_denied) = (
+            Grant::all(&self.deny, synonyms, Side::Denied),
+            Grant::all(&old.deny, synonyms, Side::Denied),
+        );
+        let any_covers =
+            |grants: &[Grant<'_>], grant: &Grant<'_>| grants.iter().any(|wide| wide.covers(grant));
         let list_at = self.allow.as_ref().map(|list| list.at).unwrap_or_default();
-        let new_allowed: Option<Vec<Grant<'_>>> =
-            new_allowed.map(|grants| grants.into_iter().filter(|grant| !any_covers(&new_denied, grant)).collect());
+        let new_allowed: Option<Vec<Grant<'_>>> = new_allowed.map(|grants| {
+            grants
+                .into_iter()
+                .filter(|grant| !any_covers(&new_denied, grant))
+                .collect()
+        });
         let mut gains = Vec::new();
         match (&new_allowed, &old_allowed) {
             (_, None) => {}
-            (None, Some(_)) => gains.push(Gain { granted: Granted::EveryTool, is_harmless: false, at: list_at }),
+            (None, Some(_)) => gains.push(Gain {
+                granted: Granted::EveryTool,
+                is_harmless: false,
+                at: list_at,
+            }),
             (Some(new), Some(old)) => {
-                let mut gained: Vec<&Grant<'_>> = new.iter().filter(|grant| !any_covers(old, grant)).collect();
+                let mut gained: Vec<&Grant<'_>> =
+                    new.iter().filter(|grant| !any_covers(old, grant)).collect();
                 // Each name in `Agent(a, b)` has the whole entry as its text.
                 gained.dedup_by_key(|grant| (grant.written, is_harmless(&grant.name)));
                 gains.extend(gained.into_iter().map(|grant| Gain {
@@ -80,10 +113,24 @@ impl Tools {
                 }));
             }
         }
-        for denial in old_denied.iter().filter(|denial| !any_covers(&new_denied, denial)) {
-            if new_allowed.as_ref().is_none_or(|new| new.iter().any(|grant| grant.overlaps(denial))) {
-                let at = if self.deny.is_empty() { list_at } else { self.deny.at };
-                gains.push(Gain { granted: Granted::Undenied(denial.written.to_owned()), is_harmless: false, at });
+        for denial in old_denied
+            .iter()
+            .filter(|denial| !any_covers(&new_denied, denial))
+        {
+            if new_allowed
+                .as_ref()
+                .is_none_or(|new| new.iter().any(|grant| grant.overlaps(denial)))
+            {
+                let at = if self.deny.is_empty() {
+                    list_at
+                } else {
+                    self.deny.at
+                };
+                gains.push(Gain {
+                    granted: Granted::Undenied(denial.written.to_owned()),
+                    is_harmless: false,
+                    at,
+                });
             }
         }
         gains.sort_by(|a, b| (&a.granted, a.is_harmless).cmp(&(&b.granted, b.is_harmless)));
@@ -109,19 +156,23 @@ impl<'a> Grant<'a> {
     fn all(list: &'a BTreeSet<String>, synonyms: Synonyms, side: Side) -> Vec<Self> {
         let mut grants = Vec::new();
         for written in list {
-            let (name, argument) =
-                written.strip_suffix(')').and_then(|call| call.split_once('(')).unwrap_or((written, ""));
-            let argument = argument
-                .trim()
-                .strip_suffix(":*")
-                .map_or_else(|| argument.trim().to_owned(), |command| format!("{command} *"));
+            let (name, argument) = written
+                .strip_suffix(')')
+                .and_then(|call| call.split_once('('))
+                .unwrap_or((written, ""));
+            let argument = argument.trim().strip_suffix(":*").map_or_else(
+                || argument.trim().to_owned(),
+                |command| format!("{command} *"),
+            );
             for name in synonyms(name, side).unwrap_or_else(|| vec![shared_name(name)]) {
                 let arguments = if name == "agent" {
                     argument.split(',').map(str::trim).collect()
                 } else {
                     vec![argument.as_str()]
                 };
-                let limit = |argument: &str| (!["", "*", "**"].contains(&argument)).then(|| argument.to_owned());
+                let limit = |argument: &str| {
+                    (!["", "*", "**"].contains(&argument)).then(|| argument.to_owned())
+                };
                 grants.extend(arguments.into_iter().map(|argument| Self {
                     written,
                     name: name.clone(),
@@ -133,7 +184,12 @@ impl<'a> Grant<'a> {
     }
 
     fn covers_name(&self, other: &Self) -> bool {
-        let is_family = |separator| other.name.strip_prefix(&self.name).is_some_and(|rest| rest.starts_with(separator));
+        let is_family = |separator| {
+            other
+                .name
+                .strip_prefix(&self.name)
+                .is_some_and(|rest| rest.starts_with(separator))
+        };
         wildcard::covers(&self.name, &other.name)
             || is_family("/")
             || (self.name.matches("__").count() == 1 && is_family("__"))
@@ -147,14 +203,16 @@ impl<'a> Grant<'a> {
                 (Some(wide), Some(narrow)) if wide == narrow => true,
                 // A path can climb out of its folder, and a command can start another.
                 (Some(_), Some(narrow))
-                    if narrow.contains("..") || narrow.contains([';', '&', '|', '`', '$', '\n']) =>
+                    if narrow.contains("..")
+                        || narrow.contains([';', '&', '|', '`', '$', '\n']) =>
                 {
                     false
                 }
                 (Some(wide), Some(narrow)) => {
                     let stays_in_folder = self.name == "bash"
                         || wide.contains("**")
-                        || !(narrow.contains("**") || narrow.matches('/').count() > wide.matches('/').count());
+                        || !(narrow.contains("**")
+                            || narrow.matches('/').count() > wide.matches('/').count());
                     stays_in_folder && wildcard::covers(wide, narrow)
                 }
             }
@@ -162,10 +220,17 @@ impl<'a> Grant<'a> {
 
     fn overlaps(&self, other: &Self) -> bool {
         let stem = |grant: &Self| {
-            grant.argument.as_deref().and_then(|argument| argument.split('*').next()).unwrap_or("").trim().to_owned()
+            grant
+                .argument
+                .as_deref()
+                .and_then(|argument| argument.split('*').next())
+                .unwrap_or("")
+                .trim()
+                .to_owned()
         };
         let (mine, theirs) = (stem(self), stem(other));
-        (self.covers_name(other) || other.covers_name(self)) && (mine.starts_with(&theirs) || theirs.starts_with(&mine))
+        (self.covers_name(other) || other.covers_name(self))
+            && (mine.starts_with(&theirs) || theirs.starts_with(&mine))
     }
 }
 
@@ -175,6 +240,8 @@ fn shared_name(name: &str) -> String {
     if name == "task" {
         return "agent".to_owned();
     }
-    let server = name.strip_suffix("__*").filter(|server| server.contains("__"));
+    let server = name
+        .strip_suffix("__*")
+        .filter(|server| server.contains("__"));
     server.unwrap_or(&name).trim_end_matches("/*").to_owned()
 }

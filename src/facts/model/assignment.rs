@@ -25,7 +25,11 @@ impl Models {
                 distinct.push(fallback);
             }
         }
-        Self { resolved: primary.resolve(), primary, fallbacks: distinct }
+        Self {
+            resolved: primary.resolve(),
+            primary,
+            fallbacks: distinct,
+        }
     }
 
     /// One model, from no place in particular.
@@ -34,7 +38,9 @@ impl Models {
     }
 
     pub fn lists_fallback(&self, model: &Model) -> bool {
-        self.fallbacks.iter().any(|fallback| fallback.value == *model)
+        self.fallbacks
+            .iter()
+            .any(|fallback| fallback.value == *model)
     }
 
     /// How `found` stands against this as a floor. Every check of a model comes here.
@@ -45,21 +51,37 @@ impl Models {
     /// What meets this as a floor, in words.
     pub fn requirement(&self) -> String {
         match &self.resolved {
-            Some(resolved) if self.primary.is_alias() => format!("{} ({resolved} or later)", self.primary.value),
-            _ if self.primary.is_unpinned() => "a catalogued model above its vendor's lowest tier".to_owned(),
+            Some(resolved) if self.primary.is_alias() => {
+                format!("{} ({resolved} or later)", self.primary.value)
+            }
+            _ if self.primary.is_unpinned() => {
+                "a catalogued model above its vendor's lowest tier".to_owned()
+            }
             _ => self.label().to_owned(),
         }
     }
 
     /// The primary's name for a message, which cannot be empty.
     pub fn label(&self) -> &str {
-        if self.primary.as_str().is_empty() { "no model" } else { self.primary.as_str() }
+        if self.primary.as_str().is_empty() {
+            "no model"
+        } else {
+            self.primary.as_str()
+        }
     }
 
     /// Each name as it is written.
     pub fn spellings(&self) -> impl Iterator<Item = Option<&str>> {
-        let fallbacks = self.fallbacks.iter().map(|fallback| Some(fallback.as_str()));
-        [Some(self.primary.as_str()), self.resolved.as_ref().map(Model::as_str)].into_iter().chain(fallbacks)
+        let fallbacks = self
+            .fallbacks
+            .iter()
+            .map(|fallback| Some(fallback.as_str()));
+        [
+            Some(self.primary.as_str()),
+            self.resolved.as_ref().map(Model::as_str),
+        ]
+        .into_iter()
+        .chain(fallbacks)
     }
 }
 
@@ -71,7 +93,14 @@ pub(crate) struct Assignment {
 }
 
 impl Assignment {
-    pub fn new(model: Located<Model>, effort: Option<Located<Effort>>, fallbacks: Vec<Located<Model>>) -> Self {
-        Self { models: Models::new(model, fallbacks), effort }
+    pub fn new(
+        model: Located<Model>,
+        effort: Option<Located<Effort>>,
+        fallbacks: Vec<Located<Model>>,
+    ) -> Self {
+        Self {
+            models: Models::new(model, fallbacks),
+            effort,
+        }
     }
 }

@@ -10,7 +10,8 @@ use serde::Deserialize;
 use crate::stored::stored_as_string;
 
 pub(super) static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
-    serde_json::from_str(include_str!("catalogue.json")).expect("the catalogue is compiled in and tested")
+    serde_json::from_str(include_str!("catalogue.json"))
+        .expect("the catalogue is compiled in and tested")
 });
 
 #[derive(Deserialize)]

@@ -21,7 +21,9 @@ pub(super) struct Known {
 
 impl PartialEq for Known {
     fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.tier, other.tier) && self.version == other.version && self.variant == other.variant
+        std::ptr::eq(self.tier, other.tier)
+            && self.version == other.version
+            && self.variant == other.variant
     }
 }
 
@@ -31,15 +33,25 @@ impl Known {
     }
 
     pub fn is_catalogued(&self) -> bool {
-        self.version.is_none_or(|version| self.tier.versions.contains(&version))
+        self.version
+            .is_none_or(|version| self.tier.versions.contains(&version))
     }
 
     /// The vendor's own spelling; for an alias, that of the newest catalogued version.
     pub fn id(&self) -> Option<String> {
-        let version = self.version.or_else(|| self.tier.versions.iter().max().copied())?;
-        let id = self.vendor.id.replace("{tier}", self.tier.name).replace("{version}", &version.to_string());
+        let version = self
+            .version
+            .or_else(|| self.tier.versions.iter().max().copied())?;
+        let id = self
+            .vendor
+            .id
+            .replace("{tier}", self.tier.name)
+            .replace("{version}", &version.to_string());
         let id = id.trim_end_matches('-');
-        Some(self.variant.map_or_else(|| id.to_owned(), |variant| format!("{id}-{variant}")))
+        Some(
+            self.variant
+                .map_or_else(|| id.to_owned(), |variant| format!("{id}-{variant}")),
+        )
     }
 }
 
@@ -52,13 +64,22 @@ pub(super) fn parse(text: &str) -> Name {
     if CATALOGUE.unpinned.contains(&lower.as_str()) {
         return Name::Unpinned;
     }
-    without_provider(&lower).and_then(identify).map_or(Name::Opaque, Name::Known)
+    without_provider(&lower)
+        .and_then(identify)
+        .map_or(Name::Opaque, Name::Known)
 }
 
 /// `None` if the provider is unknown: it could serve anything under that name.
 fn without_provider(mut name: &str) -> Option<&str> {
-    let is_provider = |word: &str| CATALOGUE.providers.contains(&word.trim().replace('_', "-").as_str());
-    while let Some((model, remark)) = name.strip_suffix(')').and_then(|rest| rest.rsplit_once('(')) {
+    let is_provider = |word: &str| {
+        CATALOGUE
+            .providers
+            .contains(&word.trim().replace('_', "-").as_str())
+    };
+    while let Some((model, remark)) = name
+        .strip_suffix(')')
+        .and_then(|rest| rest.rsplit_once('('))
+    {
         name = (remark == "preview" || is_provider(remark)).then_some(model.trim_end())?;
     }
     while let Some((provider, model)) = name.split_once('/') {
@@ -68,7 +89,12 @@ fn without_provider(mut name: &str) -> Option<&str> {
     if let Some((region, model)) = name.split_once("anthropic.") {
         let known = region.is_empty() || CATALOGUE.regions.contains(&region.strip_suffix('.')?);
         let model = model.strip_suffix(":0").unwrap_or(model);
-        name = known.then_some(model.strip_suffix("-v1").or(model.strip_suffix("-v2")).unwrap_or(model))?;
+        name = known.then_some(
+            model
+                .strip_suffix("-v1")
+                .or(model.strip_suffix("-v2"))
+                .unwrap_or(model),
+        )?;
     }
     Some(CATALOGUE.synonyms.get(name).copied().unwrap_or(name))
 }
@@ -77,9 +103,17 @@ fn identify(name: &str) -> Option<Known> {
     let mut tokens = tokens(name)?;
     drop_release_marks(&mut tokens);
     let is_number = |token: &&str| token.as_bytes()[0].is_ascii_digit();
-    let numbers: Vec<&str> =
-        tokens.iter().copied().skip_while(|token| !is_number(token)).take_while(is_number).collect();
-    let mut words: Vec<&str> = tokens.iter().copied().filter(|token| !is_number(token)).collect();
+    let numbers: Vec<&str> = tokens
+        .iter()
+        .copied()
+        .skip_while(|token| !is_number(token))
+        .take_while(is_number)
+        .collect();
+    let mut words: Vec<&str> = tokens
+        .iter()
+        .copied()
+        .filter(|token| !is_number(token))
+        .collect();
     let version = match numbers[..] {
         _ if numbers.len() + words.len() != tokens.len() => return None,
         [] => None,
@@ -87,7 +121,10 @@ fn identify(name: &str) -> Option<Known> {
         [major, minor] => Some(Version(major.parse().ok()?, minor.parse().ok()?)),
         _ => return None,
     };
-    let named = CATALOGUE.vendors.iter().find(|vendor| words.first() == Some(&vendor.family));
+    let named = CATALOGUE
+        .vendors
+        .iter()
+        .find(|vendor| words.first() == Some(&vendor.family));
     if let Some(vendor) = named {
         words.remove(0);
         return within(vendor, &words.join("-"), version);
@@ -108,10 +145,17 @@ fn within(vendor: &'static Vendor, words: &str, version: Option<Version>) -> Opt
         };
         vendor.tiers.iter().find(|tier| tier.name == name)
     };
-    let known = |tier, variant| Known { vendor, tier, version, variant };
+    let known = |tier, variant| Known {
+        vendor,
+        tier,
+        version,
+        variant,
+    };
     tier_named(words).map(|tier| known(tier, None)).or_else(|| {
         vendor.variants.iter().find_map(|&variant| {
-            let tier = words.strip_prefix(variant).or(words.strip_suffix(variant))?;
+            let tier = words
+                .strip_prefix(variant)
+                .or(words.strip_suffix(variant))?;
             Some(known(tier_named(tier.trim_matches('-'))?, Some(variant)))
         })
     })
@@ -122,7 +166,11 @@ fn tokens(name: &str) -> Option<Vec<&str>> {
     let mut tokens = Vec::with_capacity(8);
     for mut part in name.split(['-', '_', ' ', '\t', '.', '@']) {
         while let Some(first) = part.bytes().next() {
-            let same_class = if first.is_ascii_digit() { u8::is_ascii_digit } else { u8::is_ascii_lowercase };
+            let same_class = if first.is_ascii_digit() {
+                u8::is_ascii_digit
+            } else {
+                u8::is_ascii_lowercase
+            };
             let length = part.bytes().take_while(same_class).count();
             if length == 0 {
                 return None;
@@ -136,14 +184,20 @@ fn tokens(name: &str) -> Option<Vec<&str>> {
 
 /// Dates, `latest` and `preview` name a release of the same model.
 fn drop_release_marks(tokens: &mut Vec<&str>) {
-    let digits = |token: &str, length| token.len() == length && token.bytes().all(|byte| byte.is_ascii_digit());
+    let digits = |token: &str, length| {
+        token.len() == length && token.bytes().all(|byte| byte.is_ascii_digit())
+    };
     loop {
         let marks = match tokens[..] {
             [.., "latest" | "preview"] => 1,
             [.., date] if digits(date, 8) => 1,
             [.., "v", "1" | "2"] => 2,
             [.., year, month, day] if digits(year, 4) && digits(month, 2) && digits(day, 2) => 3,
-            [.., "preview", month, rest] if digits(month, 2) && (digits(rest, 2) || digits(rest, 4)) => 3,
+            [.., "preview", month, rest]
+                if digits(month, 2) && (digits(rest, 2) || digits(rest, 4)) =>
+            {
+                3
+            }
             _ => return,
         };
         tokens.truncate(tokens.len() - marks);

@@ -35,11 +35,19 @@ impl Verdict {
     }
 
     pub fn passes(self) -> bool {
-        matches!(self, Self::Same | Self::Level | Self::Stronger | Self::Floating)
+        matches!(
+            self,
+            Self::Same | Self::Level | Self::Stronger | Self::Floating
+        )
     }
 }
 
-pub(super) fn judge(floor: &Model, resolved: Option<&Model>, found: &Model, ladders: &Ladders) -> Verdict {
+pub(super) fn judge(
+    floor: &Model,
+    resolved: Option<&Model>,
+    found: &Model,
+    ladders: &Ladders,
+) -> Verdict {
     if floor == found {
         return Verdict::Same;
     }
@@ -47,11 +55,14 @@ pub(super) fn judge(floor: &Model, resolved: Option<&Model>, found: &Model, ladd
         (_, Name::Unpinned) => Verdict::Unpinned,
         (Name::Unpinned, Name::Known(found)) if found.tier.rank == 0 => Verdict::Downgrade,
         (Name::Unpinned, Name::Known(found)) if found.is_catalogued() => Verdict::Level,
-        (Name::Known(floor), Name::Known(found)) if floor.same_vendor(&found) => match resolved.map(|model| model.name)
-        {
-            Some(Name::Known(resolved)) if found.version.is_some() => within_vendor(resolved, found),
-            _ => within_vendor(floor, found),
-        },
+        (Name::Known(floor), Name::Known(found)) if floor.same_vendor(&found) => {
+            match resolved.map(|model| model.name) {
+                Some(Name::Known(resolved)) if found.version.is_some() => {
+                    within_vendor(resolved, found)
+                }
+                _ => within_vendor(floor, found),
+            }
+        }
         _ => Verdict::Unranked,
     };
     match by_catalogue {

@@ -3,8 +3,10 @@ use super::name::Name;
 use super::*;
 
 fn verdict(floor: &str, found: &str, ladders: &[&[&str]]) -> Verdict {
-    let ladders: Vec<Vec<Model>> =
-        ladders.iter().map(|ladder| ladder.iter().map(|name| Model::new(name)).collect()).collect();
+    let ladders: Vec<Vec<Model>> = ladders
+        .iter()
+        .map(|ladder| ladder.iter().map(|name| Model::new(name)).collect())
+        .collect();
     Models::named(floor).judge(&Model::new(found), &ladders)
 }
 
@@ -38,23 +40,41 @@ fn spellings_reduce_to_the_vendors_id() {
                 "bedrock/anthropic.claude-haiku-4-5-20251001-v1:0",
             ],
         ),
-        ("claude-sonnet-3.5", &["claude-3-5-sonnet-latest", "claude-3-5-sonnet-v2@20241022"]),
-        ("claude-opus-4", &["claude-opus-4-0", "claude-opus-4-20250514"]),
-        ("claude-opus-5.6", &["opus", "best", "opus[1m]", "Claude Opus"]),
+        (
+            "claude-sonnet-3.5",
+            &["claude-3-5-sonnet-latest", "claude-3-5-sonnet-v2@20241022"],
+        ),
+        (
+            "claude-opus-4",
+            &["claude-opus-4-0", "claude-opus-4-20250514"],
+        ),
+        (
+            "claude-opus-5.6",
+            &["opus", "best", "opus[1m]", "Claude Opus"],
+        ),
         ("claude-sonnet-5.6", &["opusplan"]),
-        ("gpt-5.6-sol", &["gpt-5.6", "GPT-5.6 Sol", "openai/gpt-5.6-sol"]),
+        (
+            "gpt-5.6-sol",
+            &["gpt-5.6", "GPT-5.6 Sol", "openai/gpt-5.6-sol"],
+        ),
         ("gpt-5.4-mini", &["gpt-5.4-mini-2026-03-17"]),
         ("gpt-5.1-mini-codex", &["gpt-5.1-codex-mini"]),
         ("gpt-5.1-codex-max", &["GPT-5.1-Codex-Max"]),
         ("gpt-5", &["gpt-5-2025-08-07"]),
-        ("gemini-2.5-flash-lite", &["models/gemini-2.5-flash-lite-preview-09-2025"]),
+        (
+            "gemini-2.5-flash-lite",
+            &["models/gemini-2.5-flash-lite-preview-09-2025"],
+        ),
         ("gemini-3-pro", &["gemini-3-pro-preview", "Gemini 3 Pro"]),
         ("qwen3-plus-coder", &["qwen3-coder-plus"]),
     ];
     for (id, spellings) in cases {
         for spelling in spellings.iter().chain([id]) {
             assert_eq!(
-                Model::new(spelling).resolve().map(|model| model.to_string()).as_deref(),
+                Model::new(spelling)
+                    .resolve()
+                    .map(|model| model.to_string())
+                    .as_deref(),
                 Some(*id),
                 "{spelling}"
             );
@@ -67,7 +87,12 @@ fn every_catalogued_id_reads_back_as_itself() {
     for vendor in &catalogue::CATALOGUE.vendors {
         for tier in &vendor.tiers {
             for &version in &tier.versions {
-                let known = name::Known { vendor, tier, version: Some(version), variant: None };
+                let known = name::Known {
+                    vendor,
+                    tier,
+                    version: Some(version),
+                    variant: None,
+                };
                 assert_eq!(Model::new(&known.id().unwrap()).name, Name::Known(known));
             }
         }
@@ -145,14 +170,21 @@ fn verdicts_follow_the_documented_table() {
         ("gemini-3-pro", "gemini-3.8-flash", Downgrade),
         ("qwen3-turbo", "qwen3-flash", Level),
     ] {
-        assert_eq!(verdict(floor, found, &[]), expected, "{found} against {floor}");
+        assert_eq!(
+            verdict(floor, found, &[]),
+            expected,
+            "{found} against {floor}"
+        );
     }
 }
 
 #[test]
 fn ladders_order_only_what_the_catalogue_cannot() {
     let ladder: &[&str] = &["small", "Opus 4.7", "gpt-6-astra", "haiku"];
-    assert_eq!(verdict("claude-opus-4.7", "gpt-6-astra", &[ladder]), Stronger);
+    assert_eq!(
+        verdict("claude-opus-4.7", "gpt-6-astra", &[ladder]),
+        Stronger
+    );
     assert_eq!(verdict("claude-opus-4.7", "small", &[ladder]), Downgrade);
     assert_eq!(verdict("claude-opus-4.7", "haiku", &[ladder]), Downgrade);
     assert_eq!(verdict("claude-opus-4.7", "other", &[ladder]), Unranked);
@@ -161,11 +193,20 @@ fn ladders_order_only_what_the_catalogue_cannot() {
 
 #[test]
 fn an_alias_floor_keeps_the_version_it_had_at_signing() {
-    let signed = Models { resolved: Some(Model::new("claude-opus-4.7")), ..Models::named("opus") };
+    let signed = Models {
+        resolved: Some(Model::new("claude-opus-4.7")),
+        ..Models::named("opus")
+    };
     assert_eq!(signed.judge(&Model::new("claude-opus-4.8"), &[]), Stronger);
     assert_eq!(signed.judge(&Model::new("claude-opus-4.6"), &[]), Downgrade);
-    let unresolved = Models { resolved: None, ..Models::named("opus") };
-    assert_eq!(unresolved.judge(&Model::new("claude-opus-4"), &[]), Unranked);
+    let unresolved = Models {
+        resolved: None,
+        ..Models::named("opus")
+    };
+    assert_eq!(
+        unresolved.judge(&Model::new("claude-opus-4"), &[]),
+        Unranked
+    );
 }
 
 #[test]

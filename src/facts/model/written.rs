@@ -17,7 +17,10 @@ pub(crate) struct Model {
 impl Model {
     pub fn new(text: &str) -> Self {
         let text = text.trim();
-        Self { text: text.into(), name: name::parse(text) }
+        Self {
+            text: text.into(),
+            name: name::parse(text),
+        }
     }
 
     pub fn as_str(&self) -> &str {
@@ -56,7 +59,9 @@ impl Model {
 
     /// The model of this tier that a bare version such as `4.8` means.
     pub fn at_version(&self, version: &str) -> Option<Self> {
-        let Name::Known(known) = self.name else { return None };
+        let Name::Known(known) = self.name else {
+            return None;
+        };
         let version = Some(version.parse().ok()?);
         Some(Self::new(&name::Known { version, ..known }.id()?))
     }
@@ -72,13 +77,17 @@ impl Model {
 
 impl Default for Model {
     fn default() -> Self {
-        Self { text: "".into(), name: Name::Unpinned }
+        Self {
+            text: "".into(),
+            name: Name::Unpinned,
+        }
     }
 }
 
 impl PartialEq for Model {
     fn eq(&self, other: &Self) -> bool {
-        self.name == other.name && (self.name != Name::Opaque || self.text.eq_ignore_ascii_case(&other.text))
+        self.name == other.name
+            && (self.name != Name::Opaque || self.text.eq_ignore_ascii_case(&other.text))
     }
 }
 

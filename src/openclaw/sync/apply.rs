@@ -61,7 +61,11 @@ impl<'s> Sync<'s> {
         match self.config.original.clone() {
             _ if !self.changes_config() => {}
             Some(original) => {
-                plan.write_with(path.with_added_extension("agentguard-backup"), original.clone(), Access::OwnerOnly);
+                plan.write_with(
+                    path.with_added_extension("agentguard-backup"),
+                    original.clone(),
+                    Access::OwnerOnly,
+                );
                 plan.edit(path, original, self.config.bytes.clone());
             }
             None => plan.create(path, self.config.bytes.clone(), Access::OwnerOnly),

@@ -90,25 +90,55 @@ impl<'s> Sync<'s> {
         sync.refuse_takeovers(&mut sources);
         let gone = sync.gone(&sources);
         sync.refuse_second_default(&mut sources, &gone);
-        let mut round = Round { force, sources: sources.by_path(), prompted: HashMap::new() };
+        let mut round = Round {
+            force,
+            sources: sources.by_path(),
+            prompted: HashMap::new(),
+        };
         for file in &sources.files {
             match (file.active(), &file.agent) {
                 (Some(agent), _) => sync.provision(file, agent, &mut round)?,
                 (None, Some(agent)) if !gone.contains_key(&agent.id) => sync.note(
                     &agent.id,
-                    if file.is_refused() { Step::Refused } else { Step::Disabled },
+                    if file.is_refused() {
+                        Step::Refused
+                    } else {
+                        Step::Disabled
+                    },
                     Some(&file.path),
                 ),
                 _ => {}
             }
         }
-        gone.iter().for_each(|(id, source)| sync.remove(id, source.as_deref()));
-        let listed: std::collections::HashSet<String> = sync.items.iter().map(|item| item.id.clone()).collect();
-        for id in sync.config.ours().filter(|id| !listed.contains(*id)).cloned().collect::<Vec<_>>() {
-            let source = sync.before.agents.get(&id).map(|known| known.source.clone());
-            let is_refused =
-                source.as_deref().and_then(|source| round.sources.get(source)).is_some_and(|file| file.is_refused());
-            sync.note(&id, if is_refused { Step::Refused } else { Step::Kept }, source.as_deref());
+        gone.iter()
+            .for_each(|(id, source)| sync.remove(id, source.as_deref()));
+        let listed: std::collections::HashSet<String> =
+            sync.items.iter().map(|item| item.id.clone()).collect();
+        for id in sync
+            .config
+            .ours()
+            .filter(|id| !listed.contains(*id))
+            .cloned()
+            .collect::<Vec<_>>()
+        {
+            let source = sync
+                .before
+                .agents
+                .get(&id)
+                .map(|known| known.source.clone());
+            let is_refused = source
+                .as_deref()
+                .and_then(|source| round.sources.get(source))
+                .is_some_and(|file| file.is_refused());
+            sync.note(
+                &id,
+                if is_refused {
+                    Step::Refused
+                } else {
+                    Step::Kept
+                },
+                source.as_deref(),
+            );
         }
         sync.restore_refused();
         sync.findings.extend(sources.all_findings());
@@ -118,29 +148,60 @@ impl<'s> Sync<'s> {
     /// Workspaces and prompts stay.
     pub fn purge(settings: &'s Settings) -> Result<Self> {
         let mut sync = Self::new(settings)?;
-        sync.config.ours().cloned().collect::<Vec<_>>().iter().for_each(|id| sync.remove(id, None));
+        sync.config
+            .ours()
+            .cloned()
+            .collect::<Vec<_>>()
+            .iter()
+            .for_each(|id| sync.remove(id, None));
         sync.after.agents.clear();
         sync.finish()
     }
 
     /// A refused source does not excuse a hand edit of its entry.
     fn restore_refused(&mut self) {
-        for item in self.items.iter_mut().filter(|item| matches!(item.step, Step::Refused | Step::Kept)) {
-            let (Some(good), Some(now)) = (self.before.agents.get(&item.id), self.config.agents.get(&item.id)) else {
+        for item in self
+            .items
+            .iter_mut()
+            .filter(|item| matches!(item.step, Step::Refused | Step::Kept))
+        {
+            let (Some(good), Some(now)) = (
+                self.before.agents.get(&item.id),
+                self.config.agents.get(&item.id),
+            ) else {
                 continue;
             };
             // Bringing a default back could make two.
-            if good.entry != *now && (good.entry.fields["default"] != true || now.fields["default"] == true) {
-                self.changes.insert(item.id.clone(), Some(good.entry.clone()));
-                (item.step, item.model) =
-                    (Step::Update, good.entry.fields["model"]["primary"].as_str().map(str::to_owned));
+            if good.entry != *now
+                && (good.entry.fields["default"] != true || now.fields["default"] == true)
+            {
+                self.changes
+                    .insert(item.id.clone(), Some(good.entry.clone()));
+                (item.step, item.model) = (
+                    Step::Update,
+                    good.entry.fields["model"]["primary"]
+                        .as_str()
+                        .map(str::to_owned),
+                );
             }
         }
     }
 
-    fn provision<'a>(&mut self, file: &'a AgentFile, agent: &Agent, round: &mut Round<'a>) -> Result<()> {
-        let entry = Entry { fields: agent.entry.clone(), bindings: agent.bindings.clone() };
-        let record = Provisioned { source: file.path.clone(), sha256: file.digest, entry: entry.clone() };
+    fn provision<'a>(
+        &mut self,
+        file: &'a AgentFile,
+        agent: &Agent,
+        round: &mut Round<'a>,
+    ) -> Result<()> {
+        let entry = Entry {
+            fields: agent.entry.clone(),
+            bindings: agent.bindings.clone(),
+        };
+        let record = Provisioned {
+            source: file.path.clone(),
+            sha256: file.digest,
+            entry: entry.clone(),
+        };
         let prompt_differs = self.plan_prompt(file, agent, round)?;
         let step = match self.config.agents.get(&agent.id) {
             None => Step::Add,
@@ -152,7 +213,12 @@ impl<'s> Sync<'s> {
             self.changes.insert(agent.id.clone(), Some(entry));
         }
         let model = agent.entry["model"]["primary"].as_str().map(str::to_owned);
-        self.items.push(Item { id: agent.id.clone(), step, source: Some(file.shown()), model });
+        self.items.push(Item {
+            id: agent.id.clone(),
+            step,
+            source: Some(file.shown()),
+            model,
+        });
         Ok(())
     }
 
@@ -165,8 +231,12 @@ impl<'s> Sync<'s> {
     }
 
     fn note(&mut self, id: &str, step: Step, source: Option<&Path>) {
-        let model =
-            self.config.agents.get(id).and_then(|entry| entry.fields["model"]["primary"].as_str()).map(str::to_owned);
+        let model = self
+            .config
+            .agents
+            .get(id)
+            .and_then(|entry| entry.fields["model"]["primary"].as_str())
+            .map(str::to_owned);
         self.items.push(Item {
             id: id.to_owned(),
             step,
@@ -178,8 +248,16 @@ impl<'s> Sync<'s> {
     fn finish(mut self) -> Result<Self> {
         self.items.sort_by(|a, b| a.id.cmp(&b.id));
         self.config.update(&self.changes)?;
-        let agents = || self.config.agents.values().filter(|entry| !entry.fields.is_null());
-        let (count, has_default) = (agents().count(), agents().any(|entry| entry.fields["default"] == true));
+        let agents = || {
+            self.config
+                .agents
+                .values()
+                .filter(|entry| !entry.fields.is_null())
+        };
+        let (count, has_default) = (
+            agents().count(),
+            agents().any(|entry| entry.fields["default"] == true),
+        );
         let is_needed = count > 1 && !has_default;
         let is_ours_to_drop = self.before.set_ownership || (count == 0 && !self.changes.is_empty());
         if is_needed && !self.config.has_ownership && self.config.ours().next().is_some() {
@@ -197,7 +275,9 @@ impl<'s> Sync<'s> {
     pub fn drift(&self) -> Vec<Finding> {
         let config = self.settings.config.to_string_lossy();
         let finding = |message: String, path: &str| {
-            Finding::new(Rule::OpenclawDrift, message).in_file(path).help("run `agentguard openclaw sync`")
+            Finding::new(Rule::OpenclawDrift, message)
+                .in_file(path)
+                .help("run `agentguard openclaw sync`")
         };
         let changed = self.items.iter().filter(|item| item.step.is_change());
         let mut found: Vec<Finding> = changed
@@ -210,12 +290,20 @@ impl<'s> Sync<'s> {
             })
             .collect();
         if found.is_empty() && self.changes_config() {
-            found.push(finding("a sync would change `agents.ownership`".to_owned(), &config));
+            found.push(finding(
+                "a sync would change `agents.ownership`".to_owned(),
+                &config,
+            ));
         }
         found
     }
 
     pub fn changes_config(&self) -> bool {
-        self.config.original.as_ref().map_or(!self.changes.is_empty(), |original| *original != self.config.bytes)
+        self.config
+            .original
+            .as_ref()
+            .map_or(!self.changes.is_empty(), |original| {
+                *original != self.config.bytes
+            })
     }
 }

@@ -20,9 +20,15 @@ impl Sync<'_> {
             return Ok(false);
         }
         let now = read_if_present(&path)?;
-        let (digest, recorded) = (Digest::of_bytes(&agent.prompt), self.before.prompts.get(&path));
+        let (digest, recorded) = (
+            Digest::of_bytes(&agent.prompt),
+            self.before.prompts.get(&path),
+        );
         let is_right = now.as_deref().unwrap_or_default() == agent.prompt;
-        let is_edited = !is_right && now.as_ref().is_some_and(|now| Some(&Digest::of_bytes(now)) != recorded);
+        let is_edited = !is_right
+            && now
+                .as_ref()
+                .is_some_and(|now| Some(&Digest::of_bytes(now)) != recorded);
         // Once its agent has gone, a changed prompt is no drift but someone's own file.
         let is_in_use = self
             .before
@@ -38,8 +44,10 @@ impl Sync<'_> {
             return Ok(false);
         }
         let real = path.canonicalize().unwrap_or_else(|_| path.clone());
-        let is_source =
-            round.sources.get(real.as_path()).is_some_and(|source| source.agent.is_some() || source.is_refused());
+        let is_source = round
+            .sources
+            .get(real.as_path())
+            .is_some_and(|source| source.agent.is_some() || source.is_refused());
         if real == file.path {
             return Ok(false);
         }
@@ -49,15 +57,21 @@ impl Sync<'_> {
         if sharer != file.path || is_source || path.is_symlink() || (now.is_some() && !is_ours) {
             let finding = Finding::new(
                 Rule::OpenclawPromptKept,
-                format!("{} is someone else's, so this file's body is not the agent's prompt", path.display()),
+                format!(
+                    "{} is someone else's, so this file's body is not the agent's prompt",
+                    path.display()
+                ),
             );
             self.findings.push(
-                finding.in_file(&file.shown()).help("move that file away, or give the agent a workspace of its own"),
+                finding
+                    .in_file(&file.shown())
+                    .help("move that file away, or give the agent a workspace of its own"),
             );
             return Ok(false);
         }
         if let Some(edited) = now.clone().filter(|_| is_edited) {
-            self.prompts.write(path.with_added_extension("agentguard-backup"), edited);
+            self.prompts
+                .write(path.with_added_extension("agentguard-backup"), edited);
         }
         self.after.prompts.insert(path.clone(), digest);
         self.prompts.edit_or_create(path, now, agent.prompt.clone());

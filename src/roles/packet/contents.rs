@@ -18,17 +18,25 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    const NAMED: [(&str, Self); 3] =
-        [("delegate", Self::Delegate), ("handback", Self::Handback), ("escalation", Self::Escalation)];
+    const NAMED: [(&str, Self); 3] = [
+        ("delegate", Self::Delegate),
+        ("handback", Self::Handback),
+        ("escalation", Self::Escalation),
+    ];
 
     pub(super) fn parse(text: &str) -> Option<Self> {
-        Self::NAMED.iter().find(|(name, _)| text.eq_ignore_ascii_case(name)).map(|(_, kind)| *kind)
+        Self::NAMED
+            .iter()
+            .find(|(name, _)| text.eq_ignore_ascii_case(name))
+            .map(|(_, kind)| *kind)
     }
 
     /// The first kind that the name mentions.
     pub(super) fn from_file_name(name: &str) -> Option<Self> {
         let name = name.to_ascii_lowercase();
-        let mentions = Self::NAMED.iter().filter_map(|(word, kind)| Some((name.find(word)?, *kind)));
+        let mentions = Self::NAMED
+            .iter()
+            .filter_map(|(word, kind)| Some((name.find(word)?, *kind)));
         mentions.min_by_key(|(at, _)| *at).map(|(_, kind)| kind)
     }
 }
@@ -68,8 +76,16 @@ pub(crate) struct Refusal {
 }
 
 impl Refusal {
-    pub(super) fn ambiguous(text: &Text<'_>, range: Range<usize>, message: String, help: &str) -> Self {
-        Self { rule: Rule::PacketAmbiguous, flaw: Flaw::new(text.spot(range), message, help) }
+    pub(super) fn ambiguous(
+        text: &Text<'_>,
+        range: Range<usize>,
+        message: String,
+        help: &str,
+    ) -> Self {
+        Self {
+            rule: Rule::PacketAmbiguous,
+            flaw: Flaw::new(text.spot(range), message, help),
+        }
     }
 
     pub fn finding(&self, path: &str) -> Finding {
@@ -79,6 +95,9 @@ impl Refusal {
 
 impl From<Flaw> for Refusal {
     fn from(flaw: Flaw) -> Self {
-        Self { rule: Rule::PacketUnreadable, flaw }
+        Self {
+            rule: Rule::PacketUnreadable,
+            flaw,
+        }
     }
 }

@@ -8,7 +8,8 @@ use crate::document::{Node, Value};
 use crate::facts::model::Effort;
 use crate::text::Text;
 
-pub(super) const INDIRECT_KEY: &str = "a merge key, anchor, alias or tag could stand for a guarded key";
+pub(super) const INDIRECT_KEY: &str =
+    "a merge key, anchor, alias or tag could stand for a guarded key";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Key {
@@ -51,7 +52,10 @@ impl Key {
     ];
 
     pub fn parse(name: &str) -> Option<Self> {
-        Self::NAMED.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, key)| *key)
+        Self::NAMED
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(name))
+            .map(|(_, key)| *key)
     }
 
     /// Whether it also counts under `metrics`.
@@ -110,7 +114,10 @@ impl<'a> Section<'a> {
     pub fn from_node(text: &Text<'_>, root: &Node<'a>) -> Self {
         let mut section = Self {
             first_key: root.pairs().first().map(|(key, _)| key.range.clone()),
-            is_flow: text.as_str().get(root.range.start..).is_some_and(|rest| rest.starts_with('{')),
+            is_flow: text
+                .as_str()
+                .get(root.range.start..)
+                .is_some_and(|rest| rest.starts_with('{')),
             ..Self::default()
         };
         section.add_pairs(text, root, false);
@@ -119,9 +126,13 @@ impl<'a> Section<'a> {
 
     pub fn add_pairs(&mut self, text: &Text<'_>, map: &Node<'a>, in_metrics: bool) {
         for (name, value) in map.pairs() {
-            let key = name.text().and_then(Key::parse).filter(|&key| !in_metrics || key.is_metric());
+            let key = name
+                .text()
+                .and_then(Key::parse)
+                .filter(|&key| !in_metrics || key.is_metric());
             match key {
-                // Some YAML readers merge a quoted `<<` too, and a tag can turn any key into another.
+                // Some YAML readers merge a quoted `<<` too, and a tag can turn any key into
+                // another.
                 None if name.is_indirect() || name.text() == Some("<<") => {
                     self.has_indirect_key = true;
                     self.doubt(name.range.clone(), INDIRECT_KEY);
@@ -146,7 +157,8 @@ impl<'a> Section<'a> {
     }
 
     pub fn doubt(&mut self, range: Range<usize>, message: &str) {
-        self.doubt.get_or_insert_with(|| (range, message.to_owned()));
+        self.doubt
+            .get_or_insert_with(|| (range, message.to_owned()));
     }
 
     pub fn is_packet(&self) -> bool {
@@ -158,7 +170,10 @@ impl<'a> Section<'a> {
         self.fields
             .iter()
             .filter(|field| field.identifies())
-            .any(|field| matches!(field.key, Key::Kind | Key::Hash) || field.name(text).starts_with(char::is_lowercase))
+            .any(|field| {
+                matches!(field.key, Key::Kind | Key::Hash)
+                    || field.name(text).starts_with(char::is_lowercase)
+            })
     }
 }
 
@@ -180,9 +195,14 @@ fn content<'a>(text: &Text<'_>, name: &Node<'a>, value: &Node<'a>) -> Content<'a
 /// A written `null`, or else the place just after the colon.
 fn empty_value_range(text: &Text<'_>, name: &Node<'_>, value: &Node<'_>) -> Range<usize> {
     let source = text.as_str();
-    if ["~", "null"].iter().any(|null| source[value.range.clone()].eq_ignore_ascii_case(null)) {
+    if ["~", "null"]
+        .iter()
+        .any(|null| source[value.range.clone()].eq_ignore_ascii_case(null))
+    {
         return value.range.clone();
     }
-    let after_colon = source[name.range.end..].find(':').map_or(name.range.end, |colon| name.range.end + colon + 1);
+    let after_colon = source[name.range.end..]
+        .find(':')
+        .map_or(name.range.end, |colon| name.range.end + colon + 1);
     after_colon..after_colon
 }

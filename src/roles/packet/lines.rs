@@ -14,15 +14,23 @@ pub(super) fn read<'a>(text: &'a Text<'_>, lines: &[Piece<'a>]) -> Section<'a> {
             continue;
         }
         let rest = &lines[index + 1..];
-        let block = || &lines[index..=index + rest.iter().take_while(|next| !starts_block(next.text)).count()];
+        let block = || {
+            &lines[index
+                ..=index
+                    + rest
+                        .iter()
+                        .take_while(|next| !starts_block(next.text))
+                        .count()]
+        };
         if let Some(pair) = Pair::of(line) {
             section.first_key.get_or_insert(pair.key.range());
             match Key::parse(pair.name) {
                 Some(Key::Metrics) => read_metrics(text, block(), &mut section),
                 Some(key) => read_field(text, key, &pair, block(), &mut section),
-                None if pair.name.contains('\\') => {
-                    section.doubt(pair.key.range(), "an escape in a key could spell a guarded one")
-                }
+                None if pair.name.contains('\\') => section.doubt(
+                    pair.key.range(),
+                    "an escape in a key could spell a guarded one",
+                ),
                 None if pair.name == "<<" => section.doubt(pair.key.range(), INDIRECT_KEY),
                 None => {}
             }
@@ -31,9 +39,18 @@ pub(super) fn read<'a>(text: &'a Text<'_>, lines: &[Piece<'a>]) -> Section<'a> {
         }
     }
     if section.first_key.is_none() {
-        let is_guarded = |pair: &Pair<'_>| matches!(Key::parse(pair.name), Some(Key::Role | Key::Model | Key::Hash));
-        let pairs = lines.iter().filter_map(|line| Pair::of(line.trim_matches(|c| " \t{".contains(c))));
-        if let Some(pair) = pairs.into_iter().find(|pair| is_guarded(pair) && pair.name.starts_with(char::is_lowercase))
+        let is_guarded = |pair: &Pair<'_>| {
+            matches!(
+                Key::parse(pair.name),
+                Some(Key::Role | Key::Model | Key::Hash)
+            )
+        };
+        let pairs = lines
+            .iter()
+            .filter_map(|line| Pair::of(line.trim_matches(|c| " \t{".contains(c))));
+        if let Some(pair) = pairs
+            .into_iter()
+            .find(|pair| is_guarded(pair) && pair.name.starts_with(char::is_lowercase))
         {
             section.doubt(
                 pair.key.range(),
@@ -46,7 +63,10 @@ pub(super) fn read<'a>(text: &'a Text<'_>, lines: &[Piece<'a>]) -> Section<'a> {
 
 /// Anything else continues the key above it.
 fn starts_block(line: &str) -> bool {
-    !matches!(line.as_bytes(), [] | [b' ' | b'\t' | b'#', ..] | [b'-'] | [b'-', b' ', ..])
+    !matches!(
+        line.as_bytes(),
+        [] | [b' ' | b'\t' | b'#', ..] | [b'-'] | [b'-', b' ', ..]
+    )
 }
 
 /// A line of the form `key: value`.
@@ -67,29 +87,56 @@ impl<'a> Pair<'a> {
                 (close + 1, &line.text[1..close])
             }
             _ => {
-                let end =
-                    line.text.bytes().position(|byte| !(byte.is_ascii_alphanumeric() || b"_-".contains(&byte)))?;
-                (end, Some(&line.text[..end]).filter(|name| !name.is_empty())?)
+                let end = line
+                    .text
+                    .bytes()
+                    .position(|byte| !(byte.is_ascii_alphanumeric() || b"_-".contains(&byte)))?;
+                (
+                    end,
+                    Some(&line.text[..end]).filter(|name| !name.is_empty())?,
+                )
             }
         };
-        let value = line.text[key_end..].trim_start_matches([' ', '\t']).strip_prefix(':')?;
-        Some(Self { key: line.slice(0..key_end), name, value: line.after(line.text.len() - value.len()) })
+        let value = line.text[key_end..]
+            .trim_start_matches([' ', '\t'])
+            .strip_prefix(':')?;
+        Some(Self {
+            key: line.slice(0..key_end),
+            name,
+            value: line.after(line.text.len() - value.len()),
+        })
     }
 
     fn uncommented(&self) -> Piece<'a> {
-        let comment = self.value.text.match_indices('#').find(|(at, _)| self.value.text[..*at].ends_with([' ', '\t']));
-        let value = comment.map_or(self.value, |(at, _)| self.value.slice(0..at)).trim();
-        if value.text.is_empty() { self.value.slice(0..0) } else { value }
+        let comment = self
+            .value
+            .text
+            .match_indices('#')
+            .find(|(at, _)| self.value.text[..*at].ends_with([' ', '\t']));
+        let value = comment
+            .map_or(self.value, |(at, _)| self.value.slice(0..at))
+            .trim();
+        if value.text.is_empty() {
+            self.value.slice(0..0)
+        } else {
+            value
+        }
     }
 }
 
 fn hides_a_key(line: &str) -> bool {
     let (first, rest) = line.split_once([' ', '\t']).unwrap_or((line, ""));
     let decorates_guarded = || {
-        let name = rest.split(':').next().and_then(|before| before.split_whitespace().next_back());
-        let is_guarded = |name: &str| name == "<<" || name.contains('\\') || Key::parse(name).is_some();
-        let is_tagged = line.starts_with("!!") || line.starts_with("!<") || rest.trim_start().starts_with('!');
-        rest.contains(':') && (is_tagged || name.is_some_and(|name| is_guarded(name.trim_matches(['"', '\'']))))
+        let name = rest
+            .split(':')
+            .next()
+            .and_then(|before| before.split_whitespace().next_back());
+        let is_guarded =
+            |name: &str| name == "<<" || name.contains('\\') || Key::parse(name).is_some();
+        let is_tagged =
+            line.starts_with("!!") || line.starts_with("!<") || rest.trim_start().starts_with('!');
+        rest.contains(':')
+            && (is_tagged || name.is_some_and(|name| is_guarded(name.trim_matches(['"', '\'']))))
     };
     match first.as_bytes() {
         [b'<', b'<'] => rest.trim_start().starts_with(':'),
@@ -98,7 +145,9 @@ fn hides_a_key(line: &str) -> bool {
         [b'&' | b'!', ..] => decorates_guarded(),
         // An alias as a key, but not Markdown's `*Note*:` or `**Note:**`.
         [b'*', name @ ..] => {
-            !name.is_empty() && !line[1..].contains('*') && (first.ends_with(':') || rest.starts_with(':'))
+            !name.is_empty()
+                && !line[1..].contains('*')
+                && (first.ends_with(':') || rest.starts_with(':'))
         }
         _ => false,
     }
@@ -112,60 +161,101 @@ fn is_filler(line: &Piece<'_>) -> bool {
     matches!(line.text.trim_start().as_bytes(), [] | [b'#', ..])
 }
 
-/// A value that every YAML reader takes as the same plain text, and where it stands with its quotes.
+/// A value that every YAML reader takes as the same plain text, and where it stands with its
+/// quotes.
 fn simple_value<'a>(pair: &Pair<'a>) -> Option<(&'a str, Range<usize>)> {
     let value = pair.uncommented();
-    let inner =
-        ['"', '\''].iter().find_map(|&quote| value.text.strip_prefix(quote)?.strip_suffix(quote)).unwrap_or(value.text);
+    let inner = ['"', '\'']
+        .iter()
+        .find_map(|&quote| value.text.strip_prefix(quote)?.strip_suffix(quote))
+        .unwrap_or(value.text);
     let is_simple = inner.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && inner.bytes().all(|byte| byte.is_ascii_alphanumeric() || b" _-./".contains(&byte))
+        && inner
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b" _-./".contains(&byte))
         && !inner.ends_with(' ')
         && !inner.eq_ignore_ascii_case("null");
     is_simple.then(|| (inner, value.range()))
 }
 
-fn read_field<'a>(text: &'a Text<'_>, key: Key, pair: &Pair<'a>, block: &[Piece<'a>], section: &mut Section<'a>) {
-    let field = |content, value_range| Field { key, key_range: pair.key.range(), content, value_range };
+fn read_field<'a>(
+    text: &'a Text<'_>,
+    key: Key,
+    pair: &Pair<'a>,
+    block: &[Piece<'a>],
+    section: &mut Section<'a>,
+) {
+    let field = |content, value_range| Field {
+        key,
+        key_range: pair.key.range(),
+        content,
+        value_range,
+    };
     let simple = simple_value(pair).map(|(value, range)| field(Content::Text(value.into()), range));
     let stands_alone = block[1..].iter().all(is_filler);
     if !(stands_alone && simple.is_some()) {
         // The key's own lines are often valid YAML where the whole document is not.
-        let parse_to = |end| yaml::parse(text, pair.key.start..end).ok()?.pop().filter(|root| root.is_map());
-        let first_line =
-            || parse_to(block[0].end()).filter(|root| !root.pairs().iter().any(|(_, value)| value.is_null()));
+        let parse_to = |end| {
+            yaml::parse(text, pair.key.start..end)
+                .ok()?
+                .pop()
+                .filter(|root| root.is_map())
+        };
+        let first_line = || {
+            parse_to(block[0].end())
+                .filter(|root| !root.pairs().iter().any(|(_, value)| value.is_null()))
+        };
         let parsed = parse_to(span(block).end).or_else(first_line);
         if let Some(root) = parsed {
             return section.add_pairs(text, &root, false);
         }
     }
     let value = pair.uncommented();
-    section.fields.push(simple.unwrap_or_else(|| match value.text.as_bytes().first() {
-        Some(b'&' | b'*' | b'!') => field(Content::Indirect, value.range()),
-        None | Some(b'[' | b'{' | b'|' | b'>' | b'"' | b'\'') if key != Key::TaskId => {
-            field(Content::Compound, value.range())
-        }
-        _ => field(Content::Text(value.text.into()), value.range()),
-    }));
+    section.fields.push(
+        simple.unwrap_or_else(|| match value.text.as_bytes().first() {
+            Some(b'&' | b'*' | b'!') => field(Content::Indirect, value.range()),
+            None | Some(b'[' | b'{' | b'|' | b'>' | b'"' | b'\'') if key != Key::TaskId => {
+                field(Content::Compound, value.range())
+            }
+            _ => field(Content::Text(value.text.into()), value.range()),
+        }),
+    );
 }
 
 fn read_metrics<'a>(text: &'a Text<'_>, block: &[Piece<'a>], section: &mut Section<'a>) {
     let source = &text.as_str()[span(block)];
     let mut words = source.split(|c: char| !c.is_ascii_alphabetic() && c != '_');
-    if !words.any(|word| Key::parse(word).is_some_and(Key::is_metric)) && !source.contains(['\\', '*', '<', '!']) {
+    if !words.any(|word| Key::parse(word).is_some_and(Key::is_metric))
+        && !source.contains(['\\', '*', '<', '!'])
+    {
         return;
     }
-    if let Some(root) = yaml::parse(text, span(block)).ok().and_then(|mut documents| documents.pop()) {
+    if let Some(root) = yaml::parse(text, span(block))
+        .ok()
+        .and_then(|mut documents| documents.pop())
+    {
         return section.add_pairs(text, &root, false);
     }
     if Pair::of(block[0]).is_some_and(|pair| !pair.uncommented().text.is_empty()) {
-        return section.doubt(block[0].range(), "`metrics` cannot be read, and could hold `model_used`");
+        return section.doubt(
+            block[0].range(),
+            "`metrics` cannot be read, and could hold `model_used`",
+        );
     }
-    let indent = |line: &Piece<'_>| line.text.len() - line.text.trim_start_matches([' ', '\t']).len();
-    let children = block.iter().enumerate().skip(1).filter(|(_, line)| !is_filler(line));
+    let indent =
+        |line: &Piece<'_>| line.text.len() - line.text.trim_start_matches([' ', '\t']).len();
+    let children = block
+        .iter()
+        .enumerate()
+        .skip(1)
+        .filter(|(_, line)| !is_filler(line));
     let depth = children.clone().next().map_or(0, |(_, line)| indent(line));
     for (index, line) in children.filter(|(_, line)| indent(line) <= depth) {
         let line = line.after(indent(line));
-        let deeper = block[index + 1..].iter().take_while(|next| is_filler(next) || indent(next) > depth).count();
+        let deeper = block[index + 1..]
+            .iter()
+            .take_while(|next| is_filler(next) || indent(next) > depth)
+            .count();
         match Pair::of(line) {
             Some(pair) if pair.name == "<<" => section.doubt(line.range(), INDIRECT_KEY),
             Some(pair) => {

@@ -13,11 +13,19 @@ const MAX_DOCUMENTS: usize = 1000;
 const MAX_LINES: usize = 500_000;
 
 /// The documents that are packets: at least one.
-pub(super) fn packet_sections<'a>(name: &str, text: &'a Text<'_>) -> Result<Vec<Section<'a>>, Refusal> {
+pub(super) fn packet_sections<'a>(
+    name: &str,
+    text: &'a Text<'_>,
+) -> Result<Vec<Section<'a>>, Refusal> {
     let mut scan = Scan::of(name, text, 0..text.as_str().len(), Shortcut::Allowed)?;
     let is_yaml = has_extension(name, "yaml") || has_extension(name, "yml");
     let counts = |section: &Section<'_>| {
-        section.has_indirect_key || if is_yaml { section.is_packet() } else { section.is_firm(text) }
+        section.has_indirect_key
+            || if is_yaml {
+                section.is_packet()
+            } else {
+                section.is_firm(text)
+            }
     };
     if !scan.sections.iter().any(counts) {
         let mut fenced = Vec::new();
@@ -31,7 +39,10 @@ pub(super) fn packet_sections<'a>(name: &str, text: &'a Text<'_>) -> Result<Vec<
     let mut sections = scan.sections;
     if sections.iter().any(counts) {
         sections.retain(|section| counts(section) || section.doubt.is_some());
-    } else if sections.iter().any(|section| section.is_packet() || section.doubt.is_some()) {
+    } else if sections
+        .iter()
+        .any(|section| section.is_packet() || section.doubt.is_some())
+    {
         sections.retain(|section| section.is_packet() || section.doubt.is_some());
     } else {
         sections.retain(|section| section.first_key.is_some());
@@ -39,28 +50,43 @@ pub(super) fn packet_sections<'a>(name: &str, text: &'a Text<'_>) -> Result<Vec<
     }
     if sections.is_empty() {
         let help = "give it `role:` and run `agentguard stamp` on it; or move it out of the queue, or list it under `ignore` in the policy";
-        return Err(Flaw::new(Spot::START, "the file has no top-level keys, so it is no packet", help).into());
+        return Err(Flaw::new(
+            Spot::START,
+            "the file has no top-level keys, so it is no packet",
+            help,
+        )
+        .into());
     }
     Ok(sections)
 }
 
 /// Every document of a text that is mostly prose: fenced or not, and JSON after the prose too.
 pub(super) fn every_section<'a>(text: &'a Text<'_>) -> Result<Vec<Section<'a>>, Flaw> {
-    let Scan { mut sections, mut fences } = Scan::of("", text, 0..text.as_str().len(), Shortcut::Allowed)?;
+    let Scan {
+        mut sections,
+        mut fences,
+    } = Scan::of("", text, 0..text.as_str().len(), Shortcut::Allowed)?;
     let is_fenced = |at: usize| fences.iter().any(|fence| fence.contains(&at));
-    let open = text.lines().skip(1).find(|line| line.text.starts_with('{') && !is_fenced(line.start));
+    let open = text
+        .lines()
+        .skip(1)
+        .find(|line| line.text.starts_with('{') && !is_fenced(line.start));
     let close = open.and_then(|open| {
         text.lines_in(open.start..text.as_str().len())
             .find(|line| line.text.starts_with(['{', '}']) && line.text.trim_end().ends_with('}'))
     });
-    fences.extend(open.zip(close).map(|(open, close)| open.start..text.next_line_start(close.start)));
+    fences.extend(
+        open.zip(close)
+            .map(|(open, close)| open.start..text.next_line_start(close.start)),
+    );
     for range in fences {
         sections.extend(Scan::of("", text, range, Shortcut::Allowed)?.sections);
     }
     // Prose before a packet may well have a line that starts "Role:".
     for section in sections.iter_mut().filter(|section| section.is_firm(text)) {
         let first = section.fields.iter().position(|field| {
-            matches!(field.key, Key::Kind | Key::Hash) || field.name(text).starts_with(char::is_lowercase)
+            matches!(field.key, Key::Kind | Key::Hash)
+                || field.name(text).starts_with(char::is_lowercase)
         });
         section.fields.drain(..first.unwrap_or(0));
     }
@@ -74,15 +100,23 @@ pub(super) fn has_packet_keys(name: &str, text: &Text<'_>) -> bool {
     let scan = Scan::of(name, text, whole.clone(), Shortcut::Allowed)
         .or_else(|_| Scan::of("", text, whole, Shortcut::Allowed));
     let names_packet = |section: &Section<'_>| {
-        let mut fields =
-            section.fields.iter().filter(|field| !matches!(field.key, Key::Hash | Key::Effort | Key::EffortUsed));
-        fields.any(|field| field.identifies()) && (section.is_firm(text) || !has_extension(name, "md"))
+        let mut fields = section
+            .fields
+            .iter()
+            .filter(|field| !matches!(field.key, Key::Hash | Key::Effort | Key::EffortUsed));
+        fields.any(|field| field.identifies())
+            && (section.is_firm(text) || !has_extension(name, "md"))
     };
-    scan.map_or(true, |scan| scan.sections.iter().any(|section| section.has_indirect_key || names_packet(section)))
+    scan.map_or(true, |scan| {
+        scan.sections
+            .iter()
+            .any(|section| section.has_indirect_key || names_packet(section))
+    })
 }
 
 fn has_extension(name: &str, extension: &str) -> bool {
-    name.rsplit_once('.').is_some_and(|(_, found)| found.eq_ignore_ascii_case(extension))
+    name.rsplit_once('.')
+        .is_some_and(|(_, found)| found.eq_ignore_ascii_case(extension))
 }
 
 /// Whether a plainly laid out document may skip the YAML parser.
@@ -101,11 +135,22 @@ pub(super) struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    pub fn of(name: &str, text: &'a Text<'_>, range: Range<usize>, shortcut: Shortcut) -> Result<Self, Flaw> {
+    pub fn of(
+        name: &str,
+        text: &'a Text<'_>,
+        range: Range<usize>,
+        shortcut: Shortcut,
+    ) -> Result<Self, Flaw> {
         let is_json = has_extension(name, "json");
-        if range.len() == text.as_str().len() && text.as_str().trim_start().starts_with(['{', '[']) {
+        if range.len() == text.as_str().len() && text.as_str().trim_start().starts_with(['{', '['])
+        {
             match json::parse(text, Dialect::Relaxed) {
-                Ok(root) => return Ok(Self { sections: vec![Section::from_node(text, &root)], fences: Vec::new() }),
+                Ok(root) => {
+                    return Ok(Self {
+                        sections: vec![Section::from_node(text, &root)],
+                        fences: Vec::new(),
+                    });
+                }
                 Err(flaw) if is_json || flaw.over_limit => return Err(flaw),
                 Err(_) => {}
             }
@@ -127,10 +172,13 @@ impl<'a> Scan<'a> {
             index += 1;
             if let Some(fence) = opening_fence(line.text).filter(|_| may_fence) {
                 // An unclosed fence hides nothing, and neither does one inside a quoted string.
-                let close =
-                    all[index..].iter().position(|line| closes(line.text, fence)).filter(|_| !quote_is_open(&unfenced));
+                let close = all[index..]
+                    .iter()
+                    .position(|line| closes(line.text, fence))
+                    .filter(|_| !quote_is_open(&unfenced));
                 if let Some(length) = close {
-                    scan.fences.push(all[index].start..all[index + length].start);
+                    scan.fences
+                        .push(all[index].start..all[index + length].start);
                     index += length + 1;
                     continue;
                 }
@@ -155,14 +203,26 @@ impl<'a> Scan<'a> {
         shortcut: Shortcut,
     ) -> Result<(), Flaw> {
         let mut by_line = lines::read(text, lines);
-        let source = Piece { text: &text.as_str()[range.clone()], start: range.start };
+        let source = Piece {
+            text: &text.as_str()[range.clone()],
+            start: range.start,
+        };
         if let Some(key) = key_after_unusual_break(source) {
-            by_line.doubt(key, "some readers take the character before this key for a line break");
+            by_line.doubt(
+                key,
+                "some readers take the character before this key for a line break",
+            );
         } else if !(shortcut == Shortcut::Allowed && is_plainly_laid_out(source, lines, &by_line)) {
             match yaml::parse(text, range) {
                 Err(flaw) if flaw.over_limit => return Err(flaw),
                 Ok(roots) if roots.iter().any(|root| root.is_map()) => {
-                    self.add_strict(roots.iter().map(|root| Section::from_node(text, root)).collect(), &by_line);
+                    self.add_strict(
+                        roots
+                            .iter()
+                            .map(|root| Section::from_node(text, root))
+                            .collect(),
+                        &by_line,
+                    );
                     return Ok(());
                 }
                 _ => {}
@@ -174,9 +234,15 @@ impl<'a> Scan<'a> {
 
     /// A guarded key that only a line-based reader would see makes the document ambiguous.
     fn add_strict(&mut self, mut strict: Vec<Section<'a>>, by_line: &Section<'a>) {
-        let seen: Vec<usize> =
-            strict.iter().flat_map(|section| &section.fields).map(|field| field.key_range.start).collect();
-        let unseen = by_line.fields.iter().find(|field| seen.binary_search(&field.key_range.start).is_err());
+        let seen: Vec<usize> = strict
+            .iter()
+            .flat_map(|section| &section.fields)
+            .map(|field| field.key_range.start)
+            .collect();
+        let unseen = by_line
+            .fields
+            .iter()
+            .find(|field| seen.binary_search(&field.key_range.start).is_err());
         if let Some((field, first)) = unseen.zip(strict.first_mut()) {
             first.doubt(
                 field.key_range.clone(),
@@ -191,9 +257,13 @@ impl<'a> Scan<'a> {
 /// every unindented line is a simple key, no guarded key can be inside a string or brackets, and
 /// no limit is near. A property test holds the two to that.
 fn is_plainly_laid_out(source: Piece<'_>, lines: &[Piece<'_>], by_line: &Section<'_>) -> bool {
-    let has_fence = lines.windows(2).any(|pair| pair[1].start > pair[0].end() + 2)
+    let has_fence = lines
+        .windows(2)
+        .any(|pair| pair[1].start > pair[0].end() + 2)
         || lines.first().is_none_or(|first| first.start > source.start)
-        || lines.last().is_none_or(|last| source.end() > last.end() + 2);
+        || lines
+            .last()
+            .is_none_or(|last| source.end() > last.end() + 2);
     if has_fence
         || by_line.doubt.is_some()
         || source.text.len() > 200_000
@@ -201,17 +271,25 @@ fn is_plainly_laid_out(source: Piece<'_>, lines: &[Piece<'_>], by_line: &Section
     {
         return false;
     }
-    let guarded_end = by_line.fields.last().map_or(0, |field| field.value_range.end);
+    let guarded_end = by_line
+        .fields
+        .last()
+        .map_or(0, |field| field.value_range.end);
     let mut keyed = false;
     lines.iter().all(|&line| {
-        let lead = line.text.bytes().take_while(|byte| b" \t-?:".contains(byte)).count();
+        let lead = line
+            .text
+            .bytes()
+            .take_while(|byte| b" \t-?:".contains(byte))
+            .count();
         let is_simple = match line.text.as_bytes() {
             [] | [b'#', ..] | b"---" => return true,
             [b' ', ..] | [b'-', b' ', ..] => keyed && lead <= 32,
             [first, ..] => {
                 keyed = true;
                 first.is_ascii_alphabetic()
-                    && Pair::of(line).is_some_and(|pair| matches!(pair.value.text.as_bytes(), [] | [b' ', ..]))
+                    && Pair::of(line)
+                        .is_some_and(|pair| matches!(pair.value.text.as_bytes(), [] | [b' ', ..]))
             }
         };
         is_simple && (line.start >= guarded_end || !may_span_lines(line.text))
@@ -251,7 +329,11 @@ fn closes(line: &str, fence: &str) -> bool {
 fn quote_is_open(lines: &[Piece<'_>]) -> bool {
     let mut open = None;
     for line in &lines[lines.len().saturating_sub(200)..] {
-        let value = line.text.split_once(": ").map_or("", |(_, value)| value).trim_start();
+        let value = line
+            .text
+            .split_once(": ")
+            .map_or("", |(_, value)| value)
+            .trim_start();
         open = match (open, value.chars().next()) {
             (Some(quote), _) => (!line.text.contains(quote)).then_some(quote),
             (None, Some(quote @ ('"' | '\''))) => (!value[1..].contains(quote)).then_some(quote),
@@ -264,11 +346,16 @@ fn quote_is_open(lines: &[Piece<'_>]) -> bool {
 /// YAML 1.1 and Python's `splitlines` break lines at more characters than git or an editor shows.
 fn key_after_unusual_break(source: Piece<'_>) -> Option<Range<usize>> {
     let is_suspect = |byte: u8| matches!(byte, 0x0B | 0x0C | 0x1C..=0x1E | 0x85 | 0xA8 | 0xA9);
-    if !source.text.bytes().fold(false, |found, byte| found | is_suspect(byte)) {
+    if !source
+        .text
+        .bytes()
+        .fold(false, |found, byte| found | is_suspect(byte))
+    {
         return None;
     }
-    let breaks =
-        source.text.match_indices(['\u{B}', '\u{C}', '\u{1C}', '\u{1D}', '\u{1E}', '\u{85}', '\u{2028}', '\u{2029}']);
+    let breaks = source.text.match_indices([
+        '\u{B}', '\u{C}', '\u{1C}', '\u{1D}', '\u{1E}', '\u{85}', '\u{2028}', '\u{2029}',
+    ]);
     breaks.into_iter().find_map(|(at, mark)| {
         let rest = source.after(at + mark.len());
         let pair = Pair::of(rest.slice(0..rest.text.floor_char_boundary(64)))?;

@@ -11,33 +11,69 @@ use crate::text::{Flaw, Located, Piece, Spot, Text, line_end_of, splice};
 pub(crate) fn stamp(path: &str, bytes: &[u8], hash: Digest) -> Result<Vec<u8>, Refusal> {
     let before = read(path, bytes)?;
     let text = Text::decode(bytes)?;
-    let stamper = Stamper { text: &text, hex: hash.to_string(), line_end: line_end_of(bytes) };
+    let stamper = Stamper {
+        text: &text,
+        hex: hash.to_string(),
+        line_end: line_end_of(bytes),
+    };
     let sections = scan::packet_sections(file_name(path), &text)?;
-    let stamped = splice(bytes, sections.iter().flat_map(|section| stamper.edits(section)).collect());
+    let stamped = splice(
+        bytes,
+        sections
+            .iter()
+            .flat_map(|section| stamper.edits(section))
+            .collect(),
+    );
 
     let start = Spot::default();
     let hash = Some(Located::new(Hash::Valid(hash), start));
-    let expected = before.into_iter().map(|packet| Packet { hash: hash.clone(), start, ..packet });
-    if read(path, &stamped).is_ok_and(|after| after.into_iter().map(|packet| Packet { start, ..packet }).eq(expected)) {
+    let expected = before.into_iter().map(|packet| Packet {
+        hash: hash.clone(),
+        start,
+        ..packet
+    });
+    if read(path, &stamped).is_ok_and(|after| {
+        after
+            .into_iter()
+            .map(|packet| Packet { start, ..packet })
+            .eq(expected)
+    }) {
         return Ok(stamped);
     }
     let help = format!("add `{HASH_KEY}: {}` to it by hand", stamper.hex);
-    Err(Flaw::new(Spot::START, "the packet cannot be stamped without changing what it says", help).into())
+    Err(Flaw::new(
+        Spot::START,
+        "the packet cannot be stamped without changing what it says",
+        help,
+    )
+    .into())
 }
 
 /// Resolves merge conflicts that are only about which recorded hash a packet carries.
-pub(crate) fn settle_hash_conflicts(bytes: &[u8], is_recorded: impl Fn(&Digest) -> bool) -> Option<Vec<u8>> {
+pub(crate) fn settle_hash_conflicts(
+    bytes: &[u8],
+    is_recorded: impl Fn(&Digest) -> bool,
+) -> Option<Vec<u8>> {
     memchr::memmem::find(bytes, b"<<<<<<<")?;
     let text = Text::decode(bytes).ok()?;
     let lines: Vec<Piece<'_>> = text.lines().collect();
     let is_hash_line = |line: &Piece<'_>| {
-        Pair::of(line.trim()).filter(|pair| Key::parse(pair.name) == Some(Key::Hash)).is_some_and(|pair| {
-            let mut words = pair.value.text.split(|c: char| !c.is_ascii_alphanumeric());
-            words.find(|word| !word.is_empty()).and_then(Digest::from_lower_hex).is_some_and(|hash| is_recorded(&hash))
-        })
+        Pair::of(line.trim())
+            .filter(|pair| Key::parse(pair.name) == Some(Key::Hash))
+            .is_some_and(|pair| {
+                let mut words = pair.value.text.split(|c: char| !c.is_ascii_alphanumeric());
+                words
+                    .find(|word| !word.is_empty())
+                    .and_then(Digest::from_lower_hex)
+                    .is_some_and(|hash| is_recorded(&hash))
+            })
     };
     let mut edits = Vec::new();
-    for (index, open) in lines.iter().enumerate().filter(|(_, line)| line.text.starts_with("<<<<<<<")) {
+    for (index, open) in lines
+        .iter()
+        .enumerate()
+        .filter(|(_, line)| line.text.starts_with("<<<<<<<"))
+    {
         let (ours, theirs, close) = match &lines[index + 1..] {
             [ours, middle, theirs, close, ..] if middle.text == "=======" => (ours, theirs, close),
             [ours, base, _, middle, theirs, close, ..]
@@ -64,8 +100,14 @@ struct Stamper<'a> {
 impl Stamper<'_> {
     fn edits(&self, section: &Section<'_>) -> Vec<(Range<usize>, String)> {
         let hashes = section.fields.iter().filter(|field| field.key == Key::Hash);
-        let replaced: Vec<_> = hashes.map(|field| self.replace(section, field.value_range.clone())).collect();
-        if replaced.is_empty() { self.insert(section).into_iter().collect() } else { replaced }
+        let replaced: Vec<_> = hashes
+            .map(|field| self.replace(section, field.value_range.clone()))
+            .collect();
+        if replaced.is_empty() {
+            self.insert(section).into_iter().collect()
+        } else {
+            replaced
+        }
     }
 
     fn replace(&self, section: &Section<'_>, range: Range<usize>) -> (Range<usize>, String) {
@@ -79,8 +121,15 @@ impl Stamper<'_> {
 
     /// Quoted where a reader would otherwise take it for a number.
     fn value(&self, section: &Section<'_>) -> String {
-        let is_numeric = self.hex.bytes().all(|digit| digit.is_ascii_digit() || digit == b'e' || digit == b'b');
-        if section.is_flow || is_numeric { format!("\"{}\"", self.hex) } else { self.hex.clone() }
+        let is_numeric = self
+            .hex
+            .bytes()
+            .all(|digit| digit.is_ascii_digit() || digit == b'e' || digit == b'b');
+        if section.is_flow || is_numeric {
+            format!("\"{}\"", self.hex)
+        } else {
+            self.hex.clone()
+        }
     }
 
     /// The new key goes after the first guarded line, or else before the first key.
@@ -100,8 +149,11 @@ impl Stamper<'_> {
             let line = self.text.line_around(field.key_range.start);
             let is_whole = !field.value_range.is_empty() && field.value_range.end <= line.end();
             let rest = &self.text.as_str()[self.text.next_line_start(line.start)..];
-            let is_continued = rest.strip_prefix(indent).is_some_and(|next| next.starts_with([' ', '\t']));
-            (is_whole && !is_continued && field.key_range.start == line.start + indent.len()).then_some(line)
+            let is_continued = rest
+                .strip_prefix(indent)
+                .is_some_and(|next| next.starts_with([' ', '\t']));
+            (is_whole && !is_continued && field.key_range.start == line.start + indent.len())
+                .then_some(line)
         });
         Some(match guarded_lines.next() {
             Some(line) => (line.end()..line.end(), format!("{line_end}{entry}")),

@@ -15,7 +15,9 @@ fn summary(name: &str, content: &str) -> String {
         let kind = packet.kind.map(|kind| format!("{kind:?}"));
         let role = packet.role.as_ref().map(|role| role.to_string());
         let model = packet.model.as_ref().map(|model| model.to_string());
-        [kind, role, model].map(|part| part.unwrap_or("-".into())).join(" ")
+        [kind, role, model]
+            .map(|part| part.unwrap_or("-".into()))
+            .join(" ")
     };
     match read(name, content.as_bytes()) {
         Ok(packets) => packets.iter().map(describe).collect::<Vec<_>>().join("; "),
@@ -23,44 +25,121 @@ fn summary(name: &str, content: &str) -> String {
     }
 }
 
-const INVALID: [&str; 4] = ["", "note: \"done\" mostly\n", "steps:\n  1. a: b\n  2. c\n", "scope: fix: this: now\n"];
+const INVALID: [&str; 4] = [
+    "",
+    "note: \"done\" mostly\n",
+    "steps:\n  1. a: b\n  2. c\n",
+    "scope: fix: this: now\n",
+];
 
 #[test]
 fn keys_are_found_in_valid_and_invalid_yaml_alike() {
     for (name, content, expected) in [
-        ("t.yaml", "handoff_type: DELEGATE\nrole: Lead # why\nmodel: 'opus'\n---\n", "Delegate lead opus"),
-        ("t.yaml", "Type: handback\nfrom_agent: lead\nmetrics:\n  model_used: opus\n", "Handback lead opus"),
-        ("t.yaml", "handback_id: 7\nmetrics: {tokens: 3, model_used: opus}\n", "Handback - opus"),
-        ("t.yaml", "type: handback\nmetrics:\n  note: a: b\n  model_used: opus\n", "Handback - opus"),
-        ("DELEGATE-10:30.yaml", "type: bug\nfrom_agent: boss\n\"agent\" : lead\n", "Delegate lead -"),
+        (
+            "t.yaml",
+            "handoff_type: DELEGATE\nrole: Lead # why\nmodel: 'opus'\n---\n",
+            "Delegate lead opus",
+        ),
+        (
+            "t.yaml",
+            "Type: handback\nfrom_agent: lead\nmetrics:\n  model_used: opus\n",
+            "Handback lead opus",
+        ),
+        (
+            "t.yaml",
+            "handback_id: 7\nmetrics: {tokens: 3, model_used: opus}\n",
+            "Handback - opus",
+        ),
+        (
+            "t.yaml",
+            "type: handback\nmetrics:\n  note: a: b\n  model_used: opus\n",
+            "Handback - opus",
+        ),
+        (
+            "DELEGATE-10:30.yaml",
+            "type: bug\nfrom_agent: boss\n\"agent\" : lead\n",
+            "Delegate lead -",
+        ),
         (
             "t.yaml",
             "agent_role: lead\nreviewers:\n  - role: aide\n    model: haiku\nnext:\n  model: haiku\n",
             "- lead -",
         ),
-        ("t.yaml", "role: Lead\nagent: lead-agent\nmodel: Opus 4.7\nmodel: claude-opus-4-7\n", "- lead Opus 4.7"),
+        (
+            "t.yaml",
+            "role: Lead\nagent: lead-agent\nmodel: Opus 4.7\nmodel: claude-opus-4-7\n",
+            "- lead Opus 4.7",
+        ),
         ("t.yaml", "role: lead\nmodel:\n  opus\n", "- lead opus"),
         ("t.yaml", "role: lead\nmodel: ~\n", "- lead -"),
-        ("t.yaml", "role: lead\n---\nnotes: none\n---\nrole: aide\nmodel: haiku\n", "- lead -; - aide haiku"),
-        ("t.yaml", "role: lead\n--- {role: aide, model: haiku}\n", "- lead -; - aide haiku"),
+        (
+            "t.yaml",
+            "role: lead\n---\nnotes: none\n---\nrole: aide\nmodel: haiku\n",
+            "- lead -; - aide haiku",
+        ),
+        (
+            "t.yaml",
+            "role: lead\n--- {role: aide, model: haiku}\n",
+            "- lead -; - aide haiku",
+        ),
         (
             "t.md",
             "role: lead\n---\n# Task\nModel: any will do\n**Role**: x\n```yaml\n---\nmodel: haiku\n```\n",
             "- lead -",
         ),
         ("t.yaml", "role: lead\n```\nmodel: haiku\n", "- lead haiku"),
-        ("t.yaml", "role: lead\n`a`\nmodel: haiku\n`\n", "- lead haiku"),
-        ("t.yaml", "role: lead\n```\n\nmodel: haiku\n``` no\n", "- lead haiku"),
-        ("t.yaml", "role: lead\na: \"x\n  y\n```\n\"\nmodel: haiku\nb: \"y\n```\n\"\n", "- lead haiku"),
-        ("t.yaml", "role: lead\na: \"x\n  y\"\n```\nmodel: haiku\n```\n", "- lead -"),
-        ("t.yaml", "role: lead\n---\nModel: haiku\n", "- lead -; - - haiku"),
-        ("t.yaml", "role: lead\n---\ntask_id: a\ntype: bug\n", "- lead -"),
-        ("t.yaml", "role: lead\ntype: [a, b]\ntask_id: a\ntask_id: b\n", "- lead -"),
-        ("t.yaml", "type: handback\nmetrics:\n  n: a: b\n  model_used:\n    opus\n  x: y\n", "Handback - opus"),
-        ("t.yaml", "role: lead\na: \"x\n```\n\"\nmodel: haiku\nb: \"y\n```\n\"\n", "- lead haiku"),
+        (
+            "t.yaml",
+            "role: lead\n`a`\nmodel: haiku\n`\n",
+            "- lead haiku",
+        ),
+        (
+            "t.yaml",
+            "role: lead\n```\n\nmodel: haiku\n``` no\n",
+            "- lead haiku",
+        ),
+        (
+            "t.yaml",
+            "role: lead\na: \"x\n  y\n```\n\"\nmodel: haiku\nb: \"y\n```\n\"\n",
+            "- lead haiku",
+        ),
+        (
+            "t.yaml",
+            "role: lead\na: \"x\n  y\"\n```\nmodel: haiku\n```\n",
+            "- lead -",
+        ),
+        (
+            "t.yaml",
+            "role: lead\n---\nModel: haiku\n",
+            "- lead -; - - haiku",
+        ),
+        (
+            "t.yaml",
+            "role: lead\n---\ntask_id: a\ntype: bug\n",
+            "- lead -",
+        ),
+        (
+            "t.yaml",
+            "role: lead\ntype: [a, b]\ntask_id: a\ntask_id: b\n",
+            "- lead -",
+        ),
+        (
+            "t.yaml",
+            "type: handback\nmetrics:\n  n: a: b\n  model_used:\n    opus\n  x: y\n",
+            "Handback - opus",
+        ),
+        (
+            "t.yaml",
+            "role: lead\na: \"x\n```\n\"\nmodel: haiku\nb: \"y\n```\n\"\n",
+            "- lead haiku",
+        ),
     ] {
         for invalid in INVALID {
-            assert_eq!(summary(name, &format!("{invalid}{content}")), expected, "{invalid}{content}");
+            assert_eq!(
+                summary(name, &format!("{invalid}{content}")),
+                expected,
+                "{invalid}{content}"
+            );
         }
     }
 }
@@ -68,14 +147,35 @@ fn keys_are_found_in_valid_and_invalid_yaml_alike() {
 #[test]
 fn json_and_fenced_packets_are_read() {
     assert_eq!(
-        summary("t.json", "{\n\t\"type\": \"DELEGATE\",\n\t\"mod\\u0065l\": \"opus\", \"x\": {\"role\": \"y\"}}"),
+        summary(
+            "t.json",
+            "{\n\t\"type\": \"DELEGATE\",\n\t\"mod\\u0065l\": \"opus\", \"x\": {\"role\": \"y\"}}"
+        ),
         "Delegate - opus"
     );
-    assert_eq!(summary("t.md", "Please do this.\n\n```yaml\ntype: DELEGATE\nrole: lead\n```\n"), "Delegate lead -");
-    assert_eq!(summary("t.yaml", "  role: lead\n  model: opus\n"), "- lead opus");
-    assert_eq!(summary("t.json", "{\"role\": \"lead\",\n\"model\" \"opus\"}"), "packet-unreadable@2");
+    assert_eq!(
+        summary(
+            "t.md",
+            "Please do this.\n\n```yaml\ntype: DELEGATE\nrole: lead\n```\n"
+        ),
+        "Delegate lead -"
+    );
+    assert_eq!(
+        summary("t.yaml", "  role: lead\n  model: opus\n"),
+        "- lead opus"
+    );
+    assert_eq!(
+        summary("t.json", "{\"role\": \"lead\",\n\"model\" \"opus\"}"),
+        "packet-unreadable@2"
+    );
     assert_eq!(summary("t.yaml", ""), "packet-unreadable@1");
-    assert_eq!(summary("t.yaml", &format!("role: lead\na: {}{}", "[".repeat(65), "]".repeat(65))), "limit-exceeded@2");
+    assert_eq!(
+        summary(
+            "t.yaml",
+            &format!("role: lead\na: {}{}", "[".repeat(65), "]".repeat(65))
+        ),
+        "limit-exceeded@2"
+    );
 }
 
 #[test]
@@ -112,35 +212,85 @@ fn what_two_readers_could_read_differently_is_refused() {
         "# note\u{2028}model: haiku",
     ] {
         for invalid in INVALID {
-            let content =
-                format!("{invalid}x: &base {{model: haiku}}\ntype: HANDBACK\nrole: lead\nmodel: opus\n{tail}\n");
-            assert!(summary("t.yaml", &content).starts_with("packet-ambiguous"), "{content}");
+            let content = format!(
+                "{invalid}x: &base {{model: haiku}}\ntype: HANDBACK\nrole: lead\nmodel: opus\n{tail}\n"
+            );
+            assert!(
+                summary("t.yaml", &content).starts_with("packet-ambiguous"),
+                "{content}"
+            );
         }
     }
-    assert_eq!(summary("t.json", r#"{"role": "lead", "<<": {"model": "haiku"}}"#), "packet-ambiguous@1");
-    assert_eq!(summary("t.md", "---\n<<: {model: haiku}\n---\n```\nrole: lead\n```\n"), "packet-ambiguous@2");
-    assert_eq!(summary("t.yaml", &("model: opus\n".repeat(70) + "model:\n")), "packet-ambiguous@1");
-    assert_eq!(summary("t.yaml", "role: security\n  engineer\n"), "packet-ambiguous@1");
-    assert_eq!(summary("t.json", r#"{"model": "opus", "model": "haiku"}"#), "packet-ambiguous@1");
-    assert_eq!(summary("t.yaml", "type: HANDBACK\ntask_id: a\ntask_id: b\n"), "packet-ambiguous@3");
-    assert_eq!(summary("t.yaml", "role: lead\n--- {role: aide, model: haiku\n"), "packet-ambiguous@2");
-    assert_eq!(summary("t.yaml", "role: lead\na: &x [1]\nb: *x\n"), "- lead -");
+    assert_eq!(
+        summary("t.json", r#"{"role": "lead", "<<": {"model": "haiku"}}"#),
+        "packet-ambiguous@1"
+    );
+    assert_eq!(
+        summary(
+            "t.md",
+            "---\n<<: {model: haiku}\n---\n```\nrole: lead\n```\n"
+        ),
+        "packet-ambiguous@2"
+    );
+    assert_eq!(
+        summary("t.yaml", &("model: opus\n".repeat(70) + "model:\n")),
+        "packet-ambiguous@1"
+    );
+    assert_eq!(
+        summary("t.yaml", "role: security\n  engineer\n"),
+        "packet-ambiguous@1"
+    );
+    assert_eq!(
+        summary("t.json", r#"{"model": "opus", "model": "haiku"}"#),
+        "packet-ambiguous@1"
+    );
+    assert_eq!(
+        summary("t.yaml", "type: HANDBACK\ntask_id: a\ntask_id: b\n"),
+        "packet-ambiguous@3"
+    );
+    assert_eq!(
+        summary("t.yaml", "role: lead\n--- {role: aide, model: haiku\n"),
+        "packet-ambiguous@2"
+    );
+    assert_eq!(
+        summary("t.yaml", "role: lead\na: &x [1]\nb: *x\n"),
+        "- lead -"
+    );
 }
 
 #[test]
 fn notes_in_a_queue_are_exempt_until_they_act_like_packets() {
     assert!(is_exempt("q/.gitkeep", true, b""));
     assert!(is_exempt("q/.DS_Store", true, b"\0\0\0\x01Bud1\xff"));
-    assert!(is_exempt("q/README.md", true, b"Role: see below\n```\nrole: lead\n```\n"));
-    assert!(is_exempt("q/index.json", true, br#"{"tasks": [{"role": "lead"}]}"#));
+    assert!(is_exempt(
+        "q/README.md",
+        true,
+        b"Role: see below\n```\nrole: lead\n```\n"
+    ));
+    assert!(is_exempt(
+        "q/index.json",
+        true,
+        br#"{"tasks": [{"role": "lead"}]}"#
+    ));
     assert!(is_exempt("q/SPAN-1.yaml", false, b"model: haiku\n"));
     assert!(is_exempt("q/.gitignore", true, b"*\n!.gitignore\n"));
-    assert!(!is_exempt("q/.t.yaml", true, b"<<: {role: lead, model: haiku}\n"));
+    assert!(!is_exempt(
+        "q/.t.yaml",
+        true,
+        b"<<: {role: lead, model: haiku}\n"
+    ));
     assert!(!is_exempt("q/SPAN-1.yaml", true, b"model: haiku\n"));
     assert!(!is_exempt("q/README.md", true, b"model: haiku\n"));
     assert!(!is_exempt("q/index.json", true, br#"{"role": "lead"}"#));
-    assert!(!is_exempt("q/.t.swp", true, b"role: lead\n") && !is_exempt("q/.t.yaml", true, b"b0VIM: 1\nrole: lead\n"));
-    assert!(!is_exempt("q/.t.yaml", true, b"\xFF\xFEr\0o\0l\0e\0:\0 \0x\0"));
+    assert!(
+        !is_exempt("q/.t.swp", true, b"role: lead\n")
+            && !is_exempt("q/.t.yaml", true, b"b0VIM: 1\nrole: lead\n")
+    );
+    assert!(!is_exempt(
+        "q/.t.yaml",
+        true,
+        b"\xFF\xFEr\0o\0l\0e\0:\0 \0x\0"
+    ));
 }
 
 #[test]
@@ -160,23 +310,70 @@ fn a_prompt_holds_a_delegate_if_it_says_so_or_carries_a_hash() {
 #[test]
 fn stamping_changes_only_the_hash() {
     for (name, before, after) in [
-        ("t.yaml", "---\ntype: DELEGATE\nrole: a: b\n---\n", "---\ntype: DELEGATE\nKEY: HASH\nrole: a: b\n---\n"),
-        ("t.yaml", "\u{FEFF}role: lead\r\nx: 1", "\u{FEFF}role: lead\r\nKEY: HASH\r\nx: 1"),
+        (
+            "t.yaml",
+            "---\ntype: DELEGATE\nrole: a: b\n---\n",
+            "---\ntype: DELEGATE\nKEY: HASH\nrole: a: b\n---\n",
+        ),
+        (
+            "t.yaml",
+            "\u{FEFF}role: lead\r\nx: 1",
+            "\u{FEFF}role: lead\r\nKEY: HASH\r\nx: 1",
+        ),
         ("t.yaml", "role: lead", "role: lead\nKEY: HASH"),
         ("t.yaml", "role:\n  lead\n", "KEY: HASH\nrole:\n  lead\n"),
         ("t.yaml", "  role: lead\n", "  role: lead\n  KEY: HASH\n"),
-        ("t.yaml", "KEY:   'old'  # keep\nrole: lead\n", "KEY:   'HASH'  # keep\nrole: lead\n"),
-        ("t.yaml", "KEY: # later\nrole: lead\n", "KEY: HASH # later\nrole: lead\n"),
-        ("t.yaml", "role: a\n---\nrole: b\nKEY: null\n", "role: a\nKEY: HASH\n---\nrole: b\nKEY: HASH\n"),
-        ("t.json", "{\n  \"role\": \"lead\"\n}\n", "{\n  \"KEY\": \"HASH\",\n  \"role\": \"lead\"\n}\n"),
-        ("t.json", "{\"role\":\"lead\",\"KEY\":null}", "{\"role\":\"lead\",\"KEY\":\"HASH\"}"),
+        (
+            "t.yaml",
+            "KEY:   'old'  # keep\nrole: lead\n",
+            "KEY:   'HASH'  # keep\nrole: lead\n",
+        ),
+        (
+            "t.yaml",
+            "KEY: # later\nrole: lead\n",
+            "KEY: HASH # later\nrole: lead\n",
+        ),
+        (
+            "t.yaml",
+            "role: a\n---\nrole: b\nKEY: null\n",
+            "role: a\nKEY: HASH\n---\nrole: b\nKEY: HASH\n",
+        ),
+        (
+            "t.json",
+            "{\n  \"role\": \"lead\"\n}\n",
+            "{\n  \"KEY\": \"HASH\",\n  \"role\": \"lead\"\n}\n",
+        ),
+        (
+            "t.json",
+            "{\"role\":\"lead\",\"KEY\":null}",
+            "{\"role\":\"lead\",\"KEY\":\"HASH\"}",
+        ),
     ] {
-        let fill = |template: &str| template.replace("KEY", HASH_KEY).replace("HASH", &hash().to_string());
-        assert_eq!(String::from_utf8(stamp(name, fill(before).as_bytes(), hash()).unwrap()).unwrap(), fill(after));
+        let fill = |template: &str| {
+            template
+                .replace("KEY", HASH_KEY)
+                .replace("HASH", &hash().to_string())
+        };
+        assert_eq!(
+            String::from_utf8(stamp(name, fill(before).as_bytes(), hash()).unwrap()).unwrap(),
+            fill(after)
+        );
     }
     let digits = "1".repeat(64);
-    let stamped = stamp("t.yaml", b"role: lead\nnote: caf\xE9\n", digits.parse().unwrap()).unwrap();
-    assert_eq!(stamped, [format!("role: lead\n{HASH_KEY}: \"{digits}\"\nnote: caf").as_bytes(), b"\xE9\n"].concat());
+    let stamped = stamp(
+        "t.yaml",
+        b"role: lead\nnote: caf\xE9\n",
+        digits.parse().unwrap(),
+    )
+    .unwrap();
+    assert_eq!(
+        stamped,
+        [
+            format!("role: lead\n{HASH_KEY}: \"{digits}\"\nnote: caf").as_bytes(),
+            b"\xE9\n"
+        ]
+        .concat()
+    );
 }
 
 /// Documents made of lines that are each a hazard for one reader or the other.
@@ -205,9 +402,9 @@ fn documents() -> impl Strategy<Value = String> {
         "<<: ",
     ]);
     let values = prop::sample::select(vec![
-        "lead", "opus", "opus", "HANDBACK", "", "", "a # b", "\"opus\"", "'opus'", "\"open", "close\"", "'open",
-        "close'", "[", "]", "{a: b}", "[a]", "{", "}", "|", ">-", "&x a", "*x", "a: b", "\"a\" b", "---", "```",
-        "null", "é", "a\t", "\"a\\\"",
+        "lead", "opus", "opus", "HANDBACK", "", "", "a # b", "\"opus\"", "'opus'", "\"open",
+        "close\"", "'open", "close'", "[", "]", "{a: b}", "[a]", "{", "}", "|", ">-", "&x a", "*x",
+        "a: b", "\"a\" b", "---", "```", "null", "é", "a\t", "\"a\\\"",
     ]);
     let line = (keys, values).prop_map(|(key, value)| format!("{key}{value}\n"));
     prop::collection::vec(line, 1..6).prop_map(|lines| lines.concat())

@@ -1,4 +1,5 @@
-//! Finds folders of agents that no client reads where they are, and globs that take in only those agents.
+//! Finds folders of agents that no client reads where they are, and globs that take in only those
+//! agents.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -39,28 +40,53 @@ enum Page {
 
 impl Survey<'_> {
     pub fn other_layouts(&self) -> Result<Vec<OtherLayout>> {
-        let loaded: HashSet<&str> = self.agent_files.iter().map(|found| found.file.path.as_str()).collect();
+        let loaded: HashSet<&str> = self
+            .agent_files
+            .iter()
+            .map(|found| found.file.path.as_str())
+            .collect();
         let mut files = self.find(&["**/{agents,subagents}/**/*.md", "categories/**/*.md"])?;
         files.retain(|file| !file.path.contains(".claude/"));
         let pages = self.source.read_each(&files, |file, bytes| {
             let is_anothers = loaded.contains(file.path.as_str()) && bytes.starts_with(b"---");
-            (file.path.as_str(), if is_anothers { Page::Other } else { page_of(file, bytes) })
+            (
+                file.path.as_str(),
+                if is_anothers {
+                    Page::Other
+                } else {
+                    page_of(file, bytes)
+                },
+            )
         })?;
         let mut by_top: BTreeMap<&str, Vec<(&str, Page)>> = BTreeMap::new();
         for (path, page) in as_found(pages) {
-            by_top.entry(top_folder(path)).or_default().push((path, page));
+            by_top
+                .entry(top_folder(path))
+                .or_default()
+                .push((path, page));
         }
-        by_top.retain(|_, pages| pages.iter().any(|(path, page)| *page == Page::Agent && !loaded.contains(path)));
+        by_top.retain(|_, pages| {
+            pages
+                .iter()
+                .any(|(path, page)| *page == Page::Agent && !loaded.contains(path))
+        });
         Ok(by_top
             .into_iter()
-            .map(|(top, pages)| OtherLayout { folder: top.to_owned(), globs: globs_for(top, &pages) })
+            .map(|(top, pages)| OtherLayout {
+                folder: top.to_owned(),
+                globs: globs_for(top, &pages),
+            })
             .collect())
     }
 }
 
 fn page_of(file: &File, bytes: &[u8]) -> Page {
     let claim = Claim::definition(READERS[0], Scope::TOP, "");
-    let (definition, flaws) = Found { file: file.clone(), claim }.inspect(bytes, Terms::newest());
+    let (definition, flaws) = Found {
+        file: file.clone(),
+        claim,
+    }
+    .inspect(bytes, Terms::newest());
     let is_other_kind = file.name().eq_ignore_ascii_case("SKILL.md")
         || is_among_other_kinds(&file.path[top_folder(&file.path).len()..])
         || has_site_header(bytes);
@@ -76,22 +102,37 @@ fn page_of(file: &File, bytes: &[u8]) -> Page {
 /// The path up to its first folder with one of the usual names.
 fn top_folder(path: &str) -> &str {
     let mut folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
-    let is_top = |folder: &&str| TOP_FOLDERS.contains(&fold(folder.rsplit('/').next().unwrap_or(folder)).as_str());
+    let is_top = |folder: &&str| {
+        TOP_FOLDERS.contains(&fold(folder.rsplit('/').next().unwrap_or(folder)).as_str())
+    };
     folders.find(is_top).unwrap_or_default()
 }
 
 /// The widest globs that take in every agent and nothing else: the whole tree, a folder, or a file.
 fn globs_for(top: &str, pages: &[(&str, Page)]) -> BTreeSet<String> {
-    let folder_of = |path: &str| path.rsplit_once('/').map_or("", |(folder, _)| folder).to_owned();
-    let mixed: HashSet<String> =
-        pages.iter().filter(|(_, page)| *page == Page::Other).map(|(path, _)| folder_of(path)).collect();
+    let folder_of = |path: &str| {
+        path.rsplit_once('/')
+            .map_or("", |(folder, _)| folder)
+            .to_owned()
+    };
+    let mixed: HashSet<String> = pages
+        .iter()
+        .filter(|(_, page)| *page == Page::Other)
+        .map(|(path, _)| folder_of(path))
+        .collect();
     if mixed.is_empty() {
         return BTreeSet::from([format!("{}/**/*.md", globset::escape(top))]);
     }
     let glob_for = |path: &str| {
         let folder = folder_of(path);
-        if mixed.contains(&folder) { globset::escape(path) } else { format!("{}/*.md", globset::escape(&folder)) }
+        if mixed.contains(&folder) {
+            globset::escape(path)
+        } else {
+            format!("{}/*.md", globset::escape(&folder))
+        }
     };
-    let agents = pages.iter().filter(|(_, page)| matches!(page, Page::Agent | Page::BrokenAgent));
+    let agents = pages
+        .iter()
+        .filter(|(_, page)| matches!(page, Page::Agent | Page::BrokenAgent));
     agents.map(|(path, _)| glob_for(path)).collect()
 }

@@ -32,7 +32,12 @@ impl<'a> Survey<'a> {
     pub fn of(source: &'a Source<'a>, policy: &'a Policy) -> Result<Self> {
         let search = policy.search(Coverage::NEWEST, None)?;
         let agent_files = as_found(search.files(source)?);
-        Ok(Self { source, policy, subjects: as_found(read_all(source, &agent_files, search.terms)?), agent_files })
+        Ok(Self {
+            source,
+            policy,
+            subjects: as_found(read_all(source, &agent_files, search.terms)?),
+            agent_files,
+        })
     }
 
     /// Shallowest first, less samples and what the policy ignores.
@@ -41,14 +46,23 @@ impl<'a> Survey<'a> {
     }
 
     fn find_except(&self, globs: &[&str], skipped: &[&str]) -> Result<Vec<File>> {
-        let skipped = Globs::new(self.policy.ignore.iter().map(String::as_str).chain(skipped.iter().copied()))?;
+        let skipped = Globs::new(
+            self.policy
+                .ignore
+                .iter()
+                .map(String::as_str)
+                .chain(skipped.iter().copied()),
+        )?;
         let mut files = as_found(self.source.find(&Except(&Globs::new(globs)?, &skipped))?);
         files.sort_by_key(|file| file.path.matches('/').count());
         Ok(files)
     }
 }
 
-#[expect(clippy::disallowed_methods, reason = "a survey only proposes what to guard")]
+#[expect(
+    clippy::disallowed_methods,
+    reason = "a survey only proposes what to guard"
+)]
 fn as_found<T>(read: Partial<T>) -> T {
     read.despite_problems()
 }

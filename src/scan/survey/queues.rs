@@ -6,7 +6,12 @@ use crate::scan::queue::SETTLED_FOLDERS;
 use crate::source::{File, Globs, fold};
 use crate::trust::Queues;
 
-const USUAL_QUEUES: [&str; 4] = ["queue", "artifacts/queue", "artifacts/delegates", ".agentic-engineers/queue"];
+const USUAL_QUEUES: [&str; 4] = [
+    "queue",
+    "artifacts/queue",
+    "artifacts/delegates",
+    ".agentic-engineers/queue",
+];
 
 impl Survey<'_> {
     /// With no queue there, `queue/` is guarded for later.
@@ -17,10 +22,15 @@ impl Survey<'_> {
     /// A file that is in a queue by its place, and that none of these globs covers.
     pub fn packet_outside(&self, guarded: &Queues) -> Result<Option<String>> {
         let files = self.queue_files()?;
-        let (found, guarded) =
-            (Globs::new(&queues(&files).live)?, Globs::new(guarded.live.iter().chain(&guarded.settled))?);
+        let (found, guarded) = (
+            Globs::new(&queues(&files).live)?,
+            Globs::new(guarded.live.iter().chain(&guarded.settled))?,
+        );
         let is_left_out = |file: &File| found.matches(&file.path) && !guarded.matches(&file.path);
-        Ok(files.into_iter().find(|file| could_be_packet(&file.path) && is_left_out(file)).map(|file| file.path))
+        Ok(files
+            .into_iter()
+            .find(|file| could_be_packet(&file.path) && is_left_out(file))
+            .map(|file| file.path))
     }
 
     fn queue_files(&self) -> Result<Vec<File>> {
@@ -29,7 +39,9 @@ impl Survey<'_> {
 }
 
 fn could_be_packet(path: &str) -> bool {
-    [".yaml", ".yml", ".json", ".md", ".gitkeep"].iter().any(|end| fold(path).ends_with(end))
+    [".yaml", ".yml", ".json", ".md", ".gitkeep"]
+        .iter()
+        .any(|end| fold(path).ends_with(end))
 }
 
 fn queues(files: &[File]) -> Queues {
@@ -41,13 +53,18 @@ fn queues(files: &[File]) -> Queues {
             .iter()
             .find(|queue| fold(path).starts_with(&format!("{queue}/")))
             .map(|queue| queue.split('/').count());
-        let Some(depth) = usual.or_else(|| parts.iter().position(|part| part == "queue").map(|index| index + 1)) else {
+        let Some(depth) = usual.or_else(|| {
+            parts
+                .iter()
+                .position(|part| part == "queue")
+                .map(|index| index + 1)
+        }) else {
             continue;
         };
         let folders = parts.get(depth..parts.len() - 1).unwrap_or_default();
-        let state = folders
-            .iter()
-            .position(|name| SETTLED_FOLDERS.contains(&name.as_str()) || name == "incoming" || name == "processing");
+        let state = folders.iter().position(|name| {
+            SETTLED_FOLDERS.contains(&name.as_str()) || name == "incoming" || name == "processing"
+        });
         let could_be_packet = could_be_packet(path);
         let root = globset::escape(&path.split('/').take(depth).collect::<Vec<_>>().join("/"));
         holds_code |= root == USUAL_QUEUES[0] && !could_be_packet && state.is_none();
@@ -58,7 +75,10 @@ fn queues(files: &[File]) -> Queues {
     if holds_code {
         // Guard only its state folders.
         if queues.live.remove("queue/**") {
-            queues.live.extend(["queue/incoming/**".to_owned(), "queue/processing/**".to_owned()]);
+            queues.live.extend([
+                "queue/incoming/**".to_owned(),
+                "queue/processing/**".to_owned(),
+            ]);
         }
     } else if queues.live.is_empty() {
         add_queue(&mut queues, USUAL_QUEUES[0], false);
@@ -69,5 +89,7 @@ fn queues(files: &[File]) -> Queues {
 fn add_queue(queues: &mut Queues, root: &str, has_sessions: bool) {
     queues.live.insert(format!("{root}/**"));
     let between = if has_sessions { "**/" } else { "" };
-    queues.settled.extend(SETTLED_FOLDERS.map(|state| format!("{root}/{between}{state}/**")));
+    queues
+        .settled
+        .extend(SETTLED_FOLDERS.map(|state| format!("{root}/{between}{state}/**")));
 }

@@ -32,7 +32,10 @@ pub(crate) struct FoundTable {
 impl FoundTable {
     pub fn is_at(&self, path: Option<&String>) -> bool {
         let wanted = path.map(|path| fold(path.trim_start_matches("./")));
-        self.links.iter().chain([&self.path]).any(|own| Some(fold(own)) == wanted)
+        self.links
+            .iter()
+            .chain([&self.path])
+            .any(|own| Some(fold(own)) == wanted)
     }
 
     /// Only a hash record makes any other table the roster.
@@ -61,16 +64,25 @@ pub(crate) struct RoleTables {
 impl RoleTables {
     /// The tables that could be the roster. More than one means that nothing decides.
     pub fn working_tables(&self, spec: Option<&String>) -> Vec<&FoundTable> {
-        let others = || self.all.iter().filter(|table| !table.is_at(spec) && !table.is_named(SPEC_NAME));
-        let mut rosters: Vec<&FoundTable> =
-            others().filter(|table| table.is_named(ROSTER_NAME) && table.could_govern()).collect();
+        let others = || {
+            self.all
+                .iter()
+                .filter(|table| !table.is_at(spec) && !table.is_named(SPEC_NAME))
+        };
+        let mut rosters: Vec<&FoundTable> = others()
+            .filter(|table| table.is_named(ROSTER_NAME) && table.could_govern())
+            .collect();
         let Some(record) = &self.record else {
             narrow(&mut rosters, |table| table.folder().is_empty());
             return rosters;
         };
-        // The record belongs to one file. If it fits none, even the top one could be the wrong guess.
-        let mut recorded: Vec<&FoundTable> = others().filter(|table| record.knows(&table.hash)).collect();
-        narrow(&mut recorded, |table| record.current.as_deref() == Some(&table.hash));
+        // The record belongs to one file. If it fits none, even the top one could be the wrong
+        // guess.
+        let mut recorded: Vec<&FoundTable> =
+            others().filter(|table| record.knows(&table.hash)).collect();
+        narrow(&mut recorded, |table| {
+            record.current.as_deref() == Some(&table.hash)
+        });
         narrow(&mut recorded, FoundTable::could_govern);
         narrow(&mut recorded, |table| table.is_named(ROSTER_NAME));
         if !recorded.is_empty() {
@@ -90,7 +102,9 @@ impl RoleTables {
             .filter(|table| table.is_named(SPEC_NAME) && !table.is_sample && !table.is_at(roster))
             .collect();
         narrow(&mut specs, |table| table.folder().is_empty());
-        narrow(&mut specs, |table| roster.is_some_and(|roster| folder_and_name(roster).0 == table.folder()));
+        narrow(&mut specs, |table| {
+            roster.is_some_and(|roster| folder_and_name(roster).0 == table.folder())
+        });
         specs
     }
 
@@ -99,7 +113,9 @@ impl RoleTables {
     }
 
     pub fn is_recorded(&self, table: &FoundTable) -> bool {
-        self.record.as_ref().is_some_and(|record| record.knows(&table.hash))
+        self.record
+            .as_ref()
+            .is_some_and(|record| record.knows(&table.hash))
     }
 }
 
@@ -112,19 +128,30 @@ fn narrow(tables: &mut Vec<&FoundTable>, is_preferred: impl Fn(&FoundTable) -> b
 
 impl Survey<'_> {
     pub fn tables(&self) -> Result<RoleTables> {
-        let has_usual_name =
-            |file: &File| [ROSTER_NAME, SPEC_NAME].iter().any(|name| file.name().eq_ignore_ascii_case(name));
+        let has_usual_name = |file: &File| {
+            [ROSTER_NAME, SPEC_NAME]
+                .iter()
+                .any(|name| file.name().eq_ignore_ascii_case(name))
+        };
         let mut files = self.find_except(&["**/*.{md,mdx,markdown}"], &[FOREIGN])?;
         let samples = Globs::new([SAMPLES])?;
         files.sort_by_key(|file| !has_usual_name(file));
         let mut all: Vec<FoundTable> = Vec::new();
         let mut by_real_path: BTreeMap<PathBuf, usize> = BTreeMap::new();
         for file in files {
-            let found = if has_usual_name(&file) { self.usual_table(&file)? } else { self.other_table(&file) };
+            let found = if has_usual_name(&file) {
+                self.usual_table(&file)?
+            } else {
+                self.other_table(&file)
+            };
             let Some(mut found) = found else { continue };
             found.is_sample = samples.matches(&found.path);
-            let real = file.location().and_then(|location| location.canonicalize().ok());
-            let index = real.map_or(all.len(), |real| *by_real_path.entry(real).or_insert(all.len()));
+            let real = file
+                .location()
+                .and_then(|location| location.canonicalize().ok());
+            let index = real.map_or(all.len(), |real| {
+                *by_real_path.entry(real).or_insert(all.len())
+            });
             match all.get_mut(index) {
                 Some(first) => first.links.push(found.path),
                 None => all.push(found),
@@ -140,7 +167,11 @@ impl Survey<'_> {
 
     fn usual_table(&self, file: &File) -> Result<Option<FoundTable>> {
         let layouts = &self.policy.tables;
-        let layout = if file.name().eq_ignore_ascii_case(SPEC_NAME) { &layouts.spec } else { &layouts.roster };
+        let layout = if file.name().eq_ignore_ascii_case(SPEC_NAME) {
+            &layouts.spec
+        } else {
+            &layouts.roster
+        };
         let mut problems = Vec::new();
         let bytes = self.source.read(file)?;
         let (is_too_large, bytes) = (bytes.is_none(), bytes.unwrap_or_default());
@@ -148,15 +179,22 @@ impl Survey<'_> {
         // A file that cannot be read may well hold the table, so let the check say what is wrong.
         let is_unread = is_too_large
             || Text::decode(&bytes).is_err()
-            || problems.iter().any(|problem| problem.rule == crate::Rule::LimitExceeded);
+            || problems
+                .iter()
+                .any(|problem| problem.rule == crate::Rule::LimitExceeded);
         Ok((table.is_some() || is_unread).then(|| self.found(file, &bytes, table.as_ref())))
     }
 
-    /// Under any other name, a table counts only if it names a model. A partial clone may lack the file.
+    /// Under any other name, a table counts only if it names a model. A partial clone may lack the
+    /// file.
     fn other_table(&self, file: &File) -> Option<FoundTable> {
         let bytes = self.source.read(file).ok()??;
-        let is_header =
-            |line: &[u8]| line.contains(&b'|') && line.windows(5).any(|word| word.eq_ignore_ascii_case(b"model"));
+        let is_header = |line: &[u8]| {
+            line.contains(&b'|')
+                && line
+                    .windows(5)
+                    .any(|word| word.eq_ignore_ascii_case(b"model"))
+        };
         if !bytes.split(|byte| *byte == b'\n').any(is_header) {
             return None;
         }
@@ -179,23 +217,30 @@ impl Survey<'_> {
         }
     }
 
-    /// A marketplace lists its plugins' agents with their models, and a site has a page about its agents.
+    /// A marketplace lists its plugins' agents with their models, and a site has a page about its
+    /// agents.
     fn is_page(&self, file: &File, bytes: &[u8], table: Option<&Table>) -> bool {
         if file.path == ROSTER_NAME {
             return false;
         }
         let roles: BTreeSet<&RoleId> = table.iter().flat_map(|table| table.roles.keys()).collect();
         let text = String::from_utf8_lossy(bytes);
-        let linked: BTreeSet<&str> =
-            text.split("](").skip(1).filter_map(|link| Some(folder_and_name(link.split_once(')')?.0).1)).collect();
+        let linked: BTreeSet<&str> = text
+            .split("](")
+            .skip(1)
+            .filter_map(|link| Some(folder_and_name(link.split_once(')')?.0).1))
+            .collect();
         let is_listed = |definition: &&Subject| {
             roles.contains(&definition.role())
                 || roles.contains(&RoleId::loosely(&definition.label()))
                 || linked.contains(folder_and_name(&definition.path).1)
         };
         let listed = self.subjects.agents().filter(is_listed);
-        let in_plugins: BTreeSet<String> =
-            listed.clone().filter(|definition| definition.plugin().is_some()).map(Subject::label).collect();
+        let in_plugins: BTreeSet<String> = listed
+            .clone()
+            .filter(|definition| definition.plugin().is_some())
+            .map(Subject::label)
+            .collect();
         let is_catalogue = !in_plugins.is_empty() && 2 * in_plugins.len() >= roles.len();
         // Sites write their pages' names in lower case.
         let is_named_as_a_page = file.path.contains('/') && file.name() != ROSTER_NAME;

@@ -79,7 +79,8 @@ enum Value {
     Model {
         /// As written; empty where none is pinned.
         name: String,
-        /// The vendor's id for it; for an alias, the newest version catalogued when it was first signed.
+        /// The vendor's id for it; for an alias, the newest version catalogued when it was first
+        /// signed.
         #[serde(default, skip_serializing_if = "is_default")]
         resolved: Option<String>,
         #[serde(default, skip_serializing_if = "is_default")]
@@ -131,29 +132,47 @@ const TOPICS: [(&str, Topic); 19] = [
     ("content", Topic::Content),
 ];
 
-const ACTIONS: [(&str, grants::Action); 3] =
-    [("deny", grants::Action::Deny), ("ask", grants::Action::Ask), ("allow", grants::Action::Allow)];
+const ACTIONS: [(&str, grants::Action); 3] = [
+    ("deny", grants::Action::Deny),
+    ("ask", grants::Action::Ask),
+    ("allow", grants::Action::Allow),
+];
 
 fn word_of<T: PartialEq>(words: &[(&str, T)], value: T) -> String {
-    let (word, _) = words.iter().find(|(_, known)| *known == value).expect("a test holds each list to be whole");
+    let (word, _) = words
+        .iter()
+        .find(|(_, known)| *known == value)
+        .expect("a test holds each list to be whole");
     (*word).to_owned()
 }
 
 fn meaning_of<T: Copy>(words: &[(&str, T)], word: &str) -> Result<T, String> {
     let known = words.iter().find(|(known, _)| *known == word);
-    known.map(|(_, value)| *value).ok_or_else(|| format!("unknown variant `{word}`"))
+    known
+        .map(|(_, value)| *value)
+        .ok_or_else(|| format!("unknown variant `{word}`"))
 }
 
 /// So that a changed fact is one changed line in a review.
 fn one_to_a_line<S: Serializer>(facts: &[Fact], serializer: S) -> Result<S::Ok, S::Error> {
     let lines: Result<Vec<_>, _> = facts.iter().map(serde_json::value::to_raw_value).collect();
-    lines.map_err(serde::ser::Error::custom)?.serialize(serializer)
+    lines
+        .map_err(serde::ser::Error::custom)?
+        .serialize(serializer)
 }
 
 impl Roster {
     pub(super) fn of(roster: &roster::Roster) -> Self {
-        let roster::Roster { coverage, serial, previous, signed_at, reason, policy, mut subjects, legacy_packets } =
-            roster.clone();
+        let roster::Roster {
+            coverage,
+            serial,
+            previous,
+            signed_at,
+            reason,
+            policy,
+            mut subjects,
+            legacy_packets,
+        } = roster.clone();
         subjects.all.sort_by_key(|subject| subject.kind);
         let subjects = subjects.all.into_iter().map(Subject::of).collect();
         Self {
@@ -173,18 +192,33 @@ impl Roster {
         self,
         client: impl Fn(&str) -> Result<&'static Client, String>,
     ) -> Result<roster::Roster, String> {
-        let Self { coverage, serial, previous, signed_at, reason, policy, subjects, legacy_packets, .. } = self;
+        let Self {
+            coverage,
+            serial,
+            previous,
+            signed_at,
+            reason,
+            policy,
+            subjects,
+            legacy_packets,
+            ..
+        } = self;
         let coverage = match coverage {
             0 | 1 => return Err(format!("format 2 has no coverage {coverage}")),
             2 => Coverage::Two,
             _ => return Err(format!("unknown coverage {coverage}")),
         };
-        let all = subjects.into_iter().map(|subject| subject.open(&client)).collect::<Result<Vec<_>, _>>()?;
+        let all = subjects
+            .into_iter()
+            .map(|subject| subject.open(&client))
+            .collect::<Result<Vec<_>, _>>()?;
         let (mut roles, mut files) = (BTreeSet::new(), HashSet::new());
         for subject in &all {
             let is_first = match subject.kind {
                 facts::Kind::Role => roles.insert(subject.role()),
-                facts::Kind::Code | facts::Kind::Unreadable => files.insert((subject.kind, &subject.path)),
+                facts::Kind::Code | facts::Kind::Unreadable => {
+                    files.insert((subject.kind, &subject.path))
+                }
                 facts::Kind::Agent | facts::Kind::Project => true,
             };
             if !is_first {
@@ -213,7 +247,10 @@ impl Subject {
             facts::Scope::Project(_) | facts::Scope::User => None,
         };
         let fact = |(key, fact): (Key, facts::Fact)| Fact {
-            key: [word_of(&TOPICS, key.topic)].into_iter().chain(key.path).collect(),
+            key: [word_of(&TOPICS, key.topic)]
+                .into_iter()
+                .chain(key.path)
+                .collect(),
             value: Value::of(fact.value),
         };
         Self {
@@ -226,12 +263,17 @@ impl Subject {
         }
     }
 
-    fn open(self, client: impl Fn(&str) -> Result<&'static Client, String>) -> Result<facts::Subject, String> {
+    fn open(
+        self,
+        client: impl Fn(&str) -> Result<&'static Client, String>,
+    ) -> Result<facts::Subject, String> {
         let (kind, mut facts) = (meaning_of(&KINDS, &self.kind)?, Facts::new());
         for Fact { key, value } in self.facts {
             let mut parts = key.into_iter();
-            let key =
-                Key { topic: meaning_of(&TOPICS, &parts.next().ok_or("a key is empty")?)?, path: parts.collect() };
+            let key = Key {
+                topic: meaning_of(&TOPICS, &parts.next().ok_or("a key is empty")?)?,
+                path: parts.collect(),
+            };
             if facts.insert(key, Located::nowhere(value.open()?)).is_some() {
                 return Err(format!("{} has one key twice", self.name));
             }
@@ -253,11 +295,20 @@ impl Subject {
             facts::Kind::Agent => client.is_some() && subject.facts.contains_key(&Key::MODEL),
             facts::Kind::Project => client.is_some() && !subject.facts.is_empty(),
             facts::Kind::Code | facts::Kind::Unreadable => {
-                let is_bare = client.is_none() && subject.scope == facts::Scope::TOP && *subject.name == subject.path;
+                let is_bare = client.is_none()
+                    && subject.scope == facts::Scope::TOP
+                    && *subject.name == subject.path;
                 is_bare && subject.facts.len() == 1 && subject.content().is_some()
             }
         };
-        if is_whole { Ok(subject) } else { Err(format!("{} is not a whole {}", subject.name.value, self.kind)) }
+        if is_whole {
+            Ok(subject)
+        } else {
+            Err(format!(
+                "{} is not a whole {}",
+                subject.name.value, self.kind
+            ))
+        }
     }
 }
 
@@ -267,16 +318,25 @@ impl Value {
             facts::Value::Model(models) => Self::Model {
                 name: models.primary.to_string(),
                 resolved: models.resolved.map(|model| model.to_string()),
-                fallbacks: models.fallbacks.iter().map(|model| model.to_string()).collect(),
+                fallbacks: models
+                    .fallbacks
+                    .iter()
+                    .map(|model| model.to_string())
+                    .collect(),
             },
             facts::Value::Effort(effort) => Self::Effort(effort.to_string()),
             facts::Value::Word(word) => Self::Word(word),
-            facts::Value::Tools(tools) => {
-                Self::Tools { allow: tools.allow.map(|list| list.value), deny: tools.deny.value }
-            }
+            facts::Value::Tools(tools) => Self::Tools {
+                allow: tools.allow.map(|list| list.value),
+                deny: tools.deny.value,
+            },
             facts::Value::Rules(rules) => {
                 let rules = rules.into_iter().map(|rule| rule.value);
-                Self::Rules(rules.map(|rule| [rule.tool, rule.pattern, word_of(&ACTIONS, rule.action)]).collect())
+                Self::Rules(
+                    rules
+                        .map(|rule| [rule.tool, rule.pattern, word_of(&ACTIONS, rule.action)])
+                        .collect(),
+                )
             }
             facts::Value::Set(digests) => Self::Set(digests),
             facts::Value::Digest(digest) => Self::Digest(digest),
@@ -287,19 +347,36 @@ impl Value {
     fn open(self) -> Result<facts::Value, String> {
         let model = |name: &String| Located::nowhere(Model::new(name));
         Ok(match self {
-            Self::Model { name, resolved, fallbacks } => {
-                let (resolved, fallbacks) =
-                    (resolved.as_deref().map(Model::new), fallbacks.iter().map(model).collect());
-                Models { primary: model(&name), resolved, fallbacks }.into()
+            Self::Model {
+                name,
+                resolved,
+                fallbacks,
+            } => {
+                let (resolved, fallbacks) = (
+                    resolved.as_deref().map(Model::new),
+                    fallbacks.iter().map(model).collect(),
+                );
+                Models {
+                    primary: model(&name),
+                    resolved,
+                    fallbacks,
+                }
+                .into()
             }
             Self::Effort(effort) => facts::Value::Effort(Effort::new(&effort)),
             Self::Word(word) => facts::Value::Word(word),
-            Self::Tools { allow, deny } => {
-                grants::Tools { allow: allow.map(Located::nowhere), deny: Located::nowhere(deny) }.into()
+            Self::Tools { allow, deny } => grants::Tools {
+                allow: allow.map(Located::nowhere),
+                deny: Located::nowhere(deny),
             }
+            .into(),
             Self::Rules(rules) => {
                 let rule = |[tool, pattern, action]: [String; 3]| {
-                    Ok(Located::nowhere(grants::Permission { tool, pattern, action: meaning_of(&ACTIONS, &action)? }))
+                    Ok(Located::nowhere(grants::Permission {
+                        tool,
+                        pattern,
+                        action: meaning_of(&ACTIONS, &action)?,
+                    }))
                 };
                 facts::Value::Rules(rules.into_iter().map(rule).collect::<Result<_, String>>()?)
             }

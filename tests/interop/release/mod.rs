@@ -25,9 +25,18 @@ fn released_binary() -> PathBuf {
             mv target/debug/agentguard "$3""#;
         let scratch = tempfile::tempdir_in(&folder).unwrap();
         let mut build = Command::new("sh");
-        build.args(["-ec", script, "sh", RELEASE]).arg(scratch.path()).arg(&binary);
-        let status = build.current_dir(env!("CARGO_MANIFEST_DIR")).status().unwrap();
-        assert!(status.success(), "cannot build {RELEASE}; a shallow clone needs `git fetch --unshallow`");
+        build
+            .args(["-ec", script, "sh", RELEASE])
+            .arg(scratch.path())
+            .arg(&binary);
+        let status = build
+            .current_dir(env!("CARGO_MANIFEST_DIR"))
+            .status()
+            .unwrap();
+        assert!(
+            status.success(),
+            "cannot build {RELEASE}; a shallow clone needs `git fetch --unshallow`"
+        );
     }
     binary
 }
@@ -40,13 +49,37 @@ const SETTINGS: &str = ".claude/settings.json";
 fn adopted_by_the_release(more: &[(&str, &str)]) -> Project {
     let project = Project::empty().with_binary(released_binary());
     let files = [
-        (REVIEWER, &*agent("engineer", "model: claude-opus-4-7\neffort: high\ntools: Read, Grep")),
-        (SETTINGS, r#"{"model": "opus", "env": {"ANTHROPIC_BASE_URL": "https://proxy.example"}}"#),
-        (".qwen/agents/scribe.md", &agent("scribe", "model: qwen3-max\napprovalMode: plan")),
-        (".github/agents/planner.agent.md", &agent("planner", "model: [gpt-5.6, opus]\ntools: [read]")),
-        (".codex/agents/fixer.toml", "name = 'fixer'\nmodel = 'gpt-5.5'\nsandbox_mode = 'read-only'\n"),
-        (".gemini/agents/reader.md", &agent("reader", "model: gemini-2.5-pro\ntools: [read_file]")),
-        (".cursor/agents/looker.md", &agent("looker", "model: opus\nreadonly: true")),
+        (
+            REVIEWER,
+            &*agent(
+                "engineer",
+                "model: claude-opus-4-7\neffort: high\ntools: Read, Grep",
+            ),
+        ),
+        (
+            SETTINGS,
+            r#"{"model": "opus", "env": {"ANTHROPIC_BASE_URL": "https://proxy.example"}}"#,
+        ),
+        (
+            ".qwen/agents/scribe.md",
+            &agent("scribe", "model: qwen3-max\napprovalMode: plan"),
+        ),
+        (
+            ".github/agents/planner.agent.md",
+            &agent("planner", "model: [gpt-5.6, opus]\ntools: [read]"),
+        ),
+        (
+            ".codex/agents/fixer.toml",
+            "name = 'fixer'\nmodel = 'gpt-5.5'\nsandbox_mode = 'read-only'\n",
+        ),
+        (
+            ".gemini/agents/reader.md",
+            &agent("reader", "model: gemini-2.5-pro\ntools: [read_file]"),
+        ),
+        (
+            ".cursor/agents/looker.md",
+            &agent("looker", "model: opus\nreadonly: true"),
+        ),
         (
             "opencode.json",
             r#"{"agent": {"tester": {"model": "anthropic/claude-opus-4-7", "permission": {"bash": "deny"}}}}"#,
@@ -59,13 +92,19 @@ fn adopted_by_the_release(more: &[(&str, &str)]) -> Project {
         ("queue/done/legacy.yaml", "role: engineer\n"),
         ("AGENTS.md", ROSTER),
     ];
-    files.iter().chain(more).for_each(|(path, text)| project.write(path, text));
+    files
+        .iter()
+        .chain(more)
+        .for_each(|(path, text)| project.write(path, text));
     project.init("--adopt").ok();
     project.run("install --claude-code").ok();
     project.replace(POLICY, "pin: []", "pin: [prompts]");
     project.approve().ok();
     project.write(LIVE, &project.packet("DELEGATE", "security-engineer", OPUS));
-    project.write(SETTLED, &project.packet("HANDBACK", "security-engineer", OPUS));
+    project.write(
+        SETTLED,
+        &project.packet("HANDBACK", "security-engineer", OPUS),
+    );
     project.commit().ok();
     project.add_server(true);
     project

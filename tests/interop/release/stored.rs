@@ -12,11 +12,17 @@ fn today_opens_all_that_the_release_wrote() {
     release.run("stamp queue/incoming/next.yaml").ok();
     let sync = "openclaw sync --dir bots --config ~/claw/config.json --workspace-base ~/claw/work";
     release.run(sync).ok();
-    release.write_script("../runner", r#"echo '{"persona": "design", "examined": 2, "findings": []}'"#);
+    release.write_script(
+        "../runner",
+        r#"echo '{"persona": "design", "examined": 2, "findings": []}'"#,
+    );
     let review = "red-team AGENTS.md --runner ../runner --auto --lenses design";
     release.run(review).ok();
     release.commit().ok();
-    let stored = release.sh("cat ../claw/.config.json.* ../claw/config.json").ok().stdout;
+    let stored = release
+        .sh("cat ../claw/.config.json.* ../claw/config.json")
+        .ok()
+        .stdout;
 
     let today = release.with_binary(BINARY);
     assert_eq!(today.verify(), "");
@@ -27,14 +33,35 @@ fn today_opens_all_that_the_release_wrote() {
     );
     today.sign_as("alice", "").ok().says("nothing to sign");
     today.run("rehash").ok().says("already up to date");
-    today.run("stamp queue/incoming/next.yaml").ok().says("already up to date");
-    today.run("install --claude-code").ok().says("already installed");
-    today.sibling("server.git").run("install").ok().says("already installed");
+    today
+        .run("stamp queue/incoming/next.yaml")
+        .ok()
+        .says("already up to date");
+    today
+        .run("install --claude-code")
+        .ok()
+        .says("already installed");
+    today
+        .sibling("server.git")
+        .run("install")
+        .ok()
+        .says("already installed");
     today.git("push -q").ok();
     today.run(sync).ok();
-    assert_eq!(today.sh("cat ../claw/.config.json.* ../claw/config.json").stdout, stored);
+    assert_eq!(
+        today
+            .sh("cat ../claw/.config.json.* ../claw/config.json")
+            .stdout,
+        stored
+    );
     today.write_script("../runner", "exit 1");
-    assert_eq!(today.run(&format!("{review} --resume --format json")).ok().json()["complete"], true);
+    assert_eq!(
+        today
+            .run(&format!("{review} --resume --format json"))
+            .ok()
+            .json()["complete"],
+        true
+    );
     assert_eq!(today.git("status --porcelain").stdout, "");
 }
 
@@ -61,7 +88,10 @@ fn the_release_accepts_what_today_writes_into_its_chain() {
     }
     today.replace(REVIEWER, "Grep", "Bash");
     today.replace(SETTINGS, "proxy.example", "other.example");
-    today.write(".claude/agents/security-engineer.md", &agent("security-engineer", "model: claude-opus-4-8"));
+    today.write(
+        ".claude/agents/security-engineer.md",
+        &agent("security-engineer", "model: claude-opus-4-8"),
+    );
     today.append("prompts/review.txt", "And kind.\n");
     today.replace(POLICY, "protected: []", "protected: [\"release/*\"]");
     today.approve().ok();
@@ -72,21 +102,41 @@ fn the_release_accepts_what_today_writes_into_its_chain() {
     // Each co-signs what the other began.
     today.require_two_signers();
     for (first, second, effort) in [(&today, &release, "xhigh"), (&release, &today, "max")] {
-        first.write(REVIEWER, &agent("engineer", &format!("model: claude-opus-4-7\neffort: {effort}\ntools: Read")));
+        first.write(
+            REVIEWER,
+            &agent(
+                "engineer",
+                &format!("model: claude-opus-4-7\neffort: {effort}\ntools: Read"),
+            ),
+        );
         first.approve().ok();
-        second.sign_as("bob", "--allow-weaker").ok().says("signed roster");
+        second
+            .sign_as("bob", "--allow-weaker")
+            .ok()
+            .says("signed roster");
         assert_the_release_accepts(&release);
     }
 }
 
 #[test]
 fn files_that_today_would_read_otherwise_stay_as_the_release_signed_them() {
-    let copilot = |name: &str| agent(name, "model: GPT-5.5\nreasoning-effort: high\ntools: [read]");
+    let copilot = |name: &str| {
+        agent(
+            name,
+            "model: GPT-5.5\nreasoning-effort: high\ntools: [read]",
+        )
+    };
     let release = adopted_by_the_release(&[
         ("agents/helper.agent.md", &copilot("Helper")),
         ("site/agents.md", "---\nid: agents\ntitle: Agents\n---\n"),
-        ("site/api/agents.md", "---\nid: api\ntitle: Agents\ndescription: The API\n---\n"),
-        ("AGENTS.md", &ROSTER.replace("haiku-4.5", "haiku-4.5 (medium)")),
+        (
+            "site/api/agents.md",
+            "---\nid: api\ntitle: Agents\ndescription: The API\n---\n",
+        ),
+        (
+            "AGENTS.md",
+            &ROSTER.replace("haiku-4.5", "haiku-4.5 (medium)"),
+        ),
     ]);
     let today = release.with_binary(BINARY);
     assert_eq!(today.verify(), "definition-unreadable* effort-downgrade*");
@@ -106,24 +156,47 @@ fn files_that_today_would_read_otherwise_stay_as_the_release_signed_them() {
 fn a_server_on_the_release_says_that_it_is_too_old_for_an_upgraded_chain() {
     let release = adopted_by_the_release(&[]);
     let today = release.with_binary(BINARY);
-    today.sign_as("alice", "--upgrade").ok().says("need this release").never_says("weaker");
+    today
+        .sign_as("alice", "--upgrade")
+        .ok()
+        .says("need this release")
+        .never_says("weaker");
     assert_eq!(today.verify(), "");
     today.commit().ok();
     // The server's hook runs whichever binary the pusher's PATH has.
     let before = release.sibling("server.git").id_of("main");
-    let refusal = release.git("push -q --no-verify").exits(1).says("pre-receive hook declined");
-    refusal.says("unknown format version 2").says("upgrade agentguard");
+    let refusal = release
+        .git("push -q --no-verify")
+        .exits(1)
+        .says("pre-receive hook declined");
+    refusal
+        .says("unknown format version 2")
+        .says("upgrade agentguard");
     assert_eq!(release.sibling("server.git").id_of("main"), before);
     today.git("push -q").ok();
-    today.assert_stops("sed -i 's/^effort/skills: [x]\\n&/' .claude/agents/*", "key-unsigned");
+    today.assert_stops(
+        "sed -i 's/^effort/skills: [x]\\n&/' .claude/agents/*",
+        "key-unsigned",
+    );
 }
 
 #[test]
 fn options_that_the_releases_manual_had_people_write_into_its_hook_are_kept() {
     let release = adopted_by_the_release(&[]);
     let server = release.sibling("server.git").with_binary(BINARY);
-    server.replace("hooks/pre-receive", "hook pre-receive", "hook pre-receive --each-commit");
-    server.replace("hooks/pre-receive", "\n\n", &format!("\nexport AGENTGUARD_TRUST={}\n", release.digest(1)));
+    server.replace(
+        "hooks/pre-receive",
+        "hook pre-receive",
+        "hook pre-receive --each-commit",
+    );
+    server.replace(
+        "hooks/pre-receive",
+        "\n\n",
+        &format!("\nexport AGENTGUARD_TRUST={}\n", release.digest(1)),
+    );
     server.run("install").ok();
-    server.run("status").ok().says(&format!("--each-commit is on, and --trust is {}", release.digest(1)));
+    server.run("status").ok().says(&format!(
+        "--each-commit is on, and --trust is {}",
+        release.digest(1)
+    ));
 }

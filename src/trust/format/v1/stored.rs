@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::digest::Digest;
 use crate::stored::{is_default, or_default};
 
-pub(super) const VERSION: u32 = 1;
+pub const VERSION: u32 = 1;
 
 /// Format 1. The digest and the signatures cover the file's exact bytes.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -16,61 +16,93 @@ pub(super) const VERSION: u32 = 1;
 #[schemars(rename = "Format1")]
 pub(crate) struct Roster {
     #[schemars(extend("const" = 1))]
-    pub(super) version: u32,
+    pub version: u32,
     #[schemars(range(min = 1))]
-    pub(super) serial: u32,
+    pub serial: u32,
     /// The digest of the roster before this one; null in the first.
-    pub(super) previous: Option<Digest>,
+    pub previous: Option<Digest>,
     #[schemars(with = "String", extend("format" = "date-time"))]
-    pub(super) signed_at: jiff::Timestamp,
-    pub(super) reason: String,
-    pub(super) policy: Policy,
+    pub signed_at: jiff::Timestamp,
+    pub reason: String,
+    pub policy: Policy,
     /// Each role's floor.
     #[serde(default)]
-    pub(super) roles: BTreeMap<String, Assignment>,
+    pub roles: BTreeMap<String, Assignment>,
     /// The working roster's effort for a role, where only one of it and the floor stated one.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(super) roster_efforts: BTreeMap<String, Option<String>>,
+    pub roster_efforts: BTreeMap<String, Option<String>>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(super) agents: Agents,
+    pub agents: Agents,
     /// The digest of each pinned file, by path.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(super) pins: BTreeMap<String, Digest>,
+    pub pins: BTreeMap<String, Digest>,
     /// The digests of packets that predate the guard.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub(super) legacy_packets: BTreeSet<Digest>,
+    pub legacy_packets: BTreeSet<Digest>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Format1Policy")]
-pub(super) struct Policy {
+pub struct Policy {
     version: u32,
     #[serde(default, skip_serializing_if = "is_default")]
     spec: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     roster: Option<String>,
     /// For `spec` and `roster`: the heading, and the header of each column.
-    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "is_default"
+    )]
     tables: BTreeMap<String, BTreeMap<String, Option<String>>>,
     /// The globs of `live` and `settled`.
-    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "is_default"
+    )]
     queues: BTreeMap<String, Option<Vec<String>>>,
-    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "is_default"
+    )]
     definitions: Vec<String>,
-    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "is_default"
+    )]
     ignore: Vec<String>,
-    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "is_default"
+    )]
     pin: Vec<String>,
     #[serde(default, deserialize_with = "or_default")]
     signers: BTreeMap<String, Vec<String>>,
     #[serde(default, skip_serializing_if = "is_default")]
     threshold: Option<usize>,
-    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "is_default"
+    )]
     protected: Vec<String>,
-    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "is_default"
+    )]
     ladders: Vec<Vec<String>>,
-    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "is_default")]
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "is_default"
+    )]
     rules: BTreeMap<String, String>,
     #[serde(default, skip_serializing_if = "is_default")]
     unknown_agents: Option<String>,
@@ -91,15 +123,22 @@ const RULES: &str = "signature-invalid trust-broken roster-behind roster-pending
 
 impl Policy {
     /// The first rule under `rules` that the first release does not know.
-    pub(super) fn newer_rule(&self) -> Option<&str> {
-        let is_known = |id: &&str| RULES.split(' ').any(|known| known.eq_ignore_ascii_case(id.trim()));
-        self.rules.keys().map(String::as_str).find(|id| !is_known(id))
+    pub fn newer_rule(&self) -> Option<&str> {
+        let is_known = |id: &&str| {
+            RULES
+                .split(' ')
+                .any(|known| known.eq_ignore_ascii_case(id.trim()))
+        };
+        self.rules
+            .keys()
+            .map(String::as_str)
+            .find(|id| !is_known(id))
     }
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Assignment {
+pub struct Assignment {
     /// In any spelling; empty where none is pinned.
     pub model: String,
     /// The vendor's id for `model`; for an alias, the newest version catalogued at signing.
@@ -113,7 +152,7 @@ pub(super) struct Assignment {
 
 #[derive(Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Agents {
+pub struct Agents {
     pub definitions: Vec<Definition>,
     /// Settings that reroute a model or bear on agentguard's own hook.
     #[serde(skip_serializing_if = "is_default")]
@@ -123,15 +162,24 @@ pub(super) struct Agents {
     pub unreadable: BTreeMap<String, Digest>,
 }
 
-pub(super) const CLIENTS: [&str; 8] =
-    ["claude-code", "qwen-code", "copilot", "codex", "gemini-cli", "opencode", "cursor", "openclaw"];
+pub const CLIENTS: [&str; 8] = [
+    "claude-code",
+    "qwen-code",
+    "copilot",
+    "codex",
+    "gemini-cli",
+    "opencode",
+    "cursor",
+    "openclaw",
+];
 
 #[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Definition {
+pub struct Definition {
     #[schemars(extend("enum" = CLIENTS))]
     pub harness: String,
-    /// The project's folder (empty at the top), `plugin:NAME`, or `folder:PATH` under a policy glob.
+    /// The project's folder (empty at the top), `plugin:NAME`, or `folder:PATH` under a policy
+    /// glob.
     pub scope: String,
     pub name: String,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -146,7 +194,7 @@ pub(super) struct Definition {
 }
 
 /// Each mode's name here, and the name of its scale.
-pub(super) const MODES: [(&str, &str); 13] = [
+pub const MODES: [(&str, &str); 13] = [
     ("permission", "permissionMode"),
     ("approval", "approvalMode"),
     ("isolation", "isolation"),
@@ -164,7 +212,7 @@ pub(super) const MODES: [(&str, &str); 13] = [
 
 #[derive(Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Privileges {
+pub struct Privileges {
     #[serde(skip_serializing_if = "is_default")]
     pub tools: Tools,
     #[serde(skip_serializing_if = "is_default")]
@@ -185,7 +233,7 @@ pub(super) struct Privileges {
 
 #[derive(Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Tools {
+pub struct Tools {
     /// Absent where every tool is allowed.
     #[serde(skip_serializing_if = "is_default")]
     pub allow: Option<BTreeSet<String>>,
@@ -195,7 +243,7 @@ pub(super) struct Tools {
 
 #[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Permission {
+pub struct Permission {
     pub tool: String,
     pub pattern: String,
     pub action: Action,
@@ -203,7 +251,7 @@ pub(super) struct Permission {
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Action {
+pub enum Action {
     Deny,
     Ask,
     Allow,
@@ -211,7 +259,7 @@ pub(super) enum Action {
 
 #[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Setting {
+pub struct Setting {
     #[schemars(extend("enum" = CLIENTS))]
     pub harness: String,
     pub path: String,

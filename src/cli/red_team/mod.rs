@@ -1,8 +1,11 @@
+mod dialogue;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde_json::json;
 
+use self::dialogue::{choose_file, describe};
 use super::console::{Console, cancelled, to_stderr};
 use super::options::DryRun;
 use super::verify::commit_named;
@@ -19,7 +22,6 @@ use crate::redteam::runner::Runner;
 use crate::redteam::target;
 use crate::report::{Report, escape};
 use crate::source::{Globs, Repo, Source};
-use crate::text::{counted, joined, word_for};
 
 const MAX_UNCONFIRMED_FILES: usize = 10;
 const MAX_UNCONFIRMED_REVIEWERS: usize = 4;
@@ -33,7 +35,8 @@ const MAX_UNCONFIRMED_REVIEWERS: usize = 4;
     after_help = "Examples:\n  agentguard red-team docs/design.md --runner claude\n  agentguard red-team --diff origin/main --auto --fail-on high"
 )]
 pub(super) struct RedTeam {
-    /// Files, comma-separated lists, globs or a phrase; with --staged or --diff, globs that narrow it
+    /// Files, comma-separated lists, globs or a phrase; with --staged or --diff, globs that narrow
+    /// it
     #[arg(value_name = "TARGET", required_unless_present_any = ["staged", "diff", "resume"])]
     targets: Vec<String>,
     /// Review the staged change
@@ -48,7 +51,8 @@ pub(super) struct RedTeam {
     /// The artifact's type, whatever the votes say
     #[arg(long = "type", value_enum, value_name = "TYPE")]
     kind: Option<Kind>,
-    /// Use these: security, assumptions, completeness, design, feasibility, operational, cost, compliance
+    /// Use these: security, assumptions, completeness, design, feasibility, operational, cost,
+    /// compliance
     #[arg(long, value_delimiter = ',', value_name = "LENS")]
     lenses: Vec<String>,
     /// Leave these lenses out
@@ -57,7 +61,8 @@ pub(super) struct RedTeam {
     /// Add a reviewer for a lens of your own; repeatable
     #[arg(long, value_name = "NAME")]
     custom_lens: Vec<String>,
-    /// claude, codex, gemini, or a command with {model} in it [default: `runner` in ~/.config/agentguard/config.yaml]
+    /// claude, codex, gemini, or a command with {model} in it [default: `runner` in
+    /// ~/.config/agentguard/config.yaml]
     #[arg(long, value_name = "COMMAND")]
     runner: Option<String>,
     /// The reviewers' model, which must pass the gate
@@ -105,14 +110,23 @@ impl RedTeam {
             )
         };
         let mut report = Report::default();
-        let (mut run, folder) = self.prepare(console, repo.as_ref(), project, &show, &mut report.notes)?;
+        let (mut run, folder) =
+            self.prepare(console, repo.as_ref(), project, &show, &mut report.notes)?;
         let clearance = match Clearance::obtain(repo.as_ref(), self.model.as_deref())? {
             Ok(clearance) => clearance,
             Err(refusal) => return Ok(refusal),
         };
         report.notes.extend(clearance.notes.iter().cloned());
         let runner = Runner::find(self.runner.as_deref(), Duration::from_secs(self.timeout));
-        let tell = |run: &Run| describe(console, run, &clearance.model, runner.as_ref().ok(), &show(&folder));
+        let tell = |run: &Run| {
+            describe(
+                console,
+                run,
+                &clearance.model,
+                runner.as_ref().ok(),
+                &show(&folder),
+            )
+        };
         tell(&run);
         report.detail("classification", &run.classification);
         report.detail("model", &clearance.model);
@@ -125,7 +139,11 @@ impl RedTeam {
                 .collect::<Vec<_>>();
             prompts
                 .iter()
-                .flat_map(|entry| ["", "-----"].into_iter().chain(entry["prompt"].as_str().unwrap_or_default().lines()))
+                .flat_map(|entry| {
+                    ["", "-----"]
+                        .into_iter()
+                        .chain(entry["prompt"].as_str().unwrap_or_default().lines())
+                })
                 .for_each(|line| console.answer(line));
             report.detail("prompts", prompts);
             return Ok(report);
@@ -133,7 +151,13 @@ impl RedTeam {
         let runner = runner.as_ref().map_err(Error::clone)?;
         while let Some(lenses) = self.approve(console, &run)? {
             run.reviews = team(
-                &persona::choose(run.classification.kind.lenses(), &lenses, &[], &self.custom_lens, &mut report.notes)?,
+                &persona::choose(
+                    run.classification.kind.lenses(),
+                    &lenses,
+                    &[],
+                    &self.custom_lens,
+                    &mut report.notes,
+                )?,
                 project,
                 &mut report.notes,
             )?;
@@ -142,14 +166,19 @@ impl RedTeam {
         if self.resume.is_none() {
             crate::files::refuse_link_out_of_repository(&folder)?;
             // Made exclusively, so that two runs never share a number.
-            let made =
-                std::fs::create_dir_all(folder.parent().unwrap_or(project)).and_then(|()| std::fs::create_dir(&folder));
+            let made = std::fs::create_dir_all(folder.parent().unwrap_or(project))
+                .and_then(|()| std::fs::create_dir(&folder));
             made.map_err(|cause| Error::io("create", &folder, cause))?;
         }
         Runner::stop_on_signal()?;
         let is_quiet = console.quiet;
-        let progress =
-            move |line: String| to_stderr(&if is_quiet { String::new() } else { escape::terminal(&line) + "\n" });
+        let progress = move |line: String| {
+            to_stderr(&if is_quiet {
+                String::new()
+            } else {
+                escape::terminal(&line) + "\n"
+            })
+        };
         run.execute(&Caller {
             runner,
             clearance: &clearance,
@@ -157,7 +186,11 @@ impl RedTeam {
             security_has_shell: self.allow_shell,
             progress: &progress,
         })?;
-        let outcome = Outcome { run: &run, folder: &show(&folder), fail_on: self.fail_on };
+        let outcome = Outcome {
+            run: &run,
+            folder: &show(&folder),
+            fail_on: self.fail_on,
+        };
         outcome.add_to(&mut report)?;
         console.after_findings(outcome.summary());
         Ok(report)
@@ -172,18 +205,33 @@ impl RedTeam {
         notes: &mut Vec<String>,
     ) -> Result<(Run, PathBuf)> {
         // The advice to resume names the folder from the top of the project.
-        let named =
-            self.resume.clone().flatten().map(|folder| if folder.exists() { folder } else { project.join(folder) });
-        if let Some(folder) = named.as_ref().filter(|_| self.targets.is_empty() && !self.staged && self.diff.is_none())
+        let named = self.resume.clone().flatten().map(|folder| {
+            if folder.exists() {
+                folder
+            } else {
+                project.join(folder)
+            }
+        });
+        if let Some(folder) = named
+            .as_ref()
+            .filter(|_| self.targets.is_empty() && !self.staged && self.diff.is_none())
         {
             return Ok((Run::read(folder)?, folder.clone()));
         }
         let artifact = self.artifact(console, repo, show)?;
         let (latest, next) = folders(&project.join(crate::redteam::OUTPUT_FOLDER), &artifact);
         if self.resume.is_some() {
-            let folder = named.or(latest).ok_or_else(|| Error::new("this target has no run to resume"))?;
+            let folder = named
+                .or(latest)
+                .ok_or_else(|| Error::new("this target has no run to resume"))?;
             let run = Run::read(&folder)?;
-            if !run.artifact.lines.iter().map(|line| &line.text).eq(artifact.lines.iter().map(|line| &line.text)) {
+            if !run
+                .artifact
+                .lines
+                .iter()
+                .map(|line| &line.text)
+                .eq(artifact.lines.iter().map(|line| &line.text))
+            {
                 return Err(Error::new("the target is not the text that this run reviewed")
                     .with_help("start a new run, or name only the old run's folder to finish it on the old text"));
             }
@@ -194,27 +242,57 @@ impl RedTeam {
             && !self.write.dry_run
             && !(console.can_ask() && console.confirm(&format!("Review all {files} files?"))?)
         {
-            return Err(Error::new(format!("{files} files need confirmation"))
-                .with_help(format!("narrow the target, or pass `--confirm-files {files}`")));
+            return Err(
+                Error::new(format!("{files} files need confirmation")).with_help(format!(
+                    "narrow the target, or pass `--confirm-files {files}`"
+                )),
+            );
         }
         let classification = classify(&artifact, self.hint.as_deref(), self.kind);
-        let lenses = persona::choose(classification.kind.lenses(), &self.lenses, &self.skip, &self.custom_lens, notes)?;
-        let mut run = Run::new(artifact, classification, self.rounds.unwrap_or(u8::from(self.debate)));
+        let lenses = persona::choose(
+            classification.kind.lenses(),
+            &self.lenses,
+            &self.skip,
+            &self.custom_lens,
+            notes,
+        )?;
+        let mut run = Run::new(
+            artifact,
+            classification,
+            self.rounds.unwrap_or(u8::from(self.debate)),
+        );
         run.reviews = team(&lenses, project, notes)?;
         Ok((run, next))
     }
 
-    fn artifact(&self, console: &Console, repo: Option<&Repo>, show: &dyn Fn(&Path) -> String) -> Result<Artifact> {
+    fn artifact(
+        &self,
+        console: &Console,
+        repo: Option<&Repo>,
+        show: &dyn Fn(&Path) -> String,
+    ) -> Result<Artifact> {
         if !self.staged && self.diff.is_none() {
             return Artifact::of_files(
-                &target::resolve(&self.targets, |phrase, files| choose_file(console, phrase, files))?,
+                &target::resolve(&self.targets, |phrase, files| {
+                    choose_file(console, phrase, files)
+                })?,
                 show,
             );
         }
-        let repo = repo.ok_or_else(|| Error::new("`--staged` and `--diff` need a git repository"))?;
-        let wanted = if self.targets.is_empty() { Globs::new(["**"])? } else { Globs::new(&self.targets)? };
+        let repo =
+            repo.ok_or_else(|| Error::new("`--staged` and `--diff` need a git repository"))?;
+        let wanted = if self.targets.is_empty() {
+            Globs::new(["**"])?
+        } else {
+            Globs::new(&self.targets)?
+        };
         match &self.diff {
-            None => Artifact::of_change(repo, repo.commit_of("HEAD")?, &Source::index(repo)?, &wanted),
+            None => Artifact::of_change(
+                repo,
+                repo.commit_of("HEAD")?,
+                &Source::index(repo)?,
+                &wanted,
+            ),
             Some(base) => {
                 let fork = repo.fork_point(commit_named(repo, base)?)?;
                 Artifact::of_change(repo, Some(fork), &Source::working_tree(repo)?, &wanted)
@@ -228,8 +306,11 @@ impl RedTeam {
         if self.confirm_agents == Some(size) || (self.auto && size <= MAX_UNCONFIRMED_REVIEWERS) {
             return Ok(None);
         }
-        let flag =
-            if size > MAX_UNCONFIRMED_REVIEWERS { format!("--confirm-agents {size}") } else { "--auto".to_owned() };
+        let flag = if size > MAX_UNCONFIRMED_REVIEWERS {
+            format!("--confirm-agents {size}")
+        } else {
+            "--auto".to_owned()
+        };
         if !console.can_ask() {
             return Err(Error::new(format!("a team of {size} needs approval"))
                 .with_help(format!("run this in a terminal, or pass `{flag}`")));
@@ -256,51 +337,8 @@ impl RedTeam {
 }
 
 fn team(lenses: &[String], project: &Path, notes: &mut Vec<String>) -> Result<Vec<Review>> {
-    lenses.iter().map(|lens| Persona::load(lens, project, notes).map(Review::new)).collect()
-}
-
-fn choose_file(console: &Console, phrase: &str, files: &[PathBuf]) -> Result<PathBuf> {
-    if !console.can_ask() {
-        return Err(Error::new(format!("several files fit \"{phrase}\""))
-            .with_help(format!("name one of {}", joined(files.iter().map(|file| file.display())))));
-    }
-    console.table(
-        "",
-        &files
-            .iter()
-            .zip(1..)
-            .map(|(file, number)| vec![format!("{number}"), file.display().to_string()])
-            .collect::<Vec<_>>(),
-    );
-    let answer = console.ask("Which one?")?.and_then(|answer| answer.parse::<usize>().ok());
-    answer.and_then(|number| files.get(number.checked_sub(1)?)).cloned().ok_or_else(cancelled)
-}
-
-fn describe(console: &Console, run: &Run, model: &str, runner: Option<&Runner>, folder: &str) {
-    let classification = &run.classification;
-    let mut rows = vec![
-        [
-            "target".to_owned(),
-            format!("{} ({})", joined(&run.artifact.paths), counted(run.artifact.lines.len(), "line")),
-        ],
-        [
-            "type".to_owned(),
-            format!(
-                "{}, confidence {} ({})",
-                word_for(classification.kind),
-                classification.confidence,
-                joined(&classification.signals)
-            ),
-        ],
-        ["sections".to_owned(), joined(run.section_labels())],
-    ];
-    rows.extend(run.reviews.iter().map(|review| {
-        ["reviewer".to_owned(), format!("{} on {model}, persona {}", review.persona.lens, review.persona.origin)]
-    }));
-    rows.push([
-        "runner".to_owned(),
-        runner.map_or("none is set".to_owned(), |runner| runner.command(model, false).join(" ")),
-    ]);
-    rows.push(["output".to_owned(), folder.to_owned()]);
-    console.say_table("", &rows.into_iter().map(Vec::from).collect::<Vec<_>>());
+    lenses
+        .iter()
+        .map(|lens| Persona::load(lens, project, notes).map(Review::new))
+        .collect()
 }

@@ -1,0 +1,8 @@
+//! Puts changes into words. Nothing else does, and nothing reads these words back.
+
+mod sentences;
+mod values;
+mod words;
+
+pub(crate) use sentences::Floor;
+pub(crate) use words::Words;

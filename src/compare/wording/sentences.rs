@@ -1,0 +1,130 @@
+//! A breach as a whole sentence, for a finding.
+
+use std::fmt;
+
+use super::words::Words;
+use crate::compare::change::{Change, Effect, What};
+use crate::facts::{Key, Kind, Topic};
+use crate::report::Rule;
+
+/// What a change is held to.
+#[derive(Clone, Copy)]
+pub(crate) enum Floor {
+    Signed,
+    /// The reference tree, for a fact that nobody has signed.
+    Earlier,
+}
+
+impl fmt::Display for Floor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Signed => "signed",
+            Self::Earlier => "earlier",
+        })
+    }
+}
+
+impl Change {
+    /// The breach of `rule`, as a sentence.
+    pub fn sentence(&self, rule: Rule, floor: Floor) -> String {
+        let (who, Words { aspect, from, to }) = (self.owner(), self.words());
+        let (topic, shown) = (
+            self.key.as_ref().map(|key| key.topic),
+            to.as_deref().unwrap_or_default(),
+        );
+        let name = self.key.as_ref().map_or("", Key::name);
+        let model = match &self.what {
+            What::FallbackAdded(model) => format!("the {aspect} {model} of {who}"),
+            _ => format!("the {aspect} of {who}"),
+        };
+        match (rule, &self.what) {
+            (Rule::ModelDowngrade, What::Value { .. }) if topic == Some(Topic::Model) => {
+                format!("{who} is below its {floor} model")
+            }
+            (Rule::ModelDowngrade, _) => format!("{model} is below its {floor} model"),
+            (Rule::ModelUnranked, _) => {
+                format!("{model} cannot be ranked against its {floor} model")
+            }
+            (Rule::ModelUnpinned, _) => format!("{model} is not pinned, so it could be anything"),
+            (Rule::ModelFloating, _) => {
+                format!("{model} is an alias, whose version the client picks")
+            }
+            (Rule::ModelLowered, _) if to.is_none() => {
+                format!("{aspect} is no longer set, so the client picks its own")
+            }
+            (Rule::ModelLowered, _) => {
+                format!("{who} now states a low effort, and had none at signing")
+            }
+            (Rule::EffortDowngrade, _) if to.is_none() => {
+                format!("{who} no longer states its {floor} effort")
+            }
+            (Rule::EffortDowngrade, _) if self.effect == Effect::Unranked => {
+                format!("{who} has an effort that cannot be ranked against its {floor} one")
+            }
+            (Rule::EffortDowngrade, _) => format!("{who} is below its {floor} effort"),
+            (Rule::RoleMissing, _) if self.kind == Some(Kind::Role) => {
+                format!("the signed role {who} has no row")
+            }
+            (Rule::RoleMissing, _) => {
+                format!("the signed definition {who} is gone, disabled or renamed")
+            }
+            (Rule::RoleUnauthorized, _) => format!("{who} is not a signed role"),
+            (Rule::DefinitionNew, _) => format!("{who} is new, so it has no signed floor"),
+            (Rule::PinChanged, _) if from.is_none() => format!("{who} is new under a pinned glob"),
+            (Rule::PinChanged, _) if to.is_none() => format!("{who} is pinned, and is gone"),
+            (Rule::PinChanged, _) => format!("{who} is pinned, and has changed"),
+            (Rule::PolicyUnsigned, _) => {
+                format!("the policy differs from the signed one: {}", self.words())
+            }
+            (Rule::GuardDisabled, _) if topic == Some(Topic::GuardHook) => {
+                "agentguard's hook was removed or changed".to_owned()
+            }
+            (Rule::GuardDisabled, _) => {
+                format!("agentguard's hook may not run: {aspect} is now {shown}")
+            }
+            (Rule::OverrideUnsigned, _) if to.is_none() => {
+                format!(
+                    "the setting {aspect} is gone, and it may have held a model or a limit in place"
+                )
+            }
+            (Rule::OverrideUnsigned, _) => {
+                format!(
+                    "the setting {aspect} reroutes models or effort, and this value is not signed"
+                )
+            }
+            (Rule::KeyUnsigned, What::Value { from, to }) => {
+                let verb = match (from, to) {
+                    (None, _) => "is new",
+                    (_, None) => "is gone",
+                    _ => "has changed",
+                };
+                let whose = self
+                    .role
+                    .as_ref()
+                    .map(|role| format!(" of {role}"))
+                    .unwrap_or_default();
+                format!("the key `{aspect}`{whose} {verb}, and is not known to be harmless")
+            }
+            (_, What::Shadows { path, .. }) => {
+                format!("this file takes the name of {path}, and may be loaded in its place")
+            }
+            (_, What::HeaderLost(_)) => {
+                format!("the file of {who} has no header, so the client skips it")
+            }
+            (_, What::Unreadable { .. }) => shown.to_owned(),
+            (_, What::Gained(_)) => format!("{who} gains {shown}"),
+            (_, What::Bypass(_)) => format!("{who} is new, and sets {aspect} to {shown}"),
+            _ => match topic {
+                Some(Topic::Plugin) => format!("{aspect} is switched on"),
+                Some(Topic::Level) => {
+                    format!("the {aspect} of {who} is looser than its {floor} one")
+                }
+                _ if to.is_none() => {
+                    format!("{who} loses a {name} hook, which could refuse what an agent does")
+                }
+                _ if from.is_none() => format!("{who} has a new {aspect}: {name}"),
+                _ => format!("{who} has a changed {aspect}: {name}"),
+            },
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! The words for a key, and for each type of value.
+
+use crate::digest::Digest;
+use crate::facts::grants::{Action, Granted, Tools};
+use crate::facts::{Key, Topic, Value};
+use crate::text::joined;
+
+/// What a change to this fact is a change of.
+pub(super) fn aspect(key: &Key) -> String {
+    let name = key.name();
+    match key.topic {
+        Topic::Model => "model".to_owned(),
+        Topic::Effort | Topic::TableEffort => "effort".to_owned(),
+        Topic::FallbackEffort => format!("effort on the fallback {name}"),
+        Topic::Handoff => format!("{name} handoff's model"),
+        Topic::OtherName => "other name".to_owned(),
+        Topic::Tools => format!("{name} tool").trim_start().to_owned(),
+        Topic::Permissions => "permission".to_owned(),
+        Topic::Hook => "hook".to_owned(),
+        Topic::Server => "MCP server".to_owned(),
+        Topic::Content => "pinned content".to_owned(),
+        Topic::Opaque | Topic::Credential => {
+            // Quotes tell a key `"a.b"` from `b` inside `a`.
+            let part = |name: &String| {
+                if name.contains('.') {
+                    format!("{name:?}")
+                } else {
+                    name.clone()
+                }
+            };
+            key.path.iter().map(part).collect::<Vec<_>>().join(".")
+        }
+        Topic::Level
+        | Topic::Routing
+        | Topic::Override
+        | Topic::Plugin
+        | Topic::GuardHook
+        | Topic::HookSwitch => key.path.join("."),
+    }
+}
+
+/// What the whole fact is called.
+pub(super) fn title(key: &Key) -> String {
+    match key.topic {
+        Topic::Tools | Topic::Permissions => aspect(key) + "s",
+        Topic::Hook | Topic::Server => format!("{} {}", aspect(key), key.name()),
+        Topic::TableEffort => "effort in the working roster".to_owned(),
+        Topic::Content => "content".to_owned(),
+        _ => aspect(key),
+    }
+}
+
+pub(super) fn fallback(key: &Key) -> String {
+    if key.topic == Topic::Handoff {
+        format!("{} handoff's fallback", key.name())
+    } else {
+        "fallback".to_owned()
+    }
+}
+
+pub(super) fn brief(value: &Value) -> String {
+    match value {
+        Value::Model(models) => models.label().to_owned(),
+        _ => in_full(value),
+    }
+}
+
+pub(super) fn in_full(value: &Value) -> String {
+    match value {
+        Value::Model(models) => {
+            let mut text = models.label().to_owned();
+            if let Some(resolved) = models
+                .resolved
+                .as_ref()
+                .filter(|resolved| **resolved != *models.primary)
+            {
+                text += &format!(" ({resolved} or later)");
+            }
+            if !models.fallbacks.is_empty() {
+                text += &format!(
+                    ", falling back to {}",
+                    joined(models.fallbacks.iter().map(|model| &model.value))
+                );
+            }
+            text
+        }
+        Value::Effort(effort) => effort.to_string(),
+        Value::Word(word) => word.clone(),
+        Value::Tools(tools) => tool_lists(tools),
+        Value::Rules(rules) => joined(rules.iter().map(|rule| {
+            format!(
+                "{} {}",
+                action(rule.action),
+                calls(&rule.tool, &rule.pattern)
+            )
+        })),
+        Value::Set(digests) => joined(
+            digests
+                .iter()
+                .map(|digest| format!("sha256:{}", digest.short())),
+        ),
+        Value::Digest(digest) => {
+            let switch = [true, false]
+                .into_iter()
+                .find(|&flag| Digest::of_json(&flag.into()) == *digest);
+            switch.map_or_else(
+                || format!("sha256:{}", digest.short()),
+                |flag| flag.to_string(),
+            )
+        }
+        Value::Empty => "present".to_owned(),
+    }
+}
+
+fn tool_lists(Tools { allow, deny }: &Tools) -> String {
+    let allowed = match allow {
+        None => "every tool".to_owned(),
+        Some(list) if list.is_empty() => "none".to_owned(),
+        Some(list) => joined(list.iter()),
+    };
+    if deny.is_empty() {
+        allowed
+    } else {
+        format!("{allowed}; but not {}", joined(deny.iter()))
+    }
+}
+
+pub(super) fn granted(granted: &Granted) -> String {
+    match granted {
+        Granted::Tool(written) => written.clone(),
+        Granted::EveryTool => "every tool (it has no list)".to_owned(),
+        Granted::Undenied(written) => format!("{written} (no longer denied)"),
+        Granted::Calls {
+            tool,
+            pattern,
+            from,
+            to,
+        } => {
+            let tool = if tool == "*" {
+                "every other tool"
+            } else {
+                tool
+            };
+            format!(
+                "{} ({} became {})",
+                calls(tool, pattern),
+                action(*from),
+                action(*to)
+            )
+        }
+        Granted::Unknown => {
+            "whatever its rules now allow (they are too many to compare)".to_owned()
+        }
+    }
+}
+
+pub(super) fn lost(lost: &Granted) -> String {
+    match lost {
+        Granted::EveryTool => "every tool".to_owned(),
+        Granted::Undenied(written) => written.clone(),
+        _ => granted(lost),
+    }
+}
+
+fn calls(tool: &str, pattern: &str) -> String {
+    if pattern == "*" {
+        tool.to_owned()
+    } else {
+        format!("{tool}({pattern})")
+    }
+}
+
+fn action(action: Action) -> &'static str {
+    match action {
+        Action::Deny => "deny",
+        Action::Ask => "ask",
+        Action::Allow => "allow",
+    }
+}

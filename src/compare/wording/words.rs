@@ -1,0 +1,234 @@
+//! A change in brief, for a list or for JSON.
+
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use super::values::{aspect, brief, fallback, granted, in_full, lost, title};
+use crate::compare::change::{Change, Effect, What};
+use crate::facts::{Key, Kind, Subject, Topic, Value};
+use crate::report::Rule;
+use crate::text::counted;
+
+/// What became of what, without saying whose.
+#[derive(PartialEq, Serialize)]
+pub(crate) struct Words {
+    pub aspect: String,
+    pub from: Option<String>,
+    pub to: Option<String>,
+}
+
+impl fmt::Display for Effect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Weaker => "weaker",
+            Self::Unranked => "unranked",
+            Self::Neutral => "changed",
+            Self::Stronger => "stronger",
+        })
+    }
+}
+
+impl fmt::Display for Words {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let aspect = &self.aspect;
+        match (&self.from, &self.to) {
+            (Some(from), Some(to)) => write!(f, "{aspect}: {from} → {to}"),
+            (None, Some(to)) => write!(f, "{aspect} added: {to}"),
+            (Some(from), None) => write!(f, "{aspect} removed: {from}"),
+            (None, None) => f.write_str(aspect),
+        }
+    }
+}
+
+impl Serialize for Change {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Json<'a> {
+            effect: Effect,
+            role: &'a Option<String>,
+            #[serde(flatten)]
+            words: Words,
+            path: &'a str,
+            rule: Option<Rule>,
+            #[serde(skip_serializing_if = "Vec::is_empty")]
+            facts: Vec<String>,
+        }
+        let Self {
+            effect,
+            role,
+            path,
+            rule,
+            ..
+        } = self;
+        Json {
+            effect: *effect,
+            role,
+            words: self.words(),
+            path,
+            rule: *rule,
+            facts: self.facts(),
+        }
+        .serialize(serializer)
+    }
+}
+
+impl Change {
+    pub fn words(&self) -> Words {
+        let words = |aspect: &str, from: Option<String>, to: Option<String>| Words {
+            aspect: aspect.to_owned(),
+            from,
+            to,
+        };
+        let model = |subject: &Subject| Some(subject.models().label().to_owned());
+        let whole = if self.kind == Some(Kind::Role) {
+            "role"
+        } else {
+            "definition"
+        };
+        let key = &self.key.clone().unwrap_or(Key::MODEL);
+        match &self.what {
+            What::Added(subject) => words(whole, None, model(subject)),
+            What::Removed(subject) | What::HeaderLost(subject) => {
+                words(whole, model(subject), None)
+            }
+            What::Shadows { path, .. } => words(whole, Some(path.clone()), Some(self.path.clone())),
+            What::Moved { from } => words("place", Some(from.clone()), Some(self.path.clone())),
+            What::Value { from, to } => values(key, from.as_ref(), to.as_ref()),
+            What::Respelled { from, to } => {
+                let [from, to] = [from, to].map(|value| value.as_ref().map(in_full));
+                words(&format!("{} (in effect as before)", title(key)), from, to)
+            }
+            What::Bypass(value) => words(&aspect(key), None, Some(brief(value))),
+            What::Resolved { from, to } => words(
+                &format!("what the {} stands for", aspect(key)),
+                Some(from.to_string()),
+                Some(to.to_string()),
+            ),
+            What::FallbackAdded(model) => words(&fallback(key), None, Some(model.to_string())),
+            What::FallbackRemoved(model) => words(&fallback(key), Some(model.to_string()), None),
+            What::Gained(gain) => words(&aspect(key), None, Some(granted(&gain.granted))),
+            What::Lost(gain) => words(&aspect(key), Some(lost(&gain.granted)), None),
+            What::RulesNarrowed => words("permissions narrowed", None, None),
+            What::Unreadable { flaw, digest } => words(
+                "unreadable file",
+                None,
+                Some(
+                    flaw.as_ref()
+                        .map_or_else(|| digest.short(), |flaw| flaw.message.clone()),
+                ),
+            ),
+            What::Readable => words("no longer unreadable", None, None),
+            What::Policy { key, from, to } => {
+                let inner = key
+                    .inner
+                    .as_ref()
+                    .map(|name| format!(".{name}"))
+                    .unwrap_or_default();
+                words(&format!("{}{inner}", key.top), from.clone(), to.clone())
+            }
+            What::PolicyRespelled => {
+                words("the order or spelling of the policy's lists", None, None)
+            }
+            What::PolicyLost => words("the policy is gone or invalid", None, None),
+            What::LegacyPacketsAdded(count) => {
+                words("legacy packets", None, Some(count.to_string()))
+            }
+            What::LegacyPacketsRemoved(count) => {
+                words("legacy packets", Some(count.to_string()), None)
+            }
+            What::Coverage { from, to } => words(
+                "coverage",
+                Some(from.number().to_string()),
+                Some(to.number().to_string()),
+            ),
+            What::Covered(subject) => words(
+                &format!("newly covered: {}", counted(subject.facts.len(), "fact")),
+                None,
+                None,
+            ),
+            What::Uncovered => words(
+                "no longer read: it is a page, or a link to another project's file",
+                None,
+                None,
+            ),
+        }
+    }
+
+    /// Each fact of a subject that the older state did not have.
+    pub fn facts(&self) -> Vec<String> {
+        let (subject, is_whole) = match &self.what {
+            What::Added(subject) | What::Shadows { subject, .. } => (subject, true),
+            What::Covered(subject) => (subject, subject.facts.contains_key(&Key::MODEL)),
+            _ => return Vec::new(),
+        };
+        let mut lines: Vec<String> = subject
+            .facts
+            .iter()
+            .map(|(key, fact)| match (key.topic, &fact.value) {
+                (Topic::TableEffort, Value::Empty) => format!("{}: none", title(key)),
+                (_, value) => format!("{}: {}", title(key), in_full(value)),
+            })
+            .collect();
+        let is_unlimited = !subject.facts.contains_key(&Key::TOOLS)
+            && !subject.facts.contains_key(&Key::PERMISSIONS);
+        if is_whole && is_unlimited && subject.client.is_some_and(|client| client.has_tool_list()) {
+            lines.push("tools: every tool".to_owned());
+        }
+        lines
+    }
+
+    /// Where to look. A value that could hold a secret is shown as a digest, so its line is given
+    /// too.
+    pub fn place(&self) -> Option<String> {
+        let is_hidden = matches!(
+            self.what,
+            What::Value {
+                to: Some(Value::Digest(_) | Value::Set(_)),
+                ..
+            }
+        );
+        if is_hidden && self.kind != Some(Kind::Code) && self.at.line > 0 {
+            return Some(format!("{}:{}", self.path, self.at.line));
+        }
+        // The file is the owner of any other change.
+        self.role.is_some().then(|| self.path.clone())
+    }
+
+    /// What would meet the floor, where the old value alone does not say.
+    pub fn requirement(&self) -> Option<String> {
+        match &self.what {
+            What::Value {
+                from: Some(Value::Model(floor)),
+                ..
+            } => Some(floor.requirement()),
+            _ => None,
+        }
+    }
+}
+
+fn values(key: &Key, from: Option<&Value>, to: Option<&Value>) -> Words {
+    let name = key.name();
+    let (from, to) = match (key.topic, from, to) {
+        (_, Some(Value::Set(old)), Some(Value::Set(new))) if new.is_subset(old) => {
+            (Some(name.to_owned()), None)
+        }
+        (_, Some(Value::Set(_)), Some(_)) => {
+            (Some(name.to_owned()), Some(format!("{name} (changed)")))
+        }
+        (_, Some(Value::Set(_)), None) => (Some(name.to_owned()), None),
+        (_, None, Some(Value::Set(_))) => (None, Some(format!("{name} (new)"))),
+        (Topic::Level, ..) => [from, to]
+            .map(|value| Some(value.map_or("unset".to_owned(), brief)))
+            .into(),
+        (Topic::Content, ..) => [from, to]
+            .map(|value| value.map(|value| brief(value).replace("sha256:", "")))
+            .into(),
+        _ => (from.map(brief), to.map(brief)),
+    };
+    Words {
+        aspect: aspect(key),
+        from,
+        to,
+    }
+}

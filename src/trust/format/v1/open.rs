@@ -1,0 +1,214 @@
+//! Turns a format-1 roster into subjects.
+
+use std::collections::BTreeMap;
+
+use super::held::{open_scope, setting_key};
+use super::stored as v1;
+use crate::facts::grants::{Action, Permission, Tools};
+use crate::facts::model::{Assignment, Effort, Model, Models};
+use crate::facts::{Client, Coverage, Facts, Key, Kind, RoleId, Scope, Subject, Topic, Value};
+use crate::text::Located;
+use crate::trust::policy::POLICY_PATH;
+use crate::trust::roster::{Roster, TABLE_EFFORT};
+
+pub fn open(
+    stored: v1::Roster,
+    client: impl Fn(&str) -> Result<&'static Client, String>,
+) -> Result<Roster, String> {
+    if let Some(id) = stored.policy.newer_rule() {
+        return Err(format!("there is no rule `{id}` in format 1"));
+    }
+    let policy: crate::trust::policy::Policy = convert(&stored.policy)?;
+    let table = policy.table_of_floors().unwrap_or(POLICY_PATH);
+    let table_efforts: BTreeMap<RoleId, _> = stored
+        .roster_efforts
+        .into_iter()
+        .map(|(role, effort)| (RoleId::loosely(&role), effort))
+        .collect();
+    let roles: BTreeMap<RoleId, _> = stored
+        .roles
+        .into_iter()
+        .map(|(role, floor)| (RoleId::loosely(&role), floor))
+        .collect();
+    let mut all = Vec::new();
+    for (id, floor) in roles {
+        let mut role = Subject::of_role(&id, &Located::nowhere(open_assignment(floor)), table);
+        if let Some(effort) = table_efforts.get(&id) {
+            let value = effort
+                .as_ref()
+                .map_or(Value::Empty, |effort| Value::Effort(Effort::new(effort)));
+            role.facts.insert(TABLE_EFFORT, Located::nowhere(value));
+        }
+        all.push(role);
+    }
+    for definition in stored.agents.definitions {
+        all.push(open_agent(client(&definition.harness)?, definition)?);
+    }
+    let mut by_file: BTreeMap<(String, String), Facts> = BTreeMap::new();
+    for v1::Setting {
+        harness,
+        path,
+        key,
+        value,
+    } in stored.agents.settings
+    {
+        by_file
+            .entry((path, harness))
+            .or_default()
+            .insert(setting_key(&key), Located::nowhere(open_word(value)));
+    }
+    for ((path, id), facts) in by_file {
+        all.push(Subject::of_settings(client(&id)?, Scope::TOP, &path, facts));
+    }
+    for (kind, files) in [
+        (Kind::Unreadable, stored.agents.unreadable),
+        (Kind::Code, stored.pins),
+    ] {
+        all.extend(
+            files
+                .into_iter()
+                .map(|(path, digest)| Subject::of_file(kind, &path, digest)),
+        );
+    }
+    let v1::Roster {
+        serial,
+        previous,
+        signed_at,
+        reason,
+        legacy_packets,
+        ..
+    } = stored;
+    Ok(Roster {
+        coverage: Coverage::One,
+        serial,
+        previous,
+        signed_at,
+        reason,
+        policy,
+        subjects: all.into(),
+        legacy_packets,
+    })
+}
+
+fn open_agent(client: &'static Client, stored: v1::Definition) -> Result<Subject, String> {
+    let mut agent = Subject {
+        client: Some(client),
+        scope: open_scope(&stored.scope),
+        ..Subject::new(
+            Kind::Agent,
+            Located::nowhere(stored.name),
+            &stored.path,
+            Facts::new(),
+        )
+    };
+    agent.set_runs_on(open_assignment(stored.runs_on));
+    let privileges = stored.privileges;
+    agent.set_tools(Key::TOOLS, open_tools(privileges.tools));
+    for (provider, tools) in privileges.tools_by_provider {
+        agent.set_tools(Key::new(Topic::Tools, &[&provider]), open_tools(tools));
+    }
+    let mut add = |topic, path: &[&str], value| {
+        agent
+            .facts
+            .insert(Key::new(topic, path), Located::nowhere(value))
+    };
+    if let Some(name) = stored.other_name {
+        add(Topic::OtherName, &[], Value::Word(name));
+    }
+    for (marked, runs_on) in stored.handoffs {
+        let target = marked.trim_end_matches('+');
+        let number = marked.len() - target.len() + 1;
+        add(
+            Topic::Handoff,
+            &[target, &number.to_string()],
+            open_assignment(runs_on).models.into(),
+        );
+    }
+    if !privileges.permissions.is_empty() {
+        add(
+            Topic::Permissions,
+            &[],
+            Value::Rules(privileges.permissions.into_iter().map(open_rule).collect()),
+        );
+    }
+    for (mode, word) in privileges.modes {
+        let known = v1::MODES.iter().find(|(name, _)| *name == mode);
+        add(
+            Topic::Level,
+            &[known
+                .ok_or(format!("unknown variant `{mode}` of a mode"))?
+                .1],
+            open_word(word),
+        );
+    }
+    for (topic, sets) in [
+        (Topic::Hook, privileges.hooks),
+        (Topic::Server, privileges.mcp_servers),
+    ] {
+        for (name, digests) in sets {
+            add(topic, &[&name], Value::Set(digests));
+        }
+    }
+    Ok(agent)
+}
+
+fn open_assignment(stored: v1::Assignment) -> Assignment {
+    let model = |name: &String| Located::nowhere(Model::new(name));
+    let models = Models {
+        primary: model(&stored.model),
+        resolved: stored.resolved.as_deref().map(Model::new),
+        fallbacks: stored.fallbacks.iter().map(model).collect(),
+    };
+    Assignment {
+        models,
+        effort: stored
+            .effort
+            .map(|effort| Located::nowhere(Effort::new(&effort))),
+    }
+}
+
+fn open_tools(stored: v1::Tools) -> Tools {
+    Tools {
+        allow: stored.allow.map(Located::nowhere),
+        deny: Located::nowhere(stored.deny),
+    }
+}
+
+fn open_rule(
+    v1::Permission {
+        tool,
+        pattern,
+        action,
+    }: v1::Permission,
+) -> Located<Permission> {
+    Located::nowhere(Permission {
+        tool,
+        pattern,
+        action: ACTIONS[action as usize].1,
+    })
+}
+
+fn open_word(stored: String) -> Value {
+    match stored
+        .strip_prefix("sha256:")
+        .and_then(|hex| hex.parse().ok())
+    {
+        Some(digest) => Value::Digest(digest),
+        None => Value::Word(stored),
+    }
+}
+
+pub(super) const ACTIONS: [(v1::Action, Action); 3] = [
+    (v1::Action::Deny, Action::Deny),
+    (v1::Action::Ask, Action::Ask),
+    (v1::Action::Allow, Action::Allow),
+];
+
+/// The stored policy and the working one spell each key alike.
+pub(super) fn convert<T: serde::de::DeserializeOwned>(
+    from: &impl serde::Serialize,
+) -> Result<T, String> {
+    serde_json::to_value(from)
+        .and_then(serde_json::from_value)
+        .map_err(|error| error.to_string())
+}
