@@ -11,6 +11,7 @@ mod qwen_code;
 #[cfg(test)]
 mod toy;
 
+use crate::facts::field::Meaning;
 use crate::readers::{Claim, Reader};
 
 /// The first also reads the policy's `definitions`.
@@ -27,4 +28,16 @@ pub(crate) static READERS: &[&Reader] = &[
 
 pub(crate) fn claim(path: &str) -> Option<Claim> {
     Claim::among(READERS, path)
+}
+
+/// Whether some client is known to act on this top-level key, so that `inert` cannot free it.
+pub(crate) fn acts_on(key: &str) -> bool {
+    let mut fields = READERS.iter().flat_map(|reader| {
+        reader
+            .client
+            .agent_fields
+            .iter()
+            .chain(reader.setting_fields)
+    });
+    fields.any(|field| field.name == key && !matches!(field.meaning, Meaning::Inert))
 }

@@ -6,7 +6,7 @@ use super::change::{Effect, What};
 use super::comparison::Comparison;
 use super::counterparts::{counterparts, kept};
 use crate::facts::model::Verdict;
-use crate::facts::{RoleId, Subject, Subjects};
+use crate::facts::{Coverage, RoleId, Scope, Subject, Subjects};
 use crate::report::Rule;
 
 impl Comparison<'_> {
@@ -15,7 +15,7 @@ impl Comparison<'_> {
         let (before, after): (Vec<_>, Vec<_>) = (old.agents().collect(), new.agents().collect());
         let counterparts = counterparts(&before, &after);
         let is_kept = kept(before.len(), &counterparts);
-        let mut names = None;
+        let (mut names, mut newcomers) = (None, BTreeMap::new());
         for (agent, counterpart) in after.into_iter().zip(counterparts) {
             let own = counterpart.map(|index| before[index]);
             let mut shadowed = None;
@@ -23,6 +23,18 @@ impl Comparison<'_> {
                 shadowed = names
                     .get_or_insert_with(|| Names::of(&before, &is_kept))
                     .shadowed_by(agent, own);
+            }
+            // Two agents that nobody has signed cannot share a name either.
+            if own.is_none()
+                && self.coverage > Coverage::One
+                && !matches!(agent.scope, Scope::Folder(_))
+            {
+                let name = (
+                    agent.client.map(|client| client.id),
+                    &agent.scope,
+                    RoleId::loosely(&agent.name),
+                );
+                shadowed = shadowed.or(newcomers.insert(name, agent));
             }
             if let Some(shadowed) = shadowed {
                 let what = What::Shadows {

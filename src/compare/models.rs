@@ -31,6 +31,19 @@ fn effort_in(fact: Option<&Fact>) -> Option<&Effort> {
     }
 }
 
+type Handoff<'a> = (&'a Key, &'a Fact);
+
+fn have_one_label((old, _): Handoff<'_>, (new, _): Handoff<'_>) -> bool {
+    old.path
+        .get(2)
+        .is_some_and(|label| new.path.get(2) == Some(label))
+}
+
+fn have_one_model((_, old): Handoff<'_>, (_, new): Handoff<'_>) -> bool {
+    let [old, new] = [old, new].map(|fact| models_in(Some(fact)).map(|models| &models.primary));
+    old == new
+}
+
 impl Comparison<'_> {
     pub(super) fn models(&mut self, pair: Pair<'_>) {
         let unpinned = Models::default();
@@ -86,10 +99,9 @@ impl Comparison<'_> {
         }
     }
 
-    /// Handoffs have no names, so those to one agent are matched by their models, and the rest in
-    /// order.
+    /// The handoffs to one agent are matched by their labels, then by their models, then in order.
     pub(super) fn handoffs(&mut self, old: &Subject, new: &Subject) {
-        fn by_agent(subject: &Subject) -> BTreeMap<&str, Vec<(&Key, &Fact)>> {
+        fn by_agent(subject: &Subject) -> BTreeMap<&str, Vec<Handoff<'_>>> {
             let mut handoffs: BTreeMap<_, Vec<_>> = BTreeMap::new();
             for (key, fact) in subject
                 .facts
@@ -102,21 +114,22 @@ impl Comparison<'_> {
         }
         let (all_before, all_after) = (by_agent(old), by_agent(new));
         for (_, before, after) in paired(&all_before, &all_after) {
-            let (mut unmatched, mut changed) = (before.cloned().unwrap_or_default(), Vec::new());
-            for &(key, fact) in after.into_iter().flatten() {
-                let is_same = |old: &Fact| {
-                    models_in(Some(old))
-                        .zip(models_in(Some(fact)))
-                        .is_some_and(|(a, b)| a.primary == b.primary)
-                };
-                match unmatched.iter().position(|(_, old)| is_same(old)) {
-                    Some(index) => self.handoff(new, key, Some(unmatched.remove(index)), fact),
-                    None => changed.push((key, fact)),
+            let mut unmatched = before.cloned().unwrap_or_default();
+            let mut left = after.cloned().unwrap_or_default();
+            for matches in [
+                have_one_label,
+                have_one_model,
+                |_: Handoff<'_>, _: Handoff<'_>| true,
+            ] {
+                for (key, fact) in std::mem::take(&mut left) {
+                    match unmatched.iter().position(|&old| matches(old, (key, fact))) {
+                        Some(index) => self.handoff(new, key, Some(unmatched.remove(index)), fact),
+                        None => left.push((key, fact)),
+                    }
                 }
             }
-            let mut unmatched = unmatched.into_iter();
-            for (key, fact) in changed {
-                self.handoff(new, key, unmatched.next(), fact);
+            for (key, fact) in left {
+                self.handoff(new, key, None, fact);
             }
             for (key, fact) in unmatched {
                 self.respelled(Pair {
@@ -129,7 +142,7 @@ impl Comparison<'_> {
         }
     }
 
-    fn handoff(&mut self, subject: &Subject, key: &Key, old: Option<(&Key, &Fact)>, new: &Fact) {
+    fn handoff(&mut self, subject: &Subject, key: &Key, old: Option<Handoff<'_>>, new: &Fact) {
         if old.is_some_and(|(old_key, old)| old_key == key && old.is_written_as(new)) {
             return;
         }

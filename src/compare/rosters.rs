@@ -94,7 +94,19 @@ impl<'a> Comparison<'a> {
             Effect::Stronger,
         ));
         let known: HashSet<_> = narrowed.subjects.all.iter().map(place).collect();
+        let pinned = narrowed.subjects.contents(Kind::Code);
         for subject in &new.subjects.all {
+            // Format 1 takes a lone carriage return for a line end, so nobody has approved one.
+            if subject.kind == Kind::Code
+                && pinned.get(subject.path.as_str()).copied() != subject.content()
+            {
+                comparison.note(
+                    subject,
+                    What::Covered(Box::new(subject.clone())),
+                    Effect::Unranked,
+                );
+                continue;
+            }
             if let Some(digest) = subject
                 .content()
                 .filter(|_| subject.kind == Kind::Unreadable && !known.contains(&place(subject)))

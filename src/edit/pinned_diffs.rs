@@ -74,7 +74,29 @@ pub(super) fn of(
             lines,
         }
     };
-    Ok(signed.iter().map(diff).collect())
+    let mut diffs: Vec<PinnedDiff> = signed.iter().map(diff).collect();
+    diffs.extend(carriage_returns(source, changes)?);
+    Ok(diffs)
+}
+
+/// What an upgrade newly covers in a pinned file: which of its line ends are lone carriage returns.
+fn carriage_returns(source: &Source<'_>, changes: &[Change]) -> Result<Vec<PinnedDiff>> {
+    let is_covered = |change: &&Change| {
+        change.kind == Some(Kind::Code) && matches!(change.what, What::Covered(_))
+    };
+    let paths = changes
+        .iter()
+        .filter(is_covered)
+        .map(|change| change.path.as_str());
+    let diff = |(path, bytes): (String, Vec<u8>)| {
+        let text = String::from_utf8(bytes).ok()?.replace("\r\n", "\n");
+        let lines = unified(&text.replace('\r', "\n"), &text);
+        Some(PinnedDiff { path, lines })
+    };
+    Ok(contents(source, paths)?
+        .into_iter()
+        .filter_map(diff)
+        .collect())
 }
 
 /// Splits at line feeds alone, so that a lone carriage return shows inside its line.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::proposal::{Proposal, refusal_of};
 use super::{chain_status, has_error, now, pinned_diffs, refusal};
 use crate::check::{Baseline, ChainStatus, Check};
-use crate::compare::{Change, Comparison, Effect};
+use crate::compare::{Change, Comparison, Effect, What};
 use crate::error::{Error, Result};
 use crate::facts::Coverage;
 use crate::files::Plan;
@@ -205,7 +205,10 @@ impl<'r> Signing<'r> {
         }
         let differences = Comparison::of_rosters(&tree.roster, pending).finish();
         let approves_less = |change: &&Change| {
-            change.effect <= Effect::Unranked
+            // A tree may drop a handoff freely, but a roster that drops one leaves it with no floor.
+            let drops_a_fact = matches!(change.what, What::Respelled { to: None, .. });
+            drops_a_fact
+                || change.effect <= Effect::Unranked
                 || (change.effect == Effect::Neutral && change.rule.is_some())
         };
         let doctored: Vec<Finding> = differences

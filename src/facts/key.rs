@@ -8,7 +8,8 @@ pub(crate) enum Topic {
     TableEffort,
     /// A fallback's own effort, where it is below the role's. The path is the fallback.
     FallbackEffort,
-    /// The model that work is handed on to. The path is the receiving agent, and a running number.
+    /// The model that work is handed on to. The path is the receiving agent, a running number, and
+    /// the label if there is one.
     Handoff,
     /// A second name, by which some of a client's programs know the agent.
     OtherName,

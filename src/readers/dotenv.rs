@@ -1,81 +1,87 @@
 //! `.env` files, as Node's `dotenv` reads them. `docs/architecture.md` says why no crate does this.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::limits::MAX_SETTINGS;
 use super::reader::{Input, Reading};
 use super::values::variable;
-use crate::document::{MAX_NODES, Node, Value, too_many_nodes};
+use crate::digest::Digest;
+use crate::document::{Node, Value};
 use crate::facts::field::{ANY_KEY, Shape, by_name};
-use crate::text::{Flaw, Spot};
+use crate::text::Flaw;
+
+/// What JavaScript counts as white space, line ends included.
+const SPACE: &str = r"[\t-\r \u{A0}\u{1680}\u{2000}-\u{200A}\u{202F}\u{205F}\u{3000}\u{FEFF}]";
+
+/// An underscore stands for `SPACE`, so even the `=` can be on a later line than the name.
+const ASSIGNMENT: &str = r#"(?mRx)
+    ^ _* (?: export _+ )?
+    (?<name> [[:word:].-]+ )
+    (?: _* = _*? | : _+? )
+    (?<value>
+        _* ' (?: \\' | [^'] )* '
+      | _* " (?: \\" | [^"] )* "
+      | _* ` (?: \\` | [^`] )* `
+      | [^\#\r\n]+
+    )?
+    _* (?: \# .* )? $"#;
+
+static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(&ASSIGNMENT.replace('_', &SPACE.replace(' ', r"\ ")))
+        .expect("the pattern is constant and tested")
+});
 
 impl Input<'_> {
     pub fn environment(&self) -> Result<Reading, Flaw> {
         let source = self.text.as_str();
-        let (mut pairs, mut read_to) = (Vec::new(), 0);
-        for line in self.text.lines() {
-            let Some((name, value_at)) = assignment(line.text).filter(|_| line.start >= read_to)
-            else {
+        if let Some(at) = source.find(['\u{2028}', '\u{2029}']) {
+            let message = "this Unicode separator ends a comment, so it can hide a variable";
+            return Err(Flaw::new(self.text.spot(at..at), message, "remove it"));
+        }
+        let mut pairs = Vec::new();
+        for found in PATTERN.captures_iter(source) {
+            let Some(name) = found.name("name") else {
                 continue;
             };
-            if pairs.len() == MAX_NODES {
-                return Err(too_many_nodes(Spot::START));
+            if pairs.len() == MAX_SETTINGS {
+                let message = format!("the file sets more than {MAX_SETTINGS} variables");
+                return Err(Flaw::limit(
+                    self.text.spot(name.range()),
+                    message,
+                    "shorten it",
+                ));
             }
-            let rest = &source[line.start + value_at..];
-            let value = match quoted(rest) {
-                Some(inner) => {
-                    read_to = line.start + value_at + inner.len() + 2;
-                    inner
-                }
-                None => line.text[value_at..]
-                    .split('#')
-                    .next()
-                    .unwrap_or_default()
-                    .trim(),
-            };
-            let node = |text: &str| {
-                Node::new(
-                    Value::Quoted(text.replace("\r\n", "\n").into()),
-                    line.range(),
-                )
-            };
-            pairs.push((node(name), node(value)));
+            let value = unquoted(
+                found
+                    .name("value")
+                    .map_or("", |value| value.as_str().trim()),
+            );
+            let node = |text: String| Node::new(Value::Quoted(text.into()), name.range());
+            pairs.push((
+                node(shown_name(name.as_str(), value)),
+                node(value.replace("\r\n", "\n")),
+            ));
         }
         let table = [by_name(ANY_KEY, Shape::Any, |keys| variable(keys[0]))];
         self.settings_by(&Node::new(Value::Map(pairs), 0..0), &table)
     }
 }
 
-/// The name that a line sets, and where in the line its value starts.
-fn assignment(line: &str) -> Option<(&str, usize)> {
-    let (name, value) = line.split_once(['=', ':'])?;
-    let name = name.trim();
-    let name = name
-        .strip_prefix("export")
-        .filter(|rest| rest.starts_with(char::is_whitespace))
-        .unwrap_or(name)
-        .trim();
-    let is_name = !name.is_empty()
-        && name
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte));
-    is_name.then(|| (name, line.len() - value.trim_start().len()))
+fn unquoted(value: &str) -> &str {
+    let inside = |quote| value.strip_prefix(quote)?.strip_suffix(quote);
+    ['"', '\'', '`']
+        .into_iter()
+        .find_map(inside)
+        .unwrap_or(value)
 }
 
-/// What stands between the quotes that `rest` opens with, perhaps over several lines. The closing
-/// quote is the last one on its line, but for a comment.
-fn quoted(rest: &str) -> Option<&str> {
-    let quote = rest
-        .chars()
-        .next()
-        .filter(|first| ['"', '\'', '`'].contains(first))?;
-    let inner = &rest[1..];
-    let mut closing = None;
-    for (at, _) in inner.match_indices(quote) {
-        let after = inner[at + 1..].trim_start_matches([' ', '\t']);
-        if after.is_empty() || after.starts_with(['\r', '\n', '#']) {
-            closing = Some(at);
-        }
-        if !inner[..at].ends_with('\\') {
-            break;
-        }
+/// The last line of an unquoted Base64 secret looks like a name, with padding for a value.
+fn shown_name(name: &str, value: &str) -> String {
+    if ["", "="].contains(&value) && name.contains(char::is_lowercase) && !name.contains('_') {
+        format!("sha256:{}", Digest::of_bytes(name.as_bytes()).short())
+    } else {
+        name.to_owned()
     }
-    closing.map(|at| &inner[..at])
 }

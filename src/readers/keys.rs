@@ -34,6 +34,7 @@ pub(crate) const HOUSEKEEPING: &[Field] = &[
     inert("icon", Shape::Text),
     inert("id", Shape::Text),
     inert("keywords", TEXT_OR_TEXTS),
+    inert("last_updated", Shape::Text),
     inert("license", Shape::Text),
     inert("metadata", ANY_MAP),
     inert("origin", Shape::Text),
@@ -44,6 +45,7 @@ pub(crate) const HOUSEKEEPING: &[Field] = &[
     inert("updated", Shape::Text),
     inert("user-invocable", Shape::Flag),
     inert("version", Shape::Text),
+    inert("vibe", Shape::Text),
 ];
 
 impl<'a> Fields<'a> {

@@ -23,13 +23,18 @@ fn find_unplain<'n>(text: &Text<'_>, node: &'n Node<'n>) -> Option<(&'n Node<'n>
     if node.decorated || matches!(node.value, Value::Alias) {
         return Some((node, "an anchor, alias or tag"));
     }
+    let mut read_to = node.range.start;
     for (key, value) in node.pairs() {
-        let before = text.as_str()[..key.range.start].trim_end();
-        let is_explicit = before.strip_suffix('?').is_some_and(|rest| {
-            rest.trim_end_matches([' ', '-'])
-                .ends_with(['\n', '{', ','])
-                && !is_in_a_value(node, key, before.len() - 1)
+        let gap = text
+            .as_str()
+            .get(read_to..key.range.start)
+            .unwrap_or_default();
+        let is_explicit = gap.lines().any(|line| {
+            line.split('#')
+                .next()
+                .is_some_and(|code| code.contains('?'))
         });
+        read_to = key.range.end.max(value.range.end);
         if key.is_indirect() {
             return Some((key, "a merge key, or an anchor, alias or tag on a key"));
         }
@@ -43,18 +48,6 @@ fn find_unplain<'n>(text: &Text<'_>, node: &'n Node<'n>) -> Option<(&'n Node<'n>
     node.items()
         .iter()
         .find_map(|item| find_unplain(text, item))
-}
-
-/// Whether a `?` before `key` is the end of the value above it.
-fn is_in_a_value(map: &Node<'_>, key: &Node<'_>, offset: usize) -> bool {
-    let above = map
-        .pairs()
-        .partition_point(|(other, _)| other.range.start < key.range.start)
-        .checked_sub(1);
-    above.is_some_and(|index| {
-        let value = &map.pairs()[index].1;
-        value.text().is_some() && value.range.contains(&offset)
-    })
 }
 
 /// A header in another language, such as `---js`, which some clients run.

@@ -1,7 +1,7 @@
 //! What looks guarded and is not.
 
 use super::survey::{FoundTable, Survey};
-use crate::clients::READERS;
+use crate::clients::{self, READERS};
 use crate::error::Result;
 use crate::facts::Coverage;
 use crate::source::{Globs, Repo, Source};
@@ -29,6 +29,17 @@ pub(crate) fn unguarded(
         notes.push(format!(
             "some agents in {}/ are not guarded: add them under `definitions` in {POLICY_PATH}, and sign that",
             layout.folder
+        ));
+    }
+    let acted_on: Vec<_> = policy
+        .inert
+        .iter()
+        .filter(|key| clients::acts_on(key))
+        .collect();
+    if !acted_on.is_empty() {
+        notes.push(format!(
+            "`inert` does not free a key for a client that acts on it: {}",
+            joined(acted_on)
         ));
     }
     if coverage < Coverage::NEWEST {

@@ -554,8 +554,19 @@ fn the_policy_can_call_a_key_inert_but_never_one_that_the_client_acts_on() {
         .sign_as("alice", "--reason ours")
         .exits(1)
         .says("--allow-weaker");
-    project.approve().ok();
+    project
+        .approve()
+        .ok()
+        .says("acts on it: effortLevel, model, permissions, skills\n");
     project.commit().ok();
+    for (key, is_advised) in [("x-other", true), ("permissions", false)] {
+        project
+            .sh(&settings(&format!(r#""{key}": {{"allow": []}}"#)))
+            .ok();
+        let output = project.run("verify").blocked_by(UNSIGNED);
+        assert_eq!(output.text().contains("under `inert`"), is_advised, "{key}");
+        project.reset();
+    }
     for (script, expected) in [
         ("sed -i 's/x-team: a/x-team: {b: c}/' .claude/agents/*", ""),
         (&settings(r#""x-team": [1]"#), ""),
@@ -598,4 +609,63 @@ fn a_credential_is_signed_as_present_and_its_value_is_never_kept() {
         "{stored}"
     );
     assert_eq!(stored, subjects("another"));
+}
+
+#[test]
+fn a_variable_counts_wherever_dotenv_would_set_it() {
+    let project = Project::signed_with(&[(".gemini/.env", "A_TOKEN=1\nB=1\nX_BASE_URL=\n")]);
+    let rerouted = "override-unsigned";
+    for (lines, expected) in [
+        ("\u{FEFF}GEMINI_MODEL=flash", rerouted),
+        ("A_TOKEN:\"\nGEMINI_MODEL=flash\n\"", rerouted),
+        ("GEMINI_MODEL\n=flash", rerouted),
+        ("\"https://elsewhere\"", rerouted),
+        ("B=2\nB:1", UNSIGNED),
+        ("# a\u{2028}C=1", "definition-unreadable"),
+        ("A_TOKEN=\"\nGEMINI_MODEL=flash\n\"", ""),
+        ("# GEMINI_MODEL=flash\r\nexport B = '1' # again\r\n", ""),
+    ] {
+        project.append(".gemini/.env", lines);
+        assert_eq!(project.verify(), expected, "{lines}");
+        project.reset();
+    }
+    let project = Project::signed_with(&[(".gemini/.env", "KEY=-----BEGIN\nc2VjcmV0==\n")]);
+    assert!(!project.read(&roster_path(1)).contains("c2VjcmV0"));
+}
+
+#[test]
+fn a_complex_key_is_told_from_a_question_in_a_comment_or_a_value() {
+    check(
+        &[(REVIEWER, &agent("reviewer", "model: opus\nskills: [style]"))],
+        &[
+            (&header("? # why\n  color\n: red"), "definition-unreadable"),
+            (&header("metadata:\n  ? a\n  : b"), "definition-unreadable"),
+            (&header("metadata: {? a : b}"), "definition-unreadable"),
+            (&header("# really, ?\ncolor: red"), ""),
+            (&header("title: |\n  Why,\n  ?\ncolor: red"), ""),
+            (
+                &header("tags:\n  - why ?\ntitle: \"what ?\"\ncolor: red"),
+                "",
+            ),
+        ],
+    );
+}
+
+#[test]
+fn handoffs_may_swap_places_but_not_models() {
+    let path = ".github/agents/plan.agent.md";
+    let plan = |handoffs: [(&str, &str); 2]| {
+        let line =
+            |(label, model)| format!("\n  - {{label: {label}, agent: next, model: {model}}}");
+        agent("plan", &format!("handoffs:{}", handoffs.map(line).concat()))
+    };
+    let project = Project::signed_with(&[(path, &plan([("Review", "opus"), ("Sum", "haiku")]))]);
+    for (handoffs, expected) in [
+        ([("Sum", "haiku"), ("Review", "opus")], ""),
+        ([("Brief", "haiku"), ("Audit", "opus")], ""),
+        ([("Review", "haiku"), ("Sum", "opus")], "model-downgrade"),
+    ] {
+        project.write(path, &plan(handoffs));
+        assert_eq!(project.verify(), expected, "{handoffs:?}");
+    }
 }

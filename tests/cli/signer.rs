@@ -53,7 +53,7 @@ fn a_move_or_a_new_spelling_is_shown_but_is_no_reason_to_sign() {
         .sign_as("alice", "")
         .ok()
         .says("reviewer.md → .claude/agents/r.md")
-        .says("in effect as before");
+        .says("with no effect");
 }
 
 #[test]
@@ -102,6 +102,10 @@ fn a_co_signer_refuses_a_roster_that_approves_less_than_the_tree_has() {
         ".claude/agents/new.md",
         &agent("new", "model: opus\neffort: high\ntools: Read"),
     );
+    project.write(
+        ".github/agents/plan.md",
+        &agent("plan", "handoffs: [{agent: new, model: opus}]"),
+    );
     project.approve().ok();
     let honest = project.roster(3);
     let doctor = |change: &dyn Fn(&mut serde_json::Value)| {
@@ -111,7 +115,15 @@ fn a_co_signer_refuses_a_roster_that_approves_less_than_the_tree_has() {
             change(roster);
         });
     };
-    let doctorings: [&dyn Fn(&mut serde_json::Value); 8] = [
+    let doctorings: [&dyn Fn(&mut serde_json::Value); 9] = [
+        &|roster| {
+            for subject in roster["subjects"].as_array_mut().unwrap() {
+                subject["facts"]
+                    .as_array_mut()
+                    .unwrap()
+                    .retain(|fact| fact["key"][0] != "handoff");
+            }
+        },
         &|roster| *fact(roster, "new", "model") = json!({ "model": { "name": "haiku" } }),
         &|roster| fact(roster, "new", "model")["model"]["resolved"] = "claude-opus-4.1".into(),
         &|roster| *fact(roster, "new", "effort") = json!({ "effort": "low" }),

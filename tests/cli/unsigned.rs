@@ -34,6 +34,10 @@ fn a_new_agent_that_has_landed_cannot_be_lowered_without_a_key() {
             "model-downgrade",
         ),
         (
+            "sed s/opus/haiku/ .claude/agents/new.md > .claude/agents/z.md",
+            "definition-shadowed",
+        ),
+        (
             "sed -i s/high/medium/ .claude/agents/new.md",
             "effort-downgrade",
         ),

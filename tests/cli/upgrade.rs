@@ -41,14 +41,14 @@ fn sign_keeps_the_format_and_upgrade_lists_what_it_takes_in() {
     project.add_server(true);
 
     let shown = project
-        .sign_as("alice", "--upgrade")
+        .sign_as("alice", "--upgrade --reason read")
         .ok()
         .says("need this release")
         .stdout;
     insta::assert_snapshot!(shown.split("wrote").next().unwrap());
     assert_eq!((version(&project, 4), project.verify().as_str()), (2, ""));
     project
-        .sign_as("alice", "--upgrade")
+        .sign_as("alice", "--upgrade --reason read")
         .ok()
         .says("nothing to sign")
         .never_says("format 1");
@@ -184,4 +184,24 @@ fn coverage_never_falls_and_an_unknown_one_cannot_be_checked() {
         roster["subjects"][0]["facts"][0]["key"][0] = "teleport".into()
     });
     project.run("verify").exits(2).says("upgrade agentguard");
+}
+
+#[test]
+fn an_upgrade_shows_the_lone_carriage_returns_of_a_pinned_file() {
+    let project = in_format_1();
+    project.write("run.sh", "# first\ncheck\n");
+    project.write("other.sh", "true\r\n");
+    project.replace(POLICY, "pin: []", "pin: ['*.sh']");
+    project.approve().ok();
+    project.write("run.sh", "# first\rcheck\n");
+    project.commit_unchecked();
+    project
+        .sign_as("alice", "--upgrade")
+        .exits(1)
+        .says("--reason");
+    project
+        .sign_as("alice", "--upgrade --reason seen")
+        .ok()
+        .says("-check")
+        .never_says("other.sh");
 }

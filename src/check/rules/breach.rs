@@ -1,5 +1,6 @@
 //! Turns a change that breaks a rule into a finding, with its fix.
 
+use crate::clients;
 use crate::compare::{Change, Effect, Floor, What, Words};
 use crate::facts::{Coverage, Kind};
 use crate::report::{Finding, Rule};
@@ -127,11 +128,14 @@ fn help(change: &Change, rule: Rule, sign: &str) -> String {
         (Rule::PrivilegeAdded | Rule::ModelLowered, _) => {
             format!("if that is meant, run {SIGN} to accept it")
         }
-        (Rule::KeyUnsigned, _) => {
-            format!(
-                "undo the change; or {sign}; a key that means nothing to the client can go under `inert` in {POLICY_PATH}"
-            )
-        }
+        (Rule::KeyUnsigned, _) if may_be_inert(change) => format!(
+            "undo the change; or {sign}; if the key means nothing to the client, a signer can free it under `inert` in {POLICY_PATH}"
+        ),
         _ => format!("undo the change; or {sign}"),
     }
+}
+
+fn may_be_inert(change: &Change) -> bool {
+    let top = change.key.as_ref().and_then(|key| key.path.first());
+    top.is_some_and(|top| !clients::acts_on(top))
 }

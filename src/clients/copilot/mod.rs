@@ -10,7 +10,7 @@ use crate::facts::field::{
     ANY_KEY, ANY_MAP, EFFORT, Field, TEXT_OR_TEXTS, TEXTS, by_name, custom, field, inert, opaque,
 };
 use crate::facts::grants::Side;
-use crate::facts::{Client, Key, RoleId, Subject, Topic, Value};
+use crate::facts::{Client, Coverage, Key, RoleId, Subject, Topic, Value};
 use crate::files::expand_home;
 use crate::readers::{Fields, Input, Lint, Place, Purpose, Reader, Reading, variable};
 use crate::text::Flaw;
@@ -131,7 +131,15 @@ fn agent(fields: Fields<'_>) -> Result<Subject, Flaw> {
             .entry(target.clone())
             .and_modify(|count| *count += 1)
             .or_insert(1);
-        let key = Key::new(Topic::Handoff, &[&target, &number.to_string()]);
+        let mut key = Key::new(Topic::Handoff, &[&target, &number.to_string()]);
+        // The label tells two handoffs that swap places from two that swap models.
+        if fields.input.terms.coverage > Coverage::One {
+            key.path.extend(
+                handoff
+                    .string("label")
+                    .map(|label| label.chars().take(100).collect()),
+            );
+        }
         agent
             .facts
             .insert(key, handoff.models(handoff.strings("model")));

@@ -97,7 +97,7 @@ impl Change {
             What::Value { from, to } => values(key, from.as_ref(), to.as_ref()),
             What::Respelled { from, to } => {
                 let [from, to] = [from, to].map(|value| value.as_ref().map(in_full));
-                words(&format!("{} (in effect as before)", title(key)), from, to)
+                words(&format!("{} (with no effect)", title(key)), from, to)
             }
             What::Bypass(value) => words(&aspect(key), None, Some(brief(value))),
             What::Resolved { from, to } => words(
@@ -167,6 +167,11 @@ impl Change {
             .iter()
             .map(|(key, fact)| match (key.topic, &fact.value) {
                 (Topic::TableEffort, Value::Empty) => format!("{}: none", title(key)),
+                (_, value @ (Value::Digest(_) | Value::Set(_)))
+                    if fact.at.line > 0 && key.topic != Topic::Content =>
+                {
+                    format!("{}: {} (line {})", title(key), in_full(value), fact.at.line)
+                }
                 (_, value) => format!("{}: {}", title(key), in_full(value)),
             })
             .collect();
