@@ -75,7 +75,11 @@ impl Check<'_> {
             ),
             None => (base, since_base),
         };
-        changes.retain(|change| change.key.is_some() || change.kind == Some(Kind::Unreadable));
+        changes.retain(|change| {
+            change.key.is_some()
+                || change.kind == Some(Kind::Unreadable)
+                || matches!(change.what, What::ReplacesBuiltIn(_))
+        });
         changes.retain(Change::is_breach);
         if let Some(default) = self
             .baseline
@@ -96,7 +100,14 @@ impl Check<'_> {
     ) -> Result<Vec<Change>> {
         let earlier = Source::commit(self.repo, commit)?;
         let is_behind = scan.coverage < Coverage::NEWEST;
-        let agent_files = scan.agent_files.iter().map(|found| &found.file);
+        let newest = scan.policy.search(Coverage::NEWEST, Some(signed))?;
+        // The newest coverage reads more files than an older one.
+        let found = if is_behind {
+            &as_it_is(newest.files(self.source)?)
+        } else {
+            &scan.agent_files
+        };
+        let agent_files = found.iter().map(|found| &found.file);
         let pinned = scan.pinned_files.iter().filter(|_| is_behind);
         let files = agent_files
             .chain(pinned)
@@ -105,7 +116,7 @@ impl Check<'_> {
         let near = Paths::new(files.keys().copied());
         let search = Search {
             near: Some(&near),
-            ..scan.policy.search(Coverage::NEWEST, Some(signed))?
+            ..newest
         };
         let listed = as_it_is(search.in_usual_places(&earlier)?);
         let is_unchanged = |old: &File| {
@@ -118,11 +129,6 @@ impl Check<'_> {
         }
 
         let mut comparison = Comparison::new(&signed.policy.ladders, Coverage::NEWEST);
-        let found = if is_behind {
-            &as_it_is(search.files(self.source)?)
-        } else {
-            &scan.agent_files
-        };
         let (before, after) = differing(&as_it_is(search.files(&earlier)?), found);
         let now = if is_behind {
             as_it_is(read_all(self.source, &after, search.terms)?)

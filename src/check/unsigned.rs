@@ -1,6 +1,6 @@
 //! Tells which facts of a tree the roster lacks.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::compare::{Change, What, counterparts};
 use crate::facts::{Coverage, Key, Kind, Subject, Subjects, Topic};
@@ -11,6 +11,8 @@ pub(super) struct Unsigned<'a> {
     signed: &'a Roster,
     /// What was signed for each agent, by its path and name.
     agents: HashMap<(&'a str, String), &'a Subject>,
+    /// In format 1: the path and the dotted key of each setting that is signed or would be.
+    settings: HashSet<(&'a str, String)>,
     /// Whether the tree has an agent or an effort that the roster lacks.
     pub has_any: bool,
 }
@@ -22,8 +24,21 @@ impl<'a> Unsigned<'a> {
         let mut unsigned = Self {
             signed,
             agents: HashMap::new(),
+            settings: HashSet::new(),
             has_any: false,
         };
+        if signed.coverage == Coverage::One {
+            for project in [tree, &signed.subjects]
+                .into_iter()
+                .flat_map(|all| all.of_kind(Kind::Project))
+            {
+                let keys = project
+                    .facts
+                    .keys()
+                    .map(|key| (project.path.as_str(), key.path.join(".")));
+                unsigned.settings.extend(keys);
+            }
+        }
         for (agent, counterpart) in new.iter().zip(counterparts(&old, &new)) {
             let own = counterpart.map(|index| old[index]);
             unsigned.has_any |=
@@ -42,9 +57,12 @@ impl<'a> Unsigned<'a> {
         let coverage = self.signed.coverage;
         match (change.kind, &change.key) {
             (Some(Kind::Agent), Some(key)) => self.lacks_agent_fact(change, key),
+            (Some(Kind::Agent), None) => coverage == Coverage::One,
             (Some(Kind::Project), Some(key)) => {
-                let is_unknown_key = change.rule == Some(Rule::KeyUnsigned);
-                !coverage.holds(Kind::Project, key) || (is_unknown_key && coverage == Coverage::One)
+                let is_held = self
+                    .settings
+                    .contains(&(change.path.as_str(), key.path.join(".")));
+                coverage == Coverage::One && (!is_held || change.rule == Some(Rule::KeyUnsigned))
             }
             (Some(Kind::Unreadable), _) => {
                 let mut signed = self.signed.subjects.of_kind(Kind::Unreadable);

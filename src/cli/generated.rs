@@ -45,6 +45,7 @@ fn schemas_are_fresh() {
     for client in READERS.iter().map(|reader| &reader.client) {
         let mut schema = Shape::Record(client.agent_fields).schema();
         schema["$schema"] = "https://json-schema.org/draft/2020-12/schema".into();
+        schema["additionalProperties"] = client.ignores_unknown_keys.into();
         schema["title"] = format!("{client} agent definition").into();
         assert_schema(&format!("{client}-agent"), schema);
     }

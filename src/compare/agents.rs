@@ -44,6 +44,14 @@ impl Comparison<'_> {
                 self.note(agent, what, Effect::Weaker)
                     .at(agent.name.at)
                     .breaks(Rule::DefinitionShadowed);
+            } else if own.is_none() && self.coverage > Coverage::One && replaces_a_built_in(agent) {
+                self.note(
+                    agent,
+                    What::ReplacesBuiltIn(Box::new(agent.clone())),
+                    Effect::Weaker,
+                )
+                .at(agent.name.at)
+                .breaks(Rule::DefinitionShadowed);
             } else if own.is_none() {
                 self.note(agent, What::Added(Box::new(agent.clone())), Effect::Neutral)
                     .breaks(Rule::DefinitionNew);
@@ -105,7 +113,7 @@ impl<'a> Names<'a> {
 }
 
 fn names_of(agent: &Subject) -> impl Iterator<Item = RoleId> {
-    [agent.role()]
+    [RoleId::loosely(&agent.name)]
         .into_iter()
         .chain(agent.other_name().map(RoleId::loosely))
 }
@@ -120,4 +128,12 @@ fn undercuts_borrowed(new: &Subject, old: &Subject) -> bool {
             old.models().judge(&new.models().primary, &[]),
             Verdict::Downgrade | Verdict::Unpinned
         )
+}
+
+fn replaces_a_built_in(agent: &Subject) -> bool {
+    let built_in = agent
+        .client
+        .map_or(&[][..], |client| client.built_in_agents);
+    let is_taken = |name: RoleId| built_in.iter().any(|own| RoleId::loosely(own) == name);
+    agent.scope.project().is_some() && names_of(agent).any(is_taken)
 }

@@ -34,6 +34,8 @@ pub(crate) struct Change {
     pub key: Option<Key>,
     pub path: String,
     pub at: Spot,
+    /// What the client really does with the fact, where its file seems to say otherwise.
+    pub cautions: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -47,6 +49,8 @@ pub(crate) enum What {
         path: String,
         subject: Box<Subject>,
     },
+    /// The subject takes the name of one of its client's own agents.
+    ReplacesBuiltIn(Box<Subject>),
     /// The subject's file, scope or spelling was another.
     Moved {
         from: String,
@@ -116,13 +120,23 @@ impl Change {
             key: None,
             path,
             at: Spot::START,
+            cautions: Vec::new(),
         }
     }
 
     pub fn of(subject: &Subject, key: Option<&Key>, what: What, effect: Effect) -> Self {
+        let is_new = matches!(
+            what,
+            What::Added(_) | What::Shadows { .. } | What::ReplacesBuiltIn(_)
+        );
+        let cautions = subject
+            .cautions
+            .iter()
+            .filter(|(about, _)| is_new || key == Some(about));
         Self {
             what,
             effect,
+            cautions: cautions.map(|(_, flaw)| flaw.message.clone()).collect(),
             rule: None,
             kind: Some(subject.kind),
             role: matches!(subject.kind, Kind::Role | Kind::Agent).then(|| subject.label()),

@@ -73,8 +73,11 @@ impl Comparison<'_> {
             Topic::Level => self.level(pair),
             Topic::Routing | Topic::Override => self.routing(pair),
             Topic::Plugin | Topic::GuardHook | Topic::HookSwitch => self.switch(pair),
-            // `agents` finds a name that shadows another, and any other is free.
-            Topic::OtherName => {}
+            // Whoever calls the agent by its old name now gets none, or a namesake.
+            Topic::OtherName => drop(
+                self.note_values(pair, Effect::Unranked)
+                    .breaks(Rule::RoleMissing),
+            ),
             _ => self.opaque(pair),
         }
     }

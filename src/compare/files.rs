@@ -68,12 +68,28 @@ impl Comparison<'_> {
             facts: Facts::new(),
             ..project.clone()
         };
+        let rules_in_force: BTreeMap<_, _> = before
+            .iter()
+            .filter_map(|project| {
+                let place = (project.client.map(|client| client.id), &project.scope);
+                Some((place, project.facts.get(&Key::PERMISSIONS)?))
+            })
+            .collect();
         let counterparts = counterparts(&before, &after);
         let is_kept = kept(before.len(), &counterparts);
         for (project, counterpart) in after.into_iter().zip(counterparts) {
             match counterpart {
                 Some(index) => self.subject(before[index], project),
-                None => self.subject(&emptied(project), project),
+                None => {
+                    // Its rules go on top of those of its project's other files.
+                    let mut start = emptied(project);
+                    let beside = rules_in_force
+                        .get(&(project.client.map(|client| client.id), &project.scope));
+                    if let Some(&rules) = beside.filter(|_| project.has(Topic::Permissions)) {
+                        start.facts.insert(Key::PERMISSIONS, rules.clone());
+                    }
+                    self.subject(&start, project);
+                }
             }
         }
         for (gone, _) in before

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::change::{Effect, What};
 use super::comparison::{Comparison, Pair};
-use crate::facts::grants::{Gain, Tools, gains_of_rules, no_synonyms};
+use crate::facts::grants::{Gain, ToolNames, Tools, gains_of_rules};
 use crate::facts::{Coverage, Scale, Subject, Topic, Value};
 use crate::report::Rule;
 
@@ -21,13 +21,23 @@ impl Comparison<'_> {
             Some(Value::Tools(tools)) => &**tools,
             _ => &unlimited,
         });
-        let synonyms = pair
+        let names = pair
             .subject
             .client
-            .map_or(no_synonyms as _, |client| client.synonyms);
-        self.gained(pair, new.gains_over(old, synonyms));
-        for loss in old.gains_over(new, synonyms) {
-            self.note_fact(pair, What::Lost(loss), Effect::Stronger);
+            .map_or(&ToolNames::PLAIN, |client| &client.tool_names);
+        self.gained(pair, new.gains_over(old, names));
+        let is_idle = names.ignores_brackets
+            && old
+                .without_brackets()
+                .written_gains_over(&new.without_brackets(), names)
+                .is_empty();
+        let effect = if is_idle {
+            Effect::Neutral
+        } else {
+            Effect::Stronger
+        };
+        for loss in old.written_gains_over(new, names) {
+            self.note_fact(pair, What::Lost(loss), effect);
         }
     }
 
@@ -69,7 +79,17 @@ impl Comparison<'_> {
             pair.old.map(|fact| &fact.value),
         ) {
             Ordering::Equal => {}
-            Ordering::Less => drop(self.note_values(pair, Effect::Stronger)),
+            Ordering::Less => {
+                let is_idle = pair.subject.cautions.iter().any(|(key, _)| key == pair.key);
+                self.note_values(
+                    pair,
+                    if is_idle {
+                        Effect::Neutral
+                    } else {
+                        Effect::Stronger
+                    },
+                );
+            }
             Ordering::Greater => drop(
                 self.note_values(pair, Effect::Weaker)
                     .breaks(Rule::PrivilegeWidened),

@@ -144,7 +144,7 @@ proptest! {
 
     #[test]
     fn rules_that_gain_nothing_let_no_call_through_more_easily(old in rules(), new in rules()) {
-        let gains = gains_of_rules(&new, &old, &[("*", Action::Allow)], &mut Tries::default());
+        let gains = gains_of_rules(&new, &old, &[("*", "*", Action::Allow)], &mut Tries::default());
         let decide = |rules: &[Located<Permission>], tool: &str, call: &str| {
             let applies = |rule: &&Located<Permission>| matches(rule.tool.as_bytes(), tool.as_bytes()) && matches(rule.pattern.as_bytes(), call.as_bytes());
             rules.iter().rfind(applies).map_or(Action::Allow, |rule| rule.action)

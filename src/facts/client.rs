@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::field::{Field, Meaning, Shape};
-use super::grants::{Action, Synonyms, no_synonyms};
+use super::grants::{Action, DefaultRule, ToolNames};
 use super::scale::Scale;
 
 pub(crate) struct Client {
@@ -11,15 +11,21 @@ pub(crate) struct Client {
     pub id: &'static str,
     /// The keys of an agent's definition.
     pub agent_fields: &'static [Field],
+    /// The orders of facts that its reader makes, and that no one key holds.
+    pub other_scales: &'static [Scale],
     /// Whether it loads a definition that has other keys too, such as `license`.
     pub ignores_unknown_keys: bool,
-    pub synonyms: Synonyms,
-    /// What it does with a call that no permission rule matches, by tool. Later entries win.
-    pub default_actions: &'static [(&'static str, Action)],
+    /// Whether it takes `High` for `high`.
+    pub folds_case_of_effort: bool,
+    pub tool_names: ToolNames,
+    /// What it does with a call that no permission rule matches. Later entries win.
+    pub default_actions: &'static [DefaultRule],
     /// The events at which a hook can refuse something, so that removing the hook widens.
     pub blocking_events: &'static [&'static str],
     /// The ids of other clients whose agents it loads too, where it has none of that name.
     pub also_loads: &'static [&'static str],
+    /// Its own agents, which a project's agent of the same name replaces.
+    pub built_in_agents: &'static [&'static str],
 }
 
 impl Client {
@@ -27,20 +33,26 @@ impl Client {
         Self {
             id,
             agent_fields,
+            other_scales: &[],
             ignores_unknown_keys: true,
-            synonyms: no_synonyms,
-            default_actions: &[("*", Action::Allow)],
+            folds_case_of_effort: false,
+            tool_names: ToolNames::PLAIN,
+            default_actions: &[("*", "*", Action::Allow)],
             blocking_events: &["PreToolUse"],
             also_loads: &[],
+            built_in_agents: &[],
         }
     }
 
     pub fn scale(&self, name: &str) -> Option<&'static Scale> {
         scale_in(self.agent_fields, name)
+            .or_else(|| self.other_scales.iter().find(|scale| scale.name == name))
     }
 
     pub fn has_tool_list(&self) -> bool {
-        self.agent_fields.iter().any(|field| field.name == "tools")
+        self.agent_fields
+            .iter()
+            .any(|field| field.name == "tools" && !matches!(field.meaning, Meaning::Opaque))
     }
 }
 

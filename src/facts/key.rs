@@ -11,7 +11,7 @@ pub(crate) enum Topic {
     /// The model that work is handed on to. The path is the receiving agent, a running number, and
     /// the label if there is one.
     Handoff,
-    /// A second name, by which some of a client's programs know the agent.
+    /// The name by which the agent is called, where it is signed under that of its file.
     OtherName,
     /// The path is empty, or names the one model provider that the lists are for.
     Tools,

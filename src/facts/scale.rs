@@ -10,7 +10,8 @@ pub(crate) const UNSET: &str = "";
 pub(crate) struct Scale {
     /// Names the fact in signed rosters and in messages.
     pub name: &'static str,
-    /// Tightest first. The words on one rung are equal.
+    /// Tightest first. The words on one rung are equal. Without `UNSET` among them, an unset key
+    /// inherits a value that could be any.
     pub rungs: &'static [&'static [&'static str]],
     pub bypass: Bypass,
 }
@@ -36,18 +37,26 @@ impl Scale {
     }
 
     fn rung(&self, value: Option<&Value>) -> Option<usize> {
-        let word = value.map_or(Some(UNSET), Value::word)?;
-        self.rungs.iter().position(|rung| rung.contains(&word))
+        let is_it = |word: &&str| value.map_or(*word == UNSET, |value| value.stands_for(word));
+        self.rungs.iter().position(|rung| rung.iter().any(is_it))
     }
 
     /// `Greater` where `new` is looser. A value that cannot be ranked counts as the loosest.
     pub fn compare(&self, new: Option<&Value>, old: Option<&Value>) -> Ordering {
-        match (self.rung(new), self.rung(old)) {
-            _ if new == old => Ordering::Equal,
+        if new == old {
+            return Ordering::Equal;
+        }
+        let unset_before = self.rung(None).unwrap_or(0);
+        let now = match new {
+            Some(_) => self.rung(new),
+            None => self.rung(None).or(self.rungs.len().checked_sub(1)),
+        };
+        match (now, self.rung(old)) {
             (None, _) => Ordering::Greater,
+            (Some(now), Some(before)) => now.cmp(&before),
+            (Some(now), None) if old.is_none() => now.cmp(&unset_before),
             // The client dropped the old value, so it was as if unset.
-            (new, None) => new.cmp(&self.rung(None)).then(Ordering::Less),
-            (new, old) => new.cmp(&old),
+            (Some(now), None) => now.cmp(&unset_before).then(Ordering::Less),
         }
     }
 

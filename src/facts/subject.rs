@@ -12,6 +12,8 @@ use crate::digest::Digest;
 use crate::source::fold;
 use crate::text::{Flaw, Located, Spot};
 
+const MAX_CAUTIONS: usize = 8;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Kind {
     /// A row of a role table.
@@ -73,6 +75,8 @@ pub(crate) struct Subject {
     pub facts: Facts,
     /// Switched off, and so as good as gone. Such an agent is linted, but never compared or signed.
     pub is_disabled: bool,
+    /// In a tree: where a fact is not what its file seems to say. These are shown, and never stored.
+    pub cautions: Vec<(Key, Flaw)>,
 }
 
 impl Subject {
@@ -85,6 +89,7 @@ impl Subject {
             path: path.to_owned(),
             facts,
             is_disabled: false,
+            cautions: Vec::new(),
         }
     }
 
@@ -124,7 +129,9 @@ impl Subject {
     }
 
     pub fn role(&self) -> RoleId {
-        RoleId::loosely(&self.name)
+        // A plugin's agent has its subfolders before its name.
+        let own = self.plugin().and_then(|_| self.name.rsplit(':').next());
+        RoleId::loosely(own.unwrap_or(&self.name))
     }
 
     pub fn plugin(&self) -> Option<&str> {
@@ -196,6 +203,19 @@ impl Subject {
             self.facts.remove(&key);
         } else {
             self.facts.insert(key, Located::nowhere(tools.into()));
+        }
+    }
+
+    pub fn caution(
+        &mut self,
+        key: Key,
+        at: Spot,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) {
+        // A list can hold a thousand names, and every change to it repeats its cautions.
+        if self.cautions.len() < MAX_CAUTIONS {
+            self.cautions.push((key, Flaw::new(at, message, help)));
         }
     }
 

@@ -40,12 +40,10 @@ pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Lint
     let claim = &document.found.claim;
     let is_toml = claim.reader.header.is_none();
     // A manifest can give a definition what it lacks.
-    let is_waived = |name: &str| {
-        matches!(claim.scope, Scope::Plugin(_))
-            || (is_toml && name == "name" && !claim.default_name.is_empty())
-    };
+    let is_waived =
+        matches!(claim.scope, Scope::Plugin(_)) || (is_toml && !claim.default_name.is_empty());
     let missing: Vec<&str> = missing_in(document.root, fields)
-        .filter(|name| !is_waived(name))
+        .filter(|_| !is_waived)
         .collect();
     if !missing.is_empty() {
         let names = joined(missing.iter().map(|name| format!("`{name}`")));
@@ -55,9 +53,7 @@ pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Lint
             format!("the definition lacks {names}"),
             format!("add {names}"),
         );
-        linted
-            .findings
-            .push(finding.warning_if(claim.reader.lint.forgives_missing_fields));
+        linted.findings.push(finding);
         let value = |name: &str| {
             if name == "name" {
                 document::stem(document.found).to_owned()
@@ -219,33 +215,5 @@ impl Checker<'_> {
         } else {
             finding
         });
-    }
-}
-
-impl Shape {
-    fn words(self) -> Vec<&'static str> {
-        match self {
-            Self::Choice(words) => words.to_vec(),
-            Self::Either(shapes) => shapes.iter().flat_map(|shape| shape.words()).collect(),
-            _ => Vec::new(),
-        }
-    }
-
-    fn describe(self) -> String {
-        match self {
-            Self::Any | Self::Text => "text".to_owned(),
-            Self::Flag => "true or false".to_owned(),
-            Self::Number => "a number".to_owned(),
-            Self::Count => "a whole number above 0".to_owned(),
-            Self::Choice(words) => format!("one of {}", joined(words)),
-            Self::List(_) => "a list".to_owned(),
-            Self::Map(_) | Self::Record(_) | Self::Open(_) => "a map".to_owned(),
-            Self::Either([Self::Flag, Self::Choice(["true", "false"])]) => Self::Flag.describe(),
-            Self::Either(shapes) => shapes
-                .iter()
-                .map(|shape| shape.describe())
-                .collect::<Vec<_>>()
-                .join(", or "),
-        }
     }
 }

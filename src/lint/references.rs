@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::document::Document;
 use super::linted::Linted;
+use crate::facts::grants::{bare_name, is_run_together};
 use crate::readers::Reader;
 use crate::report::{Finding, Rule};
 use crate::text::nearest;
@@ -41,6 +42,14 @@ pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Lint
                 .help(help),
         )
     };
+    for (_, caution) in &definition.cautions {
+        report(
+            Rule::FieldIgnored,
+            caution.at,
+            caution.message.clone(),
+            caution.help.clone(),
+        );
+    }
     let models = definition.models();
     for model in [&models.primary]
         .into_iter()
@@ -75,14 +84,18 @@ pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Lint
             ),
         }
     }
-    let (tools, known) = (definition.tools(), lint.tools);
+    let (tools, known) = (definition.tools(), (lint.tools)());
     for (list, tool) in tools
         .allow
         .iter()
         .chain([&tools.deny])
         .flat_map(|list| list.iter().map(move |tool| (list, tool)))
     {
-        let name = tool.split('(').next().unwrap_or(tool);
+        let name = bare_name(tool);
+        // These have a caution.
+        if is_run_together(tool) || (document.reader().client.tool_names.mend)(tool).is_some() {
+            continue;
+        }
         if name.is_empty()
             || tool.matches('(').count() != tool.matches(')').count()
             || name.contains(['[', ']', '"', '\''])
@@ -95,6 +108,7 @@ pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Lint
             );
         } else if !(known.is_empty()
             || known.contains(&name)
+            || (lint.is_tool)(name)
             || name.starts_with("mcp_")
             || name.contains('*'))
         {

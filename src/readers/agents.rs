@@ -9,7 +9,8 @@ use super::plain::other_language;
 use super::reader::{Input, Reading};
 use crate::document::Node;
 use crate::facts::field::{Field, Shape, Typing, inert};
-use crate::facts::{Coverage, Key, Kind, RoleId, Subject};
+use crate::facts::grants::{ToolNames, bare_name, is_run_together};
+use crate::facts::{Coverage, Key, Kind, RoleId, Subject, Value};
 use crate::text::{Flaw, Located, Spot};
 
 impl Input<'_> {
@@ -22,13 +23,20 @@ impl Input<'_> {
         if !is_first_coverage && let Some(flaw) = other_language(self.text) {
             return Err(flaw);
         }
-        let style = self.claim.reader.header.unwrap_or(Style::Strict);
+        let reader = self.claim.reader;
+        let style = if reader.was_taken_as_forgiving && !self.terms.knows_every_skip {
+            Style::Forgiving
+        } else {
+            reader.header.unwrap_or(Style::Strict)
+        };
         let Some(header) = Header::read(self.text, style)? else {
             return Ok(Reading::note());
         };
         let (agent, misread) =
             Fields::read(self, &header.text, &header.root, Typing::Loose, define);
-        let unplain = if is_first_coverage {
+        // A header that is read line by line has none of YAML's finer points.
+        let is_by_line = style == Style::FallsBackToLines && header.yaml_error.is_some();
+        let unplain = if is_first_coverage || is_by_line {
             None
         } else {
             header.first_unplain()
@@ -104,10 +112,52 @@ impl Fields<'_> {
             },
         );
         facts.entry(Key::MODEL).or_insert_with(|| self.models([]));
-        Ok(Subject {
+        let mut agent = Subject {
             client: Some(client),
             scope: claim.scope.clone(),
             ..Subject::new(Kind::Agent, name, self.input.path, facts)
-        })
+        };
+        caution_about_tools(&mut agent, &client.tool_names);
+        Ok(agent)
+    }
+}
+
+/// The entries of an agent's lists that do not do what they seem to.
+fn caution_about_tools(agent: &mut Subject, names: &ToolNames) {
+    let Some(Value::Tools(tools)) = agent.get(&Key::TOOLS) else {
+        return;
+    };
+    let allowed = tools.allow.iter().map(|list| (list, "grants"));
+    let mut cautions = Vec::new();
+    for (list, verb) in allowed.chain([(&tools.deny, "denies")]) {
+        for entry in list.iter() {
+            let name = bare_name(entry);
+            let (message, help) = if is_run_together(entry) {
+                (
+                    format!("the client takes `{entry}` for one name, so it {verb} nothing"),
+                    "write a list with one name in each item".to_owned(),
+                )
+            } else if let Some(right) = (names.mend)(entry) {
+                (
+                    format!("the client does not know `{entry}`, so it {verb} nothing"),
+                    format!("write `{right}`"),
+                )
+            } else if names.ignores_brackets && entry.ends_with(')') && !entry.ends_with("(*)") {
+                (
+                    format!(
+                        "the client ignores the brackets in `{entry}`, so it {verb} all of {name}"
+                    ),
+                    format!(
+                        "write `{name}`, and put the limit under `permissions` in the project's settings"
+                    ),
+                )
+            } else {
+                continue;
+            };
+            cautions.push((list.at, message, help));
+        }
+    }
+    for (at, message, help) in cautions {
+        agent.caution(Key::TOOLS, at, message, help);
     }
 }

@@ -8,11 +8,11 @@ use super::reader::Input;
 use super::values::digest_of;
 use crate::digest::Digest;
 use crate::document::Node;
-use crate::facts::field::Typing;
+use crate::facts::field::{Shape, Typing};
 use crate::facts::grants::{Tools, names_in};
-use crate::facts::model::{MAX_FALLBACKS, Model, Models};
+use crate::facts::model::{Effort, MAX_FALLBACKS, Model, Models};
 use crate::facts::{Fact, Facts, Key, Scale, Topic, Value};
-use crate::text::{Flaw, Located, Spot, Text};
+use crate::text::{Flaw, Located, Spot, Text, joined};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Fields<'a> {
@@ -214,13 +214,47 @@ impl<'a> Fields<'a> {
         Value::from(Models::new(primary, fallbacks)).at(at)
     }
 
+    /// An effort under `name`, unless it only looks like one to a reader: the client knows `shape`.
+    pub fn effort(&self, name: &str, shape: Shape) -> Option<Fact> {
+        let word = self.string(name)?;
+        let (effort, known) = (Effort::new(&word), shape.words());
+        let folds_case = self.input.claim.reader.client.folds_case_of_effort;
+        let is_known =
+            |known: &&str| *known == *word || (folds_case && known.eq_ignore_ascii_case(&word));
+        if Effort::named(&word).is_some() && !known.iter().any(is_known) {
+            let help = if known.contains(&effort.as_str()) {
+                format!("write `{effort}`")
+            } else {
+                format!("use one of {}", joined(known))
+            };
+            self.flag(Flaw::new(
+                word.at,
+                format!("the client does not know the effort `{}`", word.value),
+                help,
+            ));
+            return None;
+        }
+        Some(Value::Effort(effort).at(word.at))
+    }
+
     /// With no `allow` key every tool is allowed.
     pub fn tools(&self, allow: &str, deny: Option<&str>) -> Tools {
         let listed = |name: &str| {
             let (at, entries) = (self.spot(self.get(name)?), self.strings(name));
             let is_short = entries.iter().map(|entry| entry.len()).sum::<usize>() <= MAX_LIST_BYTES;
             let names = is_short
-                .then(|| Tools::split(&entries))
+                .then(|| {
+                    let split = self.input.claim.reader.client.tool_names.split;
+                    let is_list = self.map.get(name).is_some_and(Node::is_list);
+                    let names = entries
+                        .iter()
+                        .flat_map(|entry| split(entry, is_list))
+                        .map(str::trim);
+                    names
+                        .filter(|name| !name.is_empty())
+                        .map(str::to_owned)
+                        .collect::<BTreeSet<_>>()
+                })
                 .filter(|list| names_in(list) <= MAX_NAMES);
             if names.is_none() {
                 self.flag_too_many(at, MAX_NAMES, "names");

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::place::Place;
-use super::reader::{Claim, Reader, Reference};
+use super::reader::{Reader, Reference};
 use crate::source::{Filter, Globs, Paths, fold};
 
 /// The places that clients read without being told to.
@@ -125,14 +125,13 @@ impl<'a> Referenced<'a> {
         }
     }
 
-    pub fn claim_of(&self, folded: &str) -> Option<&'a Claim> {
+    pub fn reference_to(&self, folded: &str) -> Option<&'a Reference> {
         let named = self
             .by_folded_path
             .get(folded)
             .copied()
             .filter(|reference| !reference.is_default);
-        let reference = named.or_else(|| self.above(folded).filter(|_| folded.ends_with(".md")))?;
-        Some(&reference.claim)
+        named.or_else(|| self.above(folded).filter(|_| folded.ends_with(".md")))
     }
 
     fn above(&self, path: &str) -> Option<&'a Reference> {
@@ -143,7 +142,7 @@ impl<'a> Referenced<'a> {
 
 impl Filter for Referenced<'_> {
     fn wants(&self, file: &str) -> bool {
-        (!self.needs_extension || file.contains('.')) && self.claim_of(file).is_some()
+        (!self.needs_extension || file.contains('.')) && self.reference_to(file).is_some()
     }
 
     fn enters(&self, folder: &str) -> bool {

@@ -1,11 +1,13 @@
 //! Has each file read, and gathers the subjects.
 
+use std::collections::HashSet;
+
 use super::limits::{self, Budget};
 use super::reader::{FileReading, Found, Input, Reader, Reading, Terms};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::facts::field::Meaning;
-use crate::facts::{Key, Kind, Subject, Subjects, Topic};
+use crate::facts::{Coverage, Key, Kind, Subject, Subjects, Topic};
 use crate::report::{Finding, Partial, Rule};
 use crate::source::Source;
 use crate::text::{Flaw, Spot, Text};
@@ -26,12 +28,16 @@ pub(crate) fn read_all(
     })?;
     budget.finish()?;
     let outcomes = outcomes.report_to(&mut problems).into_iter().flatten();
-    Ok(gather(outcomes, problems))
+    Ok(gather(outcomes, terms.coverage, problems))
 }
 
 /// What one file says on its own.
 pub(crate) fn read_one(found: &Found, bytes: &[u8], terms: Terms<'_>) -> Partial<Subjects> {
-    gather([Outcome::of(found, bytes, terms)].into_iter(), Vec::new())
+    gather(
+        [Outcome::of(found, bytes, terms)].into_iter(),
+        terms.coverage,
+        Vec::new(),
+    )
 }
 
 impl Found {
@@ -51,6 +57,7 @@ impl Found {
         let input = Input {
             path: &self.file.path,
             claim: &self.claim,
+            is_link: self.file.is_link,
             bytes,
             text: &text,
             terms,
@@ -72,10 +79,12 @@ impl Found {
                         .clone()
                         .any(|field| field.name.eq_ignore_ascii_case(key.name()))
             };
+            let lines: HashSet<u32> = reading.misread.iter().map(|flaw| flaw.at.line).collect();
             for agent in &mut reading.agents {
-                agent
-                    .facts
-                    .retain(|key, _| key.topic != Topic::Opaque || !is_misread(key));
+                agent.facts.retain(|key, fact| {
+                    key.topic != Topic::Opaque
+                        || !(is_misread(key) || lines.contains(&fact.at.line))
+                });
             }
         }
         if self.claim.is_miscased && !reading.is_note {
@@ -124,6 +133,7 @@ impl<'a> Outcome<'a> {
 
 fn gather<'a>(
     outcomes: impl Iterator<Item = Outcome<'a>>,
+    coverage: Coverage,
     mut problems: Vec<Finding>,
 ) -> Partial<Subjects> {
     let (mut subjects, mut files, mut unreadable) = (Subjects::default(), Vec::new(), Vec::new());
@@ -152,7 +162,7 @@ fn gather<'a>(
                 .iter_mut()
                 .filter(|file| file.found.claim.is_by(reader))
                 .collect();
-            problems.extend(combine(&mut own));
+            problems.extend(combine(&mut own, coverage));
         }
     }
     for FileReading {

@@ -9,7 +9,6 @@ use crate::facts::field::{
     ANY_KEY, ANY_MAP, Field, Meaning, Shape, TEXT_OR_TEXTS, TEXTS, Typing, inert, opaque,
 };
 use crate::facts::grants::Tools;
-use crate::facts::model::Effort;
 use crate::facts::{Coverage, Facts, Key, Topic, Value};
 
 const PEOPLE: Shape = Shape::Either(&[Shape::Text, TEXTS, Shape::Map(&Shape::Text)]);
@@ -114,11 +113,8 @@ impl<'a> Walk<'a, '_> {
                 self.facts.insert(Key::MODEL, fields.models(named));
             }
             Meaning::Effort => {
-                if let Some(effort) = fields.string(name) {
-                    self.facts.insert(
-                        Key::EFFORT,
-                        Value::Effort(Effort::new(&effort)).at(effort.at),
-                    );
+                if let Some(effort) = fields.effort(name, field.shape) {
+                    self.facts.insert(Key::EFFORT, effort);
                 }
             }
             Meaning::Tools(denied) => {
@@ -151,6 +147,7 @@ impl<'a> Walk<'a, '_> {
     fn entry(&mut self, fields: Fields<'a>, key: &Node<'_>, value: &'a Node<'a>, field: Field) {
         let fits = || field.shape.fits(value, fields.typing);
         match (field.meaning, field.shape) {
+            _ if field.since > fields.input.terms.coverage => {}
             (Meaning::Group, Shape::Record(inner) | Shape::Open(inner))
                 if value.is_map() && self.has_room(fields, key) =>
             {

@@ -14,6 +14,8 @@ mod place;
 mod plain;
 mod reader;
 mod search;
+pub(crate) mod shared_environment;
+mod skips;
 mod values;
 
 pub(crate) use fields::Fields;
@@ -26,4 +28,5 @@ pub(crate) use reader::{
     Claim, FileReading, Found, Input, Lint, Reader, Reading, Reference, Terms,
 };
 pub(crate) use search::Search;
+pub(crate) use shared_environment::SHARED_ENVIRONMENT;
 pub(crate) use values::{digest_of, setting_value, variable};

@@ -11,6 +11,8 @@ pub(crate) enum Purpose {
     Manifest,
     /// Variables, in the form of a `.env` file.
     Environment,
+    /// The same, in a file that the project's own programs read too.
+    SharedEnvironment,
 }
 
 #[derive(Clone, Copy)]

@@ -11,11 +11,15 @@ impl Header {
         let (node, what) = find_unplain(&self.text, &self.root)?;
         let help =
             "write the keys and values out; put a value that starts with `!`, `&` or `*` in quotes";
-        Some(Flaw::new(
+        let flaw = Flaw::new(
             self.text.spot(node.range.clone()),
             format!("the header has {what}"),
             help,
-        ))
+        );
+        Some(Flaw {
+            may_load: true,
+            ..flaw
+        })
     }
 }
 
@@ -64,5 +68,8 @@ pub(super) fn other_language(file: &Text<'_>) -> Option<Flaw> {
             "write it as YAML, between two `---` lines",
         )
     };
-    (names_language || first == "+++").then(flaw)
+    (names_language || first == "+++").then(|| Flaw {
+        may_load: true,
+        ..flaw()
+    })
 }

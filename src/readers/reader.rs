@@ -1,5 +1,6 @@
 //! A client's registration, and what passes between the search and its reader.
 
+use std::any::Any;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
@@ -22,11 +23,16 @@ pub(crate) struct Reader {
     pub read: fn(&Input<'_>) -> Result<Reading, Flaw>,
     /// How it finds the header of a definition. Absent where definitions are TOML.
     pub header: Option<Style>,
+    /// The first release takes its headers to be `Forgiving`, though they are not.
+    pub was_taken_as_forgiving: bool,
     /// Turns a definition's path inside its place into its default name. `None` passes the file
     /// over.
     pub name_of_file: fn(&str) -> Option<&str>,
     /// Folders that hold copies of the project, and none of its own agents.
     pub skipped_folders: &'static [&'static str],
+    /// It reads the `.env` in a project's folder or above it. These variables then reach it; a `*`
+    /// at the end stands for any rest.
+    pub shared_variables: &'static [&'static str],
     /// Hands on, or drops, the files that a loose place took in and that are not this client's.
     pub sort_out: Option<SortOut>,
     /// Merges what several of its files say. The finding is a limit that was reached.
@@ -36,14 +42,16 @@ pub(crate) struct Reader {
 
 /// The subjects are those that were signed, if any.
 type SortOut = fn(&Source<'_>, &mut Vec<Found>, Coverage, Option<&Subjects>) -> Result<()>;
-type Combine = fn(&mut [&mut FileReading<'_>]) -> Option<Finding>;
+type Combine = fn(&mut [&mut FileReading<'_>], Coverage) -> Option<Finding>;
 
 /// What only `check-agents` asks about.
 pub(crate) struct Lint {
     /// Where a user keeps their own definitions.
     pub user_folder: Option<fn() -> PathBuf>,
     /// The names of its tools. With none, no name is called unknown.
-    pub tools: &'static [&'static str],
+    pub tools: fn() -> Vec<&'static str>,
+    /// Whether it takes a name that is not among those.
+    pub is_tool: fn(&str) -> bool,
     /// Tools that a key adds to every list, so that denying one is no conflict.
     pub implied_tools: Option<(&'static str, &'static [&'static str])>,
     /// Whether a skill that a definition preloads exists, as seen from the definition's file.
@@ -53,8 +61,6 @@ pub(crate) struct Lint {
     pub takes_any_key: bool,
     /// It refuses a key that it does not know inside a field.
     pub refuses_inner_keys: bool,
-    /// Some of its programs load a definition that lacks a required field.
-    pub forgives_missing_fields: bool,
     /// `name` is for display, and another key identifies the agent.
     pub name_is_a_title: bool,
     /// Of two definitions with one name, it is known to load the one with the last path.
@@ -64,13 +70,13 @@ pub(crate) struct Lint {
 impl Lint {
     pub const DEFAULT: Self = Self {
         user_folder: None,
-        tools: &[],
+        tools: Vec::new,
+        is_tool: |_| false,
         implied_tools: None,
         has_skill: None,
         has_colours: false,
         takes_any_key: false,
         refuses_inner_keys: false,
-        forgives_missing_fields: false,
         name_is_a_title: false,
         last_path_wins: false,
     };
@@ -89,8 +95,10 @@ impl Reader {
             setting_fields: &[],
             read,
             header: Some(Style::Forgiving),
+            was_taken_as_forgiving: false,
             name_of_file: |name| Some(name),
             skipped_folders: &[],
+            shared_variables: &[],
             sort_out: None,
             combine: None,
             lint: Lint::DEFAULT,
@@ -105,6 +113,7 @@ impl Reader {
                 purpose: place.purpose(),
                 scope: Scope::Project(fit.project.to_owned()),
                 default_name: (self.name_of_file)(fit.name)?.to_owned(),
+                subfolder: String::new(),
                 is_miscased: fit.is_miscased,
                 is_loose: matches!(place, Place::Named(_)),
             })
@@ -120,6 +129,8 @@ pub(crate) struct Claim {
     pub scope: Scope,
     /// The name that the path or a referring file gives the agent.
     pub default_name: String,
+    /// For a file in a folder that a manifest names: the folders between the two.
+    pub subfolder: String,
     /// The path matches only when case is ignored, so the client skips it on Linux.
     pub is_miscased: bool,
     /// It rests on the file's name alone.
@@ -134,6 +145,7 @@ impl Claim {
             purpose: Purpose::Definition,
             scope,
             default_name,
+            subfolder: String::new(),
             is_miscased: false,
             is_loose: false,
         }
@@ -172,24 +184,32 @@ pub(crate) struct Terms<'a> {
     pub coverage: Coverage,
     /// The policy's own list of top-level keys that mean nothing to a client.
     pub inert: &'a BTreeSet<String>,
+    /// Whether to report the skips that the first release does not know. Format 1 cannot tell a file
+    /// that was signed with one from a file that has gained it, so there the reference tree decides.
+    pub knows_every_skip: bool,
 }
 
 static NONE: BTreeSet<String> = BTreeSet::new();
 
-impl Terms<'_> {
-    /// For files that no roster governs.
-    pub fn newest() -> Terms<'static> {
-        Terms {
-            coverage: Coverage::NEWEST,
-            inert: &NONE,
+impl<'a> Terms<'a> {
+    pub fn new(coverage: Coverage, inert: &'a BTreeSet<String>) -> Self {
+        Self {
+            coverage,
+            inert,
+            knows_every_skip: coverage > Coverage::One,
         }
     }
 
+    /// For files that no roster governs.
+    pub fn newest() -> Self {
+        Self::new(Coverage::NEWEST, &NONE)
+    }
+
     /// For the linter, which reports what a client misreads and not what only the guard refuses.
-    pub fn of_the_client() -> Terms<'static> {
-        Terms {
-            coverage: Coverage::One,
-            inert: &NONE,
+    pub fn of_the_client() -> Self {
+        Self {
+            knows_every_skip: true,
+            ..Self::new(Coverage::One, &NONE)
         }
     }
 }
@@ -197,6 +217,7 @@ impl Terms<'_> {
 pub(crate) struct Input<'a> {
     pub path: &'a str,
     pub claim: &'a Claim,
+    pub is_link: bool,
     pub bytes: &'a [u8],
     pub text: &'a Text<'a>,
     pub terms: Terms<'a>,
@@ -211,6 +232,10 @@ pub(crate) struct Reading {
     /// Where the client reads the file otherwise than it appears.
     pub misread: Vec<Flaw>,
     pub references: Vec<Reference>,
+    /// The variables that its values are filled from.
+    pub variables: BTreeSet<String>,
+    /// What the client's `combine` needs beyond the subjects, in a type of the client's own.
+    pub unmerged: Option<Box<dyn Any + Send>>,
     /// The file makes no attempt to be a definition.
     pub is_note: bool,
 }

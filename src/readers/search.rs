@@ -6,6 +6,7 @@ use super::filters::{Markdown, Near, Referenced, UsualPlaces};
 use super::limits::Budget;
 use super::place::Purpose;
 use super::reader::{Claim, Found, Reader, Reference, Terms};
+use super::shared_environment;
 use crate::error::Result;
 use crate::facts::{Coverage, Scope, Subjects};
 use crate::report::{Finding, Partial};
@@ -75,6 +76,8 @@ impl<'a> Search<'a> {
         }
         if self.terms.coverage > Coverage::One {
             drop_links_to_outer_projects(&mut found);
+            let shared = shared_environment::find(source, &found, &self.ignore)?;
+            found.extend(shared.report_to(&mut problems));
         }
         Ok(Partial::new(found, problems))
     }
@@ -110,7 +113,9 @@ impl<'a> Search<'a> {
                 .find(&Except(&referenced, ignore))?
                 .report_to(problems)
             {
-                let Some(claim) = referenced.claim_of(&fold(&file.path)) else {
+                let Some(Reference { claim, path, .. }) =
+                    referenced.reference_to(&fold(&file.path))
+                else {
                     continue;
                 };
                 if !seen.insert(file.path.clone()) {
@@ -127,7 +132,12 @@ impl<'a> Search<'a> {
                 };
                 claims.retain(|known| !known.claim.is_loose && !is_same_agent(&known.claim));
                 if claims.is_empty() || !is_first_coverage {
-                    claims.push(named_after_its_file(file, claim));
+                    let mut found = named_after_its_file(file, claim);
+                    let depth = path.split('/').count();
+                    let inside = found.file.path.splitn(depth + 1, '/').nth(depth);
+                    let subfolder = inside.and_then(|inside| inside.rsplit_once('/'));
+                    found.claim.subfolder = subfolder.map_or("", |(folders, _)| folders).to_owned();
+                    claims.push(found);
                 }
             }
         }
@@ -156,6 +166,20 @@ impl<'a> Search<'a> {
         )]
         let mut references: Vec<Reference> =
             read.despite_problems().into_iter().flatten().collect();
+        // Where a plugin's own manifest lists its agents, a marketplace cannot bring back the usual
+        // folder.
+        let has_own_list =
+            |reference: &&Reference| !reference.is_second_hand && !reference.is_default;
+        let listing: BTreeSet<Scope> = references
+            .iter()
+            .filter(has_own_list)
+            .map(|reference| reference.claim.scope.clone())
+            .collect();
+        references.retain(|reference| {
+            !(reference.is_second_hand
+                && reference.is_default
+                && listing.contains(&reference.claim.scope))
+        });
         references.sort_by_key(|reference| !reference.is_second_hand);
         Ok(references)
     }

@@ -67,17 +67,17 @@ pub(crate) fn setting_value(node: &Node<'_>, coverage: Coverage) -> Value {
         Written::Null => Some("null".to_owned()),
         Written::List(items) => items
             .iter()
-            .map(plain_word)
+            .map(|item| plain_word(item, coverage))
             .collect::<Option<Vec<_>>>()
             .map(|words| format!("[{}]", words.join(", "))),
-        _ => plain_word(node).map(str::to_owned),
+        _ => plain_word(node, coverage).map(str::to_owned),
     };
     word.map_or_else(|| Value::Digest(digest_of(node, coverage)), Value::Word)
 }
 
 /// The same, for a setting in which a model or an effort can be ranked.
 pub(super) fn ranked_value(node: &Node<'_>, coverage: Coverage) -> Value {
-    match plain_word(node) {
+    match plain_word(node, coverage) {
         Some(word) if Model::new(word).is_recognised() => Models::named(word).into(),
         Some(word) if Effort::named(word).is_some_and(|effort| effort.as_str() == word) => {
             Value::Effort(Effort::new(word))
@@ -86,13 +86,20 @@ pub(super) fn ranked_value(node: &Node<'_>, coverage: Coverage) -> Value {
     }
 }
 
-fn plain_word<'n>(node: &'n Node<'_>) -> Option<&'n str> {
+fn plain_word<'n>(node: &'n Node<'_>, coverage: Coverage) -> Option<&'n str> {
     let text = node.text()?.trim();
-    let model = Model::new(text);
+    // Format 1 has words only for what the first release knows, which would refuse any other.
+    let (model, is_effort) = match coverage {
+        Coverage::One => (
+            Model::as_first_released(text),
+            Effort::named(text).is_some_and(|effort| effort.level().is_some()),
+        ),
+        Coverage::Two => (Model::new(text), Effort::named(text).is_some()),
+    };
     let is_number = text.len() <= 6 && text.bytes().all(|byte| byte.is_ascii_digit());
     let is_plain = model.is_recognised()
         || model.is_unpinned()
-        || Effort::named(text).is_some()
+        || is_effort
         || is_number
         || ["true", "false"].contains(&text);
     is_plain.then_some(text)

@@ -106,7 +106,7 @@ impl Run {
         }
         plan.write(
             caller.folder.join(REPORT_FILE),
-            documents::consolidated(self, &caller.clearance),
+            documents::consolidated(self, caller.clearance),
         );
         plan.apply()
     }

@@ -118,10 +118,7 @@ impl Policy {
         Ok(Search {
             also: Globs::new(&self.definitions)?,
             ignore: Globs::new(&self.ignore)?,
-            terms: Terms {
-                coverage,
-                inert: &self.inert,
-            },
+            terms: Terms::new(coverage, &self.inert),
             signed: signed
                 .filter(|roster| roster.coverage == coverage)
                 .map(|roster| &roster.subjects),

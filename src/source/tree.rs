@@ -59,6 +59,8 @@ pub(crate) struct File {
     pub path: String,
     /// Where it really is, if it was reached through a symlink.
     pub(super) target: Option<Box<[u8]>>,
+    /// The last part of its path is itself a symlink.
+    pub is_link: bool,
     pub(super) content: Content,
     /// Its attributes hand it to Git LFS, so git holds a pointer and the disk the content.
     pub(super) is_in_lfs: bool,
@@ -73,6 +75,7 @@ impl File {
         Self {
             path,
             target: None,
+            is_link: false,
             content,
             is_in_lfs: false,
         }

@@ -185,7 +185,13 @@ impl Walk<'_, '_> {
                     .links
                     .resolve(self.source, &real, &mut self.attributes)?
                 {
-                    Ok((target, entry)) => return self.entry(target, entry, wanted),
+                    Ok((target, entry)) => {
+                        let known = self.files.len();
+                        self.entry(target, entry, wanted)?;
+                        if let (Kind::File, Some(file)) = (entry.kind, self.files.get_mut(known)) {
+                            file.is_link = true;
+                        }
+                    }
                     Err(reason) => self.refuse(
                         &format!("the symlink {reason}"),
                         "point it at a file in the repository, or replace it with one",

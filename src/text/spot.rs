@@ -64,6 +64,8 @@ pub(crate) struct Flaw {
     pub at: Spot,
     /// A limit was hit; the input may be well formed.
     pub over_limit: bool,
+    /// The guard refuses it, though the client may well load it.
+    pub may_load: bool,
 }
 
 impl Flaw {
@@ -73,6 +75,7 @@ impl Flaw {
             help: help.into(),
             at,
             over_limit: false,
+            may_load: false,
         }
     }
 

@@ -44,10 +44,7 @@ impl Roster {
     }
 
     pub fn terms(&self) -> Terms<'_> {
-        Terms {
-            coverage: self.coverage,
-            inert: &self.policy.inert,
-        }
+        Terms::new(self.coverage, &self.policy.inert)
     }
 
     /// Each role's floor.

@@ -41,7 +41,7 @@ fn check(flags: &str, cases: &[(&str, &str, &str)]) {
 
 #[test]
 fn the_default_profile_fails_only_what_will_not_load_or_behave_as_written() {
-    let all_fields = "effort: max\ntools: Read, Bash(npm:*), mcp__a__b\ndisallowedTools: [Write]\npermissionMode: plan\nmcpServers: [a]\n\
+    let all_fields = "effort: max\ntools: Read, Bash, mcp__a__b\ndisallowedTools: [Write]\npermissionMode: plan\nmcpServers: [a]\n\
                       hooks: {Stop: [{hooks: []}]}\nmaxTurns: \"5\"\nskills: [present]\ninitialPrompt: Go\nmemory: user\nbackground: true\nisolation: worktree";
     let long = "word ".repeat(90);
     check(
@@ -145,7 +145,7 @@ fn each_client_has_its_own_fields() {
     for (path, text, expected) in [
         (
             ".qwen/agents/a.md",
-            agent("a", "effort: high"),
+            agent("qa", "effort: high"),
             "field-ignored*",
         ),
         (
@@ -178,7 +178,7 @@ fn each_client_has_its_own_fields() {
         ),
         (
             ".codex/agents/a.toml",
-            "name = 'a'\nsandbox_mode = 'readonly'\n".to_owned(),
+            role("a", "web_search = 'on'"),
             "field-invalid",
         ),
     ] {

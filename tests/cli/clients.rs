@@ -94,7 +94,10 @@ fn copilot() {
     check(
         &[
             (".github/agents/qa.agent.md", definition),
-            (".github/agents/b.md", "---\nname: Builder\n---\n"),
+            (
+                ".github/agents/b.md",
+                "---\nname: Builder\ndescription: d\n---\n",
+            ),
             (".github/copilot/settings.json", "{}"),
         ],
         &[
@@ -113,11 +116,11 @@ fn copilot() {
             (
                 0,
                 "description: d",
-                "mcp-servers: {db: {command: x}}",
+                "description: d\nmcp-servers: {db: {command: x}}",
                 "privilege-widened",
             ),
-            (1, "Builder", "QA", "definition-shadowed"),
-            (1, "Builder", "Maker", ""),
+            (1, "Builder", "QA", "definition-shadowed role-missing"),
+            (1, "Builder", "Maker", "role-missing"),
             (2, "{}", "{\"model\": \"gpt-5-mini\"}", "override-unsigned"),
             (2, "{}", r#"{"theme": "dark"}"#, ""),
             (
@@ -132,7 +135,10 @@ fn copilot() {
 
 #[test]
 fn codex() {
-    let definition = "name = \"qa\"\nmodel = \"gpt-5.6\"\nmodel_reasoning_effort = \"high\"\nsandbox_mode = \"read-only\"\n";
+    let definition = &role(
+        "qa",
+        "model = \"gpt-5.6\"\nmodel_reasoning_effort = \"high\"\nsandbox_mode = \"read-only\"",
+    );
     let configuration = "model = \"gpt-5.6\"\n[agents]\nmax_threads = 4\n[agents.scout]\nconfig_file = \"../roles/s.toml\"\n";
     check(
         &[
@@ -267,12 +273,7 @@ fn opencode() {
                 "model-downgrade",
             ),
             (0, "description: d", "disable: true", "role-missing"),
-            (
-                1,
-                "opus-4-7",
-                "sonnet-5",
-                "model-downgrade override-unsigned",
-            ),
+            (1, "opus-4-7", "sonnet-5", "model-downgrade"),
             (1, "gpt-5.6", "gpt-6-sol", ""),
             (1, "gpt-5.6", "gpt-5.6-luna", "model-downgrade"),
             (1, "deny", "ask", "privilege-widened"),
@@ -280,7 +281,7 @@ fn opencode() {
                 1,
                 "\"docs\": {",
                 r#""docs": {"Model": "openai/gpt-5-nano", "#,
-                "definition-unreadable",
+                "definition-unreadable key-unsigned",
             ),
             (
                 1,
@@ -357,7 +358,7 @@ fn one_name_may_have_each_vendors_model_in_its_own_client() {
         (".claude/agents/qa.md", &agent("qa", "model: opus")),
         (".gemini/agents/qa.md", &agent("qa", "model: gemini-3-pro")),
     ]);
-    project.write(".codex/agents/qa.toml", "name = 'qa'\nmodel = 'gpt-5.6'\n");
+    project.write(".codex/agents/qa.toml", &role("qa", "model = 'gpt-5.6'"));
     assert_eq!(project.verify(), "definition-new*");
     for (model, expected) in [
         ("opus", ""),
@@ -403,4 +404,174 @@ fn removing_a_setting_that_names_a_model_is_never_silent() {
             (0, r#""model": "gemini-3-pro""#, "", "override-unsigned"),
         ],
     );
+}
+
+#[test]
+fn a_restriction_cannot_be_dropped_unseen() {
+    let wider = "privilege-widened";
+    check(
+        &[
+            (
+                ".qwen/agents/qa.md",
+                &agent("qa", "executionBackend: container"),
+            ),
+            (
+                ".github/agents/qa.md",
+                &agent("qa", "model-policy: required"),
+            ),
+            (
+                ".codex/agents/qa.toml",
+                &role("qa", "web_search = 'indexed'\nfeatures.shell_tool = false"),
+            ),
+            (
+                "bots/qa.agent.md",
+                &agent(
+                    "qa",
+                    "workspace: ~/qa\nsandbox: {mode: all, workspaceAccess: none}",
+                ),
+            ),
+            (
+                ".claude/agents/qa.md",
+                &agent("qa", "disallowedTools: mcp__Db"),
+            ),
+            (
+                ".claude/settings.json",
+                r#"{"effortLevel": "high", "advisorModel": "sonnet"}"#,
+            ),
+        ],
+        &[
+            (0, "executionBackend: container", "", wider),
+            (
+                0,
+                "container",
+                "docker",
+                "definition-unreadable privilege-widened",
+            ),
+            (
+                0,
+                "name: qa",
+                "name: main",
+                "definition-new* definition-unreadable",
+            ),
+            (1, "required", "preferred", wider),
+            (2, "false", "true", wider),
+            (2, "indexed", "live", wider),
+            (2, "indexed", "cached", ""),
+            (3, "~/qa", "~/", wider),
+            (3, ", workspaceAccess: none", "", wider),
+            (3, "mode: all", "mode: all, scope: agent", wider),
+            (3, "mode: all", "mode: all, scope: session", ""),
+            (4, "mcp__Db", "mcp__db", wider),
+            (5, "high", "ultra", "key-unsigned"),
+            (5, "high", "max", ""),
+            (5, "sonnet", "opus", ""),
+            (5, "sonnet", "haiku", "override-unsigned"),
+        ],
+    );
+}
+
+#[test]
+fn cursor_takes_its_effort_from_a_suffix() {
+    let floor = "claude-opus-4-7-thinking-high";
+    check(
+        &[
+            (
+                ".cursor/agents/qa.md",
+                &agent("qa", &format!("model: {floor}")),
+            ),
+            (
+                ".cursor/agents/b.md",
+                &agent("b", "model: gpt-5.1-codex-max"),
+            ),
+        ],
+        &[
+            (0, "high", "max", ""),
+            (0, floor, "claude-opus-4-8-high-thinking-fast", ""),
+            (
+                0,
+                floor,
+                "claude-opus-4-7[thinking=true,effort=high,context=1m]",
+                "",
+            ),
+            (0, "high", "low", "effort-downgrade"),
+            (0, "-thinking", "", "privilege-widened"),
+            (0, "opus-4-7", "sonnet-4-6", "model-downgrade"),
+            (0, "high", "high[tier=cheap]", "key-unsigned"),
+            (1, "max", "max-high", ""),
+        ],
+    );
+}
+
+#[test]
+fn a_root_env_file_is_free_in_a_project_with_no_client_that_reads_it() {
+    let project = Project::signed_with(&[(".claude/agents/qa.md", &agent("qa", ""))]);
+    project.write(".env", "GEMINI_MODEL=flash\n");
+    project.commit().ok();
+    project.write("app/.gemini/agents/qa.md", &agent("qa", ""));
+    assert_eq!(project.verify(), "definition-new* override-unsigned");
+}
+
+#[test]
+fn a_projects_own_opencode_rules_are_merged_before_they_are_compared() {
+    let rules = r#"{"permission": {"*": "allow", "bash": "deny"}}"#;
+    let project = Project::signed_with(&[
+        (".claude/agents/qa.md", &agent("qa", "")),
+        (".opencode/opencode.json", rules),
+    ]);
+    for (path, text, expected) in [
+        (
+            "opencode.json",
+            r#"{"permission": {"bash": "deny"}}"#,
+            "privilege-widened",
+        ),
+        (
+            "opencode.json",
+            r#"{"tools": {"bash": false}}"#,
+            "privilege-widened",
+        ),
+        (
+            ".opencode/opencode.jsonc",
+            r#"{"permission": {"bash": "allow"}}"#,
+            "privilege-widened",
+        ),
+        (
+            ".opencode/opencode.json",
+            r#"{"permission": {"bash": "deny", "*": "allow", "bash": "deny"}}"#,
+            "privilege-widened",
+        ),
+        (
+            ".opencode/opencode.jsonc",
+            r#"{"permission": {"edit": "deny"}}"#,
+            "",
+        ),
+    ] {
+        project.write(path, text);
+        assert_eq!(project.verify(), expected, "{path}: {text}");
+        project.reset();
+    }
+}
+
+/// Format 1 cannot tell whether a file loaded when it was signed.
+#[test]
+fn in_format_1_a_skip_is_refused_where_a_change_brings_it() {
+    let (codex, copilot) = (".codex/agents/qa.toml", ".github/agents/qa.md");
+    let project = Project::in_format_1(&[
+        (codex, &role("qa", "")),
+        (copilot, &agent("qa", "")),
+        (".codex/agents/old.toml", "name = 'old'"),
+    ]);
+    assert_eq!(project.verify(), "");
+    project.add_server(true);
+    project.assert_stops(
+        &format!("echo 'short-description = 1' >> {codex}"),
+        "definition-unreadable",
+    );
+    project.assert_stops(
+        &format!("sed -i 's/Reviews/Context: a/' {copilot}"),
+        "definition-unreadable",
+    );
+    project
+        .sign_as("alice", "--upgrade")
+        .exits(1)
+        .says("old.toml");
 }

@@ -487,7 +487,7 @@ fn each_plugin_is_a_scope_of_its_own() {
     let project = Project::signed_with(&[
         (
             "plugins/a/.claude-plugin/plugin.json",
-            r#"{"name": "a", "agents": ["./extra/x.md"]}"#,
+            r#"{"name": "a", "agents": ["./extra/x.md", "./agents"]}"#,
         ),
         (
             "plugins/a/agents/reviewer.md",
@@ -519,6 +519,15 @@ fn each_plugin_is_a_scope_of_its_own() {
             "model-downgrade",
         ),
         ("rm -r plugins/a/.claude-plugin", "role-missing"),
+        // A manifest's list replaces the usual folder, and a subfolder is part of the name.
+        (
+            r#"sed -i 's|, "./agents"||' plugins/a/.claude-plugin/*"#,
+            "role-missing",
+        ),
+        (
+            "cd plugins/b/agents && mkdir sec && mv reviewer.md sec",
+            "definition-new* role-missing",
+        ),
         (
             "mv plugins/a/agents/reviewer.md plugins/a/agents/reviewer.MD",
             "definition-unreadable",
@@ -556,7 +565,7 @@ fn init_takes_in_other_layouts_but_not_samples() {
 fn definitions_meet_the_spec_tables_floors_too() {
     let codex = (
         ".codex/agents/s.toml",
-        "name = \"security_engineer\"\nmodel = \"gpt-5.6-sol\"\n",
+        &*role("security_engineer", "model = 'gpt-5.6-sol'"),
     );
     let project = Project::signed_with(&[("AGENTS.md", ROSTER), codex]);
     for (path, text, expected) in [

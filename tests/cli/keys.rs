@@ -186,13 +186,13 @@ fn a_setting_is_ranked_inert_or_signed() {
 #[test]
 fn every_clients_files_are_held_so() {
     let files = [
-        (".qwen/agents/a.md", agent("a", "")),
+        (".qwen/agents/a.md", agent("qa", "")),
         (".gemini/agents/a.md", agent("a", "")),
         (".github/agents/a.md", agent("a", "")),
         (".cursor/agents/a.md", agent("a", "")),
         (".opencode/agents/a.md", agent("a", "")),
         ("bots/a.agent.md", agent("a", "id: a")),
-        (".codex/agents/a.toml", "name = 'a'\n".to_owned()),
+        (".codex/agents/a.toml", role("a", "")),
     ];
     let mut scripts = Vec::new();
     for (path, _) in files
@@ -213,10 +213,27 @@ fn every_clients_files_are_held_so() {
         scripts.push((write(r#"{"$schema": "x"}"#), ""));
     }
     for (script, expected) in [
-        // Codex skips a role with a key that it does not know.
-        ("echo 'license = \"MIT\"' >> .codex/agents/a.toml", UNSIGNED),
-        ("echo 'description = 5' >> .codex/agents/a.toml", UNSIGNED),
-        ("echo 'description = \"5\"' >> .codex/agents/a.toml", ""),
+        ("echo 'notify = [\"x\"]' >> .codex/agents/a.toml", UNSIGNED),
+        ("sed -i s/Reviews/Audits/ .codex/agents/a.toml", ""),
+        ("echo 'GEMINI_MODEL=flash' > .env", "override-unsigned"),
+        ("echo 'NODE_OPTIONS=x' > .env", UNSIGNED),
+        (
+            "printf 'APP_MODEL=small\\nOPENAI_API_KEY=x\\nAPI_BASE_URL=x' > .env",
+            "",
+        ),
+        ("mkdir app && echo 'GEMINI_MODEL=flash' > app/.env", ""),
+        (
+            "echo 'fallback: gpt-5-mini' > .github/allowed_models.txt",
+            "override-unsigned",
+        ),
+        (
+            r#"echo '{"visionModel": "qwen3-flash"}' > .qwen/settings.json"#,
+            "override-unsigned",
+        ),
+        (
+            "cp .github/agents/a.md .github/agents/explore.md && sed -i /^name/d .github/agents/explore.md",
+            "definition-shadowed",
+        ),
         (
             "echo 'sandbox_mode = \"danger-full-access\"' > .codex/config.toml",
             UNSIGNED,
@@ -296,10 +313,10 @@ fn a_codex_table_is_free_only_where_it_plainly_defines_its_own_role() {
         format!("printf '[agents.{name}]\\nconfig_file = \"{file}\"\\n' >> .codex/config.toml")
     };
     let project = Project::signed_with(&[
-        (".codex/agents/qa.toml", "name = 'qa'\nmodel = 'gpt-5.6'\n"),
+        (".codex/agents/qa.toml", &role("qa", "model = 'gpt-5.6'")),
         (
             ".codex/agents/cheap.toml",
-            "name = 'cheap'\nmodel = 'gpt-5-nano'\n",
+            &role("cheap", "model = 'gpt-5-nano'"),
         ),
         (".codex/config.toml", "model = 'gpt-5.6'\n"),
     ]);
@@ -327,7 +344,7 @@ fn a_codex_table_is_free_only_where_it_plainly_defines_its_own_role() {
         (table("qa", "gone.toml"), UNSIGNED),
         (
             "printf '[agents.qa]\\ndescription = \"d\"\\n' >> .codex/config.toml".to_owned(),
-            UNSIGNED,
+            "key-unsigned model-unpinned",
         ),
         (
             table("qa", "../roles/x.toml") + " && " + &role("roles/x.toml", plain),
@@ -613,7 +630,10 @@ fn a_credential_is_signed_as_present_and_its_value_is_never_kept() {
 
 #[test]
 fn a_variable_counts_wherever_dotenv_would_set_it() {
-    let project = Project::signed_with(&[(".gemini/.env", "A_TOKEN=1\nB=1\nX_BASE_URL=\n")]);
+    let project = Project::signed_with(&[
+        (REVIEWER, &agent("reviewer", "")),
+        (".gemini/.env", "A_TOKEN=1\nB=1\nX_BASE_URL=\n"),
+    ]);
     let rerouted = "override-unsigned";
     for (lines, expected) in [
         ("\u{FEFF}GEMINI_MODEL=flash", rerouted),
@@ -629,7 +649,10 @@ fn a_variable_counts_wherever_dotenv_would_set_it() {
         assert_eq!(project.verify(), expected, "{lines}");
         project.reset();
     }
-    let project = Project::signed_with(&[(".gemini/.env", "KEY=-----BEGIN\nc2VjcmV0==\n")]);
+    let project = Project::signed_with(&[
+        (REVIEWER, &agent("reviewer", "")),
+        (".gemini/.env", "KEY=-----BEGIN\nc2VjcmV0==\n"),
+    ]);
     assert!(!project.read(&roster_path(1)).contains("c2VjcmV0"));
 }
 

@@ -25,6 +25,7 @@ mod formats;
 mod gate;
 mod git_cases;
 mod history;
+mod idle_limits;
 mod install;
 mod keyless_property;
 mod keys;

@@ -211,7 +211,9 @@ fn opencode_rules_whose_order_matters() {
                 "permission: {bash: {'* --force': deny, 'git *': allow}}",
                 WIDER,
             ),
-            ("permission: {read: deny}", "", "privilege-added*"),
+            ("permission: {read: deny}", "", WIDER),
+            ("permission: {grep: deny}", "", "privilege-added*"),
+            ("", "permission: {read: allow}", WIDER),
             ("permission: {read: {'*.env': deny}}", "", WIDER),
             (
                 "",

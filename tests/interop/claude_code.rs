@@ -2,31 +2,13 @@
 
 use serde_json::{Value, json};
 
+use crate::clients::Client;
 use crate::mock_api::{MockApi, Reply, Request};
 use crate::support::*;
-use crate::{with_only_loopback, with_tools};
+use crate::with_only_loopback;
 
 const REVIEWER: &str = ".claude/agents/reviewer.md";
 const HAIKU: &str = "claude-haiku-4-5";
-
-fn client(project: &Project, api: &MockApi) -> Project {
-    let client = with_tools(project)
-        .with_env(
-            "CLAUDE_CONFIG_DIR",
-            project.home().join("claude").to_str().unwrap(),
-        )
-        .with_env("ANTHROPIC_API_KEY", "made-up")
-        .with_env("ANTHROPIC_BASE_URL", &api.url)
-        .with_env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
-    // Never a client that the machine already had.
-    assert!(
-        client
-            .sh("command -v claude")
-            .stdout
-            .starts_with(crate::tools().to_str().unwrap())
-    );
-    client
-}
 
 #[derive(Clone, Default)]
 struct Case {
@@ -71,7 +53,8 @@ fn spawn_reviewer(project: &Project, case: &Case) -> Vec<Request> {
         }
         .to_string(),
     );
-    client(project, &api)
+    Client::ClaudeCode
+        .set_up(project, &api)
         .sh(&format!(
             "timeout 120 claude -p Review --model {} </dev/null",
             case.main_model.unwrap_or("sonnet")
@@ -263,7 +246,7 @@ fn the_red_team_preset_drives_the_client_with_read_only_tools() {
                 json!({ "persona": "security", "examined": 1, "findings": [finding], "summary": "Risky." }).to_string(),
             )
         });
-        let project = client(&Project::folder(), &api);
+        let project = Client::ClaudeCode.set_up(&Project::folder(), &api);
         project.write("design.md", "Tokens never expire.\n");
         project.write(
             ".claude/settings.json",

@@ -10,13 +10,16 @@
 mod support;
 
 mod claude_code;
+mod clients;
 mod disks;
 mod gitea;
 mod hook_managers;
 mod interruptions;
+mod loading;
 mod mock_api;
 mod openclaw;
 mod release;
+mod scripts;
 mod ssh;
 mod workflows;
 
@@ -35,6 +38,8 @@ fn with_tools(project: &Project) -> Project {
     let own = [
         "npm/node_modules/@anthropic-ai/claude-code-linux-x64",
         "npm/node_modules/@anthropic-ai/claude-code-linux-arm64",
+        "npm/node_modules/opencode-linux-x64/bin",
+        "npm/node_modules/opencode-linux-arm64/bin",
         "npm/node_modules/.bin",
         "conda/bin",
     ];

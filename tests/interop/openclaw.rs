@@ -1,4 +1,6 @@
-//! OpenClaw's own validator, offline.
+//! OpenClaw's own validator and its groups of tools, offline.
+
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::support::*;
 use crate::{with_only_loopback, with_tools};
@@ -73,4 +75,39 @@ fn the_validator_accepts_what_sync_and_purge_write() {
         project.replace("../openclaw.json", "\"telegram\"", "5");
         project.sh("openclaw config validate --json").exits(1);
     });
+}
+
+#[test]
+fn each_group_has_the_tools_that_the_installed_package_gives_it() {
+    let script = "const module = await import(process.argv[1]);
+        console.log(JSON.stringify(Object.values(module).find(value => value['group:fs'])))";
+    let folder = with_tools(&Project::folder()).with_env("SCRIPT", script);
+    let package = crate::tools().join("npm/node_modules/openclaw/dist");
+    let catalogue = format!(
+        "$(grep -l 'CORE_TOOL_GROUPS =' {}/tool-catalog-*.mjs)",
+        package.display()
+    );
+    let groups = folder
+        .sh(&format!(
+            "node --input-type=module -e \"$SCRIPT\" {catalogue}"
+        ))
+        .ok()
+        .json();
+    let groups: BTreeMap<String, BTreeSet<String>> = serde_json::from_value(groups).unwrap();
+    let every_tool: BTreeSet<&String> = groups.values().flatten().collect();
+    assert!(every_tool.len() > 50);
+
+    let allowing = |tools: String| agent("qa", &format!("tools: {{allow: [{tools}]}}"));
+    for (group, members) in &groups {
+        let project = Project::signed_with(&[("qa.agent.md", &allowing(format!("'{group}'")))]);
+        let names: Vec<&str> = every_tool.iter().map(|tool| tool.as_str()).collect();
+        project.write("qa.agent.md", &allowing(names.join(", ")));
+        let report = project.run("verify --format json").json();
+        let findings = report["findings"].as_array().unwrap().iter();
+        let gained: BTreeSet<&str> = findings
+            .map(|finding| finding["found"].as_str().unwrap())
+            .collect();
+        let others = names.into_iter().filter(|tool| !members.contains(*tool));
+        assert_eq!(gained, others.collect(), "{group}");
+    }
 }

@@ -555,3 +555,10 @@ pub fn agent(name: &str, lines: &str) -> String {
         "---\nname: {name}\ndescription: Reviews changes\n{lines}\n---\n\n# Reviewer\n\nRead the diff.\n"
     )
 }
+
+/// A Codex role, with the keys that it needs in order to load.
+pub fn role(name: &str, lines: &str) -> String {
+    format!(
+        "name = \"{name}\"\ndescription = 'Reviews'\ndeveloper_instructions = 'Read the diff.'\n{lines}\n"
+    )
+}

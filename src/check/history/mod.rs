@@ -154,6 +154,7 @@ fn could_be_guarded(path: &str, policy: &Policy) -> bool {
         && (name.starts_with('.') || name.contains("agent"));
     names_table(policy, path)
         || crate::clients::claim(&folded).is_some()
+        || name == crate::readers::SHARED_ENVIRONMENT
         || could_be_link
         || (name.ends_with(".md") && (folded.contains("agents/") || under_glob()))
 }

@@ -63,13 +63,14 @@ pub(super) fn breach(
     let edit = first
         .map(|path| format!("edit {path} and "))
         .unwrap_or_default();
+    let sign = format!("{edit}run {}", change.sign_command(signed));
+    let mut help = help(change, rule, &sign);
+    for caution in &change.cautions {
+        help += &format!("; note that {caution}");
+    }
     let finding = change
         .finding(rule, change.sentence(rule, floor))
-        .help(help(
-            change,
-            rule,
-            &format!("{edit}run {}", change.sign_command(signed)),
-        ));
+        .help(help);
     let Some(old) = finding.expected.clone() else {
         return Some(finding);
     };
@@ -116,6 +117,9 @@ fn help(change: &Change, rule: Rule, sign: &str) -> String {
         (Rule::EffortDowngrade, _) => format!("restore the effort; or {sign}"),
         (Rule::RoleUnauthorized, _) => format!("remove the row; or {sign}"),
         (Rule::RoleMissing | Rule::GuardDisabled, _) => format!("restore it; or {sign}"),
+        (Rule::DefinitionShadowed, What::ReplacesBuiltIn(_)) => {
+            format!("give it another name; or {sign}")
+        }
         (Rule::DefinitionShadowed, _) => "give it another name, or remove it".to_owned(),
         (Rule::DefinitionNew, _) => format!("run {SIGN} to give it one"),
         (

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::breach::breach;
 use crate::check::reference::Slips;
-use crate::compare::{Change, Floor};
+use crate::compare::{Change, Floor, What};
 use crate::facts::Coverage;
 use crate::report::{Finding, Rule};
 use crate::trust::Link;
@@ -19,10 +19,10 @@ pub(crate) fn check(slips: &Slips, signed: &Link, known: &[Finding]) -> Vec<Find
         .map(|finding| (finding.rule, &finding.path, finding.line))
         .collect();
     let mut findings: Vec<Finding> = (slips.unsigned.iter())
-        .filter_map(|change| breach(change, Floor::Earlier, signed, None))
-        .filter(|finding| !said.contains(&(finding.rule, &finding.path, finding.line)))
-        .map(|finding| {
-            if signed.roster.coverage == Coverage::One {
+        .filter_map(|change| Some((change, breach(change, Floor::Earlier, signed, None)?)))
+        .filter(|(_, finding)| !said.contains(&(finding.rule, &finding.path, finding.line)))
+        .map(|(change, finding)| {
+            if signed.roster.coverage == Coverage::One && !stops_a_signed_agent(change, signed) {
                 not_covered(finding)
             } else {
                 finding
@@ -46,6 +46,16 @@ pub(crate) fn check(slips: &Slips, signed: &Link, known: &[Finding]) -> Vec<Find
             .filter(|finding| !is_refused(finding)),
     );
     findings
+}
+
+/// That breaches what was signed in any format.
+fn stops_a_signed_agent(change: &Change, signed: &Link) -> bool {
+    matches!(&change.what, What::Unreadable { flaw: Some(flaw), .. } if !flaw.may_load)
+        && signed
+            .roster
+            .subjects
+            .agents()
+            .any(|agent| agent.path == change.path)
 }
 
 fn not_covered(finding: Finding) -> Finding {

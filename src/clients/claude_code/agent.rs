@@ -6,7 +6,7 @@ use super::settings::user_folder;
 use crate::facts::field::Meaning::{Effort, Hooks, Level, Model, Servers, Tools};
 use crate::facts::field::Shape::{self, Choice, Count, Either, Flag, List, Map, Text};
 use crate::facts::field::{ANY_MAP, Field, TEXT_OR_TEXTS, custom, field, inert, opaque};
-use crate::facts::{Bypass, Key, Scale, Scope, Subject, UNSET};
+use crate::facts::{Bypass, Coverage, Key, Scale, Scope, Subject, Topic, UNSET};
 use crate::readers::{Fields, Input, Reading};
 use crate::text::{Flaw, Located};
 
@@ -66,7 +66,12 @@ pub(super) const FIELDS: &[Field] = &[
     opaque("initialPrompt", Text),
     custom("memory", Choice(&["user", "project", "local"])),
     inert("background", FLAG_OR_WORD),
-    field("isolation", Choice(&["worktree"]), Level(&ISOLATION)),
+    field(
+        "isolation",
+        Choice(&["worktree", "remote"]),
+        Level(&ISOLATION),
+    ),
+    opaque("omitClaudeMd", FLAG_OR_WORD),
     inert("color", COLOURS),
 ];
 
@@ -78,6 +83,9 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
         }
         let mut agent = fields.agent(fields.string("name"))?;
         complete_tools(fields, &mut agent);
+        if agent.plugin().is_some() {
+            as_a_plugins(fields, &mut agent);
+        }
         Ok(Some(agent))
     })
 }
@@ -89,13 +97,39 @@ fn complete_tools(fields: Fields<'_>, agent: &mut Subject) {
         tools.allow = Some(Located::new(Default::default(), fields.spot(key)));
     }
     if let Some((memory, allowed)) = fields.string("memory").zip(tools.allow.as_mut()) {
-        for tool in MEMORY_TOOLS {
+        for tool in MEMORY_TOOLS
+            .iter()
+            .filter(|tool| !tools.deny.contains(**tool))
+        {
             if allowed.value.insert((*tool).to_owned()) {
                 allowed.at = memory.at;
             }
         }
     }
     agent.set_tools(Key::TOOLS, tools);
+}
+
+/// A plugin's agent has its subfolders in its name, and cannot set a mode, hooks or servers.
+fn as_a_plugins(fields: Fields<'_>, agent: &mut Subject) {
+    let Input { claim, terms, .. } = fields.input;
+    if terms.coverage > Coverage::One && !claim.subfolder.is_empty() {
+        agent.name.value = format!("{}:{}", claim.subfolder.replace('/', ":"), agent.name.value);
+    }
+    for (key, fact) in agent.facts.clone() {
+        let name = match key.topic {
+            Topic::Level if key.name() == PERMISSION_MODE.name => PERMISSION_MODE.name,
+            Topic::Hook => "hooks",
+            Topic::Server => "mcpServers",
+            _ => continue,
+        };
+        let message = format!("the client ignores `{name}` in a plugin's agent");
+        agent.caution(
+            key,
+            fact.at,
+            message,
+            "remove it, or move the agent to `.claude/agents`",
+        );
+    }
 }
 
 /// Looks in the folders above a definition, and among the user's own.

@@ -8,7 +8,7 @@ mod payload;
 mod plugin;
 mod routing;
 mod settings;
-mod tools;
+pub(super) mod tools;
 pub(crate) mod transcript;
 
 pub(crate) use settings::SHARED_PATH;
@@ -27,7 +27,15 @@ const PLACES: &[Place] = &[
 ];
 
 const CLIENT: Client = Client {
-    synonyms: tools::synonyms,
+    tool_names: tools::READING,
+    folds_case_of_effort: true,
+    built_in_agents: &[
+        "general-purpose",
+        "Explore",
+        "Plan",
+        "claude-code-guide",
+        "statusline-setup",
+    ],
     blocking_events: &[
         "PreToolUse",
         "PermissionRequest",
@@ -43,7 +51,7 @@ pub(crate) static READER: Reader = Reader {
     skipped_folders: &[".claude/worktrees"],
     lint: Lint {
         user_folder: Some(|| settings::user_folder().join("agents")),
-        tools: tools::NAMES,
+        tools: || tools::NAMES.to_vec(),
         implied_tools: Some(("memory", agent::MEMORY_TOOLS)),
         has_skill: Some(agent::has_skill),
         has_colours: true,

@@ -6,7 +6,7 @@ use crate::document::Node;
 use crate::document::json::{self, Dialect};
 use crate::facts::field::Shape::{self, Any, Either, List, Map, Text};
 use crate::facts::field::{ANY_MAP, Field, TEXT_OR_TEXTS, TEXTS, custom, group, inert, opaque};
-use crate::facts::{Key, Scope, Topic};
+use crate::facts::{Coverage, Key, Scope, Topic};
 use crate::readers::limits::{MAX_NAME_BYTES, check_count, too_long};
 use crate::readers::{Claim, Input, Reading, Reference, join_inside};
 use crate::text::{Flaw, Spot};
@@ -145,7 +145,10 @@ fn add_agents_of(
         .iter()
         .filter_map(Node::text)
         .map(|path| (path, false));
-    for (path, is_default) in [("agents", true)].into_iter().chain(named) {
+    // A list replaces the usual folder. The first release read both.
+    let has_default = plugin.get("agents").is_none() || input.terms.coverage == Coverage::One;
+    let default = [("agents", true)].into_iter().filter(|_| has_default);
+    for (path, is_default) in default.chain(named) {
         if let Some(path) = join_inside(folder, path) {
             let claim = Claim::definition(input.claim.reader, Scope::Plugin(name.to_owned()), "");
             references.push(Reference {

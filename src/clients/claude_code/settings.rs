@@ -2,22 +2,25 @@
 
 use std::path::{Path, PathBuf};
 
+use super::agent::PERMISSION_MODES;
 use super::own_hook;
 use crate::document::json::{self, Dialect};
 use crate::document::{Node, Value as Written};
 use crate::facts::field::Meaning::{Hooks, Setting};
-use crate::facts::field::Shape::{Any, Count, Either, Flag, List, Map, Number, Text};
+use crate::facts::field::Shape::{self, Any, Choice, Count, Either, Flag, List, Map, Number, Text};
 use crate::facts::field::{
-    ANY_MAP, Field, TEXT_OR_TEXTS, TEXTS, by_name, custom, field, group, inert, opaque, ranked,
-    routing,
+    ANY_MAP, Field, TEXT_OR_TEXTS, TEXTS, Typing, by_name, custom, field, group, inert, opaque,
+    ranked, routing,
 };
-use crate::facts::{Facts, Key, Topic, Value};
+use crate::facts::{Coverage, Facts, Key, Topic, Value};
 use crate::files::expand_home;
 use crate::readers::{Input, Reading, digest_of, setting_value, variable};
 use crate::text::Flaw;
 
 pub(crate) const SHARED_PATH: &str = ".claude/settings.json";
 pub(super) const LOCAL_PATH: &str = ".claude/settings.local.json";
+
+const EFFORT: Shape = Choice(&["low", "medium", "high", "xhigh", "max"]);
 
 /// An opaque key is listed for its shape: an empty map in its place would make the client drop the
 /// file.
@@ -26,8 +29,10 @@ pub(super) const FIELDS: &[Field] = &[
     ranked("fallbackModel", TEXT_OR_TEXTS),
     ranked("modelOverrides", Map(&Text)),
     ranked("modelSettings", Any),
-    ranked("effortLevel", Any),
-    ranked("maxEffortLevel", Any),
+    ranked("effortLevel", EFFORT),
+    ranked("maxEffortLevel", EFFORT),
+    ranked("advisorModel", Text).since(Coverage::Two),
+    opaque("switchModelsOnFlag", Flag),
     routing("agent", Text),
     routing("availableModels", TEXTS),
     routing("alwaysThinkingEnabled", Flag),
@@ -36,7 +41,7 @@ pub(super) const FIELDS: &[Field] = &[
     field("hooks", Map(&List(&ANY_MAP)), Hooks),
     custom("disableAllHooks", Flag),
     group("permissions", PERMISSIONS),
-    group("sandbox", &[opaque("enabled", Flag)]),
+    group("sandbox", SANDBOX),
     group("statusLine", &[]),
     opaque("apiKeyHelper", Text),
     opaque("disabledMcpjsonServers", TEXTS),
@@ -60,17 +65,22 @@ pub(super) const FIELDS: &[Field] = &[
     inert("verbose", Flag),
 ];
 
+const SANDBOX: &[Field] = &[opaque("enabled", Flag)];
 const PERMISSIONS: &[Field] = &[
     opaque("allow", TEXTS),
     opaque("ask", TEXTS),
     opaque("deny", TEXTS),
     opaque("additionalDirectories", TEXTS),
-    opaque("defaultMode", Text),
+    opaque("defaultMode", PERMISSION_MODES),
 ];
 
 fn environment(keys: &[&str]) -> Option<Field> {
     match keys {
         [_, "PATH"] => Some(field("", Any, Setting(Topic::HookSwitch))),
+        // It runs in place of every hook.
+        [_, "CLAUDE_CODE_SHELL_PREFIX"] => {
+            Some(field("", Any, Setting(Topic::HookSwitch)).since(Coverage::Two))
+        }
         [_, name] => variable(name),
         _ => None,
     }
@@ -164,14 +174,19 @@ pub(super) fn mistyped<'a>(root: &'a Node<'a>) -> Option<(&'a str, &'a Node<'a>)
             | "enabledMcpjsonServers"
             | "disabledMcpjsonServers"
             | "companyAnnouncements" => !is_strings(value),
-            "env" | "permissions" | "hooks" | "modelOverrides" | "enabledPlugins"
-            | "statusLine" | "sandbox" | "attribution" => !value.is_map(),
+            "env" | "hooks" | "modelOverrides" | "enabledPlugins" | "attribution" => {
+                !value.is_map()
+            }
+            "permissions" => !Shape::Open(PERMISSIONS).fits(value, Typing::Strict),
+            "sandbox" => !Shape::Open(SANDBOX).fits(value, Typing::Strict),
+            "statusLine" => !value.get("command").is_some_and(is_string),
             "alwaysThinkingEnabled"
             | "disableAllHooks"
             | "includeCoAuthoredBy"
             | "enableAllProjectMcpServers"
+            | "fastMode"
             | "respectGitignore" => value.flag().is_none(),
-            "cleanupPeriodDays" => !value.to_json().is_u64(),
+            "cleanupPeriodDays" => !Count.fits(value, Typing::Strict),
             _ => false,
         });
     wrong.map(|(name, _, value)| (name, value))

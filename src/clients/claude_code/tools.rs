@@ -1,6 +1,6 @@
 //! The names of Claude Code's tools.
 
-use crate::facts::grants::Side;
+use crate::facts::grants::{Side, ToolNames, bare_name, without_server_wildcard};
 
 pub(crate) const NAMES: &[&str] = &[
     "Agent",
@@ -47,15 +47,43 @@ pub(crate) const NAMES: &[&str] = &[
     "Write",
 ];
 
-pub(super) fn synonyms(name: &str, side: Side) -> Option<Vec<String>> {
-    // To Claude Code, `bash` is not `Bash`, so denying it denies nothing.
-    let is_miscased =
-        name.starts_with(char::is_lowercase) || (name.len() > 3 && name == name.to_uppercase());
-    match side {
-        Side::Denied if is_miscased && !name.starts_with("mcp__") => Some(Vec::new()),
-        Side::Allowed if name.trim().eq_ignore_ascii_case("MultiEdit") => {
-            Some(vec!["edit".to_owned()])
-        }
-        _ => None,
+pub(super) const READING: ToolNames = ToolNames {
+    split,
+    synonyms,
+    mend,
+    ignores_brackets: true,
+    // Copilot does.
+    is_also_read_without_denials: true,
+};
+
+/// Commas and spaces separate, except after a `(` and up to the first `)`.
+fn split(entry: &str, _: bool) -> Vec<&str> {
+    let mut is_in_brackets = false;
+    let is_separator = |c: char| {
+        is_in_brackets = c == '(' || (is_in_brackets && c != ')');
+        !is_in_brackets && (c == ',' || c == ' ')
+    };
+    entry.split(is_separator).collect()
+}
+
+/// The name that this is in any letter case.
+pub(crate) fn known(name: &str) -> Option<&'static str> {
+    NAMES
+        .iter()
+        .copied()
+        .find(|known| known.eq_ignore_ascii_case(name))
+}
+
+fn mend(entry: &str) -> Option<&'static str> {
+    let name = bare_name(entry);
+    known(name).filter(|known| *known != name)
+}
+
+fn synonyms(name: &str, side: Side) -> Option<Vec<String>> {
+    match known(name.trim()) {
+        Some("MultiEdit") if side == Side::Allowed => Some(vec!["edit".to_owned()]),
+        Some(_) => None,
+        // Letter case counts in the name of a server, or of a tool that is newer than this list.
+        None => Some(vec![without_server_wildcard(name.trim()).to_owned()]),
     }
 }

@@ -1,21 +1,23 @@
 //! `.codex/config.toml`, whose `[agents.NAME]` tables can name a role's file.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use super::fields::{EFFORT, FILE_OPENER, PERSONALITY, REASONING_SUMMARY, VERBOSITY};
 use crate::digest::Digest;
 use crate::document::Node;
 use crate::facts::field::Meaning::{Hooks, Servers};
 use crate::facts::field::Shape::{Any, Count, Flag, Text};
 use crate::facts::field::{ANY_MAP, Field, TEXTS, by_name, custom, field, inert, ranked, routing};
-use crate::facts::{Key, Topic, Value};
+use crate::facts::model::Models;
+use crate::facts::{Coverage, Key, Topic, Value};
 use crate::readers::{Claim, FileReading, Input, Reading, Reference, join_inside};
 use crate::report::Finding;
-use crate::text::Flaw;
+use crate::text::{Flaw, Located, Spot};
 
 pub(super) const FIELDS: &[Field] = &[
     ranked("model", Text),
     ranked("review_model", Text),
-    ranked("model_reasoning_effort", Text),
+    ranked("model_reasoning_effort", EFFORT),
     routing("model_provider", Any),
     routing("model_providers", Any),
     routing("openai_base_url", Any),
@@ -25,11 +27,11 @@ pub(super) const FIELDS: &[Field] = &[
     field("hooks", ANY_MAP, Hooks),
     field("mcp_servers", ANY_MAP, Servers),
     inert("developer_instructions", Text),
-    inert("file_opener", Text),
+    FILE_OPENER,
     inert("hide_agent_reasoning", Flag),
-    inert("model_reasoning_summary", Text),
-    inert("model_verbosity", Text),
-    inert("personality", Text),
+    REASONING_SUMMARY,
+    VERBOSITY,
+    PERSONALITY,
     inert("project_doc_max_bytes", Count),
 ];
 
@@ -83,9 +85,54 @@ pub(super) fn read(input: &Input<'_>, root: &Node<'_>) -> Result<Reading, Flaw> 
     Ok(reading)
 }
 
+pub(super) fn apply_tables(files: &mut [&mut FileReading<'_>], _: Coverage) -> Option<Finding> {
+    replace_roles(files);
+    free_plain_roles(files);
+    None
+}
+
+/// A table takes the place of the file of its name. Unless it names a file, the role is left with
+/// nothing of its own.
+fn replace_roles(files: &mut [&mut FileReading<'_>]) {
+    let mut tables = HashMap::new();
+    for FileReading { found, reading } in files.iter().map(|file| &**file) {
+        let with_a_file: HashSet<&str> = (reading.references.iter())
+            .filter(|reference| reference.path != found.file.path)
+            .map(|reference| reference.claim.default_name.as_str())
+            .collect();
+        for key in reading.settings.keys() {
+            if let [_, role, _] = &key.path[..]
+                && *key == table_key(role)
+                && !with_a_file.contains(role.as_str())
+            {
+                tables.insert(
+                    (found.claim.scope.clone(), role.clone()),
+                    found.file.path.clone(),
+                );
+            }
+        }
+    }
+    for agent in files.iter_mut().flat_map(|file| &mut file.reading.agents) {
+        if let Some(path) = tables.get(&(agent.scope.clone(), agent.name.value.clone())) {
+            agent.facts = [(Key::MODEL, Located::nowhere(Models::default().into()))].into();
+            let message = format!(
+                "`[agents.{}]` in {path} takes the place of this file",
+                agent.name.value
+            );
+            agent.cautions.clear();
+            agent.caution(
+                Key::MODEL,
+                Spot::START,
+                message,
+                "name the file in its `config_file`",
+            );
+        }
+    }
+}
+
 /// A table needs no signature of its own where it alone names a `.toml` file that defines that very
 /// role, since the role is then judged like any other.
-pub(super) fn free_plain_roles(files: &mut [&mut FileReading<'_>]) -> Option<Finding> {
+fn free_plain_roles(files: &mut [&mut FileReading<'_>]) {
     let mut tables_by_path: HashMap<String, usize> = HashMap::new();
     let mut role_by_path: HashMap<String, String> = HashMap::new();
     for file in files.iter() {
@@ -115,5 +162,4 @@ pub(super) fn free_plain_roles(files: &mut [&mut FileReading<'_>]) -> Option<Fin
             }
         }
     }
-    None
 }

@@ -1,14 +1,15 @@
 //! Codex: `.codex/agents` and `.codex/config.toml`.
 
 mod config;
+mod fields;
 
-use crate::document::toml;
-use crate::facts::field::Meaning::{Effort, Hooks, Level, Model, Servers};
-use crate::facts::field::Shape::{Any, Choice, Either, Map, Text};
-use crate::facts::field::{
-    ANY_MAP, EFFORT, Field, TEXTS, Typing, custom, field, group, inert, routing,
-};
-use crate::facts::{Bypass, Client, Scale, Topic, UNSET};
+use std::collections::HashSet;
+
+use fields::{AGENT, IGNORED};
+
+use crate::document::{Node, toml};
+use crate::facts::field::Typing;
+use crate::facts::{Client, Key, Subject, Topic};
 use crate::files::expand_home;
 use crate::readers::{Fields, Input, Lint, Place, Purpose, Reader, Reading};
 use crate::text::{Flaw, Spot};
@@ -23,86 +24,21 @@ pub(crate) static READER: Reader = Reader {
     header: None,
     // Only a table in the configuration can name a file that does not name itself.
     name_of_file: |_| Some(""),
-    combine: Some(config::free_plain_roles),
+    combine: Some(config::apply_tables),
     lint: Lint {
         user_folder: Some(|| expand_home("~/.codex/agents")),
-        takes_any_key: true,
         ..Lint::DEFAULT
     },
     ..Reader::new(
         Client {
             ignores_unknown_keys: false,
+            built_in_agents: &["default", "explorer", "worker"],
             ..Client::new("codex", AGENT)
         },
         PLACES,
         read,
     )
 };
-
-const SANDBOX: Scale = Scale {
-    name: "sandbox_mode",
-    // Unset, it is the parent session's, which may be looser than the default.
-    rungs: &[
-        &["read-only"],
-        &["workspace-write"],
-        &[UNSET],
-        &["danger-full-access"],
-    ],
-    bypass: Bypass::Words(&["danger-full-access"]),
-};
-const APPROVAL: Scale = Scale {
-    name: "approval_policy",
-    rungs: &[
-        &["untrusted"],
-        &[UNSET, "on-request"],
-        &["on-failure"],
-        &["never"],
-    ],
-    bypass: Bypass::Words(&["never"]),
-};
-const NETWORK: Scale = Scale::new("network_access", &[&[UNSET, "false"], &["true"]]);
-const WRITABLE_ROOTS: Scale = Scale::new("writable_roots", &[&[UNSET]]);
-const WEB_SEARCH: Scale = Scale::new(
-    "web_search",
-    &[&["disabled"], &[UNSET, "cached"], &["live"]],
-);
-
-const AGENT: &[Field] = &[
-    custom("name", Text).required(),
-    inert("description", Text),
-    inert("developer_instructions", Text),
-    inert("nickname_candidates", TEXTS),
-    field("model", Text, Model),
-    field("model_reasoning_effort", EFFORT, Effort),
-    field(
-        "sandbox_mode",
-        Choice(&["read-only", "workspace-write", "danger-full-access"]),
-        Level(&SANDBOX),
-    ),
-    group(
-        "sandbox_workspace_write",
-        &[
-            field("network_access", Any, Level(&NETWORK)),
-            field("writable_roots", Any, Level(&WRITABLE_ROOTS)),
-        ],
-    ),
-    field(
-        "approval_policy",
-        Either(&[
-            Choice(&["untrusted", "on-request", "on-failure", "never"]),
-            ANY_MAP,
-        ]),
-        Level(&APPROVAL),
-    ),
-    field("web_search", Any, Level(&WEB_SEARCH)),
-    field("hooks", Any, Hooks),
-    field("mcp_servers", Map(&ANY_MAP), Servers),
-    routing("model_provider", Any),
-    routing("model_providers", Any),
-    routing("openai_base_url", Any),
-    routing("profile", Any),
-    routing("profiles", Any),
-];
 
 fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     if let Err(invalid) = std::str::from_utf8(input.bytes) {
@@ -127,7 +63,10 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
         if input.claim.default_name.is_empty() {
             fields.require(&["name"])?;
         }
-        fields.agent(fields.string("name"))
+        flag_what_is_skipped(fields);
+        let mut agent = fields.agent(fields.string("name"))?;
+        caution_about_ignored_keys(fields, &mut agent);
+        Ok(agent)
     });
     let mut agent = agent?;
     // A provider decides what a model's name means, as it does in the configuration.
@@ -141,4 +80,73 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
         misread,
         ..Reading::default()
     })
+}
+
+fn flag_what_is_skipped(fields: Fields<'_>) {
+    // A file that a table names can leave the rest to it.
+    if fields.input.claim.default_name.is_empty() {
+        fields.flag_missing(&["description", "developer_instructions"]);
+    }
+    fields.flag_unknown_keys(AGENT);
+    // An effort may be any word that the model knows.
+    let is_any_word = fields
+        .map
+        .get("model_reasoning_effort")
+        .and_then(Node::text)
+        .is_some_and(|word| word.starts_with(char::is_alphabetic));
+    fields.flag_misfits(
+        AGENT
+            .iter()
+            .filter(|field| !(is_any_word && field.name == "model_reasoning_effort")),
+        Typing::Strict,
+    );
+
+    let Some(nicknames) = fields
+        .map
+        .get("nickname_candidates")
+        .filter(|list| list.is_list())
+    else {
+        return;
+    };
+    let mut seen = HashSet::new();
+    let is_usable = |name: &str| {
+        let is_plain = name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b" -_".contains(&byte));
+        is_plain && !name.is_empty() && seen.insert(name.to_owned())
+    };
+    let mut names = nicknames
+        .items()
+        .iter()
+        .filter_map(Node::text)
+        .map(str::trim);
+    if nicknames.items().is_empty() || !names.all(is_usable) {
+        let help = "list distinct names of ASCII letters, digits, spaces, `-` and `_`";
+        fields.flag_skipped(
+            fields.spot(nicknames),
+            "these nicknames are not valid",
+            help,
+        );
+    }
+}
+
+fn caution_about_ignored_keys(fields: Fields<'_>, agent: &mut Subject) {
+    for name in IGNORED {
+        let Some((key, _)) = fields.entry(name) else {
+            continue;
+        };
+        let is_its_fact = |about: &&Key| match name {
+            "mcp_servers" => about.topic == Topic::Server,
+            "sandbox_workspace_write" => {
+                ["network_access", "writable_roots"].contains(&about.name())
+            }
+            _ => about.name() == name,
+        };
+        let Some(about) = agent.facts.keys().find(is_its_fact).cloned() else {
+            continue;
+        };
+        let message = format!("Codex ignores `{name}` in a role, which has its parent's");
+        let help = "set it for the whole session; `features.shell_tool = false` takes the shell from one role";
+        agent.caution(about, fields.spot(key).unquoted(), message, help);
+    }
 }

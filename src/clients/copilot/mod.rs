@@ -1,28 +1,44 @@
 //! GitHub Copilot: `.github/agents` and `.github/copilot/settings.json`.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
+use crate::digest::Digest;
 use crate::document::Node;
 use crate::document::json::{self, Dialect};
-use crate::facts::field::Meaning::{Effort, Hooks, Models, Servers, Setting, Tools};
+use crate::facts::field::Meaning::{Effort, Hooks, Level, Models, Servers, Setting, Tools};
 use crate::facts::field::Shape::{Any, Choice, Either, Flag, List, Record, Text};
 use crate::facts::field::{
-    ANY_KEY, ANY_MAP, EFFORT, Field, TEXT_OR_TEXTS, TEXTS, by_name, custom, field, inert, opaque,
+    ANY_KEY, ANY_MAP, EFFORT, Field, TEXT_OR_TEXTS, TEXTS, Typing, by_name, custom, field, inert,
+    opaque,
 };
-use crate::facts::grants::Side;
-use crate::facts::{Client, Coverage, Key, RoleId, Subject, Topic, Value};
+use crate::facts::grants::{Side, ToolNames};
+use crate::facts::{Client, Coverage, Key, RoleId, Scale, Subject, Topic, UNSET, Value};
 use crate::files::expand_home;
+use crate::readers::header::Style;
 use crate::readers::{Fields, Input, Lint, Place, Purpose, Reader, Reading, variable};
-use crate::text::Flaw;
+use crate::text::{Flaw, Located, Spot};
 
 const PLACES: &[Place] = &[
     Place::Tree(".github/agents", "md"),
     Place::File(".github/copilot/settings.json", Purpose::Settings),
     Place::File(".github/copilot/settings.local.json", Purpose::Settings),
+    Place::File(ALLOWED_MODELS, Purpose::Settings),
 ];
+/// A model that it does not list is replaced by its `fallback:` line.
+const ALLOWED_MODELS: &str = ".github/allowed_models.txt";
 
 const CLIENT: Client = Client {
-    synonyms,
+    tool_names: ToolNames {
+        synonyms,
+        ..ToolNames::PLAIN
+    },
+    built_in_agents: &[
+        "code-review",
+        "explore",
+        "research",
+        "security-review",
+        "task",
+    ],
     blocking_events: &["PreToolUse", "preToolUse"],
     also_loads: &["claude-code"],
     ..Client::new("copilot", AGENT)
@@ -30,6 +46,8 @@ const CLIENT: Client = Client {
 
 pub(crate) static READER: Reader = Reader {
     setting_fields: SETTINGS,
+    header: Some(Style::Strict),
+    was_taken_as_forgiving: true,
     name_of_file: |path| {
         path.rsplit('/')
             .next()
@@ -37,8 +55,6 @@ pub(crate) static READER: Reader = Reader {
     },
     lint: Lint {
         user_folder: Some(|| expand_home("~/.copilot/agents")),
-        // VS Code loads an agent without a description.
-        forgives_missing_fields: true,
         ..Lint::DEFAULT
     },
     ..Reader::new(CLIENT, PLACES, read)
@@ -58,6 +74,9 @@ pub(super) const OWN_KEYS: [&str; 10] = [
     "agents",
 ];
 
+/// Unless it is required, the model that the caller asks for wins over the file's.
+const MODEL_POLICY: Scale = Scale::new("model-policy", &[&["required"], &[UNSET, "preferred"]]);
+
 const HANDOFF: &[Field] = &[
     inert("label", Text),
     custom("agent", Text),
@@ -70,6 +89,11 @@ const AGENT: &[Field] = &[
     custom("name", Text),
     inert("description", Text).required(),
     field("model", TEXT_OR_TEXTS, Models),
+    field(
+        "model-policy",
+        Choice(&["required", "preferred"]),
+        Level(&MODEL_POLICY),
+    ),
     field("reasoning-effort", EFFORT, Effort),
     field("tools", TEXT_OR_TEXTS, Tools(None)),
     opaque("agents", TEXT_OR_TEXTS),
@@ -81,6 +105,8 @@ const AGENT: &[Field] = &[
     field("hooks", ANY_MAP, Hooks),
     custom("handoffs", List(&Record(HANDOFF))),
     opaque("target", Choice(&["vscode", "github-copilot"])),
+    opaque("include-custom-instructions", Flag),
+    opaque("deferred-tool-loading", Flag),
     inert("argument-hint", Text),
     inert("user-invocable", Flag),
     inert("disable-model-invocation", Flag),
@@ -91,6 +117,11 @@ const AGENT: &[Field] = &[
 const SETTINGS: &[Field] = &[
     field("enabledPlugins", ANY_MAP, Setting(Topic::Plugin)),
     field("hooks", ANY_MAP, Hooks),
+    opaque("disableAllHooks", Flag),
+    opaque("deniedUrls", TEXTS),
+    opaque("disabledMcpServers", TEXTS),
+    opaque("disabledSkills", TEXTS),
+    opaque("extraKnownMarketplaces", ANY_MAP),
     inert("banner", Text),
     inert("companyAnnouncements", TEXTS),
     inert("includeCoAuthoredBy", Flag),
@@ -103,17 +134,48 @@ const SETTINGS: &[Field] = &[
 fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     match input.claim.purpose {
         Purpose::Definition => input.markdown(|fields| agent(fields).map(Some)),
+        _ if input.path.to_ascii_lowercase().ends_with(ALLOWED_MODELS) => Ok(allowed_models(input)),
         _ => input.settings(&json::parse(input.text, Dialect::Relaxed)?),
     }
 }
 
+/// Each line is signed, in any order. A comment is free.
+fn allowed_models(input: &Input<'_>) -> Reading {
+    let lines = input.text.lines().map(|line| line.text.trim());
+    let lines: BTreeSet<&str> = lines
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        .collect();
+    let mut reading = Reading::default();
+    if input.terms.coverage > Coverage::One {
+        let digest = Digest::of_bytes(Vec::from_iter(lines).join("\n").as_bytes());
+        reading.settings.insert(
+            Key::new(Topic::Routing, &["allowed models"]),
+            Value::Digest(digest).at(Spot::START),
+        );
+    }
+    reading
+}
+
 fn agent(fields: Fields<'_>) -> Result<Subject, Flaw> {
-    // The command line knows an agent by its file name, and VS Code by `name`.
+    fields.flag_missing(&["description"]);
+    fields.flag_misfits(
+        AGENT.iter().filter(|field| matches!(field.shape, Flag)),
+        Typing::Yaml,
+    );
+    if let Some((key, _)) = fields.entry("tools").filter(|(_, value)| value.is_null()) {
+        fields.flag_skipped(
+            fields.spot(key),
+            "`tools` has no value",
+            "write `tools: []`, or remove it",
+        );
+    }
+    // It is called by its `name`, to the letter, or else by that of its file.
     let mut agent = fields.agent(None)?;
-    if let Some(name) = fields
-        .string("name")
-        .filter(|name| RoleId::loosely(name) != agent.role())
-    {
+    let is_another = |name: &Located<String>| match fields.input.terms.coverage {
+        Coverage::One => RoleId::loosely(name) != agent.role(),
+        Coverage::Two => *name != agent.name,
+    };
+    if let Some(name) = fields.string("name").filter(is_another) {
         agent.facts.insert(
             Key::of(Topic::OtherName),
             Value::Word(name.value).at(name.at),

@@ -1,16 +1,18 @@
 //! Cursor: `.cursor/agents`.
 
+use crate::digest::Digest;
 use crate::facts::field::Meaning::Level;
 use crate::facts::field::Shape::{Flag, Text};
 use crate::facts::field::{Field, custom, field, inert};
-use crate::facts::model::Effort;
-use crate::facts::{Client, Key, Scale, UNSET, Value};
+use crate::facts::model::{Effort, Model};
+use crate::facts::{Client, Coverage, Key, Scale, Topic, UNSET, Value};
 use crate::files::expand_home;
 use crate::readers::{Input, Lint, Place, Reader, Reading};
 use crate::text::{Flaw, Located};
 
 const CLIENT: Client = Client {
-    also_loads: &["claude-code"],
+    other_scales: &[THINKING],
+    also_loads: &["claude-code", "codex"],
     ..Client::new("cursor", AGENT)
 };
 
@@ -30,6 +32,8 @@ const READONLY: Scale = Scale::new(
     ],
 );
 
+const THINKING: Scale = Scale::new("thinking", &[&["true"], &[UNSET, "false"]]);
+
 const AGENT: &[Field] = &[
     custom("name", Text),
     inert("description", Text),
@@ -40,35 +44,73 @@ const AGENT: &[Field] = &[
 
 fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     input.markdown(|fields| {
-        let (model, effort) = fields.string("model").map(split_options).unzip();
         let mut agent = fields.agent(fields.string("name"))?;
-        agent.facts.insert(Key::MODEL, fields.models(model));
-        if let Some(effort) = effort.flatten() {
-            agent.facts.insert(
-                Key::EFFORT,
-                Value::Effort(Effort::new(&effort)).at(effort.at),
-            );
+        let Some(written) = fields.string("model") else {
+            return Ok(Some(agent));
+        };
+        let (mut id, mut options) = split_options(&written);
+        // Format 1 holds the name with its suffixes, as the first release reads it.
+        if input.terms.coverage > Coverage::One
+            && let Some((model, suffixes)) = split_suffixes(id)
+        {
+            id = model;
+            options.splice(0..0, suffixes);
+        }
+        agent.facts.insert(
+            Key::MODEL,
+            fields.models([Located::new(id.to_owned(), written.at)]),
+        );
+        for (name, value) in options {
+            let (key, value) = match name {
+                "effort" | "reasoning" => (Key::EFFORT, Value::Effort(Effort::new(value))),
+                "thinking" if THINKING.knows(value) => (
+                    Key::new(Topic::Level, &[name]),
+                    Value::Word(value.to_owned()),
+                ),
+                "context" | "fast" => continue,
+                _ => (
+                    Key::new(Topic::Opaque, &["model", name]),
+                    Value::Digest(Digest::of_bytes(value.as_bytes())),
+                ),
+            };
+            agent.facts.insert(key, value.at(written.at));
         }
         Ok(Some(agent))
     })
 }
 
-/// `id[effort=high,context=300k]` gives the id and the effort.
-fn split_options(model: Located<String>) -> (Located<String>, Option<Located<String>>) {
+type Options<'a> = Vec<(&'a str, &'a str)>;
+
+/// `id[effort=high,context=300k]` gives the id and its options.
+fn split_options(model: &str) -> (&str, Options<'_>) {
     let Some((id, options)) = model
         .strip_suffix(']')
         .and_then(|rest| rest.split_once('['))
     else {
-        return (model, None);
+        return (model, Vec::new());
     };
-    let mut pairs = options
-        .rsplit(',')
+    let pairs = options
+        .split(',')
         .filter_map(|option| option.split_once('='));
-    let effort = pairs
-        .find(|(name, _)| ["effort", "reasoning"].contains(&name.trim()))
-        .map(|(_, level)| level);
     (
-        Located::new(id.to_owned(), model.at),
-        effort.map(|level| Located::new(level.to_owned(), model.at)),
+        id,
+        pairs
+            .map(|(name, value)| (name.trim(), value.trim()))
+            .collect(),
     )
+}
+
+/// `claude-opus-4-7-thinking-max` gives the model and its options. `max` can also end a model's
+/// own name.
+fn split_suffixes(mut id: &str) -> Option<(&str, Options<'_>)> {
+    let mut options = Vec::new();
+    while !Model::new(id).is_recognised() {
+        let (rest, suffix) = id.rsplit_once('-').filter(|_| options.len() < 3)?;
+        options.push(match suffix {
+            "thinking" | "fast" => (suffix, "true"),
+            _ => ("effort", Effort::named(suffix).and(Some(suffix))?),
+        });
+        id = rest;
+    }
+    Some((id, options))
 }

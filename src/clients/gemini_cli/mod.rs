@@ -1,17 +1,19 @@
 //! Gemini CLI: `.gemini/agents`, `.gemini/settings.json` and `.gemini/.env`.
 
-pub(super) mod tools;
+mod tools;
 
+use crate::document::Node;
 use crate::document::json::{self, Dialect};
-use crate::document::{Node, Value};
 use crate::facts::field::Meaning::{Hooks, Level, Model, Ranked, Servers, Tools};
-use crate::facts::field::Shape::{Any, Choice, Count, Flag, Map, Number, Text};
-use crate::facts::field::{ANY_MAP, Field, TEXTS, custom, field, group, inert, opaque, ranked};
-use crate::facts::{Bypass, Client, Key, Scale, Subject, Topic, UNSET};
+use crate::facts::field::Shape::{Any, Choice, Count, Flag, Map, Number, Open, Text};
+use crate::facts::field::{
+    ANY_MAP, Field, TEXTS, Typing, custom, field, field_for, group, inert, opaque, ranked,
+};
+use crate::facts::{Bypass, Client, Coverage, Key, Scale, Subject, Topic, UNSET};
 use crate::files::expand_home;
 use crate::readers::header::Style;
-use crate::readers::{Fields, Input, Lint, Place, Purpose, Reader, Reading};
-use crate::text::Flaw;
+use crate::readers::{Fields, Input, Lint, Place, Purpose, Reader, Reading, shared_environment};
+use crate::text::{Flaw, Spot};
 
 const PLACES: &[Place] = &[
     Place::Folder(".gemini/agents", "md"),
@@ -21,7 +23,7 @@ const PLACES: &[Place] = &[
 
 const CLIENT: Client = Client {
     ignores_unknown_keys: false,
-    synonyms: tools::synonyms,
+    tool_names: tools::READING,
     blocking_events: &[
         "BeforeTool",
         "BeforeToolSelection",
@@ -34,10 +36,27 @@ const CLIENT: Client = Client {
 pub(super) static READER: Reader = Reader {
     setting_fields: SETTINGS,
     header: Some(Style::Strict),
+    shared_variables: &[
+        "CODE_ASSIST_*",
+        "GEMINI_CLI_*",
+        "GEMINI_DEFAULT_AUTH_TYPE",
+        "GEMINI_EXP",
+        "GEMINI_MODEL",
+        "GEMINI_RESTRICTED_MODE",
+        "GEMINI_SANDBOX*",
+        "GEMINI_SYSTEM_MD",
+        "GEMINI_WRITE_SYSTEM_MD",
+        "GOOGLE_CLOUD_UNIVERSE_DOMAIN",
+        "GOOGLE_GEMINI_BASE_URL",
+        "GOOGLE_GENAI_*",
+        "GOOGLE_VERTEX_BASE_URL",
+    ],
+    combine: Some(shared_environment::keep_what_reaches),
     name_of_file: |name| Some(name).filter(|name| !name.starts_with('_')),
     lint: Lint {
         user_folder: Some(|| expand_home("~/.gemini/agents")),
-        tools: tools::NAMES,
+        tools: || tools::NAMES.to_vec(),
+        is_tool: tools::is_valid,
         ..Lint::DEFAULT
     },
     ..Reader::new(CLIENT, PLACES, read)
@@ -51,6 +70,35 @@ pub(super) const EXECUTOR: Scale = Scale {
     bypass: Bypass::AnyValue,
 };
 
+/// A file of one of these names never loads.
+const BUILT_IN: [&str; 3] = ["cli_help", "codebase_investigator", "generalist"];
+const LOCAL_KEYS: [&str; 6] = [
+    "model",
+    "tools",
+    "mcp_servers",
+    "temperature",
+    "max_turns",
+    "timeout_mins",
+];
+
+const SERVER: &[Field] = &[
+    opaque("command", Text),
+    opaque("args", TEXTS),
+    opaque("env", Map(&Text)),
+    opaque("cwd", Text),
+    opaque("url", Text),
+    opaque("http_url", Text),
+    opaque("headers", Map(&Text)),
+    opaque("tcp", Text),
+    opaque("type", Choice(&["sse", "http"])),
+    opaque("timeout", Number),
+    opaque("trust", Flag),
+    opaque("description", Text),
+    opaque("include_tools", TEXTS),
+    opaque("exclude_tools", TEXTS),
+    opaque("auth", ANY_MAP),
+];
+
 const AGENT: &[Field] = &[
     custom("name", Text).required(),
     inert("description", Text).required(),
@@ -58,7 +106,7 @@ const AGENT: &[Field] = &[
     inert("display_name", Text),
     field("model", Text, Model),
     field("tools", TEXTS, Tools(None)),
-    field("mcp_servers", Map(&ANY_MAP), Servers),
+    field("mcp_servers", Map(&Open(SERVER)), Servers),
     inert("temperature", Number),
     inert("max_turns", Count),
     inert("timeout_mins", Count),
@@ -72,7 +120,13 @@ const SETTINGS: &[Field] = &[
     ranked("modelConfigs", Any),
     group(
         "agents",
-        &[field("overrides", Any, Ranked(Topic::Override))],
+        &[
+            field("overrides", Any, Ranked(Topic::Override)),
+            group(
+                "browser",
+                &[ranked("visualModel", Text).since(Coverage::Two)],
+            ),
+        ],
     ),
     field("hooks", ANY_MAP, Hooks),
     field("mcpServers", ANY_MAP, Servers),
@@ -103,9 +157,20 @@ pub(super) const LOOKS: &[Field] = &[
 fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     match input.claim.purpose {
         Purpose::Definition => input.markdown(|fields| agent(fields).map(Some)),
-        Purpose::Environment => input.environment(),
-        _ => input.settings(&json::parse(input.text, Dialect::Relaxed)?),
+        _ => settings_or_environment(input),
     }
+}
+
+/// Qwen Code reads these in the same way.
+pub(super) fn settings_or_environment(input: &Input<'_>) -> Result<Reading, Flaw> {
+    if input.claim.purpose != Purpose::Settings {
+        return input.environment();
+    }
+    let root = json::parse(input.text, Dialect::Relaxed)?;
+    Ok(Reading {
+        variables: shared_environment::variables_in(&root),
+        ..input.settings(&root)?
+    })
 }
 
 fn agent(fields: Fields<'_>) -> Result<Subject, Flaw> {
@@ -118,7 +183,8 @@ fn agent(fields: Fields<'_>) -> Result<Subject, Flaw> {
     } else {
         &["name", "description"]
     })?;
-    refuse_as_the_client_does(fields)?;
+    refuse_other_keys(fields)?;
+    flag_what_is_skipped(fields, is_remote);
     let mut agent = fields.agent(fields.string("name"))?;
     if fields.map.get("kind").and_then(Node::text) == Some("local") {
         // That is the default.
@@ -127,53 +193,76 @@ fn agent(fields: Fields<'_>) -> Result<Subject, Flaw> {
     Ok(agent)
 }
 
-fn refuse_as_the_client_does(fields: Fields<'_>) -> Result<(), Flaw> {
-    let pairs = fields.map.pairs();
-    for (index, (key, value)) in pairs.iter().enumerate() {
-        let name = key.text().unwrap_or_default();
-        let (reason, help) = match name {
-            _ if !AGENT.iter().any(|field| field.name == name) => {
-                ("an unknown key", format!("remove `{name}`"))
-            }
-            _ if pairs[..index]
-                .iter()
-                .any(|(earlier, _)| earlier.text() == Some(name)) =>
-            {
-                ("a repeated key", "keep one".to_owned())
-            }
-            "tools" if !value.is_list() => (
-                "`tools` that is not a list",
-                "write `tools: [read_file, glob]`".to_owned(),
+/// The skips that the first release knows too. Format 1 holds no agent for such a file.
+fn refuse_other_keys(fields: Fields<'_>) -> Result<(), Flaw> {
+    for (name, key, value) in fields.map.entries() {
+        let (reason, help) = match field_for(AGENT, name) {
+            None => (
+                format!("the key `{name}` is unknown"),
+                "remove it".to_owned(),
             ),
-            "kind" if !value.text().is_some_and(|kind| KINDS.contains(&kind)) => {
-                ("an unknown `kind`", "write `local` or `remote`".to_owned())
-            }
-            "temperature" if number(value).is_none() => (
-                "a `temperature` that is no number",
-                "write a number".to_owned(),
-            ),
-            "max_turns" | "timeout_mins"
-                if !number(value).is_some_and(|count| count > 0.0 && count.fract() == 0.0) =>
+            Some(Field { shape, .. })
+                if !matches!(shape, Text | Map(_))
+                    && shape.taken_by(value, Typing::Yaml).is_none() =>
             {
                 (
-                    "a limit that is no count",
-                    "write a whole number above 0".to_owned(),
+                    format!("`{name}` is not {}", shape.describe()),
+                    format!("make it {}, or remove it", shape.describe()),
                 )
             }
-            _ => continue,
+            Some(_) => continue,
         };
         return Err(Flaw::new(
             fields.spot(key),
-            format!("Gemini CLI skips a file with {reason}"),
+            format!("{reason}, so the client skips the file"),
             help,
         ));
     }
     Ok(())
 }
 
-fn number(node: &Node<'_>) -> Option<f64> {
-    match &node.value {
-        Value::Bare(text) => text.parse().ok(),
-        _ => None,
+fn flag_what_is_skipped(fields: Fields<'_>, is_remote: bool) {
+    if fields.input.is_link {
+        fields.flag_skipped(Spot::START, "it is a symlink", "put the file itself here");
+    }
+    fields.flag_misfits(AGENT, Typing::Yaml);
+    for (name, key, value) in fields.map.entries() {
+        let (at, text) = (fields.spot(key), value.text().unwrap_or_default());
+        let is_slug =
+            |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"-_".contains(&byte);
+        match name {
+            "name" if !text.bytes().all(is_slug) => fields.flag_skipped(
+                at,
+                "the name is not a slug",
+                "use only `a-z`, digits, `-` and `_`",
+            ),
+            "name" if BUILT_IN.contains(&text) => {
+                fields.flag_skipped(at, "a built-in agent has this name", "give it another")
+            }
+            "kind" if (text == "remote") != is_remote => fields.flag_skipped(
+                at,
+                "only a remote agent has a card, and it must have one",
+                "remove `kind`",
+            ),
+            _ if (is_remote && LOCAL_KEYS.contains(&name)) || (!is_remote && name == "auth") => {
+                fields.flag_skipped(
+                    at,
+                    &format!("`{name}` is for the other kind of agent"),
+                    "remove it",
+                )
+            }
+            _ => {}
+        }
+    }
+    for item in fields.map.get("tools").map_or(&[][..], Node::items) {
+        if let Some(tool) = item.text().filter(|tool| !tools::is_valid(tool)) {
+            let help = tools::own_name(tool)
+                .map_or("remove it".to_owned(), |own| format!("write `{own}`"));
+            fields.flag_skipped(
+                fields.spot(item),
+                &format!("the tool `{tool}` is unknown"),
+                help,
+            );
+        }
     }
 }

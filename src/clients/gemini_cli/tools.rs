@@ -1,44 +1,88 @@
-//! The names of the tools of Gemini CLI, and of Qwen Code, which is a fork of it.
+//! The names of Gemini CLI's tools. It skips a definition that lists any other.
 
-use crate::facts::grants::Side;
+use crate::facts::grants::{Side, ToolNames};
 
-pub(crate) const NAMES: &[&str] = &[
+pub(super) const NAMES: &[&str] = &[
     "activate_skill",
-    "agent",
     "ask_user",
-    "edit",
+    "complete_task",
+    "enter_plan_mode",
+    "exit_plan_mode",
+    "get_internal_docs",
     "glob",
     "google_web_search",
     "grep_search",
+    "invoke_agent",
     "list_directory",
-    "lsp",
+    "list_mcp_resources",
     "read_file",
     "read_many_files",
+    "read_mcp_resource",
     "replace",
     "run_shell_command",
-    "save_memory",
     "search_file_content",
-    "skill",
-    "task",
-    "todo_write",
+    "tracker_add_dependency",
+    "tracker_create_task",
+    "tracker_get_task",
+    "tracker_list_tasks",
+    "tracker_update_task",
+    "tracker_visualize",
+    "update_topic",
     "web_fetch",
-    "web_search",
     "write_file",
     "write_todos",
 ];
 
-pub(crate) fn synonyms(name: &str, _: Side) -> Option<Vec<String>> {
-    let shared = match name.trim().to_lowercase().as_str() {
-        "read_file" | "readfile" => "read",
-        "grep_search" | "search_file_content" => "grep",
-        "list_directory" | "listfiles" => "ls",
-        "run_shell_command" | "shell" => "bash",
-        "write_file" | "writefile" => "write",
-        "replace" => "edit",
-        "web_fetch" => "webfetch",
-        "web_search" | "google_web_search" => "websearch",
-        "todo_write" | "write_todos" => "todowrite",
-        _ => return None,
+/// Each beside the name that all clients share.
+const SHARED: [(&str, &str); 11] = [
+    ("read_file", "read"),
+    ("grep_search", "grep"),
+    ("search_file_content", "grep"),
+    ("list_directory", "ls"),
+    ("run_shell_command", "bash"),
+    ("write_file", "write"),
+    ("replace", "edit"),
+    ("web_fetch", "webfetch"),
+    ("google_web_search", "websearch"),
+    ("write_todos", "todowrite"),
+    ("invoke_agent", "agent"),
+];
+
+pub(super) const READING: ToolNames = ToolNames {
+    synonyms,
+    ..ToolNames::PLAIN
+};
+
+fn synonyms(name: &str, _: Side) -> Option<Vec<String>> {
+    let (_, shared) = SHARED.iter().find(|(own, _)| *own == name)?;
+    Some(vec![(*shared).to_owned()])
+}
+
+pub(super) fn is_valid(name: &str) -> bool {
+    let is_slug = |part: &str| {
+        !part.is_empty()
+            && part
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"_.:-".contains(&byte))
     };
-    Some(vec![shared.to_owned()])
+    let is_of_a_server = name
+        .strip_prefix("mcp_")
+        .and_then(|rest| rest.split_once('_'))
+        .is_some_and(|(server, tool)| {
+            is_slug(server) && (tool == "*" || is_slug(tool.trim_matches('_')))
+        });
+    is_of_a_server
+        || NAMES.contains(&name)
+        || ["*", "mcp_*"].contains(&name)
+        || name.starts_with("discovered_tool_")
+}
+
+/// This client's name for another's tool.
+pub(super) fn own_name(other: &str) -> Option<&'static str> {
+    let shared = SHARED
+        .iter()
+        .find(|(_, shared)| shared.eq_ignore_ascii_case(other));
+    shared
+        .map(|(own, _)| *own)
+        .or_else(|| crate::text::nearest(other, NAMES.iter().copied()))
 }

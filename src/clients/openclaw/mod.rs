@@ -10,7 +10,7 @@ use crate::facts::field::Meaning::{Group, Level};
 use crate::facts::field::Shape::{Choice, Either, Flag, List, Map, Record, Text};
 use crate::facts::field::{Field, TEXTS, custom, field, inert, opaque};
 use crate::facts::grants::Tools;
-use crate::facts::{Client, Key, Scale, Subject, Topic, UNSET};
+use crate::facts::{Client, Key, Scale, Subject, Topic};
 use crate::readers::{Fields, Input, Lint, Place, Reader, Reading};
 use crate::text::Flaw;
 
@@ -19,14 +19,14 @@ const PLACES: &[Place] = &[Place::Named("agents.md"), Place::Named(".agent.md")]
 pub(crate) static READER: Reader = Reader {
     sort_out: Some(shared_names::sort_out),
     lint: Lint {
-        tools: tools::NAMES,
+        tools: tools::names,
         refuses_inner_keys: true,
         name_is_a_title: true,
         ..Lint::DEFAULT
     },
     ..Reader::new(
         Client {
-            synonyms: tools::synonyms,
+            tool_names: tools::READING,
             ..Client::new("openclaw", AGENT)
         },
         PLACES,
@@ -45,15 +45,12 @@ const AGENT_KEYS: [&str; 7] = [
     "workspace",
 ];
 
-const MODE: Scale = Scale::new("sandbox.mode", &[&["all"], &["non-main"], &[UNSET, "off"]]);
-const SCOPE: Scale = Scale::new(
-    "sandbox.scope",
-    &[&["session"], &[UNSET, "agent"], &["shared"]],
-);
-const ACCESS: Scale = Scale::new(
-    "sandbox.workspaceAccess",
-    &[&[UNSET, "none"], &["ro"], &["rw"]],
-);
+// What an agent does not set, it inherits from `agents.defaults`, which is outside the repository.
+const MODE: Scale = Scale::new("sandbox.mode", &[&["all"], &["non-main"], &["off"]]);
+const SCOPE: Scale = Scale::new("sandbox.scope", &[&["session"], &["agent"], &["shared"]]);
+const ACCESS: Scale = Scale::new("sandbox.workspaceAccess", &[&["none"], &["ro"], &["rw"]]);
+/// No folder is known to hold less than another.
+const WORKSPACE: Scale = Scale::new("workspace", &[]);
 
 const SANDBOX: &[Field] = &[
     field("mode", Choice(&["off", "non-main", "all"]), Level(&MODE)),
@@ -103,8 +100,8 @@ const AGENT: &[Field] = &[
         ]),
     ),
     custom("tools", Record(TOOLS)),
-    // These three decide which files the agent works on, and who can talk to it.
-    opaque("workspace", Text),
+    field("workspace", Text, Level(&WORKSPACE)),
+    // These two decide who can talk to the agent.
     opaque(
         "bindings",
         List(&Record(&[

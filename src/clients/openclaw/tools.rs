@@ -1,55 +1,130 @@
 //! The names of OpenClaw's tools, and of its groups of them.
 
-use crate::facts::grants::Side;
+use crate::facts::grants::{Side, ToolNames};
 
-pub(crate) const NAMES: &[&str] = &[
-    "apply_patch",
-    "browser",
-    "canvas",
-    "cron",
-    "edit",
-    "exec",
-    "gateway",
-    "group:fs",
-    "group:openclaw",
-    "group:runtime",
-    "group:web",
-    "image",
-    "nodes",
-    "process",
-    "read",
-    "sessions_list",
-    "sessions_send",
-    "sessions_spawn",
-    "tts",
-    "web_fetch",
-    "web_search",
-    "write",
+/// Each group, and then its tools.
+const GROUPS: [&[&str]; 11] = [
+    &["group:fs", "ls", "read", "write", "edit", "apply_patch"],
+    &[
+        "group:runtime",
+        "exec",
+        "process",
+        "code_execution",
+        "secrets",
+    ],
+    &["group:web", "web_search", "web_fetch", "x_search"],
+    &["group:memory", "memory_search", "memory_get"],
+    &[
+        "group:sessions",
+        "sessions",
+        "sessions_list",
+        "sessions_history",
+        "sessions_search",
+        "conversations_list",
+        "conversations_send",
+        "conversations_turn",
+        "sessions_send",
+        "sessions_spawn",
+        "github_identity_status",
+        "github_publish",
+        "agents_wait",
+        "sessions_yield",
+        "subagents",
+        "session_status",
+        "suggest_task",
+        "dismiss_task",
+    ],
+    &[
+        "group:ui",
+        "browser",
+        "screen",
+        "theme",
+        "dashboard",
+        "terminal",
+        "portal",
+        "canvas",
+        "show_widget",
+    ],
+    &["group:messaging", "message"],
+    &[
+        "group:automation",
+        "heartbeat_respond",
+        "automations",
+        "gateway",
+        "plugins",
+        "openclaw",
+    ],
+    &["group:nodes", "nodes", "computer", "mobile_ui"],
+    &[
+        "group:agents",
+        "agents_list",
+        "get_goal",
+        "create_goal",
+        "update_goal",
+        "progress_card",
+        "ask_user",
+        "skill_workshop",
+    ],
+    &[
+        "group:media",
+        "view_image",
+        "image_generate",
+        "music_generate",
+        "video_generate",
+        "tts",
+        "pdf",
+    ],
 ];
 
-pub(super) fn synonyms(name: &str, side: Side) -> Option<Vec<String>> {
-    let shared: &[&str] = match name.trim().to_lowercase().as_str() {
-        "bash" => &["exec"],
-        "write" if side == Side::Allowed => &["write", "apply_patch"],
-        "group:fs" => &["read", "write", "edit", "apply_patch"],
-        "group:runtime" => &["exec", "process"],
-        "group:web" => &["web_search", "web_fetch"],
-        "group:openclaw" => &[
-            "group:openclaw",
-            "browser",
-            "web_search",
-            "web_fetch",
-            "sessions_list",
-            "sessions_spawn",
-            "sessions_send",
-            "nodes",
-            "canvas",
-            "cron",
-            "gateway",
-            "image",
-            "tts",
-        ],
-        _ => return None,
+/// `group:openclaw` has every tool but these.
+const OUTSIDE_THE_MAIN_GROUP: [&str; 8] = [
+    "ls",
+    "read",
+    "write",
+    "edit",
+    "apply_patch",
+    "exec",
+    "process",
+    "canvas",
+];
+const MAIN_GROUP: &str = "group:openclaw";
+
+const ALIASES: [(&str, &str); 3] = [
+    ("bash", "exec"),
+    ("apply-patch", "apply_patch"),
+    ("cron", "automations"),
+];
+
+pub(super) const READING: ToolNames = ToolNames {
+    synonyms,
+    ..ToolNames::PLAIN
+};
+
+pub(super) fn names() -> Vec<&'static str> {
+    let aliases = ALIASES.iter().map(|(alias, _)| *alias);
+    GROUPS
+        .concat()
+        .into_iter()
+        .chain(aliases)
+        .chain([MAIN_GROUP, "group:plugins"])
+        .collect()
+}
+
+fn synonyms(name: &str, side: Side) -> Option<Vec<String>> {
+    let name = name.trim().to_lowercase();
+    let tools: Vec<&str> = match name.as_str() {
+        "write" if side == Side::Allowed => vec!["write", "apply_patch"],
+        // It also stands for itself, since each version adds to it.
+        MAIN_GROUP => {
+            let all = GROUPS.iter().flat_map(|group| &group[1..]).copied();
+            all.filter(|tool| !OUTSIDE_THE_MAIN_GROUP.contains(tool))
+                .chain([MAIN_GROUP])
+                .collect()
+        }
+        _ => match GROUPS.iter().find(|group| group[0] == name) {
+            Some(group) => group[1..].to_vec(),
+            None => vec![ALIASES.iter().find(|(alias, _)| *alias == name)?.1],
+        },
     };
-    Some(shared.iter().map(|name| (*name).to_owned()).collect())
+    Some(tools.into_iter().map(str::to_owned).collect())
 }

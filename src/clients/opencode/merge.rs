@@ -1,116 +1,248 @@
-//! Folds each configured agent into the Markdown file of its name, and a project's rules into its
-//! agents.
+//! Merges all that a project's files say of one agent, in OpenCode's order, and puts the project's
+//! own rules before each agent's.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::facts::grants::{Permission, weight_of};
+use super::permissions::{self, Rules};
+use crate::facts::grants::weight_of;
 use crate::facts::model::Models;
-use crate::facts::{Facts, Key, Scope, Subject, Topic, Value};
+use crate::facts::{Coverage, Facts, Key, Scope, Subject, Topic, Value};
 use crate::readers::limits::MAX_FACTS;
 use crate::readers::{FileReading, Purpose};
 use crate::report::{Finding, Rule};
-use crate::text::Located;
+use crate::text::{Located, Spot};
 
-const BUILT_IN: [&str; 7] = [
-    "build",
-    "plan",
-    "general",
-    "explore",
-    "title",
-    "summary",
-    "compaction",
-];
+/// Where an agent is written. A later one wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Layer {
+    Configuration,
+    AgentFile,
+    ModeFile,
+    Mode,
+}
+
+/// What one place says of an agent.
+pub(super) struct Part {
+    pub layer: Layer,
+    pub agent: Subject,
+    pub is_disabled: Option<bool>,
+    /// The first release reads this place too.
+    pub is_in_format_1: bool,
+}
+
+/// Each part beside the index of its file.
+type Parts = Vec<(usize, Part)>;
 
 /// The finding is a limit that was reached.
-pub(super) fn merge(files: &mut [&mut FileReading<'_>]) -> Option<Finding> {
-    let is_configuration = |file: &FileReading<'_>| file.found.claim.purpose == Purpose::Settings;
-    let mut shared: HashMap<Scope, Vec<Located<Permission>>> = HashMap::new();
-    let mut in_markdown = HashMap::new();
-    for (index, file) in files.iter().enumerate() {
-        if is_configuration(file) {
-            shared
-                .entry(file.found.claim.scope.clone())
-                .or_default()
-                .extend(rules_elsewhere(&file.reading.settings));
-        } else if let Some(agent) = file.reading.agents.first() {
-            in_markdown.insert((agent.scope.clone(), agent.name.value.clone()), index);
-        }
-    }
-    for index in 0..files.len() {
-        if !is_configuration(files[index]) {
-            continue;
-        }
-        for configured in std::mem::take(&mut files[index].reading.agents) {
-            if let Some(&markdown) =
-                in_markdown.get(&(configured.scope.clone(), configured.name.value.clone()))
-            {
-                fill_in(&mut files[markdown].reading.agents[0], configured);
-                continue;
-            }
-            let reading = &mut files[index].reading;
-            if !BUILT_IN.contains(&configured.name.as_str()) {
-                // Its model is the agent's own, and reroutes no other.
-                reading.settings.remove(&Key::new(
-                    Topic::Routing,
-                    &["agent", &configured.name, "model"],
-                ));
-            }
-            reading.agents.push(configured);
-        }
-    }
+pub(super) fn merge(files: &mut [&mut FileReading<'_>], coverage: Coverage) -> Option<Finding> {
+    // The top of the project comes before `.opencode`, and `.json` before `.jsonc`.
+    files.sort_by_key(|file| file.found.file.path.len());
     let mut copied = 0;
-    for agent in files.iter_mut().flat_map(|file| &mut file.reading.agents) {
-        let Some(rules) = shared.get(&agent.scope) else {
-            continue;
-        };
-        copied += weight_of(rules);
-        if copied > MAX_FACTS {
-            let message =
-                "the project's shared permission rules, times its agents, are too many to check";
-            return Some(
-                Finding::new(Rule::LimitExceeded, message)
-                    .in_file(&agent.path)
-                    .help("use wildcards in the rules"),
-            );
+    let shared = merge_projects(files);
+    let mut by_name: BTreeMap<(Scope, String), Parts> = BTreeMap::new();
+    for (index, file) in files.iter_mut().enumerate() {
+        file.reading.agents.clear();
+        let parts = file
+            .reading
+            .unmerged
+            .take()
+            .and_then(|parts| parts.downcast::<Vec<Part>>().ok());
+        for part in parts.into_iter().flat_map(|parts| *parts) {
+            let name = (part.agent.scope.clone(), part.agent.name.value.clone());
+            by_name.entry(name).or_default().push((index, part));
         }
-        put_first(&mut agent.facts, rules.clone());
+    }
+    for ((scope, name), mut parts) in by_name {
+        // The first release would miss an agent that it cannot find.
+        if coverage == Coverage::One && !parts.iter().any(|(_, part)| part.is_in_format_1) {
+            continue;
+        }
+        parts.sort_by_key(|(_, part)| part.layer);
+        let is_all_configured = parts
+            .iter()
+            .all(|(_, part)| part.layer == Layer::Configuration);
+        // There its model is the agent's own, and reroutes no other.
+        if coverage > Coverage::One
+            || (is_all_configured && !super::BUILT_IN.contains(&name.as_str()))
+        {
+            for (index, _) in &parts {
+                files[*index]
+                    .reading
+                    .settings
+                    .remove(&Key::new(Topic::Routing, &["agent", &name, "model"]));
+            }
+        }
+        let shared = shared.get(&scope).map_or(&[][..], Vec::as_slice);
+        for (index, mut agent) in merge_parts(parts) {
+            copied += weight_of(shared);
+            if copied > MAX_FACTS {
+                let message = "the project's shared permission rules, times its agents, are too many to check";
+                return Some(
+                    Finding::new(Rule::LimitExceeded, message)
+                        .in_file(&agent.path)
+                        .help("use wildcards in the rules"),
+                );
+            }
+            let own = permissions::finish(permissions::take(&mut agent.facts, &Key::PERMISSIONS));
+            permissions::put(
+                &mut agent.facts,
+                Key::PERMISSIONS,
+                [without_places(shared.to_vec()), own].concat(),
+            );
+            settle_effort(&mut agent, coverage);
+            files[index].reading.agents.push(agent);
+        }
     }
     None
 }
 
-/// The file's own keys win. A value from the configuration has no place in the file.
-fn fill_in(agent: &mut Subject, configured: Subject) {
-    agent.is_disabled |= configured.is_disabled;
-    if agent.models().primary.as_str().is_empty() {
-        let models = Models::named(configured.models().primary.as_str());
-        agent
-            .facts
-            .insert(Key::MODEL, Located::nowhere(models.into()));
+/// Gives each file that has rules the merged rules of its project, and returns those.
+fn merge_projects(files: &mut [&mut FileReading<'_>]) -> BTreeMap<Scope, Rules> {
+    let mut by_scope: BTreeMap<Scope, [Rules; 2]> = BTreeMap::new();
+    let mut with_rules = Vec::new();
+    for (index, file) in files
+        .iter_mut()
+        .enumerate()
+        .filter(|(_, file)| file.found.claim.purpose == Purpose::Settings)
+    {
+        let own = [permissions::tools_key(), Key::PERMISSIONS]
+            .map(|key| permissions::take(&mut file.reading.settings, &key));
+        if own.iter().any(|rules| !rules.is_empty()) {
+            with_rules.push(index);
+        }
+        for (merged, own) in by_scope
+            .entry(file.found.claim.scope.clone())
+            .or_default()
+            .iter_mut()
+            .zip(own)
+        {
+            *merged = without_places(std::mem::take(merged));
+            permissions::merge(merged, &own);
+        }
     }
-    put_first(&mut agent.facts, rules_elsewhere(&configured.facts));
-    for (key, fact) in configured.facts {
-        agent
-            .facts
-            .entry(key)
-            .or_insert(Located::nowhere(fact.value));
+    let finish = |(scope, [mut tools, permission]): (Scope, [Rules; 2])| {
+        permissions::merge(&mut tools, &permission);
+        (scope, permissions::finish(tools))
+    };
+    let by_scope: BTreeMap<Scope, Rules> = by_scope.into_iter().map(finish).collect();
+    let mut seen = BTreeSet::new();
+    for index in with_rules.into_iter().rev() {
+        let scope = &files[index].found.claim.scope;
+        // The places that are left are in the last file.
+        let rules = by_scope[scope].clone();
+        let rules = if seen.insert(scope) {
+            rules
+        } else {
+            without_places(rules)
+        };
+        permissions::put(&mut files[index].reading.settings, Key::PERMISSIONS, rules);
     }
+    by_scope
 }
 
-fn rules_elsewhere(facts: &Facts) -> Vec<Located<Permission>> {
-    match facts.get(&Key::PERMISSIONS).map(|fact| &fact.value) {
-        Some(Value::Rules(rules)) => rules
-            .iter()
-            .map(|rule| Located::nowhere(rule.value.clone()))
-            .collect(),
-        _ => Vec::new(),
+/// The agent, beside the index of the file that it counts as being in. Of two files in one layer
+/// either may win, so the second stays apart, and neither can switch the other off.
+fn merge_parts(mut parts: Parts) -> Vec<(usize, Subject)> {
+    let is_file = |layer| matches!(layer, Layer::AgentFile | Layer::ModeFile);
+    let mut layers = BTreeSet::new();
+    let namesakes = parts.extract_if(.., |(_, part)| {
+        is_file(part.layer) && !layers.insert(part.layer)
+    });
+    let mut agents: Vec<_> = namesakes
+        .map(|(index, part)| {
+            (
+                index,
+                Subject {
+                    is_disabled: false,
+                    ..part.agent
+                },
+            )
+        })
+        .collect();
+
+    let home = parts
+        .iter()
+        .find(|(_, part)| is_file(part.layer))
+        .unwrap_or(&parts[0]);
+    let (home, mut agent) = (
+        home.0,
+        Subject {
+            facts: Facts::new(),
+            cautions: Vec::new(),
+            is_disabled: false,
+            ..home.1.agent.clone()
+        },
+    );
+    let mut rules = Vec::new();
+    for (index, mut part) in parts {
+        agent.is_disabled = part.is_disabled.unwrap_or(agent.is_disabled) && agents.is_empty();
+        let own = permissions::take(&mut part.agent.facts, &Key::PERMISSIONS);
+        let is_elsewhere = index != home;
+        let message = |what: &str| format!("{} sets its {what} too", part.agent.path);
+        if is_elsewhere && !own.is_empty() {
+            agent.caution(
+                Key::PERMISSIONS,
+                Spot::START,
+                message("permissions"),
+                "keep them in one place",
+            );
+        }
+        permissions::merge(
+            &mut rules,
+            &if is_elsewhere {
+                without_places(own)
+            } else {
+                own
+            },
+        );
+        let has_model = !part.agent.models().primary.as_str().is_empty();
+        if is_elsewhere && has_model {
+            agent.caution(
+                Key::MODEL,
+                Spot::START,
+                message("model"),
+                "keep it in one place",
+            );
+        }
+        agent.cautions.append(&mut part.agent.cautions);
+        for (key, fact) in part.agent.facts {
+            let fact = match fact.value {
+                Value::Model(_) if !has_model && agent.facts.contains_key(&key) => continue,
+                Value::Model(models) if is_elsewhere => {
+                    Located::nowhere(Models::named(models.primary.as_str()).into())
+                }
+                value if is_elsewhere => Located::nowhere(value),
+                _ => fact,
+            };
+            agent.facts.insert(key, fact);
+        }
     }
+    permissions::put(&mut agent.facts, Key::PERMISSIONS, rules);
+    agents.insert(0, (home, agent));
+    agents
 }
 
-fn put_first(facts: &mut Facts, mut rules: Vec<Located<Permission>>) {
-    if let Some(Value::Rules(own)) = facts.remove(&Key::PERMISSIONS).map(|fact| fact.value) {
-        rules.extend(own);
-    }
-    if !rules.is_empty() {
-        facts.insert(Key::PERMISSIONS, Located::nowhere(Value::Rules(rules)));
+/// A place in one file means nothing in another.
+fn without_places(rules: Rules) -> Rules {
+    rules
+        .into_iter()
+        .map(|rule| Located::nowhere(rule.value))
+        .collect()
+}
+
+/// Three keys set an effort, and the model decides which of them reaches it.
+fn settle_effort(agent: &mut Subject, coverage: Coverage) {
+    let [variant, for_claude, for_others] =
+        super::EFFORT_KEYS.map(|name| agent.facts.remove(&Key::new(Topic::Effort, &[name])));
+    let model = agent.models().primary.value;
+    let effort = match coverage {
+        Coverage::One => variant.or(for_others),
+        // A variant is one of the agent's own model.
+        Coverage::Two if model.is_unpinned() => for_others.or(for_claude),
+        Coverage::Two if model.as_str().contains("claude") => variant.or(for_claude),
+        Coverage::Two => variant.or(for_others),
+    };
+    if let Some(effort) = effort {
+        agent.facts.insert(Key::EFFORT, effort);
     }
 }

@@ -1,44 +1,65 @@
-//! OpenCode: `.opencode/agent(s)`, merged per key over `agent.X` in `opencode.json`.
+//! OpenCode: `.opencode/agent(s)`, `.opencode/mode(s)` and `opencode.json`, which it merges by key.
 
 mod merge;
 mod permissions;
 
-use crate::document::Node;
+use std::collections::HashSet;
+
+use merge::{Layer, Part};
+
 use crate::document::json::{self, Dialect};
+use crate::document::{Node, Value as Written};
 use crate::facts::field::Meaning::{Model, Servers};
-use crate::facts::field::Shape::{
-    self, Any, Choice, Count, Either, Flag, List, Map, Number, Record, Text,
-};
+use crate::facts::field::Shape::{self, Any, Choice, Count, Either, Flag, Map, Number, Text};
 use crate::facts::field::{
     ANY_KEY, ANY_MAP, EFFORT, Field, Typing, custom, field, group, inert, opaque, ranked, routing,
 };
 use crate::facts::grants::Action;
-use crate::facts::model::Effort;
-use crate::facts::{Client, Key, Subject, Topic, Value};
+use crate::facts::{Client, Coverage, Key, Topic};
 use crate::files::expand_home;
+use crate::readers::header::Style;
 use crate::readers::{Fields, Input, Lint, Place, Purpose, Reader, Reading};
 use crate::text::{Flaw, Located};
 
 const PLACES: &[Place] = &[
     Place::Tree(".opencode/agents", "md"),
     Place::Tree(".opencode/agent", "md"),
+    Place::Folder(".opencode/modes", "md"),
+    Place::Folder(".opencode/mode", "md"),
     Place::File(".opencode/opencode.json", Purpose::Settings),
     Place::File(".opencode/opencode.jsonc", Purpose::Settings),
     Place::File("opencode.json", Purpose::Settings),
     Place::File("opencode.jsonc", Purpose::Settings),
 ];
 
+const BUILT_IN: &[&str] = &[
+    "build",
+    "plan",
+    "general",
+    "explore",
+    "title",
+    "summary",
+    "compaction",
+];
+const EFFORT_KEYS: [&str; 3] = ["variant", "effort", "reasoningEffort"];
+
 const CLIENT: Client = Client {
+    built_in_agents: BUILT_IN,
     default_actions: &[
-        ("*", Action::Allow),
-        ("external_directory", Action::Ask),
-        ("doom_loop", Action::Ask),
+        ("*", "*", Action::Allow),
+        ("external_directory", "*", Action::Ask),
+        ("doom_loop", "*", Action::Ask),
+        ("read", "*.env", Action::Ask),
+        ("read", "*.env.*", Action::Ask),
+        ("read", "*.env.example", Action::Allow),
     ],
     ..Client::new("opencode", AGENT)
 };
 
 pub(super) static READER: Reader = Reader {
     setting_fields: SETTINGS,
+    header: Some(Style::QuotesColons),
+    was_taken_as_forgiving: true,
     combine: Some(merge::merge),
     lint: Lint {
         user_folder: Some(|| expand_home("~/.config/opencode/agents")),
@@ -55,14 +76,15 @@ const PERMISSION: Field = custom(
     "permission",
     Either(&[ACTION, Map(&Either(&[ACTION, Map(&ACTION)]))]),
 );
-const PERMISSIONS: Field = custom(
-    "permissions",
-    List(&Record(&[
-        custom("action", Text),
-        custom("resource", Text),
-        custom("effect", ACTION),
-    ])),
-);
+const THEME_COLOURS: [&str; 7] = [
+    "primary",
+    "secondary",
+    "accent",
+    "success",
+    "warning",
+    "error",
+    "info",
+];
 
 const AGENT: &[Field] = &[
     custom("name", Text),
@@ -70,13 +92,14 @@ const AGENT: &[Field] = &[
     inert("mode", Choice(MODES)),
     field("model", Text, Model),
     custom("variant", Text),
+    custom("effort", EFFORT),
     custom("reasoningEffort", EFFORT),
     inert("temperature", Number),
     inert("top_p", Number),
     inert("prompt", Text),
     TOOLS,
     PERMISSION,
-    PERMISSIONS,
+    opaque("permissions", Any),
     inert("steps", Count),
     inert("maxSteps", Count),
     custom("disable", Flag),
@@ -103,6 +126,17 @@ const SETTINGS: &[Field] = &[
         )],
     ),
     group(
+        "mode",
+        &[group(ANY_KEY, &[opaque("name", Any), custom(ANY_KEY, Any)])],
+    ),
+    group(
+        "agents",
+        &[group(
+            ANY_KEY,
+            &[custom("model", Text), inert("description", Text)],
+        )],
+    ),
+    group(
         "command",
         &[group(
             ANY_KEY,
@@ -112,7 +146,6 @@ const SETTINGS: &[Field] = &[
     field("mcp", ANY_MAP, Servers),
     TOOLS,
     PERMISSION,
-    PERMISSIONS,
     inert("autoupdate", Either(&[Flag, Choice(&["notify"])])),
     inert("keybinds", Map(&Text)),
     inert("theme", Text),
@@ -120,54 +153,203 @@ const SETTINGS: &[Field] = &[
 ];
 
 fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
-    if input.claim.purpose == Purpose::Definition {
-        return input.markdown(|fields| agent(fields, fields.string("name")).map(Some));
+    let mut parts = Vec::new();
+    let mut reading = if input.claim.purpose == Purpose::Definition {
+        let folder = input
+            .path
+            .rsplit('/')
+            .take(3)
+            .skip(1)
+            .collect::<Vec<_>>()
+            .join("/")
+            .to_lowercase();
+        let is_mode = ["mode/.opencode", "modes/.opencode"].contains(&folder.as_str());
+        let layer = if is_mode {
+            Layer::ModeFile
+        } else {
+            Layer::AgentFile
+        };
+        let reading = input.markdown(|fields| {
+            let part = parts.push_mut(part(fields, fields.string("name"), layer)?);
+            Ok(Some(part.agent.clone()))
+        });
+        match reading {
+            // The first release reads no such file, so format 1 has no word on one that does not load.
+            Err(_) if is_mode && input.terms.coverage == Coverage::One => {
+                return Ok(Reading::default());
+            }
+            reading => reading?,
+        }
+    } else {
+        configuration(input, &mut parts)?
+    };
+    if !reading.is_note {
+        reading.unmerged = Some(Box::new(parts));
     }
+    Ok(reading)
+}
+
+fn configuration(input: &Input<'_>, parts: &mut Vec<Part>) -> Result<Reading, Flaw> {
     let root = json::parse(input.text, Dialect::Relaxed)?;
     let mut reading = input.settings(&root)?;
     let (read, misread) = Fields::read(input, input.text, &root, Typing::Strict, |fields| {
-        for (name, key, entry) in fields.get("agent").map(Node::entries).unwrap_or_default() {
-            reading.agents.push(agent(
-                fields.within(entry),
-                Some(Located::new(name.to_owned(), fields.spot(key))),
-            )?);
+        flag_permissions_list(fields);
+        let configured: HashSet<&str> = root
+            .get("agent")
+            .map(Node::entries)
+            .unwrap_or_default()
+            .into_iter()
+            .map(|(name, ..)| name)
+            .collect();
+        for (section, layer) in [
+            ("agent", Layer::Configuration),
+            ("agents", Layer::Configuration),
+            ("mode", Layer::Mode),
+        ] {
+            for (name, key, entry) in fields.get(section).map(Node::entries).unwrap_or_default() {
+                // The newer spelling has keys of its own, which are signed as settings.
+                let is_newer = section == "agents";
+                if is_newer && configured.contains(name) {
+                    continue;
+                }
+                let models = entry
+                    .pairs()
+                    .iter()
+                    .filter(|(key, _)| key.text() == Some("model"));
+                let only_model =
+                    Node::new(Written::Map(models.cloned().collect()), entry.range.clone());
+                let entry = fields.within(if is_newer { &only_model } else { entry });
+                flag_permissions_list(entry);
+                let part = part(
+                    entry,
+                    Some(Located::new(name.to_owned(), fields.spot(key))),
+                    layer,
+                )?;
+                reading.agents.push(part.agent.clone());
+                parts.push(Part {
+                    is_in_format_1: section == "agent",
+                    ..part
+                });
+            }
         }
-        permissions::add(fields, &mut reading.settings)
+        for (name, key) in [
+            ("tools", permissions::tools_key()),
+            ("permission", Key::PERMISSIONS),
+        ] {
+            permissions::put(
+                &mut reading.settings,
+                key,
+                permissions::read(fields, name, &mut Vec::new())?,
+            );
+        }
+        Ok(())
     });
     reading.misread.extend(misread);
     read.map(|()| reading)
 }
 
-fn agent(fields: Fields<'_>, name: Option<Located<String>>) -> Result<Subject, Flaw> {
-    if let Some(mode) = fields
-        .string("mode")
-        .filter(|mode| !MODES.contains(&mode.as_str()))
-    {
-        return Err(Flaw::new(
-            mode.at,
-            "unknown mode, so OpenCode rejects the file",
-            "use primary, subagent or all",
+fn flag_permissions_list(fields: Fields<'_>) {
+    if let Some((key, _)) = fields.entry("permissions") {
+        let message = "the client refuses `permissions`, and does not start";
+        fields.flag_not_loaded(Flaw::new(
+            fields.spot(key),
+            message,
+            "write the rules as a map under `permission`",
         ));
     }
+}
+
+fn part(fields: Fields<'_>, name: Option<Located<String>>, layer: Layer) -> Result<Part, Flaw> {
+    flag_what_fails(fields);
     let mut agent = fields.agent(name)?;
-    let mut efforts = ["reasoningEffort", "variant"]
-        .into_iter()
-        .filter_map(|name| fields.string(name));
-    if let Some(effort) = efforts.next() {
-        agent.facts.insert(
+    for name in EFFORT_KEYS {
+        if let Some(effort) = fields.effort(name, EFFORT) {
+            agent.facts.insert(Key::new(Topic::Effort, &[name]), effort);
+        }
+    }
+    let mut idle = Vec::new();
+    let mut rules = permissions::read(fields, "tools", &mut idle)?;
+    permissions::assign(
+        &mut rules,
+        &permissions::read(fields, "permission", &mut idle)?,
+    );
+    permissions::put(&mut agent.facts, Key::PERMISSIONS, rules);
+    if let Some((key, _)) = fields.entry("permissions") {
+        idle.push(Flaw::new(
+            fields.spot(key),
+            "the client ignores `permissions`",
+            "write the rules as a map under `permission`",
+        ));
+    }
+    for Flaw {
+        at, message, help, ..
+    } in idle
+    {
+        agent.caution(Key::PERMISSIONS, at, message, help);
+    }
+    if let Some(unused) = fields
+        .string("reasoningEffort")
+        .filter(|_| agent.models().primary.as_str().contains("claude"))
+    {
+        agent.caution(
             Key::EFFORT,
-            Value::Effort(Effort::new(&effort)).at(effort.at),
+            unused.at,
+            "`reasoningEffort` does not reach a Claude model",
+            "write `effort` or `variant`",
         );
     }
-    // Beside `reasoningEffort`, a variant may be what counts.
-    if let Some(variant) = efforts.next() {
-        let digest = crate::digest::Digest::of_bytes(variant.as_bytes());
-        agent.facts.insert(
-            Key::new(Topic::Opaque, &["variant"]),
-            Value::Digest(digest).at(variant.at),
+    let is_disabled = fields.get("disable").and_then(Node::flag);
+    agent.is_disabled = is_disabled == Some(true);
+    Ok(Part {
+        layer,
+        agent,
+        is_disabled,
+        is_in_format_1: layer == Layer::AgentFile,
+    })
+}
+
+fn flag_what_fails(fields: Fields<'_>) {
+    let fails = |at, what: &str, help: &str| {
+        fields.flag_not_loaded(Flaw::new(at, format!("{what}, so the run fails"), help))
+    };
+    let is_typed =
+        |field: &&Field| !["name", "prompt", "effort", "reasoningEffort"].contains(&field.name);
+    for Field { name, shape, .. } in AGENT.iter().filter(is_typed) {
+        if let Some(value) = fields
+            .map
+            .get(name)
+            .filter(|value| !shape.fits(value, Typing::Yaml))
+        {
+            fails(
+                fields.spot(value),
+                &format!("`{name}` has the wrong type or value"),
+                &format!("make it {}", shape.describe()),
+            );
+        }
+    }
+    let is_hex = |colour: &str| {
+        colour.strip_prefix('#').is_some_and(|digits| {
+            digits.len() == 6 && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
+        })
+    };
+    if let Some(colour) = fields
+        .string("color")
+        .filter(|colour| !is_hex(colour) && !THEME_COLOURS.contains(&colour.as_str()))
+    {
+        fails(
+            colour.at,
+            "the client does not know this colour",
+            "write one such as `\"#FF5733\"`, or a theme's, such as `accent`",
         );
     }
-    permissions::add(fields, &mut agent.facts)?;
-    agent.is_disabled = fields.get("disable").and_then(Node::flag) == Some(true);
-    Ok(agent)
+    if let Some(model) = fields
+        .string("model")
+        .filter(|model| !model.contains('/') && !model.starts_with('{'))
+    {
+        fails(
+            model.at,
+            "the model has no provider",
+            "write `PROVIDER/MODEL`, or remove the key",
+        );
+    }
 }

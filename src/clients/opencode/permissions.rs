@@ -1,80 +1,179 @@
-//! OpenCode's three ways to write permission rules.
+//! OpenCode's permission rules, and how it merges them. They are maps, so a key that is set again
+//! keeps its first position, and the last rule that matches wins.
 
 use crate::document::Node;
 use crate::facts::grants::{Action, Permission};
-use crate::facts::{Facts, Key, Value};
+use crate::facts::{Facts, Key, Topic, Value};
 use crate::readers::Fields;
 use crate::readers::limits::{MAX_NAME_BYTES, MAX_NAMES, too_long};
-use crate::text::{Flaw, Located};
+use crate::text::{Flaw, Located, Spot};
 
-/// The older map of booleans, then `permission`, then the newer `permissions` list.
-pub(super) fn add(fields: Fields<'_>, facts: &mut Facts) -> Result<(), Flaw> {
+type Rule = Located<Permission>;
+pub(super) type Rules = Vec<Rule>;
+
+/// `bash: deny` and `bash: {"*": deny}` allow the same calls, but only the second survives a merge
+/// with another map. So the first has this for a pattern until `finish`.
+const NO_PATTERN: &str = "";
+/// An empty map has no rule, but it holds a position and wipes out a word. No call has this pattern.
+const EMPTY_MAP: &str = "\0";
+
+/// Names that people write for a permission, each with the one that works.
+const MISNOMERS: [(&str, &str); 4] = [
+    ("shell", "bash"),
+    ("write", "edit"),
+    ("patch", "edit"),
+    ("multiedit", "edit"),
+];
+
+/// The rules of the older `tools` map, where they are kept apart from those of `permission`.
+pub(super) fn tools_key() -> Key {
+    Key::new(Topic::Permissions, &["tools"])
+}
+
+/// The rules under `tools` or `permission`. A limit that does nothing goes to `idle` instead.
+pub(super) fn read(fields: Fields<'_>, name: &str, idle: &mut Vec<Flaw>) -> Result<Rules, Flaw> {
+    let Some(value) = fields.get(name) else {
+        return Ok(Vec::new());
+    };
+    if !value.is_map() {
+        return Ok(vec![rule(fields.spot(value), "*", NO_PATTERN, value)?]);
+    }
     let mut rules = Vec::new();
-    let mut add = |tool: &str, pattern: &str, action: &Node<'_>| {
-        let at = fields.spot(action);
-        let action = match (action.flag(), action.text()) {
-            (Some(true), _) | (_, Some("allow")) => Action::Allow,
-            (Some(false), _) | (_, Some("deny")) => Action::Deny,
-            (_, Some("ask")) => Action::Ask,
-            _ => {
-                return Err(Flaw::new(
-                    at,
-                    "unknown permission, so OpenCode rejects the file",
-                    "use allow, ask or deny",
-                ));
-            }
-        };
-        let tool = match tool {
-            "write" | "patch" | "multiedit" => "edit",
-            "shell" => "bash",
-            other => other,
-        };
-        if tool.len() + pattern.len() > MAX_NAME_BYTES {
-            return Err(too_long(at, "the rule"));
-        }
-        rules.push(Located::new(
-            Permission {
-                tool: tool.to_owned(),
-                pattern: pattern.to_owned(),
-                action,
-            },
-            at,
-        ));
-        if rules.len() > MAX_NAMES {
+    let mut count = 0;
+    for (key, value) in value.pairs() {
+        count += value.pairs().len().max(1);
+        if count > MAX_NAMES {
             return Err(Flaw::limit(
-                at,
+                fields.spot(key),
                 format!("more than {MAX_NAMES} permission rules"),
                 "use wildcards",
             ));
         }
-        Ok(())
-    };
-    for value in [fields.get("tools"), fields.get("permission")]
-        .into_iter()
-        .flatten()
-    {
+        let tool = match key.text().unwrap_or_default() {
+            "write" | "patch" if name == "tools" => "edit",
+            tool => tool,
+        };
+        let mut own = Vec::new();
         if !value.is_map() {
-            add("*", "*", value)?;
+            own.push(rule(fields.spot(value), tool, NO_PATTERN, value)?);
         }
-        for (tool, _, rule) in value.entries() {
-            if !rule.is_map() {
-                add(tool, "*", rule)?;
+        for (pattern, action) in value.pairs() {
+            let pattern = pattern.text().unwrap_or_default();
+            // It matches no call, and must not pass for `NO_PATTERN`.
+            if !pattern.is_empty() {
+                set_pattern(&mut own, rule(fields.spot(action), tool, pattern, action)?);
             }
-            rule.entries()
-                .into_iter()
-                .try_for_each(|(pattern, _, action)| add(tool, pattern, action))?;
+        }
+        if own.is_empty() {
+            let (tool, pattern) = (tool.to_owned(), EMPTY_MAP.to_owned());
+            own.push(Located::nowhere(Permission {
+                tool,
+                pattern,
+                action: Action::Allow,
+            }));
+        }
+        match MISNOMERS.iter().find(|(wrong, _)| *wrong == tool) {
+            Some((_, right)) if own.iter().any(|rule| rule.action != Action::Allow) => {
+                let message = format!(
+                    "`{name}.{tool}` does nothing, since the client has no such permission"
+                );
+                idle.push(Flaw::new(
+                    fields.spot(key),
+                    message,
+                    format!("write `{right}`"),
+                ));
+            }
+            _ => set_tool(&mut rules, own),
         }
     }
-    for rule in fields.get("permissions").map_or(&[][..], Node::items) {
-        let part = |name| rule.get(name).and_then(Node::text).unwrap_or("*");
-        add(
-            part("action"),
-            part("resource"),
-            rule.get("effect").unwrap_or(rule),
-        )?;
+    Ok(rules)
+}
+
+fn rule(at: Spot, tool: &str, pattern: &str, action: &Node<'_>) -> Result<Rule, Flaw> {
+    let action = match (action.flag(), action.text()) {
+        (Some(true), _) | (_, Some("allow")) => Action::Allow,
+        (Some(false), _) | (_, Some("deny")) => Action::Deny,
+        (_, Some("ask")) => Action::Ask,
+        _ => {
+            return Err(Flaw::new(
+                at,
+                "unknown permission, so OpenCode rejects the file",
+                "use allow, ask or deny",
+            ));
+        }
+    };
+    if tool.len() + pattern.len() > MAX_NAME_BYTES {
+        return Err(too_long(at, "the rule"));
     }
+    let (tool, pattern) = (tool.to_owned(), pattern.to_owned());
+    Ok(Located::new(
+        Permission {
+            tool,
+            pattern,
+            action,
+        },
+        at,
+    ))
+}
+
+fn set_pattern(own: &mut Rules, rule: Rule) {
+    match own.iter_mut().find(|known| known.pattern == rule.pattern) {
+        Some(known) => *known = rule,
+        None => own.push(rule),
+    }
+}
+
+/// Puts the rules of one tool in the place of those that it had.
+fn set_tool(rules: &mut Rules, own: Rules) {
+    let is_its = |rule: &Rule| rule.tool == own[0].tool;
+    let start = rules.iter().position(is_its).unwrap_or(rules.len());
+    let length = rules[start..]
+        .iter()
+        .take_while(|rule| is_its(rule))
+        .count();
+    rules.splice(start..start + length, own);
+}
+
+fn by_tool(rules: &[Rule]) -> impl Iterator<Item = &[Rule]> {
+    rules.chunk_by(|a, b| a.tool == b.tool)
+}
+
+/// Each tool of `later` replaces the same one in `rules`.
+pub(super) fn assign(rules: &mut Rules, later: &[Rule]) {
+    by_tool(later).for_each(|own| set_tool(rules, own.to_vec()));
+}
+
+/// The same, but two maps of patterns are merged.
+pub(super) fn merge(rules: &mut Rules, later: &[Rule]) {
+    for own in by_tool(later) {
+        let is_kept = |rule: &&Rule| {
+            rule.tool == own[0].tool && rule.pattern != NO_PATTERN && own[0].pattern != NO_PATTERN
+        };
+        let mut merged: Rules = rules.iter().filter(is_kept).cloned().collect();
+        own.iter()
+            .for_each(|rule| set_pattern(&mut merged, rule.clone()));
+        set_tool(rules, merged);
+    }
+}
+
+pub(super) fn take(facts: &mut Facts, key: &Key) -> Rules {
+    match facts.remove(key).map(|fact| fact.value) {
+        Some(Value::Rules(rules)) => rules,
+        _ => Vec::new(),
+    }
+}
+
+pub(super) fn put(facts: &mut Facts, key: Key, rules: Rules) {
     if !rules.is_empty() {
-        facts.insert(Key::PERMISSIONS, Located::nowhere(Value::Rules(rules)));
+        facts.insert(key, Located::nowhere(Value::Rules(rules)));
     }
-    Ok(())
+}
+
+/// The rules as they are signed, once nothing more is merged into them.
+pub(super) fn finish(mut rules: Rules) -> Rules {
+    rules.retain(|rule| rule.pattern != EMPTY_MAP);
+    for rule in rules.iter_mut().filter(|rule| rule.pattern == NO_PATTERN) {
+        rule.value.pattern = "*".to_owned();
+    }
+    rules
 }

@@ -1,17 +1,22 @@
 //! Qwen Code: `.qwen/agents`, `.qwen/settings.json` and `.qwen/.env`.
 
+mod tools;
+
 use super::claude_code::agent::{COLOURS, FLAG_OR_WORD, PERMISSION_MODES};
-use super::gemini_cli::{self, tools};
-use crate::document::json::{self, Dialect};
+use super::gemini_cli;
+use crate::document::Node;
 use crate::facts::field::Meaning::{Hooks, Level, Model, Servers, Tools};
 use crate::facts::field::Shape::{Any, Choice, Count, Either, List, Map, Number, Text};
 use crate::facts::field::{
-    ANY_MAP, Field, TEXT_OR_TEXTS, by_name, custom, field, group, inert, ranked, routing,
+    ANY_MAP, Field, TEXT_OR_TEXTS, Typing, by_name, custom, field, group, inert, ranked, routing,
 };
-use crate::facts::{Bypass, Client, Key, Scale, Subject, Topic, UNSET, Value};
+use crate::facts::{Bypass, Client, Coverage, Key, Scale, Subject, Topic, UNSET, Value};
 use crate::files::expand_home;
-use crate::readers::{Fields, Input, Lint, Place, Purpose, Reader, Reading, variable};
-use crate::text::Flaw;
+use crate::readers::header::Style;
+use crate::readers::{
+    Fields, Input, Lint, Place, Purpose, Reader, Reading, shared_environment, variable,
+};
+use crate::text::{Flaw, Spot};
 
 const PLACES: &[Place] = &[
     Place::Folder(".qwen/agents", "md"),
@@ -21,15 +26,33 @@ const PLACES: &[Place] = &[
 
 pub(super) static READER: Reader = Reader {
     setting_fields: SETTINGS,
+    header: Some(Style::FallsBackToLines),
+    shared_variables: &[
+        "ANTHROPIC_BASE_URL",
+        "ANTHROPIC_MODEL",
+        "GEMINI_MODEL",
+        "GOOGLE_MODEL",
+        "OPENAI_BASE_URL",
+        "OPENAI_MODEL",
+        "QWEN_*",
+    ],
+    combine: Some(shared_environment::keep_what_reaches),
     lint: Lint {
         user_folder: Some(|| expand_home("~/.qwen/agents")),
-        tools: tools::NAMES,
+        tools: || tools::NAMES.to_vec(),
+        is_tool: |name| tools::resolve(name).is_some(),
         has_colours: true,
         ..Lint::DEFAULT
     },
     ..Reader::new(
         Client {
-            synonyms: tools::synonyms,
+            tool_names: tools::READING,
+            built_in_agents: &[
+                "general-purpose",
+                "Explore",
+                "review-agent",
+                "statusline-setup",
+            ],
             ..Client::new("qwen-code", AGENT)
         },
         PLACES,
@@ -41,13 +64,18 @@ const APPROVAL_MODE: Scale = Scale {
     name: "approvalMode",
     rungs: &[
         &["plan"],
-        &["default"],
+        &["default", "bubble"],
         &[UNSET, "auto-edit"],
         &["auto"],
         &["yolo"],
     ],
     bypass: Bypass::Words(&["yolo"]),
 };
+
+const BACKEND: Scale = Scale::new("executionBackend", &[&["container"], &[UNSET]]);
+const RESERVED_NAMES: [&str; 8] = [
+    "config", "default", "main", "model", "self", "system", "tool", "user",
+];
 
 const AGENT: &[Field] = &[
     custom("name", Text).required(),
@@ -64,19 +92,17 @@ const AGENT: &[Field] = &[
     ),
     group(
         "runConfig",
-        &[
-            inert("max_turns", Number),
-            inert("max_time_minutes", Number),
-        ],
+        &[inert("max_turns", Count), inert("max_time_minutes", Number)],
     ),
     field("tools", TEXT_OR_TEXTS, Tools(Some("disallowedTools"))),
     custom("disallowedTools", TEXT_OR_TEXTS),
     custom("permissionMode", PERMISSION_MODES),
     field(
         "approvalMode",
-        Choice(&["plan", "default", "auto-edit", "auto", "yolo"]),
+        Choice(&["plan", "default", "bubble", "auto-edit", "auto", "yolo"]),
         Level(&APPROVAL_MODE),
     ),
+    field("executionBackend", Choice(&["container"]), Level(&BACKEND)),
     field("executor", ANY_MAP, Level(&gemini_cli::EXECUTOR)),
     field("mcpServers", ANY_MAP, Servers),
     field("hooks", Map(&List(&ANY_MAP)), Hooks),
@@ -89,6 +115,10 @@ const SETTINGS: &[Field] = &[
     ranked("model", Any),
     ranked("fastModel", Any),
     ranked("modelFallbacks", Any),
+    ranked("advisorModel", Text).since(Coverage::Two),
+    ranked("compactionModel", Text).since(Coverage::Two),
+    ranked("visionModel", Text).since(Coverage::Two),
+    group("review", &[ranked("effort", Text).since(Coverage::Two)]),
     ranked("agents", Any),
     routing("modelProviders", Any),
     by_name("env", ANY_MAP, |keys| {
@@ -111,13 +141,13 @@ const SETTINGS: &[Field] = &[
 fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     match input.claim.purpose {
         Purpose::Definition => input.markdown(|fields| agent(fields).map(Some)),
-        Purpose::Environment => input.environment(),
-        _ => input.settings(&json::parse(input.text, Dialect::Relaxed)?),
+        _ => gemini_cli::settings_or_environment(input),
     }
 }
 
 fn agent(fields: Fields<'_>) -> Result<Subject, Flaw> {
     fields.require(&["name", "description"])?;
+    flag_what_is_skipped(fields);
     let mut agent = fields.agent(fields.string("name"))?;
     if fields.string("model").is_none() {
         agent.facts.insert(
@@ -154,6 +184,67 @@ fn agent(fields: Fields<'_>) -> Result<Subject, Flaw> {
         None => agent.facts.remove(&approval),
     };
     Ok(agent)
+}
+
+fn flag_what_is_skipped(fields: Fields<'_>) {
+    if let Some(name) = fields.string("name") {
+        let is_plain = name
+            .chars()
+            .all(|c| c.is_alphanumeric() || c == '-' || c == '_')
+            && name.trim_matches(['-', '_']) == name.as_str();
+        if !is_plain || !(2..=50).contains(&name.chars().count()) {
+            fields.flag_skipped(
+                name.at,
+                "the name is not valid",
+                "use 2 to 50 letters and digits, with `-` or `_` between them",
+            );
+        } else if RESERVED_NAMES.contains(&name.to_lowercase().as_str()) {
+            fields.flag_skipped(name.at, "the name is reserved", "give it another");
+        }
+    }
+    let after_header = fields
+        .input
+        .text
+        .lines()
+        .skip(1)
+        .skip_while(|line| line.text != "---")
+        .nth(1);
+    let prompt = after_header.map_or("", |line| fields.input.text.as_str()[line.start..].trim());
+    if prompt.encode_utf16().nth(9).is_none() {
+        fields.flag_skipped(
+            Spot::START,
+            "the prompt has fewer than 10 characters",
+            "write one below the header",
+        );
+    }
+    let is_checked = |field: &&Field| ["runConfig", "executionBackend"].contains(&field.name);
+    fields.flag_misfits(AGENT.iter().filter(is_checked), Typing::Yaml);
+    let minutes = fields
+        .map
+        .get("runConfig")
+        .and_then(|limits| limits.get("max_time_minutes"));
+    if let Some(minutes) = minutes.filter(|minutes| {
+        minutes
+            .to_json()
+            .as_f64()
+            .is_some_and(|minutes| minutes <= 0.0)
+    }) {
+        fields.flag_skipped(
+            fields.spot(minutes),
+            "the time limit is not above 0",
+            "raise it",
+        );
+    }
+    for name in ["tools", "disallowedTools"] {
+        let is_blank = |item: &&Node<'_>| item.text().is_some_and(|text| text.trim().is_empty());
+        if let Some(blank) = fields
+            .map
+            .get(name)
+            .and_then(|list| list.items().iter().find(is_blank))
+        {
+            fields.flag_skipped(fields.spot(blank), "this tool has no name", "remove it");
+        }
+    }
 }
 
 /// What Qwen Code makes of Claude Code's `permissionMode`.

@@ -108,6 +108,9 @@ impl Change {
             (_, What::Shadows { path, .. }) => {
                 format!("this file takes the name of {path}, and may be loaded in its place")
             }
+            (_, What::ReplacesBuiltIn(_)) => {
+                format!("{who} takes the place of the client's own agent of that name")
+            }
             (_, What::HeaderLost(_)) => {
                 format!("the file of {who} has no header, so the client skips it")
             }

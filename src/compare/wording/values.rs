@@ -13,7 +13,7 @@ pub(super) fn aspect(key: &Key) -> String {
         Topic::Effort | Topic::TableEffort => "effort".to_owned(),
         Topic::FallbackEffort => format!("effort on the fallback {name}"),
         Topic::Handoff => format!("{name} handoff's model"),
-        Topic::OtherName => "display name".to_owned(),
+        Topic::OtherName => "name".to_owned(),
         Topic::Tools => format!("{name} tool").trim_start().to_owned(),
         Topic::Permissions => "permission".to_owned(),
         Topic::Hook => "hook".to_owned(),

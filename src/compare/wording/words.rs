@@ -93,6 +93,9 @@ impl Change {
                 words(whole, model(subject), None)
             }
             What::Shadows { path, .. } => words(whole, Some(path.clone()), Some(self.path.clone())),
+            What::ReplacesBuiltIn(_) => {
+                words(whole, Some("built in".to_owned()), Some(self.path.clone()))
+            }
             What::Moved { from } => words("place", Some(from.clone()), Some(self.path.clone())),
             What::Value { from, to } => values(key, from.as_ref(), to.as_ref()),
             What::Respelled { from, to } => {
@@ -155,10 +158,21 @@ impl Change {
         }
     }
 
-    /// Each fact of a subject that the older state did not have.
+    /// The lines that go under the change.
     pub fn facts(&self) -> Vec<String> {
+        let cautions = self
+            .cautions
+            .iter()
+            .map(|caution| format!("note: {caution}"));
+        self.new_facts().into_iter().chain(cautions).collect()
+    }
+
+    /// Each fact of a subject that the older state did not have.
+    fn new_facts(&self) -> Vec<String> {
         let (subject, is_whole) = match &self.what {
-            What::Added(subject) | What::Shadows { subject, .. } => (subject, true),
+            What::Added(subject)
+            | What::Shadows { subject, .. }
+            | What::ReplacesBuiltIn(subject) => (subject, true),
             What::Covered(subject) => (subject, subject.facts.contains_key(&Key::MODEL)),
             _ => return Vec::new(),
         };

@@ -38,7 +38,7 @@ pub(crate) enum Action {
 
 /// Tools that only read the project or keep the agent's own notes.
 pub(super) fn is_harmless(name: &str) -> bool {
-    const HARMLESS: [&str; 27] = [
+    const HARMLESS: [&str; 28] = [
         "read",
         "read_many_files",
         "notebookread",
@@ -66,6 +66,7 @@ pub(super) fn is_harmless(name: &str) -> bool {
         "toolsearch",
         "sessions_list",
         "image",
+        "view_image",
     ];
     HARMLESS.contains(&name) || name.starts_with("search/") || name.starts_with("read/")
 }

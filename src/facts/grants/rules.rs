@@ -13,6 +13,9 @@ pub(crate) struct Permission {
     pub action: Action,
 }
 
+/// A tool, a pattern, and what a client does with such a call by itself.
+pub(crate) type DefaultRule = (&'static str, &'static str, Action);
+
 impl Permission {
     fn covers(&self, other: &Self) -> bool {
         wildcard::covers(&self.tool, &other.tool) && wildcard::covers(&self.pattern, &other.pattern)
@@ -57,7 +60,7 @@ impl Tries {
 pub(crate) fn gains_of_rules(
     new: &[Located<Permission>],
     old: &[Located<Permission>],
-    defaults: &[(&str, Action)],
+    defaults: &[DefaultRule],
     tries: &mut Tries,
 ) -> Vec<Gain> {
     if new == old {
@@ -70,11 +73,11 @@ pub(crate) fn gains_of_rules(
             at: Spot::default(),
         }];
     }
-    let default = |&(tool, action): &(&str, Action)| {
+    let default = |&(tool, pattern, action): &DefaultRule| {
         Located::new(
             Permission {
                 tool: tool.to_owned(),
-                pattern: "*".to_owned(),
+                pattern: pattern.to_owned(),
                 action,
             },
             Spot::default(),

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::gain::{Gain, Granted, is_harmless};
+use super::names::{Side, ToolNames, bare_name, is_run_together, without_server_wildcard};
 use super::wildcard;
 use crate::text::Located;
 
@@ -12,21 +13,6 @@ pub(crate) struct Tools {
     pub allow: Option<Located<BTreeSet<String>>>,
     /// Wins over `allow`.
     pub deny: Located<BTreeSet<String>>,
-}
-
-/// Which list a name stands in. A client may honour a spelling in one and not in the other.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Side {
-    Allowed,
-    Denied,
-}
-
-/// The tools that a name stands for in one client, under the names that all clients share.
-/// `None` where it stands for itself.
-pub(crate) type Synonyms = fn(name: &str, side: Side) -> Option<Vec<String>>;
-
-pub(crate) fn no_synonyms(_: &str, _: Side) -> Option<Vec<String>> {
-    None
 }
 
 impl Tools {
@@ -40,26 +26,6 @@ impl Tools {
         }
     }
 
-    /// Commas and spaces separate tools, except inside brackets.
-    pub(crate) fn split(entries: &[Located<String>]) -> BTreeSet<String> {
-        let mut depth = 0_usize;
-        let mut is_separator = |c: char| {
-            depth = if c == '(' {
-                depth + 1
-            } else {
-                depth.saturating_sub(usize::from(c == ')'))
-            };
-            depth == 0 && (c == ',' || c.is_whitespace())
-        };
-        let tools = entries.iter().flat_map(|entry| {
-            entry
-                .split(&mut is_separator)
-                .map(str::to_owned)
-                .collect::<Vec<_>>()
-        });
-        tools.filter(|tool| !tool.is_empty()).collect()
-    }
-
     /// The work of comparing it: each name, and each allowance against each denial.
     pub fn weight(&self) -> usize {
         let (allowed, denied) = (
@@ -69,8 +35,48 @@ impl Tools {
         1 + allowed + denied + allowed * denied / 16
     }
 
-    /// What `self` allows beyond `old`.
-    pub fn gains_over(&self, old: &Self, synonyms: Synonyms) -> Vec<Gain> {
+    /// What `self` allows beyond `old`: as it is written, or as some program reads it.
+    pub fn gains_over(&self, old: &Self, names: &ToolNames) -> Vec<Gain> {
+        let mut gains = self.written_gains_over(old, names);
+        let readings = [
+            (
+                names.ignores_brackets,
+                Self::without_brackets as fn(&Self) -> Self,
+            ),
+            (names.is_also_read_without_denials, Self::without_denials),
+        ];
+        for (applies, read) in readings {
+            if applies && gains.iter().all(|gain| gain.is_harmless) {
+                let more = read(self).written_gains_over(&read(old), names);
+                gains.extend(more.into_iter().filter(|gain| !gain.is_harmless));
+            }
+        }
+        gains
+    }
+
+    pub fn without_brackets(&self) -> Self {
+        let bare = |list: &Located<BTreeSet<String>>| {
+            Located::new(
+                list.iter()
+                    .map(|entry| bare_name(entry).to_owned())
+                    .collect(),
+                list.at,
+            )
+        };
+        Self {
+            allow: self.allow.as_ref().map(bare),
+            deny: bare(&self.deny),
+        }
+    }
+
+    fn without_denials(&self) -> Self {
+        Self {
+            allow: self.allow.clone(),
+            deny: Located::default(),
+        }
+    }
+
+    pub fn written_gains_over(&self, old: &Self, names: &ToolNames) -> Vec<Gain> {
         if self == old {
             return Vec::new();
         }
@@ -78,11 +84,11 @@ impl Tools {
             tools
                 .allow
                 .as_ref()
-                .map(|list| Grant::all(list, synonyms, Side::Allowed))
+                .map(|list| Grant::all(list, names, Side::Allowed))
         });
         let (new_denied, old_denied) = (
-            Grant::all(&self.deny, synonyms, Side::Denied),
-            Grant::all(&old.deny, synonyms, Side::Denied),
+            Grant::all(&self.deny, names, Side::Denied),
+            Grant::all(&old.deny, names, Side::Denied),
         );
         let any_covers =
             |grants: &[Grant<'_>], grant: &Grant<'_>| grants.iter().any(|wide| wide.covers(grant));
@@ -150,12 +156,18 @@ struct Grant<'a> {
     name: String,
     /// What it is limited to; absent where it is not.
     argument: Option<String>,
+    /// This client passes over the spelling, though another that loads the file may take it.
+    is_misspelt: bool,
 }
 
 impl<'a> Grant<'a> {
-    fn all(list: &'a BTreeSet<String>, synonyms: Synonyms, side: Side) -> Vec<Self> {
+    fn all(list: &'a BTreeSet<String>, names: &ToolNames, side: Side) -> Vec<Self> {
         let mut grants = Vec::new();
         for written in list {
+            let is_misspelt = (names.mend)(written).is_some();
+            if is_run_together(written) || (is_misspelt && side == Side::Denied) {
+                continue;
+            }
             let (name, argument) = written
                 .strip_suffix(')')
                 .and_then(|call| call.split_once('('))
@@ -164,7 +176,7 @@ impl<'a> Grant<'a> {
                 || argument.trim().to_owned(),
                 |command| format!("{command} *"),
             );
-            for name in synonyms(name, side).unwrap_or_else(|| vec![shared_name(name)]) {
+            for name in (names.synonyms)(name, side).unwrap_or_else(|| vec![shared_name(name)]) {
                 let arguments = if name == "agent" {
                     argument.split(',').map(str::trim).collect()
                 } else {
@@ -177,6 +189,7 @@ impl<'a> Grant<'a> {
                     written,
                     name: name.clone(),
                     argument: limit(argument),
+                    is_misspelt,
                 }));
             }
         }
@@ -196,7 +209,8 @@ impl<'a> Grant<'a> {
     }
 
     fn covers(&self, other: &Self) -> bool {
-        self.covers_name(other)
+        (!self.is_misspelt || self.written == other.written)
+            && self.covers_name(other)
             && match (&self.argument, &other.argument) {
                 (None, _) => true,
                 (Some(_), None) => false,
@@ -234,14 +248,11 @@ impl<'a> Grant<'a> {
     }
 }
 
-/// Every client knows `Task` as `Agent`, and a server's name as all of its tools.
+/// Every client knows `Task` as `Agent`.
 fn shared_name(name: &str) -> String {
     let name = name.trim().to_lowercase();
     if name == "task" {
         return "agent".to_owned();
     }
-    let server = name
-        .strip_suffix("__*")
-        .filter(|server| server.contains("__"));
-    server.unwrap_or(&name).trim_end_matches("/*").to_owned()
+    without_server_wildcard(&name).to_owned()
 }

@@ -4,6 +4,9 @@ use std::cmp::Ordering;
 use std::fmt;
 
 const LEVELS: [&str; 7] = ["none", "minimal", "low", "medium", "high", "xhigh", "max"];
+/// Codex's word for the most that a model offers. Some models get it as `xhigh`, so it is above that
+/// and has no order against `max`.
+const ULTRA: &str = "ultra";
 
 /// A named level, a token budget, or a word that only equals itself.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,7 +25,7 @@ impl Effort {
     }
 
     pub fn named(text: &str) -> Option<Self> {
-        Some(Self::new(text)).filter(|effort| effort.level().is_some())
+        Some(Self::new(text)).filter(|effort| effort.level().is_some() || effort.as_str() == ULTRA)
     }
 
     pub fn as_str(&self) -> &str {
@@ -39,7 +42,8 @@ impl Effort {
         *self < Self::new("medium")
     }
 
-    fn level(&self) -> Option<usize> {
+    /// Its place on the scale that all clients share.
+    pub fn level(&self) -> Option<usize> {
         LEVELS.iter().position(|level| **level == *self.0)
     }
 }
@@ -49,6 +53,12 @@ impl PartialOrd for Effort {
         match (self.level(), other.level()) {
             _ if self == other => Some(Ordering::Equal),
             (Some(mine), Some(theirs)) => Some(mine.cmp(&theirs)),
+            (None, Some(_)) if self.as_str() == ULTRA => {
+                (other.as_str() != "max").then_some(Ordering::Greater)
+            }
+            (Some(_), None) if other.as_str() == ULTRA => {
+                other.partial_cmp(self).map(Ordering::reverse)
+            }
             _ => Some(self.0.parse::<u64>().ok()?.cmp(&other.0.parse().ok()?)),
         }
     }

@@ -1,12 +1,14 @@
 //! Reduces the many spellings of a model to vendor, tier and version.
 
-use super::catalogue::{CATALOGUE, Tier, Vendor, Version};
+use super::catalogue::{Catalogue, Tier, Vendor, Version};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Name {
     /// `inherit`, `default`, `auto` or nothing.
     Unpinned,
     Known(Known),
+    /// One of the catalogue's models that have no order.
+    Unranked(&'static str),
     Opaque,
 }
 
@@ -37,10 +39,11 @@ impl Known {
             .is_none_or(|version| self.tier.versions.contains(&version))
     }
 
-    /// The vendor's own spelling; for an alias, that of the newest catalogued version.
+    /// The vendor's own spelling; for an alias, that of the version that it runs.
     pub fn id(&self) -> Option<String> {
         let version = self
             .version
+            .or(self.tier.alias_is)
             .or_else(|| self.tier.versions.iter().max().copied())?;
         let id = self
             .vendor
@@ -55,27 +58,36 @@ impl Known {
     }
 }
 
-pub(super) fn parse(text: &str) -> Name {
+pub(super) fn parse(text: &str, catalogue: &'static Catalogue) -> Name {
     // Anything but ASCII could be a look-alike.
     if !text.is_ascii() || text.len() > 200 {
         return Name::Opaque;
     }
     let lower = text.trim().to_ascii_lowercase();
-    if CATALOGUE.unpinned.contains(&lower.as_str()) {
+    if catalogue.unpinned.contains(&lower.as_str()) {
         return Name::Unpinned;
     }
-    without_provider(&lower)
-        .and_then(identify)
-        .map_or(Name::Opaque, Name::Known)
+    let Some(name) = without_provider(&lower, catalogue) else {
+        return Name::Opaque;
+    };
+    match catalogue.unranked.iter().find(|id| **id == name) {
+        Some(id) => Name::Unranked(id),
+        None => identify(name, catalogue).map_or(Name::Opaque, Name::Known),
+    }
 }
 
 /// `None` if the provider is unknown: it could serve anything under that name.
-fn without_provider(mut name: &str) -> Option<&str> {
+fn without_provider<'a>(mut name: &'a str, catalogue: &Catalogue) -> Option<&'a str> {
     let is_provider = |word: &str| {
-        CATALOGUE
+        catalogue
             .providers
             .contains(&word.trim().replace('_', "-").as_str())
     };
+    if let Some((provider, model)) = name.split_once(':')
+        && catalogue.colon_providers.contains(&provider)
+    {
+        name = model.trim_start();
+    }
     while let Some((model, remark)) = name
         .strip_suffix(')')
         .and_then(|rest| rest.rsplit_once('('))
@@ -86,8 +98,12 @@ fn without_provider(mut name: &str) -> Option<&str> {
         name = is_provider(provider).then_some(model)?;
     }
     name = name.strip_suffix("[1m]").unwrap_or(name).trim_end();
-    if let Some((region, model)) = name.split_once("anthropic.") {
-        let known = region.is_empty() || CATALOGUE.regions.contains(&region.strip_suffix('.')?);
+    let on_bedrock = |vendor: &&str| {
+        let (region, rest) = name.split_once(vendor)?;
+        Some((region, rest.strip_prefix('.')?))
+    };
+    if let Some((region, model)) = catalogue.bedrock_vendors.iter().find_map(on_bedrock) {
+        let known = region.is_empty() || catalogue.regions.contains(&region.strip_suffix('.')?);
         let model = model.strip_suffix(":0").unwrap_or(model);
         name = known.then_some(
             model
@@ -96,12 +112,12 @@ fn without_provider(mut name: &str) -> Option<&str> {
                 .unwrap_or(model),
         )?;
     }
-    Some(CATALOGUE.synonyms.get(name).copied().unwrap_or(name))
+    Some(catalogue.synonyms.get(name).copied().unwrap_or(name))
 }
 
-fn identify(name: &str) -> Option<Known> {
+fn identify(name: &str, catalogue: &'static Catalogue) -> Option<Known> {
     let mut tokens = tokens(name)?;
-    drop_release_marks(&mut tokens);
+    drop_release_marks(&mut tokens, &catalogue.release_marks);
     let is_number = |token: &&str| token.as_bytes()[0].is_ascii_digit();
     let numbers: Vec<&str> = tokens
         .iter()
@@ -121,7 +137,7 @@ fn identify(name: &str) -> Option<Known> {
         [major, minor] => Some(Version(major.parse().ok()?, minor.parse().ok()?)),
         _ => return None,
     };
-    let named = CATALOGUE
+    let named = catalogue
         .vendors
         .iter()
         .find(|vendor| words.first() == Some(&vendor.family));
@@ -130,7 +146,7 @@ fn identify(name: &str) -> Option<Known> {
         return within(vendor, &words.join("-"), version);
     }
     let rest = words.join("-");
-    CATALOGUE
+    catalogue
         .vendors
         .iter()
         .filter_map(|vendor| within(vendor, &rest, version))
@@ -182,14 +198,14 @@ fn tokens(name: &str) -> Option<Vec<&str>> {
     Some(tokens)
 }
 
-/// Dates, `latest` and `preview` name a release of the same model.
-fn drop_release_marks(tokens: &mut Vec<&str>) {
+/// Dates and `words` name a release of the same model.
+fn drop_release_marks(tokens: &mut Vec<&str>, words: &[&str]) {
     let digits = |token: &str, length| {
         token.len() == length && token.bytes().all(|byte| byte.is_ascii_digit())
     };
     loop {
         let marks = match tokens[..] {
-            [.., "latest" | "preview"] => 1,
+            [.., last] if words.contains(&last) => 1,
             [.., date] if digits(date, 8) => 1,
             [.., "v", "1" | "2"] => 2,
             [.., year, month, day] if digits(year, 4) && digits(month, 2) && digits(day, 2) => 3,

@@ -53,8 +53,12 @@ pub(super) fn judge(
     }
     let by_catalogue = match (floor.name, found.name) {
         (_, Name::Unpinned) => Verdict::Unpinned,
-        (Name::Unpinned, Name::Known(found)) if found.tier.rank == 0 => Verdict::Downgrade,
-        (Name::Unpinned, Name::Known(found)) if found.is_catalogued() => Verdict::Level,
+        (Name::Unpinned, Name::Known(found)) if found.tier.rank == Some(0) => Verdict::Downgrade,
+        (Name::Unpinned, Name::Known(found))
+            if found.is_catalogued() && found.tier.rank.is_some() =>
+        {
+            Verdict::Level
+        }
         (Name::Known(floor), Name::Known(found)) if floor.same_vendor(&found) => {
             match resolved.map(|model| model.name) {
                 Some(Name::Known(resolved)) if found.version.is_some() => {
@@ -72,9 +76,15 @@ pub(super) fn judge(
 }
 
 fn within_vendor(floor: Known, found: Known) -> Verdict {
-    let tier = found.tier.rank.cmp(&floor.tier.rank);
+    let tier = match (floor.tier.rank, found.tier.rank) {
+        (Some(floor), Some(found)) => found.cmp(&floor),
+        _ if std::ptr::eq(floor.tier, found.tier) => Ordering::Equal,
+        _ => return Verdict::Unranked,
+    };
+    let runs_older = |floor| found.tier.alias_is.is_some_and(|version| version < floor);
     let version = match (floor.version, found.version) {
         _ if tier.is_lt() => return Verdict::Downgrade,
+        (Some(floor), None) if tier.is_eq() && runs_older(floor) => return Verdict::Downgrade,
         (Some(_), None) => return Verdict::Floating,
         (None, Some(_)) => return Verdict::Unranked,
         (floor, found) => found.cmp(&floor),

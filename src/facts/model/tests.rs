@@ -107,7 +107,9 @@ fn disguised_names_are_opaque() {
         "claude-opus-4.7-haiku",
         "claude-\u{43e}pus-4.7",
         "claude-opus\u{200b}-4.7",
-        "azure/gpt-5.6",
+        "mine/gpt-5.6",
+        "mine:gpt-5.6",
+        "mine.openai.gpt-5.6",
         "evil.anthropic.claude-opus-4-7",
         "claude-opus-4.7.1",
         "claude",
@@ -115,12 +117,12 @@ fn disguised_names_are_opaque() {
         "max",
         "4.7",
         "5.6",
-        "gemini-4-argon",
+        "gemini-4-xenon",
         "claude-4-opus-7",
         "claude-opus-4.7 # pinned",
         "claude-opus-4.7\nhaiku",
         "arn:aws:bedrock:us-east-1:1:application-inference-profile/claude-opus-4-7",
-        "gpt-4o",
+        "gpt-4x",
         "anthropic\u{a0}/claude-opus-4.7",
         &format!("{}claude-opus-4.7", "anthropic/".repeat(20)),
         "claude-opus-5-2026-1-1",
@@ -217,4 +219,44 @@ fn efforts_are_ordered_only_within_their_kind() {
     assert!(effort("turbo") >= effort("Turbo"));
     assert_eq!(effort("turbo").partial_cmp(&effort("low")), None);
     assert_eq!(effort("8000").partial_cmp(&effort("low")), None);
+}
+
+#[test]
+fn the_ids_that_clients_list_are_known() {
+    for (written, same) in [
+        ("azure/gpt-5.6", "gpt-5.6-sol"),
+        ("google-vertex/claude-opus-4-7@default", "claude-opus-4.7"),
+        ("amazon-bedrock/openai.gpt-5.5", "gpt-5.5"),
+        ("amazon-bedrock/qwen.qwen3-max", "qwen3-max"),
+        ("in.anthropic.claude-opus-4-7-v1:0", "claude-opus-4.7"),
+        ("openai:qwen3.8-max-0902", "qwen3.8-max"),
+        (
+            "google/gemini-3.1-pro-preview-customtools",
+            "gemini-3.1-pro",
+        ),
+        ("openai/o4-mini", "o4-mini"),
+    ] {
+        assert_eq!(Model::new(written), Model::new(same));
+        assert!(Model::new(written).is_catalogued(), "{written}");
+    }
+    for (floor, found, verdict) in [
+        ("claude-opus-4.8", "claude-opus-4.8-fast", Verdict::Level),
+        ("grok-4.5", "grok-4.7", Verdict::Stronger),
+        ("composer-2.5", "composer-2", Verdict::Downgrade),
+        ("gemini-3.8-pro", "gemini-4-argon", Verdict::Unranked),
+        ("gemini-4-argon", "gemini-4-neon", Verdict::Unranked),
+        ("inherit", "grok-4.7", Verdict::Unranked),
+        ("gpt-5.3-codex", "gpt-5.3-codex-spark", Verdict::Unranked),
+        ("o3", "o4-mini", Verdict::Unranked),
+        ("flash-lite", "gemini-3.5-flash-lite", Verdict::Level),
+        ("gemini-3.8-flash-lite", "flash-lite", Verdict::Downgrade),
+        ("gemini-2.5-pro", "pro", Verdict::Floating),
+        ("gemini-3.1-pro", "auto-gemini-3", Verdict::Downgrade),
+    ] {
+        assert_eq!(
+            Models::named(floor).judge(&Model::new(found), &[]),
+            verdict,
+            "{floor} to {found}"
+        );
+    }
 }

@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::fmt;
 use std::str::FromStr;
 
+use super::catalogue::{CATALOGUE, FIRST_CATALOGUE};
 use super::name::{self, Name};
 use crate::stored::stored_as_string;
 
@@ -19,7 +20,15 @@ impl Model {
         let text = text.trim();
         Self {
             text: text.into(),
-            name: name::parse(text),
+            name: name::parse(text, &CATALOGUE),
+        }
+    }
+
+    /// As the first release reads the name. Not for comparing with any other model.
+    pub fn as_first_released(text: &str) -> Self {
+        Self {
+            text: text.into(),
+            name: name::parse(text, &FIRST_CATALOGUE),
         }
     }
 
@@ -37,7 +46,11 @@ impl Model {
     }
 
     pub fn is_catalogued(&self) -> bool {
-        matches!(self.name, Name::Known(known) if known.is_catalogued())
+        match self.name {
+            Name::Known(known) => known.is_catalogued(),
+            Name::Unranked(_) => true,
+            Name::Unpinned | Name::Opaque => false,
+        }
     }
 
     pub fn is_alias(&self) -> bool {

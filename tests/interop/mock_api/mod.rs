@@ -1,36 +1,87 @@
-//! Stands in for the Messages API on loopback, and records what reaches it.
+//! Stands in for the vendors' APIs on loopback, and records what reaches it.
+
+mod answers;
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 
-use serde_json::{Value, json};
+use serde_json::Value;
+
+#[derive(Clone, Copy)]
+enum Api {
+    Messages,
+    Responses,
+    ChatCompletions,
+    Gemini,
+}
+
+impl Api {
+    fn at(path: &str) -> Option<Self> {
+        match path {
+            "/v1/messages" => Some(Self::Messages),
+            "/v1/responses" => Some(Self::Responses),
+            "/v1/chat/completions" => Some(Self::ChatCompletions),
+            _ if path.ends_with(":streamgeneratecontent") => Some(Self::Gemini),
+            _ => None,
+        }
+    }
+}
+
+/// The headers by which clients mark the requests of a subagent.
+const SUBAGENT_HEADERS: [&str; 4] = [
+    "x-claude-code-agent-id",
+    "x-openai-subagent",
+    "x-parent-session-id",
+    "x-interaction-type: conversation-subagent",
+];
 
 #[derive(Clone)]
 pub struct Request {
     pub is_subagent: bool,
     pub body: Value,
+    path: String,
 }
 
 impl Request {
     pub fn model(&self) -> &str {
-        self.body["model"].as_str().unwrap()
+        let in_path = || self.path.split(['/', ':']).nth_back(1);
+        self.body["model"].as_str().or_else(in_path).unwrap()
+    }
+
+    pub fn effort(&self) -> Option<&str> {
+        ["/output_config/effort", "/reasoning/effort"]
+            .iter()
+            .find_map(|pointer| self.body.pointer(pointer)?.as_str())
     }
 
     pub fn tools(&self) -> Vec<&str> {
-        self.body["tools"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(|tool| tool["name"].as_str())
-            .collect()
+        tools_in(&self.body["tools"])
     }
 
     pub fn has_tool_result(&self) -> bool {
-        self.body["messages"]
-            .to_string()
-            .contains("\"tool_result\"")
+        self.tool_results() > 0
     }
+
+    pub fn tool_results(&self) -> usize {
+        let text = self.body.to_string();
+        let marks = [
+            r#""type":"tool_result""#,
+            r#""type":"function_call_output""#,
+            r#""role":"tool""#,
+            r#""functionResponse":"#,
+        ];
+        marks.iter().map(|mark| text.matches(mark).count()).sum()
+    }
+}
+
+fn tools_in(list: &Value) -> Vec<&str> {
+    let mut names = Vec::new();
+    for tool in list.as_array().into_iter().flatten() {
+        names.extend(tool["name"].as_str().or(tool["function"]["name"].as_str()));
+        names.extend(tools_in(&tool["functionDeclarations"]));
+    }
+    names
 }
 
 pub enum Reply {
@@ -66,12 +117,8 @@ impl MockApi {
     }
 }
 
-fn serve(
-    mut stream: TcpStream,
-    requests: &Mutex<Vec<Request>>,
-    reply: &dyn Fn(&Request) -> Reply,
-) -> Option<()> {
-    let mut reader = BufReader::new(&stream);
+fn read_request(stream: &TcpStream) -> Option<Request> {
+    let mut reader = BufReader::new(stream);
     let head: Vec<String> = reader
         .by_ref()
         .lines()
@@ -80,83 +127,35 @@ fn serve(
         .map(|line| line.to_lowercase())
         .collect();
     let header = |name: &str| head.iter().find_map(|line| line.strip_prefix(name));
-    let mut body =
-        vec![0; header("content-length:").map_or(0, |length| length.trim().parse().unwrap())];
+    let length = header("content-length:").map_or(0, |length| length.trim().parse().unwrap());
+    let mut body = vec![0; length];
     reader.read_exact(&mut body).ok()?;
-    let is_message = head.first()?.split([' ', '?']).nth(1) == Some("/v1/messages");
-    let request = Request {
-        is_subagent: header("x-claude-code-agent-id").is_some(),
+    Some(Request {
+        is_subagent: SUBAGENT_HEADERS.iter().any(|name| header(name).is_some()),
         body: serde_json::from_slice(&body).unwrap_or_default(),
-    };
-    let number = {
-        let mut requests = requests.lock().unwrap();
-        requests.extend(is_message.then(|| request.clone()));
-        requests.len()
-    };
-    let (status, kind, text) = match if is_message { reply(&request) } else { Reply::NotFound } {
-        Reply::NotFound => (
-            404,
-            "application/json",
-            json!({ "type": "error", "error": { "type": "not_found_error", "message": "model: gone" } }).to_string(),
-        ),
-        Reply::Text(text) => message(&request, number, json!({ "type": "text", "text": text })),
-        Reply::Tool(name, input) => message(
-            &request,
-            number,
-            json!({ "type": "tool_use", "id": format!("toolu_{number}"), "name": name, "input": input }),
-        ),
-    };
-    write!(
-        stream,
-        "HTTP/1.1 {status} X\r\ncontent-type: {kind}\r\ncontent-length: {}\r\nconnection: close\r\n\r\n{text}",
-        text.len()
-    )
-    .ok()
+        path: head.first()?.split([' ', '?']).nth(1)?.to_owned(),
+    })
 }
 
-fn message(request: &Request, number: usize, block: Value) -> (u16, &'static str, String) {
-    let is_text = block["type"] == "text";
-    let stop = if is_text { "end_turn" } else { "tool_use" };
-    let usage = json!({ "input_tokens": 1, "output_tokens": 1 });
-    let whole = |content: Value, stop: Value| json!({ "id": format!("msg_{number}"), "type": "message", "role": "assistant", "model": request.model(), "content": content, "stop_reason": stop, "usage": usage });
-    if request.body["stream"] != true {
-        return (
-            200,
-            "application/json",
-            whole(json!([block]), stop.into()).to_string(),
-        );
-    }
-    let (mut opening, delta) = (
-        block.clone(),
-        match is_text {
-            true => json!({ "type": "text_delta", "text": block["text"] }),
-            false => {
-                json!({ "type": "input_json_delta", "partial_json": block["input"].to_string() })
-            }
-        },
-    );
-    *opening
-        .get_mut(if is_text { "text" } else { "input" })
-        .unwrap() = if is_text { json!("") } else { json!({}) };
-    let events = [
-        json!({ "type": "message_start", "message": whole(json!([]), Value::Null) }),
-        json!({ "type": "content_block_start", "index": 0, "content_block": opening }),
-        json!({ "type": "content_block_delta", "index": 0, "delta": delta }),
-        json!({ "type": "content_block_stop", "index": 0 }),
-        json!({ "type": "message_delta", "delta": { "stop_reason": stop }, "usage": usage }),
-        json!({ "type": "message_stop" }),
-    ];
-    (
-        200,
-        "text/event-stream",
-        events
-            .iter()
-            .map(|event| {
-                format!(
-                    "event: {}\ndata: {event}\n\n",
-                    event["type"].as_str().unwrap()
-                )
-            })
-            .collect(),
-    )
+fn serve(
+    mut stream: TcpStream,
+    requests: &Mutex<Vec<Request>>,
+    reply: &dyn Fn(&Request) -> Reply,
+) -> Option<()> {
+    let request = read_request(&stream)?;
+    let answer = match Api::at(&request.path) {
+        None => answers::not_found(),
+        Some(api) => {
+            let number = {
+                let mut requests = requests.lock().unwrap();
+                requests.push(request.clone());
+                requests.len()
+            };
+            answers::to(api, &request, number, reply(&request))
+        }
+    };
+    let answers::Answer { status, kind, text } = answer;
+    let length = text.len();
+    let head = format!("content-type: {kind}\r\ncontent-length: {length}\r\nconnection: close");
+    write!(stream, "HTTP/1.1 {status} X\r\n{head}\r\n\r\n{text}").ok()
 }

@@ -70,7 +70,7 @@ fn adopted_by_the_release(more: &[(&str, &str)]) -> Project {
         ),
         (
             ".codex/agents/fixer.toml",
-            "name = 'fixer'\nmodel = 'gpt-5.5'\nsandbox_mode = 'read-only'\n",
+            &role("fixer", "model = 'gpt-5.5'\nsandbox_mode = 'read-only'"),
         ),
         (
             ".gemini/agents/reader.md",

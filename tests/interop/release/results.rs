@@ -70,7 +70,22 @@ const AGREED: [(&str, &str); 22] = [
 ];
 
 /// Where the release was wrong: a script, the rules that it reports, and those of today.
-const CORRECTED: [(&str, &str, &str); 13] = [
+const CORRECTED: [(&str, &str, &str); 16] = [
+    (
+        "echo 'short-description = 1' >> .codex/agents/fixer.toml",
+        "",
+        "definition-unreadable",
+    ),
+    (
+        "echo '[agents.fixer]' > .codex/config.toml",
+        "",
+        "model-unpinned not-covered* privilege-widened",
+    ),
+    (
+        "echo \"model_reasoning_effort = 'High'\" >> .codex/agents/fixer.toml",
+        "",
+        "definition-unreadable",
+    ),
     ("echo 'AGENTS.md ident' > .gitattributes", "", "path-unsafe"),
     (
         "sed -i 's,opus-4.7,&<sup>haiku</sup>,' SPEC.md",

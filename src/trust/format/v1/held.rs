@@ -1,7 +1,11 @@
 //! Which facts format 1 can hold, and how it spells their keys and scopes.
 
 use super::stored as v1;
-use crate::facts::{Key, Kind, Scope, Subjects, Topic};
+use crate::digest::Digest;
+use crate::facts::{Key, Kind, Scope, Subjects, Topic, Value};
+
+/// The first release knows these only by their digests.
+const LATER_LEVELS: [&str; 1] = ["indexed"];
 
 pub fn holds(kind: Kind, key: &Key) -> bool {
     use Topic::*;
@@ -43,6 +47,14 @@ pub fn narrow(mut subjects: Subjects) -> Subjects {
                 .collect();
             subject.scope = Scope::TOP;
         } else {
+            for (key, fact) in &mut facts {
+                let later = fact
+                    .word()
+                    .filter(|word| key.topic == Topic::Level && LATER_LEVELS.contains(word));
+                if let Some(word) = later {
+                    fact.value = Value::Digest(Digest::of_json(&word.into()));
+                }
+            }
             subject.facts = facts;
             subject.scope = open_scope(&store_scope(&subject.scope));
         }

@@ -1,6 +1,12 @@
 //! The YAML header of a Markdown definition, as clients find and parse it.
 
+mod repair;
+
+use std::collections::HashSet;
 use std::ops::Range;
+
+use repair::key_of;
+pub(crate) use repair::{needs_quotes, quoted};
 
 use crate::document::{Node, Value, yaml};
 use crate::text::{Flaw, Piece, Spot, Text};
@@ -25,7 +31,26 @@ pub(crate) enum Style {
     EndsAtAnyDashes,
     /// A `---` line ends the header, and bad YAML is retried with its values quoted.
     Forgiving,
+    /// Any line that starts with `---` ends the header, and only values with a colon are quoted.
+    QuotesColons,
+    /// Nothing may follow a `---` on its line, and bad YAML is read line by line.
+    FallsBackToLines,
     Strict,
+}
+
+impl Style {
+    fn ends_at(self, line: Piece<'_>) -> bool {
+        match self {
+            Self::QuotesColons => line.text.starts_with("---"),
+            Self::FallsBackToLines => line.text == "---",
+            _ => is_mark(line),
+        }
+    }
+
+    /// To YAML a repeated key is an error, which some parsers overlook.
+    fn takes_a_repeated_key(self) -> bool {
+        matches!(self, Self::EndsAtAnyDashes | Self::Forgiving)
+    }
 }
 
 pub(crate) struct Header {
@@ -48,12 +73,16 @@ impl Header {
         if file.line(1).is_none_or(|line| !is_mark(line)) {
             return misplaced(file).map_or(Ok(None), Err);
         }
+        if style == Style::FallsBackToLines && file.line(1).is_some_and(|line| line.text != "---") {
+            let message = "there are spaces after this `---`, so the client skips the file";
+            return Err(Flaw::new(Spot::START, message, "remove them"));
+        }
         let start = file.next_line_start(0);
         let end = match style {
             Style::EndsAtAnyDashes => source[start..].find("---").map(|at| start + at),
             _ => file
                 .lines_in(start..source.len())
-                .find(|line| is_mark(*line))
+                .find(|line| style.ends_at(*line))
                 .map(|line| line.start),
         };
         let end = end.ok_or_else(|| {
@@ -64,16 +93,29 @@ impl Header {
             )
         })?;
         let written = Text::new(source[..end].to_owned().into());
-        let (text, root, yaml_error) = match parse(&written, start) {
+        let (text, root, yaml_error) = match parse(&written, style) {
             Ok(root) => (written, root, None),
-            Err(error) if style == Style::Strict || error.over_limit => return Err(skipped(error)),
+            Err(error) if style == Style::Strict || error.over_limit => {
+                return Err(skipped(error, style));
+            }
+            Err(error) if style == Style::FallsBackToLines => {
+                let root = repair::read_by_line(&written)?;
+                (written, root, Some(error))
+            }
             Err(error) => {
-                let repaired = Text::new(repair(&written).into());
-                let root = parse(&repaired, repaired.next_line_start(0)).map_err(|second| {
-                    skipped(Flaw {
-                        at: second.at.unquoted(),
-                        ..second
-                    })
+                let repaired = match style {
+                    Style::QuotesColons => repair::quote_colons(&written),
+                    _ => repair::quote_specials(&written),
+                };
+                let repaired = Text::new(repaired.into());
+                let root = parse(&repaired, style).map_err(|second| {
+                    skipped(
+                        Flaw {
+                            at: second.at.unquoted(),
+                            ..second
+                        },
+                        style,
+                    )
                 })?;
                 (repaired, root, Some(error))
             }
@@ -118,23 +160,18 @@ fn is_mark(line: Piece<'_>) -> bool {
     line.text.trim_end() == "---"
 }
 
-fn key_of<'a>(line: Piece<'a>) -> Option<&'a str> {
-    let (key, value) = line.text.split_once(':')?;
-    let is_key = !key.is_empty()
-        && key
-            .bytes()
-            .all(|byte| byte.is_ascii_alphabetic() || b"_-".contains(&byte));
-    (is_key && (value.is_empty() || value.starts_with([' ', '\t']))).then_some(key)
-}
-
-fn skipped(flaw: Flaw) -> Flaw {
+fn skipped(flaw: Flaw, style: Style) -> Flaw {
     if flaw.over_limit {
         return flaw;
     }
+    let outcome = match style {
+        Style::QuotesColons => "skips the file, or loads it with the default model and permissions",
+        _ => "skips the file",
+    };
     Flaw::new(
         flaw.at,
         format!(
-            "the header does not parse, so the client skips the file: {}",
+            "the header does not parse, so the client {outcome}: {}",
             flaw.message
         ),
         "put the value in quotes on one line, or write `key: |` and indent the lines under it",
@@ -160,8 +197,33 @@ fn misplaced(file: &Text<'_>) -> Option<Flaw> {
     ))
 }
 
-fn parse(text: &Text<'_>, start: usize) -> Result<Node<'static>, Flaw> {
+fn repeated_key<'n>(node: &'n Node<'n>) -> Option<&'n Node<'n>> {
+    let mut seen = HashSet::new();
+    let own = node
+        .pairs()
+        .iter()
+        .map(|(key, _)| key)
+        .find(|key| !seen.insert(key.text()));
+    let inner = node
+        .pairs()
+        .iter()
+        .map(|(_, value)| value)
+        .chain(node.items());
+    own.or_else(|| inner.into_iter().find_map(repeated_key))
+}
+
+fn parse(text: &Text<'_>, style: Style) -> Result<Node<'static>, Flaw> {
+    let start = text.next_line_start(0);
     let mut documents = yaml::parse(text, start..text.as_str().len())?;
+    if !style.takes_a_repeated_key()
+        && let Some(key) = documents.iter().find_map(repeated_key)
+    {
+        return Err(Flaw::new(
+            text.spot(key.range.clone()),
+            "this key is given twice",
+            "",
+        ));
+    }
     match documents.pop() {
         Some(root) if !documents.is_empty() || !(root.is_map() || root.is_null()) => {
             Err(Flaw::new(
@@ -172,48 +234,6 @@ fn parse(text: &Text<'_>, start: usize) -> Result<Node<'static>, Flaw> {
         }
         root => Ok(root.map_or(Node::new(Value::Null, start..start), Node::into_owned)),
     }
-}
-
-/// What a client does to a header that YAML rejects: it quotes each top-level value that holds a
-/// special character, comment and all, and turns leading tabs into spaces.
-fn repair(header: &Text<'_>) -> String {
-    let mut repaired = String::with_capacity(header.as_str().len() + 16);
-    for line in header.lines() {
-        match needs_quotes(line) {
-            Some(value) => {
-                repaired += &format!(
-                    "{}{}",
-                    &line.text[..value.start - line.start],
-                    quoted(value.text)
-                )
-            }
-            None => {
-                let rest = line.text.trim_start_matches('\t');
-                repaired += &"  ".repeat(line.text.len() - rest.len());
-                repaired += rest;
-            }
-        }
-        repaired.push('\n');
-    }
-    repaired
-}
-
-/// The value on this line, if the client's repair would quote it.
-pub(crate) fn needs_quotes(line: Piece<'_>) -> Option<Piece<'_>> {
-    let value = line.after(key_of(line)?.len() + 1).trim();
-    let is_wrapped = |open, close| {
-        value.text.len() > 1 && value.text.starts_with(open) && value.text.ends_with(close)
-    };
-    let is_list = is_wrapped('[', ']')
-        && yaml::parse(&Text::new(value.text.into()), 0..value.text.len()).is_ok();
-    let is_special = value.text.contains([
-        '{', '}', '[', ']', '*', '&', '#', '!', '|', '>', '%', '@', '`',
-    ]) || value.text.contains(": ");
-    (is_special && !is_wrapped('"', '"') && !is_wrapped('\'', '\'') && !is_list).then_some(value)
-}
-
-pub(crate) fn quoted(value: &str) -> String {
-    format!("\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\""))
 }
 
 /// Whether what looks like the header goes on after `end`.

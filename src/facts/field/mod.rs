@@ -1,0 +1,148 @@
+//! The keys of a client's files: what each may hold, and what it means to the guard.
+//! The readers, the linter and the schemas for editors all work from these tables.
+
+mod fit;
+#[cfg(test)]
+mod schema;
+
+use super::coverage::Coverage;
+use super::key::Topic;
+use super::scale::Scale;
+
+/// As a field's name: every key that no other field names.
+pub(crate) const ANY_KEY: &str = "*";
+
+#[derive(Clone, Copy)]
+pub(crate) struct Field {
+    pub name: &'static str,
+    pub shape: Shape,
+    pub meaning: Meaning,
+    pub is_required: bool,
+    /// Below this coverage the key is passed over, as the releases of that time did.
+    pub since: Coverage,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Meaning {
+    /// Free to change, while the value has the field's shape.
+    Inert,
+    /// Signed as a digest, as is every key that has no field.
+    Opaque,
+    /// The reader's own function takes it.
+    Custom,
+    /// A map whose keys are the fields of its shape.
+    Group,
+    Model,
+    /// A model, or a list of one and its fallbacks.
+    Models,
+    Effort,
+    /// The allowed tools, with the name of the key that lists the denied ones.
+    Tools(Option<&'static str>),
+    Level(&'static Scale),
+    Hooks,
+    Servers,
+    /// Each value under it is a fact of this topic.
+    Setting(Topic),
+    /// The same, and a stronger model or effort needs no signature.
+    Ranked(Topic),
+    /// Each value under it has the field that this gives for its keys, or else is opaque.
+    ByName(fn(&[&str]) -> Option<Field>),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Shape {
+    Any,
+    Text,
+    Flag,
+    Number,
+    /// A positive whole number.
+    Count,
+    Choice(&'static [&'static str]),
+    List(&'static Shape),
+    /// Any keys, each with a value of this shape.
+    Map(&'static Shape),
+    /// A map with these keys and no others.
+    Record(&'static [Field]),
+    /// A map with these keys, and perhaps others.
+    Open(&'static [Field]),
+    Either(&'static [Shape]),
+}
+
+/// Whether a file's format tells a number from text.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Typing {
+    /// In a YAML header, clients take `5` for text, `"5"` for a count, and no value for no key.
+    Loose,
+    /// YAML's own types: `5` and `true` are no text unless they are in quotes.
+    Yaml,
+    Strict,
+}
+
+pub(crate) const TEXTS: Shape = Shape::List(&Shape::Text);
+pub(crate) const TEXT_OR_TEXTS: Shape = Shape::Either(&[Shape::Text, TEXTS]);
+pub(crate) const ANY_MAP: Shape = Shape::Map(&Shape::Any);
+pub(crate) const EFFORT: Shape =
+    Shape::Choice(&["none", "minimal", "low", "medium", "high", "xhigh", "max"]);
+
+pub(crate) const fn field(name: &'static str, shape: Shape, meaning: Meaning) -> Field {
+    Field {
+        name,
+        shape,
+        meaning,
+        is_required: false,
+        since: Coverage::One,
+    }
+}
+
+pub(crate) const fn inert(name: &'static str, shape: Shape) -> Field {
+    field(name, shape, Meaning::Inert)
+}
+
+pub(crate) const fn opaque(name: &'static str, shape: Shape) -> Field {
+    field(name, shape, Meaning::Opaque)
+}
+
+pub(crate) const fn custom(name: &'static str, shape: Shape) -> Field {
+    field(name, shape, Meaning::Custom)
+}
+
+pub(crate) const fn group(name: &'static str, fields: &'static [Field]) -> Field {
+    field(name, Shape::Open(fields), Meaning::Group)
+}
+
+/// A setting that picks a model or an effort.
+pub(crate) const fn ranked(name: &'static str, shape: Shape) -> Field {
+    field(name, shape, Meaning::Ranked(Topic::Routing))
+}
+
+/// A setting that decides where requests go, and has no order.
+pub(crate) const fn routing(name: &'static str, shape: Shape) -> Field {
+    field(name, shape, Meaning::Setting(Topic::Routing))
+}
+
+pub(crate) const fn by_name(
+    name: &'static str,
+    shape: Shape,
+    find: fn(&[&str]) -> Option<Field>,
+) -> Field {
+    field(name, shape, Meaning::ByName(find))
+}
+
+impl Field {
+    pub const fn since(self, since: Coverage) -> Self {
+        Self { since, ..self }
+    }
+
+    pub const fn required(self) -> Self {
+        Self {
+            is_required: true,
+            ..self
+        }
+    }
+}
+
+/// The field of this name, or else the one for every other key.
+pub(crate) fn field_for<'a>(fields: &'a [Field], name: &str) -> Option<&'a Field> {
+    let named = |name: &str| fields.iter().find(|field| field.name == name);
+    named(name).or_else(|| named(ANY_KEY))
+}
