@@ -114,7 +114,7 @@ fn is_wide_or_styled(c: char) -> bool {
 }
 
 fn passes_for_ascii(c: char) -> bool {
-    unicode_security::skeleton(&c.to_string()).any(|drawn| drawn.is_ascii_alphabetic())
+    include_str!(concat!(env!("OUT_DIR"), "/look_alikes.txt")).contains(c)
 }
 
 impl Ord for RoleId {

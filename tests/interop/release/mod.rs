@@ -70,7 +70,7 @@ fn adopted_by_the_release(more: &[(&str, &str)]) -> Project {
         ),
         (
             ".codex/agents/fixer.toml",
-            &role("fixer", "model = 'gpt-5.5'\nsandbox_mode = 'read-only'"),
+            &role("fixer", "model = 'gpt-5.5'\nweb_search = 'disabled'"),
         ),
         (
             ".gemini/agents/reader.md",

@@ -51,7 +51,7 @@ const AGREED: [(&str, &str); 22] = [
         "model-downgrade override-unsigned",
     ),
     (
-        "sed -i s/read-only/workspace-write/ .codex/agents/* && sed -i s/deny/ask/ opencode.json",
+        "sed -i s/disabled/live/ .codex/agents/* && sed -i s/deny/ask/ opencode.json",
         "privilege-widened",
     ),
     (
