@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::settings::user_folder;
+use super::user::user_folder;
 use crate::facts::field::Meaning::{Effort, Hooks, Level, Model, Servers, Tools};
 use crate::facts::field::Shape::{self, Choice, Count, Either, Flag, List, Map, Text};
 use crate::facts::field::{ANY_MAP, Field, TEXT_OR_TEXTS, custom, field, inert, opaque};

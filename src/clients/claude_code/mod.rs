@@ -10,6 +10,7 @@ mod routing;
 mod settings;
 pub(super) mod tools;
 pub(crate) mod transcript;
+mod user;
 
 pub(crate) use settings::SHARED_PATH;
 
@@ -50,7 +51,7 @@ pub(crate) static READER: Reader = Reader {
     header: Some(Style::EndsAtAnyDashes),
     skipped_folders: &[".claude/worktrees"],
     lint: Lint {
-        user_folder: Some(|| settings::user_folder().join("agents")),
+        user_folder: Some(|| user::user_folder().join("agents")),
         tools: || tools::NAMES.to_vec(),
         implied_tools: Some(("memory", agent::MEMORY_TOOLS)),
         has_skill: Some(agent::has_skill),

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::settings::{mistyped, settings_files, user_folder};
+use super::settings::{mistyped, settings_files};
+use super::user::user_folder;
 use crate::document::json::{self, Dialect};
 use crate::error::Result;
 use crate::facts::RoleId;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::agent::PERMISSION_MODES;
 use super::own_hook;
+use super::user::user_folder;
 use crate::document::json::{self, Dialect};
 use crate::document::{Node, Value as Written};
 use crate::facts::field::Meaning::{Hooks, Setting};
@@ -13,7 +14,6 @@ use crate::facts::field::{
     ranked, routing,
 };
 use crate::facts::{Coverage, Facts, Key, Topic, Value};
-use crate::files::expand_home;
 use crate::readers::{Input, Reading, digest_of, setting_value, variable};
 use crate::text::Flaw;
 
@@ -190,10 +190,6 @@ pub(super) fn mistyped<'a>(root: &'a Node<'a>) -> Option<(&'a str, &'a Node<'a>)
             _ => false,
         });
     wrong.map(|(name, _, value)| (name, value))
-}
-
-pub(super) fn user_folder() -> PathBuf {
-    crate::environment::path("CLAUDE_CONFIG_DIR").unwrap_or_else(|| expand_home("~/.claude"))
 }
 
 /// Weakest in precedence first.

@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::fields::{BUILT_IN, EFFORT_KEYS};
 use super::permissions::{self, Rules};
 use crate::facts::grants::weight_of;
 use crate::facts::model::Models;
@@ -62,9 +63,7 @@ pub(super) fn merge(files: &mut [&mut FileReading<'_>], coverage: Coverage) -> O
             .iter()
             .all(|(_, part)| part.layer == Layer::Configuration);
         // There its model is the agent's own, and reroutes no other.
-        if coverage > Coverage::One
-            || (is_all_configured && !super::BUILT_IN.contains(&name.as_str()))
-        {
+        if coverage > Coverage::One || (is_all_configured && !BUILT_IN.contains(&name.as_str())) {
             for (index, _) in &parts {
                 files[*index]
                     .reading
@@ -233,7 +232,7 @@ fn without_places(rules: Rules) -> Rules {
 /// Three keys set an effort, and the model decides which of them reaches it.
 fn settle_effort(agent: &mut Subject, coverage: Coverage) {
     let [variant, for_claude, for_others] =
-        super::EFFORT_KEYS.map(|name| agent.facts.remove(&Key::new(Topic::Effort, &[name])));
+        EFFORT_KEYS.map(|name| agent.facts.remove(&Key::new(Topic::Effort, &[name])));
     let model = agent.models().primary.value;
     let effort = match coverage {
         Coverage::One => variant.or(for_others),

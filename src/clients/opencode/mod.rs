@@ -1,19 +1,17 @@
 //! OpenCode: `.opencode/agent(s)`, `.opencode/mode(s)` and `opencode.json`, which it merges by key.
 
+mod fields;
 mod merge;
 mod permissions;
 
 use std::collections::HashSet;
 
+use fields::{AGENT, BUILT_IN, EFFORT_KEYS, SETTINGS, THEME_COLOURS};
 use merge::{Layer, Part};
 
 use crate::document::json::{self, Dialect};
 use crate::document::{Node, Value as Written};
-use crate::facts::field::Meaning::{Model, Servers};
-use crate::facts::field::Shape::{self, Any, Choice, Count, Either, Flag, Map, Number, Text};
-use crate::facts::field::{
-    ANY_KEY, ANY_MAP, EFFORT, Field, Typing, custom, field, group, inert, opaque, ranked, routing,
-};
+use crate::facts::field::{EFFORT, Field, Typing};
 use crate::facts::grants::Action;
 use crate::facts::{Client, Coverage, Key, Topic};
 use crate::files::expand_home;
@@ -31,17 +29,6 @@ const PLACES: &[Place] = &[
     Place::File("opencode.json", Purpose::Settings),
     Place::File("opencode.jsonc", Purpose::Settings),
 ];
-
-const BUILT_IN: &[&str] = &[
-    "build",
-    "plan",
-    "general",
-    "explore",
-    "title",
-    "summary",
-    "compaction",
-];
-const EFFORT_KEYS: [&str; 3] = ["variant", "effort", "reasoningEffort"];
 
 const CLIENT: Client = Client {
     built_in_agents: BUILT_IN,
@@ -68,89 +55,6 @@ pub(super) static READER: Reader = Reader {
     },
     ..Reader::new(CLIENT, PLACES, read)
 };
-
-const MODES: &[&str] = &["primary", "subagent", "all"];
-const ACTION: Shape = Choice(&["allow", "ask", "deny"]);
-const TOOLS: Field = custom("tools", Map(&Flag));
-const PERMISSION: Field = custom(
-    "permission",
-    Either(&[ACTION, Map(&Either(&[ACTION, Map(&ACTION)]))]),
-);
-const THEME_COLOURS: [&str; 7] = [
-    "primary",
-    "secondary",
-    "accent",
-    "success",
-    "warning",
-    "error",
-    "info",
-];
-
-const AGENT: &[Field] = &[
-    custom("name", Text),
-    inert("description", Text),
-    inert("mode", Choice(MODES)),
-    field("model", Text, Model),
-    custom("variant", Text),
-    custom("effort", EFFORT),
-    custom("reasoningEffort", EFFORT),
-    inert("temperature", Number),
-    inert("top_p", Number),
-    inert("prompt", Text),
-    TOOLS,
-    PERMISSION,
-    opaque("permissions", Any),
-    inert("steps", Count),
-    inert("maxSteps", Count),
-    custom("disable", Flag),
-    inert("hidden", Flag),
-    inert("color", Text),
-    opaque("options", ANY_MAP),
-];
-
-const SETTINGS: &[Field] = &[
-    ranked("model", Text),
-    ranked("small_model", Text),
-    routing("provider", ANY_MAP),
-    routing("default_agent", Text),
-    // `name` would give the agent another name than the one that it is read under.
-    group(
-        "agent",
-        &[group(
-            ANY_KEY,
-            &[
-                ranked("model", Any),
-                opaque("name", Any),
-                custom(ANY_KEY, Any),
-            ],
-        )],
-    ),
-    group(
-        "mode",
-        &[group(ANY_KEY, &[opaque("name", Any), custom(ANY_KEY, Any)])],
-    ),
-    group(
-        "agents",
-        &[group(
-            ANY_KEY,
-            &[custom("model", Text), inert("description", Text)],
-        )],
-    ),
-    group(
-        "command",
-        &[group(
-            ANY_KEY,
-            &[ranked("model", Text), inert("description", Text)],
-        )],
-    ),
-    field("mcp", ANY_MAP, Servers),
-    TOOLS,
-    PERMISSION,
-    inert("autoupdate", Either(&[Flag, Choice(&["notify"])])),
-    inert("keybinds", Map(&Text)),
-    inert("theme", Text),
-    inert("username", Text),
-];
 
 fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     let mut parts = Vec::new();
