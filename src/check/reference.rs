@@ -8,7 +8,7 @@ use crate::compare::{Change, Comparison, Effect, What};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::facts::{Coverage, Key, Kind, Subject, Topic, Value};
-use crate::readers::{Found, Search, read_all};
+use crate::readers::{Found, Search, read_all, shared_environment};
 use crate::report::Partial;
 use crate::scan::{Scan, WorkingTable};
 use crate::source::{File, ObjectId, Paths, Source};
@@ -101,13 +101,21 @@ impl Check<'_> {
         let earlier = Source::commit(self.repo, commit)?;
         let is_behind = scan.coverage < Coverage::NEWEST;
         let newest = scan.policy.search(Coverage::NEWEST, Some(signed))?;
-        // The newest coverage reads more files than an older one.
-        let found = if is_behind {
-            &as_it_is(newest.files(self.source)?)
+        // Of the files that the newest coverage reads, an older one finds all but these.
+        let shared = if is_behind {
+            as_it_is(shared_environment::find(
+                self.source,
+                &scan.agent_files,
+                &newest.ignore,
+            )?)
         } else {
-            &scan.agent_files
+            Vec::new()
         };
-        let agent_files = found.iter().map(|found| &found.file);
+        let agent_files = scan
+            .agent_files
+            .iter()
+            .chain(&shared)
+            .map(|found| &found.file);
         let pinned = scan.pinned_files.iter().filter(|_| is_behind);
         let files = agent_files
             .chain(pinned)
@@ -129,6 +137,11 @@ impl Check<'_> {
         }
 
         let mut comparison = Comparison::new(&signed.policy.ladders, Coverage::NEWEST);
+        let found = if is_behind {
+            &as_it_is(search.files(self.source)?)
+        } else {
+            &scan.agent_files
+        };
         let (before, after) = differing(&as_it_is(search.files(&earlier)?), found);
         let now = if is_behind {
             as_it_is(read_all(self.source, &after, search.terms)?)

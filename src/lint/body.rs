@@ -35,7 +35,8 @@ impl<'a> Body<'a> {
             prose: Vec::new(),
         };
         let markdown = &file.as_str()[start..];
-        if !is_for_house && !markdown.contains("```") && !markdown.contains("~~~") {
+        let has = |fence: &[u8]| memchr::memmem::find(markdown.as_bytes(), fence).is_some();
+        if !is_for_house && !has(b"```") && !has(b"~~~") {
             // Only the house style asks about more than fences.
             return body;
         }

@@ -11,20 +11,23 @@ pub(super) struct UsualPlaces<'a> {
     readers: &'a [&'static Reader],
     /// The ends of the paths that can be claimed outside hidden folders.
     visible_ends: Vec<&'static str>,
+    /// The same, inside them too.
+    ends: Vec<&'static str>,
 }
 
 impl<'a> UsualPlaces<'a> {
     pub fn of(readers: &'a [&'static Reader]) -> Self {
         let places = readers.iter().flat_map(|reader| reader.places);
-        let visible_ends = places.filter_map(|place| match *place {
-            Place::Named(end) => Some(end),
-            _ if place.path().starts_with('.') => None,
-            Place::File(path, _) => Some(path),
-            Place::Folder(_, extension) | Place::Tree(_, extension) => Some(extension),
-        });
+        let end = |place: &Place| match *place {
+            Place::Named(end) | Place::File(end, _) => end,
+            Place::Folder(_, extension) | Place::Tree(_, extension) => extension,
+        };
+        let is_visible =
+            |place: &&Place| matches!(place, Place::Named(_)) || !place.path().starts_with('.');
         Self {
             readers,
-            visible_ends: visible_ends.collect(),
+            visible_ends: places.clone().filter(is_visible).map(end).collect(),
+            ends: places.map(end).collect(),
         }
     }
 }
@@ -34,7 +37,12 @@ impl Filter for UsualPlaces<'_> {
         // This runs for every file in the tree, so rule most out cheaply.
         let is_hidden =
             file.starts_with('.') || file.as_bytes().windows(2).any(|pair| pair == b"/.");
-        (is_hidden || self.visible_ends.iter().any(|end| file.ends_with(end)))
+        let ends = if is_hidden {
+            &self.ends
+        } else {
+            &self.visible_ends
+        };
+        ends.iter().any(|end| file.ends_with(end))
             && self
                 .readers
                 .iter()

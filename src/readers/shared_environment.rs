@@ -23,7 +23,7 @@ const OF_THE_PROCESS: [&str; 5] = [
 ];
 
 /// The files in the folder of each project that `found` has, and in the folders above it.
-pub(super) fn find(
+pub(crate) fn find(
     source: &Source<'_>,
     found: &[Found],
     ignore: &Globs,

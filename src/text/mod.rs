@@ -7,6 +7,8 @@ mod words;
 use std::borrow::Cow;
 use std::ops::Range;
 
+use gix::bstr::ByteSlice;
+
 pub(crate) use edit::{FileOffsets, line_end_of, splice, without_bom};
 pub(crate) use spot::{Flaw, Located, Spot};
 pub(crate) use words::{counted, joined, nearest, shell_word, word_for};
@@ -28,7 +30,7 @@ impl<'a> Text<'a> {
                 help,
             ));
         }
-        let mut content = String::from_utf8_lossy(without_bom(bytes));
+        let mut content = without_bom(bytes).to_str_lossy();
         let lone: Vec<usize> = lone_carriage_returns(content.as_bytes()).collect();
         for at in lone {
             content.to_mut().replace_range(at..=at, "\n");
