@@ -133,6 +133,33 @@ def bench_commit() -> None:
         compare(work, (folder, STAGED), f"`{GIT_DIFF}`", (folder, GIT_DIFF), goal)
 
 
+def full_project() -> Iterable[tuple[str, str]]:
+    """10 agents, 40 skills, 20 hook scripts and 30 workflows, of which two run an agent."""
+    yield from agents(10)
+    for number in range(40):
+        tools = "allowed-tools: Read, Bash(git diff:*)\n" if number % 4 == 0 else ""
+        header = f"name: skill-{number}\ndescription: Helps with part {number}\n{tools}"
+        yield f".claude/skills/skill-{number}/SKILL.md", f"---\n{header}---\n\n{prose(4_000)}"
+    groups = []
+    for number in range(20):
+        yield f".claude/hooks/hook-{number}.sh", prose(2_000, "# ")
+        hook = {"type": "command", "command": f'sh "$CLAUDE_PROJECT_DIR"/.claude/hooks/hook-{number}.sh'}
+        groups.append({"matcher": "Bash", "hooks": [hook]})
+    rules = {"allow": [f"Bash(make {word}:*)" for word in WORDS], "deny": ["Read(./.env)"]}
+    hooks = {"PreToolUse": groups[:10], "PostToolUse": groups[10:]}
+    yield ".claude/settings.json", json.dumps({"permissions": rules, "hooks": hooks}, indent=2)
+    for number in range(30):
+        steps = prose(2_500, "      - run: ")
+        if number < 2:
+            steps += "      - uses: anthropics/claude-code-action@v1\n        with: { claude_args: --model opus }\n"
+        yield f".github/workflows/w{number}.yml", f"on: push\njobs:\n  a:\n    runs-on: linux\n    steps:\n{steps}"
+
+
+def bench_project() -> None:
+    folder = repository("project", full_project())
+    compare("`verify --staged`, a full project", (folder, STAGED), f"`{GIT_DIFF}`", (folder, GIT_DIFF), "3×")
+
+
 def bench_packets() -> None:
     many, most = with_packets(10_000), with_packets(100_000)
     grep = "git grep --cached -c model_verification_sha"

@@ -15,6 +15,7 @@ mod reference;
 pub(crate) mod rules;
 mod run;
 pub(crate) mod runtime;
+mod since;
 mod unsigned;
 mod updates;
 mod verdict;

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::compare::{Change, What, counterparts};
+use crate::compare::{Change, What, counterparts, skill_counterparts};
 use crate::facts::{Coverage, Key, Kind, Subject, Subjects, Topic};
 use crate::report::Rule;
 use crate::trust::Roster;
@@ -11,6 +11,8 @@ pub(super) struct Unsigned<'a> {
     signed: &'a Roster,
     /// What was signed for each agent, by its path and name.
     agents: HashMap<(&'a str, String), &'a Subject>,
+    /// The same for each skill and command, beside what it is now.
+    skills: HashMap<(&'a str, String), [&'a Subject; 2]>,
     /// In format 1: the path and the dotted key of each setting that is signed or would be.
     settings: HashSet<(&'a str, String)>,
     /// Whether the tree has an agent or an effort that the roster lacks.
@@ -24,6 +26,7 @@ impl<'a> Unsigned<'a> {
         let mut unsigned = Self {
             signed,
             agents: HashMap::new(),
+            skills: HashMap::new(),
             settings: HashSet::new(),
             has_any: false,
         };
@@ -49,6 +52,17 @@ impl<'a> Unsigned<'a> {
                     .insert((agent.path.as_str(), agent.label()), own);
             }
         }
+        let (old, new): (Vec<_>, Vec<_>) = (
+            signed.subjects.skills_and_commands().collect(),
+            tree.skills_and_commands().collect(),
+        );
+        for (skill, counterpart) in new.iter().zip(skill_counterparts(&old, &new)) {
+            if let Some(index) = counterpart {
+                unsigned
+                    .skills
+                    .insert((skill.path.as_str(), skill.label()), [old[index], skill]);
+            }
+        }
         unsigned
     }
 
@@ -62,13 +76,31 @@ impl<'a> Unsigned<'a> {
                 let is_held = self
                     .settings
                     .contains(&(change.path.as_str(), key.path.join(".")));
-                coverage == Coverage::One && (!is_held || change.rule == Some(Rule::KeyUnsigned))
+                // Format 1 holds some switches, and refuses no change to them.
+                let is_newer_rule = matches!(
+                    change.rule,
+                    Some(Rule::KeyUnsigned | Rule::PrivilegeWidened)
+                );
+                coverage == Coverage::One && (!is_held || is_newer_rule)
             }
             (Some(Kind::Unreadable), _) => {
                 let mut signed = self.signed.subjects.of_kind(Kind::Unreadable);
                 coverage == Coverage::One && !signed.any(|file| file.path == change.path)
             }
             (Some(Kind::Code), _) => true,
+            (Some(Kind::Skill | Kind::Command | Kind::CiAgent), _) if coverage == Coverage::One => {
+                true
+            }
+            // All else that a skill has is held to the roster, which allows an unsigned one nothing.
+            (Some(Kind::Skill | Kind::Command), Some(key))
+                if [Key::MODEL, Key::EFFORT].contains(key) =>
+            {
+                let signed = self
+                    .skills
+                    .get(&(change.path.as_str(), change.owner().to_owned()));
+                // One that was signed with no model may always go back to none.
+                signed.is_none_or(|[signed, now]| !signed.has(key.topic) && now.has(key.topic))
+            }
             _ => false,
         }
     }

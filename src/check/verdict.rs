@@ -4,9 +4,10 @@ use super::chain_status::ChainStatus;
 use super::rules::{self, packets::PacketRules};
 use super::run::Check;
 use crate::error::{Error, Result};
-use crate::report::{Checked, Finding, Report};
+use crate::facts::Kind;
+use crate::report::{Checked, Family, Finding, Report, Rule};
 use crate::scan::{self, Scan, WorkingTable, queue};
-use crate::trust::{Chain, PolicyFile};
+use crate::trust::{Chain, PolicyFile, RuleSetting};
 
 impl Check<'_> {
     /// `None` if there is no chain on either side.
@@ -43,7 +44,20 @@ impl Check<'_> {
             findings.extend(rules::tables::working(table, signed));
             findings.extend(self.fallback_efforts(table, &policy.tables.roster, signed)?);
         }
-        findings.extend(rules::definitions::check(&scan.subjects, signed));
+        let unreadable: Vec<_> = findings
+            .iter()
+            .filter(|finding| finding.rule.family() == Family::Tables)
+            .map(|finding| finding.path.clone())
+            .collect();
+        let mut found = rules::definitions::check(&scan.subjects, signed);
+        // The roles of a registry that cannot be read only seem to be missing.
+        found.retain(|finding| {
+            finding.rule != Rule::RoleMissing || !unreadable.contains(&finding.path)
+        });
+        findings.extend(found);
+        if policy.level_of(Rule::LaunchMutable) == RuleSetting::Error {
+            findings.extend(scan::gaps::mutable_launches(&scan.subjects));
+        }
         findings.extend(rules::slips::check(
             &self.slips(&scan, roster)?,
             signed,
@@ -67,7 +81,7 @@ impl Check<'_> {
         Ok((
             findings,
             Checked {
-                roles: signed.floors.len(),
+                roles: signed.floors.len() + scan.subjects.of_kind(Kind::Registered).count(),
                 packets,
                 definitions: scan.subjects.agents().count(),
             },

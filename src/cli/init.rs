@@ -1,8 +1,10 @@
 use super::console::{Console, cancelled};
 use super::install;
 use super::options::DryRun;
+use crate::compare::noun;
 use crate::edit::init::{Init as Starter, Questions, Started};
 use crate::error::Result;
+use crate::facts::Kind;
 use crate::files::Plan;
 use crate::install::git_hooks::Hooks;
 use crate::install::github_workflow;
@@ -27,7 +29,7 @@ pub(super) struct Init {
     /// The signer's name in the policy [default: from git's user.name]
     #[arg(long, value_name = "NAME")]
     signer: Option<String>,
-    /// Ask nothing, and guard agent folders in other layouts too
+    /// Ask nothing, and guard the agent folders and registries that are found too
     #[arg(long, short)]
     yes: bool,
     /// Sign the packets that already exist as legacy
@@ -54,6 +56,11 @@ impl Questions for Asking<'_> {
             || self.console.confirm(&format!(
                 "No client reads {folder}/, but it holds agents. Guard them too?"
             ))?)
+    }
+
+    fn guards_registry(&self, path: &str) -> Result<bool> {
+        let question = format!("{path} binds roles to models. Guard it too?");
+        Ok(!self.asks || !self.console.can_ask() || self.console.confirm(&question)?)
     }
 
     fn which_table(&self, what: &str, paths: &[&str]) -> Result<Option<usize>> {
@@ -118,11 +125,25 @@ impl Init {
             .into_iter()
             .for_each(|advice| install::advise(console, advice, &mut report));
 
-        let counts = [
-            (roster.floors().len(), "role"),
-            (roster.subjects.agents().count(), "definition"),
-            (roster.legacy_packets.len(), "legacy packet"),
+        let count = |kinds: &[Kind]| {
+            roster
+                .subjects
+                .all
+                .iter()
+                .filter(|subject| kinds.contains(&subject.kind))
+                .count()
+        };
+        let mut counts = vec![(count(&[Kind::Role, Kind::Registered]), "role")];
+        let others = [
+            Kind::Agent,
+            Kind::Skill,
+            Kind::Command,
+            Kind::CiAgent,
+            Kind::Project,
+            Kind::Code,
         ];
+        counts.extend(others.map(|kind| (count(&[kind]), noun(kind))));
+        counts.push((roster.legacy_packets.len(), "legacy packet"));
         let contents = crate::text::joined(
             counts
                 .into_iter()
@@ -130,11 +151,16 @@ impl Init {
                 .map(|(count, noun)| counted(count, noun)),
         );
         console.say(format!(
-            "{} roster 1: {contents}",
+            "{} roster 1: {}",
             if self.write.dry_run {
                 "would sign"
             } else {
                 "signed"
+            },
+            if contents.is_empty() {
+                "no power is granted yet"
+            } else {
+                &contents
             }
         ));
         if self.write.dry_run {

@@ -70,14 +70,14 @@ impl Sign {
             Offer::NothingNew => None,
             Offer::Refused(refusal) => return Ok(refusal),
         };
-        let mut report = Report::default().with_notes(
-            signing.cautions(&signer, proposal.as_ref().map(|proposal| &proposal.roster))?,
-        );
+        let mut report =
+            signing.cautions(&signer, proposal.as_ref().map(|proposal| &proposal.roster))?;
         let Some(proposal) = proposal else {
             console
                 .say("nothing to sign: the newest roster already says all that a signature covers");
             // Show why a check still fails, since signing is what was hoped to mend it.
-            report.findings = signing.check_after()?.findings;
+            report.findings.extend(signing.check_after()?.findings);
+            report.sort();
             report.findings.retain(|finding| {
                 finding.rule.family() != Family::Packets && finding.rule != Rule::HashStale
             });
@@ -113,7 +113,9 @@ impl Sign {
         }
         report.detail("changes", &proposal.changes);
         report.detail("pinned_diffs", &proposal.pinned_diffs);
-        report.findings = proposal.unacknowledged(self.allow_weaker);
+        report
+            .findings
+            .splice(0..0, proposal.unacknowledged(self.allow_weaker));
         if !report.ok() {
             if self.rebase {
                 report
@@ -165,7 +167,7 @@ fn what_is_left(after: Report, report: &mut Report) {
         .findings
         .into_iter()
         .partition(|finding| matches!(finding.rule, Rule::RosterPending | Rule::RosterBehind));
-    report.findings = trust;
+    report.findings.extend(trust);
     let errors: Vec<Rule> = rest
         .iter()
         .filter(|finding| finding.is_error())

@@ -135,7 +135,7 @@ impl Status {
         } else {
             report
                 .notes
-                .extend(unguarded(&repo, &source, policy, signed.roster.coverage)?);
+                .extend(unguarded(&repo, &source, policy, signed.roster.coverage)?.notes);
         }
         report.detail("roster", super::log::summary(signed));
         report.detail("signers", &policy.signers);

@@ -5,14 +5,19 @@ pub(crate) mod codex;
 pub(crate) mod copilot;
 mod cursor;
 mod gemini_cli;
+mod github_actions;
 pub(crate) mod openclaw;
 mod opencode;
 mod qwen_code;
 #[cfg(test)]
 mod toy;
+mod vscode;
 
+use std::sync::LazyLock;
+
+use crate::facts::Coverage;
 use crate::facts::field::Meaning;
-use crate::readers::{Claim, Reader};
+use crate::readers::{Claim, Reader, UsualPlaces};
 
 /// The first also reads the policy's `definitions`.
 pub(crate) static READERS: &[&Reader] = &[
@@ -24,10 +29,16 @@ pub(crate) static READERS: &[&Reader] = &[
     &opencode::READER,
     &cursor::READER,
     &openclaw::READER,
+    &vscode::READER,
+    &WORKFLOWS,
 ];
 
+static WORKFLOWS: Reader = github_actions::reader(&READERS);
+
 pub(crate) fn claim(path: &str) -> Option<Claim> {
-    Claim::among(READERS, path)
+    static PLACES: LazyLock<UsualPlaces<'_>> =
+        LazyLock::new(|| UsualPlaces::of(READERS, Coverage::NEWEST));
+    PLACES.claim(path)
 }
 
 /// Whether some client is known to act on this top-level key, so that `inert` cannot free it.
@@ -38,6 +49,7 @@ pub(crate) fn acts_on(key: &str) -> bool {
             .agent_fields
             .iter()
             .chain(reader.setting_fields)
+            .chain(reader.client.other_fields.iter().copied().flatten())
     });
     fields.any(|field| field.name == key && !matches!(field.meaning, Meaning::Inert))
 }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::digest::Digest;
-use crate::facts::grants::Gain;
+use crate::facts::grants::{Entry, Gain};
 use crate::facts::model::Model;
 use crate::facts::{Coverage, Key, Kind, Subject, Value};
 use crate::report::Rule;
@@ -28,7 +28,7 @@ pub(crate) struct Change {
     pub rule: Option<Rule>,
     /// Of the subject. Absent for a change to the policy or the chain.
     pub kind: Option<Kind>,
-    /// The name of a role or an agent.
+    /// The name of the subject, unless it is known by its file.
     pub role: Option<String>,
     /// Absent for a change to the subject as a whole.
     pub key: Option<Key>,
@@ -77,11 +77,18 @@ pub(crate) enum What {
     Gained(Gain),
     Lost(Gain),
     RulesNarrowed,
+    /// A rule or a name has joined one of the fact's lists, or left it.
+    Listed(Entry),
+    Unlisted(Entry),
     Unreadable {
         flaw: Option<Flaw>,
         digest: Digest,
     },
     Readable,
+    /// No command names the script any more.
+    NoLongerRun,
+    /// The bytes of a script are the same, but not what runs it, or how.
+    RunOtherwise,
     Policy {
         key: PolicyKey,
         from: Option<String>,
@@ -139,7 +146,7 @@ impl Change {
             cautions: cautions.map(|(_, flaw)| flaw.message.clone()).collect(),
             rule: None,
             kind: Some(subject.kind),
-            role: matches!(subject.kind, Kind::Role | Kind::Agent).then(|| subject.label()),
+            role: subject.kind.is_named().then(|| subject.label()),
             key: key.cloned(),
             path: subject.path.clone(),
             // An agent's name is not what is wrong, so its line is not quoted.
@@ -167,7 +174,10 @@ impl Change {
     pub fn is_cosmetic(&self) -> bool {
         matches!(
             self.what,
-            What::Moved { .. } | What::Respelled { .. } | What::PolicyRespelled
+            What::Moved { .. }
+                | What::Respelled { .. }
+                | What::PolicyRespelled
+                | What::RunOtherwise
         )
     }
 
@@ -177,7 +187,7 @@ impl Change {
             .is_some_and(|rule| rule.default_severity() == crate::Severity::Error)
     }
 
-    /// The role or agent, or else the file.
+    /// The subject's name, or else its file.
     pub fn owner(&self) -> &str {
         self.role.as_deref().unwrap_or(&self.path)
     }

@@ -28,6 +28,17 @@ pub(super) struct Pair<'a> {
     pub new: Option<&'a Fact>,
 }
 
+impl<'a> Pair<'a> {
+    pub fn of(old: &'a Subject, new: &'a Subject, key: &'a Key) -> Self {
+        Self {
+            subject: new,
+            key,
+            old: old.facts.get(key),
+            new: new.facts.get(key),
+        }
+    }
+}
+
 impl<'a> Comparison<'a> {
     pub fn new(ladders: &'a Ladders, coverage: Coverage) -> Self {
         Self {
@@ -44,6 +55,13 @@ impl<'a> Comparison<'a> {
     pub fn finish(mut self) -> Vec<Change> {
         self.changes.sort_by_key(|change| change.effect);
         self.changes
+    }
+
+    /// The changes that `compare` finds, which are not noted.
+    pub(super) fn trial(&mut self, compare: impl FnOnce(&mut Self)) -> Vec<Change> {
+        let known = self.changes.len();
+        compare(self);
+        self.changes.split_off(known)
     }
 
     pub(super) fn note(&mut self, subject: &Subject, what: What, effect: Effect) -> &mut Change {

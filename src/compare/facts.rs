@@ -1,5 +1,6 @@
 //! Hands each fact that differs to the comparator of its type.
 
+use super::beside::Beside;
 use super::change::{Effect, What};
 use super::comparison::{Comparison, Pair, paired};
 use crate::facts::{Coverage, Key, Kind, Subject, Topic, Value};
@@ -8,6 +9,10 @@ use crate::report::Rule;
 impl Comparison<'_> {
     /// Compares a subject with the one that it continues.
     pub fn subject(&mut self, old: &Subject, new: &Subject) {
+        self.subject_among(old, new, &Beside::default());
+    }
+
+    pub(super) fn subject_among(&mut self, old: &Subject, new: &Subject, beside: &Beside<'_>) {
         if (&old.path, &old.scope, &old.name) != (&new.path, &new.scope, &new.name) {
             self.note(
                 new,
@@ -34,7 +39,23 @@ impl Comparison<'_> {
                 },
                 self.changes.len(),
             );
-            self.fact(old, pair);
+            let holds = |is_of_type: fn(&Value) -> bool| {
+                before.into_iter().chain(after).all(|fact| is_of_type(fact))
+            };
+            if holds(|value| value.lists().is_some()) {
+                self.lists(old, pair, beside);
+            } else if holds(|value| value.items().is_some()) {
+                self.set(pair, beside);
+            } else {
+                let in_force = Pair {
+                    old: before.or_else(|| beside.before.in_force(key)),
+                    new: after.or_else(|| beside.after.in_force(key)),
+                    ..pair
+                };
+                if in_force.old != in_force.new || (before.is_some() && after.is_some()) {
+                    self.fact(old, in_force);
+                }
+            }
             // Whatever is signed is shown, even if it means what it meant.
             if self.changes.len() == known {
                 self.respelled(pair);
@@ -67,10 +88,11 @@ impl Comparison<'_> {
             Topic::Permissions if holds(|value| matches!(value, Value::Rules(_))) => {
                 self.rules(pair)
             }
-            Topic::Hook | Topic::Server if holds(|value| matches!(value, Value::Set(_))) => {
-                self.set(pair)
-            }
-            Topic::Level => self.level(pair),
+            Topic::Level | Topic::Mode => self.level(pair),
+            Topic::Token => self.token(old, pair),
+            Topic::Condition => self.condition(pair),
+            // What that does to the model is judged apart.
+            Topic::Fork => drop(self.note_values(pair, Effect::Neutral)),
             Topic::Routing | Topic::Override => self.routing(pair),
             Topic::Plugin | Topic::GuardHook | Topic::HookSwitch => self.switch(pair),
             // Whoever calls the agent by its old name now gets none, or a namesake.

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::beside::{Beside, Projects};
 use super::change::{Effect, What};
-use super::comparison::{Comparison, Pair, paired};
+use super::comparison::{Comparison, paired};
 use super::counterparts::{counterparts, kept};
-use crate::facts::{Facts, Key, Kind, Subject, Subjects, Topic};
+use crate::facts::{Coverage, Facts, Kind, Subject, Subjects, Topic};
 use crate::report::Rule;
 
 impl Comparison<'_> {
@@ -14,25 +15,9 @@ impl Comparison<'_> {
         self.agents(old, new, &broken);
         self.unreadable(old, new, &broken);
         self.projects(old, new, &broken);
-    }
-
-    pub fn code(&mut self, old: &Subjects, new: &Subjects) {
-        for (_, before, after) in paired(&by_path(old, Kind::Code), &by_path(new, Kind::Code)) {
-            let [old, new] =
-                [before, after].map(|file| file.and_then(|file| file.facts.get(&Key::CONTENT)));
-            if let Some(subject) = after.or(before).filter(|_| old != new) {
-                self.note_values(
-                    Pair {
-                        subject,
-                        key: &Key::CONTENT,
-                        old,
-                        new,
-                    },
-                    Effect::Neutral,
-                )
-                .breaks(Rule::PinChanged);
-            }
-        }
+        self.skills(old, new);
+        self.ci_agents(old, new);
+        self.registered_roles(old, new);
     }
 
     fn unreadable(&mut self, old: &Subjects, new: &Subjects, broken: &BTreeSet<&str>) {
@@ -68,28 +53,22 @@ impl Comparison<'_> {
             facts: Facts::new(),
             ..project.clone()
         };
-        let rules_in_force: BTreeMap<_, _> = before
-            .iter()
-            .filter_map(|project| {
-                let place = (project.client.map(|client| client.id), &project.scope);
-                Some((place, project.facts.get(&Key::PERMISSIONS)?))
-            })
-            .collect();
+        let merged = (self.coverage > Coverage::One)
+            .then(|| (Projects::new(&before), Projects::new(&after)));
+        let beside = |project: &Subject| match &merged {
+            Some((before, after)) => Beside {
+                before: before.beside(project),
+                after: after.beside(project),
+            },
+            None => Beside::default(),
+        };
         let counterparts = counterparts(&before, &after);
         let is_kept = kept(before.len(), &counterparts);
         for (project, counterpart) in after.into_iter().zip(counterparts) {
-            match counterpart {
-                Some(index) => self.subject(before[index], project),
-                None => {
-                    // Its rules go on top of those of its project's other files.
-                    let mut start = emptied(project);
-                    let beside = rules_in_force
-                        .get(&(project.client.map(|client| client.id), &project.scope));
-                    if let Some(&rules) = beside.filter(|_| project.has(Topic::Permissions)) {
-                        start.facts.insert(Key::PERMISSIONS, rules.clone());
-                    }
-                    self.subject(&start, project);
-                }
+            match counterpart.map(|index| before[index]) {
+                Some(own) if own.facts == project.facts => self.subject(own, project),
+                Some(own) => self.subject_among(own, project, &beside(project)),
+                None => self.subject_among(&emptied(project), project, &beside(project)),
             }
         }
         for (gone, _) in before
@@ -98,19 +77,19 @@ impl Comparison<'_> {
             .filter(|(_, is_kept)| !is_kept)
         {
             let known = self.changes.len();
-            self.subject(gone, &emptied(gone));
+            self.subject_among(gone, &emptied(gone), &beside(gone));
             if broken.contains(gone.path.as_str()) {
                 // The keys are still in the file. What is wrong is that it no longer loads.
-                let removals = self.changes[known..]
-                    .iter_mut()
-                    .filter(|change| change.effect == Effect::Unranked);
+                let removals = self.changes[known..].iter_mut().filter(|change| {
+                    change.effect == Effect::Unranked || change.rule == Some(Rule::PrivilegeWidened)
+                });
                 removals.for_each(|change| change.rule = None);
             }
         }
     }
 }
 
-fn by_path(subjects: &Subjects, kind: Kind) -> BTreeMap<&str, &Subject> {
+pub(super) fn by_path(subjects: &Subjects, kind: Kind) -> BTreeMap<&str, &Subject> {
     subjects
         .of_kind(kind)
         .map(|file| (file.path.as_str(), file))

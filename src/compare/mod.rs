@@ -2,23 +2,32 @@
 //! checks. It yields typed changes; `wording` alone puts them into words.
 
 mod agents;
+mod beside;
 mod change;
+mod ci_agents;
+mod code;
 mod comparison;
+mod conditions;
 mod counterparts;
 mod facts;
 mod files;
+mod forks;
+mod lists;
 mod models;
 mod policy;
 mod privileges;
 mod roles;
 mod rosters;
+mod sets;
 mod settings;
+mod skills;
 mod wording;
 
 pub(crate) use change::{Change, Effect, What};
 pub(crate) use comparison::Comparison;
 pub(crate) use counterparts::counterparts;
-pub(crate) use wording::{Floor, Words};
+pub(crate) use skills::skill_counterparts;
+pub(crate) use wording::{Floor, Words, noun};
 
 #[cfg(test)]
 mod tests;

@@ -28,6 +28,7 @@ impl Comparison<'_> {
             tables,
             queues,
             definitions,
+            registries,
             ignore,
             inert,
             pin,
@@ -99,6 +100,18 @@ impl Comparison<'_> {
         ] {
             self.globs(key, before, after, |_| Effect::Stronger, |_| Effect::Weaker);
         }
+        let [before, after] = [&old.registries, registries].map(|all| {
+            all.iter()
+                .filter_map(|registry| serde_json::to_string(registry).ok())
+                .collect()
+        });
+        self.globs(
+            "registries",
+            &before,
+            &after,
+            |_| Effect::Stronger,
+            |_| Effect::Weaker,
+        );
         self.signers(old, new);
         if old.threshold != *threshold {
             self.policy_key(

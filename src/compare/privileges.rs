@@ -1,7 +1,8 @@
-//! The comparators of grants, levels and sets: what an agent may do.
+//! The comparators of tools, ordered rules and modes: what an agent may do.
 
 use std::cmp::Ordering;
 
+use super::beside::Beside;
 use super::change::{Effect, What};
 use super::comparison::{Comparison, Pair};
 use crate::facts::grants::{Gain, ToolNames, Tools, gains_of_rules};
@@ -10,7 +11,11 @@ use crate::report::Rule;
 
 impl Pair<'_> {
     fn scale(&self) -> Option<&'static Scale> {
-        self.subject.client?.scale(self.key.name())
+        let client = self.subject.client?;
+        match self.key.topic {
+            Topic::Mode => client.mode(&self.key.path),
+            _ => client.scale(self.key.name()),
+        }
     }
 }
 
@@ -97,28 +102,6 @@ impl Comparison<'_> {
         }
     }
 
-    /// The hooks of one event, or the configurations of one server.
-    pub(super) fn set(&mut self, pair: Pair<'_>) {
-        let only_loses = match (
-            pair.old.map(|fact| &fact.value),
-            pair.new.map(|fact| &fact.value),
-        ) {
-            (Some(Value::Set(old)), Some(Value::Set(new))) => new.is_subset(old),
-            (_, new) => new.is_none(),
-        };
-        let can_block = pair.key.topic == Topic::Hook
-            && pair
-                .subject
-                .client
-                .is_some_and(|client| client.blocking_events.contains(&pair.key.name()));
-        if only_loses && !can_block {
-            self.note_values(pair, Effect::Neutral);
-        } else {
-            self.note_values(pair, Effect::Weaker)
-                .breaks(Rule::PrivilegeWidened);
-        }
-    }
-
     /// A new agent may have any model and any tools. It may not run programs, skip prompts, or have
     /// a key that is not known to be harmless, without a signature.
     pub(super) fn privileges_of_new(&mut self, agent: &Subject) {
@@ -140,7 +123,7 @@ impl Comparison<'_> {
                 (Topic::Level, Value::Digest(_)) if self.coverage > Coverage::One => {
                     self.opaque(pair)
                 }
-                (Topic::Hook | Topic::Server, _) => self.set(pair),
+                (Topic::Hook | Topic::Server, _) => self.set(pair, &Beside::default()),
                 (Topic::Opaque | Topic::Credential, _) => self.opaque(pair),
                 _ => {}
             }

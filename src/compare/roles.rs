@@ -4,11 +4,36 @@ use std::collections::BTreeMap;
 
 use super::change::{Effect, What};
 use super::comparison::{Comparison, paired};
-use crate::facts::{RoleId, Subject};
+use crate::facts::{Kind, RoleId, Scope, Subject, Subjects};
 use crate::report::Rule;
 use crate::text::Spot;
 
 impl Comparison<'_> {
+    /// Each registry is a table of its own.
+    pub(super) fn registered_roles(&mut self, old: &Subjects, new: &Subjects) {
+        fn by_registry(subjects: &Subjects) -> BTreeMap<&Scope, Vec<&Subject>> {
+            let mut roles: BTreeMap<_, Vec<_>> = BTreeMap::new();
+            for role in subjects.of_kind(Kind::Registered) {
+                roles.entry(&role.scope).or_default().push(role);
+            }
+            roles
+        }
+        for (_, before, after) in paired(&by_registry(old), &by_registry(new)) {
+            let [before, after] = [before, after].map(|roles| roles.map_or(&[][..], Vec::as_slice));
+            let path = after
+                .iter()
+                .chain(before)
+                .next()
+                .map_or("", |role| &role.path);
+            self.roles(
+                before.iter().copied(),
+                after.iter().copied(),
+                path,
+                Spot::START,
+            );
+        }
+    }
+
     /// `path` and `header` are where to point for a role that `new` lacks.
     pub fn roles<'s>(
         &mut self,

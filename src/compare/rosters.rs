@@ -1,10 +1,10 @@
 //! Everything that a signature on one roster approves beyond another.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::change::{Change, Effect, What};
 use super::comparison::Comparison;
-use crate::facts::{Key, Kind, Subject, Topic};
+use crate::facts::{Key, Kind, Subject, Subjects, Topic};
 use crate::report::Rule;
 use crate::text::Spot;
 use crate::trust::{POLICY_PATH, Roster};
@@ -17,11 +17,12 @@ impl<'a> Comparison<'a> {
 
     pub fn of_rosters(old: &'a Roster, new: &Roster) -> Self {
         if old.coverage < new.coverage {
-            let narrowed = Roster {
+            let mut narrowed = Roster {
                 coverage: old.coverage,
                 subjects: old.coverage.narrow(new.subjects.clone()),
                 ..new.clone()
             };
+            keep_sets(&mut narrowed.subjects, &old.subjects);
             return Self::of_upgrade(old, &narrowed, new);
         }
         let mut comparison = Self::under(old);
@@ -122,11 +123,11 @@ impl<'a> Comparison<'a> {
             }
             let mut covered = subject.clone();
             if known.contains(&place(subject)) {
-                covered
-                    .facts
-                    .retain(|key, _| !old.coverage.holds(subject.kind, key));
+                covered.facts.retain(|key, fact| {
+                    fact.items().is_some() || !old.coverage.holds(subject.kind, key)
+                });
             }
-            if !covered.facts.is_empty() {
+            if !covered.facts.is_empty() || !known.contains(&place(subject)) {
                 comparison.note(subject, What::Covered(Box::new(covered)), Effect::Neutral);
             }
         }
@@ -159,5 +160,28 @@ impl<'a> Comparison<'a> {
             .iter_mut()
             .for_each(|change| change.effect = Effect::Neutral);
         changes
+    }
+}
+
+/// The two formats digest a hook or a server in different ways, so one that both rosters have cannot
+/// be compared. It is listed as newly covered.
+fn keep_sets(new: &mut Subjects, old: &Subjects) {
+    let old: HashMap<_, _> = old
+        .agents()
+        .map(|agent| ((&agent.path, &agent.name.value), agent))
+        .collect();
+    for agent in &mut new.all {
+        let Some(own) = old.get(&(&agent.path, &agent.name.value)).copied() else {
+            continue;
+        };
+        for (key, fact) in agent
+            .facts
+            .iter_mut()
+            .filter(|(_, fact)| fact.items().is_some())
+        {
+            if let Some(signed) = own.facts.get(key) {
+                *fact = signed.clone();
+            }
+        }
     }
 }

@@ -112,10 +112,15 @@ impl Comparison<'_> {
         let (effect, rule) = match pair.key.topic {
             Topic::GuardHook if pair.old.is_none() => (Effect::Stronger, None),
             Topic::GuardHook => (Effect::Weaker, Some(Rule::GuardDisabled)),
+            Topic::Plugin if is_on && self.coverage > Coverage::One => {
+                (Effect::Weaker, Some(Rule::PrivilegeWidened))
+            }
             Topic::Plugin => (Effect::Neutral, is_on.then_some(Rule::PrivilegeAdded)),
             _ if is_on && self.has_guard_hook => (Effect::Weaker, Some(Rule::GuardDisabled)),
-            _ if self.coverage > Coverage::One => return self.opaque(pair),
-            _ => (Effect::Neutral, None),
+            _ if self.coverage == Coverage::One => (Effect::Neutral, None),
+            _ if pair.key.name() != "disableAllHooks" => return self.opaque(pair),
+            _ if is_on => (Effect::Weaker, Some(Rule::PrivilegeWidened)),
+            _ => (Effect::Stronger, None),
         };
         self.note_values(pair, effect).breaks(rule);
     }

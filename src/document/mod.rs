@@ -1,5 +1,6 @@
 //! One tree with byte ranges for YAML, JSON and TOML, so that readers need not care which they got.
 
+mod aliases;
 pub(crate) mod json;
 pub(crate) mod toml;
 pub(crate) mod yaml;
@@ -30,7 +31,7 @@ pub(crate) enum Value<'a> {
     List(Vec<Node<'a>>),
     /// In file order, repeated keys included.
     Map(Vec<(Node<'a>, Node<'a>)>),
-    /// A YAML alias. Never expanded, so an alias bomb costs nothing.
+    /// A YAML alias, which only `yaml::parse_expanding` follows.
     Alias,
 }
 
@@ -72,6 +73,18 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// The items of a list, or the one value that stands in its place.
+    pub fn items_or_itself(&self) -> &[Node<'a>] {
+        match &self.value {
+            Value::List(items) => items,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    pub fn is_quoted(&self) -> bool {
+        matches!(self.value, Value::Quoted(_))
+    }
+
     pub fn is_list(&self) -> bool {
         matches!(self.value, Value::List(_))
     }
@@ -83,6 +96,14 @@ impl<'a> Node<'a> {
             .rev()
             .find(|(key, _)| key.text() == Some(name))
             .map(|(_, value)| value)
+    }
+
+    pub fn get_mut(&mut self, name: &str) -> Option<&mut Node<'a>> {
+        let Value::Map(pairs) = &mut self.value else {
+            return None;
+        };
+        let last = pairs.iter_mut().rfind(|(key, _)| key.text() == Some(name));
+        last.map(|(_, value)| value)
     }
 
     /// Each key once, in file order, with its last value.

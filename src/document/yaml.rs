@@ -6,6 +6,7 @@ use std::ops::Range;
 use serde::de::DeserializeOwned;
 use serde_saphyr::granit_parser::{ErrorKind, Event, Parser, ScalarStyle};
 
+use super::aliases::Anchors;
 use super::{MAX_DEPTH, MAX_NODES, Node, Value, too_deep, too_many_nodes};
 use crate::text::{Flaw, Spot, Text};
 
@@ -13,6 +14,29 @@ const HELP: &str = "correct the YAML at that place";
 
 /// Reads the documents in `range` of `text`.
 pub(crate) fn parse<'a>(text: &'a Text<'_>, range: Range<usize>) -> Result<Vec<Node<'a>>, Flaw> {
+    read(text, range, None)
+}
+
+/// Reads a whole file of one document, with its aliases and merge keys expanded.
+pub(crate) fn parse_expanding<'a>(text: &'a Text<'_>) -> Result<Node<'a>, Flaw> {
+    let mut documents = read(text, 0..text.as_str().len(), Some(Anchors::default()))?;
+    documents.retain(|document| !document.is_null());
+    if let Some(second) = documents.get(1) {
+        let at = text.spot(second.range.clone());
+        return Err(Flaw::new(
+            at,
+            "a second YAML document starts here",
+            "keep one",
+        ));
+    }
+    Ok(documents.pop().unwrap_or(Node::new(Value::Null, 0..0)))
+}
+
+fn read<'a>(
+    text: &'a Text<'_>,
+    range: Range<usize>,
+    mut anchors: Option<Anchors<'a>>,
+) -> Result<Vec<Node<'a>>, Flaw> {
     let offset = range.start;
     let source = &text.as_str()[range];
     let mut documents = Vec::new();
@@ -35,19 +59,25 @@ pub(crate) fn parse<'a>(text: &'a Text<'_>, range: Range<usize>) -> Result<Vec<N
             return Err(too_many_nodes(text.spot(range)));
         }
         let is_map = matches!(event, Event::MappingStart { .. });
-        let node = match event {
+        let (anchor, mut node) = match event {
             Event::Scalar {
                 value,
                 style,
                 anchor_id,
                 tag,
                 ..
-            } => Node {
-                value: scalar(value, style),
-                range,
-                decorated: anchor_id != 0 || tag.is_some(),
-            },
-            Event::Alias { .. } => Node::new(Value::Alias, range),
+            } => {
+                let (value, decorated) = (scalar(value, style), anchor_id != 0 || tag.is_some());
+                (
+                    anchor_id,
+                    Node {
+                        value,
+                        range,
+                        decorated,
+                    },
+                )
+            }
+            Event::Alias { anchor_id, .. } => (anchor_id, Node::new(Value::Alias, range)),
             Event::SequenceStart { anchor_id, tag, .. }
             | Event::MappingStart { anchor_id, tag, .. } => {
                 if open.len() == MAX_DEPTH {
@@ -56,6 +86,7 @@ pub(crate) fn parse<'a>(text: &'a Text<'_>, range: Range<usize>) -> Result<Vec<N
                 let decorated = anchor_id != 0 || tag.is_some();
                 open.push(Collection {
                     is_map,
+                    anchor_id,
                     decorated,
                     start: range.start,
                     children: Vec::new(),
@@ -63,11 +94,17 @@ pub(crate) fn parse<'a>(text: &'a Text<'_>, range: Range<usize>) -> Result<Vec<N
                 continue;
             }
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => match open.pop() {
-                Some(collection) => collection.close(range.end),
+                Some(collection) => (collection.anchor_id, collection.close(range.end)),
                 None => continue,
             },
             _ => continue,
         };
+        if let Some(anchors) = &mut anchors {
+            let range = node.range.clone();
+            node = anchors
+                .finish(node, anchor, open.len())
+                .ok_or_else(|| too_many_nodes(text.spot(range)))?;
+        }
         open.last_mut()
             .map_or(&mut documents, |parent| &mut parent.children)
             .push(node);
@@ -121,6 +158,7 @@ pub(crate) fn bare(value: Cow<'_, str>) -> Value<'_> {
 
 struct Collection<'a> {
     is_map: bool,
+    anchor_id: usize,
     decorated: bool,
     start: usize,
     children: Vec<Node<'a>>,

@@ -1,4 +1,4 @@
-//! Shows a signer what changed in the pinned files. A roster has only their digests, so the signed
+//! Shows a signer what changed in code and pinned files. A roster has only their digests, so the signed
 //! content comes from history.
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
@@ -10,6 +10,7 @@ use crate::compare::{Change, What};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::facts::{Kind, Value};
+use crate::report::Rule;
 use crate::source::{Globs, Paths, Repo, Source, WithLfs};
 use crate::trust::Roster;
 
@@ -41,7 +42,9 @@ pub(super) fn of(
                 from: Some(Value::Digest(digest)),
                 to: Some(_),
             } => signed.insert(&change.path, Some(*digest)),
-            What::Value { from: None, .. } if pinned.matches(&change.path) => {
+            What::Value { from: None, .. }
+                if change.rule == Some(Rule::CodeChanged) || pinned.matches(&change.path) =>
+            {
                 signed.insert(&change.path, None)
             }
             _ => None,
@@ -82,7 +85,8 @@ pub(super) fn of(
 /// What an upgrade newly covers in a pinned file: which of its line ends are lone carriage returns.
 fn carriage_returns(source: &Source<'_>, changes: &[Change]) -> Result<Vec<PinnedDiff>> {
     let is_covered = |change: &&Change| {
-        change.kind == Some(Kind::Code) && matches!(change.what, What::Covered(_))
+        change.kind == Some(Kind::Code)
+            && matches!(&change.what, What::Covered(file) if file.content().is_some())
     };
     let paths = changes
         .iter()

@@ -207,7 +207,10 @@ impl<'r> Signing<'r> {
         let approves_less = |change: &&Change| {
             // A tree may drop a handoff freely, but a roster that drops one leaves it with no floor.
             let drops_a_fact = matches!(change.what, What::Respelled { to: None, .. });
+            // A label decides nothing, but it is what the co-signer reads.
+            let is_mislabelled = matches!(&change.what, What::Respelled { to: Some(to), .. } if to.items().is_some());
             drops_a_fact
+                || is_mislabelled
                 || change.effect <= Effect::Unranked
                 || (change.effect == Effect::Neutral && change.rule.is_some())
         };
@@ -287,21 +290,21 @@ impl<'r> Signing<'r> {
     }
 
     /// Notes on a key that git would commit, and on what a signature would not cover.
-    pub fn cautions(&self, signer: &Signer, signed: Option<&Roster>) -> Result<Vec<String>> {
+    pub fn cautions(&self, signer: &Signer, signed: Option<&Roster>) -> Result<Report> {
         let source = self.repo.working_tree_after(&self.plan)?;
         let chain = if signed.is_none() {
             Chain::of(&source)?
         } else {
             None
         };
-        let mut notes = match signed.or(chain.as_ref().map(|chain| &chain.newest().roster)) {
+        let mut report = match signed.or(chain.as_ref().map(|chain| &chain.newest().roster)) {
             Some(roster) => {
                 scan::gaps::unguarded(self.repo, &source, &roster.policy, roster.coverage)?
             }
-            None => Vec::new(),
+            None => Report::default(),
         };
-        notes.extend(signer.exposure(self.repo, &source));
-        Ok(notes)
+        report.notes.extend(signer.exposure(self.repo, &source));
+        Ok(report)
     }
 
     /// What `verify` would say once the plan is applied.

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::field::{Field, Meaning, Shape};
-use super::grants::{Action, DefaultRule, ToolNames};
+use super::field::{Field, Meaning, Shape, field_for};
+use super::grants::{Action, DefaultRule, ReadRule, ToolNames, read_call};
 use super::scale::Scale;
 
 pub(crate) struct Client {
@@ -11,6 +11,8 @@ pub(crate) struct Client {
     pub id: &'static str,
     /// The keys of an agent's definition.
     pub agent_fields: &'static [Field],
+    /// Its other tables that have a mode or a switch: of settings, of flags and of an action's inputs.
+    pub other_fields: &'static [&'static [Field]],
     /// The orders of facts that its reader makes, and that no one key holds.
     pub other_scales: &'static [Scale],
     /// Whether it loads a definition that has other keys too, such as `license`.
@@ -18,10 +20,18 @@ pub(crate) struct Client {
     /// Whether it takes `High` for `high`.
     pub folds_case_of_effort: bool,
     pub tool_names: ToolNames,
+    /// How it reads an allow, ask or deny rule.
+    pub read_rule: ReadRule,
     /// What it does with a call that no permission rule matches. Later entries win.
     pub default_actions: &'static [DefaultRule],
     /// The events at which a hook can refuse something, so that removing the hook widens.
     pub blocking_events: &'static [&'static str],
+    /// How long it waits for a hook that does not say, in the unit that hooks state.
+    pub hook_timeout: u32,
+    /// It starts no server that says `enabled: false`.
+    pub can_disable_servers: bool,
+    /// The settings of a project apply in the projects below it too.
+    pub inherits_settings: bool,
     /// The ids of other clients whose agents it loads too, where it has none of that name.
     pub also_loads: &'static [&'static str],
     /// Its own agents, which a project's agent of the same name replaces.
@@ -33,7 +43,12 @@ impl Client {
         Self {
             id,
             agent_fields,
+            other_fields: &[],
             other_scales: &[],
+            read_rule: read_call,
+            hook_timeout: 600,
+            can_disable_servers: false,
+            inherits_settings: false,
             ignores_unknown_keys: true,
             folds_case_of_effort: false,
             tool_names: ToolNames::PLAIN,
@@ -47,6 +62,11 @@ impl Client {
     pub fn scale(&self, name: &str) -> Option<&'static Scale> {
         scale_in(self.agent_fields, name)
             .or_else(|| self.other_scales.iter().find(|scale| scale.name == name))
+    }
+
+    /// The scale of the mode or switch at this path.
+    pub fn mode(&self, path: &[String]) -> Option<&'static Scale> {
+        (self.other_fields.iter()).find_map(|fields| mode_in(fields, path))
     }
 
     pub fn has_tool_list(&self) -> bool {
@@ -64,6 +84,16 @@ fn scale_in(fields: &'static [Field], name: &str) -> Option<&'static Scale> {
             (Meaning::Group, Shape::Record(inner) | Shape::Open(inner)) => scale_in(inner, name),
             _ => None,
         })
+}
+
+fn mode_in(fields: &'static [Field], path: &[String]) -> Option<&'static Scale> {
+    let (name, rest) = path.split_first()?;
+    let field = field_for(fields, name)?;
+    match (field.meaning, field.shape) {
+        (Meaning::Mode(scale), _) if rest.is_empty() => Some(scale),
+        (Meaning::Group, Shape::Record(inner) | Shape::Open(inner)) => mode_in(inner, rest),
+        _ => None,
+    }
 }
 
 impl PartialEq for Client {

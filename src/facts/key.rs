@@ -15,13 +15,36 @@ pub(crate) enum Topic {
     OtherName,
     /// The path is empty, or names the one model provider that the lists are for.
     Tools,
+    /// Rules in order, of which the last that matches wins.
     Permissions,
-    /// A mode or sandbox. The path is the name of its scale.
+    /// Allow, ask and deny rules, in the client's own syntax.
+    Rules,
+    /// Names that a setting allows or denies, such as folders or domains. The path is the setting.
+    Listed,
+    /// A list outside which nothing is allowed. Without the fact, everything is.
+    Only,
+    /// An agent's mode or sandbox. The path is the name of its scale.
     Level,
+    /// The same of any other subject, or a switch. The path is the setting.
+    Mode,
     /// The path is the event.
     Hook,
     /// An MCP server. The path is its name.
     Server,
+    /// A command that the client runs by itself, or a plugin that it loads. The path is the setting.
+    Helper,
+    /// The commands in a prompt that the client runs without asking.
+    InlineShell,
+    /// The agent that a skill or a command runs as.
+    Fork,
+    /// What a CI job's token may do. The path is the scope, or `*` for all.
+    Token,
+    /// The events that start a CI agent; or, where the path names an input, the people who may.
+    Trigger,
+    /// What must hold for a CI agent to run.
+    Condition,
+    /// Characters that a reviewer cannot see.
+    HiddenText,
     /// A setting that picks a model or an effort, or decides where requests go.
     Routing,
     /// The same, where the setting wins over an agent's own file.
@@ -35,8 +58,14 @@ pub(crate) enum Topic {
     Credential,
     /// A key that is neither ranked nor known to be harmless.
     Opaque,
-    /// The bytes of a whole file.
+    /// The bytes of a pinned or unreadable file.
     Content,
+    /// The bytes of a file that a command names. Empty where the tree lacks the file.
+    Script,
+    /// The bytes of any other file in a client's folder of hooks or plugins.
+    Loaded,
+    /// That a script which is started directly has its executable bit.
+    Executable,
 }
 
 /// The parts are never joined, so a key `"a.b"` cannot pass for `b` inside `a`.
@@ -51,6 +80,8 @@ impl Key {
     pub const EFFORT: Self = Self::of(Topic::Effort);
     pub const TOOLS: Self = Self::of(Topic::Tools);
     pub const PERMISSIONS: Self = Self::of(Topic::Permissions);
+    pub const RULES: Self = Self::of(Topic::Rules);
+    pub const FORK: Self = Self::of(Topic::Fork);
     pub const CONTENT: Self = Self::of(Topic::Content);
 
     pub const fn of(topic: Topic) -> Self {

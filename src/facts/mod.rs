@@ -4,6 +4,7 @@ mod client;
 mod coverage;
 pub(crate) mod field;
 pub(crate) mod grants;
+mod item;
 mod key;
 pub(crate) mod model;
 mod role_id;
@@ -13,8 +14,9 @@ mod value;
 
 pub(crate) use client::Client;
 pub(crate) use coverage::Coverage;
+pub(crate) use item::{Item, Items, Runs};
 pub(crate) use key::{Key, Topic};
 pub(crate) use role_id::RoleId;
 pub(crate) use scale::{Bypass, Scale, UNSET};
 pub(crate) use subject::{Kind, Scope, Subject, Subjects};
-pub(crate) use value::{Fact, Facts, Value};
+pub(crate) use value::{Fact, Facts, Value, add_fact};

@@ -8,7 +8,7 @@ use super::value::Value;
 pub(crate) const UNSET: &str = "";
 
 pub(crate) struct Scale {
-    /// Names the fact in signed rosters and in messages.
+    /// Names an agent's fact in signed rosters and in messages.
     pub name: &'static str,
     /// Tightest first. The words on one rung are equal. Without `UNSET` among them, an unset key
     /// inherits a value that could be any.
@@ -16,13 +16,19 @@ pub(crate) struct Scale {
     pub bypass: Bypass,
 }
 
-/// The values that even a new agent needs a signature for.
+/// The values under which nothing is asked. Even a new agent needs a signature for one.
 pub(crate) enum Bypass {
     Words(&'static [&'static str]),
     AnyValue,
 }
 
 impl Scale {
+    /// Switches, by what `true` does and by what an unset key means.
+    pub const GRANT: Self = Self::new("", &[&[UNSET, "false"], &["true"]]);
+    pub const GRANT_ON_BY_DEFAULT: Self = Self::new("", &[&["false"], &[UNSET, "true"]]);
+    pub const LIMIT: Self = Self::new("", &[&["true"], &[UNSET, "false"]]);
+    pub const LIMIT_ON_BY_DEFAULT: Self = Self::new("", &[&[UNSET, "true"], &["false"]]);
+
     pub const fn new(name: &'static str, rungs: &'static [&'static [&'static str]]) -> Self {
         Self {
             name,

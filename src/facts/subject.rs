@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::client::Client;
 use super::grants::Tools;
+use super::item::Item;
 use super::key::{Key, Topic};
 use super::model::{Assignment, Effort, Models};
 use super::role_id::RoleId;
@@ -18,14 +19,32 @@ const MAX_CAUTIONS: usize = 8;
 pub(crate) enum Kind {
     /// A row of a role table.
     Role,
+    /// A role's entry in a file that the policy lists under `registries`.
+    Registered,
     /// An agent's definition.
     Agent,
+    Skill,
+    /// A slash command, or a prompt file.
+    Command,
+    /// A step of a workflow that runs an agent.
+    CiAgent,
     /// What one file applies to every agent of a project or plugin.
     Project,
-    /// A file that the policy pins.
+    /// A file that a client runs unasked, or that the policy pins.
     Code,
     /// A file that its client skips or misreads. A signature accepts it only as it is.
     Unreadable,
+}
+
+impl Kind {
+    /// Whether people know it by a name, and not by its file.
+    pub fn is_named(self) -> bool {
+        !matches!(self, Self::Project | Self::Code | Self::Unreadable)
+    }
+
+    pub fn is_skill_or_command(self) -> bool {
+        matches!(self, Self::Skill | Self::Command)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -36,6 +55,8 @@ pub(crate) enum Scope {
     Plugin(String),
     /// A folder that no client reads where it is.
     Folder(String),
+    /// The path of a registry.
+    Registry(String),
     /// The user's own agents, which only the linter reads.
     User,
 }
@@ -206,6 +227,17 @@ impl Subject {
         }
     }
 
+    /// The name of the agent that a skill or a command runs as.
+    pub fn fork(&self) -> Option<&str> {
+        self.get(&Key::FORK)?.word()
+    }
+
+    /// Each of its hooks, servers and other commands.
+    pub fn items(&self) -> impl Iterator<Item = &Item> {
+        let sets = self.facts.values().filter_map(|fact| fact.items());
+        sets.flat_map(|items| items.values())
+    }
+
     pub fn caution(
         &mut self,
         key: Key,
@@ -248,6 +280,10 @@ impl Subjects {
 
     pub fn agents(&self) -> impl Iterator<Item = &Subject> + Clone {
         self.of_kind(Kind::Agent)
+    }
+
+    pub fn skills_and_commands(&self) -> impl Iterator<Item = &Subject> + Clone {
+        (self.all.iter()).filter(|subject| subject.kind.is_skill_or_command())
     }
 
     /// The digest of each file of this kind, by path.

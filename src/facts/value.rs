@@ -1,8 +1,9 @@
 //! The types of value that a fact can have. `compare` has one comparator for each.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use super::grants::{Permission, Tools};
+use super::grants::{Lists, Permission, Tools};
+use super::item::Items;
 use super::key::Key;
 use super::model::{Effort, Models};
 use crate::digest::Digest;
@@ -20,7 +21,8 @@ pub(crate) enum Value {
     Tools(Box<Tools>),
     /// In order; the last that matches wins.
     Rules(Vec<Located<Permission>>),
-    Set(BTreeSet<Digest>),
+    Lists(Lists),
+    Set(Items),
     /// Stands for a value that could hold a secret, or that nothing can rank.
     Digest(Digest),
     /// The key alone is the fact.
@@ -51,12 +53,38 @@ impl Value {
         }
     }
 
+    pub fn lists(&self) -> Option<&Lists> {
+        match self {
+            Self::Lists(lists) => Some(lists),
+            _ => None,
+        }
+    }
+
+    pub fn items(&self) -> Option<&Items> {
+        match self {
+            Self::Set(items) => Some(items),
+            _ => None,
+        }
+    }
+
     /// Equal to the letter, where `==` takes two spellings of a model for one.
     pub fn is_written_as(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Model(own), Self::Model(other)) => own.spellings().eq(other.spellings()),
             _ => self == other,
         }
+    }
+}
+
+/// Lists and sets add to what the key already has. Any other value replaces it.
+pub(crate) fn add_fact(facts: &mut Facts, key: Key, fact: Fact) {
+    match (
+        facts.get_mut(&key).map(|known| &mut known.value),
+        fact.value,
+    ) {
+        (Some(Value::Lists(known)), Value::Lists(more)) => known.extend(more),
+        (Some(Value::Set(known)), Value::Set(more)) => known.extend(more),
+        (_, value) => drop(facts.insert(key, value.at(fact.at))),
     }
 }
 

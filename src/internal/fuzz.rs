@@ -83,6 +83,16 @@ fn frontmatter(bytes: &[u8]) {
         ".qwen/.env",
         ".codex/config.toml",
         ".claude-plugin/marketplace.json",
+        ".claude/skills/a/SKILL.md",
+        ".mcp.json",
+        ".codex/rules/a.rules",
+        ".gemini/commands/a.toml",
+        ".github/hooks/a.json",
+        ".github/workflows/a.yml",
+        ".opencode/commands/a.md",
+        ".vscode/settings.json",
+        ".vscode/tasks.json",
+        "CLAUDE.md",
     ];
     for (path, claim) in paths
         .into_iter()

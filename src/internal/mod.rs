@@ -17,6 +17,10 @@ impl Questions for NobodyToAsk {
         Ok(false)
     }
 
+    fn guards_registry(&self, _: &str) -> Result<bool> {
+        Ok(true)
+    }
+
     fn which_table(&self, _: &str, _: &[&str]) -> Result<Option<usize>> {
         Ok(None)
     }

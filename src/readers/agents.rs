@@ -8,6 +8,7 @@ use super::pages::{is_page, is_readme};
 use super::plain::other_language;
 use super::reader::{Input, Reading};
 use crate::document::Node;
+use crate::document::json::{self, Dialect};
 use crate::facts::field::{Field, Shape, Typing, inert};
 use crate::facts::grants::{ToolNames, bare_name, is_run_together};
 use crate::facts::{Coverage, Key, Kind, RoleId, Subject, Value};
@@ -57,7 +58,7 @@ impl Input<'_> {
             misread.extend(unplain);
         }
         Ok(Reading {
-            agents: vec![agent],
+            subjects: vec![agent],
             misread,
             ..Reading::default()
         })
@@ -66,6 +67,11 @@ impl Input<'_> {
     /// Reads the client's main file of settings.
     pub fn settings(&self, root: &Node<'_>) -> Result<Reading, Flaw> {
         self.settings_by(root, self.claim.reader.setting_fields)
+    }
+
+    /// Reads a JSON file of other settings.
+    pub fn json_by(&self, dialect: Dialect, table: &[Field]) -> Result<Reading, Flaw> {
+        self.settings_by(&json::parse(self.text, dialect)?, table)
     }
 
     pub fn settings_by(&self, root: &Node<'_>, table: &[Field]) -> Result<Reading, Flaw> {

@@ -1,17 +1,16 @@
 //! Reads the guarded keys of a map, noting where a client would read one otherwise than it appears.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::limits::{MAX_LIST_BYTES, MAX_NAMES};
 use super::reader::Input;
 use super::values::digest_of;
-use crate::digest::Digest;
 use crate::document::Node;
 use crate::facts::field::{Shape, Typing};
 use crate::facts::grants::{Tools, names_in};
 use crate::facts::model::{Effort, MAX_FALLBACKS, Model, Models};
-use crate::facts::{Fact, Facts, Key, Scale, Topic, Value};
+use crate::facts::{Fact, Scale, Value};
 use crate::text::{Flaw, Located, Spot, Text, joined};
 
 #[derive(Clone, Copy)]
@@ -48,6 +47,11 @@ impl<'a> Fields<'a> {
         self.text.spot(node.range.clone())
     }
 
+    /// There, text needs no quotes.
+    pub(super) fn is_yaml(&self) -> bool {
+        self.typing != Typing::Strict
+    }
+
     pub(super) fn flag(&self, flaw: Flaw) {
         let mut misread = self.misread.borrow_mut();
         // One is enough to refuse the file, but a limit must be among them.
@@ -77,11 +81,7 @@ impl<'a> Fields<'a> {
             self.flag_too_many(self.spot(value), MAX_NAMES, "entries");
             return &[];
         }
-        if value.is_list() {
-            value.items()
-        } else {
-            std::slice::from_ref(value)
-        }
+        value.items_or_itself()
     }
 
     pub fn within(&self, map: &'a Node<'a>) -> Self {
@@ -266,51 +266,14 @@ impl<'a> Fields<'a> {
 
     /// A word of the scale as it is, and any other value as a digest.
     pub fn level(&self, name: &str, scale: &Scale) -> Option<Fact> {
-        let value = self.get(name)?;
-        Some(match value.text().filter(|word| scale.knows(word)) {
+        Some(self.rung(self.get(name)?, scale))
+    }
+
+    pub(super) fn rung(&self, value: &Node<'_>, scale: &Scale) -> Fact {
+        match value.text().filter(|word| scale.knows(word)) {
             Some(word) => Value::Word(word.to_owned()).at(self.spot(value)),
             None => Value::Digest(digest_of(value, self.input.terms.coverage))
                 .at(self.spot(value).unquoted()),
-        })
-    }
-
-    /// Hooks by event, or servers by name. Only digests are kept, since these hold secrets.
-    pub fn digests(&self, name: &str, topic: Topic) -> Facts {
-        let mut digests: BTreeMap<&str, Located<BTreeSet<Digest>>> = BTreeMap::new();
-        for item in self.items(name) {
-            // A bare name refers to a server that is configured elsewhere.
-            let is_name = |text: &&str| {
-                text.len() <= 64
-                    && text
-                        .bytes()
-                        .all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte))
-            };
-            let entries = if item.is_map() {
-                item.entries()
-            } else {
-                vec![(item.text().filter(is_name).unwrap_or(name), item, item)]
-            };
-            for (label, key, entry) in entries {
-                let parts = if entry.is_list() {
-                    entry.items()
-                } else {
-                    std::slice::from_ref(entry)
-                };
-                let empty = || Located::new(BTreeSet::new(), self.spot(key).unquoted());
-                let found = parts
-                    .iter()
-                    .map(|part| digest_of(part, self.input.terms.coverage));
-                digests
-                    .entry(label)
-                    .or_insert_with(empty)
-                    .value
-                    .extend(found);
-            }
         }
-        digests.retain(|_, parts| !parts.is_empty());
-        digests
-            .into_iter()
-            .map(|(label, set)| (Key::new(topic, &[label]), Value::Set(set.value).at(set.at)))
-            .collect()
     }
 }

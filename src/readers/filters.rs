@@ -3,50 +3,79 @@
 use std::collections::BTreeMap;
 
 use super::place::Place;
-use super::reader::{Reader, Reference};
+use super::reader::{Claim, Reader, Reference};
+use crate::facts::Coverage;
 use crate::source::{Filter, Globs, Paths, fold};
 
 /// The places that clients read without being told to.
-pub(super) struct UsualPlaces<'a> {
+pub(crate) struct UsualPlaces<'a> {
     readers: &'a [&'static Reader],
-    /// The ends of the paths that can be claimed outside hidden folders.
-    visible_ends: Vec<&'static str>,
-    /// The same, inside them too.
-    ends: Vec<&'static str>,
+    /// The places in hidden folders, and hidden files, by the first part of their paths.
+    hidden: BTreeMap<&'static str, Vec<(&'static Reader, Place)>>,
+    /// The others, each after the end of its paths in lower case.
+    visible: Vec<(String, &'static Reader, Place)>,
 }
 
 impl<'a> UsualPlaces<'a> {
-    pub fn of(readers: &'a [&'static Reader]) -> Self {
-        let places = readers.iter().flat_map(|reader| reader.places);
-        let end = |place: &Place| match *place {
-            Place::Named(end) | Place::File(end, _) => end,
-            Place::Folder(_, extension) | Place::Tree(_, extension) => extension,
-        };
-        let is_visible =
-            |place: &&Place| matches!(place, Place::Named(_)) || !place.path().starts_with('.');
+    pub fn of(readers: &'a [&'static Reader], coverage: Coverage) -> Self {
+        let (mut hidden, mut visible) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
+        for &reader in readers {
+            for &place in reader
+                .places
+                .iter()
+                .filter(|place| place.purpose().since() <= coverage)
+            {
+                let path = place.path();
+                if path.starts_with('.') && !matches!(place, Place::Named(_)) {
+                    let first = path.split('/').next().unwrap_or(path);
+                    hidden.entry(first).or_default().push((reader, place));
+                } else {
+                    visible.push((fold(path), reader, place));
+                }
+            }
+        }
         Self {
             readers,
-            visible_ends: places.clone().filter(is_visible).map(end).collect(),
-            ends: places.map(end).collect(),
+            hidden,
+            visible,
         }
+    }
+
+    /// The places that could hold a folded path. This runs for every file in the tree.
+    fn around<'s>(&'s self, path: &'s str) -> impl Iterator<Item = (&'static Reader, Place)> {
+        let is_hidden =
+            path.starts_with('.') || path.as_bytes().windows(2).any(|pair| pair == b"/.");
+        let parts = path.split('/').take_while(move |_| is_hidden);
+        let hidden = parts
+            .filter_map(|part| self.hidden.get(part))
+            .flatten()
+            .copied();
+        let visible = self
+            .visible
+            .iter()
+            .filter(move |(end, ..)| path.ends_with(end));
+        hidden.chain(visible.map(|&(_, reader, place)| (reader, place)))
+    }
+
+    /// The first reader to claim a path reads it. A claim by the file's name alone yields to any
+    /// other, and one that an older coverage knows wins over a newer one.
+    pub fn claim(&self, path: &str) -> Option<Claim> {
+        let rank = |claim: &Claim| {
+            let position = self.readers.iter().position(|reader| claim.is_by(reader));
+            (claim.is_loose, claim.purpose.since(), position)
+        };
+        let folded = fold(path);
+        let claims = self
+            .around(&folded)
+            .filter_map(|(reader, place)| reader.claim_by(place, path));
+        claims.min_by_key(rank)
     }
 }
 
 impl Filter for UsualPlaces<'_> {
     fn wants(&self, file: &str) -> bool {
-        // This runs for every file in the tree, so rule most out cheaply.
-        let is_hidden =
-            file.starts_with('.') || file.as_bytes().windows(2).any(|pair| pair == b"/.");
-        let ends = if is_hidden {
-            &self.ends
-        } else {
-            &self.visible_ends
-        };
-        ends.iter().any(|end| file.ends_with(end))
-            && self
-                .readers
-                .iter()
-                .any(|reader| reader.claim(file).is_some())
+        self.around(file)
+            .any(|(reader, place)| reader.fit(place, file).is_some())
     }
 
     fn enters(&self, folder: &str) -> bool {
@@ -59,18 +88,22 @@ impl Filter for UsualPlaces<'_> {
     }
 
     fn guards(&self, folder: &str) -> bool {
-        let padded = format!("/{folder}");
-        self.readers
-            .iter()
-            .flat_map(|reader| reader.places)
-            .any(|place| {
-                let path = place.path();
-                let mut above = path.match_indices('/').map(|(slash, _)| &path[..slash]);
-                above.any(|above| ends_with_folder(folder, above))
-                    || place
-                        .folder()
-                        .is_some_and(|agents| padded.contains(&format!("/{agents}/")))
-            })
+        self.around(folder).any(|(_, place)| {
+            let path = place.path();
+            let mut above = path.match_indices('/').map(|(slash, _)| &path[..slash]);
+            let mut inside = folder.match_indices('/').filter_map(|(slash, _)| {
+                let (own, inside) = folder.split_at(slash + 1);
+                ends_with_folder(own, path).then_some(inside)
+            });
+            above.any(|above| ends_with_folder(folder, above))
+                || inside.any(|inside| match place {
+                    Place::File(..) | Place::Named(_) => false,
+                    Place::FilesIn(..) => inside.is_empty(),
+                    // A skill's supporting files are free.
+                    Place::Skills(_) => inside.matches('/').count() <= 1,
+                    _ => true,
+                })
+        })
     }
 }
 

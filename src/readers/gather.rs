@@ -1,24 +1,73 @@
 //! Has each file read, and gathers the subjects.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
+use super::hidden::hidden_text;
 use super::limits::{self, Budget};
-use super::reader::{FileReading, Found, Input, Reader, Reading, Terms};
+use super::place::Purpose;
+use super::reader::{Claim, FileReading, Found, Input, Reader, Reading, Terms};
+use super::skills::settle_inline_shell;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::facts::field::Meaning;
 use crate::facts::{Coverage, Key, Kind, Subject, Subjects, Topic};
 use crate::report::{Finding, Partial, Rule};
-use crate::source::Source;
+use crate::source::{File, Paths, Source, fold};
 use crate::text::{Flaw, Spot, Text};
 
+/// Clients follow a chain of includes no further.
+const MAX_IMPORT_DEPTH: usize = 5;
+
+/// Leaves out the files that are code, which `scan` signs whole.
 pub(crate) fn read_all(
     source: &Source<'_>,
     files: &[Found],
     terms: Terms<'_>,
 ) -> Result<Partial<Subjects>> {
+    let mut problems = Vec::new();
+    let (mut subjects, mut imports) = read_some(source, files, terms)?.report_to(&mut problems);
+    let mut seen: HashSet<String> = HashSet::new();
+    for _ in 0..MAX_IMPORT_DEPTH {
+        if !imports.is_empty() && seen.is_empty() {
+            seen.extend(files.iter().map(|found| fold(&found.file.path)));
+        }
+        imports.retain(|path, _| seen.insert(path.clone()));
+        if imports.is_empty() {
+            break;
+        }
+        #[expect(
+            clippy::disallowed_methods,
+            reason = "prose may mention any path, such as one in a submodule"
+        )]
+        let files = source
+            .find(&Paths::new(imports.keys().map(String::as_str)))?
+            .despite_problems();
+        let claimed = |file: File| {
+            Some(Found {
+                claim: imports.get(&fold(&file.path))?.clone(),
+                file,
+            })
+        };
+        let included: Vec<Found> = files.into_iter().filter_map(claimed).collect();
+        let more;
+        (more, imports) = read_some(source, &included, terms)?.report_to(&mut problems);
+        subjects.absorb(more);
+    }
+    Ok(Partial::new(subjects, problems))
+}
+
+/// The subjects, and by their folded paths the instruction files that these files include.
+fn read_some(
+    source: &Source<'_>,
+    files: &[Found],
+    terms: Terms<'_>,
+) -> Result<Partial<(Subjects, BTreeMap<String, Claim>)>> {
     let (budget, mut problems) = (Budget::default(), Vec::new());
-    let outcomes = source.read_each(files, |found, bytes| {
+    let files: Vec<&Found> = files
+        .iter()
+        .filter(|found| found.claim.purpose != Purpose::Code)
+        .collect();
+    let outcomes = source.read_each(&files, |found, bytes| {
         if !budget.is_left() {
             return None;
         }
@@ -27,8 +76,22 @@ pub(crate) fn read_all(
         Some(outcome)
     })?;
     budget.finish()?;
-    let outcomes = outcomes.report_to(&mut problems).into_iter().flatten();
-    Ok(gather(outcomes, terms.coverage, problems))
+    let outcomes: Vec<Outcome<'_>> = outcomes
+        .report_to(&mut problems)
+        .into_iter()
+        .flatten()
+        .collect();
+    let mut imports = BTreeMap::new();
+    for FileReading { found, reading } in outcomes.iter().map(|outcome| &outcome.file) {
+        for path in &reading.imports {
+            let claim = Claim {
+                purpose: Purpose::Instructions,
+                ..found.claim.clone()
+            };
+            imports.insert(fold(path), claim);
+        }
+    }
+    Ok(gather(outcomes.into_iter(), terms.coverage, problems).map(|subjects| (subjects, imports)))
 }
 
 /// What one file says on its own.
@@ -46,14 +109,21 @@ impl Found {
         match self.read(bytes, terms) {
             Ok(mut reading) => {
                 reading.misread.dedup();
-                (reading.agents.pop(), reading.misread)
+                (reading.subjects.pop(), reading.misread)
             }
             Err(flaw) => (None, vec![flaw]),
         }
     }
 
     pub(super) fn read(&self, bytes: &[u8], terms: Terms<'_>) -> Result<Reading, Flaw> {
-        let text = Text::decode(bytes)?;
+        let purpose = self.claim.purpose;
+        let text = match Text::decode(bytes) {
+            // Neither a forge nor a model makes anything of such a file.
+            Err(_) if matches!(purpose, Purpose::Workflow | Purpose::Instructions) => {
+                return Ok(Reading::default());
+            }
+            text => text?,
+        };
         let input = Input {
             path: &self.file.path,
             claim: &self.claim,
@@ -62,9 +132,25 @@ impl Found {
             text: &text,
             terms,
         };
-        let mut reading = (self.claim.reader.read)(&input)?;
+        let mut reading = match purpose {
+            Purpose::Instructions => Reading::default(),
+            _ => (self.claim.reader.read)(&input)?,
+        };
+        if terms.coverage > Coverage::One
+            && !matches!(
+                purpose,
+                Purpose::SharedEnvironment | Purpose::OtherSettings | Purpose::Workflow
+            )
+        {
+            reading
+                .settings
+                .extend(hidden_text(&text).map(|fact| (Key::of(Topic::HiddenText), fact)));
+        }
+        if purpose == Purpose::Instructions {
+            reading.imports = input.imports();
+        }
         limits::check_file(&reading)?;
-        if !reading.misread.is_empty() {
+        if !reading.misread.is_empty() && purpose == Purpose::Definition {
             // A field that is misspelt or misshapen has its own finding, with a better fix.
             let fields = self
                 .claim
@@ -80,14 +166,17 @@ impl Found {
                         .any(|field| field.name.eq_ignore_ascii_case(key.name()))
             };
             let lines: HashSet<u32> = reading.misread.iter().map(|flaw| flaw.at.line).collect();
-            for agent in &mut reading.agents {
+            for agent in &mut reading.subjects {
                 agent.facts.retain(|key, fact| {
                     key.topic != Topic::Opaque
                         || !(is_misread(key) || lines.contains(&fact.at.line))
                 });
             }
         }
-        if self.claim.is_miscased && !reading.is_note {
+        // What a file that may be skipped grants is read, and what it restricts must not count.
+        let may_restrict = purpose == Purpose::Definition
+            || (purpose.is_of_the_project() && purpose != Purpose::Workflow);
+        if self.claim.is_miscased && !reading.is_note && may_restrict {
             let message = "the client skips this file where letter case matters";
             reading.misread.push(Flaw::new(
                 Spot::START,
@@ -165,6 +254,7 @@ fn gather<'a>(
             problems.extend(combine(&mut own, coverage));
         }
     }
+    settle_inline_shell(&mut files);
     for FileReading {
         found: Found { file, claim },
         reading,
@@ -172,7 +262,7 @@ fn gather<'a>(
     {
         subjects.all.extend(
             reading
-                .agents
+                .subjects
                 .into_iter()
                 .filter(|agent| !agent.is_disabled),
         );

@@ -3,13 +3,14 @@
 
 use super::fields::Fields;
 use super::limits::{MAX_NAME_BYTES, MAX_SETTINGS, too_long};
-use super::values::{digest_of, is_credential, ranked_value, setting_value};
+use super::secrets::is_credential;
+use super::values::{digest_of, ranked_value, setting_value};
 use crate::document::Node;
 use crate::facts::field::{
     ANY_KEY, ANY_MAP, Field, Meaning, Shape, TEXT_OR_TEXTS, TEXTS, Typing, inert, opaque,
 };
-use crate::facts::grants::Tools;
-use crate::facts::{Coverage, Facts, Key, Topic, Value};
+use crate::facts::grants::{Action, Tools};
+use crate::facts::{Coverage, Fact, Facts, Key, Topic, Value, add_fact};
 
 const PEOPLE: Shape = Shape::Either(&[Shape::Text, TEXTS, Shape::Map(&Shape::Text)]);
 
@@ -137,8 +138,8 @@ impl<'a> Walk<'a, '_> {
                         .insert(Key::new(Topic::Opaque, &[scale.name]), earlier);
                 }
             }
-            Meaning::Hooks => self.facts.extend(fields.digests(name, Topic::Hook)),
-            Meaning::Servers => self.facts.extend(fields.digests(name, Topic::Server)),
+            Meaning::Hooks => self.facts.extend(fields.hooks(name)),
+            Meaning::Servers => self.facts.extend(fields.servers(name)),
             Meaning::Group if field.name != ANY_KEY => drop(fields.entry(name)),
             _ => {}
         }
@@ -171,7 +172,52 @@ impl<'a> Walk<'a, '_> {
                 }
                 self.leaves(fields, key, value, field);
             }
+            _ if fields.input.terms.coverage > Coverage::One => {
+                self.power(fields, key, value, field)
+            }
             _ => {}
+        }
+    }
+
+    /// The keys that are ranked by what they allow, or that start a program.
+    fn power(&mut self, fields: Fields<'a>, key: &Node<'_>, value: &'a Node<'a>, field: Field) {
+        let at = fields.spot(key).unquoted();
+        let (topic, facts): (Topic, Vec<Option<Fact>>) = match field.meaning {
+            Meaning::Rules(list) => (Topic::Rules, vec![fields.list(value, list, true)]),
+            Meaning::Listed(list) => (Topic::Listed, vec![fields.list(value, list, false)]),
+            Meaning::Only => (Topic::Only, vec![fields.list(value, Action::Allow, true)]),
+            Meaning::People => (
+                Topic::Trigger,
+                vec![fields.list(value, Action::Allow, false)],
+            ),
+            Meaning::Mode(scale) => (
+                Topic::Mode,
+                vec![Some(fields.rung(value, scale).value.at(at))],
+            ),
+            Meaning::Helper => (Topic::Helper, vec![Some(fields.helper(value, at))]),
+            Meaning::Source => (Topic::Helper, vec![Some(fields.source(value, at))]),
+            Meaning::Helpers => {
+                let helper = |item| Some(fields.helper(item, fields.spot(item).unquoted()));
+                (
+                    Topic::Helper,
+                    value.items_or_itself().iter().map(helper).collect(),
+                )
+            }
+            _ => return,
+        };
+        if !field.shape.fits(value, fields.typing) {
+            self.whole(fields, key, value);
+        }
+        if value.is_null() || self.facts.len() > MAX_SETTINGS {
+            return;
+        }
+        let path = if topic == Topic::Rules {
+            &[]
+        } else {
+            &self.path[..]
+        };
+        for fact in facts.into_iter().flatten() {
+            add_fact(&mut self.facts, Key::new(topic, path), fact);
         }
     }
 

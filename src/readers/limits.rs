@@ -26,7 +26,7 @@ pub(super) fn check_file(reading: &Reading) -> Result<(), Flaw> {
         return Err(limit.clone());
     }
     reading
-        .agents
+        .subjects
         .iter()
         .map(|agent| &agent.facts)
         .chain([&reading.settings])
@@ -55,7 +55,7 @@ pub(crate) fn too_long(at: Spot, what: &str) -> Flaw {
 
 /// The facts that the threads reading one tree have found so far.
 #[derive(Default)]
-pub(super) struct Budget(AtomicUsize);
+pub(crate) struct Budget(AtomicUsize);
 
 impl Budget {
     pub fn is_left(&self) -> bool {
@@ -64,12 +64,16 @@ impl Budget {
 
     pub fn spend(&self, path: &str, reading: &Reading) {
         let mut cost = cost_of(&reading.settings, path.len());
-        for agent in &reading.agents {
+        for agent in &reading.subjects {
             cost += cost_of(&agent.facts, path.len() + agent.name.len());
         }
+        cost += reading.imports.len() + FINDING * reading.shell_if_allowed.len();
         for reference in &reading.references {
             let scope = match &reference.claim.scope {
-                Scope::Project(name) | Scope::Plugin(name) | Scope::Folder(name) => name.len(),
+                Scope::Project(name)
+                | Scope::Plugin(name)
+                | Scope::Folder(name)
+                | Scope::Registry(name) => name.len(),
                 Scope::User => 0,
             };
             cost += copies(path.len() + reference.path.len()) + copies(path.len() + scope);
@@ -99,6 +103,11 @@ fn cost_of(facts: &Facts, name_bytes: usize) -> usize {
             Value::Model(models) => FINDING + models.fallbacks.len(),
             Value::Tools(tools) => tools.weight(),
             Value::Rules(rules) => weight_of(rules),
+            Value::Lists(lists) => FINDING * lists.len() + lists.weight(),
+            Value::Set(items) => items
+                .values()
+                .map(|item| FINDING * (1 + item.runs.len()))
+                .sum(),
             _ if matches!(key.topic, Topic::Effort | Topic::Level | Topic::OtherName) => 1,
             _ => FINDING,
         };

@@ -2,31 +2,46 @@
 //! Nothing here knows any one client; `clients` does.
 
 mod agents;
+mod call;
 mod dotenv;
 mod fields;
+mod files;
 mod filters;
+mod flags;
 mod gather;
 pub(crate) mod header;
+mod hidden;
+mod hooks;
 mod keys;
 pub(crate) mod limits;
+mod lists;
 mod pages;
+mod parts;
 mod place;
 mod plain;
 mod reader;
 mod search;
+mod secrets;
 pub(crate) mod shared_environment;
+pub(crate) mod shell;
+mod skills;
 mod skips;
 mod values;
 
+pub(crate) use call::{Call, Launcher, Uses};
 pub(crate) use fields::Fields;
+pub(crate) use files::settings_file;
+pub(crate) use filters::UsualPlaces;
+pub(crate) use flags::Syntax;
 pub(crate) use gather::{read_all, read_one};
 #[cfg(test)]
 pub(crate) use keys::HOUSEKEEPING;
 pub(crate) use pages::{SITE_KEYS, is_among_other_kinds};
-pub(crate) use place::{Place, Purpose, join_inside};
+pub(crate) use place::{Place, Purpose, is_code, join_inside};
 pub(crate) use reader::{
     Claim, FileReading, Found, Input, Lint, Reader, Reading, Reference, Terms,
 };
 pub(crate) use search::Search;
+pub(crate) use secrets::{is_credential, without_secrets};
 pub(crate) use shared_environment::SHARED_ENVIRONMENT;
 pub(crate) use values::{digest_of, setting_value, variable};

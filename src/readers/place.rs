@@ -1,6 +1,7 @@
 //! Where a client looks for its files. Paths match in any letter case, and in any folder of the
 //! tree.
 
+use crate::facts::Coverage;
 use crate::source::fold;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -13,6 +14,38 @@ pub(crate) enum Purpose {
     Environment,
     /// The same, in a file that the project's own programs read too.
     SharedEnvironment,
+    Skill,
+    Command,
+    /// Prose for the model, of which only hidden characters are guarded.
+    Instructions,
+    /// A file that the client runs or loads, and that is signed whole.
+    Code,
+    /// A file that holds nothing but hooks, nothing but servers, or nothing but permission rules.
+    Hooks,
+    Servers,
+    Rules,
+    /// Any other settings beside the client's main ones.
+    OtherSettings,
+    /// A workflow or an action, of which only the steps that run an agent are guarded.
+    Workflow,
+}
+
+impl Purpose {
+    /// Below this coverage such files are passed over.
+    pub fn since(self) -> Coverage {
+        match self {
+            Self::Definition | Self::Settings | Self::Manifest | Self::Environment => Coverage::One,
+            _ => Coverage::Two,
+        }
+    }
+
+    /// Whether the file says something of a whole project, and so may bear on its other files.
+    pub fn is_of_the_project(self) -> bool {
+        !matches!(
+            self,
+            Self::Definition | Self::Skill | Self::Command | Self::Instructions | Self::Code
+        )
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -22,6 +55,14 @@ pub(crate) enum Place {
     /// The same, in its subfolders too.
     Tree(&'static str, &'static str),
     File(&'static str, Purpose),
+    /// Other files than definitions, with this extension, in this folder and its subfolders.
+    Files(&'static str, &'static str, Purpose),
+    /// The same, and not in its subfolders.
+    FilesIn(&'static str, &'static str, Purpose),
+    /// A folder of folders that each have a `SKILL.md`.
+    Skills(&'static str),
+    /// A folder in which every file but Markdown is code.
+    Code(&'static str),
     /// Definitions whose name ends so, wherever they are. Any firmer claim to the file wins.
     Named(&'static str),
 }
@@ -30,7 +71,7 @@ pub(crate) enum Place {
 pub(super) struct Fit<'p> {
     /// The folder of the project that the place is in.
     pub project: &'p str,
-    /// For a definition, its path inside the place, less the extension.
+    /// The path inside the place, less the extension; or a skill's folder.
     pub name: &'p str,
     pub is_miscased: bool,
 }
@@ -38,8 +79,12 @@ pub(super) struct Fit<'p> {
 impl Place {
     pub fn purpose(self) -> Purpose {
         match self {
-            Self::File(_, purpose) => purpose,
-            _ => Purpose::Definition,
+            Self::File(_, purpose) | Self::Files(_, _, purpose) | Self::FilesIn(_, _, purpose) => {
+                purpose
+            }
+            Self::Skills(_) => Purpose::Skill,
+            Self::Code(_) => Purpose::Code,
+            Self::Folder(..) | Self::Tree(..) | Self::Named(_) => Purpose::Definition,
         }
     }
 
@@ -49,10 +94,15 @@ impl Place {
             Self::Folder(path, _)
             | Self::Tree(path, _)
             | Self::File(path, _)
+            | Self::Files(path, ..)
+            | Self::FilesIn(path, ..)
+            | Self::Skills(path)
+            | Self::Code(path)
             | Self::Named(path) => path,
         }
     }
 
+    /// Its folder, if it is one of definitions.
     pub fn folder(self) -> Option<&'static str> {
         matches!(self, Self::Folder(..) | Self::Tree(..)).then(|| self.path())
     }
@@ -60,13 +110,36 @@ impl Place {
     pub(super) fn fit(self, path: &str) -> Option<Fit<'_>> {
         match self {
             Self::File(tail, _) => ends_in(path, tail),
-            Self::Folder(folder, extension) => {
+            Self::Folder(folder, extension) | Self::FilesIn(folder, extension, _) => {
                 under(path, folder, extension, |name| !name.contains('/'))
             }
-            Self::Tree(folder, extension) => under(path, folder, extension, |_| true),
+            Self::Tree(folder, extension) | Self::Files(folder, extension, _) => {
+                under(path, folder, extension, |_| true)
+            }
+            Self::Skills(folder) => {
+                let own = ends_in(path, "skill.md")?.project;
+                let (above, name) = own.rsplit_once('/')?;
+                Some(Fit {
+                    name,
+                    ..ends_in(above, folder)?
+                })
+            }
+            Self::Code(folder) if is_code(path) => {
+                let mut above = path.match_indices('/').map(|(slash, _)| &path[..slash]);
+                above.find_map(|above| ends_in(above, folder))
+            }
+            Self::Code(_) => None,
             Self::Named(end) => named(path, end),
         }
     }
+}
+
+/// Whether a file in a folder of hooks or plugins could be run or loaded.
+pub(crate) fn is_code(path: &str) -> bool {
+    let ending = path.rsplit_once('.').map_or("", |(_, ending)| ending);
+    !["md", "gitkeep", "gitignore"]
+        .iter()
+        .any(|inert| ending.eq_ignore_ascii_case(inert))
 }
 
 fn ends_in<'p>(path: &'p str, tail: &str) -> Option<Fit<'p>> {
@@ -120,8 +193,9 @@ fn named<'p>(path: &'p str, end: &str) -> Option<Fit<'p>> {
     })
 }
 
-fn is_same_name(found: &str, lower: &str) -> bool {
-    found.eq_ignore_ascii_case(lower) || (!found.is_ascii() && fold(found) == lower)
+fn is_same_name(found: &str, name: &str) -> bool {
+    found.eq_ignore_ascii_case(name)
+        || (!found.is_ascii() && fold(found).eq_ignore_ascii_case(name))
 }
 
 /// `relative` as seen from `folder`, or `None` if it leaves the tree.

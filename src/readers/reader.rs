@@ -4,13 +4,15 @@ use std::any::Any;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use super::call::Launcher;
 use super::header::Style;
-use super::place::{Place, Purpose};
+use super::place::{Fit, Place, Purpose};
+use crate::digest::Digest;
 use crate::error::Result;
 use crate::facts::field::Field;
-use crate::facts::{Client, Coverage, Facts, Scope, Subject, Subjects};
+use crate::facts::{Client, Coverage, Facts, Item, Scope, Subject, Subjects};
 use crate::report::Finding;
-use crate::source::{File, Source};
+use crate::source::{File, Source, fold};
 use crate::text::{Flaw, Text};
 
 /// All that the guard and the linter know of one client.
@@ -37,6 +39,10 @@ pub(crate) struct Reader {
     pub sort_out: Option<SortOut>,
     /// Merges what several of its files say. The finding is a limit that was reached.
     pub combine: Option<Combine>,
+    /// How a workflow starts it.
+    pub launcher: Option<&'static Launcher>,
+    /// For a reader of workflows: the clients that a step may start.
+    pub starts: Option<&'static &'static [&'static Reader]>,
     pub lint: Lint,
 }
 
@@ -101,22 +107,38 @@ impl Reader {
             shared_variables: &[],
             sort_out: None,
             combine: None,
+            launcher: None,
+            starts: None,
             lint: Lint::DEFAULT,
         }
     }
 
+    pub(super) fn fit<'p>(&self, place: Place, path: &'p str) -> Option<Fit<'p>> {
+        let mut fit = place.fit(path)?;
+        match place.purpose() {
+            Purpose::Definition => fit.name = (self.name_of_file)(fit.name)?,
+            // A forge runs only those at the top.
+            Purpose::Workflow if !matches!(place, Place::File(..)) && !fit.project.is_empty() => {
+                return None;
+            }
+            _ => {}
+        }
+        Some(fit)
+    }
+
     pub fn claim(&'static self, path: &str) -> Option<Claim> {
-        self.places.iter().find_map(|place| {
-            let fit = place.fit(path)?;
-            Some(Claim {
-                reader: self,
-                purpose: place.purpose(),
-                scope: Scope::Project(fit.project.to_owned()),
-                default_name: (self.name_of_file)(fit.name)?.to_owned(),
-                subfolder: String::new(),
-                is_miscased: fit.is_miscased,
-                is_loose: matches!(place, Place::Named(_)),
-            })
+        self.places
+            .iter()
+            .find_map(|place| self.claim_by(*place, path))
+    }
+
+    pub(super) fn claim_by(&'static self, place: Place, path: &str) -> Option<Claim> {
+        let fit = self.fit(place, path)?;
+        Some(Claim {
+            purpose: place.purpose(),
+            is_miscased: fit.is_miscased,
+            is_loose: matches!(place, Place::Named(_)),
+            ..Claim::definition(self, Scope::Project(fit.project.to_owned()), fit.name)
         })
     }
 }
@@ -127,6 +149,8 @@ pub(crate) struct Claim {
     pub reader: &'static Reader,
     pub purpose: Purpose,
     pub scope: Scope,
+    /// The folder of the project or the plugin.
+    pub home: String,
     /// The name that the path or a referring file gives the agent.
     pub default_name: String,
     /// For a file in a folder that a manifest names: the folders between the two.
@@ -143,21 +167,13 @@ impl Claim {
         Self {
             reader,
             purpose: Purpose::Definition,
+            home: scope.project().unwrap_or_default().to_owned(),
             scope,
             default_name,
             subfolder: String::new(),
             is_miscased: false,
             is_loose: false,
         }
-    }
-
-    /// The first of `readers` to claim a path reads it, unless its claim is loose and a later one's
-    /// is not.
-    pub fn among(readers: &[&'static Reader], path: &str) -> Option<Self> {
-        readers
-            .iter()
-            .filter_map(|reader| reader.claim(path))
-            .min_by_key(|claim| claim.is_loose)
     }
 
     pub fn is_by(&self, reader: &Reader) -> bool {
@@ -223,15 +239,31 @@ pub(crate) struct Input<'a> {
     pub terms: Terms<'a>,
 }
 
+impl Input<'_> {
+    pub fn folder(&self) -> &str {
+        self.path.rsplit_once('/').map_or("", |(folder, _)| folder)
+    }
+
+    /// In any letter case. `end` is in lower case.
+    pub fn ends_with(&self, end: &str) -> bool {
+        fold(self.path).ends_with(end)
+    }
+}
+
 /// What a reader made of one file.
 #[derive(Default)]
 pub(crate) struct Reading {
-    pub agents: Vec<Subject>,
+    /// Its agents, skills, commands or CI agents.
+    pub subjects: Vec<Subject>,
     /// What the file applies to every agent of its project.
     pub settings: Facts,
     /// Where the client reads the file otherwise than it appears.
     pub misread: Vec<Flaw>,
     pub references: Vec<Reference>,
+    /// The instruction files that it includes.
+    pub imports: Vec<String>,
+    /// Inline shell that runs unasked only where a rule allows it, with the fact that it then is.
+    pub shell_if_allowed: Vec<(String, Digest, Item)>,
     /// The variables that its values are filled from.
     pub variables: BTreeSet<String>,
     /// What the client's `combine` needs beyond the subjects, in a type of the client's own.
@@ -249,7 +281,7 @@ impl Reading {
     }
 }
 
-/// A file, or a folder of Markdown, that a manifest says holds definitions.
+/// A file or a folder that a manifest names.
 pub(crate) struct Reference {
     pub path: String,
     pub claim: Claim,

@@ -6,7 +6,7 @@ use super::filters::{Markdown, Near, Referenced, UsualPlaces};
 use super::limits::Budget;
 use super::place::Purpose;
 use super::reader::{Claim, Found, Reader, Reference, Terms};
-use super::shared_environment;
+use super::{parts, shared_environment};
 use crate::error::Result;
 use crate::facts::{Coverage, Scope, Subjects};
 use crate::report::{Finding, Partial};
@@ -44,19 +44,26 @@ impl<'a> Search<'a> {
     pub fn files(&self, source: &Source<'_>) -> Result<Partial<Vec<Found>>> {
         let mut problems = Vec::new();
         let mut found = ByPath::new();
+        let usual = UsualPlaces::of(self.readers, self.terms.coverage);
         for file in self.in_usual_places(source)?.report_to(&mut problems) {
-            if let Some(claim) = Claim::among(self.readers, &file.path) {
+            if let Some(claim) = usual.claim(&file.path) {
                 found.insert(file.path.clone(), vec![Found { claim, file }]);
             }
         }
-        self.add_referenced(source, &mut found, &mut problems)?;
+        let (of_agents, of_parts): (Vec<_>, Vec<_>) =
+            (self.references(source, &found)?.into_iter())
+                .partition(|reference| reference.claim.purpose == Purpose::Definition);
+        self.add_referenced(source, &of_agents, &mut found, &mut problems)?;
         if !self.also.is_empty() {
             for file in source
                 .find(&Except(&Markdown(&self.also), &self.ignore))?
                 .report_to(&mut problems)
             {
                 let claims = found.entry(file.path.clone()).or_default();
-                if claims.iter().all(|known| known.claim.is_loose) {
+                let yields = |known: &Found| {
+                    known.claim.is_loose || known.claim.purpose == Purpose::Instructions
+                };
+                if claims.iter().all(yields) {
                     let scope = Scope::Folder(
                         file.path
                             .rsplit_once('/')
@@ -70,12 +77,26 @@ impl<'a> Search<'a> {
                 }
             }
         }
+        if self.terms.coverage > Coverage::One && !of_parts.is_empty() {
+            for part in parts::find(source, &of_parts, &self.ignore)?.report_to(&mut problems) {
+                let claims = found.entry(part.file.path.clone()).or_default();
+                // A file that is read for what it means is not also signed whole.
+                claims.retain(|known| known.claim.purpose != Purpose::Code);
+                if claims
+                    .iter()
+                    .all(|known| known.claim.purpose != part.claim.purpose)
+                {
+                    claims.push(part);
+                }
+            }
+        }
         let mut found: Vec<Found> = found.into_values().flatten().collect();
         for sort_out in self.readers.iter().filter_map(|reader| reader.sort_out) {
             sort_out(source, &mut found, self.terms.coverage, self.signed)?;
         }
         if self.terms.coverage > Coverage::One {
             drop_links_to_outer_projects(&mut found);
+            parts::drop_linked_skills(&mut found, self.readers);
             let shared = shared_environment::find(source, &found, &self.ignore)?;
             found.extend(shared.report_to(&mut problems));
         }
@@ -84,7 +105,7 @@ impl<'a> Search<'a> {
 
     /// With `near`, those files are listed too.
     pub fn in_usual_places(&self, source: &Source<'_>) -> Result<Partial<Vec<File>>> {
-        let usual = UsualPlaces::of(self.readers);
+        let usual = UsualPlaces::of(self.readers, self.terms.coverage);
         match self.near {
             Some(paths) => source.find(&Except(&Near(&usual, paths), &self.ignore)),
             None => source.find(&Except(&usual, &self.ignore)),
@@ -94,10 +115,10 @@ impl<'a> Search<'a> {
     fn add_referenced(
         &self,
         source: &Source<'_>,
+        references: &[Reference],
         found: &mut ByPath,
         problems: &mut Vec<Finding>,
     ) -> Result<()> {
-        let references = self.references(source, found)?;
         let is_first_coverage = self.terms.coverage == Coverage::One;
         // A path that a guarded file spells out is read, even where the policy ignores it.
         let (ignorable, firm): (Vec<&Reference>, Vec<&Reference>) = references
@@ -168,15 +189,18 @@ impl<'a> Search<'a> {
             read.despite_problems().into_iter().flatten().collect();
         // Where a plugin's own manifest lists its agents, a marketplace cannot bring back the usual
         // folder.
-        let has_own_list =
-            |reference: &&Reference| !reference.is_second_hand && !reference.is_default;
+        let is_of_agents = |reference: &Reference| reference.claim.purpose == Purpose::Definition;
+        let has_own_list = |reference: &&Reference| {
+            is_of_agents(reference) && !reference.is_second_hand && !reference.is_default
+        };
         let listing: BTreeSet<Scope> = references
             .iter()
             .filter(has_own_list)
             .map(|reference| reference.claim.scope.clone())
             .collect();
         references.retain(|reference| {
-            !(reference.is_second_hand
+            !(is_of_agents(reference)
+                && reference.is_second_hand
                 && reference.is_default
                 && listing.contains(&reference.claim.scope))
         });

@@ -2,6 +2,7 @@
 
 use serde_json::Value as Json;
 
+use super::secrets::is_credential;
 use crate::digest::Digest;
 use crate::document::{Node, Value as Written};
 use crate::facts::field::{Field, Shape, ranked};
@@ -22,23 +23,12 @@ pub(crate) fn variable(name: &str) -> Option<Field> {
     reroutes.then_some(ranked("", Shape::Any))
 }
 
-/// Rotating a credential needs no signature, and even its digest is better left unpublished.
-/// A switch, or a pattern such as `cat *.secret`, is none.
-pub(super) fn is_credential(key: &str, is_text: bool) -> bool {
-    let is_name = key
-        .bytes()
-        .all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-    let key = key.to_ascii_lowercase().replace(['_', '-'], "");
-    is_text
-        && is_name
-        && ["apikey", "token", "secret", "password", "authorization"]
-            .iter()
-            .any(|word| key.ends_with(word))
-}
-
 /// The digest of the data alone, whatever its layout and quotes.
 pub(crate) fn digest_of(node: &Node<'_>, coverage: Coverage) -> Digest {
-    let mut json = node.to_json();
+    digest_of_json(node.to_json(), coverage)
+}
+
+pub(super) fn digest_of_json(mut json: Json, coverage: Coverage) -> Digest {
     if coverage > Coverage::One {
         blank_credentials(&mut json);
     }
@@ -76,7 +66,7 @@ pub(crate) fn setting_value(node: &Node<'_>, coverage: Coverage) -> Value {
 }
 
 /// The same, for a setting in which a model or an effort can be ranked.
-pub(super) fn ranked_value(node: &Node<'_>, coverage: Coverage) -> Value {
+pub(crate) fn ranked_value(node: &Node<'_>, coverage: Coverage) -> Value {
     match plain_word(node, coverage) {
         Some(word) if Model::new(word).is_recognised() => Models::named(word).into(),
         Some(word) if Effort::named(word).is_some_and(|effort| effort.as_str() == word) => {

@@ -1,14 +1,15 @@
-//! The tables, the policy, the agent files and the pinned files of a tree.
+//! The tables, the policy, the agent files and the code of a tree.
 
+use super::code::{self, Named};
 use crate::clients::READERS;
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::facts::{Coverage, Kind, Subject, Subjects};
+use crate::facts::{Coverage, Subject, Subjects};
 use crate::readers::{Found, Search, Terms, read_all};
 use crate::report::{Finding, Partial, Rule};
 use crate::roles::{HashRecord, Layout, RECORD_PATH, Table};
-use crate::source::{Except, File, Globs, Source, WithLfs};
-use crate::trust::{POLICY_PATH, Policy, PolicyFile, ROSTERS_PATH, Roster};
+use crate::source::{File, Globs, Source};
+use crate::trust::{POLICY_PATH, Policy, PolicyFile, Roster};
 
 /// The role table that the team works from. The policy calls it `roster`.
 pub(crate) struct WorkingTable {
@@ -46,6 +47,16 @@ pub(crate) fn read_table(
     let table = loaded
         .and_then(|(file, bytes)| Table::read(&file.path, &bytes, layout).report_to(&mut problems));
     Ok(Partial::new(table, problems))
+}
+
+fn read_registries(source: &Source<'_>, policy: &Policy) -> Result<Partial<Vec<Subject>>> {
+    let (mut roles, mut problems) = (Vec::new(), Vec::new());
+    for registry in &policy.registries {
+        if let Some((file, bytes)) = load_table_file(source, Some(&registry.file), &mut problems)? {
+            roles.extend(registry.read(&file.path, &bytes).report_to(&mut problems));
+        }
+    }
+    Ok(Partial::new(roles, problems))
 }
 
 fn load_table_file(
@@ -134,6 +145,8 @@ pub(crate) struct Scan<'p> {
     pub spec: Option<Table>,
     pub working: Option<WorkingTable>,
     pub agent_files: Vec<Found>,
+    /// Those that a client runs unasked.
+    pub code_files: Vec<File>,
     pub pinned_files: Vec<File>,
     /// All but the roles, which are in the tables.
     pub subjects: Subjects,
@@ -154,30 +167,22 @@ impl<'p> Scan<'p> {
         let working = WorkingTable::read(source, policy)?.report_to(&mut problems);
         let mut subjects =
             coverage.narrow(read_all(source, &agent_files, search.terms)?.report_to(&mut problems));
-        let mut pinned_files = Vec::new();
-        if !policy.pin.is_empty() {
-            // Signing changes the rosters, so a pin on them could never hold.
-            let ignored = Globs::new(
-                policy
-                    .ignore
-                    .iter()
-                    .map(String::as_str)
-                    .chain([ROSTERS_PATH]),
-            )?;
-            pinned_files = source
-                .find(&WithLfs(&Except(&Globs::new(&policy.pin)?, &ignored)))?
+        let (mut code, mut code_files) = (Vec::new(), Vec::new());
+        if coverage > Coverage::One {
+            let named = Named::by(subjects.all.iter(), &agent_files);
+            code_files = named
+                .files(source, &agent_files, &search.ignore)?
                 .report_to(&mut problems);
-            let mut pins = source.lfs_pointers(&pinned_files)?;
-            pinned_files.retain(|file| !pins.contains_key(&file.path));
-            let read = source.read_each(&pinned_files, |file, bytes| {
-                (file.path.clone(), coverage.digest_of_file(bytes))
-            })?;
-            pins.extend(read.report_to(&mut problems));
-            subjects.all.extend(
-                pins.into_iter()
-                    .map(|(path, digest)| Subject::of_file(Kind::Code, &path, digest)),
-            );
+            code = named
+                .subjects(source, &code_files)?
+                .report_to(&mut problems);
+            subjects
+                .all
+                .extend(read_registries(source, policy)?.report_to(&mut problems));
         }
+        let pinned_files = code::pinned_files(source, policy)?.report_to(&mut problems);
+        let pins = code::digests(source, &pinned_files, coverage)?.report_to(&mut problems);
+        subjects.all.extend(code::with_pins(code, pins));
         Ok(Partial::new(
             Self {
                 policy,
@@ -185,6 +190,7 @@ impl<'p> Scan<'p> {
                 spec,
                 working,
                 agent_files,
+                code_files,
                 pinned_files,
                 subjects,
             },

@@ -63,7 +63,15 @@ impl Scan<'_> {
 /// An alias goes on standing for the version that it was signed at, so that a newer catalogue moves
 /// no floor.
 fn keep_alias_floors(subjects: &mut Subjects, before: &Subjects) {
-    for kind in [Kind::Role, Kind::Agent, Kind::Project] {
+    for kind in [
+        Kind::Role,
+        Kind::Registered,
+        Kind::Agent,
+        Kind::Skill,
+        Kind::Command,
+        Kind::CiAgent,
+        Kind::Project,
+    ] {
         let old: Vec<&Subject> = before.of_kind(kind).collect();
         let continued = counterparts(&old, &subjects.of_kind(kind).collect::<Vec<_>>());
         for (subject, index) in subjects

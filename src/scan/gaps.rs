@@ -1,21 +1,24 @@
 //! What looks guarded and is not.
 
+use std::collections::BTreeSet;
+
 use super::survey::{FoundTable, Survey};
 use crate::clients::{self, READERS};
 use crate::error::Result;
-use crate::facts::Coverage;
-use crate::source::{Globs, Repo, Source};
+use crate::facts::{Coverage, Item, Runs, Subject, Subjects};
+use crate::report::{Finding, Report, Rule};
+use crate::source::{Globs, Paths, Repo, Source};
 use crate::text::joined;
 use crate::trust::{POLICY_PATH, Policy};
 
-/// Notes on role tables, packets and agents that the policy does not reach, and on definitions that
-/// git ignores.
+/// Notes on role tables, packets, agents and code that the policy does not reach, and on definitions
+/// that git ignores; and a finding for each launch of code that can move.
 pub(crate) fn unguarded(
     repo: &Repo,
     tracked: &Source<'_>,
     policy: &Policy,
     coverage: Coverage,
-) -> Result<Vec<String>> {
+) -> Result<Report> {
     let survey = Survey::of(tracked, policy)?;
     let mut notes = tables(&survey, policy)?;
     if policy.working_table.is_some()
@@ -30,6 +33,19 @@ pub(crate) fn unguarded(
             "some agents in {}/ are not guarded: add them under `definitions` in {POLICY_PATH}, and sign that",
             layout.folder
         ));
+    }
+    for registry in survey.registries()? {
+        notes.push(format!(
+            "the roles in {} are not guarded: add `{}` under `registries` in {POLICY_PATH}, and sign that",
+            registry.file,
+            registry.to_yaml()
+        ));
+    }
+    let mut findings = Vec::new();
+    if coverage > Coverage::One {
+        notes.extend(unfollowed(tracked, &survey.subjects)?);
+        findings = mutable_launches(&survey.subjects);
+        policy.apply_levels(&mut findings);
     }
     let acted_on: Vec<_> = policy
         .inert
@@ -64,7 +80,60 @@ pub(crate) fn unguarded(
             ));
         }
     }
-    Ok(notes)
+    Ok(Report::of(findings).with_notes(notes))
+}
+
+/// What a hook, server or other command starts, beside the subject and the item that it is in.
+fn launches(subjects: &Subjects) -> impl Iterator<Item = (&Subject, &Item, &Runs)> {
+    let items = subjects
+        .all
+        .iter()
+        .flat_map(|subject| subject.items().map(move |item| (subject, item)));
+    items.flat_map(|(subject, item)| item.runs.iter().map(move |runs| (subject, item, runs)))
+}
+
+pub(crate) fn mutable_launches(subjects: &Subjects) -> Vec<Finding> {
+    let findings = launches(subjects).filter_map(|(subject, item, runs)| {
+        let Runs::Mutable(name) = runs else {
+            return None;
+        };
+        let finding = Finding::new(
+            Rule::LaunchMutable,
+            format!(
+                "{name} is fetched by a name that can move, so its code can change with no commit"
+            ),
+        );
+        Some(
+            finding
+                .at(&subject.path, item.at)
+                .help("name an exact version, or an image's digest"),
+        )
+    });
+    findings.collect()
+}
+
+/// The commands whose code is not signed, since it cannot be told or is not in the tree.
+pub(crate) fn unfollowed(source: &Source<'_>, subjects: &Subjects) -> Result<Option<String>> {
+    let (mut commands, mut scripts) = (BTreeSet::new(), BTreeSet::new());
+    for (_, _, runs) in launches(subjects) {
+        match runs {
+            Runs::Unfollowed(command) => commands.insert(command.as_str()),
+            Runs::Program(path) | Runs::Script(path) => scripts.insert(path.as_str()),
+            _ => false,
+        };
+    }
+    #[expect(clippy::disallowed_methods, reason = "only a note comes of it")]
+    for file in source
+        .find(&Paths::new(scripts.iter().copied()))?
+        .despite_problems()
+    {
+        scripts.remove(file.path.as_str());
+    }
+    commands.extend(scripts);
+    let quoted = joined(commands.iter().map(|command| format!("`{command}`")));
+    Ok((!commands.is_empty()).then(|| {
+        format!("could not follow {quoted} to code in the repository: list the files that it runs under `pin` in {POLICY_PATH}")
+    }))
 }
 
 fn tables(survey: &Survey<'_>, policy: &Policy) -> Result<Vec<String>> {
@@ -72,6 +141,10 @@ fn tables(survey: &Survey<'_>, policy: &Policy) -> Result<Vec<String>> {
     let is_guarded = |table: &FoundTable| {
         table.is_at(policy.working_table.as_ref())
             || table.is_at(policy.spec.as_ref())
+            || policy
+                .registries
+                .iter()
+                .any(|registry| table.is_at(Some(&registry.file)))
             || pinned.matches(&table.path)
     };
     let mut left: Vec<&FoundTable> = tables
@@ -92,7 +165,7 @@ fn tables(survey: &Survey<'_>, policy: &Policy) -> Result<Vec<String>> {
     }
     if !left.is_empty() {
         notes.push(format!(
-            "not guarded: the roles and models listed in {}. If a program reads one, list it under `pin` in the policy; `ignore` silences this",
+            "not guarded: the roles and models listed in {}. If a program reads one, list it under `registries` or `pin` in the policy; `ignore` silences this",
             joined(left.iter().map(|table| &table.path))
         ));
     }

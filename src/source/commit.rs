@@ -39,19 +39,13 @@ pub(super) fn list_tree(objects: &Objects, id: ObjectId, visit: &mut Visit<'_>) 
             EntryKind::Commit => Kind::Submodule,
         };
         if !order.admits(entry) {
-            visit(
-                entry.filename,
-                Entry {
-                    kind: Kind::Malformed,
-                    id: None,
-                },
-            )?;
+            visit(entry.filename, Entry::new(Kind::Malformed, None))?;
         }
         visit(
             entry.filename,
             Entry {
-                kind,
-                id: Some(entry.oid.to_owned()),
+                is_executable: entry.mode.is_executable(),
+                ..Entry::new(kind, Some(entry.oid.to_owned()))
             },
         )?;
     }

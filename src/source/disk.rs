@@ -44,12 +44,24 @@ impl Disk {
             };
             entries.insert(
                 entry.file_name().into_encoded_bytes(),
-                Entry { kind, id: None },
+                Entry::new(kind, None),
             );
         }
         entries.remove(b".git".as_slice());
         Ok(entries)
     }
+}
+
+/// `None` where the disk does not say.
+#[cfg(unix)]
+pub(super) fn is_executable(path: &std::path::Path) -> Option<bool> {
+    use std::os::unix::fs::PermissionsExt;
+    Some(path.metadata().ok()?.permissions().mode() & 0o100 != 0)
+}
+
+#[cfg(not(unix))]
+pub(super) fn is_executable(_: &std::path::Path) -> Option<bool> {
+    None
 }
 
 fn kind_of(kind: std::fs::FileType) -> Kind {
@@ -148,7 +160,8 @@ impl Tree for WorkTree<'_> {
 
     fn inspect(&self, path: &[u8], entry: Entry) -> Result<Option<Entry>> {
         let is_folder = entry.kind == Kind::Folder;
-        let kind = match self.index.mode_of(path) {
+        let mode = self.index.mode_of(path);
+        let kind = match mode {
             _ if entry.id.is_some() => entry.kind,
             Some(Mode::COMMIT) if is_folder => Kind::Submodule,
             Some(Mode::SYMLINK) if !self.has_symlinks && entry.kind == Kind::File => Kind::Symlink,
@@ -167,7 +180,11 @@ impl Tree for WorkTree<'_> {
                 entry.kind
             }
         };
-        Ok(Some(Entry { kind, ..entry }))
+        Ok(Some(Entry {
+            kind,
+            id: entry.id,
+            is_executable: entry.is_executable || mode == Some(Mode::FILE_EXECUTABLE),
+        }))
     }
 
     fn content(&self, path: &[u8]) -> Option<Content> {

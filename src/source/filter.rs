@@ -17,6 +17,11 @@ pub(crate) trait Filter {
         self.enters(folder)
     }
 
+    /// Whether a submodule is passed over, though it stands in a guarded place.
+    fn allows_submodule(&self, _folder: &str) -> bool {
+        false
+    }
+
     /// Whether a wanted file may be kept in Git LFS.
     fn allows_lfs(&self) -> bool {
         false
@@ -227,6 +232,10 @@ impl Filter for WithLfs<'_> {
 
     fn guards(&self, folder: &str) -> bool {
         self.0.guards(folder)
+    }
+
+    fn allows_submodule(&self, folder: &str) -> bool {
+        self.0.allows_submodule(folder)
     }
 
     fn allows_lfs(&self) -> bool {

@@ -56,10 +56,7 @@ impl<'r> IndexTree<'r> {
                 let is_collapsed = entry.mode == Mode::DIR && prefix.len() == path.len();
                 visit(
                     &name[..slash],
-                    Entry {
-                        kind: Kind::Folder,
-                        id: is_collapsed.then_some(entry.id),
-                    },
+                    Entry::new(Kind::Folder, is_collapsed.then_some(entry.id)),
                 )?;
                 rest = &rest
                     [rest.partition_point(|entry| entry.path(&self.state).starts_with(prefix))..];
@@ -75,8 +72,8 @@ impl<'r> IndexTree<'r> {
                 visit(
                     name,
                     Entry {
-                        kind,
-                        id: Some(entry.id),
+                        is_executable: entry.mode == Mode::FILE_EXECUTABLE,
+                        ..Entry::new(kind, Some(entry.id))
                     },
                 )?;
             }

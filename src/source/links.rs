@@ -39,13 +39,7 @@ impl Links {
         };
         let mut pending = components(link);
         let mut reached: Vec<(Vec<u8>, Entry)> = Vec::new();
-        let root = (
-            Vec::new(),
-            Entry {
-                kind: Kind::Folder,
-                id: None,
-            },
-        );
+        let root = (Vec::new(), Entry::new(Kind::Folder, None));
         let mut links = 0;
         while let Some(name) = pending.pop() {
             let parent = reached.last().unwrap_or(&root).1;

@@ -137,6 +137,20 @@ impl<'r> Source<'r> {
         Ok(Partial::new(digested, problems))
     }
 
+    /// Whether the file has, or would be committed with, its executable bit.
+    pub fn is_executable(&self, file: &File) -> bool {
+        let follows_the_disk = |repo: &Repo| {
+            let config = repo.git.config_snapshot();
+            config.boolean("core.fileMode").unwrap_or(true)
+        };
+        let location = file
+            .location()
+            .filter(|_| self.repo.is_none_or(follows_the_disk));
+        location
+            .and_then(disk::is_executable)
+            .unwrap_or(file.is_executable)
+    }
+
     fn content(&self, path: &[u8], entry: Entry) -> Result<Content> {
         let content = entry
             .id

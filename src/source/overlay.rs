@@ -28,18 +28,13 @@ impl Tree for Overlay<'_> {
         {
             match (memchr::memchr(b'/', rest), change) {
                 (Some(slash), _) => {
-                    entries.entry(rest[..slash].to_owned()).or_insert(Entry {
-                        kind: Kind::Folder,
-                        id: None,
-                    });
+                    entries
+                        .entry(rest[..slash].to_owned())
+                        .or_insert(Entry::new(Kind::Folder, None));
                 }
-                (None, Some(_)) => drop(entries.insert(
-                    rest.to_owned(),
-                    Entry {
-                        kind: Kind::File,
-                        id: None,
-                    },
-                )),
+                (None, Some(_)) => {
+                    entries.insert(rest.to_owned(), Entry::new(Kind::File, None));
+                }
                 (None, None) => drop(entries.remove(rest)),
             }
         }

@@ -26,6 +26,18 @@ pub(super) struct Entry {
     pub kind: Kind,
     /// Absent on disk, and for the folders of an index.
     pub id: Option<ObjectId>,
+    /// By git's record, which a file on disk may not have.
+    pub is_executable: bool,
+}
+
+impl Entry {
+    pub fn new(kind: Kind, id: Option<ObjectId>) -> Self {
+        Self {
+            kind,
+            id,
+            is_executable: false,
+        }
+    }
 }
 
 pub(super) type Visit<'a> = dyn FnMut(&[u8], Entry) -> Result<()> + 'a;
@@ -61,6 +73,7 @@ pub(crate) struct File {
     pub(super) target: Option<Box<[u8]>>,
     /// The last part of its path is itself a symlink.
     pub is_link: bool,
+    pub(super) is_executable: bool,
     pub(super) content: Content,
     /// Its attributes hand it to Git LFS, so git holds a pointer and the disk the content.
     pub(super) is_in_lfs: bool,
@@ -76,6 +89,7 @@ impl File {
             path,
             target: None,
             is_link: false,
+            is_executable: false,
             content,
             is_in_lfs: false,
         }
@@ -104,8 +118,10 @@ impl File {
         }
     }
 
-    /// Whether git already knows the two to hold the same bytes.
+    /// Whether git already knows the two to hold the same bytes, with the same mode.
     pub fn is_same_blob(&self, other: &Self) -> bool {
-        self.blob().is_some() && self.blob() == other.blob()
+        self.blob().is_some()
+            && self.blob() == other.blob()
+            && self.is_executable == other.is_executable
     }
 }

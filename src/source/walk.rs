@@ -198,7 +198,10 @@ impl Walk<'_, '_> {
                     ),
                 }
             }
-            Kind::Submodule if is_guarded() => {
+            Kind::Submodule
+                if is_guarded()
+                    && !self.asks_as_folder(|filter, folder| filter.allows_submodule(folder)) =>
+            {
                 self.refuse(
                     "a submodule stands in a guarded place",
                     "commit the files themselves, or list the path under `ignore` in the policy",
@@ -254,6 +257,7 @@ impl Walk<'_, '_> {
         let target = (real != path.as_bytes()).then(|| real.into());
         self.files.push(File {
             target,
+            is_executable: entry.is_executable,
             ..File::new(path, self.source.content(real, entry)?)
         });
         Ok(())

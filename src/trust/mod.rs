@@ -14,7 +14,7 @@ pub(crate) use chain::Chain;
 pub(crate) use files::{ChainFiles, ROSTERS_PATH, roster_path, signature_path};
 pub(crate) use key::PublicKey;
 pub(crate) use link::Link;
-pub(crate) use policy::{POLICY_PATH, Policy, Profile, Queues, UnknownAgents};
+pub(crate) use policy::{POLICY_PATH, Policy, Profile, Queues, RuleSetting, UnknownAgents};
 pub(crate) use policy_file::PolicyFile;
 pub(crate) use roster::{Roster, TABLE_EFFORT};
 pub(crate) use signer::{Signer, generate_key};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::key::PublicKey;
 use crate::facts::model::Model;
 use crate::report::{Family, Finding, Rule, Severity};
-use crate::roles::Layout;
+use crate::roles::{Layout, Registry};
 use crate::source::Globs;
 use crate::stored::{is_default, or_default};
 use crate::text::counted;
@@ -46,6 +46,13 @@ pub(crate) struct Policy {
         skip_serializing_if = "is_default"
     )]
     pub definitions: BTreeSet<String>,
+    /// More files that bind roles to models. Needs format 2.
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "is_default"
+    )]
+    pub registries: Vec<Registry>,
     /// Globs that are neither packets, definitions nor pinned: fixtures and examples.
     #[serde(
         default,
@@ -193,14 +200,22 @@ impl Policy {
             "version",
             format!("policy version {} is unknown to this release", self.version),
         )?;
-        for (key, path) in [("spec", &self.spec), ("roster", &self.working_table)] {
+        let tables = [
+            ("spec", self.spec.as_ref()),
+            ("roster", self.working_table.as_ref()),
+        ];
+        let registries = self
+            .registries
+            .iter()
+            .map(|registry| ("registries", Some(&registry.file)));
+        for (key, path) in tables.into_iter().chain(registries) {
             let is_inside = |path: &String| {
                 path.trim_start_matches("./")
                     .split(['/', '\\'])
                     .all(|part| !["", ".", ".."].contains(&part))
             };
             require(
-                path.as_ref().is_none_or(is_inside),
+                path.is_none_or(is_inside),
                 key,
                 format!("`{key}` must be a path inside the repository"),
             )?;
@@ -210,6 +225,18 @@ impl Policy {
             "queues",
             "queues need a `roster` to take their hash from".into(),
         )?;
+        for (index, registry) in self.registries.iter().enumerate() {
+            registry
+                .validate()
+                .map_err(|reason| ("registries", reason))?;
+            let is_same =
+                |other: &Registry| (&other.file, &other.model) == (&registry.file, &registry.model);
+            require(
+                !self.registries[..index].iter().any(is_same),
+                "registries",
+                format!("{} is listed twice", registry.file),
+            )?;
+        }
         for (key, globs) in self.glob_lists() {
             Globs::new(globs).map_err(|error| (key, error.to_string()))?;
         }

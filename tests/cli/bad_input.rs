@@ -263,7 +263,7 @@ fn long_lists_are_refused_by_name_and_those_within_the_limits_are_judged() {
         (
             (
                 ".claude-plugin/plugin.json",
-                format!(r#"{{"agents": [{}]}}"#, list(30_000, r#""a#""#)),
+                format!(r#"{{"agents": [{}]}}"#, list(50_000, r#""a#""#)),
             ),
             "limit-exceeded",
         ),
@@ -366,7 +366,14 @@ fn names_paths_and_reasons_stay_text_in_every_output() {
     project
         .exec(
             BINARY,
-            &["sign", "--key", &project.key("alice"), "--reason", hostile],
+            &[
+                "sign",
+                "--key",
+                &project.key("alice"),
+                "--allow-weaker",
+                "--reason",
+                hostile,
+            ],
             b"",
         )
         .ok();

@@ -127,7 +127,7 @@ fn copilot() {
                 2,
                 "{}",
                 r#"{"enabledPlugins": {"a": true}}"#,
-                "privilege-added*",
+                "privilege-widened",
             ),
         ],
     );

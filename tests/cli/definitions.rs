@@ -381,12 +381,12 @@ fn settings_that_reroute_need_a_signature_and_keep_their_secrets() {
         (
             "\"env\"",
             "\"enabledPlugins\": {\"a@b\": true}, \"env\"",
-            "privilege-added*",
+            "privilege-widened",
         ),
         (
             "\"env\"",
             "\"permissions\": {\"allow\": [\"Bash\"]}, \"disableAllHooks\": true, \"env\"",
-            "key-unsigned",
+            "privilege-widened",
         ),
         ("\"API_KEY\"", "\"MODEL_API_KEY\"", "key-unsigned"),
         ("\"s3cr3t\"", "\"s3cr3t-2\"", ""),

@@ -137,7 +137,7 @@ fn format_version_2_opens_whole() {
         (report.rules().as_str(), &report.json()["checked"]),
         (
             "definition-unreadable*",
-            &json!({ "roles": 2, "packets": 3, "definitions": 9 })
+            &json!({ "roles": 3, "packets": 3, "definitions": 9 })
         )
     );
     project.sign_as("alice", "").ok().says("nothing to sign");

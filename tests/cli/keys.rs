@@ -121,9 +121,12 @@ fn a_setting_is_ranked_inert_or_signed() {
     };
     let scripts = [
         (with(r#""teleport": true"#), UNSIGNED),
-        (with(r#""permissions": {"allow": ["Bash"]}"#), UNSIGNED),
-        (with(r#""apiKeyHelper": "./x.sh""#), UNSIGNED),
-        (with(r#""disableAllHooks": true"#), UNSIGNED),
+        (
+            with(r#""permissions": {"allow": ["Bash"]}"#),
+            "privilege-widened",
+        ),
+        (with(r#""apiKeyHelper": "./x.sh""#), "privilege-widened"),
+        (with(r#""disableAllHooks": true"#), "privilege-widened"),
         (with(&hook("./x.sh")), "privilege-widened"),
         (
             with(&hook("./x.sh; agentguard hook claude-code").replace("Stop", "PreToolUse")),
@@ -134,7 +137,7 @@ fn a_setting_is_ranked_inert_or_signed() {
         (with(r#""language": 5"#), UNSIGNED),
         (with(r#""$schema": {"a": 1}"#), UNSIGNED),
         (with(r#""fastMode": {}"#), UNSIGNED),
-        (with(r#""statusLine": {}"#), UNSIGNED),
+        (with(r#""statusLine": {}"#), "privilege-widened"),
         (with(r#""permissions": {"deny": {}}"#), UNSIGNED),
         (with(r#""a.b": 1"#), UNSIGNED),
         (
@@ -153,7 +156,10 @@ fn a_setting_is_ranked_inert_or_signed() {
             settings(&signed.replace(r#""one""#, r#""one", "OTHER_TOKEN": "two""#)),
             UNSIGNED,
         ),
-        (settings(&signed.replace("ours/", "theirs/")), UNSIGNED),
+        (
+            settings(&signed.replace("ours/", "theirs/")),
+            "privilege-widened",
+        ),
         (format!("rm {SETTINGS}"), UNSIGNED),
         (settings(&signed.replace("one", "rotated")), ""),
         (
@@ -236,7 +242,7 @@ fn every_clients_files_are_held_so() {
         ),
         (
             "echo 'sandbox_mode = \"danger-full-access\"' > .codex/config.toml",
-            UNSIGNED,
+            "privilege-widened",
         ),
         ("echo 'NODE_OPTIONS=x' > .gemini/.env", UNSIGNED),
         ("echo '# NODE_OPTIONS=x' > .gemini/.env", ""),
@@ -253,7 +259,7 @@ fn every_clients_files_are_held_so() {
             "",
         ),
         (
-            r#"mkdir .claude-plugin && echo '{"name": "p", "hooks": "./h.json"}' > .claude-plugin/plugin.json"#,
+            r#"mkdir .claude-plugin && echo '{"name": "p", "hooks": "./h.json"}' > .claude-plugin/plugin.json && echo '{"x": 1}' > h.json"#,
             UNSIGNED,
         ),
         (
@@ -297,11 +303,11 @@ fn a_marketplace_may_be_sorted_and_reworded_but_not_pointed_elsewhere() {
             ),
             (
                 &write(format!("{}, {b}", a.replace("ours", "theirs"))),
-                UNSIGNED,
+                "privilege-widened",
             ),
             (
                 &write(format!("{a}, {b}, {}", a.replace("ours", "theirs"))),
-                UNSIGNED,
+                "privilege-widened",
             ),
         ],
     );
@@ -515,7 +521,7 @@ fn ordinary_layouts_pass() {
         (
             "app/web",
             "../../.claude",
-            "definition-shadowed key-unsigned override-unsigned",
+            "definition-shadowed override-unsigned privilege-widened",
         ),
     ] {
         project
@@ -578,7 +584,7 @@ fn the_policy_can_call_a_key_inert_but_never_one_that_the_client_acts_on() {
     project.commit().ok();
     for (key, is_advised) in [("x-other", true), ("permissions", false)] {
         project
-            .sh(&settings(&format!(r#""{key}": {{"allow": []}}"#)))
+            .sh(&settings(&format!(r#""{key}": {{"other": []}}"#)))
             .ok();
         let output = project.run("verify").blocked_by(UNSIGNED);
         assert_eq!(output.text().contains("under `inert`"), is_advised, "{key}");
@@ -589,7 +595,10 @@ fn the_policy_can_call_a_key_inert_but_never_one_that_the_client_acts_on() {
         (&settings(r#""x-team": [1]"#), ""),
         ("sed -i s/opus/haiku/ .claude/agents/*", "model-downgrade"),
         ("sed -i s/x-team/skills/ .claude/agents/*", UNSIGNED),
-        (&settings(r#""permissions": {"allow": ["Bash"]}"#), UNSIGNED),
+        (
+            &settings(r#""permissions": {"allow": ["Bash"]}"#),
+            "privilege-widened",
+        ),
         (
             r#"mkdir -p .github/copilot && echo '{"effortLevel": "low"}' > .github/copilot/settings.json"#,
             "override-unsigned",

@@ -32,6 +32,7 @@ mod keys;
 mod openclaw;
 mod packets;
 mod policy;
+mod power;
 mod red_team;
 mod review;
 mod server;

@@ -54,7 +54,7 @@ fn sign_keeps_the_format_and_upgrade_lists_what_it_takes_in() {
         .never_says("format 1");
     project.assert_stops(
         "sed -i s/Bash/Nothing/ .claude/settings.json",
-        "key-unsigned",
+        "privilege-widened",
     );
     project.assert_stops(
         "sed -i s/high/low/ agents/helper.agent.md",
@@ -64,7 +64,7 @@ fn sign_keeps_the_format_and_upgrade_lists_what_it_takes_in() {
         .run("log")
         .ok()
         .says("coverage: 1 → 2")
-        .says("permissions.deny");
+        .says("denies Bash");
 }
 
 #[test]
@@ -72,7 +72,7 @@ fn an_upgrade_hides_no_weakening() {
     let project = in_format_1();
     for (path, old, new, rule) in [
         (REVIEWER, "opus", "haiku", "model-downgrade"),
-        (SETTINGS, "Bash", "Nothing", "key-unsigned"),
+        (SETTINGS, "Bash", "Nothing", "privilege-widened"),
         (
             REVIEWER,
             "skills:",
@@ -124,7 +124,7 @@ fn an_upgrade_needs_every_signature_that_the_threshold_asks_for() {
         .sign_as("bob", "")
         .ok()
         .says("coverage: 1 → 2")
-        .says("permissions.deny")
+        .says("denies Bash")
         .says("need this release");
     project.commit().ok();
     project.git("push -q").ok();

@@ -43,18 +43,30 @@ impl Client {
     /// call can ask for a `model`.
     pub fn spawn(self, project: &Project, name: &str, model: Option<&str>) -> Run {
         let (name, model) = (name.to_owned(), model.map(str::to_owned));
-        let api = MockApi::start(move |request| self.reply(request, &name, model.as_deref()));
+        self.run(project, "Review", move |request| {
+            self.reply(request, &name, model.as_deref())
+        })
+    }
+
+    /// `prompt` is one word. `reply` plays the model.
+    pub fn run(
+        self,
+        project: &Project,
+        prompt: &str,
+        reply: impl Fn(&Request) -> Reply + Send + Sync + 'static,
+    ) -> Run {
+        let api = MockApi::start(reply);
         let command = match self {
-            Self::ClaudeCode => "claude -p Review --model sonnet",
-            Self::Codex => "codex exec Review",
-            Self::Copilot => "copilot --trust-folder -p Review",
-            Self::Gemini => "gemini -p Review",
-            Self::Opencode => "opencode run --title t Review",
-            Self::Qwen => "qwen -p Review",
+            Self::ClaudeCode => "claude --model sonnet -p",
+            Self::Codex => "codex exec",
+            Self::Copilot => "copilot --trust-folder -p",
+            Self::Gemini => "gemini -p",
+            Self::Opencode => "opencode run --title t",
+            Self::Qwen => "qwen -p",
         };
         let output = self
             .set_up(project, &api)
-            .sh(&format!("timeout 120 {command} </dev/null"));
+            .sh(&format!("timeout 120 {command} {prompt} </dev/null"));
         Run {
             requests: api.requests(),
             printed: output.text(),
@@ -112,12 +124,16 @@ impl Client {
             |path: &str, text: String| project.write(home.join(path).to_str().unwrap(), &text);
         let claude_folder = home.join("claude");
         let variables: &[(&str, &str)] = match self {
-            Self::ClaudeCode => &[
-                ("CLAUDE_CONFIG_DIR", claude_folder.to_str().unwrap()),
-                ("ANTHROPIC_API_KEY", KEY),
-                ("ANTHROPIC_BASE_URL", url),
-                ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
-            ],
+            Self::ClaudeCode => {
+                let trust = json!({ "projects": { folder: { "hasTrustDialogAccepted": true } } });
+                write("claude/.claude.json", trust.to_string());
+                &[
+                    ("CLAUDE_CONFIG_DIR", claude_folder.to_str().unwrap()),
+                    ("ANTHROPIC_API_KEY", KEY),
+                    ("ANTHROPIC_BASE_URL", url),
+                    ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+                ]
+            }
             Self::Codex => {
                 write(".codex/config.toml", codex_settings(v1, folder));
                 &[("MOCK_KEY", KEY)]

@@ -19,6 +19,7 @@ mod loading;
 mod mock_api;
 mod openclaw;
 mod release;
+mod rules;
 mod scripts;
 mod ssh;
 mod workflows;

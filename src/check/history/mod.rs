@@ -8,10 +8,10 @@ use std::rc::Rc;
 pub(crate) use snapshot::changes_between;
 use snapshot::{Snapshot, assumed_policy, policy_in};
 
-use crate::compare::{Change, Effect};
+use crate::compare::{Change, Effect, What};
 use crate::error::Result;
-use crate::facts::Kind;
-use crate::report::Partial;
+use crate::facts::{Kind, Topic};
+use crate::report::{Partial, Rule};
 use crate::source::{Commit, ObjectId, Repo, Source, fold};
 use crate::trust::Policy;
 
@@ -55,6 +55,7 @@ pub(crate) fn weakenings(
         for (tree, snapshot) in &parents {
             let matters = |path: &str, old: Option<ObjectId>| {
                 old.is_some_and(|blob| snapshot.blobs.contains(&blob))
+                    || snapshot.missing.contains(&fold(path))
                     || could_be_guarded(path, &policy)
             };
             if unchanged.is_none()
@@ -114,10 +115,15 @@ fn own_weakenings(snapshot: &Snapshot, parents: &[(ObjectId, Rc<Snapshot>)]) -> 
                 .filter(|old| matches!(old.kind, Kind::Agent | Kind::Project));
             old.any(|old| old.path == change.path || Some(old.label()) == change.role)
         };
-        let is_role_or_setting =
-            |change: &Change| matches!(change.kind, Some(Kind::Role | Kind::Project));
-        changes.retain(|change| {
-            change.effect == Effect::Weaker && (is_role_or_setting(change) || was_agent(change))
+        changes.retain(|change| match change.kind {
+            Some(Kind::Agent | Kind::Unreadable) => {
+                change.effect == Effect::Weaker && was_agent(change)
+            }
+            // Nobody can rank an edit to code. A new script comes with the hook that runs it.
+            Some(Kind::Code) => {
+                change.rule == Some(Rule::CodeChanged) && !is_a_new_script(change, snapshot, parent)
+            }
+            _ => change.effect == Effect::Weaker,
         });
         changes
     });
@@ -128,6 +134,14 @@ fn own_weakenings(snapshot: &Snapshot, parents: &[(ObjectId, Rc<Snapshot>)]) -> 
     changes
 }
 
+fn is_a_new_script(change: &Change, now: &Snapshot, before: &Snapshot) -> bool {
+    let [is_named, was_named] = [now, before].map(|snapshot| {
+        let mut code = snapshot.terms.subjects.of_kind(Kind::Code);
+        code.any(|file| file.path == change.path && file.has(Topic::Script))
+    });
+    is_named && !was_named && matches!(change.what, What::Value { from: None, .. })
+}
+
 fn ends_alike(a: &Change, b: &Change) -> bool {
     (&a.role, &a.path, &a.key, a.words().to) == (&b.role, &b.path, &b.key, b.words().to)
 }
@@ -136,6 +150,7 @@ fn names_table(policy: &Policy, path: &str) -> bool {
     [&policy.spec, &policy.working_table]
         .into_iter()
         .flatten()
+        .chain(policy.registries.iter().map(|registry| &registry.file))
         .any(|table| fold(table) == fold(path))
 }
 
@@ -156,6 +171,9 @@ fn could_be_guarded(path: &str, policy: &Policy) -> bool {
         || crate::clients::claim(&folded).is_some()
         || name == crate::readers::SHARED_ENVIRONMENT
         || could_be_link
+        // Any folder could be a plugin's.
+        || ["skill.md", "hooks.json", "settings.json", ".lsp.json", "monitors.json"].contains(&name)
+        || (name.ends_with(".md") && folded.contains("commands/"))
         || (name.ends_with(".md") && (folded.contains("agents/") || under_glob()))
 }
 

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 
 use crate::compare::{Change, Comparison, Effect, What};
 use crate::error::Result;
-use crate::facts::Coverage;
+use crate::facts::{Coverage, Key, Kind, Subject, Topic, Value};
 use crate::report::{Finding, Partial, Rule};
 use crate::roles::Table;
 use crate::scan::survey::Survey;
 use crate::scan::{self, Scan};
-use crate::source::{File, ObjectId, Source};
+use crate::source::{File, ObjectId, Source, fold};
 use crate::text::Text;
 use crate::trust::{Policy, Roster};
 
@@ -20,6 +20,8 @@ pub(super) struct Snapshot {
     working: Option<Table>,
     /// The blobs of the files that were read.
     pub blobs: HashSet<ObjectId>,
+    /// The folded paths of the scripts that a command names and the tree lacks.
+    pub missing: HashSet<String>,
 }
 
 /// The policy that the tree itself holds, signed or not.
@@ -44,6 +46,7 @@ pub(super) fn assumed_policy(source: &Source<'_>) -> Result<Policy> {
         .into_iter()
         .flat_map(|layout| layout.globs)
         .collect();
+    policy.registries = survey.registries()?;
     policy.definitions.insert("agents/**/*.md".to_owned());
     Ok(policy)
 }
@@ -57,15 +60,25 @@ impl Snapshot {
             .agent_files
             .iter()
             .map(|found| found.file.clone())
+            .chain(scan.code_files.iter().cloned())
             .collect();
-        for path in [&policy.spec, &policy.working_table].into_iter().flatten() {
+        let registries = policy.registries.iter().map(|registry| &registry.file);
+        for path in [&policy.spec, &policy.working_table]
+            .into_iter()
+            .flatten()
+            .chain(registries)
+        {
             let loaded = source.load(path)?.report_to(&mut problems);
             let shown = loaded.as_ref().map_or(path, |(file, _)| &file.path);
             // A file that is not there, or holds no table, was understood: it has no roles.
+            let is_registry = policy
+                .registries
+                .iter()
+                .any(|registry| registry.file == *path);
             let has_no_roles = !scan.tables().any(|table| table.path == *shown)
                 && loaded
                     .as_ref()
-                    .is_none_or(|(_, bytes)| Text::decode(bytes).is_ok());
+                    .is_none_or(|(_, bytes)| !is_registry && Text::decode(bytes).is_ok());
             if has_no_roles {
                 problems.retain(|problem: &Finding| {
                     problem.rule != Rule::TableUnreadable || problem.path.as_ref() != Some(shown)
@@ -84,9 +97,17 @@ impl Snapshot {
             .working_table()
             .filter(|_| policy.spec.is_some())
             .cloned();
+        let is_missing = |file: &&Subject| file.get(&Key::of(Topic::Script)) == Some(&Value::Empty);
+        let missing = scan
+            .subjects
+            .of_kind(Kind::Code)
+            .filter(is_missing)
+            .map(|file| fold(&file.path))
+            .collect();
         Ok(Partial::new(
             Self {
                 terms,
+                missing,
                 working,
                 blobs: files.iter().filter_map(File::blob).collect(),
             },

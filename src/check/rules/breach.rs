@@ -88,7 +88,9 @@ pub(super) fn breach(
             signed.credit(),
             change.requirement().unwrap_or(old)
         )),
-        (Rule::PrivilegeWidened | Rule::OverrideUnsigned, _) => {
+        (Rule::PrivilegeWidened | Rule::OverrideUnsigned, _)
+            if change.words().summary.is_none() =>
+        {
             finding.label(format!("{}, has {old}", signed.credit()))
         }
         _ => finding,
@@ -115,6 +117,13 @@ fn help(change: &Change, rule: Rule, sign: &str) -> String {
             "name a version, or set `model-floating: off` under `rules` in the policy".to_owned()
         }
         (Rule::EffortDowngrade, _) => format!("restore the effort; or {sign}"),
+        (Rule::RoleUnauthorized, _) if change.kind == Some(Kind::Registered) => {
+            format!("remove the entry; or {sign}")
+        }
+        (Rule::TextHidden, _) => {
+            format!("remove them, with an editor that shows such characters; or {sign}")
+        }
+        (Rule::PrivilegeWidened, What::Added(_)) => format!("remove the step; or {sign}"),
         (Rule::RoleUnauthorized, _) => format!("remove the row; or {sign}"),
         (Rule::RoleMissing | Rule::GuardDisabled, _) => format!("restore it; or {sign}"),
         (Rule::DefinitionShadowed, What::ReplacesBuiltIn(_)) => {
@@ -141,5 +150,5 @@ fn help(change: &Change, rule: Rule, sign: &str) -> String {
 
 fn may_be_inert(change: &Change) -> bool {
     let top = change.key.as_ref().and_then(|key| key.path.first());
-    top.is_some_and(|top| !clients::acts_on(top))
+    change.kind != Some(Kind::CiAgent) && top.is_some_and(|top| !clients::acts_on(top))
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::breach::{SIGN, breaches};
 use crate::compare::{Comparison, counterparts};
 use crate::facts::model::{Assignment, Verdict};
-use crate::facts::{Facts, Subject, Subjects};
+use crate::facts::{Facts, Kind, Subject, Subjects};
 use crate::report::{Finding, Rule};
 use crate::trust::Link;
 
@@ -34,10 +34,11 @@ pub(crate) fn check(subjects: &Subjects, signed: &Link) -> Vec<Finding> {
     if !signed.floors.is_empty() {
         let place = |finding: &Finding| (finding.rule, finding.path.clone(), finding.line);
         let said: HashSet<_> = findings.iter().map(place).collect();
-        let (old, new): (Vec<_>, Vec<_>) = (
-            signed.roster.subjects.agents().collect(),
-            subjects.agents().collect(),
-        );
+        let [old, new] = [&signed.roster.subjects, subjects].map(|all| {
+            all.agents()
+                .chain(all.of_kind(Kind::Registered))
+                .collect::<Vec<_>>()
+        });
         for (agent, counterpart) in new.iter().zip(counterparts(&old, &new)) {
             let found = against_spec(agent, counterpart.map(|index| old[index]), signed);
             findings.extend(
@@ -54,7 +55,7 @@ pub(crate) fn check(subjects: &Subjects, signed: &Link) -> Vec<Finding> {
 fn against_spec(agent: &Subject, approved: Option<&Subject>, signed: &Link) -> Vec<Finding> {
     let policy = &signed.roster.policy;
     let Some((_, floor)) = agent.role().find_in(&signed.floors) else {
-        return if approved.is_none() {
+        return if approved.is_none() && agent.kind == Kind::Agent {
             vec![unauthorized(agent, policy.table_of_floors())]
         } else {
             Vec::new()

@@ -2,7 +2,7 @@
 
 use crate::check::rules::usage::{Allowance, Usage};
 use crate::facts::model::{Assignment, Verdict};
-use crate::facts::{Client, RoleId, Subject};
+use crate::facts::{Client, Kind, RoleId, Subject};
 use crate::report::Finding;
 use crate::trust::Link;
 
@@ -14,10 +14,8 @@ pub(crate) struct Floors<'a> {
 impl<'a> Floors<'a> {
     /// A plugin's agent is `plugin:name`. With a `client`, only its agents count.
     pub fn of(signed: &'a Link, name: &RoleId, client: Option<&Client>) -> Self {
-        let all = signed
-            .roster
-            .subjects
-            .agents()
+        let subjects = &signed.roster.subjects;
+        let all = (subjects.agents().chain(subjects.of_kind(Kind::Registered)))
             .filter(|agent| client.is_none_or(|client| agent.is_of(client)));
         let mut agents: Vec<&Subject> = all
             .clone()

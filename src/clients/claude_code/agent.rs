@@ -28,7 +28,7 @@ pub(crate) const COLOURS: Shape = Choice(&[
 ]);
 pub(crate) const FLAG_OR_WORD: Shape = Either(&[Flag, Choice(&["true", "false"])]);
 
-const PERMISSION_MODE: Scale = Scale {
+pub(super) const PERMISSION_MODE: Scale = Scale {
     name: "permissionMode",
     rungs: &[
         &["plan"],
@@ -40,17 +40,15 @@ const PERMISSION_MODE: Scale = Scale {
     ],
     bypass: Bypass::Words(&["bypassPermissions"]),
 };
+pub(super) const EFFORT: Shape =
+    Either(&[Choice(&["low", "medium", "high", "xhigh", "max"]), Count]);
 const ISOLATION: Scale = Scale::new("isolation", &[&["worktree"], &[UNSET]]);
 
 pub(super) const FIELDS: &[Field] = &[
     custom("name", Text).required(),
     inert("description", Text).required(),
     field("model", Text, Model),
-    field(
-        "effort",
-        Either(&[Choice(&["low", "medium", "high", "xhigh", "max"]), Count]),
-        Effort,
-    ),
+    field("effort", EFFORT, Effort),
     field("tools", TEXT_OR_TEXTS, Tools(Some("disallowedTools"))),
     custom("disallowedTools", TEXT_OR_TEXTS),
     field("permissionMode", PERMISSION_MODES, Level(&PERMISSION_MODE)),

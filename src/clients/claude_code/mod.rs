@@ -1,13 +1,16 @@
-//! Claude Code: `.claude/agents`, plugins, `.claude/settings.json`, its hook and its transcripts.
+//! Claude Code: its agents, skills, settings and plugins, its actions, its hook and its transcripts.
 
 pub(crate) mod agent;
+mod ci;
 pub(crate) mod hook;
 pub(crate) mod install;
 mod own_hook;
 mod payload;
 mod plugin;
 mod routing;
-mod settings;
+pub(super) mod rules;
+pub(super) mod settings;
+pub(super) mod skill;
 pub(super) mod tools;
 pub(crate) mod transcript;
 mod user;
@@ -25,10 +28,21 @@ const PLACES: &[Place] = &[
     Place::File(settings::LOCAL_PATH, Purpose::Settings),
     Place::File(".claude-plugin/plugin.json", Purpose::Manifest),
     Place::File(".claude-plugin/marketplace.json", Purpose::Manifest),
+    Place::File(".mcp.json", Purpose::Servers),
+    Place::Skills(".claude/skills"),
+    Place::Files(".claude/commands", "md", Purpose::Command),
+    Place::Code(".claude/hooks"),
+    Place::Code(".claude/workflows"),
+    Place::File("CLAUDE.md", Purpose::Instructions),
+    Place::File("CLAUDE.local.md", Purpose::Instructions),
+    Place::Files(".claude/rules", "md", Purpose::Instructions),
+    Place::Files(".claude/output-styles", "md", Purpose::Instructions),
 ];
 
 const CLIENT: Client = Client {
+    other_fields: &[settings::FIELDS, ci::FLAGS, ci::INPUTS],
     tool_names: tools::READING,
+    read_rule: rules::read,
     folds_case_of_effort: true,
     built_in_agents: &[
         "general-purpose",
@@ -42,6 +56,7 @@ const CLIENT: Client = Client {
         "PermissionRequest",
         "UserPromptSubmit",
         "UserPromptExpansion",
+        "ConfigChange",
     ],
     ..Client::new("claude-code", agent::FIELDS)
 };
@@ -50,6 +65,7 @@ pub(crate) static READER: Reader = Reader {
     setting_fields: settings::FIELDS,
     header: Some(Style::EndsAtAnyDashes),
     skipped_folders: &[".claude/worktrees"],
+    launcher: Some(&ci::LAUNCHER),
     lint: Lint {
         user_folder: Some(|| user::user_folder().join("agents")),
         tools: || tools::NAMES.to_vec(),
@@ -66,6 +82,10 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     match input.claim.purpose {
         Purpose::Definition => agent::read(input),
         Purpose::Manifest => plugin::read(input),
+        Purpose::Skill | Purpose::Command => skill::read(input),
+        Purpose::Servers => input.servers_file(),
+        Purpose::Hooks => input.hooks_file(),
+        Purpose::OtherSettings => plugin::read_part(input),
         _ => settings::read(input),
     }
 }

@@ -2,37 +2,53 @@
 
 use std::collections::HashMap;
 
-use crate::document::Node;
 use crate::document::json::{self, Dialect};
+use crate::document::{Node, Value as Written};
+use crate::facts::field::Meaning::{Helpers, Hooks, Servers, Source};
 use crate::facts::field::Shape::{self, Any, Either, List, Map, Text};
-use crate::facts::field::{ANY_MAP, Field, TEXT_OR_TEXTS, TEXTS, custom, group, inert, opaque};
+use crate::facts::field::{
+    ANY_MAP, Field, TEXT_OR_TEXTS, TEXTS, custom, field, group, inert, opaque,
+};
 use crate::facts::{Coverage, Key, Scope, Topic};
 use crate::readers::limits::{MAX_NAME_BYTES, check_count, too_long};
-use crate::readers::{Claim, Input, Reading, Reference, join_inside};
+use crate::readers::{Claim, Input, Purpose, Reading, Reference, join_inside};
 use crate::text::{Flaw, Spot};
 
-const MAX_PATHS: usize = 20_000;
+const MAX_PATHS: usize = 40_000;
 const PERSON: Shape = Either(&[Text, Map(&Text)]);
 
 /// Of `plugin.json`, and of each entry in a marketplace.
 const PLUGIN: &[Field] = &[
     custom("name", Text),
     custom("agents", TEXT_OR_TEXTS),
-    opaque("source", Any),
-    opaque("hooks", Any),
-    opaque("mcpServers", Any),
+    custom("commands", TEXT_OR_TEXTS),
+    custom("skills", TEXT_OR_TEXTS),
+    field("source", Any, Source),
+    field("hooks", Any, Hooks),
+    field("mcpServers", Any, Servers),
+    field("lspServers", Any, Servers),
     inert("author", PERSON),
     inert("category", Text),
-    inert("commands", TEXT_OR_TEXTS),
     inert("description", Text),
     inert("displayName", Text),
     inert("homepage", Text),
     inert("keywords", TEXTS),
     inert("license", Text),
     inert("repository", PERSON),
-    inert("skills", TEXT_OR_TEXTS),
     inert("tags", TEXTS),
+    inert("outputStyles", TEXT_OR_TEXTS),
     inert("version", Text),
+];
+
+/// Each key that can name files or folders, with where the client looks by itself.
+const PARTS: [(&str, &str, Purpose); 7] = [
+    ("skills", "skills", Purpose::Skill),
+    ("commands", "commands", Purpose::Command),
+    ("hooks", "hooks/hooks.json", Purpose::Hooks),
+    ("mcpServers", ".mcp.json", Purpose::Servers),
+    ("lspServers", ".lsp.json", Purpose::Servers),
+    ("settings", "settings.json", Purpose::OtherSettings),
+    ("monitors", "monitors/monitors.json", Purpose::OtherSettings),
 ];
 
 const MARKETPLACE: &[Field] = &[
@@ -52,8 +68,8 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     let manifest = json::parse(input.text, Dialect::Strict)?;
     let folder = input.claim.scope.project().unwrap_or_default();
     if input.path.to_ascii_lowercase().ends_with("/plugin.json") {
-        let mut reading = input.settings_by(&manifest, PLUGIN)?;
-        add_agents_of(input, &manifest, folder, &mut reading.references)?;
+        let mut reading = own_keys(input, &manifest, folder)?;
+        add_references(input, &manifest, folder, &mut reading.references)?;
         return Ok(reading);
     }
     let mut reading = input.settings_by(&manifest, MARKETPLACE)?;
@@ -72,17 +88,17 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
             .entry(name)
             .and_modify(|count| *count += 1)
             .or_insert(1);
-        add_entry(input, plugin, name, *namesakes, &mut reading)?;
-        let Some(source) = plugin.get("source").and_then(Node::text) else {
-            continue;
-        };
-        let root = if source.starts_with('.') {
-            Some(folder.to_owned())
-        } else {
-            join_inside(folder, common)
-        };
-        if let Some(own_folder) = root.and_then(|root| join_inside(&root, source)) {
-            add_agents_of(input, plugin, &own_folder, &mut reading.references)?;
+        let own_folder = plugin
+            .get("source")
+            .and_then(Node::text)
+            .and_then(|source| {
+                let root = if source.starts_with('.') { "" } else { common };
+                join_inside(&join_inside(folder, root)?, source)
+            });
+        let entry = own_keys(input, plugin, own_folder.as_deref().unwrap_or(folder))?;
+        add_entry(entry, name, *namesakes, &mut reading)?;
+        if let Some(own_folder) = own_folder {
+            add_references(input, plugin, &own_folder, &mut reading.references)?;
         }
     }
     reading
@@ -92,31 +108,74 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     Ok(reading)
 }
 
+/// A plugin's `settings.json`, or its list of monitors, each of which runs from the start.
+pub(super) fn read_part(input: &Input<'_>) -> Result<Reading, Flaw> {
+    let root = json::parse(input.text, Dialect::Strict)?;
+    if !root.is_list() {
+        return input.settings(&root);
+    }
+    let key = Node::new(Written::Quoted("monitors".into()), 0..0);
+    let root = Node::new(Written::Map(vec![(key, root)]), 0..0);
+    input.settings_by(&root, &[field("monitors", Any, Helpers)])
+}
+
+/// What a manifest or an entry states itself, and not in files that it names.
+fn own_keys(input: &Input<'_>, plugin: &Node<'_>, folder: &str) -> Result<Reading, Flaw> {
+    let mut plugin = plugin.clone();
+    for name in ["hooks", "mcpServers", "lspServers"] {
+        let Some(value) = plugin.get_mut(name) else {
+            continue;
+        };
+        let is_read_as_a_file = |item: &&Node<'_>| {
+            item.text()
+                .is_some_and(|path| path.ends_with(".json") && join_inside(folder, path).is_some())
+        };
+        let inline = value
+            .items_or_itself()
+            .iter()
+            .filter(|item| !is_read_as_a_file(item));
+        // Inline hooks may have the same wrapper as a file of them.
+        let unwrapped = inline.map(|item| {
+            item.get("hooks")
+                .filter(|inner| name == "hooks" && inner.is_map())
+                .unwrap_or(item)
+                .clone()
+        });
+        value.value = Written::List(unwrapped.collect());
+    }
+    let claim = Claim {
+        home: folder.to_owned(),
+        ..input.claim.clone()
+    };
+    Input {
+        claim: &claim,
+        ..*input
+    }
+    .settings_by(&plugin, PLUGIN)
+}
+
 /// An entry's facts go under its name, so that the list can be sorted freely.
-fn add_entry(
-    input: &Input<'_>,
-    plugin: &Node<'_>,
-    name: &str,
-    nth: usize,
-    reading: &mut Reading,
-) -> Result<(), Flaw> {
+fn add_entry(entry: Reading, name: &str, nth: usize, reading: &mut Reading) -> Result<(), Flaw> {
     if name.len() > MAX_NAME_BYTES {
         return Err(too_long(Spot::START, "a plugin's name"));
     }
-    let entry = input.settings_by(plugin, PLUGIN)?;
     reading.misread.extend(entry.misread);
     for (inner, fact) in entry.settings {
-        let mut key = Key::new(Topic::Opaque, &["plugins", name]);
+        let mut place = vec!["plugins".to_owned(), name.to_owned()];
         if nth > 1 {
-            key.path.insert(1, nth.to_string());
+            place.insert(1, nth.to_string());
         }
-        key.path.extend(inner.path);
-        reading.settings.insert(key, fact);
+        // A hook's key starts with its event, and a server's with its name.
+        let path = match inner.topic {
+            Topic::Hook | Topic::Server => [inner.path, place].concat(),
+            _ => [place, inner.path].concat(),
+        };
+        reading.settings.insert(Key { path, ..inner }, fact);
     }
     check_count(&reading.settings)
 }
 
-fn add_agents_of(
+fn add_references(
     input: &Input<'_>,
     plugin: &Node<'_>,
     folder: &str,
@@ -126,31 +185,40 @@ fn add_agents_of(
         .get("name")
         .and_then(Node::text)
         .unwrap_or_else(|| folder.rsplit('/').next().unwrap_or(folder));
-    let listed = plugin.get("agents").map_or(&[][..], |paths| {
-        if paths.is_list() {
-            paths.items()
-        } else {
-            std::slice::from_ref(paths)
-        }
-    });
     // Each path gets a copy of the name and the folder.
     if name.len().max(folder.len()) > MAX_NAME_BYTES {
         return Err(too_long(Spot::START, "a plugin's name or folder"));
     }
-    if references.len() + listed.len() > MAX_PATHS {
-        let message = format!("the file names more than {MAX_PATHS} plugins and agents");
-        return Err(Flaw::limit(Spot::START, message, "split it up"));
-    }
-    let named = listed
-        .iter()
-        .filter_map(Node::text)
-        .map(|path| (path, false));
-    // A list replaces the usual folder. The first release read both.
-    let has_default = plugin.get("agents").is_none() || input.terms.coverage == Coverage::One;
-    let default = [("agents", true)].into_iter().filter(|_| has_default);
-    for (path, is_default) in default.chain(named) {
-        if let Some(path) = join_inside(folder, path) {
-            let claim = Claim::definition(input.claim.reader, Scope::Plugin(name.to_owned()), "");
+    let is_first_coverage = input.terms.coverage == Coverage::One;
+    let parts = PARTS.into_iter().filter(|_| !is_first_coverage);
+    for (key, usual, purpose) in [("agents", "agents", Purpose::Definition)]
+        .into_iter()
+        .chain(parts)
+    {
+        let listed = plugin.get(key).map_or(&[][..], Node::items_or_itself);
+        if references.len() + listed.len() > MAX_PATHS {
+            let message = format!("the file names more than {MAX_PATHS} plugins and files");
+            return Err(Flaw::limit(Spot::START, message, "split it up"));
+        }
+        // A list of agents replaces the usual folder. The first release read both.
+        let has_default = key != "agents" || plugin.get(key).is_none() || is_first_coverage;
+        let default = [(usual, true)].into_iter().filter(|_| has_default);
+        let named = listed
+            .iter()
+            .filter_map(Node::text)
+            .map(|path| (path, false));
+        for (path, is_default) in default.chain(named) {
+            let Some(path) = join_inside(folder, path) else {
+                continue;
+            };
+            if matches!(purpose, Purpose::Hooks | Purpose::Servers) && !path.ends_with(".json") {
+                continue;
+            }
+            let claim = Claim {
+                purpose,
+                home: folder.to_owned(),
+                ..Claim::definition(input.claim.reader, Scope::Plugin(name.to_owned()), "")
+            };
             references.push(Reference {
                 path,
                 claim,

@@ -2,19 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use super::agent::PERMISSION_MODES;
+use super::agent::{PERMISSION_MODE, PERMISSION_MODES};
 use super::own_hook;
 use super::user::user_folder;
 use crate::document::json::{self, Dialect};
 use crate::document::{Node, Value as Written};
-use crate::facts::field::Meaning::{Hooks, Setting};
+use crate::facts::field::Meaning::{Hooks, Listed, Mode, Setting, Source};
 use crate::facts::field::Shape::{self, Any, Choice, Count, Either, Flag, List, Map, Number, Text};
 use crate::facts::field::{
-    ANY_MAP, Field, TEXT_OR_TEXTS, TEXTS, Typing, by_name, custom, field, group, inert, opaque,
-    ranked, routing,
+    ANY_KEY, ANY_MAP, Field, TEXT_OR_TEXTS, TEXTS, Typing, allows, by_name, custom, denies, field,
+    grant, group, helper, inert, limit, opaque, ranked, routing, rules, switch,
 };
-use crate::facts::{Coverage, Facts, Key, Topic, Value};
-use crate::readers::{Input, Reading, digest_of, setting_value, variable};
+use crate::facts::grants::Action;
+use crate::facts::{Coverage, Key, Scale, Topic, UNSET, Value};
+use crate::readers::{Input, Reading, setting_value, variable};
 use crate::text::Flaw;
 
 pub(crate) const SHARED_PATH: &str = ".claude/settings.json";
@@ -42,11 +43,21 @@ pub(super) const FIELDS: &[Field] = &[
     custom("disableAllHooks", Flag),
     group("permissions", PERMISSIONS),
     group("sandbox", SANDBOX),
-    group("statusLine", &[]),
-    opaque("apiKeyHelper", Text),
-    opaque("disabledMcpjsonServers", TEXTS),
-    opaque("enableAllProjectMcpServers", Flag),
-    opaque("enabledMcpjsonServers", TEXTS),
+    group("extraKnownMarketplaces", MARKETPLACES),
+    helper("apiKeyHelper", Text),
+    helper("awsAuthRefresh", Text),
+    helper("awsCredentialExport", Text),
+    helper("fileSuggestion", ANY_MAP),
+    helper("gcpAuthRefresh", Text),
+    helper("otelHeadersHelper", Text),
+    helper("statusLine", ANY_MAP),
+    helper("subagentStatusLine", ANY_MAP),
+    grant("enableAllProjectMcpServers"),
+    allows("enabledMcpjsonServers"),
+    denies("disabledMcpjsonServers"),
+    field("deniedMcpServers", List(&ANY_MAP), Listed(Action::Deny)),
+    limit("disableSkillShellExecution"),
+    field("disableAutoMode", DISABLE, Mode(&DISABLED)),
     opaque("fastMode", Flag),
     opaque("forceLoginMethod", Text),
     inert("attribution", Map(&Either(&[Text, Flag]))),
@@ -65,13 +76,48 @@ pub(super) const FIELDS: &[Field] = &[
     inert("verbose", Flag),
 ];
 
-const SANDBOX: &[Field] = &[opaque("enabled", Flag)];
+pub(crate) const MARKETPLACES: &[Field] = &[field(ANY_KEY, ANY_MAP, Source)];
+const DISABLE: Shape = Choice(&["disable"]);
+const DISABLED: Scale = Scale::new("", &[&["disable"], &[UNSET]]);
+
 const PERMISSIONS: &[Field] = &[
-    opaque("allow", TEXTS),
-    opaque("ask", TEXTS),
-    opaque("deny", TEXTS),
-    opaque("additionalDirectories", TEXTS),
-    opaque("defaultMode", PERMISSION_MODES),
+    rules("allow", Action::Allow),
+    rules("ask", Action::Ask),
+    rules("deny", Action::Deny),
+    allows("additionalDirectories"),
+    field("defaultMode", PERMISSION_MODES, Mode(&PERMISSION_MODE)),
+    field("disableAutoMode", DISABLE, Mode(&DISABLED)),
+    field("disableBypassPermissionsMode", DISABLE, Mode(&DISABLED)),
+];
+
+const SANDBOX: &[Field] = &[
+    limit("enabled"),
+    limit("failIfUnavailable"),
+    switch("autoAllowBashIfSandboxed", &Scale::GRANT_ON_BY_DEFAULT),
+    switch("allowUnsandboxedCommands", &Scale::GRANT_ON_BY_DEFAULT),
+    grant("enableWeakerNestedSandbox"),
+    grant("enableWeakerNetworkIsolation"),
+    allows("excludedCommands"),
+    group(
+        "filesystem",
+        &[
+            allows("allowRead"),
+            allows("allowWrite"),
+            denies("denyRead"),
+            denies("denyWrite"),
+        ],
+    ),
+    group(
+        "network",
+        &[
+            allows("allowedDomains"),
+            allows("allowMachLookup"),
+            allows("allowUnixSockets"),
+            grant("allowAllUnixSockets"),
+            grant("allowLocalBinding"),
+            denies("deniedDomains"),
+        ],
+    ),
 ];
 
 fn environment(keys: &[&str]) -> Option<Field> {
@@ -88,7 +134,7 @@ fn environment(keys: &[&str]) -> Option<Field> {
 
 pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     let root = json::parse(input.text, Dialect::Strict)?;
-    let mut reading = input.settings(&root)?;
+    let mut reading = input.settings(&without_free_hooks(&root))?;
     let (facts, coverage) = (&mut reading.settings, input.terms.coverage);
     let mut add = |topic, path: &[&str], place: &Node<'_>, value: Value| {
         facts.insert(
@@ -107,18 +153,6 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
             setting_value(switch, coverage),
         );
     }
-    // A status line with no command makes the client drop the file, even if it is an empty map.
-    if let Some(empty) = root
-        .get("statusLine")
-        .filter(|line| line.is_map() && line.pairs().is_empty())
-    {
-        add(
-            Topic::Opaque,
-            &["statusLine"],
-            empty,
-            Value::Digest(digest_of(empty, coverage)),
-        );
-    }
     if let Some((_, first)) = own_hook::entries(&root).next() {
         add(
             Topic::GuardHook,
@@ -135,28 +169,18 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
             );
         }
     }
-    leave_out_free_hooks(input, &root, facts);
     Ok(reading)
 }
 
-fn leave_out_free_hooks(input: &Input<'_>, root: &Node<'_>, facts: &mut Facts) {
-    let key = Key::new(Topic::Hook, &[own_hook::EVENT]);
-    let Some(Value::Set(digests)) = facts.get_mut(&key).map(|fact| &mut fact.value) else {
-        return;
-    };
+fn without_free_hooks<'a>(root: &Node<'a>) -> Node<'a> {
+    let mut root = root.clone();
     let groups = root
-        .get("hooks")
-        .and_then(|hooks| hooks.get(own_hook::EVENT))
-        .map_or(&[][..], Node::items);
-    for group in groups
-        .iter()
-        .filter(|group| own_hook::needs_no_signature(group))
-    {
-        digests.remove(&digest_of(group, input.terms.coverage));
+        .get_mut("hooks")
+        .and_then(|hooks| hooks.get_mut(own_hook::EVENT));
+    if let Some(Written::List(groups)) = groups.map(|groups| &mut groups.value) {
+        groups.retain(|group| !own_hook::needs_no_signature(group));
     }
-    if digests.is_empty() {
-        facts.remove(&key);
-    }
+    root
 }
 
 /// A value of the wrong type makes Claude Code drop the whole file, hooks and all.
@@ -177,8 +201,9 @@ pub(super) fn mistyped<'a>(root: &'a Node<'a>) -> Option<(&'a str, &'a Node<'a>)
             "env" | "hooks" | "modelOverrides" | "enabledPlugins" | "attribution" => {
                 !value.is_map()
             }
-            "permissions" => !Shape::Open(PERMISSIONS).fits(value, Typing::Strict),
-            "sandbox" => !Shape::Open(SANDBOX).fits(value, Typing::Strict),
+            // Only the first keys of each are known to have that effect.
+            "permissions" => !Shape::Open(&PERMISSIONS[..5]).fits(value, Typing::Strict),
+            "sandbox" => !Shape::Open(&SANDBOX[..1]).fits(value, Typing::Strict),
             "statusLine" => !value.get("command").is_some_and(is_string),
             "alwaysThinkingEnabled"
             | "disableAllHooks"

@@ -2,17 +2,48 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::fields::{EFFORT, FILE_OPENER, PERSONALITY, REASONING_SUMMARY, VERBOSITY};
+use super::fields::{
+    APPROVAL, EFFORT, FILE_OPENER, PERSONALITY, REASONING_SUMMARY, VERBOSITY, WEB_SEARCH,
+};
 use crate::digest::Digest;
 use crate::document::Node;
-use crate::facts::field::Meaning::{Hooks, Servers};
+use crate::facts::field::Meaning::{Hooks, Mode, Servers};
 use crate::facts::field::Shape::{Any, Count, Flag, Text};
-use crate::facts::field::{ANY_MAP, Field, TEXTS, by_name, custom, field, inert, ranked, routing};
+use crate::facts::field::{
+    ANY_MAP, Field, TEXTS, allows, by_name, custom, field, grant, group, helper, inert, limit,
+    ranked, routing, switch,
+};
 use crate::facts::model::Models;
-use crate::facts::{Coverage, Key, Topic, Value};
-use crate::readers::{Claim, FileReading, Input, Reading, Reference, join_inside};
+use crate::facts::{Bypass, Coverage, Key, Scale, Topic, UNSET, Value};
+use crate::readers::{Claim, FileReading, Input, Reading, Reference, join_inside, settings_file};
 use crate::report::Finding;
 use crate::text::{Flaw, Located, Spot};
+
+/// A project's files count only where it is trusted, and there it may write.
+const SANDBOX: Scale = Scale {
+    name: "",
+    rungs: &[
+        &["read-only"],
+        &[UNSET, "workspace-write"],
+        &["danger-full-access"],
+    ],
+    bypass: Bypass::Words(&["danger-full-access"]),
+};
+const PROFILE: Scale = Scale {
+    name: "",
+    // A profile takes the place of `sandbox_mode`, which may be tighter than the default.
+    rungs: &[
+        &[":read-only"],
+        &[UNSET],
+        &[":workspace"],
+        &[":danger-full-access"],
+    ],
+    bypass: Bypass::Words(&[":danger-full-access"]),
+};
+const REVIEWER: Scale = Scale::new(
+    "",
+    &[&[UNSET, "user"], &["auto_review", "guardian_subagent"]],
+);
 
 pub(super) const FIELDS: &[Field] = &[
     ranked("model", Text),
@@ -26,6 +57,28 @@ pub(super) const FIELDS: &[Field] = &[
     by_name("agents", ANY_MAP, under_agents),
     field("hooks", ANY_MAP, Hooks),
     field("mcp_servers", ANY_MAP, Servers),
+    field("sandbox_mode", Text, Mode(&SANDBOX)),
+    field("default_permissions", Text, Mode(&PROFILE)),
+    field("approval_policy", Any, Mode(&APPROVAL)),
+    field("approvals_reviewer", Text, Mode(&REVIEWER)),
+    field("web_search", Text, Mode(&WEB_SEARCH)),
+    group(
+        "sandbox_workspace_write",
+        &[
+            grant("network_access"),
+            allows("writable_roots"),
+            limit("exclude_slash_tmp"),
+            limit("exclude_tmpdir_env_var"),
+        ],
+    ),
+    group(
+        "features",
+        &[
+            switch("hooks", &Scale::LIMIT_ON_BY_DEFAULT),
+            switch("shell_tool", &Scale::GRANT_ON_BY_DEFAULT),
+        ],
+    ),
+    helper("notify", TEXTS),
     inert("developer_instructions", Text),
     FILE_OPENER,
     inert("hide_agent_reasoning", Flag),
@@ -53,7 +106,17 @@ fn table_key(role: &str) -> Key {
 
 pub(super) fn read(input: &Input<'_>, root: &Node<'_>) -> Result<Reading, Flaw> {
     let mut reading = input.settings(root)?;
-    let folder = input.path.rsplit_once('/').map_or("", |(folder, _)| folder);
+    let folder = input.folder();
+    // It can change what a model's name or an effort means.
+    if let Some(catalogue) = root.get("model_catalog_json")
+        && let Some(path) = catalogue.text().and_then(|path| join_inside(folder, path))
+    {
+        let at = input.text.spot(catalogue.range.clone());
+        let key = Key::new(Topic::Helper, &["model_catalog_json"]);
+        reading
+            .settings
+            .insert(key, settings_file(&path, Some(path.clone()), at));
+    }
     let tables = root.get("agents").map(Node::entries).unwrap_or_default();
     for (role, key, table) in tables.into_iter().filter(|(.., table)| table.is_map()) {
         let file = table.get("config_file");
@@ -112,7 +175,7 @@ fn replace_roles(files: &mut [&mut FileReading<'_>]) {
             }
         }
     }
-    for agent in files.iter_mut().flat_map(|file| &mut file.reading.agents) {
+    for agent in files.iter_mut().flat_map(|file| &mut file.reading.subjects) {
         if let Some(path) = tables.get(&(agent.scope.clone(), agent.name.value.clone())) {
             agent.facts = [(Key::MODEL, Located::nowhere(Models::default().into()))].into();
             let message = format!(
@@ -141,7 +204,7 @@ fn free_plain_roles(files: &mut [&mut FileReading<'_>]) {
         }
         role_by_path.extend(
             file.reading
-                .agents
+                .subjects
                 .iter()
                 .map(|agent| (agent.path.clone(), agent.name.value.clone())),
         );

@@ -30,7 +30,7 @@ const SANDBOX: Scale = Scale {
     ],
     bypass: Bypass::Words(&["danger-full-access"]),
 };
-const APPROVAL: Scale = Scale {
+pub(super) const APPROVAL: Scale = Scale {
     name: "approval_policy",
     rungs: &[
         &["untrusted"],
@@ -42,7 +42,7 @@ const APPROVAL: Scale = Scale {
 };
 const NETWORK: Scale = Scale::new("network_access", &[&[UNSET, "false"], &["true"]]);
 const WRITABLE_ROOTS: Scale = Scale::new("writable_roots", &[&[UNSET]]);
-const WEB_SEARCH: Scale = Scale::new(
+pub(super) const WEB_SEARCH: Scale = Scale::new(
     "web_search",
     &[&["disabled"], &[UNSET, "cached"], &["indexed"], &["live"]],
 );

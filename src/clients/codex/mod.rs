@@ -1,12 +1,15 @@
-//! Codex: `.codex/agents` and `.codex/config.toml`.
+//! Codex: its roles, configuration, hooks, rules and skills, and its action.
 
+mod ci;
 mod config;
 mod fields;
+mod rules;
 
 use std::collections::HashSet;
 
 use fields::{AGENT, IGNORED};
 
+use super::claude_code::skill;
 use crate::document::{Node, toml};
 use crate::facts::field::Typing;
 use crate::facts::{Client, Key, Subject, Topic};
@@ -17,6 +20,13 @@ use crate::text::{Flaw, Spot};
 const PLACES: &[Place] = &[
     Place::Tree(".codex/agents", "toml"),
     Place::File(".codex/config.toml", Purpose::Manifest),
+    Place::File(".codex/hooks.json", Purpose::Hooks),
+    Place::FilesIn(".codex/rules", "rules", Purpose::Rules),
+    Place::Code(".codex/hooks"),
+    Place::Skills(".codex/skills"),
+    // Most other clients read this one as well.
+    Place::Skills(".agents/skills"),
+    Place::File("AGENTS.override.md", Purpose::Instructions),
 ];
 
 pub(crate) static READER: Reader = Reader {
@@ -25,6 +35,7 @@ pub(crate) static READER: Reader = Reader {
     // Only a table in the configuration can name a file that does not name itself.
     name_of_file: |_| Some(""),
     combine: Some(config::apply_tables),
+    launcher: Some(&ci::LAUNCHER),
     lint: Lint {
         user_folder: Some(|| expand_home("~/.codex/agents")),
         ..Lint::DEFAULT
@@ -32,6 +43,11 @@ pub(crate) static READER: Reader = Reader {
     ..Reader::new(
         Client {
             ignores_unknown_keys: false,
+            other_fields: &[config::FIELDS, ci::FLAGS, ci::INPUTS],
+            read_rule: rules::read_rule,
+            blocking_events: &["PreToolUse", "PermissionRequest", "UserPromptSubmit"],
+            can_disable_servers: true,
+            inherits_settings: true,
             built_in_agents: &["default", "explorer", "worker"],
             ..Client::new("codex", AGENT)
         },
@@ -41,6 +57,15 @@ pub(crate) static READER: Reader = Reader {
 };
 
 fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
+    match input.claim.purpose {
+        Purpose::Skill => skill::read_plain(input),
+        Purpose::Hooks => input.hooks_file(),
+        Purpose::Rules => Ok(rules::read(input)),
+        _ => read_toml(input),
+    }
+}
+
+fn read_toml(input: &Input<'_>) -> Result<Reading, Flaw> {
     if let Err(invalid) = std::str::from_utf8(input.bytes) {
         let line = input.bytes[..invalid.valid_up_to()]
             .split(|byte| *byte == b'\n')
@@ -75,7 +100,7 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
         .extract_if(.., |key, _| key.topic == Topic::Routing)
         .collect();
     Ok(Reading {
-        agents: vec![agent],
+        subjects: vec![agent],
         settings,
         misread,
         ..Reading::default()

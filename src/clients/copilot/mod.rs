@@ -1,15 +1,19 @@
-//! GitHub Copilot: `.github/agents` and `.github/copilot/settings.json`.
+//! GitHub Copilot: its agents, settings, hooks, servers, prompt files and skills.
+
+mod ci;
+mod prompt;
 
 use std::collections::{BTreeSet, HashMap};
 
+use super::claude_code::{settings::MARKETPLACES, skill};
 use crate::digest::Digest;
 use crate::document::Node;
 use crate::document::json::{self, Dialect};
 use crate::facts::field::Meaning::{Effort, Hooks, Level, Models, Servers, Setting, Tools};
 use crate::facts::field::Shape::{Any, Choice, Either, Flag, List, Record, Text};
 use crate::facts::field::{
-    ANY_KEY, ANY_MAP, EFFORT, Field, TEXT_OR_TEXTS, TEXTS, Typing, by_name, custom, field, inert,
-    opaque,
+    ANY_KEY, ANY_MAP, EFFORT, Field, TEXT_OR_TEXTS, TEXTS, Typing, by_name, custom, denies, field,
+    grant, group, inert, opaque,
 };
 use crate::facts::grants::{Side, ToolNames};
 use crate::facts::{Client, Coverage, Key, RoleId, Scale, Subject, Topic, UNSET, Value};
@@ -23,6 +27,14 @@ const PLACES: &[Place] = &[
     Place::File(".github/copilot/settings.json", Purpose::Settings),
     Place::File(".github/copilot/settings.local.json", Purpose::Settings),
     Place::File(ALLOWED_MODELS, Purpose::Settings),
+    Place::FilesIn(".github/hooks", "json", Purpose::Hooks),
+    Place::File(".github/mcp.json", Purpose::Servers),
+    Place::File(".github/lsp.json", Purpose::OtherSettings),
+    Place::Code(".github/extensions"),
+    Place::Skills(".github/skills"),
+    Place::Files(".github/prompts", "md", Purpose::Command),
+    Place::File(".github/copilot-instructions.md", Purpose::Instructions),
+    Place::Files(".github/instructions", "md", Purpose::Instructions),
 ];
 /// A model that it does not list is replaced by its `fallback:` line.
 const ALLOWED_MODELS: &str = ".github/allowed_models.txt";
@@ -39,7 +51,15 @@ const CLIENT: Client = Client {
         "security-review",
         "task",
     ],
-    blocking_events: &["PreToolUse", "preToolUse"],
+    other_fields: &[SETTINGS, ci::FLAGS],
+    read_rule: ci::read_rule,
+    blocking_events: &[
+        "PreToolUse",
+        "preToolUse",
+        "PermissionRequest",
+        "permissionRequest",
+    ],
+    hook_timeout: 30,
     also_loads: &["claude-code"],
     ..Client::new("copilot", AGENT)
 };
@@ -53,6 +73,7 @@ pub(crate) static READER: Reader = Reader {
             .next()
             .map(|stem| stem.strip_suffix(".agent").unwrap_or(stem))
     },
+    launcher: Some(&ci::LAUNCHER),
     lint: Lint {
         user_folder: Some(|| expand_home("~/.copilot/agents")),
         ..Lint::DEFAULT
@@ -117,11 +138,11 @@ const AGENT: &[Field] = &[
 const SETTINGS: &[Field] = &[
     field("enabledPlugins", ANY_MAP, Setting(Topic::Plugin)),
     field("hooks", ANY_MAP, Hooks),
-    opaque("disableAllHooks", Flag),
-    opaque("deniedUrls", TEXTS),
-    opaque("disabledMcpServers", TEXTS),
-    opaque("disabledSkills", TEXTS),
-    opaque("extraKnownMarketplaces", ANY_MAP),
+    grant("disableAllHooks"),
+    denies("deniedUrls"),
+    denies("disabledMcpServers"),
+    denies("disabledSkills"),
+    group("extraKnownMarketplaces", MARKETPLACES),
     inert("banner", Text),
     inert("companyAnnouncements", TEXTS),
     inert("includeCoAuthoredBy", Flag),
@@ -134,7 +155,14 @@ const SETTINGS: &[Field] = &[
 fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     match input.claim.purpose {
         Purpose::Definition => input.markdown(|fields| agent(fields).map(Some)),
-        _ if input.path.to_ascii_lowercase().ends_with(ALLOWED_MODELS) => Ok(allowed_models(input)),
+        Purpose::Skill => skill::read_plain(input),
+        Purpose::Command => prompt::read(input),
+        Purpose::Hooks => input.hooks_file(),
+        Purpose::Servers => input.servers_file(),
+        Purpose::OtherSettings => {
+            input.json_by(Dialect::Relaxed, &[field("lspServers", ANY_MAP, Servers)])
+        }
+        _ if input.ends_with(ALLOWED_MODELS) => Ok(allowed_models(input)),
         _ => input.settings(&json::parse(input.text, Dialect::Relaxed)?),
     }
 }

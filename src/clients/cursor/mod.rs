@@ -1,27 +1,64 @@
-//! Cursor: `.cursor/agents`.
+//! Cursor: its agents, permissions, sandbox, hooks, servers, rules and skills.
 
+mod ci;
+mod model;
+mod settings;
+
+use model::{split_options, split_suffixes};
+
+use super::claude_code::skill;
 use crate::digest::Digest;
 use crate::facts::field::Meaning::Level;
 use crate::facts::field::Shape::{Flag, Text};
 use crate::facts::field::{Field, custom, field, inert};
-use crate::facts::model::{Effort, Model};
+use crate::facts::model::Effort;
 use crate::facts::{Client, Coverage, Key, Scale, Topic, UNSET, Value};
 use crate::files::expand_home;
-use crate::readers::{Input, Lint, Place, Reader, Reading};
+use crate::readers::{Input, Lint, Place, Purpose, Reader, Reading};
 use crate::text::{Flaw, Located};
 
 const CLIENT: Client = Client {
+    other_fields: &[settings::SANDBOX, ci::FLAGS],
     other_scales: &[THINKING],
+    read_rule: settings::read_rule,
+    blocking_events: &[
+        "beforeMCPExecution",
+        "beforeReadFile",
+        "beforeShellExecution",
+        "beforeSubmitPrompt",
+        "beforeTabFileRead",
+        "preToolUse",
+        "subagentStart",
+    ],
+    hook_timeout: 60,
     also_loads: &["claude-code", "codex"],
     ..Client::new("cursor", AGENT)
 };
 
+const PLACES: &[Place] = &[
+    Place::Folder(".cursor/agents", "md"),
+    Place::File(".cursor/cli.json", Purpose::OtherSettings),
+    Place::File(".cursor/permissions.json", Purpose::OtherSettings),
+    Place::File(".cursor/sandbox.json", Purpose::OtherSettings),
+    Place::File(".cursor/environment.json", Purpose::OtherSettings),
+    Place::File(".cursor/worktrees.json", Purpose::OtherSettings),
+    Place::File(".cursor/mcp.json", Purpose::Servers),
+    Place::File(".cursor/hooks.json", Purpose::Hooks),
+    Place::Code(".cursor/hooks"),
+    Place::Skills(".cursor/skills"),
+    Place::Files(".cursor/commands", "md", Purpose::Instructions),
+    Place::Files(".cursor/rules", "md", Purpose::Instructions),
+    Place::Files(".cursor/rules", "mdc", Purpose::Instructions),
+    Place::File(".cursorrules", Purpose::Instructions),
+];
+
 pub(super) static READER: Reader = Reader {
+    launcher: Some(&ci::LAUNCHER),
     lint: Lint {
         user_folder: Some(|| expand_home("~/.cursor/agents")),
         ..Lint::DEFAULT
     },
-    ..Reader::new(CLIENT, &[Place::Folder(".cursor/agents", "md")], read)
+    ..Reader::new(CLIENT, PLACES, read)
 };
 
 const READONLY: Scale = Scale::new(
@@ -43,6 +80,16 @@ const AGENT: &[Field] = &[
 ];
 
 fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
+    match input.claim.purpose {
+        Purpose::Definition => read_agent(input),
+        Purpose::Skill => skill::read_plain(input),
+        Purpose::Hooks => input.hooks_file(),
+        Purpose::Servers => input.servers_file(),
+        _ => settings::read(input),
+    }
+}
+
+fn read_agent(input: &Input<'_>) -> Result<Reading, Flaw> {
     input.markdown(|fields| {
         let mut agent = fields.agent(fields.string("name"))?;
         let Some(written) = fields.string("model") else {
@@ -77,40 +124,4 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
         }
         Ok(Some(agent))
     })
-}
-
-type Options<'a> = Vec<(&'a str, &'a str)>;
-
-/// `id[effort=high,context=300k]` gives the id and its options.
-fn split_options(model: &str) -> (&str, Options<'_>) {
-    let Some((id, options)) = model
-        .strip_suffix(']')
-        .and_then(|rest| rest.split_once('['))
-    else {
-        return (model, Vec::new());
-    };
-    let pairs = options
-        .split(',')
-        .filter_map(|option| option.split_once('='));
-    (
-        id,
-        pairs
-            .map(|(name, value)| (name.trim(), value.trim()))
-            .collect(),
-    )
-}
-
-/// `claude-opus-4-7-thinking-max` gives the model and its options. `max` can also end a model's
-/// own name.
-fn split_suffixes(mut id: &str) -> Option<(&str, Options<'_>)> {
-    let mut options = Vec::new();
-    while !Model::new(id).is_recognised() {
-        let (rest, suffix) = id.rsplit_once('-').filter(|_| options.len() < 3)?;
-        options.push(match suffix {
-            "thinking" | "fast" => (suffix, "true"),
-            _ => ("effort", Effort::named(suffix).and(Some(suffix))?),
-        });
-        id = rest;
-    }
-    Some((id, options))
 }

@@ -1,15 +1,17 @@
-//! Gemini CLI: `.gemini/agents`, `.gemini/settings.json` and `.gemini/.env`.
+//! Gemini CLI: its agents, settings, policies, commands and skills, and its action.
 
+pub(super) mod ci;
+pub(super) mod command;
+mod rules;
+pub(super) mod settings;
 mod tools;
 
+use super::claude_code::skill;
 use crate::document::Node;
-use crate::document::json::{self, Dialect};
-use crate::facts::field::Meaning::{Hooks, Level, Model, Ranked, Servers, Tools};
-use crate::facts::field::Shape::{Any, Choice, Count, Flag, Map, Number, Open, Text};
-use crate::facts::field::{
-    ANY_MAP, Field, TEXTS, Typing, custom, field, field_for, group, inert, opaque, ranked,
-};
-use crate::facts::{Bypass, Client, Coverage, Key, Scale, Subject, Topic, UNSET};
+use crate::facts::field::Meaning::{Level, Model, Servers, Tools};
+use crate::facts::field::Shape::{Choice, Count, Flag, Map, Number, Open, Text};
+use crate::facts::field::{ANY_MAP, Field, TEXTS, Typing, custom, field, field_for, inert, opaque};
+use crate::facts::{Bypass, Client, Key, Scale, Subject, Topic, UNSET};
 use crate::files::expand_home;
 use crate::readers::header::Style;
 use crate::readers::{Fields, Input, Lint, Place, Purpose, Reader, Reading, shared_environment};
@@ -17,13 +19,22 @@ use crate::text::{Flaw, Spot};
 
 const PLACES: &[Place] = &[
     Place::Folder(".gemini/agents", "md"),
-    Place::File(".gemini/settings.json", Purpose::Settings),
+    Place::File(".gemini/settings.json", Purpose::Manifest),
     Place::File(".gemini/.env", Purpose::Environment),
+    Place::FilesIn(".gemini/policies", "toml", Purpose::Rules),
+    Place::Files(".gemini/commands", "toml", Purpose::Command),
+    Place::Skills(".gemini/skills"),
+    Place::Code(".gemini/hooks"),
+    Place::File("GEMINI.md", Purpose::Instructions),
+    Place::File(".gemini/system.md", Purpose::Instructions),
 ];
 
 const CLIENT: Client = Client {
     ignores_unknown_keys: false,
+    other_fields: &[settings::FIELDS, ci::FLAGS, ci::INPUTS],
     tool_names: tools::READING,
+    read_rule: rules::read_rule,
+    hook_timeout: 60_000,
     blocking_events: &[
         "BeforeTool",
         "BeforeToolSelection",
@@ -34,7 +45,7 @@ const CLIENT: Client = Client {
 };
 
 pub(super) static READER: Reader = Reader {
-    setting_fields: SETTINGS,
+    setting_fields: settings::FIELDS,
     header: Some(Style::Strict),
     shared_variables: &[
         "CODE_ASSIST_*",
@@ -53,6 +64,7 @@ pub(super) static READER: Reader = Reader {
     ],
     combine: Some(shared_environment::keep_what_reaches),
     name_of_file: |name| Some(name).filter(|name| !name.starts_with('_')),
+    launcher: Some(&ci::LAUNCHER),
     lint: Lint {
         user_folder: Some(|| expand_home("~/.gemini/agents")),
         tools: || tools::NAMES.to_vec(),
@@ -115,62 +127,15 @@ const AGENT: &[Field] = &[
     opaque("auth", ANY_MAP),
 ];
 
-const SETTINGS: &[Field] = &[
-    ranked("model", Any),
-    ranked("modelConfigs", Any),
-    group(
-        "agents",
-        &[
-            field("overrides", Any, Ranked(Topic::Override)),
-            group(
-                "browser",
-                &[ranked("visualModel", Text).since(Coverage::Two)],
-            ),
-        ],
-    ),
-    field("hooks", ANY_MAP, Hooks),
-    field("mcpServers", ANY_MAP, Servers),
-    group("general", GENERAL),
-    group("ui", LOOKS),
-    inert("theme", Text),
-];
-
-// Qwen Code is a fork, and has these too.
-pub(super) const GENERAL: &[Field] = &[
-    inert("vimMode", Flag),
-    inert("language", Text),
-    inert("outputLanguage", Text),
-];
-pub(super) const LOOKS: &[Field] = &[
-    inert("theme", Text),
-    inert("customThemes", ANY_MAP),
-    inert("accessibility", Map(&Flag)),
-    inert("footer", Map(&Flag)),
-    inert("hideBanner", Flag),
-    inert("hideFooter", Flag),
-    inert("hideTips", Flag),
-    inert("hideWindowTitle", Flag),
-    inert("showCitations", Flag),
-    inert("showLineNumbers", Flag),
-];
-
 fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     match input.claim.purpose {
         Purpose::Definition => input.markdown(|fields| agent(fields).map(Some)),
-        _ => settings_or_environment(input),
+        Purpose::Skill => skill::read_plain(input),
+        Purpose::Command => command::read(input),
+        Purpose::Rules => rules::read_policy(input),
+        Purpose::Manifest => settings::read(input),
+        _ => input.environment(),
     }
-}
-
-/// Qwen Code reads these in the same way.
-pub(super) fn settings_or_environment(input: &Input<'_>) -> Result<Reading, Flaw> {
-    if input.claim.purpose != Purpose::Settings {
-        return input.environment();
-    }
-    let root = json::parse(input.text, Dialect::Relaxed)?;
-    Ok(Reading {
-        variables: shared_environment::variables_in(&root),
-        ..input.settings(&root)?
-    })
 }
 
 fn agent(fields: Fields<'_>) -> Result<Subject, Flaw> {

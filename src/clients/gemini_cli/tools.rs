@@ -53,9 +53,13 @@ pub(super) const READING: ToolNames = ToolNames {
     ..ToolNames::PLAIN
 };
 
-fn synonyms(name: &str, _: Side) -> Option<Vec<String>> {
+pub(super) fn shared_name(name: &str) -> Option<&'static str> {
     let (_, shared) = SHARED.iter().find(|(own, _)| *own == name)?;
-    Some(vec![(*shared).to_owned()])
+    Some(shared)
+}
+
+fn synonyms(name: &str, _: Side) -> Option<Vec<String>> {
+    Some(vec![shared_name(name)?.to_owned()])
 }
 
 pub(super) fn is_valid(name: &str) -> bool {

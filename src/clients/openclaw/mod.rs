@@ -160,10 +160,8 @@ fn add_tools(fields: Fields<'_>, agent: &mut Subject) {
             .facts
             .retain(|key, _| !["tools", "mcp-servers", "hooks"].contains(&key.name()));
         agent.set_tools(Key::TOOLS, fields.tools("tools", None));
-        agent
-            .facts
-            .extend(fields.digests("mcp-servers", Topic::Server));
-        agent.facts.extend(fields.digests("hooks", Topic::Hook));
+        agent.facts.extend(fields.servers("mcp-servers"));
+        agent.facts.extend(fields.hooks("hooks"));
         return;
     };
     for (provider, _, limits) in tools

@@ -8,7 +8,7 @@ use crate::document::Node;
 use crate::error::Result;
 use crate::facts::{Coverage, Kind, Scope, Subjects};
 use crate::readers::header::{Header, Style};
-use crate::readers::{Claim, Found, SITE_KEYS, Terms};
+use crate::readers::{Claim, Found, Purpose, SITE_KEYS, Terms};
 use crate::source::Source;
 use crate::text::Text;
 
@@ -181,6 +181,14 @@ pub(super) fn sort_out(
             && !openclaws.contains(folder_of(path));
         match owners.get(path) {
             None => Some(found),
+            // Other clients give a page of this name to the model.
+            Some(Owner::Site) if coverage > Coverage::One => Some(Found {
+                claim: Claim {
+                    purpose: Purpose::Instructions,
+                    ..found.claim
+                },
+                ..found
+            }),
             Some(Owner::Either) if is_among_copilots => given_to(found, Owner::Copilot),
             Some(&owner) => given_to(found, owner),
         }

@@ -3,7 +3,8 @@
 use crate::facts::field::Meaning::{Model, Servers};
 use crate::facts::field::Shape::{self, Any, Choice, Count, Either, Flag, Map, Number, Text};
 use crate::facts::field::{
-    ANY_KEY, ANY_MAP, EFFORT, Field, custom, field, group, inert, opaque, ranked, routing,
+    ANY_KEY, ANY_MAP, EFFORT, Field, TEXTS, custom, field, group, helper, inert, opaque, ranked,
+    routing,
 };
 
 pub(super) const BUILT_IN: &[&str] = &[
@@ -88,9 +89,14 @@ pub(super) const SETTINGS: &[Field] = &[
         "command",
         &[group(
             ANY_KEY,
-            &[ranked("model", Text), inert("description", Text)],
+            &[ranked("model", Text), custom(ANY_KEY, Any)],
         )],
     ),
+    group("commands", &[custom(ANY_KEY, ANY_MAP)]),
+    custom("plugin", TEXTS),
+    group("lsp", &[helper(ANY_KEY, ANY_MAP)]),
+    group("formatter", &[helper(ANY_KEY, ANY_MAP)]),
+    inert("instructions", TEXTS),
     field("mcp", ANY_MAP, Servers),
     TOOLS,
     PERMISSION,

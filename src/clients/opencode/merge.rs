@@ -7,7 +7,7 @@ use super::fields::{BUILT_IN, EFFORT_KEYS};
 use super::permissions::{self, Rules};
 use crate::facts::grants::weight_of;
 use crate::facts::model::Models;
-use crate::facts::{Coverage, Facts, Key, Scope, Subject, Topic, Value};
+use crate::facts::{Coverage, Facts, Key, Kind, Scope, Subject, Topic, Value};
 use crate::readers::limits::MAX_FACTS;
 use crate::readers::{FileReading, Purpose};
 use crate::report::{Finding, Rule};
@@ -39,10 +39,12 @@ pub(super) fn merge(files: &mut [&mut FileReading<'_>], coverage: Coverage) -> O
     // The top of the project comes before `.opencode`, and `.json` before `.jsonc`.
     files.sort_by_key(|file| file.found.file.path.len());
     let mut copied = 0;
-    let shared = merge_projects(files);
+    let shared = merge_projects(files, coverage);
     let mut by_name: BTreeMap<(Scope, String), Parts> = BTreeMap::new();
     for (index, file) in files.iter_mut().enumerate() {
-        file.reading.agents.clear();
+        file.reading
+            .subjects
+            .retain(|subject| subject.kind != Kind::Agent);
         let parts = file
             .reading
             .unmerged
@@ -89,14 +91,17 @@ pub(super) fn merge(files: &mut [&mut FileReading<'_>], coverage: Coverage) -> O
                 [without_places(shared.to_vec()), own].concat(),
             );
             settle_effort(&mut agent, coverage);
-            files[index].reading.agents.push(agent);
+            files[index].reading.subjects.push(agent);
         }
     }
     None
 }
 
 /// Gives each file that has rules the merged rules of its project, and returns those.
-fn merge_projects(files: &mut [&mut FileReading<'_>]) -> BTreeMap<Scope, Rules> {
+fn merge_projects(
+    files: &mut [&mut FileReading<'_>],
+    coverage: Coverage,
+) -> BTreeMap<Scope, Rules> {
     let mut by_scope: BTreeMap<Scope, [Rules; 2]> = BTreeMap::new();
     let mut with_rules = Vec::new();
     for (index, file) in files
@@ -119,6 +124,9 @@ fn merge_projects(files: &mut [&mut FileReading<'_>]) -> BTreeMap<Scope, Rules> 
             permissions::merge(merged, &own);
         }
     }
+    if coverage > Coverage::One {
+        inherit(&mut by_scope);
+    }
     let finish = |(scope, [mut tools, permission]): (Scope, [Rules; 2])| {
         permissions::merge(&mut tools, &permission);
         (scope, permissions::finish(tools))
@@ -137,6 +145,24 @@ fn merge_projects(files: &mut [&mut FileReading<'_>]) -> BTreeMap<Scope, Rules> 
         permissions::put(&mut files[index].reading.settings, Key::PERMISSIONS, rules);
     }
     by_scope
+}
+
+/// A project's rules go on top of those of the nearest project around it.
+fn inherit(by_scope: &mut BTreeMap<Scope, [Rules; 2]>) {
+    // A folder sorts before those inside it.
+    for scope in by_scope.keys().cloned().collect::<Vec<_>>() {
+        let outer = by_scope
+            .range(..&scope)
+            .rev()
+            .find(|(outer, _)| scope.is_within(outer));
+        let Some(mut merged) = outer.map(|(_, rules)| rules.clone().map(without_places)) else {
+            continue;
+        };
+        for (merged, own) in merged.iter_mut().zip(&by_scope[&scope]) {
+            permissions::merge(merged, own);
+        }
+        by_scope.insert(scope, merged);
+    }
 }
 
 /// The agent, beside the index of the file that it counts as being in. Of two files in one layer

@@ -1,5 +1,7 @@
-//! OpenCode: `.opencode/agent(s)`, `.opencode/mode(s)` and `opencode.json`, which it merges by key.
+//! OpenCode: its agents and `opencode.json`, which it merges by key; its commands, plugins and skills.
 
+mod ci;
+mod command;
 mod fields;
 mod merge;
 mod permissions;
@@ -9,6 +11,7 @@ use std::collections::HashSet;
 use fields::{AGENT, BUILT_IN, EFFORT_KEYS, SETTINGS, THEME_COLOURS};
 use merge::{Layer, Part};
 
+use super::claude_code::{rules, skill};
 use crate::document::json::{self, Dialect};
 use crate::document::{Node, Value as Written};
 use crate::facts::field::{EFFORT, Field, Typing};
@@ -28,10 +31,24 @@ const PLACES: &[Place] = &[
     Place::File(".opencode/opencode.jsonc", Purpose::Settings),
     Place::File("opencode.json", Purpose::Settings),
     Place::File("opencode.jsonc", Purpose::Settings),
+    Place::Files(".opencode/commands", "md", Purpose::Command),
+    Place::Files(".opencode/command", "md", Purpose::Command),
+    Place::Skills(".opencode/skills"),
+    Place::Skills(".opencode/skill"),
+    Place::Code(".opencode/plugins"),
+    Place::Code(".opencode/plugin"),
+    Place::Code(".opencode/tools"),
+    Place::Code(".opencode/tool"),
+    // It installs what this lists when it starts.
+    Place::File(".opencode/package.json", Purpose::Code),
 ];
 
 const CLIENT: Client = Client {
     built_in_agents: BUILT_IN,
+    other_fields: &[ci::FLAGS, ci::INPUTS],
+    read_rule: rules::read,
+    can_disable_servers: true,
+    inherits_settings: true,
     default_actions: &[
         ("*", "*", Action::Allow),
         ("external_directory", "*", Action::Ask),
@@ -48,6 +65,7 @@ pub(super) static READER: Reader = Reader {
     header: Some(Style::QuotesColons),
     was_taken_as_forgiving: true,
     combine: Some(merge::merge),
+    launcher: Some(&ci::LAUNCHER),
     lint: Lint {
         user_folder: Some(|| expand_home("~/.config/opencode/agents")),
         takes_any_key: true,
@@ -57,6 +75,14 @@ pub(super) static READER: Reader = Reader {
 };
 
 fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
+    match input.claim.purpose {
+        Purpose::Skill => skill::read_plain(input),
+        Purpose::Command => command::read(input),
+        _ => read_agents(input),
+    }
+}
+
+fn read_agents(input: &Input<'_>) -> Result<Reading, Flaw> {
     let mut parts = Vec::new();
     let mut reading = if input.claim.purpose == Purpose::Definition {
         let folder = input
@@ -129,12 +155,15 @@ fn configuration(input: &Input<'_>, parts: &mut Vec<Part>) -> Result<Reading, Fl
                     Some(Located::new(name.to_owned(), fields.spot(key))),
                     layer,
                 )?;
-                reading.agents.push(part.agent.clone());
+                reading.subjects.push(part.agent.clone());
                 parts.push(Part {
                     is_in_format_1: section == "agent",
                     ..part
                 });
             }
+        }
+        if input.terms.coverage > Coverage::One {
+            command::add_configured(fields, &mut reading)?;
         }
         for (name, key) in [
             ("tools", permissions::tools_key()),

@@ -1,31 +1,37 @@
-//! Qwen Code: `.qwen/agents`, `.qwen/settings.json` and `.qwen/.env`.
+//! Qwen Code: its agents, settings, commands and skills.
 
+mod ci;
+mod settings;
 mod tools;
 
 use super::claude_code::agent::{COLOURS, FLAG_OR_WORD, PERMISSION_MODES};
+use super::claude_code::skill;
 use super::gemini_cli;
 use crate::document::Node;
+use crate::document::json::{self, Dialect};
 use crate::facts::field::Meaning::{Hooks, Level, Model, Servers, Tools};
-use crate::facts::field::Shape::{Any, Choice, Count, Either, List, Map, Number, Text};
-use crate::facts::field::{
-    ANY_MAP, Field, TEXT_OR_TEXTS, Typing, by_name, custom, field, group, inert, ranked, routing,
-};
-use crate::facts::{Bypass, Client, Coverage, Key, Scale, Subject, Topic, UNSET, Value};
+use crate::facts::field::Shape::{Choice, Count, Either, List, Map, Number, Text};
+use crate::facts::field::{ANY_MAP, Field, TEXT_OR_TEXTS, Typing, custom, field, group, inert};
+use crate::facts::{Bypass, Client, Key, Scale, Subject, Topic, UNSET, Value};
 use crate::files::expand_home;
 use crate::readers::header::Style;
-use crate::readers::{
-    Fields, Input, Lint, Place, Purpose, Reader, Reading, shared_environment, variable,
-};
+use crate::readers::{Fields, Input, Lint, Place, Purpose, Reader, Reading, shared_environment};
 use crate::text::{Flaw, Spot};
 
 const PLACES: &[Place] = &[
     Place::Folder(".qwen/agents", "md"),
     Place::File(".qwen/settings.json", Purpose::Settings),
     Place::File(".qwen/.env", Purpose::Environment),
+    Place::Skills(".qwen/skills"),
+    Place::Files(".qwen/commands", "md", Purpose::Command),
+    Place::Files(".qwen/commands", "toml", Purpose::Command),
+    Place::Code(".qwen/hooks"),
+    Place::File("QWEN.md", Purpose::Instructions),
+    Place::Files(".qwen/rules", "md", Purpose::Instructions),
 ];
 
 pub(super) static READER: Reader = Reader {
-    setting_fields: SETTINGS,
+    setting_fields: settings::FIELDS,
     header: Some(Style::FallsBackToLines),
     shared_variables: &[
         "ANTHROPIC_BASE_URL",
@@ -37,6 +43,7 @@ pub(super) static READER: Reader = Reader {
         "QWEN_*",
     ],
     combine: Some(shared_environment::keep_what_reaches),
+    launcher: Some(&ci::LAUNCHER),
     lint: Lint {
         user_folder: Some(|| expand_home("~/.qwen/agents")),
         tools: || tools::NAMES.to_vec(),
@@ -46,7 +53,11 @@ pub(super) static READER: Reader = Reader {
     },
     ..Reader::new(
         Client {
+            other_fields: &[settings::FIELDS, ci::FLAGS],
             tool_names: tools::READING,
+            read_rule: tools::read_rule,
+            blocking_events: &["PreToolUse", "PermissionRequest", "UserPromptSubmit"],
+            hook_timeout: 60_000,
             built_in_agents: &[
                 "general-purpose",
                 "Explore",
@@ -111,37 +122,20 @@ const AGENT: &[Field] = &[
     inert("color", Either(&[COLOURS, Choice(&["auto"])])),
 ];
 
-const SETTINGS: &[Field] = &[
-    ranked("model", Any),
-    ranked("fastModel", Any),
-    ranked("modelFallbacks", Any),
-    ranked("advisorModel", Text).since(Coverage::Two),
-    ranked("compactionModel", Text).since(Coverage::Two),
-    ranked("visionModel", Text).since(Coverage::Two),
-    group("review", &[ranked("effort", Text).since(Coverage::Two)]),
-    ranked("agents", Any),
-    routing("modelProviders", Any),
-    by_name("env", ANY_MAP, |keys| {
-        variable(keys.get(1)?).filter(|_| keys.len() == 2)
-    }),
-    group(
-        "security",
-        &[group(
-            "auth",
-            &[routing("baseUrl", Any), routing("selectedType", Any)],
-        )],
-    ),
-    field("hooks", ANY_MAP, Hooks),
-    field("mcpServers", ANY_MAP, Servers),
-    group("general", gemini_cli::GENERAL),
-    group("ui", gemini_cli::LOOKS),
-    inert("$version", Number),
-];
-
 fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     match input.claim.purpose {
         Purpose::Definition => input.markdown(|fields| agent(fields).map(Some)),
-        _ => gemini_cli::settings_or_environment(input),
+        Purpose::Command if input.ends_with(".toml") => gemini_cli::command::read(input),
+        Purpose::Skill | Purpose::Command => {
+            let mut reading = skill::read_plain(input)?;
+            let commands = gemini_cli::command::in_braces(input.text.as_str(), Spot::START);
+            input.add_shell_if_allowed(&mut reading, commands);
+            Ok(reading)
+        }
+        Purpose::Settings => {
+            gemini_cli::settings::with_variables(input, &json::parse(input.text, Dialect::Relaxed)?)
+        }
+        _ => input.environment(),
     }
 }
 

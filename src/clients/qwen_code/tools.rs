@@ -1,6 +1,9 @@
 //! The names of Qwen Code's tools. It takes a tool's own name or its display name, to the letter.
 
-use crate::facts::grants::{Side, ToolNames, bare_name, without_server_wildcard};
+use crate::clients::claude_code;
+use crate::facts::grants::{
+    Action, Pattern, Side, ToolNames, bare_name, split_call, without_server_wildcard,
+};
 
 pub(super) const NAMES: &[&str] = &[
     "agent",
@@ -119,4 +122,23 @@ fn synonyms(name: &str, _: Side) -> Option<Vec<String>> {
         || without_server_wildcard(name).to_owned(),
         shared,
     )])
+}
+
+/// A rule in its settings is written as in Claude Code, with either client's name for the tool.
+pub(super) fn read_rule(rule: &str, list: Action) -> Vec<Pattern> {
+    let (name, argument) = split_call(rule.trim());
+    let own = resolve(name.trim_end().trim_end_matches("Tool"));
+    match own.and_then(|own| claude_code::tools::known(&shared(own))) {
+        Some(tool) => claude_code::rules::patterns(tool, argument, list),
+        None if ["Bash", "Read", "Write"].contains(&name) => {
+            claude_code::rules::patterns(name, argument, list)
+        }
+        None if own.is_some() || name.starts_with("mcp__") => {
+            claude_code::rules::patterns(own.unwrap_or(name), argument, list)
+        }
+        None => {
+            let patterns = claude_code::rules::read(rule, list);
+            patterns.into_iter().map(Pattern::in_doubt).collect()
+        }
+    }
 }

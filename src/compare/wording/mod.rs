@@ -1,8 +1,10 @@
 //! Puts changes into words. Nothing else does, and nothing reads these words back.
 
 mod sentences;
+mod summaries;
 mod values;
 mod words;
 
 pub(crate) use sentences::Floor;
+pub(crate) use values::noun;
 pub(crate) use words::Words;

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::values::noun;
 use super::words::Words;
 use crate::compare::change::{Change, Effect, What};
 use crate::facts::{Key, Kind, Topic};
@@ -27,7 +28,19 @@ impl fmt::Display for Floor {
 impl Change {
     /// The breach of `rule`, as a sentence.
     pub fn sentence(&self, rule: Rule, floor: Floor) -> String {
-        let (who, Words { aspect, from, to }) = (self.owner(), self.words());
+        let words = self.words();
+        let Words {
+            aspect,
+            from,
+            to,
+            summary,
+        } = &words;
+        let who = match self.kind {
+            Some(kind @ (Kind::Skill | Kind::Command | Kind::CiAgent)) => {
+                format!("the {} {}", noun(kind), self.owner())
+            }
+            _ => self.owner().to_owned(),
+        };
         let (topic, shown) = (
             self.key.as_ref().map(|key| key.topic),
             to.as_deref().unwrap_or_default(),
@@ -64,6 +77,9 @@ impl Change {
             (Rule::EffortDowngrade, _) => format!("{who} is below its {floor} effort"),
             (Rule::RoleMissing, _) if self.kind == Some(Kind::Role) => {
                 format!("the signed role {who} has no row")
+            }
+            (Rule::RoleMissing, _) if self.kind == Some(Kind::Registered) => {
+                format!("the signed role {who} is gone from its registry")
             }
             (Rule::RoleMissing, _) => {
                 format!("the signed definition {who} is gone, disabled or renamed")
@@ -115,6 +131,20 @@ impl Change {
                 format!("the file of {who} has no header, so the client skips it")
             }
             (_, What::Unreadable { .. }) => shown.to_owned(),
+            (Rule::CodeChanged | Rule::TextHidden, _) => format!("{who} {words}"),
+            (_, What::Added(_)) => format!("{who} is new"),
+            (Rule::PrivilegeAdded, _) if summary.is_some() && topic != Some(Topic::Plugin) => {
+                format!("{who} now {words}")
+            }
+            (Rule::PrivilegeWidened, _)
+                if summary.is_some()
+                    || matches!(
+                        topic,
+                        Some(Topic::Mode | Topic::Token | Topic::Condition | Topic::HookSwitch)
+                    ) =>
+            {
+                format!("{who} is widened: {words}")
+            }
             (_, What::Gained(_)) => format!("{who} gains {shown}"),
             (_, What::Bypass(_)) => format!("{who} is new, and sets {aspect} to {shown}"),
             _ => match topic {

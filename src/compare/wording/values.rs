@@ -1,9 +1,33 @@
 //! The words for a key, and for each type of value.
 
+use std::collections::BTreeSet;
+
 use crate::digest::Digest;
-use crate::facts::grants::{Action, Granted, Tools};
-use crate::facts::{Key, Topic, Value};
+use crate::facts::grants::{Action, Entry, Granted, Tools};
+use crate::facts::{Item, Key, Kind, Topic, Value};
 use crate::text::joined;
+
+pub(crate) fn noun(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Role | Kind::Registered => "role",
+        Kind::Agent => "definition",
+        Kind::Skill => "skill",
+        Kind::Command => "command",
+        Kind::CiAgent => "CI agent",
+        Kind::Project => "settings file",
+        Kind::Code => "code file",
+        Kind::Unreadable => "unreadable file",
+    }
+}
+
+/// An entry with its list, where the fact has several.
+pub(super) fn listed(key: &Key, Entry { list, rule }: &Entry) -> String {
+    if key.topic == Topic::Rules || *list != Action::Allow {
+        format!("{} {rule}", action(*list))
+    } else {
+        rule.clone()
+    }
+}
 
 /// What a change to this fact is a change of.
 pub(super) fn aspect(key: &Key) -> String {
@@ -16,6 +40,17 @@ pub(super) fn aspect(key: &Key) -> String {
         Topic::OtherName => "name".to_owned(),
         Topic::Tools => format!("{name} tool").trim_start().to_owned(),
         Topic::Permissions => "permission".to_owned(),
+        Topic::Rules => "rule".to_owned(),
+        Topic::Fork => "agent that it runs as".to_owned(),
+        Topic::InlineShell => "inline shell".to_owned(),
+        Topic::Token if name.is_empty() => "token".to_owned(),
+        Topic::Token if name == "*" => "token's permissions".to_owned(),
+        Topic::Token => format!("token's `{name}` permission"),
+        Topic::Trigger if name.is_empty() => "event".to_owned(),
+        Topic::Condition => "condition".to_owned(),
+        Topic::HiddenText => "hidden text".to_owned(),
+        Topic::Script | Topic::Loaded => "code".to_owned(),
+        Topic::Executable => "executable bit".to_owned(),
         Topic::Hook => "hook".to_owned(),
         Topic::Server => "MCP server".to_owned(),
         Topic::Content => "pinned content".to_owned(),
@@ -31,6 +66,11 @@ pub(super) fn aspect(key: &Key) -> String {
             key.path.iter().map(part).collect::<Vec<_>>().join(".")
         }
         Topic::Level
+        | Topic::Mode
+        | Topic::Listed
+        | Topic::Only
+        | Topic::Helper
+        | Topic::Trigger
         | Topic::Routing
         | Topic::Override
         | Topic::Plugin
@@ -42,7 +82,8 @@ pub(super) fn aspect(key: &Key) -> String {
 /// What the whole fact is called.
 pub(super) fn title(key: &Key) -> String {
     match key.topic {
-        Topic::Tools | Topic::Permissions => aspect(key) + "s",
+        Topic::Tools | Topic::Permissions | Topic::Rules => aspect(key) + "s",
+        Topic::Trigger | Topic::Token if key.path.is_empty() => aspect(key) + "s",
         Topic::Hook | Topic::Server => format!("{} {}", aspect(key), key.name()),
         Topic::TableEffort => "effort in the working roster".to_owned(),
         Topic::Content => "content".to_owned(),
@@ -94,11 +135,21 @@ pub(super) fn in_full(value: &Value) -> String {
                 calls(&rule.tool, &rule.pattern)
             )
         })),
-        Value::Set(digests) => joined(
-            digests
-                .iter()
-                .map(|digest| format!("sha256:{}", digest.short())),
-        ),
+        Value::Lists(lists) => {
+            let words = [
+                (Action::Allow, ""),
+                (Action::Ask, "asks before "),
+                (Action::Deny, "denies "),
+            ];
+            let stated = words
+                .into_iter()
+                .filter(|(list, _)| lists.of(*list).next().is_some());
+            let parts: Vec<String> = stated
+                .map(|(list, verb)| format!("{verb}{}", joined(lists.of(list))))
+                .collect();
+            parts.join("; ")
+        }
+        Value::Set(items) => labels(items.iter()),
         Value::Digest(digest) => {
             let switch = [true, false]
                 .into_iter()
@@ -110,6 +161,15 @@ pub(super) fn in_full(value: &Value) -> String {
         }
         Value::Empty => "present".to_owned(),
     }
+}
+
+/// Each once. Format 1 has only digests.
+pub(super) fn labels<'a>(items: impl Iterator<Item = (&'a Digest, &'a Item)>) -> String {
+    let label = |(digest, item): (&Digest, &Item)| match item.label.as_str() {
+        "" => format!("sha256:{}", digest.short()),
+        label => label.to_owned(),
+    };
+    Vec::from_iter(items.map(label).collect::<BTreeSet<_>>()).join("; ")
 }
 
 fn tool_lists(Tools { allow, deny }: &Tools) -> String {

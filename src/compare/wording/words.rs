@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use super::values::{aspect, brief, fallback, granted, in_full, lost, title};
+use super::values::{aspect, brief, fallback, granted, in_full, listed, lost, noun, title};
 use crate::compare::change::{Change, Effect, What};
 use crate::facts::{Key, Kind, Subject, Topic, Value};
 use crate::report::Rule;
@@ -16,6 +16,9 @@ pub(crate) struct Words {
     pub aspect: String,
     pub from: Option<String>,
     pub to: Option<String>,
+    /// The same as one phrase, where that says more.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
 }
 
 impl fmt::Display for Effect {
@@ -31,6 +34,9 @@ impl fmt::Display for Effect {
 
 impl fmt::Display for Words {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(summary) = &self.summary {
+            return f.write_str(summary);
+        }
         let aspect = &self.aspect;
         match (&self.from, &self.to) {
             (Some(from), Some(to)) => write!(f, "{aspect}: {from} → {to}"),
@@ -75,19 +81,29 @@ impl Serialize for Change {
 
 impl Change {
     pub fn words(&self) -> Words {
+        Words {
+            summary: self.summary(),
+            ..self.plain_words()
+        }
+    }
+
+    fn plain_words(&self) -> Words {
         let words = |aspect: &str, from: Option<String>, to: Option<String>| Words {
             aspect: aspect.to_owned(),
             from,
             to,
+            summary: None,
         };
         let model = |subject: &Subject| Some(subject.models().label().to_owned());
-        let whole = if self.kind == Some(Kind::Role) {
-            "role"
-        } else {
-            "definition"
-        };
+        let whole = self.kind.map_or("definition", noun);
         let key = &self.key.clone().unwrap_or(Key::MODEL);
         match &self.what {
+            What::Added(subject) if !subject.has(Topic::Model) => {
+                words(&format!("{whole} added"), None, None)
+            }
+            What::Removed(subject) if !subject.has(Topic::Model) => {
+                words(&format!("{whole} removed"), None, None)
+            }
             What::Added(subject) => words(whole, None, model(subject)),
             What::Removed(subject) | What::HeaderLost(subject) => {
                 words(whole, model(subject), None)
@@ -112,6 +128,12 @@ impl Change {
             What::FallbackRemoved(model) => words(&fallback(key), Some(model.to_string()), None),
             What::Gained(gain) => words(&aspect(key), None, Some(granted(&gain.granted))),
             What::Lost(gain) => words(&aspect(key), Some(lost(&gain.granted)), None),
+            What::Listed(entry) => words(&aspect(key), None, Some(listed(key, entry))),
+            What::Unlisted(entry) => words(&aspect(key), Some(listed(key, entry)), None),
+            What::NoLongerRun => words("no longer run", None, None),
+            What::RunOtherwise => {
+                words("the same code, or none, is run in another way", None, None)
+            }
             What::RulesNarrowed => words("permissions narrowed", None, None),
             What::Unreadable { flaw, digest } => words(
                 "unreadable file",
@@ -180,6 +202,7 @@ impl Change {
             .facts
             .iter()
             .map(|(key, fact)| match (key.topic, &fact.value) {
+                (Topic::Script, Value::Empty) => "code: not in the repository".to_owned(),
                 (Topic::TableEffort, Value::Empty) => format!("{}: none", title(key)),
                 (_, value @ (Value::Digest(_) | Value::Set(_)))
                     if fact.at.line > 0 && key.topic != Topic::Content =>
@@ -191,7 +214,11 @@ impl Change {
             .collect();
         let is_unlimited = !subject.facts.contains_key(&Key::TOOLS)
             && !subject.facts.contains_key(&Key::PERMISSIONS);
-        if is_whole && is_unlimited && subject.client.is_some_and(|client| client.has_tool_list()) {
+        if is_whole
+            && is_unlimited
+            && subject.kind == Kind::Agent
+            && subject.client.is_some_and(|client| client.has_tool_list())
+        {
             lines.push("tools: every tool".to_owned());
         }
         lines
@@ -207,6 +234,7 @@ impl Change {
                 ..
             }
         );
+        let is_hidden = is_hidden || matches!(self.what, What::Listed(_));
         if is_hidden && self.kind != Some(Kind::Code) && self.at.line > 0 {
             return Some(format!("{}:{}", self.path, self.at.line));
         }
@@ -227,9 +255,15 @@ impl Change {
 }
 
 fn values(key: &Key, from: Option<&Value>, to: Option<&Value>) -> Words {
-    let name = key.name();
+    let name = &if key.path.is_empty() {
+        aspect(key)
+    } else {
+        key.name().to_owned()
+    };
     let (from, to) = match (key.topic, from, to) {
-        (_, Some(Value::Set(old)), Some(Value::Set(new))) if new.is_subset(old) => {
+        (_, Some(Value::Set(old)), Some(Value::Set(new)))
+            if new.len() < old.len() && new.keys().all(|digest| old.contains_key(digest)) =>
+        {
             (Some(name.to_owned()), None)
         }
         (_, Some(Value::Set(_)), Some(_)) => {
@@ -237,10 +271,13 @@ fn values(key: &Key, from: Option<&Value>, to: Option<&Value>) -> Words {
         }
         (_, Some(Value::Set(_)), None) => (Some(name.to_owned()), None),
         (_, None, Some(Value::Set(_))) => (None, Some(format!("{name} (new)"))),
-        (Topic::Level, ..) => [from, to]
+        (Topic::Level | Topic::Mode, ..) => [from, to]
             .map(|value| Some(value.map_or("unset".to_owned(), brief)))
             .into(),
-        (Topic::Content, ..) => [from, to]
+        (Topic::Token, ..) => [from, to]
+            .map(|value| Some(value.map_or("unset".to_owned(), brief)))
+            .into(),
+        (Topic::Content | Topic::Script, ..) => [from, to]
             .map(|value| value.map(|value| brief(value).replace("sha256:", "")))
             .into(),
         _ => (from.map(brief), to.map(brief)),
@@ -249,5 +286,6 @@ fn values(key: &Key, from: Option<&Value>, to: Option<&Value>) -> Words {
         aspect: aspect(key),
         from,
         to,
+        summary: None,
     }
 }

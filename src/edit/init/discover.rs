@@ -13,6 +13,9 @@ pub(crate) trait Questions {
     /// Whether to guard a folder of agents that no client reads where it is.
     fn guards_folder(&self, folder: &str) -> Result<bool>;
 
+    /// Whether to guard a file that binds roles to models.
+    fn guards_registry(&self, path: &str) -> Result<bool>;
+
     /// The index of the one of `paths` that is `what`. `None` if nobody can be asked.
     fn which_table(&self, what: &str, paths: &[&str]) -> Result<Option<usize>>;
 }
@@ -98,6 +101,17 @@ pub(super) fn complete(
             }
             notes.push(note);
             policy.definitions.extend(layout.globs);
+        }
+    }
+    if !states("registries") {
+        for registry in survey.registries()? {
+            if questions.guards_registry(&registry.file)? {
+                notes.push(format!(
+                    "the roles in {} are guarded too, by `registries` in the policy",
+                    registry.file
+                ));
+                policy.registries.push(registry);
+            }
         }
     }
     Ok(policy)

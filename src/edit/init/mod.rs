@@ -16,6 +16,7 @@ use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::facts::{Coverage, Kind, RoleId};
 use crate::files::{Plan, refuse_link_out_of_repository};
+use crate::readers::{Found, Purpose};
 use crate::report::{Finding, Report};
 use crate::roles::HashRecord;
 use crate::scan::gaps::unguarded;
@@ -100,17 +101,12 @@ impl Init<'_> {
         }
         let mut roster = scan.draft(None);
         (roster.reason, roster.signed_at) = ("Start the chain".to_owned(), now());
-        if roster
-            .subjects
-            .all
-            .iter()
-            .all(|subject| matches!(subject.kind, Kind::Project | Kind::Unreadable))
-        {
+        if !has_something_to_guard(&roster, &scan) {
             return Err(Error::new(
-                "there is nothing to guard: no role table in AGENTS.md or SPEC.md, and no agent definitions",
+                "there is nothing to guard: no role table in AGENTS.md or SPEC.md, no file of an agent client, and no agent in a workflow",
             )
             .with_help(format!(
-                "add a `| Role | Model |` table to AGENTS.md, or name your tables or `definitions` in {POLICY_PATH}"
+                "add a `| Role | Model |` table to AGENTS.md, or name your tables, `registries` or `definitions` in {POLICY_PATH}"
             )));
         }
         if let Some(working) = &scan.working {
@@ -130,12 +126,9 @@ impl Init<'_> {
             Some(self.signer),
             &mut plan,
         )?;
-        notes.extend(
-            unguarded(repo, &source, &policy, roster.coverage)?
-                .into_iter()
-                .chain(self.signer.exposure(repo, &source)),
-        );
         let mut report = self.verify_after(&plan)?.with_notes(notes);
+        report.absorb(unguarded(repo, &source, &policy, roster.coverage)?);
+        report.notes.extend(self.signer.exposure(repo, &source));
         if !report.ok() {
             advice::reword(&mut report.findings, &scan, floors);
             return Ok(Err(report));
@@ -296,6 +289,24 @@ impl Init<'_> {
                 .with_help("add `!.agentguard/**` to .gitignore")
         })
     }
+}
+
+/// A client's own file counts even while it grants nothing. One that other programs share does not,
+/// nor an `AGENTS.md`, whose table may only be mistyped.
+fn has_something_to_guard(roster: &Roster, scan: &Scan<'_>) -> bool {
+    let is_a_clients_own = |found: &Found| {
+        let is_shared = matches!(
+            found.claim.purpose,
+            Purpose::Definition | Purpose::Workflow | Purpose::OtherSettings
+        );
+        !is_shared && !found.claim.is_loose
+    };
+    roster
+        .subjects
+        .all
+        .iter()
+        .any(|subject| subject.kind != Kind::Unreadable)
+        || scan.agent_files.iter().any(is_a_clients_own)
 }
 
 /// Packets that pass need no exception.

@@ -5,7 +5,7 @@ use std::fmt::Write as _;
 
 use crate::document::{Node, yaml};
 use crate::facts::model::{Assignment, Models};
-use crate::roles::{Layout, Table};
+use crate::roles::{Layout, Registry, Table};
 use crate::stored::is_default;
 use crate::text::{Flaw, Piece, Text, joined, line_end_of, splice};
 use crate::trust::{Policy, PublicKey};
@@ -79,6 +79,15 @@ pub(super) fn policy(policy: &Policy, signer: &str, key: &PublicKey) -> String {
             list(&policy.queues.settled)
         );
     }
+    if !policy.registries.is_empty() {
+        text += "registries:\n";
+        text.extend(
+            policy
+                .registries
+                .iter()
+                .map(|registry| format!("  - {}\n", registry.to_yaml())),
+        );
+    }
     let _ = write!(
         text,
         "definitions: {}\nignore: {}\npin: []\n{}",
@@ -115,6 +124,10 @@ pub(super) fn additions(written: &Policy, completed: &Policy) -> Vec<String> {
     }
     if completed.definitions != written.definitions {
         lines.push(format!("definitions: {}", list(&completed.definitions)));
+    }
+    if completed.registries != written.registries {
+        let entries = completed.registries.iter().map(Registry::to_yaml);
+        lines.push(format!("registries: [{}]", joined(entries)));
     }
     lines
 }

@@ -6,6 +6,7 @@ mod fit;
 mod schema;
 
 use super::coverage::Coverage;
+use super::grants::Action;
 use super::key::Topic;
 use super::scale::Scale;
 
@@ -38,9 +39,26 @@ pub(crate) enum Meaning {
     Effort,
     /// The allowed tools, with the name of the key that lists the denied ones.
     Tools(Option<&'static str>),
+    /// An agent's mode or sandbox.
     Level(&'static Scale),
+    /// The same of any other subject, or a switch.
+    Mode(&'static Scale),
+    /// One of the subject's lists of permission rules.
+    Rules(Action),
+    /// Names that are allowed or denied, such as folders or domains.
+    Listed(Action),
+    /// A list outside which nothing is allowed.
+    Only,
+    /// The people, beside those with write access, who may start a CI agent.
+    People,
     Hooks,
     Servers,
+    /// A command that the client runs by itself.
+    Helper,
+    /// A list of those, or of plugins.
+    Helpers,
+    /// Where a plugin comes from.
+    Source,
     /// Each value under it is a fact of this topic.
     Setting(Topic),
     /// The same, and a stronger model or effort needs no signature.
@@ -118,6 +136,42 @@ pub(crate) const fn ranked(name: &'static str, shape: Shape) -> Field {
 /// A setting that decides where requests go, and has no order.
 pub(crate) const fn routing(name: &'static str, shape: Shape) -> Field {
     field(name, shape, Meaning::Setting(Topic::Routing))
+}
+
+/// A switch that loosens when it is true.
+pub(crate) const fn grant(name: &'static str) -> Field {
+    switch(name, &Scale::GRANT)
+}
+
+/// A switch that tightens when it is true.
+pub(crate) const fn limit(name: &'static str) -> Field {
+    switch(name, &Scale::LIMIT)
+}
+
+pub(crate) const fn switch(name: &'static str, scale: &'static Scale) -> Field {
+    field(name, Shape::Flag, Meaning::Mode(scale))
+}
+
+/// A list that loosens as it grows.
+pub(crate) const fn allows(name: &'static str) -> Field {
+    field(name, TEXTS, Meaning::Listed(Action::Allow))
+}
+
+/// A list that loosens as it shrinks.
+pub(crate) const fn denies(name: &'static str) -> Field {
+    field(name, TEXTS, Meaning::Listed(Action::Deny))
+}
+
+pub(crate) const fn only(name: &'static str) -> Field {
+    field(name, TEXTS, Meaning::Only)
+}
+
+pub(crate) const fn rules(name: &'static str, list: Action) -> Field {
+    field(name, TEXTS, Meaning::Rules(list))
+}
+
+pub(crate) const fn helper(name: &'static str, shape: Shape) -> Field {
+    field(name, shape, Meaning::Helper)
 }
 
 pub(crate) const fn by_name(

@@ -44,7 +44,7 @@ impl Default for Tries {
 
 impl Tries {
     /// Takes `count` tries, if that many are left.
-    fn take(&mut self, count: usize) -> bool {
+    pub fn take(&mut self, count: usize) -> bool {
         let left = self.0.checked_sub(count);
         self.0 = left.unwrap_or(self.0);
         left.is_some()

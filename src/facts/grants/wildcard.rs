@@ -2,7 +2,7 @@
 
 /// Whether all that `narrow` matches is matched by `wide`, where `*` is any text. `git *` covers
 /// `git`.
-pub(super) fn covers(wide: &str, narrow: &str) -> bool {
+pub(crate) fn covers(wide: &str, narrow: &str) -> bool {
     let mut parts = wide.split('*');
     let matches = narrow
         .strip_prefix(parts.next().unwrap_or(""))

@@ -2,6 +2,7 @@
 
 mod layouts;
 mod queues;
+mod registries;
 mod tables;
 
 pub(crate) use tables::FoundTable;

@@ -91,6 +91,6 @@ pub(super) fn store_scope(scope: &Scope) -> String {
         Scope::Project(folder) => folder.clone(),
         Scope::Plugin(name) => format!("plugin:{name}"),
         Scope::Folder(path) => format!("folder:{path}"),
-        Scope::User => String::new(),
+        Scope::Registry(_) | Scope::User => String::new(),
     }
 }

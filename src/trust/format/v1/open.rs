@@ -146,7 +146,10 @@ fn open_agent(client: &'static Client, stored: v1::Definition) -> Result<Subject
         (Topic::Server, privileges.mcp_servers),
     ] {
         for (name, digests) in sets {
-            add(topic, &[&name], Value::Set(digests));
+            let items = digests
+                .into_iter()
+                .map(|digest| (digest, Default::default()));
+            add(topic, &[&name], Value::Set(items.collect()));
         }
     }
     Ok(agent)

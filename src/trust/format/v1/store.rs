@@ -106,12 +106,16 @@ fn store_agent(agent: &Subject) -> v1::Definition {
                     .modes
                     .extend(mode.map(|(mode, _)| ((*mode).to_owned(), store_word(value))));
             }
-            (Topic::Hook, Value::Set(digests)) => {
-                drop(privileges.hooks.insert(name, digests.clone()))
-            }
-            (Topic::Server, Value::Set(digests)) => {
-                drop(privileges.mcp_servers.insert(name, digests.clone()))
-            }
+            (Topic::Hook, Value::Set(digests)) => drop(
+                privileges
+                    .hooks
+                    .insert(name, digests.keys().copied().collect()),
+            ),
+            (Topic::Server, Value::Set(digests)) => drop(
+                privileges
+                    .mcp_servers
+                    .insert(name, digests.keys().copied().collect()),
+            ),
             _ => {}
         }
     }

@@ -1,14 +1,19 @@
 //! Format 2: subjects and their facts. Frozen: a release that guards more adds words to the lists
-//! here and raises `coverage`, and never changes what a stored word means.
+//! in `words` and raises `coverage`, and never changes what a stored word means.
+
+mod value;
+mod words;
 
 use std::collections::{BTreeSet, HashSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
+use value::Value;
+use words::{KINDS, TOPICS, meaning_of, word_of};
+
 use crate::digest::Digest;
-use crate::facts::model::{Effort, Model, Models};
-use crate::facts::{self, Client, Coverage, Facts, Key, Topic, grants};
+use crate::facts::{self, Client, Coverage, Facts, Key, Topic};
 use crate::stored::is_default;
 use crate::text::Located;
 use crate::trust::policy::Policy;
@@ -63,6 +68,7 @@ enum Scope {
     Project(String),
     Plugin(String),
     Folder(String),
+    Registry(String),
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -71,86 +77,6 @@ struct Fact {
     /// A topic, and then the names that tell facts of that topic apart.
     key: Vec<String>,
     value: Value,
-}
-
-#[derive(Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase", deny_unknown_fields)]
-enum Value {
-    Model {
-        /// As written; empty where none is pinned.
-        name: String,
-        /// The vendor's id for it; for an alias, the newest version catalogued when it was first
-        /// signed.
-        #[serde(default, skip_serializing_if = "is_default")]
-        resolved: Option<String>,
-        #[serde(default, skip_serializing_if = "is_default")]
-        fallbacks: Vec<String>,
-    },
-    Effort(String),
-    Word(String),
-    Tools {
-        /// Absent where every tool is allowed.
-        #[serde(default, skip_serializing_if = "is_default")]
-        allow: Option<BTreeSet<String>>,
-        #[serde(default, skip_serializing_if = "is_default")]
-        deny: BTreeSet<String>,
-    },
-    /// Each is a tool, a pattern and `allow`, `ask` or `deny`. The last that matches wins.
-    Rules(Vec<[String; 3]>),
-    Set(BTreeSet<Digest>),
-    Digest(Digest),
-    Empty,
-}
-
-const KINDS: [(&str, facts::Kind); 5] = [
-    ("role", facts::Kind::Role),
-    ("agent", facts::Kind::Agent),
-    ("project", facts::Kind::Project),
-    ("code", facts::Kind::Code),
-    ("unreadable", facts::Kind::Unreadable),
-];
-
-const TOPICS: [(&str, Topic); 19] = [
-    ("model", Topic::Model),
-    ("effort", Topic::Effort),
-    ("table-effort", Topic::TableEffort),
-    ("fallback-effort", Topic::FallbackEffort),
-    ("handoff", Topic::Handoff),
-    ("other-name", Topic::OtherName),
-    ("tools", Topic::Tools),
-    ("permissions", Topic::Permissions),
-    ("level", Topic::Level),
-    ("hook", Topic::Hook),
-    ("server", Topic::Server),
-    ("routing", Topic::Routing),
-    ("override", Topic::Override),
-    ("plugin", Topic::Plugin),
-    ("guard-hook", Topic::GuardHook),
-    ("hook-switch", Topic::HookSwitch),
-    ("credential", Topic::Credential),
-    ("opaque", Topic::Opaque),
-    ("content", Topic::Content),
-];
-
-const ACTIONS: [(&str, grants::Action); 3] = [
-    ("deny", grants::Action::Deny),
-    ("ask", grants::Action::Ask),
-    ("allow", grants::Action::Allow),
-];
-
-fn word_of<T: PartialEq>(words: &[(&str, T)], value: T) -> String {
-    let (word, _) = words
-        .iter()
-        .find(|(_, known)| *known == value)
-        .expect("a test holds each list to be whole");
-    (*word).to_owned()
-}
-
-fn meaning_of<T: Copy>(words: &[(&str, T)], word: &str) -> Result<T, String> {
-    let known = words.iter().find(|(known, _)| *known == word);
-    known
-        .map(|(_, value)| *value)
-        .ok_or_else(|| format!("unknown variant `{word}`"))
 }
 
 /// So that a changed fact is one changed line in a review.
@@ -219,7 +145,7 @@ impl Roster {
                 facts::Kind::Code | facts::Kind::Unreadable => {
                     files.insert((subject.kind, &subject.path))
                 }
-                facts::Kind::Agent | facts::Kind::Project => true,
+                _ => true,
             };
             if !is_first {
                 return Err(format!("{} is there twice", subject.name.value));
@@ -244,6 +170,7 @@ impl Subject {
             facts::Scope::Project(folder) if !folder.is_empty() => Some(Scope::Project(folder)),
             facts::Scope::Plugin(name) => Some(Scope::Plugin(name)),
             facts::Scope::Folder(path) => Some(Scope::Folder(path)),
+            facts::Scope::Registry(path) => Some(Scope::Registry(path)),
             facts::Scope::Project(_) | facts::Scope::User => None,
         };
         let fact = |(key, fact): (Key, facts::Fact)| Fact {
@@ -283,6 +210,7 @@ impl Subject {
             Some(Scope::Project(folder)) => facts::Scope::Project(folder),
             Some(Scope::Plugin(name)) => facts::Scope::Plugin(name),
             Some(Scope::Folder(path)) => facts::Scope::Folder(path),
+            Some(Scope::Registry(path)) => facts::Scope::Registry(path),
         };
         let client = self.harness.as_deref().map(client).transpose()?;
         let subject = facts::Subject {
@@ -290,15 +218,32 @@ impl Subject {
             scope,
             ..facts::Subject::new(kind, Located::nowhere(self.name), &self.path, facts)
         };
+        let is_file =
+            client.is_none() && subject.scope == facts::Scope::TOP && *subject.name == subject.path;
+        let is_of_code = |(key, fact): (&Key, &facts::Fact)| {
+            key.path.is_empty()
+                && matches!(
+                    (key.topic, &fact.value),
+                    (
+                        Topic::Content | Topic::Script | Topic::Loaded,
+                        facts::Value::Digest(_)
+                    ) | (Topic::Script | Topic::Executable, facts::Value::Empty)
+                )
+        };
         let is_whole = match kind {
-            facts::Kind::Role => client.is_none() && subject.facts.contains_key(&Key::MODEL),
-            facts::Kind::Agent => client.is_some() && subject.facts.contains_key(&Key::MODEL),
+            facts::Kind::Role | facts::Kind::Registered => {
+                client.is_none() && subject.facts.contains_key(&Key::MODEL)
+            }
+            facts::Kind::Agent | facts::Kind::CiAgent => {
+                client.is_some() && subject.facts.contains_key(&Key::MODEL)
+            }
+            facts::Kind::Skill | facts::Kind::Command => client.is_some(),
             facts::Kind::Project => client.is_some() && !subject.facts.is_empty(),
-            facts::Kind::Code | facts::Kind::Unreadable => {
-                let is_bare = client.is_none()
-                    && subject.scope == facts::Scope::TOP
-                    && *subject.name == subject.path;
-                is_bare && subject.facts.len() == 1 && subject.content().is_some()
+            facts::Kind::Code => {
+                is_file && !subject.facts.is_empty() && subject.facts.iter().all(is_of_code)
+            }
+            facts::Kind::Unreadable => {
+                is_file && subject.facts.len() == 1 && subject.content().is_some()
             }
         };
         if is_whole {
@@ -309,80 +254,5 @@ impl Subject {
                 subject.name.value, self.kind
             ))
         }
-    }
-}
-
-impl Value {
-    fn of(value: facts::Value) -> Self {
-        match value {
-            facts::Value::Model(models) => Self::Model {
-                name: models.primary.to_string(),
-                resolved: models.resolved.map(|model| model.to_string()),
-                fallbacks: models
-                    .fallbacks
-                    .iter()
-                    .map(|model| model.to_string())
-                    .collect(),
-            },
-            facts::Value::Effort(effort) => Self::Effort(effort.to_string()),
-            facts::Value::Word(word) => Self::Word(word),
-            facts::Value::Tools(tools) => Self::Tools {
-                allow: tools.allow.map(|list| list.value),
-                deny: tools.deny.value,
-            },
-            facts::Value::Rules(rules) => {
-                let rules = rules.into_iter().map(|rule| rule.value);
-                Self::Rules(
-                    rules
-                        .map(|rule| [rule.tool, rule.pattern, word_of(&ACTIONS, rule.action)])
-                        .collect(),
-                )
-            }
-            facts::Value::Set(digests) => Self::Set(digests),
-            facts::Value::Digest(digest) => Self::Digest(digest),
-            facts::Value::Empty => Self::Empty,
-        }
-    }
-
-    fn open(self) -> Result<facts::Value, String> {
-        let model = |name: &String| Located::nowhere(Model::new(name));
-        Ok(match self {
-            Self::Model {
-                name,
-                resolved,
-                fallbacks,
-            } => {
-                let (resolved, fallbacks) = (
-                    resolved.as_deref().map(Model::new),
-                    fallbacks.iter().map(model).collect(),
-                );
-                Models {
-                    primary: model(&name),
-                    resolved,
-                    fallbacks,
-                }
-                .into()
-            }
-            Self::Effort(effort) => facts::Value::Effort(Effort::new(&effort)),
-            Self::Word(word) => facts::Value::Word(word),
-            Self::Tools { allow, deny } => grants::Tools {
-                allow: allow.map(Located::nowhere),
-                deny: Located::nowhere(deny),
-            }
-            .into(),
-            Self::Rules(rules) => {
-                let rule = |[tool, pattern, action]: [String; 3]| {
-                    Ok(Located::nowhere(grants::Permission {
-                        tool,
-                        pattern,
-                        action: meaning_of(&ACTIONS, &action)?,
-                    }))
-                };
-                facts::Value::Rules(rules.into_iter().map(rule).collect::<Result<_, String>>()?)
-            }
-            Self::Set(digests) => facts::Value::Set(digests),
-            Self::Digest(digest) => facts::Value::Digest(digest),
-            Self::Empty => facts::Value::Empty,
-        })
     }
 }

@@ -1,0 +1,86 @@
+//! OpenCode in a workflow: its action, and `opencode run` on a command line.
+
+use crate::facts::field::Shape::{Flag, Text};
+use crate::facts::field::{Field, custom, grant, inert, opaque, switch};
+use crate::facts::grants::Action;
+use crate::facts::{Key, Scale, Topic};
+use crate::readers::{Call, Launcher, Syntax};
+
+pub(super) const LAUNCHER: Launcher = Launcher {
+    programs: &["opencode", "opencode-ai"],
+    actions: &["anomalyco/opencode/github", "sst/opencode/github"],
+    variables: &[
+        "OPENCODE_CONFIG",
+        "OPENCODE_DISABLE_PROJECT_CONFIG",
+        "OPENCODE_PERMISSION",
+    ],
+    credentials: &[
+        "ANTHROPIC_API_KEY",
+        "GEMINI_API_KEY",
+        "OPENAI_API_KEY",
+        "OPENCODE_API_KEY",
+        "OPENROUTER_API_KEY",
+    ],
+    read,
+};
+
+pub(super) const FLAGS: &[Field] = &[
+    custom("--model", Text),
+    custom("--variant", Text),
+    custom("--agent", Text),
+    grant("--auto"),
+    grant("--dangerously-skip-permissions"),
+    grant("--share"),
+    opaque("--pure", Flag),
+    inert("--file", Text),
+    inert("--format", Text),
+    inert("--log-level", Text),
+    inert("--print-logs", Flag),
+    inert("--thinking", Flag),
+    inert("--title", Text),
+];
+
+const SYNTAX: Syntax = Syntax {
+    flags: FLAGS,
+    aliases: &[("-f", "--file"), ("-m", "--model")],
+    lists_are_greedy: false,
+};
+
+pub(super) const INPUTS: &[Field] = &[
+    switch("share", &Scale::GRANT_ON_BY_DEFAULT),
+    inert("mentions", Text),
+    inert("prompt", Text),
+];
+
+fn read(call: &mut Call<'_>) -> bool {
+    if call.action.is_some() {
+        for name in ["model", "variant", "agent"] {
+            call.pass_on(name, &format!("--{name}"));
+        }
+        if call.take("use_github_token").as_deref() != Some("true") {
+            call.list(Key::of(Topic::Token), Action::Allow, "the OpenCode app's");
+        }
+        call.read_inputs(INPUTS);
+    }
+    let arguments = call.read_flags(&SYNTAX);
+    let verbs: Vec<&str> = arguments
+        .operands
+        .iter()
+        .take(2)
+        .map(|word| word.text.as_str())
+        .collect();
+    // That is what the action runs, and it takes its inputs from variables.
+    let variable = call
+        .environment
+        .get("MODEL")
+        .filter(|_| verbs == ["github", "run"])
+        .cloned();
+    call.runs_on(
+        arguments.get("--model").or(variable),
+        &[],
+        arguments.get("--variant"),
+    );
+    call.runs_as(arguments.get("--agent"));
+    call.action.is_some()
+        || (matches!(verbs[..], ["run", ..] | ["github", "run"]) && !arguments.only_asks())
+}

@@ -1,0 +1,255 @@
+//! VS Code. Its files are mostly the editor's own, so only what reaches an agent, or runs when the
+//! folder is opened, is read.
+
+use std::collections::HashSet;
+
+use crate::document::json::{self, Dialect};
+use crate::document::{Node, Value as Written};
+use crate::facts::field::Meaning::{Helpers, Mode, Servers};
+use crate::facts::field::Shape::{Any, Text};
+use crate::facts::field::{ANY_MAP, Field, custom, field, grant, opaque, switch};
+use crate::facts::grants::{Action, Limit, Lists, Pattern};
+use crate::facts::{Bypass, Client, Key, Scale, Topic, UNSET, Value};
+use crate::readers::{Input, Place, Purpose, Reader, Reading, without_secrets};
+use crate::text::{Flaw, Spot};
+
+const PLACES: &[Place] = &[
+    Place::File(".vscode/settings.json", Purpose::OtherSettings),
+    Place::File(".vscode/tasks.json", Purpose::OtherSettings),
+    Place::File(".vscode/mcp.json", Purpose::Servers),
+];
+
+const CLIENT: Client = Client {
+    other_fields: &[SETTINGS],
+    read_rule,
+    ..Client::new("vscode", &[])
+};
+
+pub(super) static READER: Reader = Reader {
+    header: None,
+    ..Reader::new(CLIENT, PLACES, read)
+};
+
+const PERMISSIONS: Scale = Scale {
+    name: "",
+    rungs: &[
+        &[UNSET, "default"],
+        &["assisted"],
+        &["bypass", "autoApprove", "autopilot"],
+    ],
+    bypass: Bypass::Words(&["bypass", "autoApprove", "autopilot"]),
+};
+const SANDBOX: Scale = Scale::new("", &[&["on", "true"], &[UNSET, "off", "false"]]);
+const AUTOMATIC_TASKS: Scale = Scale::new("", &[&[UNSET, "off"], &["on"]]);
+
+const TERMINAL: &str = "chat.tools.terminal.autoApprove";
+/// Each maps a pattern to whether it is approved.
+const APPROVALS: [&str; 3] = [
+    TERMINAL,
+    "chat.tools.urls.autoApprove",
+    "chat.tools.edits.autoApprove",
+];
+
+const SETTINGS: &[Field] = &[
+    field("chat.permissions.default", Text, Mode(&PERMISSIONS)),
+    field("chat.agent.sandbox.enabled", Any, Mode(&SANDBOX)),
+    field("task.allowAutomaticTasks", Text, Mode(&AUTOMATIC_TASKS)),
+    grant("chat.agent.sandbox.allowNetwork"),
+    grant("chat.tools.autoApprove"),
+    grant("chat.tools.global.autoApprove"),
+    grant("chat.tools.terminal.ignoreDefaultAutoApproveRules"),
+    grant("claudeCode.allowDangerouslySkipPermissions"),
+    switch(
+        "chat.tools.terminal.enableAutoApprove",
+        &Scale::GRANT_ON_BY_DEFAULT,
+    ),
+    custom(APPROVALS[0], ANY_MAP),
+    custom(APPROVALS[1], ANY_MAP),
+    custom(APPROVALS[2], ANY_MAP),
+    field("mcp.servers", ANY_MAP, Servers),
+    opaque("claudeCode.claudeProcessWrapper", Text),
+    opaque("claudeCode.environmentVariables", Any),
+    opaque("claudeCode.initialPermissionMode", Text),
+];
+
+/// Any other key of the editor's agents that has one of these in its name is opaque.
+const OF_POWER: [&str; 10] = [
+    "agentfileslocations",
+    "allowlist",
+    "autoapprove",
+    "denylist",
+    "hook",
+    "permission",
+    "plugin",
+    "sandbox",
+    "skillslocations",
+    "tools.",
+];
+
+fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
+    if input.claim.purpose == Purpose::Servers {
+        return input.servers_file();
+    }
+    let source = input.text.as_str();
+    let words = [
+        "chat",
+        "claudeCode",
+        "mcp",
+        "AutomaticTasks",
+        "runOn",
+        "\\u",
+    ];
+    if !words.iter().any(|word| source.contains(word)) {
+        return Ok(Reading::default());
+    }
+    let root = json::parse(input.text, Dialect::Relaxed)?;
+    if input.ends_with("/tasks.json") {
+        return input.settings_by(&automatic_tasks(&root), &[field("tasks", Any, Helpers)]);
+    }
+    let mut pairs = Vec::new();
+    flatten(&root, "", &mut pairs);
+    let root = Node::new(Written::Map(pairs), 0..0);
+    let mut reading = input.settings_by(&root, SETTINGS)?;
+    for name in APPROVALS {
+        let mut lists = Lists::default();
+        for (pattern, key, value) in root.get(name).map(Node::entries).unwrap_or_default() {
+            let is_refused = value.get("approve").unwrap_or(value).flag() == Some(false);
+            // `null` lifts one of the editor's own refusals.
+            let list = if is_refused {
+                Action::Deny
+            } else {
+                Action::Allow
+            };
+            let rule = match value.flag() {
+                Some(_) => pattern.to_owned(),
+                None => format!("{pattern}: {}", value.to_json()),
+            };
+            lists.add(
+                list,
+                without_secrets(&rule),
+                input.text.spot(key.range.clone()).unquoted(),
+            );
+        }
+        let key = if name == TERMINAL {
+            Key::RULES
+        } else {
+            Key::new(Topic::Listed, &[name])
+        };
+        if !lists.is_empty() {
+            reading
+                .settings
+                .insert(key, Value::Lists(lists).at(Spot::START));
+        }
+    }
+    Ok(reading)
+}
+
+/// The keys that reach an agent. The editor takes `{"a": {"b": 1}}` for `{"a.b": 1}`.
+fn flatten<'a>(map: &Node<'a>, above: &str, pairs: &mut Vec<(Node<'a>, Node<'a>)>) {
+    for (name, key, value) in map.entries() {
+        let name = format!("{above}{name}");
+        let lower = name.to_lowercase();
+        let is_known = SETTINGS.iter().any(|field| field.name == name);
+        let is_of_an_agent = ["chat.", "github.copilot."]
+            .iter()
+            .any(|start| name.starts_with(start));
+        if value.is_map() && !is_known && name.len() < 200 {
+            flatten(value, &format!("{name}."), pairs);
+        } else if is_known || (is_of_an_agent && OF_POWER.iter().any(|word| lower.contains(word))) {
+            pairs.push((
+                Node::new(Written::Quoted(name.into()), key.range.clone()),
+                value.clone(),
+            ));
+        }
+    }
+}
+
+/// `{"tasks": […]}` with the tasks that run on opening, those that they depend on, and the options
+/// that all tasks share.
+fn automatic_tasks<'a>(root: &Node<'a>) -> Node<'a> {
+    let sections = [
+        Some(root),
+        root.get("linux"),
+        root.get("osx"),
+        root.get("windows"),
+    ];
+    let lists = sections
+        .into_iter()
+        .filter_map(|section| section?.get("tasks"));
+    let mut left: Vec<&Node<'a>> = lists.flat_map(Node::items).collect();
+    let runs_on_opening = |task: &mut &Node<'_>| {
+        let when = task
+            .get("runOptions")
+            .and_then(|options| options.get("runOn")?.text());
+        when.is_some_and(|when| !when.eq_ignore_ascii_case("default"))
+    };
+    let mut found: Vec<&Node<'a>> = left.extract_if(.., runs_on_opening).collect();
+    let mut followed = 0;
+    for round in 0.. {
+        let needs = found[followed..]
+            .iter()
+            .filter_map(|task| task.get("dependsOn"));
+        let needed: HashSet<Option<&str>> = needs
+            .flat_map(Node::items_or_itself)
+            .map(Node::text)
+            .collect();
+        if needed.is_empty() {
+            break;
+        }
+        // Where a task is not named by a label, or the chain is very long, any could be meant.
+        let is_in_doubt = round > 32 || needed.contains(&None);
+        let is_needed = |task: &mut &Node<'_>| {
+            is_in_doubt
+                || needed.contains(&task.get("label").and_then(Node::text))
+                || task.get("label").is_none()
+        };
+        followed = found.len();
+        found.extend(left.extract_if(.., is_needed));
+    }
+    let without = |node: &Node<'a>, keys: &[&str]| {
+        let kept = node
+            .pairs()
+            .iter()
+            .filter(|(key, _)| !keys.contains(&key.text().unwrap_or_default()));
+        Node::new(Written::Map(kept.cloned().collect()), node.range.clone())
+    };
+    let looks = [
+        "detail",
+        "group",
+        "hide",
+        "icon",
+        "isBackground",
+        "label",
+        "presentation",
+        "problemMatcher",
+    ];
+    let mut tasks: Vec<Node<'a>> = found.iter().map(|task| without(task, &looks)).collect();
+    let shared = without(
+        root,
+        &[
+            "inputs",
+            "presentation",
+            "problemMatcher",
+            "tasks",
+            "version",
+        ],
+    );
+    if !tasks.is_empty() && !shared.pairs().is_empty() {
+        tasks.push(shared);
+    }
+    let key = Node::new(Written::Quoted("tasks".into()), 0..0);
+    Node::new(
+        Written::Map(vec![(key, Node::new(Written::List(tasks), 0..0))]),
+        0..0,
+    )
+}
+
+/// A command's first words, or `/a regular expression/`.
+fn read_rule(rule: &str, _: Action) -> Vec<Pattern> {
+    let limit = if rule.starts_with('/') || rule.contains(['*', ':']) {
+        Limit::Exact(rule.to_owned())
+    } else {
+        Limit::Command(format!("{rule} *"))
+    };
+    vec![Pattern::new("bash", limit)]
+}

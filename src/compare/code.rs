@@ -1,0 +1,68 @@
+//! Files that are signed whole: those that the policy pins, and those that a client runs unasked.
+
+use super::change::{Effect, What};
+use super::comparison::{Comparison, Pair, paired};
+use super::files::by_path;
+use crate::facts::{Fact, Facts, Key, Kind, Subject, Subjects, Topic, Value};
+use crate::report::Rule;
+
+static PIN: Key = Key::CONTENT;
+static SCRIPT: Key = Key::of(Topic::Script);
+static LOADED: Key = Key::of(Topic::Loaded);
+static EXECUTABLE: Key = Key::of(Topic::Executable);
+
+impl Comparison<'_> {
+    pub fn code(&mut self, old: &Subjects, new: &Subjects) {
+        for (_, before, after) in paired(&by_path(old, Kind::Code), &by_path(new, Kind::Code)) {
+            let Some(either) = after
+                .or(before)
+                .filter(|_| before.map(|file| &file.facts) != after.map(|file| &file.facts))
+            else {
+                continue;
+            };
+            let nothing = Subject {
+                facts: Facts::new(),
+                ..(*either).clone()
+            };
+            let [old, new] = [before, after].map(|file| file.copied().unwrap_or(&nothing));
+            let (known, pin) = (self.changes.len(), Pair::of(old, new, &PIN));
+            if pin.old != pin.new {
+                self.note_values(pin, Effect::Neutral)
+                    .breaks(Rule::PinChanged);
+            }
+            // A change to a pinned file has its finding already.
+            if pin.old == pin.new || pin.old.is_none() || pin.new.is_none() {
+                self.run_unasked(old, new);
+            }
+            if self.changes.len() == known {
+                self.note(new, What::RunOtherwise, Effect::Neutral);
+            }
+        }
+    }
+
+    fn run_unasked(&mut self, old: &Subject, new: &Subject) {
+        fn content(file: &Subject) -> Option<&Fact> {
+            let fact = file.facts.get(&SCRIPT).or(file.facts.get(&LOADED));
+            fact.filter(|fact| fact.value != Value::Empty)
+        }
+        let pair = Pair {
+            subject: new,
+            key: &SCRIPT,
+            old: content(old),
+            new: content(new),
+        };
+        if pair.old == pair.new {
+            // A hook that cannot start lets the call through.
+            let bit = Pair::of(old, new, &EXECUTABLE);
+            if bit.old.is_some() && bit.new.is_none() && new.has(Topic::Script) {
+                self.note_values(bit, Effect::Weaker)
+                    .breaks(Rule::CodeChanged);
+            }
+        } else if old.has(Topic::Script) && !new.has(Topic::Script) && pair.new.is_none() {
+            self.note(new, What::NoLongerRun, Effect::Neutral);
+        } else {
+            self.note_values(pair, Effect::Unranked)
+                .breaks(Rule::CodeChanged);
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! The comparator of a CI agent's conditions. They are text, split only at `&&` and `||`.
+
+use super::change::Effect;
+use super::comparison::{Comparison, Pair};
+use crate::facts::grants::Tries;
+use crate::report::Rule;
+
+const MAX_DEPTH: usize = 32;
+/// With any of these, a step also runs after the check before it has failed.
+const STATUS_CHECKS: [&str; 4] = ["always(", "cancelled(", "failure(", "success("];
+
+impl Comparison<'_> {
+    pub(super) fn condition(&mut self, pair: Pair<'_>) {
+        let [old, new] =
+            [pair.old, pair.new].map(|fact| fact.and_then(|fact| fact.word()).unwrap_or("true"));
+        let [old_checks, new_checks] = [old, new]
+            .map(|text| STATUS_CHECKS.map(|check| text.to_lowercase().matches(check).count()));
+        let outlives_more = new_checks != old_checks && new_checks != [0; 4];
+        if outlives_more || !implies(new, old, 0, &mut self.tries) {
+            self.note_values(pair, Effect::Weaker)
+                .breaks(Rule::PrivilegeWidened);
+        } else if !implies(old, new, 0, &mut self.spare_tries) {
+            self.note_values(pair, Effect::Stronger);
+        }
+    }
+}
+
+/// Whether `then` is certain to hold wherever `given` does.
+fn implies(given: &str, then: &str, depth: usize, tries: &mut Tries) -> bool {
+    if depth > MAX_DEPTH || !tries.take(1 + (given.len() + then.len()) / 8) {
+        return false;
+    }
+    let (given, then) = (without_brackets(given), without_brackets(then));
+    if given == then || given == "false" || then == "true" {
+        return true;
+    }
+    let mut follows = |given: &str, then: &str| implies(given, then, depth + 1, tries);
+    match (split(given), split(then)) {
+        (Some(("||", cases)), _) => cases.iter().all(|case| follows(case, then)),
+        (_, Some(("&&", parts))) => parts.iter().all(|part| follows(given, part)),
+        (all, any) => {
+            any.is_some_and(|(_, cases)| cases.iter().any(|case| follows(given, case)))
+                || all.is_some_and(|(_, parts)| parts.iter().any(|part| follows(part, then)))
+        }
+    }
+}
+
+/// The offsets of the bytes that are outside all quotes and brackets.
+fn outside(text: &str) -> impl Iterator<Item = usize> {
+    let (mut open, mut is_in_quotes) = (0, false);
+    text.bytes().enumerate().filter_map(move |(at, byte)| {
+        match byte {
+            b'\'' => is_in_quotes = !is_in_quotes,
+            b'(' | b'[' if !is_in_quotes => open += 1,
+            b')' | b']' if !is_in_quotes => open -= 1,
+            _ => {}
+        }
+        (open == 0 && !is_in_quotes).then_some(at)
+    })
+}
+
+fn without_brackets(mut text: &str) -> &str {
+    for _ in 0..MAX_DEPTH {
+        if !text.starts_with('(') || outside(text).next() != Some(text.len() - 1) {
+            break;
+        }
+        text = &text[1..text.len() - 1];
+    }
+    text
+}
+
+/// The operator that binds last, and its operands.
+fn split(text: &str) -> Option<(&'static str, Vec<&str>)> {
+    ["||", "&&"].into_iter().find_map(|operator| {
+        let (mut parts, mut start) = (Vec::new(), 0);
+        for at in outside(text) {
+            if at >= start && text.as_bytes()[at..].starts_with(operator.as_bytes()) {
+                parts.push(&text[start..at]);
+                start = at + operator.len();
+            }
+        }
+        parts.push(&text[start..]);
+        (parts.len() > 1).then_some((operator, parts))
+    })
+}

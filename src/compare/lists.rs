@@ -1,0 +1,162 @@
+//! The comparator of allow, ask and deny lists, by what their client lets through.
+
+use super::beside::{Beside, Others};
+use super::change::{Effect, What};
+use super::comparison::{Comparison, Pair};
+use crate::facts::grants::{
+    Action, Entry, Lists, Matcher, Pattern, ReadRule, read_call, read_name,
+};
+use crate::facts::{Fact, Kind, Subject, Topic};
+use crate::report::Rule;
+
+/// The rules in force on each side, from all the files that the client merges.
+struct Sides {
+    before: Matcher,
+    after: Matcher,
+    /// Nothing was asked before, so an allow rule adds nothing.
+    was_bypassed: bool,
+}
+
+impl Comparison<'_> {
+    pub(super) fn lists(&mut self, old_subject: &Subject, pair: Pair<'_>, beside: &Beside<'_>) {
+        let has_list =
+            |own: Option<&Fact>, others: &Others<'_>| own.or(others.in_force(pair.key)).is_some();
+        if pair.key.topic == Topic::Only && !has_list(pair.new, &beside.after) {
+            self.note_values(pair, Effect::Weaker)
+                .breaks(Rule::PrivilegeWidened);
+            return;
+        }
+        if pair.key.topic == Topic::Only && !has_list(pair.old, &beside.before) {
+            self.note_values(pair, Effect::Stronger);
+            return;
+        }
+        let read = syntax(pair);
+        let matcher = |own: Option<&Fact>, others: &Others<'_>| {
+            Matcher::new(
+                own.into_iter()
+                    .chain(others.all(pair.key))
+                    .filter_map(|fact| fact.lists()),
+                read,
+            )
+        };
+        let sides = Sides {
+            before: matcher(pair.old, &beside.before),
+            after: matcher(pair.new, &beside.after),
+            was_bypassed: pair.key.topic == Topic::Rules
+                && old_subject.kind == Kind::CiAgent
+                && bypasses(old_subject),
+        };
+        let nothing = Lists::default();
+        let [old, new] =
+            [pair.old, pair.new].map(|fact| fact.and_then(|fact| fact.lists()).unwrap_or(&nothing));
+        let added = new
+            .iter()
+            .filter(|(entry, _)| !old.has(entry))
+            .map(|(entry, at)| (entry, at, true));
+        let removed = old.iter().filter(|(entry, _)| !new.has(entry));
+        let here = pair.new.map(|fact| fact.at).unwrap_or_default();
+        let known = self.changes.len();
+        for (entry, at, is_added) in added.chain(removed.map(|(entry, _)| (entry, here, false))) {
+            let patterns = read(&entry.rule, entry.list);
+            let work =
+                entry.weight() * patterns.len() * (sides.before.weight() + sides.after.weight());
+            let (effect, rule) = match is_added {
+                // What cannot be compared counts as looser.
+                _ if !self.tries.take(work) => untried(entry, is_added, &patterns),
+                true => sides.added(entry, &patterns),
+                false => sides.removed(entry, &patterns),
+            };
+            let what = if is_added {
+                What::Listed(entry.clone())
+            } else {
+                What::Unlisted(entry.clone())
+            };
+            self.note_fact(pair, what, effect).at(at).breaks(rule);
+        }
+        // Rules that are only respelt are one cosmetic change, which the caller notes.
+        if self.changes[known..]
+            .iter()
+            .all(|change| change.effect == Effect::Neutral && change.rule.is_none())
+        {
+            self.changes.truncate(known);
+        }
+    }
+}
+
+fn syntax(pair: Pair<'_>) -> ReadRule {
+    match (pair.key.topic, pair.subject.client) {
+        (Topic::Rules | Topic::Only, Some(client)) => client.read_rule,
+        (Topic::Trigger, _) if pair.key.path.is_empty() => read_call,
+        _ => read_name,
+    }
+}
+
+fn bypasses(subject: &Subject) -> bool {
+    subject.facts.iter().any(|(key, fact)| {
+        let scale = subject.client.and_then(|client| client.mode(&key.path));
+        key.topic == Topic::Mode && scale.is_some_and(|scale| scale.is_bypass(fact))
+    })
+}
+
+const WIDENED: (Effect, Option<Rule>) = (Effect::Weaker, Some(Rule::PrivilegeWidened));
+const NARROWED: (Effect, Option<Rule>) = (Effect::Stronger, None);
+const SAME: (Effect, Option<Rule>) = (Effect::Neutral, None);
+
+fn untried(entry: &Entry, is_added: bool, patterns: &[Pattern]) -> (Effect, Option<Rule>) {
+    let grants = entry.list == Action::Allow || patterns.iter().any(|pattern| pattern.is_exception);
+    if grants == is_added {
+        WIDENED
+    } else {
+        NARROWED
+    }
+}
+
+impl Sides {
+    fn added(&self, entry: &Entry, patterns: &[Pattern]) -> (Effect, Option<Rule>) {
+        if entry.list != Action::Allow {
+            return match patterns {
+                _ if patterns
+                    .iter()
+                    .all(|pattern| self.before.holds_back(pattern, entry.list)) =>
+                {
+                    SAME
+                }
+                [first, ..]
+                    if first.is_exception
+                        && patterns
+                            .iter()
+                            .any(|pattern| self.before.limits(&pattern.tool)) =>
+                {
+                    WIDENED
+                }
+                _ => NARROWED,
+            };
+        }
+        let is_new = |pattern: &&Pattern| {
+            !self.before.allows(pattern) && !self.after.holds_back(pattern, Action::Ask)
+        };
+        let mut gained = patterns.iter().filter(is_new).peekable();
+        if self.was_bypassed || gained.peek().is_none() {
+            SAME
+        } else if gained.all(Pattern::is_harmless) {
+            (Effect::Neutral, Some(Rule::PrivilegeAdded))
+        } else {
+            WIDENED
+        }
+    }
+
+    fn removed(&self, entry: &Entry, patterns: &[Pattern]) -> (Effect, Option<Rule>) {
+        match entry.list {
+            Action::Allow if patterns.iter().all(|pattern| self.after.allows(pattern)) => SAME,
+            Action::Allow => NARROWED,
+            list if patterns
+                .iter()
+                .all(|pattern| self.after.holds_back(pattern, list)) =>
+            {
+                SAME
+            }
+            _ if patterns.iter().all(|pattern| pattern.is_exception) => NARROWED,
+            _ => WIDENED,
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! The comparator of sets: hooks, servers, other commands, and hidden text.
+
+use super::beside::Beside;
+use super::change::Effect;
+use super::comparison::{Comparison, Pair};
+use crate::digest::Digest;
+use crate::facts::{Fact, Item, Items, Topic};
+use crate::report::Rule;
+
+impl Comparison<'_> {
+    /// A member may go, unless it is a hook that can refuse something. None may come.
+    pub(super) fn set(&mut self, pair: Pair<'_>, beside: &Beside<'_>) {
+        let nothing = Items::new();
+        let [old, new] =
+            [pair.old, pair.new].map(|fact| fact.and_then(|fact| fact.items()).unwrap_or(&nothing));
+        let all_before = pair.old.into_iter().chain(beside.before.all(pair.key));
+        let all_after = pair.new.into_iter().chain(beside.after.all(pair.key));
+        // A hook that times out lets the call through.
+        let gained = new.iter().find(|(digest, item)| {
+            find(all_before.clone(), digest).is_none_or(|old| item.timeout < old.timeout)
+        });
+        let loses = old
+            .keys()
+            .any(|digest| find(all_after.clone(), digest).is_none());
+        let can_block = pair.key.topic == Topic::Hook
+            && pair
+                .subject
+                .client
+                .is_some_and(|client| client.blocking_events.contains(&pair.key.name()));
+        let rule = match pair.key.topic {
+            Topic::HiddenText => Rule::TextHidden,
+            _ => Rule::PrivilegeWidened,
+        };
+        if let Some((_, item)) = gained {
+            self.note_values(pair, Effect::Weaker)
+                .at(item.at)
+                .breaks(rule);
+        } else if loses && can_block {
+            self.note_values(pair, Effect::Weaker).breaks(rule);
+        } else if loses {
+            self.note_values(pair, Effect::Neutral);
+        }
+    }
+}
+
+fn find<'a>(mut sets: impl Iterator<Item = &'a Fact>, digest: &Digest) -> Option<&'a Item> {
+    sets.find_map(|fact| fact.items()?.get(digest))
+}

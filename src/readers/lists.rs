@@ -1,0 +1,41 @@
+//! Reads lists of permission rules, and of names that are allowed or denied.
+
+use super::fields::Fields;
+use super::secrets::without_secrets;
+use crate::document::Node;
+use crate::facts::field::Typing;
+use crate::facts::grants::{Action, Lists};
+use crate::facts::{Fact, Value};
+
+impl Fields<'_> {
+    /// `None` for an empty list. Outside JSON and TOML, one text can hold several entries.
+    pub fn list(&self, value: &Node<'_>, list: Action, holds_rules: bool) -> Option<Fact> {
+        let mut lists = Lists::default();
+        for item in value.items_or_itself() {
+            // An entry that is a map is compared as a whole.
+            let json = item.is_map().then(|| item.to_json().to_string());
+            let text = json.as_deref().or(item.text()).unwrap_or_default();
+            let entries = match (self.typing, holds_rules) {
+                (Typing::Strict, _) => vec![text],
+                (_, true) => split_rules(text, list),
+                (_, false) => text.split([',', '\n']).map(str::trim).collect(),
+            };
+            for entry in entries.into_iter().filter(|entry| !entry.is_empty()) {
+                // The line is not quoted, since the list may share it with a secret.
+                lists.add(list, without_secrets(entry), self.spot(item).unquoted());
+            }
+        }
+        (!lists.is_empty()).then(|| Value::Lists(lists).at(self.spot(value).unquoted()))
+    }
+}
+
+/// Commas and spaces separate, except after a `(` and up to the first `)`. A line end may too, so it
+/// does where that grants more.
+fn split_rules(text: &str, list: Action) -> Vec<&str> {
+    let mut is_in_brackets = false;
+    let is_separator = |c: char| {
+        is_in_brackets = c == '(' || (is_in_brackets && c != ')');
+        !is_in_brackets && (c == ',' || c == ' ' || (c.is_whitespace() && list == Action::Allow))
+    };
+    text.split(is_separator).map(str::trim).collect()
+}

@@ -1,0 +1,133 @@
+//! Finds what manifests name beside agents: a plugin's skills, commands, hooks and servers.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::place::Purpose;
+use super::reader::{Found, Reader, Reference};
+use crate::error::Result;
+use crate::report::Partial;
+use crate::source::{Filter, Globs, Source, fold};
+
+/// The references by their folded paths. Of two for one file, the later wins.
+struct Parts<'a> {
+    by_path: BTreeMap<String, Vec<&'a Reference>>,
+    ignore: &'a Globs,
+}
+
+pub(super) fn find(
+    source: &Source<'_>,
+    references: &[Reference],
+    ignore: &Globs,
+) -> Result<Partial<Vec<Found>>> {
+    let mut parts = Parts {
+        by_path: BTreeMap::new(),
+        ignore,
+    };
+    for reference in references.iter().rev() {
+        parts
+            .by_path
+            .entry(fold(&reference.path))
+            .or_default()
+            .push(reference);
+    }
+    Ok(source.find(&parts)?.map(|files| {
+        let mut found = Vec::new();
+        for file in files {
+            let mut purposes = Vec::new();
+            for (reference, depth) in parts.references_to(&fold(&file.path)) {
+                if purposes.contains(&reference.claim.purpose) {
+                    continue;
+                }
+                let mut claim = reference.claim.clone();
+                purposes.push(claim.purpose);
+                let mut names = file.path.rsplit('/');
+                claim.default_name = if claim.purpose == Purpose::Skill {
+                    names.nth(1).unwrap_or("skill").to_owned()
+                } else {
+                    let inside = names
+                        .take(depth.max(1))
+                        .map(|name| name.len() + 1)
+                        .sum::<usize>()
+                        - 1;
+                    let name = &file.path[file.path.len() - inside..];
+                    name.rsplit_once('.')
+                        .map_or(name, |(stem, _)| stem)
+                        .to_owned()
+                };
+                found.push(Found {
+                    file: file.clone(),
+                    claim,
+                });
+            }
+        }
+        found
+    }))
+}
+
+impl<'a> Parts<'a> {
+    /// Each reference to `path` or to a folder above it, with the number of names below that.
+    fn above<'s>(&'s self, path: &'s str) -> impl Iterator<Item = (&'a Reference, usize)> {
+        let folders = path.rmatch_indices('/').map(|(slash, _)| &path[..slash]);
+        let paths = [path].into_iter().chain(folders).chain([""]).enumerate();
+        paths.flat_map(move |(depth, own)| {
+            let references = self.by_path.get(own).into_iter().flatten();
+            references.map(move |reference| (*reference, depth))
+        })
+    }
+
+    fn references_to<'s>(&'s self, file: &'s str) -> impl Iterator<Item = (&'a Reference, usize)> {
+        self.above(file).filter(move |(reference, depth)| {
+            let fits = match (reference.claim.purpose, depth) {
+                (Purpose::Skill, 1 | 2) => file.rsplit('/').next() == Some("skill.md"),
+                (Purpose::Command, 1..) => file.ends_with(".md"),
+                (Purpose::Rules, 1) => file.ends_with(".toml"),
+                (Purpose::Skill | Purpose::Command, 0) => !reference.is_default,
+                (_, depth) => *depth == 0,
+            };
+            // A path that a guarded file spells out is read, even where the policy ignores it.
+            fits && !(reference.is_default && self.ignore.wants(file))
+        })
+    }
+}
+
+impl Filter for Parts<'_> {
+    fn wants(&self, file: &str) -> bool {
+        self.references_to(file).next().is_some()
+    }
+
+    fn enters(&self, folder: &str) -> bool {
+        let next = self.by_path.range(folder.to_owned()..).next();
+        next.is_some_and(|(path, _)| path.starts_with(folder)) || self.guards(folder)
+    }
+
+    fn guards(&self, folder: &str) -> bool {
+        let folder = folder.trim_end_matches('/');
+        self.above(folder).any(|(reference, depth)| {
+            let reach = match reference.claim.purpose {
+                Purpose::Command => usize::MAX,
+                Purpose::Skill => 1,
+                _ => 0,
+            };
+            depth <= reach && !(reference.is_default && self.ignore.wants(folder))
+        })
+    }
+
+    fn allows_submodule(&self, folder: &str) -> bool {
+        self.ignore.wants(folder.trim_end_matches('/'))
+    }
+}
+
+/// A skill that is linked into several folders is one subject. It goes to the first of `readers`
+/// that loads it, and to a project before a plugin.
+pub(super) fn drop_linked_skills(found: &mut Vec<Found>, readers: &[&'static Reader]) {
+    let mut skills: Vec<Found> = found
+        .extract_if(.., |found| found.claim.purpose == Purpose::Skill)
+        .collect();
+    skills.sort_by_key(|Found { claim, .. }| {
+        let position = readers.iter().position(|reader| claim.is_by(reader));
+        (position, claim.scope.project().is_none(), claim.home.len())
+    });
+    let mut seen = HashSet::new();
+    skills.retain(|skill| seen.insert(skill.file.real_path().to_owned()));
+    found.extend(skills);
+}

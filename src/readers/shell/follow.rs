@@ -1,0 +1,415 @@
+//! Finds the code that a command starts: its program, or a known interpreter's script. A file that
+//! it only tests or prints is data.
+
+use std::collections::HashMap;
+
+use super::lexer::{Command, Word, commands};
+use super::programs::{
+    after_flags, inline_script, is_interpreter, is_shell, is_task_runner, launched, program_name,
+    unwrapped, value_of,
+};
+use super::variables::{assignment, expand};
+use crate::facts::Runs;
+use crate::readers::place::join_inside;
+use crate::readers::secrets::without_secrets;
+
+/// Starts a path that is from the top of the repository. No file's text holds one.
+const TOP: char = '\0';
+const MAX_DEPTH: usize = 8;
+const MAX_NAMES_SHOWN: usize = 4;
+/// They say little about what a command is for.
+const UNREMARKABLE: &str =
+    "[ [[ ] } : cat cd done echo esac exit export false fi local printf read set test true";
+const SCRIPT_ENDINGS: &str = "awk bash cjs cts js jsx lua mjs mts php pl ps1 py rb sh ts tsx zsh";
+
+/// The folders that a command's paths and variables lead to, from the top of the repository.
+#[derive(Clone, Copy)]
+pub(crate) struct Origin<'a> {
+    /// Where the client runs.
+    pub project: &'a str,
+    /// Of the plugin, or else of the project.
+    pub home: &'a str,
+    /// Of the file that holds the command.
+    pub folder: &'a str,
+}
+
+pub(crate) struct Launch<'a> {
+    origin: Origin<'a>,
+    /// `None` once the command has moved to a folder that cannot be told.
+    folder: Option<String>,
+    variables: HashMap<String, String>,
+    names: Vec<String>,
+    pub runs: Vec<Runs>,
+}
+
+impl<'a> Launch<'a> {
+    pub fn new(origin: Origin<'a>) -> Self {
+        Self {
+            origin,
+            folder: Some(origin.project.to_owned()),
+            variables: HashMap::new(),
+            names: Vec::new(),
+            runs: Vec::new(),
+        }
+    }
+
+    /// Its programs, scripts, packages and hosts. Any other argument could be a secret.
+    pub fn label(&self) -> String {
+        let mut names: Vec<&str> = self.names.iter().map(String::as_str).collect();
+        let is_remarkable = |name: &&str| !UNREMARKABLE.split(' ').any(|word| word == *name);
+        if names.iter().any(is_remarkable) {
+            names.retain(is_remarkable);
+        }
+        match names.split_at_checked(MAX_NAMES_SHOWN) {
+            _ if names.is_empty() => "a command".to_owned(),
+            Some((shown, [_, ..])) => format!("{} and more", shown.join(", ")),
+            _ => names.join(", "),
+        }
+    }
+
+    pub fn move_to(&mut self, folder: &str) {
+        self.folder = self.resolve(folder);
+    }
+
+    pub fn script(&mut self, script: &str) {
+        self.nested(script, 0);
+    }
+
+    /// A program that is started with no shell.
+    pub fn arguments(&mut self, words: Vec<Word>) {
+        self.command(
+            &Command {
+                words,
+                ..Command::default()
+            },
+            None,
+            0,
+        );
+    }
+
+    /// A package that a client loads, or a file as seen from the one that names it.
+    pub fn package(&mut self, name: &str) {
+        if name.starts_with('.') || name.starts_with("file:") {
+            self.folder = Some(self.origin.folder.to_owned());
+            self.file(
+                name.trim_start_matches("file://")
+                    .trim_start_matches("file:"),
+                Runs::Script,
+            );
+        } else {
+            self.fetched(name);
+        }
+    }
+
+    pub fn address(&mut self, url: &str) {
+        self.name(&host(url));
+    }
+
+    fn nested(&mut self, script: &str, depth: usize) {
+        let all = commands(script);
+        for (index, command) in all.iter().enumerate() {
+            let feeder = index.checked_sub(1).filter(|_| command.is_piped);
+            self.command(command, feeder.map(|index| &all[index]), depth);
+        }
+    }
+
+    /// `feeder` is the command that is piped into this one.
+    fn command(&mut self, command: &Command, feeder: Option<&Command>, depth: usize) {
+        let words = unwrapped(&command.words);
+        let before = &command.words[..command.words.len() - words.len()];
+        let is_export = words.first().is_some_and(|word| word.text == "export");
+        for word in if is_export { words } else { before } {
+            if let Some((name, value)) = assignment(&word.text) {
+                self.variables.insert(name.to_owned(), self.expand(value));
+            }
+        }
+        if let Some(folder) = value_of(before, &["--directory"]) {
+            self.move_to(folder);
+        }
+        let Some((program, arguments)) = words.split_first() else {
+            return;
+        };
+        let name = program_name(&program.text);
+        let is_wrapped_by_uv = before.iter().any(|word| word.text == "uv");
+        if is_wrapped_by_uv && has_script_ending(&program.text) {
+            return self.file(&program.text, Runs::Script);
+        }
+        let is_file = self.expand(&program.text).contains(['/', '\\', '$']);
+        let is_the_systems = program.text.starts_with("/usr/") || program.text.starts_with("/bin/");
+        if is_file && !is_the_systems {
+            self.file(&program.text, Runs::Program);
+        }
+        if let Some(script) = inline_script(words) {
+            if depth < MAX_DEPTH {
+                return self.nested(&script, depth + 1);
+            }
+            self.unfollowed(&name);
+        } else if let Some(package) = launched(words) {
+            self.launcher(&name, &words[..words.len() - package.len()], package);
+        } else if is_interpreter(&name) {
+            self.interpreter(&name, arguments, command.input.as_deref(), feeder);
+        } else if is_task_runner(&name) || is_wrapped_by_uv {
+            self.task(&name, arguments);
+        } else if name == "cd" {
+            self.move_to(arguments.first().map_or("~", |folder| &folder.text));
+        } else if !is_file || is_the_systems {
+            match arguments.iter().find(|word| is_address(&word.text)) {
+                Some(url) => self.name(&format!("{name} {}", host(&url.text))),
+                None => self.name(&name),
+            }
+        }
+    }
+
+    fn interpreter(
+        &mut self,
+        name: &str,
+        arguments: &[Word],
+        input: Option<&str>,
+        feeder: Option<&Command>,
+    ) {
+        let flags = || {
+            arguments
+                .iter()
+                .take_while(|word| word.text.starts_with('-'))
+        };
+        let is_inline =
+            |word: &Word| ["-c", "-e", "-p", "--eval", "eval"].contains(&word.text.as_str());
+        if !is_shell(name) && flags().chain(arguments.first()).any(is_inline) {
+            return self.name(&format!("inline {name}"));
+        }
+        if let Some(module) =
+            value_of(arguments, &["-m"]).filter(|_| flags().any(|word| word.text == "-m"))
+        {
+            return self.unfollowed(&format!("{name} -m {module}"));
+        }
+        let is_verb = |word: &&Word| ["bun", "deno"].contains(&name) && word.text == "run";
+        let arguments = &arguments[arguments.iter().take_while(is_verb).count()..];
+        let mut operands = after_flags(arguments);
+        // What was taken for a flag's value, as in `bash -e x.sh`, or the other way round.
+        if arguments
+            .first()
+            .is_some_and(|word| word.text.starts_with('-'))
+        {
+            let seen = arguments.len() - operands.len();
+            let preloads = arguments[..seen]
+                .iter()
+                .filter_map(|word| word.text.rsplit('=').next());
+            for script in preloads.filter(|text| has_script_ending(text)) {
+                self.file(script, Runs::Script);
+            }
+            if is_shell(name)
+                && arguments[..seen]
+                    .iter()
+                    .any(|word| has_script_ending(&word.text))
+            {
+                return;
+            }
+            if let Some(index) = operands
+                .iter()
+                .position(|word| has_script_ending(&word.text))
+            {
+                operands = &operands[index..];
+            }
+        }
+        let fed = feeder.map_or(&[][..], |feeder| unwrapped(&feeder.words));
+        let last_resort = arguments.last().filter(|word| !word.text.starts_with('-'));
+        match (
+            operands
+                .first()
+                .or(last_resort)
+                .map(|word| word.text.as_str())
+                .or(input),
+            fed,
+        ) {
+            (Some(url), _)
+                if is_address(url) || url.starts_with("npm:") || url.starts_with("jsr:") =>
+            {
+                self.fetched(url)
+            }
+            (Some(task), _) if ["bun", "deno"].contains(&name) && !has_script_ending(task) => {
+                self.task(name, operands)
+            }
+            // Its program is its first argument, unless `-f` names a file.
+            (Some(_), _) if name == "awk" && !flags().any(|word| word.text == "-f") => {
+                self.name(name)
+            }
+            (Some(script), _) => self.file(script, Runs::Script),
+            (None, [program, files @ ..]) if program.text == "cat" => {
+                for file in after_flags(files) {
+                    self.file(&file.text, Runs::Script);
+                }
+            }
+            (None, fed) => {
+                self.name(name);
+                if let Some(url) = fed.iter().find(|word| is_address(&word.text)) {
+                    self.runs.push(Runs::Mutable(host(&url.text)));
+                }
+            }
+        }
+    }
+
+    fn launcher(&mut self, name: &str, flags: &[Word], launched: &[Word]) {
+        let Some((first, arguments)) = launched.split_first() else {
+            return;
+        };
+        if ["docker", "podman"].contains(&name) {
+            self.name(&format!(
+                "the image {}",
+                first.text.split('@').next().unwrap_or_default()
+            ));
+            if !first.text.contains("@sha256:") {
+                self.runs.push(Runs::Mutable(shown(&first.text)));
+            }
+            return;
+        }
+        let from = value_of(flags, &["--from", "--package", "--spec"]);
+        let package = from.unwrap_or(&first.text);
+        if self.expand(package).starts_with(['.', '/', TOP]) {
+            return self.unfollowed(&format!("{name} {package}"));
+        }
+        let program = program_name(first.text.split('@').next().unwrap_or_default());
+        if is_interpreter(&program) {
+            self.interpreter(&program, arguments, None, None);
+        }
+        // With neither a version nor `-y`, `npx` is meant for what the project has installed.
+        let may_fetch = !["npx", "bunx", "npm"].contains(&name)
+            || package.trim_start_matches('@').contains(['@', '/'])
+            || package.contains("mcp")
+            || flags
+                .iter()
+                .any(|word| ["-y", "--yes"].contains(&word.text.as_str()));
+        if may_fetch {
+            self.fetched(package);
+        } else if !is_interpreter(&program) {
+            self.name(package);
+        }
+    }
+
+    fn fetched(&mut self, package: &str) {
+        let name = if is_address(package) {
+            host(package)
+        } else {
+            shown(package)
+        };
+        let version = package
+            .get(1..)
+            .unwrap_or_default()
+            .rsplit_once(['@', '=', '#']);
+        let is_exact = version.is_some_and(|(_, version)| {
+            let numbers = version.trim_start_matches('v').split(['.', '-', '+']);
+            let is_commit =
+                version.len() == 40 && version.bytes().all(|byte| byte.is_ascii_hexdigit());
+            let needed = if package.contains("==") { 1 } else { 3 };
+            is_commit
+                || (numbers
+                    .take_while(|part| part.parse::<u32>().is_ok())
+                    .count()
+                    >= needed
+                    && !version.contains('*'))
+        });
+        self.name(&name);
+        if !is_exact {
+            self.runs.push(Runs::Mutable(name));
+        }
+    }
+
+    fn task(&mut self, name: &str, arguments: &[Word]) {
+        let operands = after_flags(arguments);
+        let count = if operands
+            .first()
+            .is_some_and(|verb| ["run", "task"].contains(&verb.text.as_str()))
+        {
+            2
+        } else {
+            1
+        };
+        let is_plain =
+            |word: &&Word| !word.text.starts_with('-') && !word.text.contains(['=', ' ', '$']);
+        let task = operands
+            .iter()
+            .take(count)
+            .take_while(is_plain)
+            .map(|word| word.text.as_str());
+        let command: Vec<&str> = [name].into_iter().chain(task).collect();
+        if let Some(module) = command.last().filter(|module| module.ends_with("@latest")) {
+            return self.fetched(module);
+        }
+        self.unfollowed(&command.join(" "));
+    }
+
+    fn file(&mut self, written: &str, runs: fn(String) -> Runs) {
+        match self.resolve(written).filter(|path| !path.is_empty()) {
+            Some(path) => {
+                self.name(&path);
+                self.runs.push(runs(path));
+            }
+            None => self.unfollowed(written),
+        }
+    }
+
+    fn unfollowed(&mut self, command: &str) {
+        self.name(command);
+        self.runs.push(Runs::Unfollowed(shown(command)));
+    }
+
+    fn name(&mut self, name: &str) {
+        let name = shown(name);
+        if self.names.len() < 4 * MAX_NAMES_SHOWN && !self.names.contains(&name) {
+            self.names.push(name);
+        }
+    }
+
+    fn expand(&self, text: &str) -> String {
+        let Origin {
+            project,
+            home,
+            folder,
+        } = self.origin;
+        expand(text, |name| {
+            let folder = match name {
+                _ if self.variables.contains_key(name) => return self.variables.get(name).cloned(),
+                "PWD" | "pwd" => self.folder.as_deref()?,
+                "workspaceFolder" | "workspaceRoot" => project,
+                _ if name.ends_with("_PROJECT_DIR") => project,
+                _ if name.ends_with("PLUGIN_ROOT") => home,
+                _ if name.ends_with("_SKILL_DIR") => folder,
+                _ if name == "GITHUB_WORKSPACE" || name.contains("rev-parse --show-toplevel") => "",
+                _ => return None,
+            };
+            Some(format!("{TOP}{folder}"))
+        })
+    }
+
+    /// `None` for a path that leaves the repository, or that only a shell could tell.
+    pub fn resolve(&self, written: &str) -> Option<String> {
+        let path = self.expand(written);
+        let (folder, relative) = match path.strip_prefix(TOP) {
+            Some(from_top) => ("", from_top.trim_start_matches(['/', '\\'])),
+            None => (self.folder.as_deref()?, path.as_str()),
+        };
+        if relative.len() > 1024 || relative.contains(['$', '*', '`', ':', '%', '{', '\n', TOP]) {
+            return None;
+        }
+        join_inside(folder, relative)
+    }
+}
+
+fn has_script_ending(word: &str) -> bool {
+    let ending = word.rsplit_once('.').map_or("", |(_, ending)| ending);
+    SCRIPT_ENDINGS.split(' ').any(|known| known == ending)
+}
+
+fn is_address(word: &str) -> bool {
+    word.contains("://")
+}
+
+/// A URL's user, path and query can each be a secret.
+fn host(url: &str) -> String {
+    let address = url.split_once("://").map_or(url, |(_, address)| address);
+    let authority = address.split(['/', '?', '#']).next().unwrap_or_default();
+    shown(authority.rsplit('@').next().unwrap_or_default())
+}
+
+fn shown(name: &str) -> String {
+    without_secrets(name).chars().take(120).collect()
+}

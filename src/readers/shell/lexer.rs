@@ -1,0 +1,246 @@
+//! Splits a script into simple commands. It never fails, since it also meets PowerShell and the
+//! expressions of workflows.
+
+const MAX_DEPTH: usize = 16;
+
+/// Without its quotes. A variable or a substitution stays in it as it was written.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Word {
+    pub text: String,
+    pub is_quoted: bool,
+}
+
+impl From<&str> for Word {
+    /// One argument, whatever it holds.
+    fn from(text: &str) -> Self {
+        Self {
+            text: text.to_owned(),
+            is_quoted: true,
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Command {
+    pub words: Vec<Word>,
+    /// The file after `<`.
+    pub input: Option<String>,
+    /// It reads what the command before it prints.
+    pub is_piped: bool,
+}
+
+/// A substitution comes before the command that holds it.
+pub(crate) fn commands(script: &str) -> Vec<Command> {
+    let mut lexer = Lexer::new(script, true);
+    lexer.list(None);
+    lexer.commands
+}
+
+/// The arguments in a text that no shell reads, where `|` and brackets are plain letters. It ends
+/// at a `#`, and the rest is returned too.
+pub(crate) fn words(text: &str) -> (Vec<Word>, &str) {
+    let (mut lexer, mut words) = (Lexer::new(text, false), Vec::new());
+    loop {
+        lexer.rest = lexer.rest.trim_start();
+        if lexer.eat("\\\n") {
+            continue;
+        }
+        if lexer.rest.is_empty() || lexer.rest.starts_with('#') {
+            return (words, lexer.rest);
+        }
+        words.push(lexer.word(None));
+    }
+}
+
+struct Lexer<'a> {
+    rest: &'a str,
+    has_operators: bool,
+    commands: Vec<Command>,
+    /// The lines that end the here-documents of this line. `None` once one has had no end.
+    endings: Option<Vec<String>>,
+    depth: usize,
+}
+
+impl<'a> Lexer<'a> {
+    fn new(rest: &'a str, has_operators: bool) -> Self {
+        Self {
+            rest,
+            has_operators,
+            commands: Vec::new(),
+            endings: Some(Vec::new()),
+            depth: 0,
+        }
+    }
+
+    fn eat(&mut self, prefix: &str) -> bool {
+        let rest = self.rest.strip_prefix(prefix);
+        self.rest = rest.unwrap_or(self.rest);
+        rest.is_some()
+    }
+
+    fn next(&mut self) -> Option<char> {
+        let mut chars = self.rest.chars();
+        let first = chars.next();
+        self.rest = chars.as_str();
+        first
+    }
+
+    /// Takes the text before `end`, and leaves `end`.
+    fn until(&mut self, end: char) -> &'a str {
+        let (taken, rest) = self
+            .rest
+            .split_at(self.rest.find(end).unwrap_or(self.rest.len()));
+        self.rest = rest;
+        taken
+    }
+
+    /// Commands up to the `)` or the backtick that is `end`.
+    fn list(&mut self, end: Option<char>) {
+        let (mut command, mut open) = (Command::default(), 0_usize);
+        while let Some(first) = self.rest.chars().next() {
+            match first {
+                _ if Some(first) == end && open == 0 => {
+                    self.next();
+                    break;
+                }
+                '\\' if self.eat("\\\n") || self.eat("\\\r\n") => {}
+                '#' => drop(self.until('\n')),
+                '<' | '>' => self.redirection(&mut command, end),
+                '&' if self.rest.starts_with("&>") => self.redirection(&mut command, end),
+                '\n' | ';' | '&' | '|' | '(' | ')' => {
+                    self.next();
+                    let is_pipe = first == '|' && !self.eat("|");
+                    match first {
+                        '(' => open += 1,
+                        ')' => open = open.saturating_sub(1),
+                        '\n' => self.skip_here_documents(),
+                        _ => {}
+                    }
+                    if !command.words.is_empty() {
+                        self.commands.push(std::mem::take(&mut command));
+                    }
+                    command.is_piped |= is_pipe;
+                }
+                _ if first.is_whitespace() => drop(self.next()),
+                _ => {
+                    let word = self.word(end.filter(|_| open == 0));
+                    let is_descriptor = self.rest.starts_with(['<', '>'])
+                        && word.text.bytes().all(|byte| byte.is_ascii_digit());
+                    if !is_descriptor {
+                        command.words.push(word);
+                    }
+                }
+            }
+        }
+        if !command.words.is_empty() {
+            self.commands.push(command);
+        }
+    }
+
+    fn redirection(&mut self, command: &mut Command, end: Option<char>) {
+        let after = self.rest.trim_start_matches(['<', '>', '&']);
+        let operator = &self.rest[..self.rest.len() - after.len()];
+        self.rest = after;
+        if self.rest.starts_with('(') {
+            return;
+        }
+        self.eat("-");
+        self.rest = self.rest.trim_start_matches([' ', '\t']);
+        let target = self.word(end).text;
+        match (operator, &mut self.endings) {
+            ("<", _) => command.input = Some(target),
+            ("<<", Some(endings)) if target.contains(char::is_alphabetic) => endings.push(target),
+            _ => {}
+        }
+    }
+
+    fn skip_here_documents(&mut self) {
+        for ending in self
+            .endings
+            .as_mut()
+            .map(std::mem::take)
+            .unwrap_or_default()
+        {
+            let mut skipped = 0;
+            let has_end = self.rest.split_inclusive('\n').any(|line| {
+                skipped += line.len();
+                line.trim() == ending
+            });
+            if !has_end {
+                self.endings = None;
+                return;
+            }
+            self.rest = &self.rest[skipped..];
+        }
+    }
+
+    fn word(&mut self, end: Option<char>) -> Word {
+        let (mut word, mut is_in_quotes) = (Word::default(), false);
+        while let Some(first) = self.rest.chars().next() {
+            let is_array = first == '(' && word.text.ends_with('=') && self.has_operators;
+            let is_operator = self.has_operators && ";&|()<>".contains(first) && !is_array;
+            if !is_in_quotes && (first.is_whitespace() || is_operator || Some(first) == end) {
+                break;
+            }
+            let start = self.rest;
+            self.next();
+            match first {
+                '"' => (is_in_quotes, word.is_quoted) = (!is_in_quotes, true),
+                '\'' if !is_in_quotes => {
+                    word.text += self.until('\'');
+                    word.is_quoted = true;
+                    self.next();
+                }
+                '\\' if self.eat("\n") || self.eat("\r\n") => {}
+                // Any other backslash may be that of a Windows path.
+                '\\' if self
+                    .rest
+                    .starts_with(|c: char| "\"'$`\\ ;&|()<>#*".contains(c)) =>
+                {
+                    word.text.extend(self.next());
+                }
+                _ => {
+                    match first {
+                        '$' if self.eat("{") => self.braces(),
+                        '$' if self.has_operators && self.eat("(") => self.substitution(')'),
+                        '`' if self.has_operators => self.substitution('`'),
+                        '(' if is_array && !is_in_quotes => self.array(),
+                        _ => {}
+                    }
+                    word.text += &start[..start.len() - self.rest.len()];
+                }
+            }
+        }
+        word
+    }
+
+    fn substitution(&mut self, end: char) {
+        if self.depth < MAX_DEPTH {
+            self.depth += 1;
+            self.list(Some(end));
+            self.depth -= 1;
+        }
+    }
+
+    /// Its items are no commands, and may hold brackets in quotes.
+    fn array(&mut self) {
+        while let Some(next) = self.next().filter(|next| *next != ')') {
+            if "\"'".contains(next) {
+                self.until(next);
+                self.next();
+            }
+        }
+    }
+
+    fn braces(&mut self) {
+        let mut open = 1;
+        while open > 0 {
+            match self.next() {
+                Some('{') => open += 1,
+                Some('}') => open -= 1,
+                Some(_) => {}
+                None => return,
+            }
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! Shell commands: their words, and the code that they start. Nothing here runs one, and no script
+//! that a command names is parsed.
+
+mod follow;
+mod lexer;
+mod programs;
+mod variables;
+
+pub(crate) use follow::{Launch, Origin};
+pub(crate) use lexer::{Command, Word, commands, words};
+pub(crate) use programs::{inline_script, launched, program_name, unwrapped};
+pub(crate) use variables::{assignment, expand};

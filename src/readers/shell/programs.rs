@@ -1,0 +1,181 @@
+//! What well-known programs do with their arguments.
+
+use super::lexer::Word;
+use super::variables::assignment;
+use crate::readers::secrets::names_a_secret;
+
+const KEYWORDS: &str = "! { if then elif else while until do time";
+/// Each runs the command after its own flags.
+const WRAPPERS: [&[&str]; 20] = [
+    &["cmd", "/c"],
+    &["command"],
+    &["cross-env"],
+    &["env"],
+    &["exec"],
+    &["nice"],
+    &["nohup"],
+    &["setsid"],
+    &["stdbuf"],
+    &["sudo"],
+    &["timeout"],
+    &["xargs"],
+    &["xvfb-run"],
+    &["bundle", "exec"],
+    &["pdm", "run"],
+    &["pipenv", "run"],
+    &["pixi", "run"],
+    &["poetry", "run"],
+    &["pnpm", "exec"],
+    &["uv", "run"],
+];
+/// Each fetches the package after its own flags, and runs it.
+const LAUNCHERS: [&[&str]; 11] = [
+    &["bunx"],
+    &["npx"],
+    &["pnpx"],
+    &["uvx"],
+    &["bun", "x"],
+    &["npm", "exec"],
+    &["pipx", "run"],
+    &["pnpm", "dlx"],
+    &["yarn", "dlx"],
+    &["docker", "run"],
+    &["podman", "run"],
+];
+/// The flags of all those programs, and of interpreters, that take the next word.
+const WITH_A_VALUE: &str = "-e -n -p -r -s -u -v -w -k -C -I -W -X --add-host --cache --cap-add \
+    --cap-drop --config --cwd --dir --directory --entrypoint --env --env-file --extra --from \
+    --group --import --index --index-url --label --loader --memory --mount --name --network \
+    --package --platform --prefix --project --publish --pull --python --registry --require --spec \
+    --tsconfig --user --volume --with --workdir -ExecutionPolicy";
+const SHELLS: &str = "bash dash fish ksh powershell pwsh sh zsh";
+const INTERPRETERS: &str = ". source awk babashka bb bun deno elixir java lua node nu osascript \
+    perl php py python pythonw rscript ruby swift ts-node tsx zx";
+const TASK_RUNNERS: &str = "cargo composer dotnet go gradle just lefthook make mise mvn npm nx \
+    pnpm pre-commit rake task tox turbo yarn";
+
+fn lists(list: &str, name: &str) -> bool {
+    list.split(' ').any(|listed| listed == name)
+}
+
+/// `python` for `.venv\Scripts\Python3.12.exe`.
+pub(crate) fn program_name(word: &str) -> String {
+    let name = word
+        .rsplit(['/', '\\'])
+        .next()
+        .unwrap_or(word)
+        .to_ascii_lowercase();
+    let name = name.trim_end_matches(".exe").trim_end_matches(".cmd");
+    let without_version = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    if lists(INTERPRETERS, without_version) {
+        without_version.to_owned()
+    } else {
+        name.to_owned()
+    }
+}
+
+pub(super) fn is_shell(name: &str) -> bool {
+    lists(SHELLS, name)
+}
+
+pub(super) fn is_interpreter(name: &str) -> bool {
+    is_shell(name) || lists(INTERPRETERS, name)
+}
+
+pub(super) fn is_task_runner(name: &str) -> bool {
+    lists(TASK_RUNNERS, name)
+}
+
+/// The words from the first that is neither a flag nor a flag's value.
+pub(super) fn after_flags(mut words: &[Word]) -> &[Word] {
+    while let [Word { text, .. }, rest @ ..] = words {
+        if text == "--" {
+            return rest;
+        }
+        if !text.starts_with('-') {
+            break;
+        }
+        let takes_value = lists(WITH_A_VALUE, text) || names_a_secret(text);
+        words = rest.get(usize::from(takes_value)..).unwrap_or_default();
+    }
+    words
+}
+
+/// The value of the last of these flags.
+pub(super) fn value_of<'w>(words: &'w [Word], flags: &[&str]) -> Option<&'w str> {
+    words
+        .iter()
+        .enumerate()
+        .rev()
+        .find_map(|(index, word)| match word.text.split_once('=') {
+            Some((flag, value)) => flags.contains(&flag).then_some(value),
+            None => words
+                .get(index + 1)
+                .filter(|_| flags.contains(&word.text.as_str()))
+                .map(|value| value.text.as_str()),
+        })
+}
+
+/// What follows a program such as `uv run`, and that program's flags.
+fn after<'w>(words: &'w [Word], programs: &[&[&str]]) -> Option<&'w [Word]> {
+    let (first, rest) = words.split_first()?;
+    let name = program_name(&first.text);
+    programs.iter().find_map(|program| match program {
+        [own] if *own == name => Some(after_flags(rest)),
+        [own, verb] if *own == name => {
+            let (found, rest) = after_flags(rest).split_first()?;
+            found
+                .text
+                .eq_ignore_ascii_case(verb)
+                .then(|| after_flags(rest))
+        }
+        _ => None,
+    })
+}
+
+/// A command without the keywords, assignments and wrappers before its program.
+pub(crate) fn unwrapped(mut words: &[Word]) -> &[Word] {
+    while let [Word { text, .. }, rest @ ..] = words {
+        let is_duration = text
+            .trim_end_matches(['s', 'm', 'h'])
+            .parse::<f32>()
+            .is_ok();
+        words = if text == "command" && rest.first().is_some_and(|flag| flag.text == "-v") {
+            return &[];
+        } else if lists(KEYWORDS, text) || is_duration || assignment(text).is_some() {
+            rest
+        } else if let Some(wrapped) = after(words, &WRAPPERS) {
+            wrapped
+        } else {
+            break;
+        };
+    }
+    words
+}
+
+/// For `npx`, `docker run` and their kin: the package or image, and its arguments.
+pub(crate) fn launched(words: &[Word]) -> Option<&[Word]> {
+    after(words, &LAUNCHERS).filter(|rest| !rest.is_empty())
+}
+
+/// The script in `bash -c SCRIPT` or `eval SCRIPT`.
+pub(crate) fn inline_script(words: &[Word]) -> Option<String> {
+    let (program, arguments) = words.split_first()?;
+    let name = program_name(&program.text);
+    let is_the_flag = |word: &Word| {
+        let is_short = word.text.starts_with('-') && word.text.len() <= 4;
+        (is_short && word.text.ends_with('c')) || word.text.eq_ignore_ascii_case("-command")
+    };
+    let script = match name.as_str() {
+        "eval" => arguments,
+        _ if is_shell(&name) => {
+            let mut flags = arguments
+                .iter()
+                .take_while(|word| !word.text.contains(['.', '/']));
+            &arguments[flags.position(is_the_flag)? + 1..]
+        }
+        _ => return None,
+    };
+    let texts: Vec<&str> = script.iter().map(|word| word.text.as_str()).collect();
+    Some(texts.join(" "))
+}

@@ -1,0 +1,255 @@
+//! Skills and commands: prompts whose headers can pick a model, pre-approve tools and bring hooks.
+
+use super::fields::Fields;
+use super::header::{Header, Style};
+use super::keys::HOUSEKEEPING;
+use super::limits::{MAX_NAME_BYTES, MAX_NAMES, too_long};
+use super::place::Purpose;
+use super::reader::{FileReading, Input, Reading};
+use super::secrets::without_secrets;
+use super::shell::{commands, unwrapped};
+use crate::digest::Digest;
+use crate::document::{Node, Value as Written};
+use crate::facts::field::{Field, Meaning, Typing};
+use crate::facts::grants::{Limit, Matcher, Pattern};
+use crate::facts::{Item, Items, Key, Kind, Subject, Topic, Value, add_fact};
+use crate::text::{Flaw, Located, Piece, Spot};
+
+impl Input<'_> {
+    /// Reads a Markdown skill or command, whose header is optional. `complete` adds what the table
+    /// cannot say.
+    pub fn prompt(
+        &self,
+        table: &[Field],
+        style: Style,
+        complete: impl FnOnce(Fields<'_>, &mut Subject),
+    ) -> Result<Reading, Flaw> {
+        let header = match Header::read(self.text, style) {
+            Err(flaw) if flaw.over_limit || self.may_state(table) => return Err(flaw),
+            header => header.ok().flatten(),
+        };
+        let nothing = Node::new(Written::Null, 0..0);
+        let (text, root) = header
+            .as_ref()
+            .map_or((self.text, &nothing), |header| (&header.text, &header.root));
+        let (subject, mut misread) = Fields::read(self, text, root, Typing::Loose, |fields| {
+            let mut subject = fields.prompt(table, None)?;
+            complete(fields, &mut subject);
+            Ok(subject)
+        });
+        // A key in another spelling is an opaque key like any other here.
+        misread.retain(|flaw| flaw.over_limit);
+        misread.extend(header.and_then(|header| header.first_unplain()));
+        Ok(Reading {
+            subjects: vec![subject?],
+            misread,
+            ..Reading::default()
+        })
+    }
+
+    /// Whether a header that does not parse could, to a more lenient parser, hold a key that matters.
+    fn may_state(&self, table: &[Field]) -> bool {
+        let Some(rest) = self.text.as_str().strip_prefix("---") else {
+            return false;
+        };
+        let header = rest.split("\n---").next().unwrap_or_default();
+        let is_key = |(at, name): (usize, &str)| {
+            let after = header[at + name.len()..].trim_start_matches(['"', '\'', ' ', '\t']);
+            let before = header[..at].trim_end_matches(['"', '\'', ' ', '\t']);
+            after.starts_with(':') && before.ends_with(['\n', '{', ','])
+        };
+        let mut guarded = table
+            .iter()
+            .filter(|field| !matches!(field.meaning, Meaning::Inert));
+        guarded.any(|field| header.match_indices(field.name).any(is_key))
+            || ["\\x", "\\u", "\\U"]
+                .iter()
+                .any(|escape| header.contains(escape))
+    }
+
+    /// Each ``!`command` `` of the text. A code fence around one does not keep it from running.
+    pub fn commands_in_backticks(&self) -> Vec<Located<String>> {
+        let source = self.text.as_str();
+        let starts_word = |at: usize| {
+            source[..at]
+                .chars()
+                .next_back()
+                .is_none_or(char::is_whitespace)
+        };
+        self.commands_between("!`", "`", starts_word)
+    }
+
+    /// The text after each `start` at which `applies`, and up to the next `end`.
+    pub fn commands_between(
+        &self,
+        start: &str,
+        end: &str,
+        applies: impl Fn(usize) -> bool,
+    ) -> Vec<Located<String>> {
+        let (source, mut found, mut next) = (self.text.as_str(), Vec::new(), 0);
+        for at in memchr::memmem::find_iter(source.as_bytes(), start) {
+            if at < next || !applies(at) {
+                continue;
+            }
+            let Some((text, _)) = source[at + start.len()..].split_once(end) else {
+                break;
+            };
+            let command = Piece {
+                text,
+                start: at + start.len(),
+            };
+            next = command.end() + end.len();
+            let place = self.text.spot(at..at).unquoted();
+            found.push(Located::new(
+                command.trim().text.replace("\r\n", "\n"),
+                place,
+            ));
+        }
+        found.retain(|command| !command.is_empty());
+        found
+    }
+
+    /// The fact of a command that the client will run.
+    pub fn inline_shell(&self, command: &Located<String>) -> (Digest, Item) {
+        let mut launch = self.launch();
+        launch.script(command);
+        let item = Item::new(
+            format!("runs {} when it is used", launch.label()),
+            command.at,
+        );
+        (
+            Digest::of_bytes(command.as_bytes()),
+            Item {
+                runs: launch.runs,
+                ..item
+            },
+        )
+    }
+
+    /// For a client that runs these only where a rule allows them.
+    pub fn add_shell_if_allowed(&self, reading: &mut Reading, commands: Vec<Located<String>>) {
+        if commands.len() > MAX_NAMES {
+            let message = format!("the prompt has more than {MAX_NAMES} inline commands");
+            return reading
+                .misread
+                .push(Flaw::limit(Spot::START, message, "split it up"));
+        }
+        for command in commands {
+            let (digest, item) = self.inline_shell(&command);
+            reading.shell_if_allowed.push((command.value, digest, item));
+        }
+    }
+}
+
+impl Fields<'_> {
+    /// The skill or command that this map heads. With no `name`, its path gives it one.
+    pub fn prompt(&self, table: &[Field], name: Option<Located<String>>) -> Result<Subject, Flaw> {
+        let claim = self.input.claim;
+        let name =
+            name.unwrap_or_else(|| Located::new(claim.default_name.replace('/', ":"), Spot::START));
+        if name.len() > MAX_NAME_BYTES {
+            return Err(too_long(name.at, "the name"));
+        }
+        let kind = if claim.purpose == Purpose::Skill {
+            Kind::Skill
+        } else {
+            Kind::Command
+        };
+        let mut subject = Subject {
+            client: Some(&claim.reader.client),
+            scope: claim.scope.clone(),
+            ..Subject::new(kind, name, self.input.path, self.facts(table, HOUSEKEEPING))
+        };
+        if subject.models().primary.as_str().is_empty() {
+            subject.facts.remove(&Key::MODEL);
+        }
+        // No client has a key with a space. It is a line of a description that lost its indent.
+        subject
+            .facts
+            .retain(|key, _| key.topic != Topic::Opaque || !key.name().contains(' '));
+        Ok(subject)
+    }
+
+    /// Notes that the subject runs as the agent that the key `name` gives.
+    pub fn fork(&self, name: &str, subject: &mut Subject) {
+        if let Some(agent) = self.string(name) {
+            let word = Value::Word(agent.chars().take(MAX_NAME_BYTES).collect());
+            subject.facts.insert(Key::FORK, word.at(agent.at));
+        }
+    }
+}
+
+/// Gives each skill and command the inline shell that its own rules, or its project's, let run
+/// unasked. A client lets the read-only parts of a command through by itself, so one allowed part
+/// is enough.
+pub(super) fn settle_inline_shell(files: &mut [FileReading<'_>]) {
+    if files
+        .iter()
+        .all(|file| file.reading.shell_if_allowed.is_empty())
+    {
+        return;
+    }
+    let mut projects = Vec::new();
+    for FileReading { found, reading } in files.iter() {
+        if let Some(rules) = reading
+            .settings
+            .get(&Key::RULES)
+            .and_then(|fact| fact.lists())
+        {
+            projects.push((
+                &found.claim,
+                Matcher::new([rules], found.claim.reader.client.read_rule),
+            ));
+        }
+    }
+    let mut tries = crate::facts::grants::Tries::default();
+    for FileReading { found, reading } in files {
+        let (claim, pending) = (&found.claim, std::mem::take(&mut reading.shell_if_allowed));
+        let Some(subject) = reading.subjects.first_mut().filter(|_| !pending.is_empty()) else {
+            continue;
+        };
+        let own = subject.get(&Key::RULES).and_then(Value::lists);
+        let own = Matcher::new(own, claim.reader.client.read_rule);
+        let around = projects.iter().filter(|(project, _)| {
+            project.is_by(claim.reader)
+                && (claim.scope.is_within(&project.scope) || claim.scope.project().is_none())
+        });
+        let matchers: Vec<&Matcher> = around.map(|(_, matcher)| matcher).chain([&own]).collect();
+        for (command, digest, item) in pending {
+            let mut is_allowed = |line: &String| {
+                let pattern = Pattern::new(
+                    "bash",
+                    Limit::Command(without_secrets(line).replace('*', "x")),
+                );
+                let mut allows = |matcher: &&Matcher| {
+                    !tries.take(matcher.weight() * (1 + line.len() / 32))
+                        || matcher.may_allow(&pattern)
+                };
+                matchers.iter().any(&mut allows)
+            };
+            if lines_of(command).iter().any(&mut is_allowed) {
+                let at = item.at;
+                let fact = Value::Set(Items::from([(digest, item)])).at(at);
+                add_fact(&mut subject.facts, Key::of(Topic::InlineShell), fact);
+            }
+        }
+    }
+}
+
+/// The command, and each of its parts as a rule would match it.
+fn lines_of(command: String) -> Vec<String> {
+    let mut lines = Vec::new();
+    for part in commands(&command) {
+        for words in [&part.words[..], unwrapped(&part.words)] {
+            let texts: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
+            lines.push(texts.join(" "));
+        }
+    }
+    lines.extend(
+        command
+            .split(['|', ';', '&', '\n'])
+            .map(|part| part.trim().to_owned()),
+    );
+    lines.push(command);
+    lines
+}

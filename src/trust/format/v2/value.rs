@@ -1,0 +1,174 @@
+//! The values of facts in format 2.
+
+use std::collections::BTreeSet;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::words::{ACTIONS, meaning_of, word_of};
+use crate::digest::Digest;
+use crate::facts::model::{Effort, Model, Models};
+use crate::facts::{self, grants};
+use crate::stored::is_default;
+use crate::text::Located;
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase", deny_unknown_fields)]
+pub(super) enum Value {
+    Model {
+        /// As written; empty where none is pinned.
+        name: String,
+        /// The vendor's id for it; for an alias, the newest version catalogued when it was first
+        /// signed.
+        #[serde(default, skip_serializing_if = "is_default")]
+        resolved: Option<String>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        fallbacks: Vec<String>,
+    },
+    Effort(String),
+    Word(String),
+    Tools {
+        /// Absent where every tool is allowed.
+        #[serde(default, skip_serializing_if = "is_default")]
+        allow: Option<BTreeSet<String>>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        deny: BTreeSet<String>,
+    },
+    /// Each is a tool, a pattern and `allow`, `ask` or `deny`. The last that matches wins.
+    Rules(Vec<[String; 3]>),
+    /// The tightest list that matches wins.
+    Lists {
+        #[serde(default, skip_serializing_if = "is_default")]
+        allow: BTreeSet<String>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        ask: BTreeSet<String>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        deny: BTreeSet<String>,
+    },
+    Set(Vec<Item>),
+    Digest(Digest),
+    Empty,
+}
+
+/// A hook, a server or another command. Its text may hold a secret, so only a digest is kept.
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Item {
+    /// For people to read. It decides nothing.
+    label: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    timeout: Option<u32>,
+    digest: Digest,
+}
+
+impl Value {
+    pub fn of(value: facts::Value) -> Self {
+        match value {
+            facts::Value::Model(models) => Self::Model {
+                name: models.primary.to_string(),
+                resolved: models.resolved.map(|model| model.to_string()),
+                fallbacks: models
+                    .fallbacks
+                    .iter()
+                    .map(|model| model.to_string())
+                    .collect(),
+            },
+            facts::Value::Effort(effort) => Self::Effort(effort.to_string()),
+            facts::Value::Word(word) => Self::Word(word),
+            facts::Value::Tools(tools) => Self::Tools {
+                allow: tools.allow.map(|list| list.value),
+                deny: tools.deny.value,
+            },
+            facts::Value::Rules(rules) => {
+                let rules = rules.into_iter().map(|rule| rule.value);
+                Self::Rules(
+                    rules
+                        .map(|rule| [rule.tool, rule.pattern, word_of(&ACTIONS, rule.action)])
+                        .collect(),
+                )
+            }
+            facts::Value::Lists(lists) => {
+                let [deny, ask, allow] =
+                    ACTIONS.map(|(_, list)| lists.of(list).map(str::to_owned).collect());
+                Self::Lists { allow, ask, deny }
+            }
+            facts::Value::Set(items) => {
+                let item = |(digest, item): (Digest, facts::Item)| Item {
+                    label: item.label,
+                    timeout: item.timeout,
+                    digest,
+                };
+                Self::Set(items.into_iter().map(item).collect())
+            }
+            facts::Value::Digest(digest) => Self::Digest(digest),
+            facts::Value::Empty => Self::Empty,
+        }
+    }
+
+    pub fn open(self) -> Result<facts::Value, String> {
+        let model = |name: &String| Located::nowhere(Model::new(name));
+        Ok(match self {
+            Self::Model {
+                name,
+                resolved,
+                fallbacks,
+            } => {
+                let (resolved, fallbacks) = (
+                    resolved.as_deref().map(Model::new),
+                    fallbacks.iter().map(model).collect(),
+                );
+                Models {
+                    primary: model(&name),
+                    resolved,
+                    fallbacks,
+                }
+                .into()
+            }
+            Self::Effort(effort) => facts::Value::Effort(Effort::new(&effort)),
+            Self::Word(word) => facts::Value::Word(word),
+            Self::Tools { allow, deny } => grants::Tools {
+                allow: allow.map(Located::nowhere),
+                deny: Located::nowhere(deny),
+            }
+            .into(),
+            Self::Rules(rules) => {
+                let rule = |[tool, pattern, action]: [String; 3]| {
+                    Ok(Located::nowhere(grants::Permission {
+                        tool,
+                        pattern,
+                        action: meaning_of(&ACTIONS, &action)?,
+                    }))
+                };
+                facts::Value::Rules(rules.into_iter().map(rule).collect::<Result<_, String>>()?)
+            }
+            Self::Lists { allow, ask, deny } => {
+                let mut lists = grants::Lists::default();
+                for ((_, list), rules) in ACTIONS.into_iter().zip([deny, ask, allow]) {
+                    for rule in rules {
+                        lists.add(list, rule, Default::default());
+                    }
+                }
+                facts::Value::Lists(lists)
+            }
+            Self::Set(items) => {
+                let item = |Item {
+                                label,
+                                timeout,
+                                digest,
+                            }| {
+                    (
+                        digest,
+                        facts::Item {
+                            label,
+                            timeout,
+                            ..Default::default()
+                        },
+                    )
+                };
+                facts::Value::Set(items.into_iter().map(item).collect())
+            }
+            Self::Digest(digest) => facts::Value::Digest(digest),
+            Self::Empty => facts::Value::Empty,
+        })
+    }
+}

@@ -1,0 +1,72 @@
+//! The words that format 2 stores for kinds, topics and actions.
+
+use crate::facts::{self, Topic, grants};
+
+pub(super) const KINDS: [(&str, facts::Kind); 9] = [
+    ("role", facts::Kind::Role),
+    ("registered-role", facts::Kind::Registered),
+    ("agent", facts::Kind::Agent),
+    ("skill", facts::Kind::Skill),
+    ("command", facts::Kind::Command),
+    ("ci-agent", facts::Kind::CiAgent),
+    ("project", facts::Kind::Project),
+    ("code", facts::Kind::Code),
+    ("unreadable", facts::Kind::Unreadable),
+];
+
+pub(super) const TOPICS: [(&str, Topic); 33] = [
+    ("model", Topic::Model),
+    ("effort", Topic::Effort),
+    ("table-effort", Topic::TableEffort),
+    ("fallback-effort", Topic::FallbackEffort),
+    ("handoff", Topic::Handoff),
+    ("other-name", Topic::OtherName),
+    ("tools", Topic::Tools),
+    ("permissions", Topic::Permissions),
+    ("rules", Topic::Rules),
+    ("listed", Topic::Listed),
+    ("only", Topic::Only),
+    ("level", Topic::Level),
+    ("mode", Topic::Mode),
+    ("hook", Topic::Hook),
+    ("server", Topic::Server),
+    ("helper", Topic::Helper),
+    ("inline-shell", Topic::InlineShell),
+    ("fork", Topic::Fork),
+    ("token", Topic::Token),
+    ("trigger", Topic::Trigger),
+    ("condition", Topic::Condition),
+    ("hidden-text", Topic::HiddenText),
+    ("routing", Topic::Routing),
+    ("override", Topic::Override),
+    ("plugin", Topic::Plugin),
+    ("guard-hook", Topic::GuardHook),
+    ("hook-switch", Topic::HookSwitch),
+    ("credential", Topic::Credential),
+    ("opaque", Topic::Opaque),
+    ("content", Topic::Content),
+    ("script", Topic::Script),
+    ("loaded", Topic::Loaded),
+    ("executable", Topic::Executable),
+];
+
+pub(super) const ACTIONS: [(&str, grants::Action); 3] = [
+    ("deny", grants::Action::Deny),
+    ("ask", grants::Action::Ask),
+    ("allow", grants::Action::Allow),
+];
+
+pub(super) fn word_of<T: PartialEq>(words: &[(&str, T)], value: T) -> String {
+    let (word, _) = words
+        .iter()
+        .find(|(_, known)| *known == value)
+        .expect("a test holds each list to be whole");
+    (*word).to_owned()
+}
+
+pub(super) fn meaning_of<T: Copy>(words: &[(&str, T)], word: &str) -> Result<T, String> {
+    let known = words.iter().find(|(known, _)| *known == word);
+    known
+        .map(|(_, value)| *value)
+        .ok_or_else(|| format!("unknown variant `{word}`"))
+}
