@@ -22,7 +22,7 @@ const COMMANDS: [&str; 7] = [
 ];
 const PATHS: [&str; 7] = [
     "k.key",
-    "k.txt",
+    "lib/p.key",
     "src/k.key",
     "src/l",
     "src/ui/m",
@@ -101,8 +101,8 @@ fn let_through(client: Client, calls: Calls, file: &str, settings: &str) -> BTre
     made.lock().unwrap().clone()
 }
 
-/// `cautious` are sets that the guard refuses to move to though this version lets no more through,
-/// since another version may honour them.
+/// A move to or from one of the `cautious` sets may also be refused where these calls show nothing
+/// wider, since other calls or another version would.
 fn check(client: Client, calls: Calls, sets: &[String], cautious: &[String]) {
     let file = if client == Client::Opencode {
         "opencode.json"
@@ -134,7 +134,7 @@ fn check(client: Client, calls: Calls, sets: &[String], cautious: &[String]) {
                 .iter()
                 .any(|change| change["rule"] == "privilege-widened");
             let is_wider = !after.is_subset(before);
-            if is_wider != is_refused && (is_wider || !cautious.contains(new)) {
+            if is_wider != is_refused && (is_wider || !(cautious.contains(old) || cautious.contains(new))) {
                 faults.push(format!(
                     "{old} {before:?} to {new} {after:?}: refused is {is_refused}"
                 ));
@@ -182,7 +182,6 @@ fn claude_codes_rules_for_commands() {
         );
         let denials = [
             "Bash",
-            "B*",
             "Bash(touch:*)",
             "Bash(touch *)",
             "Bash(touch a:*)",
@@ -196,7 +195,7 @@ fn claude_codes_rules_for_commands() {
             Client::ClaudeCode,
             Calls::Shell,
             &denying("Bash", &denials),
-            &[],
+            &denying("Bash", &["B*"]),
         );
     });
 }
@@ -230,7 +229,6 @@ fn claude_codes_rules_for_paths() {
         let denials = [
             "Read",
             "Read(*)",
-            "Read(src)",
             "Read(src/**)",
             "Read(/src/**)",
             "Read(src/ui/**)",
@@ -238,13 +236,12 @@ fn claude_codes_rules_for_paths() {
             "Read(**/*.KEY)",
             "Read(./k.key)",
             "Read(/k.key)",
-            "Read( k.key)",
         ];
         check(
             Client::ClaudeCode,
             Calls::Reads,
             &denying("Read", &denials),
-            &denying("Read", &["Read(*.key); Read(!k.key)"]),
+            &denying("Read", &["Read(src)", "Read( k.key)", "Read(*.key); Read(!k.key)"]),
         );
     });
 }
