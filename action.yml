@@ -29,7 +29,10 @@ runs:
         EACH_COMMIT: ${{ inputs.each-commit }}
         REPOSITORY: ${{ inputs.path }}
       run: |
-        flags=(--format github)
+        guard=("$RUNNER_TEMP/agentguard/bin/agentguard" -C "$REPOSITORY")
+        flags=()
         if [ -n "$BASE" ]; then flags+=("--base=$BASE"); fi
+        # The verdict is that of `verify`, which also reports whatever keeps `diff` from working.
+        "${guard[@]}" diff --format markdown "${flags[@]}" >>"$GITHUB_STEP_SUMMARY" || true
         if [ "$EACH_COMMIT" = true ]; then flags+=(--each-commit); fi
-        "$RUNNER_TEMP/agentguard/bin/agentguard" -C "$REPOSITORY" verify "${flags[@]}"
+        "${guard[@]}" verify --format github "${flags[@]}"

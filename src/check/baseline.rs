@@ -11,6 +11,8 @@ use crate::text::shell_word;
 pub(crate) struct Baseline {
     pub base: Option<Tip>,
     pub strict: bool,
+    /// A change that a request lists passes, with a warning.
+    pub heeds_requests: bool,
     /// The base is the old value of a protected ref that is being pushed.
     pub replaces_base: bool,
     /// The default branch's tip, where the base is another protected branch.
@@ -32,8 +34,18 @@ impl Baseline {
         let default = default_branch(repo)?.and_then(|branch| branch.tip);
         Ok(Self {
             base: default.map_or_else(|| repo.tip_of("HEAD"), |tip| Ok(Some(tip)))?,
+            heeds_requests: true,
             ..Self::default()
         })
+    }
+
+    /// For showing a change: against the branch that it is headed for, where an event names one.
+    pub fn of_review(repo: &Repo, named: Option<&str>) -> Result<Self> {
+        if named.is_some() || (environment::is_ci() && ci::event()?.target.is_some()) {
+            Self::of_check(repo, named)
+        } else {
+            Self::lenient(repo)
+        }
     }
 
     fn strict(base: Tip) -> Self {

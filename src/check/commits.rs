@@ -5,14 +5,17 @@ use std::path::PathBuf;
 use super::{Baseline, Check};
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::report::{Finding, Report};
+use crate::report::{Finding, Report, Severity};
 use crate::source::{ObjectId, Repo, Source};
+use crate::trust::Chain;
 
 pub(crate) struct Commits<'a> {
     pub repo: &'a Repo,
     pub trusted: &'a [Digest],
     pub outside_queues: &'a [PathBuf],
     pub each_commit: bool,
+    /// For a push: leave out the warnings that the receiver has already.
+    pub hides_old_warnings: bool,
 }
 
 /// Adds `more` to `all`. Either is `None` where there was no chain to check against.
@@ -30,8 +33,15 @@ impl Commits<'_> {
             // On the way to a tip, a roster may await its co-signer and a branch its merge.
             let on_the_way = Baseline {
                 strict: false,
+                heeds_requests: true,
                 ..baseline.clone()
             };
+            let still_pending: Vec<Digest> = report
+                .iter()
+                .flat_map(|report| &report.findings)
+                .filter(|finding| finding.is_requested)
+                .filter_map(|finding| Some(finding.change.as_ref()?.digest))
+                .collect();
             for commit in self
                 .repo
                 .objects
@@ -40,13 +50,65 @@ impl Commits<'_> {
                 .filter(|id| *id != tip)
             {
                 let mut earlier = self.check_one(commit, &on_the_way, &[], &[])?;
-                earlier
-                    .iter_mut()
-                    .for_each(|earlier| earlier.findings.retain(Finding::is_error));
+                if let Some(earlier) = &mut earlier {
+                    let mut requested: Vec<&mut Finding> = earlier
+                        .findings
+                        .iter_mut()
+                        .filter(|finding| {
+                            finding.is_requested
+                                && finding
+                                    .change
+                                    .as_ref()
+                                    .is_some_and(|change| !still_pending.contains(&change.digest))
+                        })
+                        .collect();
+                    self.refuse_unapproved(&mut requested, commit, tip, &on_the_way)?;
+                    earlier.findings.retain(Finding::is_error);
+                }
                 combine(&mut report, earlier);
             }
         }
         Ok(report)
+    }
+
+    /// A change that `commit` only asks for may land if the roster at the `tip` approves it.
+    fn refuse_unapproved(
+        &self,
+        requested: &mut [&mut Finding],
+        commit: ObjectId,
+        tip: ObjectId,
+        baseline: &Baseline,
+    ) -> Result<()> {
+        if requested.is_empty() {
+            return Ok(());
+        }
+        // What is wrong with that chain has been reported for the tip itself.
+        let chain = Chain::of(&Source::commit(self.repo, tip)?)?;
+        let source = Source::commit(self.repo, commit)?;
+        let unapproved = match &chain {
+            Some(chain) => {
+                Check::new(self.repo, &source, baseline, &[commit])
+                    .judge(chain)?
+                    .0
+            }
+            None => Vec::new(),
+        };
+        for finding in requested {
+            let is_the_same = |other: &Finding| {
+                let changes = other.change.as_ref().zip(finding.change.as_ref());
+                changes.is_some_and(|(theirs, own)| {
+                    theirs.digest == own.digest || (other.is_error() && theirs.overlaps(own))
+                })
+            };
+            if let Some(refused) = unapproved.iter().find(|other| is_the_same(other)) {
+                finding.rule = refused.rule;
+            } else if chain.is_some() {
+                continue;
+            }
+            finding.severity = Severity::Error;
+            finding.help = "this commit asks for a change that the newest roster does not approve: squash it away, or have the change signed".to_owned();
+        }
+        Ok(())
     }
 
     fn check_one(

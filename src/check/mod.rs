@@ -1,11 +1,14 @@
 //! From a tree and the roster in force to findings. Nothing here knows whether it is in a hook.
 
+pub(crate) mod approvals;
+mod asking;
 pub(crate) mod baseline;
 mod chain_status;
 mod ci;
 mod commits;
 mod fallbacks;
 pub(crate) mod history;
+mod old_warnings;
 pub(crate) mod overview;
 mod proposed;
 mod protected;
@@ -20,9 +23,11 @@ mod unsigned;
 mod updates;
 mod verdict;
 
+pub(crate) use asking::signers;
 pub(crate) use baseline::Baseline;
 pub(crate) use chain_status::ChainStatus;
 pub(crate) use commits::{Commits, combine};
+pub(crate) use old_warnings::hide_old_warnings;
 pub(crate) use proposed::Proposed;
 pub(crate) use protected::Protection;
 pub(crate) use push::deleted_in_ci;

@@ -1,12 +1,13 @@
 //! Checks the ref updates of a push, from the sender's side or the server's.
 
 use super::baseline::{default_branch, missing_base};
+use super::old_warnings::hide_old_warnings;
 use super::protected::{Protection, has_chain};
 use super::{Baseline, Commits, Update, ci, combine};
 use crate::environment;
 use crate::error::Result;
 use crate::report::{Finding, Report, Rule};
-use crate::source::{Repo, Tip};
+use crate::source::{ObjectId, Repo, Tip};
 use crate::text::shell_word;
 use crate::trust::roster_path;
 
@@ -57,9 +58,15 @@ impl Commits<'_> {
         {
             return Ok(Some(Report::of(vec![new_default(&update.name, guarded)])));
         }
+        let is_for_review = |name: &String| {
+            ["refs/heads/", "refs/for/"]
+                .iter()
+                .any(|start| name.starts_with(start))
+        };
         self.check_update(
             update,
             names.iter().any(|name| protection.covers(name)),
+            names.iter().all(is_for_review),
             default,
         )
     }
@@ -68,6 +75,7 @@ impl Commits<'_> {
         &self,
         update: &Update,
         protected: bool,
+        is_for_review: bool,
         default: Option<&Tip>,
     ) -> Result<Option<Report>> {
         let objects = &self.repo.objects;
@@ -101,11 +109,13 @@ impl Commits<'_> {
                     || has_chain(self.repo, default.map(|tip| tip.commit))?);
             return Ok(drops_an_anchor.then(|| Report::of(vec![deleted(&update.name)])));
         };
+        let known: Vec<ObjectId> = old.iter().chain(default).map(|tip| tip.commit).collect();
         let baseline = if protected {
             let (replaces_base, default_tip) = (old.is_some(), default.map(|tip| tip.commit));
             Baseline {
                 base: old.or(default.cloned()),
                 strict: true,
+                heeds_requests: false,
                 replaces_base,
                 default_tip,
             }
@@ -117,10 +127,15 @@ impl Commits<'_> {
             Baseline {
                 base,
                 strict: environment::is_ci(),
+                heeds_requests: is_for_review && !environment::is_ci(),
                 ..Baseline::default()
             }
         };
-        self.check(tip, &baseline)
+        let mut report = self.check(tip, &baseline)?;
+        if let Some(report) = report.as_mut().filter(|_| self.hides_old_warnings) {
+            hide_old_warnings(self.repo, &known, &baseline, report);
+        }
+        Ok(report)
     }
 
     fn is_guarded_anywhere(&self, update: &Update, default: Option<&Tip>) -> Result<bool> {

@@ -68,7 +68,7 @@ impl Check<'_> {
             return Ok(Vec::new());
         };
 
-        let mut comparison = Comparison::new(&signed.policy.ladders, Coverage::NEWEST);
+        let mut comparison = Comparison::new(&signed.policy, Coverage::NEWEST);
         let found_before = as_it_is(search.files(&earlier)?);
         let (before, after) = differing(&found_before, found);
         let now = if is_behind {

@@ -18,16 +18,22 @@ impl Check<'_> {
         let mut report = Report::of(findings);
         if let Some(chain) = &chain {
             let (mut findings, checked) = self.judge(chain)?;
-            chain.newest().roster.policy.apply_levels(&mut findings);
+            let policy = &chain.newest().roster.policy;
+            policy.apply_levels(&mut findings);
+            self.heed_requests(policy, &mut findings)?;
+            self.name_signers(policy, &mut findings);
+            // The policy may have a level for `approval-pending` too.
+            policy.apply_levels(&mut findings);
             report.findings.extend(findings);
             report.checked = checked;
         }
         report.sort();
+        self.source.explain_flattened_links(&mut report.findings);
         self.source.quote_lines(&mut report.findings);
         Ok(Some(report))
     }
 
-    fn judge(&self, chain: &Chain) -> Result<(Vec<Finding>, Checked)> {
+    pub(super) fn judge(&self, chain: &Chain) -> Result<(Vec<Finding>, Checked)> {
         let (signed, mut findings) = (chain.newest(), Vec::new());
         let (roster, policy) = (&signed.roster, &signed.roster.policy);
         let scan = Scan::read(self.source, policy, roster.coverage, Some(roster))?
@@ -64,8 +70,9 @@ impl Check<'_> {
             &findings,
         ));
         if let Some(profile) = policy.lint {
-            let linted = crate::lint::in_tree(self.source, &scan.agent_files, profile)?
-                .report_to(&mut findings);
+            let linted =
+                crate::lint::in_tree(self.source, &scan.agent_files, profile, &policy.models)?
+                    .report_to(&mut findings);
             findings.extend(linted);
         }
         let packets = match &scan.working {

@@ -105,7 +105,7 @@ impl Console {
     pub fn changes(&self, changes: &[Change]) {
         let row = |change: &Change| {
             vec![
-                change.effect.to_string(),
+                change.effect_in_words().to_owned(),
                 change.owner().to_owned(),
                 change.words().to_string(),
                 change.place().unwrap_or_default(),

@@ -1,15 +1,17 @@
 use std::io::IsTerminal;
 
-use super::console::{Console, read_stdin, to_stderr};
+use super::console::{Console, Format, read_stdin, to_stderr};
 use super::options::Trust;
 use super::verify::Verify;
-use crate::check::{Commits, Protection, Update};
+use crate::check::{Baseline, Commits, Protection, Update, hide_old_warnings};
 use crate::clients::claude_code::hook::{self as claude_hook, Answer};
 use crate::error::{Error, Result};
 use crate::install::ServerOptions;
-use crate::report::{Finding, Report};
+use crate::install::git_hooks::Hooks;
+use crate::report::{Family, Finding, Report};
 use crate::scan::queue::outside_folders;
 use crate::source::Repo;
+use crate::text::counted;
 
 const MAX_INPUT_BYTES: u64 = 128 << 20;
 
@@ -47,23 +49,62 @@ pub(super) struct Push {
 
 impl Hook {
     pub fn run(self, console: &Console) -> Result<Report> {
+        // A program that asks for another format gets every finding.
+        let is_brief = console.format == Format::Text;
         let report = match self {
             Self::ClaudeCode(trust) => return claude_code(console, &trust),
-            Self::PreCommit(trust) => Verify::staged(trust).check(None)?,
-            Self::PrePush { remote, push } => push.sending(remote.into_iter().next())?,
-            Self::PreReceive(push) => push.receiving()?,
+            Self::PreCommit(trust) => committing(trust, is_brief)?,
+            Self::PrePush { remote, push } => push.sending(remote.into_iter().next(), is_brief)?,
+            Self::PreReceive(push) => push.receiving(is_brief)?,
         };
         let mut report = report.unwrap_or_else(|| Report {
             notes: vec!["agentguard found no signed roster, so it checked nothing".to_owned()],
             ..Report::default()
         });
+        report.notes.extend(reminder(&report));
         report.sort();
         Ok(report)
     }
 }
 
+/// One line for the old warnings, if one of them keeps the branch from landing or there is other
+/// output anyway.
+fn reminder(report: &Report) -> Option<String> {
+    let old = &report.old_warnings;
+    match old
+        .iter()
+        .find(|warning| warning.rule.family() == Family::Trust)
+    {
+        Some(warning) => Some(format!(
+            "as before, warning[{}]: {}",
+            warning.rule, warning.message
+        )),
+        None if old.is_empty() || report.findings.is_empty() => None,
+        None => Some(format!(
+            "`agentguard verify` also lists {}",
+            counted(old.len(), "older warning")
+        )),
+    }
+}
+
+fn committing(trust: Trust, is_brief: bool) -> Result<Option<Report>> {
+    let repo = Repo::from_environment()?;
+    let Some(mut report) = Verify::staged(trust).check(&repo, None)? else {
+        return Ok(None);
+    };
+    if is_brief && !report.findings.is_empty() {
+        hide_old_warnings(
+            &repo,
+            &repo.next_parents()?,
+            &Baseline::of_check(&repo, None)?,
+            &mut report,
+        );
+    }
+    Ok(Some(report.with_notes(Hooks::of(&repo).lapsed())))
+}
+
 impl Push {
-    fn sending(&self, remote: Option<String>) -> Result<Option<Report>> {
+    fn sending(&self, remote: Option<String>, is_brief: bool) -> Result<Option<Report>> {
         let repo = Repo::from_environment()?;
         let remote = remote
             .or_else(|| crate::environment::text("PRE_COMMIT_REMOTE_NAME"))
@@ -73,11 +114,19 @@ impl Push {
         let protection = Protection::of_remote(&repo, repo.default_branch(&remote)?)?;
         let mut notes = Vec::new();
         let outside = outside_folders(&repo, &[], &mut notes)?;
-        let report = check(&repo, &updates, &protection, self.options()?, &outside)?;
+        let report = check(
+            &repo,
+            &updates,
+            &protection,
+            self.options()?,
+            &outside,
+            is_brief,
+        )?;
+        notes.extend(Hooks::of(&repo).lapsed());
         Ok(report.map(|report| report.with_notes(notes)))
     }
 
-    fn receiving(&self) -> Result<Option<Report>> {
+    fn receiving(&self, is_brief: bool) -> Result<Option<Report>> {
         let repo = Repo::from_environment()?;
         let updates = Update::of_pre_receive(&repo, &input_from_git()?)?;
         let options = self.options()?.and(ServerOptions::configured(&repo)?);
@@ -87,6 +136,7 @@ impl Push {
             &Protection::of_server(&repo)?,
             options,
             &[],
+            is_brief,
         )
     }
 
@@ -104,12 +154,14 @@ fn check(
     protection: &Protection,
     options: ServerOptions,
     outside_queues: &[std::path::PathBuf],
+    hides_old_warnings: bool,
 ) -> Result<Option<Report>> {
     let commits = Commits {
         repo,
         trusted: &options.trusted,
         outside_queues,
         each_commit: options.each_commit,
+        hides_old_warnings,
     };
     let report = commits.check_push(updates, protection)?;
     // Only a pushed branch makes the lack of a roster worth a remark.

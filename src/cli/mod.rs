@@ -17,6 +17,7 @@ mod openclaw;
 mod options;
 mod red_team;
 mod rehash;
+mod request;
 mod sign;
 mod status;
 mod verify;
@@ -69,6 +70,7 @@ enum Command {
     Hash(hash::Hash),
     Rehash(rehash::Rehash),
     Stamp(rehash::Stamp),
+    Request(request::Request),
     Sign(sign::Sign),
     Status(status::Status),
     Diff(diff::Diff),
@@ -97,6 +99,7 @@ impl Command {
             Self::Hash(command) => command.run(console),
             Self::Rehash(command) => command.run(console),
             Self::Stamp(command) => command.run(console),
+            Self::Request(command) => command.run(console),
             Self::Sign(command) => command.run(console),
             Self::Status(command) => command.run(console),
             Self::Diff(command) => command.run(console),

@@ -87,6 +87,13 @@ impl Sign {
                 })
                 .map(|()| report);
         };
+        for request in &signing.requests {
+            console.answer(format!(
+                "{:.200} claims to ask, and says: {:.1000}",
+                request.requested_by, request.reason
+            ));
+        }
+        report.detail("requests", &signing.requests);
         let serial = proposal.roster.serial;
         console.answer(if proposal.is_co_signing {
             format!(

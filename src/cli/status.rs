@@ -2,9 +2,9 @@ use super::console::Console;
 use crate::check::overview::{Row, rows};
 use crate::check::{Baseline, Check, not_guarded};
 use crate::error::{Error, Result};
-use crate::install::git_hooks::{HookState, Hooks};
-use crate::install::{ServerOptions, hook_states};
-use crate::report::Report;
+use crate::install::git_hooks::Hooks;
+use crate::install::{HookState, ServerOptions, hook_states};
+use crate::report::{Finding, Report};
 use crate::scan::Scan;
 use crate::scan::gaps::unguarded;
 use crate::source::{Repo, Source};
@@ -114,6 +114,21 @@ impl Status {
             counted(checked.findings.len() - errors, "warning")
         ));
 
+        let warnings: Vec<Finding> = checked
+            .findings
+            .iter()
+            .filter(|finding| !finding.is_error())
+            .cloned()
+            .collect();
+        let row = |warning: &Finding| {
+            vec![
+                warning.rule.to_string(),
+                warning.message.clone(),
+                warning.place().unwrap_or_default(),
+            ]
+        };
+        console.table("  ", &warnings.iter().map(row).collect::<Vec<_>>());
+
         let mut report = Report {
             checked: checked.checked,
             ..Report::default()
@@ -142,6 +157,7 @@ impl Status {
         report.detail("threshold", policy.threshold);
         report.detail("roles", rows);
         report.detail("hooks", hooks);
+        report.detail("warnings", warnings);
         report.detail("verifies", errors == 0);
         Ok(report)
     }

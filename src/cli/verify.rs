@@ -60,6 +60,15 @@ pub(super) fn commit_named(repo: &Repo, revision: &str) -> Result<ObjectId> {
     })
 }
 
+fn is_a_tag(repo: &Repo, revision: &str) -> bool {
+    let name = revision
+        .trim_start_matches("refs/")
+        .trim_start_matches("tags/");
+    let name = name.split('^').next().unwrap_or(name);
+    repo.commit_of(&format!("refs/tags/{name}"))
+        .is_ok_and(|commit| commit.is_some())
+}
+
 impl Verify {
     pub fn staged(trust: Trust) -> Self {
         Self {
@@ -73,37 +82,40 @@ impl Verify {
 
     pub fn run(self, console: &Console, queues: Option<&[PathBuf]>) -> Result<Report> {
         console.end_with_verdict();
-        self.check(queues)?.ok_or_else(not_guarded)
+        self.check(&Repo::from_environment()?, queues)?
+            .ok_or_else(not_guarded)
     }
 
     /// `None` if there is no chain on either side.
-    pub fn check(&self, queues: Option<&[PathBuf]>) -> Result<Option<Report>> {
-        let repo = Repo::from_environment()?;
+    pub fn check(&self, repo: &Repo, queues: Option<&[PathBuf]>) -> Result<Option<Report>> {
         let (trusted, mut notes) = (self.trust.digests()?, Vec::new());
         let outside_queues = queues
-            .map(|named| outside_folders(&repo, named, &mut notes))
+            .map(|named| outside_folders(repo, named, &mut notes))
             .transpose()?
             .unwrap_or_default();
         if let Some(deletion) = (is_ci() && self.base.is_none())
-            .then(|| deleted_in_ci(&repo))
+            .then(|| deleted_in_ci(repo))
             .transpose()?
             .flatten()
         {
             return Ok(Some(Report::of(vec![deletion])));
         }
-        let baseline = Baseline::of_check(&repo, self.base.as_deref())?;
+        let mut baseline = Baseline::of_check(repo, self.base.as_deref())?;
+        if let Some(revision) = &self.rev {
+            baseline.heeds_requests &= !is_a_tag(repo, revision);
+        }
         // `HEAD` is the checkout under another name.
         let follows_event =
             is_ci() && !self.staged && self.rev.as_ref().is_none_or(|revision| revision == "HEAD");
         let proposed = if follows_event {
-            Proposed::find(&repo, &baseline)?
+            Proposed::find(repo, &baseline)?
         } else {
             Proposed::InCheckout
         };
         notes.extend(proposed.note());
         let named = match (&self.rev, &proposed) {
             (_, Proposed::InsteadOfCheckout(commit)) => Some(*commit),
-            (Some(revision), _) => Some(commit_named(&repo, revision)?),
+            (Some(revision), _) => Some(commit_named(repo, revision)?),
             (None, _) => None,
         };
         let reads_head = !self.staged && (is_ci() || self.each_commit || repo.is_bare());
@@ -116,16 +128,16 @@ impl Verify {
         let mut report = None;
         if reads_files {
             let source = if self.staged {
-                Source::index(&repo)?
+                Source::index(repo)?
             } else {
-                Source::working_tree(&repo)?
+                Source::working_tree(repo)?
             };
             let tips = repo.next_parents()?;
             report = Check {
                 trusted: &trusted,
                 outside_queues: &outside_queues,
                 skips_old_rosters: self.staged,
-                ..Check::new(&repo, &source, &baseline, &tips)
+                ..Check::new(repo, &source, &baseline, &tips)
             }
             .run()?;
         }
@@ -143,10 +155,11 @@ impl Verify {
             combine(
                 &mut report,
                 Commits {
-                    repo: &repo,
+                    repo,
                     trusted: &trusted,
                     outside_queues,
                     each_commit: self.each_commit,
+                    hides_old_warnings: false,
                 }
                 .check(commit, &baseline)?,
             );

@@ -53,3 +53,6 @@ pub(crate) fn acts_on(key: &str) -> bool {
     });
     fields.any(|field| field.name == key && !matches!(field.meaning, Meaning::Inert))
 }
+
+/// Reads a rule such as `Bash(git log *)`. Skills have made Claude Code's syntax the common one.
+pub(crate) use claude_code::rules::read as read_common_rule;

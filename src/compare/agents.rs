@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::change::{Effect, What};
 use super::comparison::Comparison;
 use super::counterparts::{counterparts, kept};
-use crate::facts::model::Verdict;
+use crate::facts::model::{Ranking, Verdict};
 use crate::facts::{Coverage, RoleId, Scope, Subject, Subjects};
 use crate::report::Rule;
 
@@ -15,6 +15,13 @@ impl Comparison<'_> {
         let (before, after): (Vec<_>, Vec<_>) = (old.agents().collect(), new.agents().collect());
         let counterparts = counterparts(&before, &after);
         let is_kept = kept(before.len(), &counterparts);
+        let mut gone: Vec<&Subject> = before
+            .iter()
+            .zip(&is_kept)
+            .filter(|(_, is_kept)| !**is_kept)
+            .map(|(agent, _)| *agent)
+            .collect();
+        let count = counterparts.iter().filter(|own| own.is_none()).count();
         let (mut names, mut newcomers) = (None, BTreeMap::new());
         for (agent, counterpart) in after.into_iter().zip(counterparts) {
             let own = counterpart.map(|index| before[index]);
@@ -53,6 +60,12 @@ impl Comparison<'_> {
                 .at(agent.name.at)
                 .breaks(Rule::DefinitionShadowed);
             } else if own.is_none() {
+                if !broken.contains(agent.path.as_str())
+                    && let Some(old) = self.take_renamed(&mut gone, agent, count)
+                {
+                    self.rename(old, agent, Rule::DefinitionNew);
+                    continue;
+                }
                 self.note(agent, What::Added(Box::new(agent.clone())), Effect::Neutral)
                     .breaks(Rule::DefinitionNew);
             }
@@ -61,11 +74,7 @@ impl Comparison<'_> {
                 None => self.privileges_of_new(agent),
             }
         }
-        for (gone, _) in before
-            .into_iter()
-            .zip(is_kept)
-            .filter(|(_, is_kept)| !is_kept)
-        {
+        for gone in gone {
             let subject = Box::new(gone.clone());
             let (what, rule) = if new.notes.contains(&gone.path) {
                 (What::HeaderLost(subject), Some(Rule::DefinitionUnreadable))
@@ -125,7 +134,8 @@ fn undercuts_borrowed(new: &Subject, old: &Subject) -> bool {
         .zip(old.client)
         .is_some_and(|(new, old)| new.also_loads.contains(&old.id))
         && matches!(
-            old.models().judge(&new.models().primary, &[]),
+            old.models()
+                .judge(&new.models().primary, Ranking::default()),
             Verdict::Downgrade | Verdict::Unpinned
         )
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::digest::Digest;
 use crate::facts::grants::{Entry, Gain};
 use crate::facts::model::Model;
-use crate::facts::{Coverage, Key, Kind, Subject, Value};
+use crate::facts::{Coverage, Key, Kind, Subject, Topic, Value};
 use crate::report::Rule;
 use crate::text::{Flaw, Spot};
 use crate::trust::POLICY_PATH;
@@ -55,6 +55,12 @@ pub(crate) enum What {
     Moved {
         from: String,
     },
+    /// The subject has another name, and is no weaker.
+    Renamed {
+        to: String,
+    },
+    /// The other half of that, for a check: nobody has signed the new name.
+    NewName,
     /// The value of a fact; absent on the side that lacks it.
     Value {
         from: Option<Value>,
@@ -177,6 +183,7 @@ impl Change {
             What::Moved { .. }
                 | What::Respelled { .. }
                 | What::PolicyRespelled
+                | What::NewName
                 | What::RunOtherwise
         )
     }
@@ -185,6 +192,33 @@ impl Change {
     pub fn is_breach(&self) -> bool {
         self.rule
             .is_some_and(|rule| rule.default_severity() == crate::Severity::Error)
+    }
+
+    /// Whether it is about what an agent may do, and not about what it runs on.
+    pub fn is_of_a_privilege(&self) -> bool {
+        use Topic::*;
+        let is_a_new_step = self.kind == Some(Kind::CiAgent) && self.key.is_none();
+        is_a_new_step
+            || self.key.as_ref().is_some_and(|key| {
+                matches!(
+                    key.topic,
+                    Tools
+                        | Permissions
+                        | Rules
+                        | Listed
+                        | Only
+                        | Level
+                        | Mode
+                        | Hook
+                        | Server
+                        | Helper
+                        | InlineShell
+                        | Token
+                        | Trigger
+                        | Condition
+                        | Plugin
+                )
+            })
     }
 
     /// The subject's name, or else its file.

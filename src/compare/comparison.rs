@@ -1,15 +1,17 @@
 //! The state of one comparison. Its steps are in the files beside this one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::change::{Change, Effect, What};
 use crate::facts::grants::Tries;
-use crate::facts::model::Ladders;
+use crate::facts::model::Ranking;
 use crate::facts::{Coverage, Fact, Key, Subject};
+use crate::trust::Policy;
 
 pub(crate) struct Comparison<'a> {
     /// The older state's, so that a change never ranks itself.
-    pub(super) ladders: &'a Ladders,
+    pub(super) ranking: Ranking<'a>,
+    pub(super) preapproved: &'a BTreeSet<String>,
     pub(super) coverage: Coverage,
     pub(super) changes: Vec<Change>,
     /// The older state has agentguard's own hook, in some file of settings.
@@ -40,9 +42,10 @@ impl<'a> Pair<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    pub fn new(ladders: &'a Ladders, coverage: Coverage) -> Self {
+    pub fn new(policy: &'a Policy, coverage: Coverage) -> Self {
         Self {
-            ladders,
+            ranking: policy.ranking(),
+            preapproved: &policy.preapproved,
             coverage,
             changes: Vec::new(),
             has_guard_hook: false,

@@ -3,6 +3,7 @@
 use super::beside::{Beside, Others};
 use super::change::{Effect, What};
 use super::comparison::{Comparison, Pair};
+use super::preapproved::NOTE;
 use crate::facts::grants::{
     Action, Entry, Lists, Matcher, Pattern, ReadRule, read_call, read_name,
 };
@@ -55,14 +56,15 @@ impl Comparison<'_> {
             .map(|(entry, at)| (entry, at, true));
         let removed = old.iter().filter(|(entry, _)| !new.has(entry));
         let here = pair.new.map(|fact| fact.at).unwrap_or_default();
-        let known = self.changes.len();
+        let (known, preapproved) = (self.changes.len(), self.preapproved_for(pair));
         for (entry, at, is_added) in added.chain(removed.map(|(entry, _)| (entry, here, false))) {
             let patterns = read(&entry.rule, entry.list);
             let work =
                 entry.weight() * patterns.len() * (sides.before.weight() + sides.after.weight());
+            let is_tried = self.tries.take(work);
             let (effect, rule) = match is_added {
                 // What cannot be compared counts as looser.
-                _ if !self.tries.take(work) => untried(entry, is_added, &patterns),
+                _ if !is_tried => untried(entry, is_added, &patterns),
                 true => sides.added(entry, &patterns),
                 false => sides.removed(entry, &patterns),
             };
@@ -71,13 +73,28 @@ impl Comparison<'_> {
             } else {
                 What::Unlisted(entry.clone())
             };
-            self.note_fact(pair, what, effect).at(at).breaks(rule);
+            let is_preapproved = rule.is_some()
+                && is_added
+                && entry.list == Action::Allow
+                && patterns.iter().all(|pattern| preapproved.covers(pattern));
+            if is_preapproved {
+                self.note_fact(pair, what, Effect::Neutral)
+                    .at(at)
+                    .cautions
+                    .push(NOTE.to_owned());
+                continue;
+            }
+            let change = self.note_fact(pair, what, effect).at(at).breaks(rule);
+            if !is_tried && rule.is_some() {
+                change
+                    .cautions
+                    .push("too many rules changed at once to compare them all".to_owned());
+            }
         }
         // Rules that are only respelt are one cosmetic change, which the caller notes.
-        if self.changes[known..]
-            .iter()
-            .all(|change| change.effect == Effect::Neutral && change.rule.is_none())
-        {
+        if self.changes[known..].iter().all(|change| {
+            change.effect == Effect::Neutral && change.rule.is_none() && change.cautions.is_empty()
+        }) {
             self.changes.truncate(known);
         }
     }

@@ -48,7 +48,7 @@ impl Comparison<'_> {
     pub(super) fn models(&mut self, pair: Pair<'_>) {
         let unpinned = Models::default();
         let [floor, found] = [pair.old, pair.new].map(|fact| models_in(fact).unwrap_or(&unpinned));
-        let verdict = floor.judge(&found.primary, self.ladders);
+        let verdict = floor.judge(&found.primary, self.ranking);
         if verdict != Verdict::Same {
             let what = What::Value {
                 from: Some(floor.clone().into()),
@@ -65,7 +65,7 @@ impl Comparison<'_> {
             .iter()
             .filter(|fallback| !floor.lists_fallback(fallback))
         {
-            let verdict = floor.judge(fallback, self.ladders);
+            let verdict = floor.judge(fallback, self.ranking);
             let effect = if verdict.passes() {
                 Effect::Neutral
             } else {
@@ -94,7 +94,7 @@ impl Comparison<'_> {
         let [from, to] =
             [old, new].map(|models| models.resolved.as_ref().unwrap_or(&models.primary).clone());
         if from != to {
-            let effect = effect_of(Models::named(from.as_str()).judge(&to, self.ladders));
+            let effect = effect_of(Models::named(from.as_str()).judge(&to, self.ranking));
             self.note_fact(pair, What::Resolved { from, to }, effect);
         }
     }

@@ -36,6 +36,9 @@ impl Comparison<'_> {
             threshold,
             protected,
             ladders,
+            models,
+            preapproved,
+            requests,
             rules: _,
             unknown_agents,
             lint,
@@ -112,6 +115,31 @@ impl Comparison<'_> {
             |_| Effect::Stronger,
             |_| Effect::Weaker,
         );
+        self.globs(
+            "preapproved",
+            &old.preapproved,
+            preapproved,
+            |_| Effect::Weaker,
+            |_| Effect::Stronger,
+        );
+        let [before, after] =
+            [&old.models, models].map(|all| all.iter().map(ToString::to_string).collect());
+        self.globs(
+            "models",
+            &before,
+            &after,
+            |_| Effect::Neutral,
+            |_| Effect::Neutral,
+        );
+        // A request lands nothing, so allowing them weakens nothing.
+        if old.requests != *requests {
+            self.policy_key(
+                Effect::Neutral,
+                "requests",
+                Some(word_for(old.requests)),
+                Some(word_for(requests)),
+            );
+        }
         self.signers(old, new);
         if old.threshold != *threshold {
             self.policy_key(

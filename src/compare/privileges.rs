@@ -5,7 +5,8 @@ use std::cmp::Ordering;
 use super::beside::Beside;
 use super::change::{Effect, What};
 use super::comparison::{Comparison, Pair};
-use crate::facts::grants::{Gain, ToolNames, Tools, gains_of_rules};
+use super::preapproved::NOTE;
+use crate::facts::grants::{Action, Gain, ToolNames, Tools, gains_of_rules};
 use crate::facts::{Coverage, Scale, Subject, Topic, Value};
 use crate::report::Rule;
 
@@ -54,8 +55,19 @@ impl Comparison<'_> {
         let Some(client) = pair.subject.client else {
             return self.opaque(pair);
         };
-        let gains = gains_of_rules(new, old, client.default_actions, &mut self.tries);
+        let preapproved = self.preapproved_for(pair);
+        let (free, rest): (Vec<_>, Vec<_>) = new.iter().cloned().partition(|rule| {
+            rule.action == Action::Allow && preapproved.covers_rule(rule) && !old.contains(rule)
+        });
+        let gains = gains_of_rules(&rest, old, client.default_actions, &mut self.tries);
         self.gained(pair, gains);
+        if !free.is_empty() {
+            for gain in gains_of_rules(new, &rest, client.default_actions, &mut self.spare_tries) {
+                self.note_fact(pair, What::Gained(gain), Effect::Neutral)
+                    .cautions
+                    .push(NOTE.to_owned());
+            }
+        }
         if !gains_of_rules(old, new, client.default_actions, &mut self.spare_tries).is_empty() {
             self.note_fact(pair, What::RulesNarrowed, Effect::Stronger);
         }

@@ -46,21 +46,26 @@ impl Comparison<'_> {
             old.into_iter().map(|role| (role.role(), role)).collect();
         let new: BTreeMap<RoleId, &Subject> =
             new.into_iter().map(|role| (role.role(), role)).collect();
-        for (_, before, after) in paired(&old, &new) {
-            match (before.copied(), after.copied()) {
-                (Some(before), Some(after)) => self.subject(before, after),
-                (Some(gone), None) => {
-                    let change =
-                        self.note(gone, What::Removed(Box::new(gone.clone())), Effect::Weaker);
-                    (change.path, change.at, change.rule) =
-                        (path.to_owned(), header, Some(Rule::RoleMissing));
-                }
-                (None, Some(role)) => {
-                    self.note(role, What::Added(Box::new(role.clone())), Effect::Neutral)
-                        .breaks(Rule::RoleUnauthorized);
-                }
-                (None, None) => {}
+        let mut gone: Vec<&Subject> = old
+            .iter()
+            .filter(|(id, _)| !new.contains_key(id))
+            .map(|(_, role)| *role)
+            .collect();
+        let newcomers = new.len() + gone.len() - old.len();
+        for (id, role) in new {
+            if let Some(own) = old.get(&id) {
+                self.subject(own, role);
+            } else if let Some(own) = self.take_renamed(&mut gone, role, newcomers) {
+                self.rename(own, role, Rule::RoleUnauthorized);
+            } else {
+                self.note(role, What::Added(Box::new(role.clone())), Effect::Neutral)
+                    .breaks(Rule::RoleUnauthorized);
             }
+        }
+        for role in gone {
+            let change = self.note(role, What::Removed(Box::new(role.clone())), Effect::Weaker);
+            (change.path, change.at, change.rule) =
+                (path.to_owned(), header, Some(Rule::RoleMissing));
         }
     }
 }

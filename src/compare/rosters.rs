@@ -12,7 +12,7 @@ use crate::trust::{POLICY_PATH, Roster};
 impl<'a> Comparison<'a> {
     /// For holding something to what `roster` approved.
     pub fn under(roster: &'a Roster) -> Self {
-        Self::new(&roster.policy.ladders, roster.coverage)
+        Self::new(&roster.policy, roster.coverage)
     }
 
     pub fn of_rosters(old: &'a Roster, new: &Roster) -> Self {
@@ -47,6 +47,9 @@ impl<'a> Comparison<'a> {
                 .for_each(|change| change.path.clone_from(path));
         }
         comparison.files(&old.subjects, &new.subjects);
+        comparison
+            .changes
+            .retain(|change| !matches!(change.what, What::NewName));
         comparison.policy(&old.policy, &new.policy);
         comparison.code(&old.subjects, &new.subjects);
         let adopted = new.legacy_packets.difference(&old.legacy_packets).count();

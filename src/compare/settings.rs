@@ -96,7 +96,7 @@ impl Comparison<'_> {
                 )
             }
         };
-        floor.judge(&Model::new(found), self.ladders)
+        floor.judge(&Model::new(found), self.ranking)
     }
 
     /// A plugin, agentguard's own hook, or a setting that can keep hooks from running.

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use serde::de::DeserializeOwned;
+use serde_saphyr::UserMessageFormatter;
 use serde_saphyr::granit_parser::{ErrorKind, Event, Parser, ScalarStyle};
 
 use super::aliases::Anchors;
@@ -122,7 +123,9 @@ pub(crate) fn deserialize<T: DeserializeOwned>(text: &Text<'_>) -> Result<T, Fla
             column: place.column() as u32,
             width: 1,
         });
-        let message = error.without_snippet().to_string();
+        let message = error
+            .without_snippet()
+            .render_with_formatter(&UserMessageFormatter);
         let message = message
             .rsplit_once(" at line ")
             .map_or(message.as_str(), |(reason, _)| reason);

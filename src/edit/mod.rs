@@ -4,6 +4,7 @@ pub(crate) mod init;
 mod pinned_diffs;
 mod proposal;
 pub(crate) mod rehash;
+pub(crate) mod request;
 pub(crate) mod sign;
 mod stamp;
 

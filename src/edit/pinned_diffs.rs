@@ -10,6 +10,7 @@ use crate::compare::{Change, What};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::facts::{Kind, Value};
+use crate::readers::without_secrets;
 use crate::report::Rule;
 use crate::source::{Globs, Paths, Repo, Source, WithLfs};
 use crate::trust::Roster;
@@ -71,6 +72,10 @@ pub(super) fn of(
                         .to_owned(),
                 ]
             }
+        }
+        // Code is shown as it is. A file of variables is where secrets are kept.
+        if path.ends_with(".env") || path.contains(".env.") {
+            lines = lines.iter().map(|line| without_secrets(line)).collect();
         }
         PinnedDiff {
             path: (*path).to_owned(),

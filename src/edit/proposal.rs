@@ -51,10 +51,10 @@ impl Proposal {
             _ => None,
         };
         let findings = self.changes.iter().filter_map(|change| {
-            let verb = if change.effect == Effect::Weaker {
-                "would weaken"
-            } else {
-                "cannot rank a change to"
+            let verb = match change.effect {
+                Effect::Weaker if change.is_of_a_privilege() => "would widen",
+                Effect::Weaker => "would weaken",
+                _ => "cannot rank a change to",
             };
             let help = help(change)?;
             Some(

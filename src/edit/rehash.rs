@@ -70,12 +70,14 @@ impl<'r> Stamping<'r> {
             .with_help("definitions need no hash: run `agentguard verify`"));
         }
         let working = WorkingTable::read(&source, policy)?.report_to(&mut findings);
+        let check = Check::new(repo, &source, &baseline, &[]);
         if let Some(table) = working.as_ref().and_then(|working| working.table.as_ref()) {
             findings.extend(rules::tables::working(table, signed));
-            let check = Check::new(repo, &source, &baseline, &[]);
             findings.extend(check.fallback_efforts(table, &policy.tables.roster, signed)?);
         }
         policy.apply_levels(&mut findings);
+        // Without its hash, a table could not even be committed for review.
+        check.heed_requests(policy, &mut findings)?;
         Ok(match working.filter(|_| !has_error(&findings)) {
             Some(working) => Ok(Self {
                 repo,

@@ -14,7 +14,8 @@ use crate::scan::{self, Scan};
 use crate::source::{Repo, Source, Tip};
 use crate::text::joined;
 use crate::trust::{
-    Chain, ChainFiles, POLICY_PATH, Policy, PolicyFile, PublicKey, Roster, Signer, roster_path,
+    Chain, ChainFiles, POLICY_PATH, Policy, PolicyFile, PublicKey, Request, Roster, Signer,
+    roster_path,
 };
 
 pub(crate) struct Signing<'r> {
@@ -23,6 +24,8 @@ pub(crate) struct Signing<'r> {
     pub plan: Plan,
     /// Raise the chain to the newest format and coverage.
     pub upgrades: bool,
+    /// The requests that the signature answers.
+    pub requests: Vec<Request>,
     /// The reasons of the rosters that a rebase drops.
     dropped_reasons: Vec<String>,
 }
@@ -47,7 +50,12 @@ impl<'r> Signing<'r> {
     pub fn new(repo: &'r Repo, baseline: Baseline) -> Self {
         Self {
             repo,
-            baseline,
+            // A signer is shown what is wrong, whoever has asked for it.
+            baseline: Baseline {
+                heeds_requests: false,
+                ..baseline
+            },
+            requests: Vec::new(),
             plan: Plan::default(),
             upgrades: false,
             dropped_reasons: Vec::new(),
@@ -143,6 +151,15 @@ impl<'r> Signing<'r> {
         else {
             return Ok(Offer::Refused(refusal(&source, problems)));
         };
+        let mut removals: Vec<Finding> = changes
+            .iter()
+            .filter(|change| change.is_breach())
+            .map(|change| refusal_of(change, change.words().to_string()))
+            .collect();
+        if source.explain_flattened_links(&mut removals) {
+            return Ok(Offer::Refused(refusal(&source, removals)));
+        }
+        self.answer_requests(&source, is_new)?;
         if !is_new {
             return Ok(Offer::NothingNew);
         }
@@ -151,10 +168,11 @@ impl<'r> Signing<'r> {
         };
         (roster.serial, roster.previous) = (before.serial + 1, Some(newest.digest));
         roster.signed_at = now().max(before.signed_at);
-        roster.reason = reason
-            .map_or_else(|| self.dropped_reasons.join("; "), str::to_owned)
-            .trim()
-            .to_owned();
+        let own = reason.map_or_else(|| self.dropped_reasons.join("; "), str::to_owned);
+        let mut reasons = vec![own.trim().to_owned()];
+        reasons.extend(self.requests.iter().map(Request::credit));
+        reasons.retain(|reason| !reason.is_empty());
+        roster.reason = reasons.join("; ");
         let bytes = match roster.to_bytes() {
             Ok(bytes) => bytes,
             Err(what) => return Ok(Offer::Refused(needs_upgrade(&what))),
@@ -170,6 +188,32 @@ impl<'r> Signing<'r> {
             pinned_diffs,
             ..Proposal::new(roster, bytes, signer)
         })))
+    }
+
+    /// Plans to remove the requests, unless there is nothing to sign for them yet. One that asks for
+    /// nothing in this tree is not quoted, and so gives no reason.
+    fn answer_requests(&mut self, source: &Source<'_>, signs: bool) -> Result<()> {
+        let mut unreadable = Vec::new();
+        let mut requests = Request::all_in(source)?.report_to(&mut unreadable);
+        if requests.is_empty() {
+            return Ok(());
+        }
+        let tips = self.repo.next_parents()?;
+        let found = Check::new(self.repo, source, &self.baseline, &tips)
+            .run()?
+            .unwrap_or_default();
+        let needed: HashSet<_> = found
+            .findings
+            .iter()
+            .filter_map(Finding::to_request)
+            .collect();
+        let is_open = |request: &Request| request.ids().any(|id| needed.contains(&id));
+        for request in requests.iter().filter(|request| signs || !is_open(request)) {
+            self.plan.remove(self.repo.root()?.join(&request.path));
+        }
+        requests.retain(is_open);
+        self.requests = requests;
+        Ok(())
     }
 
     /// A co-signer vouches for the tree, so the pending roster may approve nothing that the tree
@@ -303,7 +347,7 @@ impl<'r> Signing<'r> {
             }
             None => Report::default(),
         };
-        report.notes.extend(signer.exposure(self.repo, &source));
+        report.notes.extend(signer.cautions(self.repo, &source));
         Ok(report)
     }
 

@@ -2,26 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-
 use super::husky;
 use super::managers::Manager;
 use super::receive_hook::ReceiveHook;
+use super::routes::{HookState, Route, why_not};
 use super::server::{self, ServerOptions};
 use super::shim::{CLONE_HOOKS, Hook, PRE_RECEIVE, is_shim, text_of};
 use crate::error::Result;
-use crate::files::{Access, Plan, expand_home, is_executable};
+use crate::files::{Access, Plan};
 use crate::source::Repo;
 
 const SHARED_FOLDER: &str = ".githooks";
-
-/// Whether git would run a hook, and if not, why.
-#[derive(Serialize)]
-pub(crate) struct HookState {
-    pub hook: &'static str,
-    pub runs: bool,
-    pub detail: String,
-}
 
 pub(crate) struct Hooks<'r> {
     repo: &'r Repo,
@@ -39,8 +30,9 @@ impl<'r> Hooks<'r> {
             .root()
             .map_or_else(|_| repo.common_dir(), Path::to_owned);
         let configured = repo
-            .config("core.hooksPath")
-            .map(|path| top.join(expand_home(&path)));
+            .config_path("core.hooksPath")
+            // Git puts a slash after the value, even an empty one.
+            .map(|path| top.join(format!("{}/", path.display())));
         let folder = configured.unwrap_or_else(|| repo.common_dir().join("hooks"));
         let folder = folder
             .canonicalize()
@@ -64,11 +56,17 @@ impl<'r> Hooks<'r> {
         let mut advice = Vec::new();
         let shared = self.repo.root()?.join(SHARED_FOLDER);
         for hook in CLONE_HOOKS {
-            let path = self.folder.join(hook.name);
+            let route = self.route(hook);
+            let path = route.shim();
             let manager = Manager::owning(&text_of(&path));
             match (husky::script(&self.folder, hook), manager) {
-                _ if self.state(hook).runs && !is_shim(&path) => {}
-                (Some(script), _) => husky::add(script, hook, plan)?,
+                _ if route.state().runs && !route.is_wired() => {}
+                (Some(script), _) => {
+                    if !self.folder.exists() {
+                        advice.push("Nothing is checked in this working tree until you run `npx husky` in it.".to_owned());
+                    }
+                    husky::add(script.clone(), hook, script == path, plan)?;
+                }
                 (None, Some(manager)) => advice.push(manager.stanza()),
                 (None, None) if self.is_shared_beyond => advice.push(self.line_to_add(hook)),
                 (None, None) => hook.place(path, plan)?,
@@ -126,6 +124,9 @@ impl<'r> Hooks<'r> {
     }
 
     fn line_to_add(&self, hook: Hook) -> String {
+        if self.folder == Path::new("/") {
+            return "Nothing is checked while core.hooksPath is empty. Unset it, and run `agentguard install` again.".to_owned();
+        }
         let (folder, command) = (self.folder.display(), hook.command());
         format!(
             "Git's hooks are in {folder}, outside this repository, by core.hooksPath or a symlink. Nothing is checked until its {} runs `{command} \"$@\"`.",
@@ -164,11 +165,11 @@ impl<'r> Hooks<'r> {
             return Ok(advice);
         }
         for hook in CLONE_HOOKS {
-            let path = self.folder.join(hook.name);
+            let path = self.route(hook).shim();
             match husky::script(&self.folder, hook) {
                 Some(script) => husky::remove(script, plan)?,
                 None if is_shim(&path) && !self.is_shared_beyond => hook.take_out(path, plan)?,
-                None if self.state(hook).runs => advice.push(by_own_line(hook)),
+                None if self.route(hook).state().runs => advice.push(by_own_line(hook)),
                 None => {}
             }
         }
@@ -177,7 +178,7 @@ impl<'r> Hooks<'r> {
 
     pub fn states(&self) -> Vec<HookState> {
         let Some(receive) = &self.receive else {
-            return CLONE_HOOKS.map(|hook| self.state(hook)).into();
+            return CLONE_HOOKS.map(|hook| self.route(hook).state()).into();
         };
         let (runs, detail) = match receive.running() {
             Some(script) => (true, self.repo.display_path(&script)),
@@ -185,7 +186,7 @@ impl<'r> Hooks<'r> {
                 false,
                 "GitLab runs only custom_hooks/ and its global hooks".to_owned(),
             ),
-            None => (false, self.why_not(&receive.entry)),
+            None => (false, why_not(self.repo, &receive.entry)),
         };
         vec![HookState {
             hook: PRE_RECEIVE.name,
@@ -194,49 +195,30 @@ impl<'r> Hooks<'r> {
         }]
     }
 
-    fn state(&self, hook: Hook) -> HookState {
-        let path = self.folder.join(hook.name);
-        let through = if is_executable(&path) {
-            self.route(hook, &path)
-        } else {
-            None
-        };
-        HookState {
-            hook: hook.name,
-            runs: through.is_some(),
-            detail: through.unwrap_or_else(|| self.why_not(&path)),
-        }
+    /// A note on the hooks that have stopped running, while another that was installed with them
+    /// still does.
+    pub fn lapsed(&self) -> Option<String> {
+        let routes = CLONE_HOOKS.map(|hook| self.route(hook));
+        let states = routes.each_ref().map(Route::state);
+        let is_ours = |(route, state): (&Route<'_>, &HookState)| state.runs && route.is_wired();
+        let lapsed: Vec<&str> = states
+            .iter()
+            .filter(|state| !state.runs)
+            .map(|state| state.hook)
+            .collect();
+        (!lapsed.is_empty() && routes.iter().zip(&states).any(is_ours)).then(|| {
+            format!(
+                "git no longer runs agentguard for {}; `agentguard status` says why",
+                lapsed.join(" and ")
+            )
+        })
     }
 
-    /// How the hook at `path` comes to run the check, if it does.
-    fn route(&self, hook: Hook, path: &Path) -> Option<String> {
-        if let Some(script) =
-            husky::script(&self.folder, hook).filter(|script| hook.is_run_by(script))
-        {
-            return Some(format!("through {}", self.repo.display_path(&script)));
-        }
-        if hook.is_run_by(path) {
-            return Some(self.repo.display_path(path));
-        }
-        let manager = Manager::owning(&text_of(path))?;
-        let legacy = path.with_extension("legacy");
-        if is_executable(&legacy) && hook.is_run_by(&legacy) {
-            return Some(self.repo.display_path(&legacy));
-        }
-        Some(format!(
-            "through {}",
-            manager.configuration_that_runs(hook, self.repo.root().ok()?)?
-        ))
-    }
-
-    fn why_not(&self, path: &Path) -> String {
-        let shown = self.repo.display_path(path);
-        if !path.exists() {
-            format!("git looks for {shown}, which does not exist")
-        } else if !is_executable(path) {
-            format!("{shown} is not executable")
-        } else {
-            format!("{shown} does not run agentguard")
+    fn route(&self, hook: Hook) -> Route<'_> {
+        Route {
+            repo: self.repo,
+            folder: &self.folder,
+            hook,
         }
     }
 }

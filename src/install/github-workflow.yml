@@ -19,3 +19,6 @@ jobs:
       - run: agentguard verify --format github
         env:
           AGENTGUARD_TRUST: "DIGEST"
+      - run: agentguard diff --format markdown >> "$GITHUB_STEP_SUMMARY"
+        if: ${{ !cancelled() }}
+        continue-on-error: true

@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use super::shim::Hook;
+use super::shim::{Hook, LONGER_PATH, text_of};
 use crate::error::Result;
 use crate::files::{Access, Plan};
+use crate::readers::shell::commands;
 use crate::source::read_if_present;
 use crate::text::line_end_of;
 
@@ -21,10 +22,11 @@ pub(super) fn script(folder: &Path, hook: Hook) -> Option<PathBuf> {
     scripts.ends_with(".husky").then(|| scripts.join(hook.name))
 }
 
-/// The check of a push goes first, where no other command has used up standard input. So does
-/// any check in a script that ends by `exit` or `exec`.
-pub(super) fn add(script: PathBuf, hook: Hook, plan: &mut Plan) -> Result<()> {
-    let command = hook.command();
+/// The block goes before the team's commands, which may change folder, use up standard input or
+/// exit. A commit is still checked after them, since they may change what is staged.
+fn block(hook: Hook, runs_itself: bool) -> String {
+    let command = format!("{LONGER_PATH} {}", hook.command());
+    let shell = if runs_itself { "" } else { "sh -e " };
     let lines = match hook.name {
         "pre-push" => format!(
             "agentguard_refs=$(mktemp) && cat >\"$agentguard_refs\" || exit\n\
@@ -32,58 +34,101 @@ pub(super) fn add(script: PathBuf, hook: Hook, plan: &mut Plan) -> Result<()> {
              exec <\"$agentguard_refs\" && rm -f \"$agentguard_refs\"\n"
         ),
         _ => format!(
-            "agentguard_status=$?; [ \"$agentguard_status\" = 0 ] || exit \"$agentguard_status\"\n{command} || exit\n"
+            "# Runs the rest of this script first, and then the check.\n\
+             if [ -z \"${{agentguard_inside:-}}\" ]; then\n  \
+             agentguard_inside=1 {shell}\"$0\" \"$@\" || exit\n  \
+             {command}\n  \
+             exit\n\
+             fi\n\
+             unset agentguard_inside\n"
         ),
     };
-    let block = format!("{BEGIN}\n{lines}{END}\n");
+    format!("{BEGIN}\n{lines}{END}\n")
+}
+
+/// An earlier block is replaced. `is_run_directly` says that git itself starts the script.
+pub(super) fn add(
+    script: PathBuf,
+    hook: Hook,
+    is_run_directly: bool,
+    plan: &mut Plan,
+) -> Result<()> {
     let Some(bytes) = read_if_present(&script)? else {
-        plan.write_with(script, format!("#!/bin/sh\n{block}"), Access::Executable);
+        plan.write_with(
+            script,
+            format!("#!/bin/sh\n{}", block(hook, false)),
+            Access::Executable,
+        );
         return Ok(());
     };
-    if memchr::memmem::find(&bytes, BEGIN.as_bytes()).is_some() {
-        return Ok(());
-    }
-    let lines = || bytes.split_inclusive(|byte| *byte == b'\n');
-    let ends_early = lines().any(|line| line.starts_with(b"exit") || line.starts_with(b"exec "));
-    let is_preamble = |line: &&[u8]| {
-        line.starts_with(b"#!")
-            || line.trim_ascii().is_empty()
-            || memchr::memmem::find(line, b"husky.sh").is_some()
-    };
-    let at = if hook.name == "pre-push" || ends_early {
-        lines().take_while(is_preamble).map(<[u8]>::len).sum()
-    } else {
-        bytes.len()
-    };
-    let gap = if at == 0 || bytes[at - 1] == b'\n' {
+    let rest = without_block(&bytes);
+    let loads_husky = |text: &[u8]| memchr::memmem::find(text, b"husky.sh").is_some();
+    let is_preamble =
+        |line: &&[u8]| line.starts_with(b"#!") || line.trim_ascii().is_empty() || loads_husky(line);
+    let lines = rest.split_inclusive(|byte| *byte == b'\n');
+    let at: usize = lines.take_while(is_preamble).map(<[u8]>::len).sum();
+    let gap = if at == 0 || rest[at - 1] == b'\n' {
         ""
     } else {
         "\n"
     };
-    let edited = [
-        &bytes[..at],
-        format!("{gap}{block}")
-            .replace('\n', line_end_of(&bytes))
-            .as_bytes(),
-        &bytes[at..],
-    ]
-    .concat();
+    let runs_itself = is_run_directly && !loads_husky(&rest) && !rest.starts_with(b"#!/bin/sh\n");
+    let added = format!("{gap}{}", block(hook, runs_itself)).replace('\n', line_end_of(&bytes));
+    let edited = [&rest[..at], added.as_bytes(), &rest[at..]].concat();
     plan.edit(script, bytes, edited);
     Ok(())
 }
 
 pub(super) fn remove(script: PathBuf, plan: &mut Plan) -> Result<()> {
     let bytes = read_if_present(&script)?.unwrap_or_default();
-    let find = |mark: &str| memchr::memmem::find(&bytes, mark.as_bytes());
-    if let Some((begin, end)) = find(BEGIN)
+    match without_block(&bytes) {
+        rest if rest == bytes => {}
+        rest if rest == b"#!/bin/sh\n" => plan.remove(script),
+        rest => plan.edit(script, bytes, rest),
+    }
+    Ok(())
+}
+
+pub(super) fn has_block(script: &Path) -> bool {
+    text_of(script).contains(BEGIN)
+}
+
+/// Whether a line before the check can end the script as a success.
+pub(super) fn may_skip(script: &Path, hook: Hook) -> bool {
+    let text = text_of(script);
+    let before = text
+        .split(BEGIN)
+        .next()
+        .and_then(|text| text.split(&hook.command()).next());
+    // The last line is the one that runs the check.
+    let lines = before
+        .unwrap_or_default()
+        .rsplit_once('\n')
+        .map_or("", |(lines, _)| lines);
+    commands(lines).iter().any(|command| {
+        let words: Vec<&str> = command
+            .words
+            .iter()
+            .map(|word| word.text.as_str())
+            .collect();
+        let own = words
+            .strip_prefix(&["then"])
+            .or(words.strip_prefix(&["else"]))
+            .unwrap_or(&words);
+        matches!(own, ["exit", "0"] | ["exec", _, ..])
+    })
+}
+
+fn without_block(bytes: &[u8]) -> Vec<u8> {
+    let find = |mark: &str| memchr::memmem::find(bytes, mark.as_bytes());
+    match find(BEGIN)
         .zip(find(END))
         .filter(|(begin, end)| begin < end)
     {
-        let end = (end + END.len() + line_end_of(&bytes).len()).min(bytes.len());
-        match [&bytes[..begin], &bytes[end..]].concat() {
-            rest if rest == b"#!/bin/sh\n" => plan.remove(script),
-            rest => plan.edit(script, bytes, rest),
+        Some((begin, end)) => {
+            let end = (end + END.len() + line_end_of(bytes).len()).min(bytes.len());
+            [&bytes[..begin], &bytes[end..]].concat()
         }
+        None => bytes.to_owned(),
     }
-    Ok(())
 }

@@ -2,9 +2,13 @@
 
 use std::path::Path;
 
-use super::shim::Hook;
+use super::shim::{Hook, LONGER_PATH};
+use crate::document::json::{self, Dialect};
+use crate::document::{Node, toml, yaml};
+use crate::source::read_if_present;
+use crate::text::Text;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Manager {
     /// And prek, which reads the same configuration.
     PreCommit,
@@ -19,14 +23,14 @@ then run its `install -t pre-commit -t pre-merge-commit -t pre-push`:
     hooks:
       - id: agentguard
         name: agentguard
-        entry: agentguard hook pre-commit
+        entry: sh -c 'LONGER_PATH agentguard hook pre-commit'
         language: system
         pass_filenames: false
         always_run: true
         stages: [pre-commit, pre-merge-commit]
       - id: agentguard-push
         name: agentguard
-        entry: agentguard hook pre-push
+        entry: sh -c 'LONGER_PATH agentguard hook pre-push'
         language: system
         pass_filenames: false
         always_run: true
@@ -34,22 +38,32 @@ then run its `install -t pre-commit -t pre-merge-commit -t pre-push`:
 ";
 
 const LEFTHOOK_STANZA: &str = "\
-lefthook runs the hooks here. Add this to lefthook.yml, then run `lefthook install`:
+lefthook runs the hooks here. Add this to its configuration, then run `lefthook install`.
+It skips a command for which it finds no file, so `files` gives each one a file that is always there:
 
 pre-commit:
   commands:
     agentguard:
-      run: agentguard hook pre-commit
+      files: git rev-parse --git-path HEAD
+      run: 'LONGER_PATH agentguard hook pre-commit # {files}'
 pre-merge-commit:
   commands:
     agentguard:
-      run: agentguard hook pre-commit
+      run: 'LONGER_PATH agentguard hook pre-commit'
 pre-push:
   commands:
     agentguard:
-      run: agentguard hook pre-push -- {1}
+      files: git rev-parse --git-path HEAD
+      run: 'LONGER_PATH agentguard hook pre-push -- {1} # {files}'
       use_stdin: true
 ";
+
+/// What a manager's configuration says about one hook.
+pub(super) struct Entry {
+    pub file: String,
+    /// Why the check may not run all the same.
+    pub flaw: Option<&'static str>,
+}
 
 impl Manager {
     /// The manager that wrote a hook file with this text.
@@ -66,51 +80,130 @@ impl Manager {
             .map(|(_, manager)| manager)
     }
 
-    pub fn stanza(self) -> String {
+    pub fn name(self) -> &'static str {
         match self {
-            Self::PreCommit => PRE_COMMIT_STANZA.to_owned(),
-            Self::Lefthook => LEFTHOOK_STANZA.to_owned(),
+            Self::PreCommit => "pre-commit",
+            Self::Lefthook => "lefthook",
         }
     }
 
-    /// The configuration file that has the manager run agentguard for `hook`.
-    pub fn configuration_that_runs(self, hook: Hook, root: &Path) -> Option<&'static str> {
-        let files: &[&str] = match self {
-            Self::PreCommit => &[
-                ".pre-commit-config.yaml",
-                ".pre-commit-config.yml",
-                "prek.toml",
-            ],
-            Self::Lefthook => &[
-                "lefthook.yml",
-                "lefthook.yaml",
-                ".lefthook.yml",
-                ".lefthook.yaml",
-                "lefthook.toml",
-                "lefthook-local.yml",
-            ],
+    pub fn stanza(self) -> String {
+        let stanza = match self {
+            Self::PreCommit => PRE_COMMIT_STANZA,
+            Self::Lefthook => LEFTHOOK_STANZA,
         };
-        let id = if hook.name == "pre-push" {
-            "agentguard-push"
-        } else {
-            "agentguard"
-        };
-        let runs = |line: &str| {
-            let words = line.trim_matches([' ', '-', '\t', '"', '\'']);
-            !words.starts_with('#')
-                && (words.contains(&hook.command())
-                    || (words.starts_with("id")
-                        && words.rsplit([' ', '"', '\'']).next() == Some(id)))
-        };
-        let text = |file: &str| {
-            crate::source::read_if_present(&root.join(file))
-                .ok()
-                .flatten()
-                .unwrap_or_default()
-        };
-        files
-            .iter()
-            .copied()
-            .find(|file| String::from_utf8_lossy(&text(file)).lines().any(runs))
+        stanza.replace("LONGER_PATH", LONGER_PATH)
     }
+
+    /// The entry that has the manager run agentguard for `hook`.
+    pub fn entry_for(self, hook: Hook, root: &Path) -> Option<Entry> {
+        self.files().into_iter().find_map(|file| {
+            let bytes = read_if_present(&root.join(&file)).ok()??;
+            let text = Text::decode(&bytes).ok()?;
+            let settings = match file.rsplit('.').next()? {
+                "toml" => toml::parse(&text),
+                "json" | "jsonc" => json::parse(&text, Dialect::Relaxed),
+                _ => yaml::parse_expanding(&text),
+            };
+            let flaw = match self {
+                Self::PreCommit => of_pre_commit(&settings.ok()?, hook)?,
+                Self::Lefthook => of_lefthook(settings.ok()?.get(hook.name)?, hook)?,
+            };
+            Some(Entry { file, flaw })
+        })
+    }
+
+    fn files(self) -> Vec<String> {
+        let (names, endings): (&[&str], &[&str]) = match self {
+            Self::PreCommit => (&[".pre-commit-config", "prek"], &["yaml", "yml", "toml"]),
+            Self::Lefthook => (
+                &[
+                    "lefthook",
+                    ".lefthook",
+                    ".config/lefthook",
+                    "lefthook-local",
+                    ".lefthook-local",
+                    ".config/lefthook-local",
+                ],
+                &["yml", "yaml", "toml", "json", "jsonc"],
+            ),
+        };
+        let with_endings = |name| endings.iter().map(move |ending| format!("{name}.{ending}"));
+        names.iter().flat_map(with_endings).collect()
+    }
+}
+
+fn text<'n>(node: &'n Node<'_>, key: &str) -> &'n str {
+    node.get(key).and_then(Node::text).unwrap_or_default()
+}
+
+fn items<'n, 'a>(node: &'n Node<'a>, key: &str) -> &'n [Node<'a>] {
+    node.get(key).map_or(&[], Node::items)
+}
+
+/// `None` if no entry runs the check, and otherwise its flaw.
+fn of_pre_commit(root: &Node<'_>, hook: Hook) -> Option<Option<&'static str>> {
+    // These are the ids in agentguard's own manifest, which also gives their stages.
+    let id = if hook.name == "pre-push" {
+        "agentguard-push"
+    } else {
+        "agentguard"
+    };
+    let runs_it = |entry: &&Node<'_>| {
+        let is_ours = entry.get("entry").is_none() && text(entry, "id") == id;
+        let stages = entry
+            .get("stages")
+            .or(root.get("default_stages").filter(|_| !is_ours));
+        let is_the_stage = |stage: &Node<'_>| {
+            [Some(hook.name), hook.name.strip_prefix("pre-")].contains(&stage.text())
+        };
+        (is_ours || text(entry, "entry").contains(&hook.command()))
+            && stages.is_none_or(|stages| stages.items().iter().any(is_the_stage))
+    };
+    let entry = items(root, "repos")
+        .iter()
+        .flat_map(|repo| items(repo, "hooks"))
+        .find(runs_it)?;
+    let always_runs = entry
+        .get("always_run")
+        .map_or(entry.get("entry").is_none(), |flag| {
+            flag.flag() == Some(true)
+        });
+    Some(
+        (!always_runs).then_some(
+            "it is skipped when files are only deleted, since it lacks `always_run: true`",
+        ),
+    )
+}
+
+/// The same, for what lefthook has under one hook's name.
+fn of_lefthook(section: &Node<'_>, hook: Hook) -> Option<Option<&'static str>> {
+    let commands = section.get("commands").map_or(&[][..], Node::pairs);
+    let jobs = items(section, "jobs").iter().flat_map(|job| {
+        let grouped = job
+            .get("group")
+            .map_or(&[][..], |group| items(group, "jobs"));
+        [job].into_iter().chain(grouped)
+    });
+    let mut entries = commands.iter().map(|(_, entry)| entry).chain(jobs);
+    let entry = entries.find(|entry| text(entry, "run").contains(&hook.command()))?;
+    let is_set = |node: &Node<'_>, key: &str| {
+        node.get(key)
+            .is_some_and(|value| value.flag() != Some(false))
+    };
+    let names_files = ["{files}", "{all_files}"]
+        .iter()
+        .any(|files| text(entry, "run").contains(files));
+    Some(
+        if ["skip", "only", "glob"]
+            .iter()
+            .any(|key| is_set(entry, key) || is_set(section, key))
+        {
+            Some("`skip`, `only` or `glob` can keep it from running")
+        } else if hook.name == "pre-push" && !names_files {
+            Some("lefthook skips it when it finds no pushed file")
+        } else {
+            None
+        },
+    )
 }

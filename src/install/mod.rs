@@ -4,10 +4,12 @@ pub(crate) mod git_hooks;
 mod husky;
 mod managers;
 mod receive_hook;
+mod routes;
 mod server;
 mod shim;
 mod workflow;
 
+pub(crate) use routes::HookState;
 pub(crate) use server::ServerOptions;
 pub(crate) use workflow::{github_workflow, push_filters};
 
@@ -22,13 +24,13 @@ pub(crate) fn is_on_path() -> bool {
 }
 
 /// Each hook that is or should be wired in, and whether it would run.
-pub(crate) fn hook_states(repo: &crate::source::Repo) -> Vec<git_hooks::HookState> {
+pub(crate) fn hook_states(repo: &crate::source::Repo) -> Vec<HookState> {
     let mut hooks = git_hooks::Hooks::of(repo).states();
     hooks.extend(
         repo.root()
             .ok()
             .and_then(crate::clients::claude_code::install::state)
-            .map(|state| git_hooks::HookState {
+            .map(|state| HookState {
                 hook: "claude-code",
                 runs: state.is_ok(),
                 detail: state

@@ -11,6 +11,19 @@ const EARLIER_SUFFIX: &str = "before-agentguard";
 const EDITED_SUFFIX: &str = "edited";
 const MARK: &str = "hook of agentguard. `agentguard uninstall` removes it.";
 
+/// Text of the first release's shims, each with what stands in its place. It is no edit by hand.
+const RETIRED: [(&str, &str); 3] = [
+    (
+        r#"earlier="$0.before-agentguard""#,
+        r#"earlier="${0%.legacy}.before-agentguard" name=${0##*/} && name=${name%.legacy}"#,
+    ),
+    (r#"= "${0##*/}" ]"#, r#"= "$name" ]"#),
+    ("$mirror/${0##*/}", "$mirror/$name"),
+];
+
+/// Editors and desktop clients start git without the user's own `PATH`.
+pub(super) const LONGER_PATH: &str = r#"PATH="$PATH:$HOME/.cargo/bin:$HOME/.local/bin""#;
+
 #[derive(Clone, Copy)]
 pub(super) struct Hook {
     pub name: &'static str,
@@ -76,7 +89,12 @@ impl Hook {
         if !text.contains(MARK) {
             return Ok(options);
         }
-        let words = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ");
+        let words = |line: &str| {
+            let spaced = line.split_whitespace().collect::<Vec<_>>().join(" ");
+            RETIRED
+                .iter()
+                .fold(spaced, |line, (old, new)| line.replace(old, new))
+        };
         let is_code = |line: &String| !line.is_empty() && !line.starts_with('#');
         let mut original = self.shim.lines().map(words).filter(is_code);
         for (line, number) in text.lines().zip(1..) {

@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::clients::{self, READERS as CLIENTS};
 use crate::compare::Comparison;
 use crate::digest::Digest;
-use crate::facts::model::{Model, Models, Verdict};
+use crate::facts::model::{Model, Models, Ranking, Verdict};
 use crate::facts::{Coverage, Subjects};
 use crate::lint;
 use crate::readers::{Found, read_one};
@@ -135,7 +135,9 @@ fn frontmatter(bytes: &[u8]) {
 fn models(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let (a, b) = text.split_once('\n').unwrap_or((&text, "opus"));
-    let judge = |floor: &str, found: &str| Models::named(floor).judge(&Model::new(found), &[]);
+    let judge = |floor: &str, found: &str| {
+        Models::named(floor).judge(&Model::new(found), Ranking::default())
+    };
     assert_eq!(judge(a, Model::new(a).as_str()), Verdict::Same);
     assert!(judge(a, b) != Verdict::Stronger || judge(b, a) != Verdict::Stronger);
 }

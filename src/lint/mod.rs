@@ -15,6 +15,8 @@ pub(crate) mod select;
 pub(crate) use linted::{Linted, Status};
 
 use crate::error::Result;
+use crate::facts::Subject;
+use crate::facts::model::Model;
 use crate::readers::{Found, Purpose};
 use crate::report::{Finding, Partial, Rule};
 use crate::source::Source;
@@ -25,6 +27,7 @@ pub(crate) fn in_tree(
     source: &Source<'_>,
     files: &[Found],
     profile: Profile,
+    admitted: &[Model],
 ) -> Result<Partial<Vec<Finding>>> {
     let definitions: Vec<&Found> = files
         .iter()
@@ -38,9 +41,27 @@ pub(crate) fn in_tree(
         let all = linted
             .into_iter()
             .flatten()
-            .flat_map(|linted| linted.findings);
+            .flat_map(|linted| findings_without(linted, admitted));
         all.filter(|finding| finding.rule != Rule::DefinitionUnreadable)
             .collect()
     };
     Ok(linted.map(findings))
+}
+
+/// The policy's `models` count as catalogued.
+fn findings_without(mut linted: Linted, admitted: &[Model]) -> Vec<Finding> {
+    let models = linted
+        .definition
+        .as_ref()
+        .map(Subject::models)
+        .unwrap_or_default();
+    let named = [&models.primary].into_iter().chain(&models.fallbacks);
+    for model in named.filter(|model| admitted.contains(model)) {
+        linted.findings.retain(|finding| {
+            let is_about_it =
+                (finding.line, finding.column) == (Some(model.at.line), Some(model.at.column));
+            !(is_about_it && matches!(finding.rule, Rule::ModelUnknown | Rule::HouseModel))
+        });
+    }
+    linted.findings
 }

@@ -136,7 +136,7 @@ impl Call<'_> {
         if !value.trim_start().starts_with('{') {
             return self.read_path(name, value);
         }
-        let text = Text::new(value.into());
+        let text = Text::new(with_expressions_quoted(value).into());
         match json::parse(&text, Dialect::Strict) {
             Ok(root) => self.read_map(&root, table, Typing::Strict, Some((name, &text))),
             Err(_) => self.sign_text(
@@ -257,4 +257,31 @@ fn scalar(text: &str) -> Node<'_> {
 fn map_of<'n>(entries: impl Iterator<Item = (&'n str, Node<'n>)>) -> Node<'n> {
     let pairs = entries.map(|(name, value)| (Node::new(Written::Quoted(name.into()), 0..0), value));
     Node::new(Written::Map(pairs.collect()), 0..0)
+}
+
+/// A workflow fills in `${{ … }}` before the client parses the JSON. One that stands for a whole
+/// value is read as text.
+fn with_expressions_quoted(json: &str) -> String {
+    let (mut quoted, mut rest) = (String::new(), json);
+    let mut is_in_text = false;
+    while let Some((before, after)) = rest.split_once("${{")
+        && let Some((expression, after)) = after.split_once("}}")
+    {
+        is_in_text ^= before
+            .replace("\\\\", "")
+            .replace("\\\"", "")
+            .matches('"')
+            .count()
+            % 2
+            == 1;
+        let whole = format!("${{{{{expression}}}}}");
+        quoted += before;
+        quoted += &if is_in_text {
+            whole
+        } else {
+            serde_json::Value::from(whole).to_string()
+        };
+        rest = after;
+    }
+    quoted + rest
 }

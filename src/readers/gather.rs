@@ -118,10 +118,10 @@ impl Found {
     pub(super) fn read(&self, bytes: &[u8], terms: Terms<'_>) -> Result<Reading, Flaw> {
         let purpose = self.claim.purpose;
         let text = match Text::decode(bytes) {
-            // Neither a forge nor a model makes anything of such a file.
-            Err(_) if matches!(purpose, Purpose::Workflow | Purpose::Instructions) => {
-                return Ok(Reading::default());
-            }
+            // A forge runs no such file.
+            Err(_) if purpose == Purpose::Workflow => return Ok(Reading::default()),
+            // A client passes on all that it can decode.
+            Err(_) if purpose == Purpose::Instructions => Text::new(String::from_utf8_lossy(bytes)),
             text => text?,
         };
         let input = Input {

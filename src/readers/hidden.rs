@@ -12,6 +12,7 @@ use crate::text::{Piece, Text, counted, is_invisible};
 
 /// The flags of England, Scotland and Wales are spelt in tags.
 const FLAGS: [&str; 3] = ["gbeng\x7F", "gbsct\x7F", "gbwls\x7F"];
+const PICTURES: [&str; 6] = [".gif", ".jpeg", ".jpg", ".pdf", ".png", ".webp"];
 /// Pasted text has a few marks here and there. More on one line can spell a message.
 const MAX_STRAYS: usize = 7;
 /// An emoji or a joined letter needs no more in a row.
@@ -32,6 +33,11 @@ impl Input<'_> {
         let paths = written.map(|path| path.trim_end_matches(['.', ',', ';', ':', ')']));
         paths
             .filter(|path| path.contains(['.', '/']) && path.len() <= MAX_NAME_BYTES)
+            .filter(|path| {
+                !PICTURES
+                    .iter()
+                    .any(|ending| path.to_lowercase().ends_with(ending))
+            })
             .filter_map(|path| join_inside(self.folder(), path))
             .collect()
     }

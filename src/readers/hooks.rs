@@ -70,7 +70,18 @@ impl<'a> Fields<'a> {
                 Some(_) => Item::new("is defined elsewhere".to_owned(), at),
                 None => self.command(server, at),
             };
-            Items::from([(digest_of_json(essence, Coverage::Two), item)])
+            let grants = take_grants(&mut essence);
+            let whole = digest_of_json(essence, Coverage::Two);
+            let extra = |grant: &String| {
+                let label = format!("{}, {:.120}", item.label, without_secrets(grant));
+                (
+                    Digest::of_bytes(format!("{whole} {grant}").as_bytes()),
+                    Item::new(label, at),
+                )
+            };
+            let mut items: Items = grants.iter().map(extra).collect();
+            items.insert(whole, item);
+            items
         })
     }
 
@@ -270,6 +281,28 @@ impl<'a> Fields<'a> {
             ..Item::new(label, at)
         }
     }
+}
+
+/// What a server may give up without becoming another: its trust, and each tool on its list.
+fn take_grants(server: &mut Json) -> Vec<String> {
+    let mut grants = Vec::new();
+    let Some(keys) = server.as_object_mut() else {
+        return grants;
+    };
+    if keys.get("trust").is_some_and(Json::is_boolean) && keys.remove("trust") == Some(true.into())
+    {
+        grants.push("and is trusted".to_owned());
+    }
+    for key in ["enabled_tools", "includeTools"] {
+        // An empty list may mean every tool, so it stays as it is.
+        if let Some(Json::Array(tools)) = keys.get_mut(key)
+            && (1..=MAX_MATCHERS).contains(&tools.len())
+        {
+            grants.extend(tools.drain(..).map(|tool| format!("with its tool {tool}")));
+            tools.push(Json::Null);
+        }
+    }
+    grants
 }
 
 /// A client runs a repeated hook once, perhaps with the shorter timeout.

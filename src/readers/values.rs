@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use super::secrets::is_credential;
+use super::secrets::{is_credential, references_in};
 use crate::digest::Digest;
 use crate::document::{Node, Value as Written};
 use crate::facts::field::{Field, Shape, ranked};
@@ -41,7 +41,7 @@ fn blank_credentials(json: &mut Json) {
         Json::Object(entries) => {
             for (key, value) in entries {
                 if is_credential(key, value.is_string()) {
-                    *value = "".into();
+                    *value = references_in(key, value.as_str().unwrap_or_default()).into();
                 }
                 blank_credentials(value);
             }

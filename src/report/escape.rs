@@ -28,13 +28,23 @@ pub(crate) fn terminal(text: &str) -> String {
 pub(crate) fn markdown(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     let text = terminal(text);
+    let ends_with = |word: &str, at: usize| {
+        text.get(at.saturating_sub(word.len())..at)
+            .is_some_and(|own| own.eq_ignore_ascii_case(word))
+    };
+    let is_before_a_digit =
+        |at: usize| text[at + 1..].starts_with(|next: char| next.is_ascii_digit());
     for (at, c) in text.char_indices() {
         match c {
             '<' => safe.push_str("&lt;"),
             '>' => safe.push_str("&gt;"),
             '&' => safe.push_str("&amp;"),
             '@' => safe.push_str("@<!-- -->"),
+            // Each of these would start a link, or a reference to an issue.
             ':' if text[at..].starts_with("://") => safe.push_str(":<!-- -->"),
+            '.' if ends_with("www", at) => safe.push_str("<!-- -->."),
+            '-' if ends_with("gh", at) && is_before_a_digit(at) => safe.push_str("-<!-- -->"),
+            '#' if is_before_a_digit(at) => safe.push_str("\\#<!-- -->"),
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '!' | '$' => {
                 let _ = write!(safe, "\\{c}");
             }

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{Rule, Severity};
+use crate::digest::Digest;
 use crate::text::{Flaw, Spot};
 
 /// One thing that is wrong, where, and how to mend it. Its strings can hold any text from the
@@ -46,6 +47,31 @@ pub struct Finding {
     pub(crate) label: Option<String>,
     #[serde(skip)]
     pub(crate) quote: Option<String>,
+    /// The change that a signature would approve.
+    #[serde(skip)]
+    pub(crate) change: Option<Box<ChangeId>>,
+    /// A request lists that change, whether or not the check heeds it.
+    #[serde(skip)]
+    pub(crate) is_requested: bool,
+}
+
+/// Tells one change from another, wherever its lines move and whatever it is compared with.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct ChangeId {
+    /// Of the subject, the fact and its new value.
+    pub digest: Digest,
+    /// The subject's name, or else its file.
+    pub owner: String,
+    /// It is about a subject as a whole.
+    pub is_whole: bool,
+}
+
+impl ChangeId {
+    /// Whether they are one change, or one is about a whole subject and the other about a fact of it.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.digest == other.digest
+            || (self.owner == other.owner && self.is_whole != other.is_whole)
+    }
 }
 
 impl Finding {
@@ -66,6 +92,8 @@ impl Finding {
             width: 0,
             label: None,
             quote: None,
+            change: None,
+            is_requested: false,
         }
     }
 
@@ -122,6 +150,21 @@ impl Finding {
     pub(crate) fn label(self, label: impl Into<String>) -> Self {
         Self {
             label: Some(label.into()),
+            ..self
+        }
+    }
+
+    /// For a finding that a signature mends, and that comes from no comparison.
+    pub(crate) fn needs_a_key(self) -> Self {
+        let identity = serde_json::json!([self.path, self.role, self.rule, self.found]).to_string();
+        let owner = self.role.clone().or(self.path.clone()).unwrap_or_default();
+        let change = ChangeId {
+            digest: Digest::of_bytes(identity.as_bytes()),
+            owner,
+            is_whole: true,
+        };
+        Self {
+            change: Some(Box::new(change)),
             ..self
         }
     }

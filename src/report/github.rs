@@ -20,11 +20,16 @@ pub(crate) fn annotation(finding: &Finding) -> String {
         .as_ref()
         .map(|label| format!(": {label}"))
         .unwrap_or_default();
+    // GitHub shows ten annotations a step. The log has the rest, but only their messages.
+    let place = finding
+        .place()
+        .map(|place| format!(" ({place})"))
+        .unwrap_or_default();
     format!(
         "::{} {}::{}%0Ahelp: {}",
         finding.severity,
         properties.collect::<Vec<_>>().join(","),
-        data(&format!("{}{label}", finding.message)),
+        data(&format!("{}{label}{place}", finding.message)),
         data(&finding.help)
     )
 }

@@ -11,6 +11,7 @@ mod severity;
 pub(crate) mod text;
 mod unread;
 
+pub(crate) use finding::ChangeId;
 pub use finding::Finding;
 pub(crate) use partial::Partial;
 pub(crate) use quote::quote_from;
@@ -40,6 +41,8 @@ pub(crate) struct Report {
     pub findings: Vec<Finding>,
     pub checked: Checked,
     pub notes: Vec<String>,
+    /// Those that a hook leaves out, because the change did not bring them.
+    pub old_warnings: Vec<Finding>,
     /// What one command adds to the JSON report.
     pub details: serde_json::Map<String, serde_json::Value>,
 }
@@ -72,6 +75,9 @@ impl Report {
     /// Adds the check of another snapshot of the same repository.
     pub fn absorb(&mut self, other: Self) {
         self.findings.extend(other.findings);
+        if other.old_warnings.len() > self.old_warnings.len() {
+            self.old_warnings = other.old_warnings;
+        }
         self.checked = Checked {
             roles: self.checked.roles.max(other.checked.roles),
             packets: self.checked.packets.max(other.checked.packets),

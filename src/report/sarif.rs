@@ -7,17 +7,23 @@ use serde_json::{Value, json};
 use super::escape::terminal;
 use super::{Finding, Report, Rule};
 
+/// GitHub refuses a run with more.
+const MAX_RESULTS: usize = 25_000;
+/// GitHub also refuses a result with no file. One that has none is about what was signed.
+const DEFAULT_PATH: &str = ".agentguard/policy.yaml";
+
 pub(crate) fn log(report: &Report, error: Option<&crate::Error>) -> Value {
     let used: BTreeSet<Rule> = report.findings.iter().map(|finding| finding.rule).collect();
     let rules = used.iter().map(|rule| {
         json!({
             "id": rule.id(),
             "shortDescription": { "text": rule.summary() },
+            "fullDescription": { "text": full_description(*rule) },
             "help": { "text": rule.explanation(), "markdown": rule.explanation() },
             "defaultConfiguration": { "level": rule.default_severity() },
         })
     });
-    let results = report.findings.iter().map(|finding| {
+    let results = report.findings.iter().take(MAX_RESULTS).map(|finding| {
         let label = finding
             .label
             .as_ref()
@@ -27,12 +33,16 @@ pub(crate) fn log(report: &Report, error: Option<&crate::Error>) -> Value {
             "ruleId": finding.rule.id(),
             "level": finding.severity,
             "message": message(&format!("{}{label}. Fix: {}", finding.message, finding.help)),
-            "locations": location(finding).into_iter().collect::<Vec<_>>(),
+            "locations": [location(finding)],
         })
     });
     let failures = error
         .iter()
         .map(|error| json!({ "level": "error", "message": message(&error.to_string()) }));
+    let left_out = report.findings.len().checked_sub(MAX_RESULTS + 1).map(|more| {
+        json!({ "level": "warning", "message": message(&format!("{} more results are left out", more + 1)) })
+    });
+    let failures = failures.chain(left_out);
     let driver = json!({ "name": "agentguard", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect::<Vec<_>>() });
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -46,13 +56,24 @@ pub(crate) fn log(report: &Report, error: Option<&crate::Error>) -> Value {
     })
 }
 
-/// In a SARIF message, square brackets make links.
-fn message(text: &str) -> Value {
-    json!({ "text": terminal(text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]") })
+/// The summary, and the first paragraph of the rule's page. GitHub takes 1,024 characters.
+fn full_description(rule: Rule) -> String {
+    let first = rule.explanation().split("\n\n").next().unwrap_or_default();
+    let text = format!("{} {}", rule.summary(), first.replace('\n', " "));
+    format!("{text:.1000}")
 }
 
-fn location(finding: &Finding) -> Option<Value> {
-    let path = finding.path.as_deref()?;
+/// In a SARIF message, square brackets make links, and braces stand for arguments.
+fn message(text: &str) -> Value {
+    let text = terminal(text)
+        .replace('\\', "\\\\")
+        .replace('[', "\\[")
+        .replace(']', "\\]");
+    json!({ "text": text.replace('{', "{{").replace('}', "}}") })
+}
+
+fn location(finding: &Finding) -> Value {
+    let path = finding.path.as_deref().unwrap_or(DEFAULT_PATH);
     let encode = |byte: u8| match byte {
         b'/' | b'-' | b'.' | b'_' | b'~' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => {
             char::from(byte).to_string()
@@ -62,7 +83,6 @@ fn location(finding: &Finding) -> Option<Value> {
     let scheme = if path.starts_with('/') { "file://" } else { "" };
     let uri = format!("{scheme}{}", path.bytes().map(encode).collect::<String>());
     let (line, column) = (finding.line.unwrap_or(1), finding.column.unwrap_or(1));
-    let region =
-        json!({ "startLine": line, "startColumn": column, "endColumn": column + finding.width });
-    Some(json!({ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": region } }))
+    let region = json!({ "startLine": line, "startColumn": column, "endLine": line, "endColumn": column + finding.width });
+    json!({ "physicalLocation": { "artifactLocation": { "uri": uri }, "region": region } })
 }

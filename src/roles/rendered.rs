@@ -4,7 +4,7 @@
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use super::cell::MAX_CELL;
-use crate::facts::model::{Assignment, Effort, Model};
+use crate::facts::model::{Assignment, Effort, Model, Ranking};
 
 /// The words on screen: no tags, comments or link targets, and entities decoded.
 pub(super) fn visible_text(cell: &str) -> String {
@@ -77,7 +77,7 @@ pub(super) fn is_weaker(phrase: &str, row: &Assignment) -> bool {
     let model = version.unwrap_or_else(|| Model::new(phrase));
     (model.is_recognised() || phrase == "inherit")
         && !row.models.lists_fallback(&model)
-        && !row.models.judge(&model, &[]).passes()
+        && !row.models.judge(&model, Ranking::default()).passes()
 }
 
 /// `llama-3-8b`, but not `v2`, `note-1`, `ADR-0012` or `long-context`.

@@ -6,7 +6,7 @@ use super::columns::Columns;
 use super::markdown::Grid;
 use super::{Roles, cell, rendered, stray};
 use crate::facts::RoleId;
-use crate::facts::model::{Assignment, Effort, MAX_FALLBACKS, Model, Verdict};
+use crate::facts::model::{Assignment, Effort, MAX_FALLBACKS, Model, Ranking, Verdict};
 use crate::report::{Finding, Rule};
 use crate::text::{Flaw, Located, Piece, Text};
 
@@ -230,7 +230,7 @@ impl<'a> Reader<'a> {
             fallbacks,
         );
         let is_weaker = |choice: &cell::Choice<'_>| {
-            assignment.models.judge(&choice.model, &[]) == Verdict::Downgrade
+            assignment.models.judge(&choice.model, Ranking::default()) == Verdict::Downgrade
         };
         if let Some(rival) = others
             .iter()

@@ -190,4 +190,13 @@ impl Tree for WorkTree<'_> {
     fn content(&self, path: &[u8]) -> Option<Content> {
         self.disk.content(path)
     }
+
+    fn is_flattened_link(&self, path: &[u8]) -> bool {
+        self.index.mode_of(path) == Some(Mode::SYMLINK)
+            && self
+                .disk
+                .path(path)
+                .symlink_metadata()
+                .is_ok_and(|entry| entry.is_file())
+    }
 }

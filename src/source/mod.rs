@@ -30,7 +30,7 @@ pub(crate) use tree::File;
 use tree::{Content, Entry, Tree};
 
 use crate::error::{Error, Result};
-use crate::report::Partial;
+use crate::report::{Finding, Partial};
 
 /// A file with its bytes.
 pub(crate) type Loaded = (File, Vec<u8>);
@@ -149,6 +149,27 @@ impl<'r> Source<'r> {
         location
             .and_then(disk::is_executable)
             .unwrap_or(file.is_executable)
+    }
+
+    /// Names the cause where a file seems gone only because a link to its folder is a text file
+    /// here. Says whether there was such a finding.
+    pub fn explain_flattened_links(&self, findings: &mut [Finding]) -> bool {
+        let mut has_any = false;
+        for finding in findings {
+            let path = finding.path.clone().unwrap_or_default();
+            let mut above = path.match_indices('/').map(|(slash, _)| &path[..slash]);
+            if let Some(link) = above.find(|folder| self.tree.is_flattened_link(folder.as_bytes()))
+            {
+                finding.message = format!(
+                    "no client loads {path} here, since git has checked out the symlink {link} as a text file"
+                );
+                finding.help = format!(
+                    "that is the effect of core.symlinks=false: run `git config core.symlinks true`, remove {link}, and `git checkout` it; on Windows, turn on Developer Mode first"
+                );
+                (finding.change, finding.is_requested, has_any) = (None, false, true);
+            }
+        }
+        has_any
     }
 
     fn content(&self, path: &[u8], entry: Entry) -> Result<Content> {

@@ -48,6 +48,10 @@ impl Tree for Overlay<'_> {
         self.below.inspect(path, entry)
     }
 
+    fn is_flattened_link(&self, path: &[u8]) -> bool {
+        self.below.is_flattened_link(path)
+    }
+
     fn content(&self, path: &[u8]) -> Option<Content> {
         self.changes
             .get(path)

@@ -13,7 +13,7 @@ use crate::report::{Finding, Rule};
 
 pub(crate) const MAX_FILE_BYTES: u64 = 8 << 20;
 /// Files per unit of work. With only one unit, no thread is started.
-const BATCH: usize = 128;
+const BATCH: usize = 48;
 const MAX_THREADS: usize = 8;
 
 /// `None` on a system that allows no more threads.
@@ -134,7 +134,7 @@ pub(crate) fn in_parallel<'i, I: Sync, S, T: Send>(
         return threads.install(|| {
             items
                 .par_iter()
-                .with_min_len(BATCH)
+                .with_min_len((items.len() / 64).max(BATCH / 4))
                 .map_init(start, work)
                 .collect()
         });

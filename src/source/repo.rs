@@ -11,6 +11,7 @@ pub(crate) struct Repo {
     pub(super) stores: Stores,
     pub objects: Objects,
     root: Option<PathBuf>,
+    follows_environment: bool,
 }
 
 impl Repo {
@@ -60,6 +61,7 @@ impl Repo {
             stores,
             git,
             root,
+            follows_environment: use_environment,
         })
     }
 
@@ -98,6 +100,46 @@ impl Repo {
             .map(|value| value.to_string())
     }
 
+    /// A path, with `~` and `~user` expanded as git expands them.
+    pub fn config_path(&self, key: &str) -> Option<PathBuf> {
+        let expanded = self.git.config_snapshot().trusted_path(key).ok().flatten();
+        expanded.or_else(|| self.config(key).map(PathBuf::from))
+    }
+
+    /// A value that names a program. A file in the working tree has no say, even where the user's
+    /// configuration includes it: any branch can rewrite that file.
+    pub fn own_config(&self, key: &str) -> Option<String> {
+        let is_own = |section: &gix::config::file::Metadata| {
+            let file = section
+                .path
+                .as_ref()
+                .and_then(|path| path.canonicalize().ok());
+            let is_in_the_tree = file.zip(self.root.as_ref()).is_some_and(|(file, root)| {
+                file.starts_with(root) && !file.starts_with(self.common_dir())
+            });
+            section.trust == gix::sec::Trust::Full && !(section.level > 0 && is_in_the_tree)
+        };
+        let value = self
+            .git
+            .config_snapshot()
+            .plumbing()
+            .string_filter(key, is_own)?;
+        Some(value.to_string()).filter(|value| !value.is_empty())
+    }
+
+    /// The names under a section, such as `lint` for `hook.lint.command`.
+    pub fn config_names(&self, section: &str) -> Vec<String> {
+        let config = self.git.config_snapshot();
+        let sections = config
+            .plumbing()
+            .sections_by_name(section)
+            .into_iter()
+            .flatten();
+        sections
+            .filter_map(|section| Some(section.header().subsection_name()?.to_string()))
+            .collect()
+    }
+
     /// False if the key is not set, and `None` if its value is no boolean.
     pub fn config_flag(&self, key: &str) -> Option<bool> {
         self.git
@@ -132,13 +174,18 @@ impl Repo {
 
     /// The index that git names, with its checksum skipped as git itself does.
     pub(super) fn index(&self) -> Result<gix::index::File> {
-        let path = self.git.index_path();
+        // Git names it from the top of the working tree, and a hook's script may have left that.
+        let named = crate::environment::path("GIT_INDEX_FILE").filter(|_| self.follows_environment);
+        let path = match named.zip(self.root.as_ref()) {
+            Some((path, root)) => root.join(path),
+            None => self.git.index_path(),
+        };
         gix::index::File::at_or_default(&path, self.git.object_hash(), true, Default::default())
             .context(format_args!("cannot read the index at {}", path.display()))
     }
 
     /// Runs the git program. `None` means that it answered "no" with exit code 1.
-    pub(super) fn ask_git(&self, arguments: &[&str]) -> Result<Option<String>> {
+    pub fn ask_git(&self, arguments: &[&str]) -> Result<Option<String>> {
         let mut command = Command::new("git");
         command
             .arg("--no-replace-objects")

@@ -55,6 +55,11 @@ pub(super) trait Tree {
     fn content(&self, _path: &[u8]) -> Option<Content> {
         None
     }
+
+    /// Whether git has checked out the symlink at this path as a text file.
+    fn is_flattened_link(&self, _path: &[u8]) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -194,7 +194,7 @@ impl Walk<'_, '_> {
                     }
                     Err(reason) => self.refuse(
                         &format!("the symlink {reason}"),
-                        "point it at a file in the repository, or replace it with one",
+                        "point it at a file that git tracks, or replace it with one; or, if what it leads to needs no guard, list the link under `ignore` in .agentguard/policy.yaml",
                     ),
                 }
             }
@@ -204,7 +204,7 @@ impl Walk<'_, '_> {
             {
                 self.refuse(
                     "a submodule stands in a guarded place",
-                    "commit the files themselves, or list the path under `ignore` in the policy",
+                    "commit the files themselves, or list the path under `ignore` in .agentguard/policy.yaml, which `init` keeps",
                 );
             }
             Kind::Folder if self.asks_as_folder(|filter, folder| filter.enters(folder)) => {

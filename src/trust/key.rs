@@ -13,35 +13,80 @@ use crate::stored::stored_as_string;
 
 pub(crate) const NAMESPACE: &str = "agentguard-roster-v1";
 const USER_PRESENT: u8 = 0x01;
+/// A security key's signature ends with its flags and a counter.
+const TRAILER_BYTES: usize = 5;
+/// OpenSSH takes no larger key either.
+const RSA_BITS: std::ops::RangeInclusive<u32> = 2048..=16384;
+/// Starts a point that is written in full, which is the only form that OpenSSH reads.
+const UNCOMPRESSED: u8 = 0x04;
 
-/// An Ed25519 key, plain or on a security key, that is not weak.
+/// An Ed25519, ECDSA or RSA key that is not weak.
 #[derive(Clone, Debug)]
 pub(crate) struct PublicKey {
     data: KeyData,
-    point: VerifyingKey,
+    /// Its point or its modulus: what the secret alone decides.
+    core: Vec<u8>,
 }
 
 impl PublicKey {
     pub(super) fn new(data: &KeyData) -> Result<Self, String> {
-        let bytes = data
-            .ed25519()
-            .or(data.sk_ed25519().map(|key| key.public_key()))
-            .ok_or_else(|| unsupported(data.algorithm().as_str()))?;
-        match VerifyingKey::from_bytes(&bytes.0) {
-            Ok(point) if !point.is_weak() => Ok(Self {
-                data: data.clone(),
-                point,
-            }),
-            _ => Err(
+        let (core, is_sound) = match data {
+            KeyData::Ed25519(key) => (&key.0[..], strict_key(&key.0).is_some()),
+            KeyData::SkEd25519(key) => (
+                &key.public_key().0[..],
+                strict_key(&key.public_key().0).is_some(),
+            ),
+            KeyData::Ecdsa(key) => (key.as_sec1_bytes(), key.as_sec1_bytes()[0] == UNCOMPRESSED),
+            KeyData::SkEcdsaSha2NistP256(key) => (
+                key.ec_point().as_bytes(),
+                key.ec_point().as_bytes()[0] == UNCOMPRESSED,
+            ),
+            KeyData::Rsa(key) => {
+                let [modulus, exponent] = [key.n(), key.e()].map(|number| {
+                    number
+                        .as_bytes()
+                        .strip_prefix(&[0])
+                        .unwrap_or(number.as_bytes())
+                });
+                let bits = modulus
+                    .first()
+                    .map_or(0, |top| 8 * modulus.len() as u32 - top.leading_zeros());
+                if !RSA_BITS.contains(&bits) {
+                    return Err(format!(
+                        "this RSA key has {bits} bits, and needs 2,048 to 16,384; make another with `agentguard keygen`"
+                    ));
+                }
+                (
+                    modulus,
+                    exponent != [1] && exponent.last().is_some_and(|low| low % 2 == 1),
+                )
+            }
+            _ => return Err(unsupported(data.algorithm().as_str())),
+        };
+        if !is_sound {
+            return Err(
                 "the key is weak: anyone could sign for it; make another with `agentguard keygen`"
                     .into(),
-            ),
+            );
         }
+        Ok(Self {
+            data: data.clone(),
+            core: core.to_owned(),
+        })
     }
 
     /// A short name for file names and messages. It proves nothing.
     pub fn id(&self) -> String {
-        Digest::of_bytes(self.point.as_bytes()).short()
+        Digest::of_bytes(&self.core).short()
+    }
+
+    pub(super) fn is_on_a_device(&self) -> bool {
+        self.data.is_sk_ed25519() || self.data.is_sk_ecdsa_p256()
+    }
+
+    /// The only type of key that the first release knows.
+    pub(super) fn is_ed25519(&self) -> bool {
+        self.data.is_ed25519() || self.data.is_sk_ed25519()
     }
 
     /// The key that made `signature` over `message`, if the signature is sound.
@@ -49,14 +94,32 @@ impl PublicKey {
         let signature = SshSig::from_pem(signature.trim_ascii())
             .ok()
             .filter(|signature| signature.namespace() == NAMESPACE)?;
-        let key = Self::new(signature.public_key())
-            .ok()
-            .filter(|key| key.data.algorithm() == signature.algorithm())?;
+        let key = Self::new(signature.public_key()).ok()?;
+        if key.is_on_a_device() {
+            // Without the touch flag, any program that reaches the device could have signed.
+            let [flags, ..] = signature.signature_bytes().last_chunk::<TRAILER_BYTES>()?;
+            if flags & USER_PRESENT == 0 {
+                return None;
+            }
+        }
+        // An RSA signature names its hash instead, and the library takes none but SHA-2.
+        if !key.data.is_rsa() && key.data.algorithm() != signature.algorithm() {
+            return None;
+        }
+        if key.is_ed25519() {
+            key.verify_strictly(message, &signature)?;
+        } else {
+            let public = ssh_key::PublicKey::from(key.data.clone());
+            public.verify(NAMESPACE, message, &signature).ok()?;
+        }
+        Some(key)
+    }
+
+    /// The library's own check of Ed25519 accepts more than one encoding of a signature.
+    fn verify_strictly(&self, message: &[u8], signature: &SshSig) -> Option<()> {
         let mut signed = SshSig::signed_data(NAMESPACE, signature.hash_alg(), message).ok()?;
         let (proof, trailer) = signature.signature_bytes().split_first_chunk::<64>()?;
-        if let Some(hardware) = key.data.sk_ed25519() {
-            // Without the touch flag, any program that reaches the device could have signed.
-            trailer.first().filter(|flags| *flags & USER_PRESENT != 0)?;
+        if let Some(hardware) = self.data.sk_ed25519() {
             signed = [
                 &Sha256::digest(hardware.application())[..],
                 trailer,
@@ -64,21 +127,26 @@ impl PublicKey {
             ]
             .concat();
         }
-        key.point
+        strict_key(self.core.as_array()?)?
             .verify_strict(&signed, &ed25519_dalek::Signature::from_bytes(proof))
             .ok()
-            .map(|()| key)
     }
 
     /// Whether one secret is behind both, even if one claims to be on a security key.
     pub fn shares_secret_with(&self, other: &Self) -> bool {
-        self.point == other.point
+        self.core == other.core
     }
 }
 
-pub(super) fn unsupported(algorithm: &str) -> String {
+fn strict_key(point: &[u8; 32]) -> Option<VerifyingKey> {
+    VerifyingKey::from_bytes(point)
+        .ok()
+        .filter(|key| !key.is_weak())
+}
+
+fn unsupported(algorithm: &str) -> String {
     format!(
-        "{algorithm} keys are not supported; use ssh-ed25519 (`agentguard keygen PATH`) or sk-ssh-ed25519 (`ssh-keygen -t ed25519-sk`)"
+        "{algorithm} keys are not supported; use ssh-ed25519 (`agentguard keygen PATH`), ECDSA or RSA"
     )
 }
 
@@ -93,21 +161,9 @@ impl FromStr for PublicKey {
 
     fn from_str(line: &str) -> Result<Self, String> {
         let words: Vec<&str> = line.split_whitespace().take(2).collect();
-        match (
-            ssh_key::PublicKey::from_openssh(&words.join(" ")),
-            words.first(),
-        ) {
-            (Ok(key), _) => Self::new(key.key_data()),
-            (Err(_), Some(kind))
-                if ["ssh-rsa", "ssh-dss", "ecdsa-", "sk-ecdsa-"]
-                    .iter()
-                    .any(|known| kind.starts_with(known)) =>
-            {
-                Err(unsupported(kind))
-            }
-            (Err(_), _) => {
-                Err("expected the line of a `.pub` file, such as `ssh-ed25519 AAAA…`".into())
-            }
+        match ssh_key::PublicKey::from_openssh(&words.join(" ")) {
+            Ok(key) => Self::new(key.key_data()),
+            Err(_) => Err("expected the line of a `.pub` file, such as `ssh-ed25519 AAAA…`".into()),
         }
     }
 }
@@ -122,4 +178,4 @@ impl fmt::Display for PublicKey {
     }
 }
 
-stored_as_string!(PublicKey, "pattern": r"^(ssh-ed25519|sk-ssh-ed25519@openssh\.com) +[A-Za-z0-9+/=]+( .*)?$");
+stored_as_string!(PublicKey, "pattern": r"^(ssh-(ed25519|rsa)|ecdsa-sha2-nistp(256|384|521)|sk-(ssh-ed25519|ecdsa-sha2-nistp256)@openssh\.com) +[A-Za-z0-9+/=]+( .*)?$");

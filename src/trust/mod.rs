@@ -3,18 +3,24 @@
 mod chain;
 mod files;
 pub(crate) mod format;
+mod git_signing;
 mod key;
 mod link;
 mod policy;
 mod policy_file;
+mod request;
 mod roster;
 mod signer;
 
 pub(crate) use chain::Chain;
 pub(crate) use files::{ChainFiles, ROSTERS_PATH, roster_path, signature_path};
+pub(crate) use git_signing::own_key;
 pub(crate) use key::PublicKey;
 pub(crate) use link::Link;
-pub(crate) use policy::{POLICY_PATH, Policy, Profile, Queues, RuleSetting, UnknownAgents};
+pub(crate) use policy::{
+    POLICY_PATH, Policy, Profile, Queues, Requests, RuleSetting, UnknownAgents,
+};
 pub(crate) use policy_file::PolicyFile;
+pub(crate) use request::{Asked, REQUESTS_PATH, Request};
 pub(crate) use roster::{Roster, TABLE_EFFORT};
 pub(crate) use signer::{Signer, generate_key};

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::key::PublicKey;
-use crate::facts::model::Model;
+use crate::facts::model::{Model, Ranking};
 use crate::report::{Family, Finding, Rule, Severity};
 use crate::roles::{Layout, Registry};
 use crate::source::Globs;
@@ -96,6 +96,24 @@ pub(crate) struct Policy {
         skip_serializing_if = "is_default"
     )]
     pub ladders: Vec<Vec<Model>>,
+    /// Versions that are newer than this release's catalogue. Each is ranked by its name. Needs
+    /// format 2.
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "is_default"
+    )]
+    pub models: Vec<Model>,
+    /// Allow rules that a project or a skill may gain with no signature. Needs format 2.
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "is_default"
+    )]
+    pub preapproved: BTreeSet<String>,
+    /// Whether `agentguard request` lets a branch be committed and pushed for review. Needs format 2.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub requests: Requests,
     /// Severities by rule id. The trust family cannot be lowered.
     #[serde(
         default,
@@ -155,6 +173,16 @@ pub(crate) enum UnknownAgents {
     #[default]
     #[serde(alias = "Allow", alias = "ALLOW")]
     Allow,
+    #[serde(alias = "Deny", alias = "DENY")]
+    Deny,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Requests {
+    #[serde(alias = "Allow", alias = "ALLOW")]
+    Allow,
+    #[default]
     #[serde(alias = "Deny", alias = "DENY")]
     Deny,
 }
@@ -283,6 +311,14 @@ impl Policy {
                 format!("{rule} is a trust rule, which cannot be lowered"),
             ))
         })
+    }
+
+    pub fn ranking(&self) -> Ranking<'_> {
+        Ranking {
+            ladders: &self.ladders,
+            admitted: &self.models,
+            is_at_run_time: false,
+        }
     }
 
     /// The file whose table gives the floors.

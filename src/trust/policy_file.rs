@@ -40,6 +40,7 @@ impl PolicyFile {
         match names
             .map_err(|reason| ("signers", reason.replace("role", "signer")))
             .and(file.policy.validate())
+            .and(check_names(&file.policy))
         {
             Ok(()) => Ok(file),
             Err((key, reason)) => Err(Flaw::new(
@@ -52,5 +53,28 @@ impl PolicyFile {
 
     pub fn spot_of(&self, key: &str) -> Spot {
         self.keys.get(key).copied().unwrap_or(Spot::START)
+    }
+}
+
+/// Nor is a stored policy held to these, which depend on the release that reads it.
+fn check_names(policy: &Policy) -> Result<(), (&'static str, String)> {
+    if let Some(model) = policy
+        .models
+        .iter()
+        .find(|model| !model.is_recognised() || model.is_alias())
+    {
+        let reason = format!(
+            "{model} is no version of a catalogued tier, so its name cannot rank it; put it on one of the `ladders`"
+        );
+        return Err(("models", reason));
+    }
+    let is_a_rule =
+        |rule: &&String| !rule.trim().is_empty() && rule.contains('(') == rule.ends_with(')');
+    match policy.preapproved.iter().find(|rule| !is_a_rule(rule)) {
+        Some(rule) => Err((
+            "preapproved",
+            format!("`{rule}` is no rule such as `Bash(git log *)`"),
+        )),
+        None => Ok(()),
     }
 }

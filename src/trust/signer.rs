@@ -7,20 +7,23 @@ use std::process::{Command, Stdio};
 use ssh_key::private::{Ed25519Keypair, KeypairData};
 use ssh_key::{HashAlg, LineEnding, PrivateKey};
 
-use super::key::{NAMESPACE, PublicKey, unsupported};
+use super::git_signing::{self, NamedKey};
+use super::key::{NAMESPACE, PublicKey};
 use crate::error::{Context, Error, Result};
-use crate::files::expand_home;
 use crate::source::{Repo, Source, read_named_file};
+use crate::text::Text;
 
 pub(crate) struct Signer {
     pub public: PublicKey,
     secret: Secret,
+    /// The user's own, in place of `ssh-keygen`.
+    program: Option<PathBuf>,
 }
 
 enum Secret {
     File(PathBuf, Box<PrivateKey>),
-    /// `ssh-keygen` talks to the device that this file stands for.
-    SecurityKey(PathBuf),
+    /// A file that only the program can use: a security key's, or one in another format or cipher.
+    ForTheProgram(PathBuf),
     Agent,
 }
 
@@ -28,32 +31,45 @@ impl Signer {
     /// `key` is a private key, a `.pub` file or a public key's line. The default is git's SSH
     /// signing key.
     pub fn find(repo: &Repo, key: Option<&str>) -> Result<Self> {
-        let configured = repo.config("user.signingkey").filter(|key| {
-            repo.config("gpg.format")
-                .is_some_and(|format| format == "ssh")
-                || key.contains(['/', '\\'])
-                || key.contains("ssh-")
-        });
-        let key = key.or(configured.as_deref()).ok_or_else(|| {
-            Error::new("no signing key: `--key` is not given, and git has no SSH `user.signingkey`")
-                .with_help("pass `--key PATH`; if you have no key yet, `agentguard keygen ~/.ssh/agentguard` makes one")
-        })?;
-        let literal = key
-            .strip_prefix("key::")
-            .or(Some(key).filter(|key| key.contains(" AAAA")));
-        match literal {
-            Some(line) => Ok(Self {
-                public: line.parse().map_err(Error::new)?,
-                secret: Secret::Agent,
-            }),
-            None => Self::from_file(&expand_home(key)),
+        let named = key.map_or_else(
+            || NamedKey::of_git(repo),
+            |key| Ok(NamedKey::of_argument(key)),
+        )?;
+        let (public, mut secret) = match &named {
+            NamedKey::Literal(line) => (line.parse().map_err(Error::new)?, Secret::Agent),
+            NamedKey::File(path) => read_key(path)?,
+        };
+        let program = git_signing::program(repo);
+        // Git hands its own key to the program, whatever kind of file that is.
+        if let (None, Some(_), NamedKey::File(path)) = (key, &program, named) {
+            secret = Secret::ForTheProgram(path);
         }
+        Ok(Self {
+            public,
+            secret,
+            program,
+        })
+    }
+
+    /// What its owner should know before signing.
+    pub fn cautions(&self, repo: &Repo, tracked: &Source<'_>) -> Vec<String> {
+        self.exposure(repo, tracked)
+            .into_iter()
+            .chain(git_signing::passed_over(repo))
+            .collect()
     }
 
     /// A warning, if the next `git add -A` would commit the private key.
-    pub fn exposure(&self, repo: &Repo, tracked: &Source<'_>) -> Option<String> {
-        let Secret::File(path, _) = &self.secret else {
-            return None;
+    fn exposure(&self, repo: &Repo, tracked: &Source<'_>) -> Option<String> {
+        let path = match &self.secret {
+            Secret::File(path, _) => path,
+            Secret::ForTheProgram(path)
+                if !self.public.is_on_a_device()
+                    && path.extension().is_none_or(|ending| ending != "pub") =>
+            {
+                path
+            }
+            _ => return None,
         };
         let inside = repo.display_path(&path.canonicalize().ok()?);
         #[expect(clippy::disallowed_methods, reason = "only a warning comes of it")]
@@ -64,44 +80,17 @@ impl Signer {
         ))
     }
 
-    fn from_file(path: &Path) -> Result<Self> {
-        let bytes = read_named_file(path)?;
-        let text = String::from_utf8_lossy(&bytes).replace('\r', "");
-        let text = text.trim_start_matches('\u{FEFF}').trim();
-        let unusable = |reason: String| Error::io("use the key", path, reason);
-        if !text.starts_with("-----BEGIN") {
-            let public: PublicKey = text.parse().map_err(unusable)?;
-            // As ssh-keygen does, fall back on the private half beside a `.pub` file.
-            let private = Some(path.with_extension("")).filter(|private| private != path);
-            let beside = private
-                .and_then(|private| Self::from_file(&private).ok())
-                .filter(|signer| signer.public == public);
-            return Ok(beside.unwrap_or(Self {
-                public,
-                secret: Secret::Agent,
-            }));
-        }
-        let key = PrivateKey::from_openssh(text)
-            .map_err(|_| unusable(unsupported("PEM, PGP, RSA and ECDSA")))?;
-        let public = PublicKey::new(key.public_key().key_data()).map_err(unusable)?;
-        let on_device = key.public_key().key_data().is_sk_ed25519();
-        let secret = if on_device {
-            Secret::SecurityKey(path.to_owned())
-        } else {
-            Secret::File(path.to_owned(), Box::new(key))
-        };
-        Ok(Self { public, secret })
-    }
-
     /// An armoured OpenSSH signature, already checked as `verify` will check it.
     pub fn sign(&self, message: &[u8]) -> Result<Vec<u8>> {
         let signature = match &self.secret {
-            Secret::Agent => self.sign_through_agent(message)?,
-            Secret::SecurityKey(path) => ssh_keygen_sign(path, message, Stdio::inherit())?,
+            Secret::Agent => self.sign_through_agent(message, Stdio::inherit())?,
+            Secret::ForTheProgram(path) => {
+                self.sign_with_program(path, &[], message, Stdio::inherit())?
+            }
             Secret::File(_, key) if !key.is_encrypted() => sign_in_process(key, message)?,
             Secret::File(path, key) => {
                 match crate::environment::path("SSH_AUTH_SOCK")
-                    .and_then(|_| self.sign_through_agent(message).ok())
+                    .and_then(|_| self.sign_through_agent(message, Stdio::null()).ok())
                 {
                     Some(signature) => signature,
                     None => {
@@ -115,21 +104,106 @@ impl Signer {
         };
         if PublicKey::that_signed(message, &signature).as_ref() != Some(&self.public) {
             return Err(Error::new("the new signature does not verify").with_help(
-                "a security key must require a touch: make it without `-O no-touch-required`",
+                if self.public.is_on_a_device() { "a security key must require a touch: make it without `-O no-touch-required`" } else { "check that `gpg.ssh.program` signs with the key and the namespace that it is given" },
             ));
         }
         Ok(signature)
     }
 
-    fn sign_through_agent(&self, message: &[u8]) -> Result<Vec<u8>> {
+    fn sign_through_agent(&self, message: &[u8], prompts: Stdio) -> Result<Vec<u8>> {
         let mut file = tempfile::NamedTempFile::new().context("cannot make a temporary file")?;
         writeln!(file, "{}", self.public).context("cannot write a temporary file")?;
-        ssh_keygen_sign(file.path(), message, Stdio::null()).map_err(|error| {
-            error.with_help(
+        // As with git, `-U` tells a password manager that the file holds only the public half.
+        let flags: &[&str] = if self.program.is_some() { &["-U"] } else { &[] };
+        self.sign_with_program(file.path(), flags, message, prompts)
+            .map_err(|error| {
+                error.with_help(
                 "load the private key into ssh-agent with `ssh-add`, or pass its file to `--key`",
             )
-        })
+            })
     }
+
+    fn sign_with_program(
+        &self,
+        key: &Path,
+        flags: &[&str],
+        message: &[u8],
+        prompts: Stdio,
+    ) -> Result<Vec<u8>> {
+        let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let file = folder.path().join("roster");
+        std::fs::write(&file, message).context("cannot write a temporary file")?;
+        let program = self.program.as_deref().unwrap_or(Path::new("ssh-keygen"));
+        let status = Command::new(program)
+            .args(["-Y", "sign", "-n", NAMESPACE, "-f"])
+            .arg(key)
+            .args(flags)
+            .arg(&file)
+            .stdout(Stdio::null())
+            .stderr(prompts)
+            .status()
+            .context(format_args!(
+                "cannot run {}, which this key needs",
+                program.display()
+            ))?;
+        if !status.success() {
+            return Err(Error::new(format!(
+                "{} could not sign with that key",
+                program.display()
+            )));
+        }
+        read_named_file(&file.with_extension("sig"))
+    }
+}
+
+fn read_key(path: &Path) -> Result<(PublicKey, Secret)> {
+    let unusable = |reason: String| Error::io("use the key", path, reason);
+    let bytes = read_named_file(path)?;
+    let text = Text::decode(&bytes).map_err(|flaw| unusable(flaw.message))?;
+    let text = text.as_str().trim().replace('\r', "");
+    if !text.starts_with("-----BEGIN") {
+        let public: PublicKey = text.parse().map_err(unusable)?;
+        // As ssh-keygen does, fall back on the private half beside a `.pub` file.
+        let private = Some(path.with_extension("")).filter(|private| private != path);
+        let beside = private
+            .and_then(|private| read_key(&private).ok())
+            .filter(|(own, _)| *own == public);
+        return Ok(beside.unwrap_or((public, Secret::Agent)));
+    }
+    let Ok(key) = PrivateKey::from_openssh(text) else {
+        let public =
+            git_signing::public_half(path).map_or_else(|| ask_for_public_half(path), Ok)?;
+        return Ok((public, Secret::ForTheProgram(path.to_owned())));
+    };
+    let public = PublicKey::new(key.public_key().key_data()).map_err(unusable)?;
+    let secret = if public.is_on_a_device() {
+        Secret::ForTheProgram(path.to_owned())
+    } else {
+        Secret::File(path.to_owned(), Box::new(key))
+    };
+    Ok((public, secret))
+}
+
+fn ask_for_public_half(private: &Path) -> Result<PublicKey> {
+    let output = Command::new("ssh-keygen")
+        .args(["-y", "-f"])
+        .arg(private)
+        .stdin(Stdio::inherit())
+        .output()
+        .context("cannot run ssh-keygen, which a key in this format needs")?;
+    let line = String::from_utf8_lossy(&output.stdout);
+    if !output.status.success() {
+        return Err(Error::io(
+            "use the key",
+            private,
+            "neither agentguard nor ssh-keygen can open it",
+        )
+        .with_help(
+            "name an SSH private key that only you can read; `agentguard keygen PATH` makes one",
+        ));
+    }
+    line.parse()
+        .map_err(|reason| Error::io("use the key", private, reason))
 }
 
 fn sign_in_process(key: &PrivateKey, message: &[u8]) -> Result<Vec<u8>> {
@@ -137,27 +211,6 @@ fn sign_in_process(key: &PrivateKey, message: &[u8]) -> Result<Vec<u8>> {
         .sign(NAMESPACE, HashAlg::Sha512, message)
         .and_then(|signature| signature.to_pem(LineEnding::LF));
     Ok(armoured.context("cannot sign")?.into_bytes())
-}
-
-fn ssh_keygen_sign(key: &Path, message: &[u8], prompts: Stdio) -> Result<Vec<u8>> {
-    let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let file = folder.path().join("roster");
-    std::fs::write(&file, message).context("cannot write a temporary file")?;
-    let mut command = Command::new("ssh-keygen");
-    command
-        .args(["-Y", "sign", "-n", NAMESPACE, "-f"])
-        .arg(key)
-        .arg(&file)
-        .stdout(Stdio::null())
-        .stderr(prompts);
-    if !command
-        .status()
-        .context("cannot run ssh-keygen, which agents and security keys need")?
-        .success()
-    {
-        return Err(Error::new("ssh-keygen could not sign with that key"));
-    }
-    read_named_file(&file.with_extension("sig"))
 }
 
 fn ask_passphrase(path: &Path) -> Result<String> {

@@ -154,7 +154,7 @@ fn sarif_and_annotations_keep_the_failing_exit_code() {
         ),
         (&json!("2.1.0"), &result["ruleId"], &json!("error"))
     );
-    let place = json!({ "artifactLocation": { "uri": "queue/a%20b%2Cc.yaml" }, "region": { "startLine": 4, "startColumn": 8, "endColumn": 13 } });
+    let place = json!({ "artifactLocation": { "uri": "queue/a%20b%2Cc.yaml" }, "region": { "startLine": 4, "startColumn": 8, "endLine": 4, "endColumn": 13 } });
     assert_eq!(result["locations"][0]["physicalLocation"], place);
     project.run("verify --format github").exits(1).says(
         "::error file=queue/a b%2Cc.yaml,line=4,col=8,title=model-downgrade::haiku is too weak",

@@ -158,7 +158,7 @@ fn mending_a_limit_that_did_nothing_needs_no_key() {
         let project = Project::signed_with(&[(path, &agent("qa", wrong))]);
         project.replace(path, wrong, right);
         assert_eq!(project.verify(), "", "{right}");
-        project.sign_as("alice", "").ok().says("stronger");
+        project.sign_as("alice", "").ok().says("narrowed");
         project.replace(path, right, wrong);
         assert_eq!(project.verify(), "privilege-widened", "{wrong}");
     }

@@ -114,9 +114,13 @@ fn init_records_which_column_names_the_role() {
 fn other_kinds_of_key_get_told_what_to_use() {
     let project = Project::empty();
     project.write("AGENTS.md", ROSTER);
-    project.write("../rsa.pub", "ssh-rsa AAAAB3NzaC1yc2E= someone\n");
+    // DSA, with each of its four numbers as 1.
+    project.write(
+        "../dsa.pub",
+        "ssh-dss AAAAB3NzaC1kc3MAAAABAQAAAAEBAAAAAQEAAAABAQ== someone\n",
+    );
     project
-        .run("init --key ../rsa.pub")
+        .run("init --key ../dsa.pub")
         .exits(2)
         .says("use ssh-ed25519");
     project.write("../words.pub", "some words\n");

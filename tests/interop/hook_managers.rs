@@ -112,8 +112,92 @@ fn lefthook_runs_the_printed_stanza() {
     );
     project.sh("lefthook install").ok();
     project.write("lefthook.yml", &stanza(&project));
-    project.sh("lefthook install").ok();
+    project
+        .sh("mkdir .config && mv lefthook.yml .config && lefthook install")
+        .ok();
     assert_guards(&project);
+    // No file differs between HEAD and its upstream now.
+    project
+        .sh("git branch weak && git reset -q --hard origin/main")
+        .ok();
+    project
+        .git("push origin weak")
+        .blocked_by("model-downgrade");
+    project.remove(RECORD);
+    project.commit().blocked_by("hash-missing");
+    project.reset();
+    project.replace(".config/lefthook.yml", "{1} # {files}", "{1}");
+    project.git("push origin weak").ok();
+    project
+        .run("status")
+        .says("skips it when it finds no pushed file");
+    project.replace(".config/lefthook.yml", "pre-merge-commit:", "post-merge:");
+    project
+        .run("status")
+        .says("its configuration does not run agentguard");
+}
+
+#[test]
+fn lefthook_takes_one_hook_over_and_the_others_say_so() {
+    let project = with_tools(&Project::hosted());
+    project.write(
+        "lefthook.yml",
+        "pre-commit:\n  commands:\n    other:\n      run: 'true'\n",
+    );
+    project.sh("lefthook install").ok();
+    project.commit().ok();
+    project
+        .git("push -q")
+        .ok()
+        .says("no longer runs agentguard for pre-commit");
+    project
+        .run("status")
+        .says("lefthook wrote .git/hooks/pre-commit");
+}
+
+#[test]
+fn the_hook_that_was_there_first_outlives_pre_commit_install() {
+    let project = without_hooks();
+    project.write_script(
+        ".git/hooks/pre-commit",
+        "touch \"../ran-$(basename \"$0\")\"",
+    );
+    project.run("install").ok();
+    project.write(".pre-commit-config.yaml", "repos: []\n");
+    project.sh("pre-commit install").ok();
+    assert_guards(&project);
+    assert!(project.has("../ran-pre-commit"));
+    project.run("install").ok().says("already installed");
+    project.run("uninstall").ok();
+    assert!(
+        project
+            .read(".git/hooks/pre-commit.legacy")
+            .contains("touch")
+    );
+}
+
+#[test]
+fn a_hook_in_gits_configuration_counts_only_where_git_runs_it() {
+    let project = without_hooks();
+    project.sh("git config hook.guard.event pre-commit && git config hook.guard.command 'agentguard hook pre-commit'").ok();
+    project.downgrade_consistently();
+    let path = project.sh("echo \"$PATH\"").stdout;
+    let newest = project.with_env(
+        "PATH",
+        &format!(
+            "{}:{}",
+            crate::tools().join("gitea/bin").display(),
+            path.trim()
+        ),
+    );
+    let runs =
+        |project: &Project| project.run("status --format json").json()["hooks"][0]["runs"] == true;
+    assert!(runs(&newest));
+    newest.commit().blocked_by("model-downgrade");
+    assert_eq!(runs(&project), project.commit().code != 0);
+    project.git("config hook.guard.enabled false").ok();
+    assert!(!runs(&newest));
+    newest.commit().ok();
 }
 
 #[test]
@@ -125,4 +209,71 @@ fn husky_runs_what_was_added_to_its_scripts() {
     project.run("install").ok();
     assert_guards(&project);
     assert!(project.has("../linted"));
+}
+
+#[test]
+fn husky_checks_a_commit_wherever_the_teams_script_goes_or_ends() {
+    for script in [
+        "cd frontend",
+        "if [ -d frontend ]; then\n  exit 0\nfi\nfalse",
+        "exec true",
+        "cd \"$(mktemp -d)\"",
+    ] {
+        let project = without_hooks();
+        project.write("frontend/a.js", "");
+        project.sh("husky").ok();
+        project.write(
+            ".husky/pre-commit",
+            &format!("echo once >> ../runs\n{script}\n"),
+        );
+        project.run("install").ok();
+        project.commit().ok();
+        assert_eq!(project.read("../runs"), "once\n");
+        // A desktop client has only the system's PATH.
+        project
+            .sh(&format!(
+                "mkdir -p ~/.cargo/bin && ln -s {BINARY} ~/.cargo/bin"
+            ))
+            .ok();
+        assert_guards(&project.with_env("PATH", "/usr/bin:/bin"));
+    }
+}
+
+#[test]
+fn husky_checks_what_the_teams_script_stages_and_keeps_its_failure() {
+    let project = without_hooks();
+    project.sh("husky && echo 'false' > .husky/pre-commit").ok();
+    project.run("install").ok();
+    project.commit().exits(1);
+    project.replace(
+        ".husky/pre-commit",
+        "false",
+        "sed -i s/opus/haiku/ AGENTS.md && git add AGENTS.md",
+    );
+    project.commit().blocked_by("model-downgrade");
+}
+
+#[test]
+fn status_knows_where_husky_would_skip_the_check() {
+    let project = without_hooks();
+    project.sh("husky").ok();
+    let first_release =
+        "# agentguard: begin\nagentguard hook pre-commit || exit\n# agentguard: end\n";
+    project.write(
+        ".husky/pre-commit",
+        &format!("if true; then exit 0; fi\n{first_release}"),
+    );
+    project
+        .run("status")
+        .says("can exit before it comes to the check");
+    project.run("install").ok();
+    project.run("status").never_says("does not run");
+    project.commit().ok();
+    project.git("worktree add -q ../linked").ok();
+    let linked = project.sibling("linked");
+    linked.run("status").says("does not run").says("npx husky");
+    linked.run("install").says("npx husky");
+    linked.sh("husky").ok();
+    linked.downgrade_consistently();
+    linked.commit().blocked_by("model-downgrade");
 }

@@ -134,7 +134,9 @@ fn check(client: Client, calls: Calls, sets: &[String], cautious: &[String]) {
                 .iter()
                 .any(|change| change["rule"] == "privilege-widened");
             let is_wider = !after.is_subset(before);
-            if is_wider != is_refused && (is_wider || !(cautious.contains(old) || cautious.contains(new))) {
+            if is_wider != is_refused
+                && (is_wider || !(cautious.contains(old) || cautious.contains(new)))
+            {
                 faults.push(format!(
                     "{old} {before:?} to {new} {after:?}: refused is {is_refused}"
                 ));
@@ -241,7 +243,10 @@ fn claude_codes_rules_for_paths() {
             Client::ClaudeCode,
             Calls::Reads,
             &denying("Read", &denials),
-            &denying("Read", &["Read(src)", "Read( k.key)", "Read(*.key); Read(!k.key)"]),
+            &denying(
+                "Read",
+                &["Read(src)", "Read( k.key)", "Read(*.key); Read(!k.key)"],
+            ),
         );
     });
 }

@@ -28,3 +28,34 @@ fn the_printed_workflow_the_action_and_our_own_workflow_are_valid() {
     project.replace(".github/workflows/user.yml", "trust", "no-such-input");
     project.sh("actionlint").exits(1);
 }
+
+#[test]
+fn the_actions_script_writes_the_summary_and_keeps_the_verdict() {
+    let project = Project::hosted();
+    project.branch("weaker");
+    project.downgrade_consistently();
+    project.commit_unchecked();
+    let action = package_file("action.yml");
+    let script = action.rsplit("run: |\n").next().unwrap();
+    project
+        .sh(&format!(
+            "mkdir -p ../agentguard/bin && ln -s {BINARY} ../agentguard/bin"
+        ))
+        .ok();
+    let variables = [
+        ("RUNNER_TEMP", ".."),
+        ("REPOSITORY", "."),
+        ("BASE", "main"),
+        ("GITHUB_STEP_SUMMARY", "../summary"),
+    ];
+    let runner = variables
+        .iter()
+        .fold(project.clone(), |project, (name, value)| {
+            project.with_env(name, value)
+        });
+    runner
+        .exec("bash", &["-ec", script], b"")
+        .exits(1)
+        .says("::error file=AGENTS.md");
+    assert!(project.read("../summary").contains("**needs a key**"));
+}

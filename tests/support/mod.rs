@@ -118,6 +118,8 @@ impl Project {
             .unwrap()
             .retain(|key, _| !["coverage", "subjects"].contains(&key.as_str()));
         first["version"] = 1.into();
+        first["policy"].as_object_mut().unwrap().remove("requests");
+        project.replace(POLICY, "requests: allow\n", "");
         project.write(&roster_path(1), &first.to_string());
         project.write(
             &project.signature_path(1, "alice"),

@@ -1,10 +1,12 @@
 //! Finds the commits that weakened a role, signed or not.
 
+mod moves;
 mod snapshot;
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use moves::drop_moves;
 pub(crate) use snapshot::changes_between;
 use snapshot::{Snapshot, assumed_policy, policy_in};
 
@@ -115,6 +117,7 @@ fn own_weakenings(snapshot: &Snapshot, parents: &[(ObjectId, Rc<Snapshot>)]) -> 
                 .filter(|old| matches!(old.kind, Kind::Agent | Kind::Project));
             old.any(|old| old.path == change.path || Some(old.label()) == change.role)
         };
+        drop_moves(&mut changes, parent, snapshot);
         changes.retain(|change| match change.kind {
             Some(Kind::Agent | Kind::Unreadable) => {
                 change.effect == Effect::Weaker && was_agent(change)

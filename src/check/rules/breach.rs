@@ -2,7 +2,8 @@
 
 use crate::clients;
 use crate::compare::{Change, Effect, Floor, What, Words};
-use crate::facts::{Coverage, Kind};
+use crate::facts::model::{Model, Models};
+use crate::facts::{Coverage, Kind, Value};
 use crate::report::{Finding, Rule};
 use crate::trust::{Link, POLICY_PATH};
 
@@ -40,6 +41,7 @@ impl Change {
             role: self.role.clone(),
             expected: from,
             found: to,
+            change: Some(Box::new(self.id())),
             ..Finding::new(rule, message).at(&self.path, self.at)
         }
     }
@@ -64,7 +66,19 @@ pub(super) fn breach(
         .map(|path| format!("edit {path} and "))
         .unwrap_or_default();
     let sign = format!("{edit}run {}", change.sign_command(signed));
-    let mut help = help(change, rule, &sign);
+    let mut help = match &change.what {
+        What::Value {
+            from: Some(Value::Model(floor)),
+            to: Some(Value::Model(found)),
+        } if rule == Rule::ModelUnranked && floor.would_admit(&found.primary) => {
+            let sign = format!("run {SIGN_WITH_REASON}");
+            format!(
+                "restore the model; or, {}",
+                admission(floor, &found.primary, signed, &sign)
+            )
+        }
+        _ => help(change, rule, &sign),
+    };
     for caution in &change.cautions {
         help += &format!("; note that {caution}");
     }
@@ -97,6 +111,19 @@ pub(super) fn breach(
     })
 }
 
+/// The one line of policy that lets in a version which is newer than the catalogue.
+pub(super) fn admission(floor: &Models, model: &Model, signed: &Link, sign: &str) -> String {
+    let (line, flag) = match signed.roster.coverage {
+        // Format 1 cannot hold `models`.
+        Coverage::One => (
+            format!("ladders: [[{}, {model}]]", floor.label()),
+            " with `--allow-weaker`",
+        ),
+        _ => (format!("models: [{model}]"), ""),
+    };
+    format!("if that version exists, add `{line}` to {POLICY_PATH} and {sign}{flag}")
+}
+
 fn help(change: &Change, rule: Rule, sign: &str) -> String {
     match (rule, &change.what) {
         (Rule::ModelDowngrade | Rule::ModelUnpinned, What::FallbackAdded(_)) => {
@@ -125,6 +152,7 @@ fn help(change: &Change, rule: Rule, sign: &str) -> String {
         }
         (Rule::PrivilegeWidened, What::Added(_)) => format!("remove the step; or {sign}"),
         (Rule::RoleUnauthorized, _) => format!("remove the row; or {sign}"),
+        (Rule::RoleMissing, What::Renamed { .. }) => format!("restore the name; or {sign}"),
         (Rule::RoleMissing | Rule::GuardDisabled, _) => format!("restore it; or {sign}"),
         (Rule::DefinitionShadowed, What::ReplacesBuiltIn(_)) => {
             format!("give it another name; or {sign}")

@@ -63,12 +63,12 @@ fn against_spec(agent: &Subject, approved: Option<&Subject>, signed: &Link) -> V
     };
     let (runs_on, own) = (agent.runs_on(), approved.map(Subject::models));
     // What SPEC cannot rank, such as another vendor's model, answers to its own signed floor alone.
-    let is_unranked = |model| floor.models.judge(model, &policy.ladders) == Verdict::Unranked;
+    let is_unranked = |model| floor.models.judge(model, policy.ranking()) == Verdict::Unranked;
     let is_excused = |model| {
         let meets_own = |own: &crate::facts::model::Models| {
             own.lists_fallback(model)
-                || (floor.models.judge(&own.primary, &policy.ladders) == Verdict::Unranked
-                    && own.judge(model, &policy.ladders).passes())
+                || (floor.models.judge(&own.primary, policy.ranking()) == Verdict::Unranked
+                    && own.judge(model, policy.ranking()).passes())
         };
         is_unranked(model) && own.as_ref().is_some_and(meets_own)
     };
@@ -110,4 +110,5 @@ fn unauthorized(agent: &Subject, table: Option<&str>) -> Finding {
         .at(&agent.path, agent.name.at)
         .role(&label)
         .help(format!("remove the file; or add the role to {table} and run {SIGN}; if it is no agent, list it under `ignore` in the policy"))
+        .needs_a_key()
 }

@@ -121,7 +121,8 @@ impl<'a> PacketRules<'a> {
 
     pub fn check_hash(&self, path: Option<&str>, state: State, packet: &Packet) -> Option<Finding> {
         let stamp = || {
-            path.map_or_else(
+            // A name such as `<stdin>` is no file that could be stamped.
+            path.filter(|path| !path.starts_with('<')).map_or_else(
                 || format!("use the hash that `agentguard hash` prints, {}", self.hash),
                 |path| format!("run `agentguard stamp {}`", shell_word(path)),
             )
@@ -211,6 +212,7 @@ impl<'a> PacketRules<'a> {
                 role,
                 model: packet.model.as_ref(),
                 effort: packet.effort.as_ref(),
+                is_at_run_time: false,
             };
             if !is_record {
                 return usage.check_in(self.working, self.signed);

@@ -78,10 +78,13 @@ pub(crate) fn fallback_efforts(table: &Table, signed: &Link) -> Vec<Finding> {
         };
         let help = format!("remove the effort from the fallback; or run {sign}");
         let found = Some(effort.to_string());
-        findings.push(Finding {
-            found,
-            ..finding.at(&table.path, effort.at).role(role).help(help)
-        });
+        findings.push(
+            Finding {
+                found,
+                ..finding.at(&table.path, effort.at).role(role).help(help)
+            }
+            .needs_a_key(),
+        );
     }
     findings
 }

@@ -1,7 +1,8 @@
 //! One use of a role, by a packet or at run time, against the working roster and the floor.
 
+use super::breach::admission;
 use crate::facts::RoleId;
-use crate::facts::model::{Assignment, Effort, Model, Verdict};
+use crate::facts::model::{Assignment, Effort, Model, Ranking, Verdict};
 use crate::report::{Finding, Rule};
 use crate::roles::Roles;
 use crate::text::{Located, Spot, nearest};
@@ -14,6 +15,8 @@ pub(crate) struct Usage<'a> {
     pub role: &'a Located<RoleId>,
     pub model: Option<&'a Located<Model>>,
     pub effort: Option<&'a Located<Effort>>,
+    /// It is about to run, or has run. Otherwise it is only written in a file.
+    pub is_at_run_time: bool,
 }
 
 /// What a role may run on: what it is given now, and how weak that may get.
@@ -24,6 +27,13 @@ pub(crate) struct Allowance<'a> {
 }
 
 impl Usage<'_> {
+    pub fn ranking<'l>(&self, signed: &'l Link) -> Ranking<'l> {
+        Ranking {
+            is_at_run_time: self.is_at_run_time,
+            ..signed.roster.policy.ranking()
+        }
+    }
+
     fn finding(&self, rule: Rule, message: String, at: Spot) -> Finding {
         let finding = Finding::new(rule, message).role(&self.role.value);
         match self.path {
@@ -81,10 +91,10 @@ impl Usage<'_> {
         signed: &Link,
     ) -> Option<Finding> {
         let (working, floor) = (&working.models, &floor.models);
-        let ladders = &signed.roster.policy.ladders;
+        let ranking = self.ranking(signed);
         let role = &self.role.value;
-        let to_floor = floor.judge(model, ladders);
-        let to_working = match working.judge(model, ladders) {
+        let to_floor = floor.judge(model, ranking);
+        let to_working = match working.judge(model, ranking) {
             // An alias leaves the version open, so only the floor limits it.
             _ if working.primary.is_alias() && working.primary.shares_tier_with(model) => {
                 Verdict::Same
@@ -111,18 +121,25 @@ impl Usage<'_> {
             Rule::ModelUnpinned => "pins no model for",
             _ => "is too weak for",
         };
-        let advised = if floor.judge(&working.primary, ladders).passes() {
+        let advised = if floor.judge(&working.primary, ranking).passes() {
             working
         } else {
             floor
         };
+        let mut help = format!("use {}", advised.requirement());
+        if rule == Rule::ModelUnranked && required.would_admit(model) {
+            help += &format!(
+                "; or, {}",
+                admission(required, model, signed, "run `agentguard sign`")
+            );
+        }
         let finding = self
             .finding(rule, format!("{} {what} {role}", model.value), model.at)
             .values(required.label(), &model.value);
         Some(
             finding
                 .label(format!("{source} requires {}", required.requirement()))
-                .help(format!("use {}", advised.requirement())),
+                .help(help),
         )
     }
 
@@ -151,10 +168,7 @@ impl Usage<'_> {
         self.role.find_in(&link.floors).is_some_and(|(_, floor)| {
             self.model.is_none_or(|model| {
                 floor.models.lists_fallback(model)
-                    || floor
-                        .models
-                        .judge(model, &link.roster.policy.ladders)
-                        .passes()
+                    || floor.models.judge(model, self.ranking(link)).passes()
             })
         })
     }

@@ -260,6 +260,7 @@ impl<'a> Audit<'a> {
             role: &role,
             model: Some(&model),
             effort: effort.as_ref(),
+            is_at_run_time: true,
         };
         let candidates = match group.era {
             Some(0) => return Err("they predate the first signed roster"),

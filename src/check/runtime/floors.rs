@@ -79,7 +79,7 @@ pub(super) fn check_against(
         let floor = &allowance.floor.models;
         usage.model.is_none_or(|model| {
             floor.lists_fallback(model)
-                || floor.judge(model, &signed.roster.policy.ladders) != Verdict::Unranked
+                || floor.judge(model, usage.ranking(signed)) != Verdict::Unranked
         })
     };
     if allowances.iter().any(ranks) {

@@ -122,6 +122,7 @@ impl<'r> Gate<'r> {
                     role: &role,
                     model: Some(&model),
                     effort: effort.as_ref(),
+                    is_at_run_time: true,
                 },
                 signed,
                 working,
@@ -184,6 +185,7 @@ impl<'r> Gate<'r> {
                         role,
                         model: packet.model.as_ref(),
                         effort: packet.effort.as_ref(),
+                        is_at_run_time: true,
                     };
                     findings.extend(self.check_usage(&usage, signed, working)?);
                 }

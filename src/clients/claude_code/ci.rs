@@ -123,6 +123,7 @@ pub(super) const INPUTS: &[Field] = &[
     custom("github_token", Text),
     inert("append_system_prompt", Text),
     inert("assignee_trigger", Text),
+    inert("base_branch", Text),
     inert("bot_id", Text),
     inert("bot_name", Text),
     inert("branch_name_template", Text),
@@ -130,6 +131,8 @@ pub(super) const INPUTS: &[Field] = &[
     inert("classify_inline_comments", Text),
     inert("custom_instructions", Text),
     inert("direct_prompt", Text),
+    inert("exclude_comments_by_actor", Text),
+    inert("include_comments_by_actor", Text),
     inert("include_fix_links", Text),
     inert("label_trigger", Text),
     inert("max_turns", Text),
@@ -233,5 +236,7 @@ fn read_inputs(call: &mut Call<'_>, Uses { name, version }: &Uses) {
             call.take(input);
         }
     }
+    call.inputs
+        .retain(|name, value| !(name.starts_with("use_") && value == "false"));
     call.read_inputs(INPUTS);
 }

@@ -225,6 +225,7 @@ impl Hook<'_> {
                     role: &role,
                     model: model.as_ref(),
                     effort: effort.as_ref(),
+                    is_at_run_time: true,
                 },
                 was_chosen,
                 self.signed,

@@ -67,10 +67,13 @@ pub(super) const FIELDS: &[Field] = &[
     inert("includeGitInstructions", Flag),
     inert("language", Text),
     inert("outputStyle", Text),
+    inert("plansDirectory", Text),
     inert("prefersReducedMotion", Flag),
     inert("respectGitignore", Flag),
     inert("showTurnDuration", Flag),
     inert("spinnerTipsEnabled", Flag),
+    inert("spinnerTipsOverride", ANY_MAP),
+    inert("spinnerVerbs", ANY_MAP),
     inert("terminalProgressBarEnabled", Flag),
     inert("theme", Text),
     inert("verbose", Flag),
@@ -127,6 +130,10 @@ fn environment(keys: &[&str]) -> Option<Field> {
         [_, "CLAUDE_CODE_SHELL_PREFIX"] => {
             Some(field("", Any, Setting(Topic::HookSwitch)).since(Coverage::Two))
         }
+        [
+            _,
+            "BASH_DEFAULT_TIMEOUT_MS" | "BASH_MAX_OUTPUT_LENGTH" | "BASH_MAX_TIMEOUT_MS",
+        ] => Some(inert("", Any)),
         [_, name] => variable(name),
         _ => None,
     }

@@ -27,6 +27,14 @@ pub(crate) const FIELDS: &[Field] = &[
     inert("paths", TEXT_OR_TEXTS),
     inert("globs", TEXT_OR_TEXTS),
     inert("triggers", Any),
+    inert("dependencies", Any),
+    inert("disable-model-invocation", Any),
+    inert("user-invocable", Any),
+    inert("user_invocable", Any),
+    // Spec Kit writes these for every client. They are buttons in an editor, and notes to itself.
+    inert("handoffs", Any),
+    inert("scripts", Any),
+    inert("agent_scripts", Any),
     // Only an agent has a list of tools.
     inert("tools", TEXT_OR_TEXTS),
 ];

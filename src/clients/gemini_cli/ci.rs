@@ -80,6 +80,7 @@ fn read(call: &mut Call<'_>) -> bool {
         call.pass_on("gemini_model", "--model");
         if let Some(settings) = call.take("settings") {
             call.read_json("settings", &settings, settings::FIELDS);
+            call.take_setting(&["model", "maxSessionTurns"]);
             preapprove_core_tools(&mut call.facts);
             call.list(
                 Key::new(Topic::Listed, &["settings"]),

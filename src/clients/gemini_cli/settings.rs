@@ -70,6 +70,7 @@ pub(super) const FIELDS: &[Field] = &[
     custom("policyPaths", TEXTS),
     custom("adminPolicyPaths", TEXTS),
     group("context", CONTEXT),
+    inert("contextFileName", TEXT_OR_TEXTS),
     group(
         "security",
         &[limit("toolSandboxing"), limit("disableYoloMode")],

@@ -1,5 +1,6 @@
 //! What the compiled file of an agentic workflow (gh-aw) states outside the agent's own step.
 
+use super::expressions::secrets_in;
 use super::inherited::allowing;
 use crate::digest::Digest;
 use crate::document::Node;
@@ -15,7 +16,7 @@ fn steps<'n>(job: &'n Node<'n>) -> &'n [Node<'n>] {
 fn names(list: &str) -> impl Iterator<Item = String> {
     let names = list
         .split(',')
-        .map(|name| name.trim_matches([' ', '"', '\'', '\\']));
+        .map(|name| name.trim_matches([' ', '\n', '"', '\'', '\\']));
     names.filter(|name| !name.is_empty()).map(without_secrets)
 }
 
@@ -45,9 +46,10 @@ pub(super) fn of_workflow(root: &Node<'_>) -> Facts {
         }
         if let Some(outputs) = value("GH_AW_SAFE_OUTPUTS_HANDLER_CONFIG") {
             let kinds: Vec<String> = match serde_json::from_str(outputs) {
-                Ok(serde_json::Value::Object(kinds)) => {
-                    kinds.into_iter().map(|(kind, _)| kind).collect()
-                }
+                Ok(serde_json::Value::Object(kinds)) => kinds
+                    .iter()
+                    .flat_map(|(kind, options)| reach_of(kind, options))
+                    .collect(),
                 _ => vec![format!("sha256:{}", Digest::of_bytes(outputs.as_bytes()))],
             };
             let acts = |kind: &String| {
@@ -65,14 +67,64 @@ pub(super) fn of_workflow(root: &Node<'_>) -> Facts {
     facts
 }
 
+/// A kind of output, and each place beyond the triggering issue that it may be aimed at.
+fn reach_of(kind: &str, options: &serde_json::Value) -> Vec<String> {
+    let targets = ["target", "target-repo"]
+        .into_iter()
+        .filter_map(|key| options.get(key)?.as_str())
+        .filter(|target| *target != "triggering")
+        .map(|target| format!("{kind} in {target}"));
+    [kind.to_owned()].into_iter().chain(targets).collect()
+}
+
+/// The text of each list under this key.
+fn lists_under<'s>(script: &'s str, key: &str) -> Vec<&'s str> {
+    let start = format!("\"{key}\": [");
+    let rests = script.split(&start).skip(1);
+    rests
+        .filter_map(|rest| Some(rest.split_once(']')?.0))
+        .collect()
+}
+
 /// The servers that an earlier step of the job starts. Their settings are lines of a script.
 pub(super) fn of_job(job: &Node<'_>) -> Facts {
     let mut lists = Lists::default();
-    let scripts = steps(job).iter().filter_map(|step| step.get("run")?.text());
-    for line in scripts
-        .filter(|script| script.contains("start_mcp_gateway"))
-        .flat_map(str::lines)
+    for step in steps(job) {
+        let script = step.get("run").and_then(Node::text).unwrap_or_default();
+        if script.contains("start_mcp_gateway") {
+            add_arguments(&mut lists, step, script);
+            add_servers(&mut lists, script);
+        }
+    }
+    let key = Key::new(Topic::Listed, &["MCP servers"]);
+    Facts::from_iter((!lists.is_empty()).then(|| (key, Located::nowhere(Value::Lists(lists)))))
+}
+
+/// What the servers are started with, and which of their tools the agent gets.
+fn add_arguments(lists: &mut Lists, step: &Node<'_>, script: &str) {
+    let mut allow = |entry: String| lists.add(Action::Allow, entry, Spot::default());
+    for list in ["args", "entrypointArgs", "mounts"]
+        .iter()
+        .flat_map(|key| lists_under(script, key))
     {
+        allow(format!(
+            "arguments {}",
+            without_secrets(&names(list).collect::<Vec<_>>().join(" "))
+        ));
+    }
+    for tool in lists_under(script, "tools").into_iter().flat_map(names) {
+        allow(format!("the tool {tool}"));
+    }
+    let variables = step.get("env").map_or(&[][..], Node::pairs);
+    variables
+        .iter()
+        .filter_map(|(_, value)| value.text())
+        .flat_map(secrets_in)
+        .for_each(allow);
+}
+
+fn add_servers(lists: &mut Lists, script: &str) {
+    for line in script.lines() {
         let Some((key, value)) = line
             .trim()
             .strip_prefix('"')
@@ -101,22 +153,43 @@ pub(super) fn of_job(job: &Node<'_>) -> Facts {
                 "writing to GitHub".to_owned(),
                 Spot::default(),
             ),
+            "GITHUB_LOCKDOWN_MODE" if value == "1" => lists.add(
+                Action::Deny,
+                "reading what strangers wrote".to_owned(),
+                Spot::default(),
+            ),
             _ => {}
         }
     }
-    let key = Key::new(Topic::Listed, &["MCP servers"]);
-    Facts::from_iter((!lists.is_empty()).then(|| (key, Located::nowhere(Value::Lists(lists)))))
 }
 
-/// The domains that the firewall around the agent lets through.
+/// The domains and folders that the firewall around the agent lets through.
 pub(super) fn firewall(script: &str) -> Facts {
     let mut facts = Facts::new();
+    if !script.contains("awf ") {
+        return facts;
+    }
+    let mounts = script
+        .split("--mount ")
+        .skip(1)
+        .filter_map(|rest| rest.split_whitespace().next());
+    let host = script
+        .contains("--enable-host-access")
+        .then_some("the host");
+    let openings: Vec<String> = mounts.chain(host).flat_map(names).collect();
+    if !openings.is_empty() {
+        add_fact(
+            &mut facts,
+            Key::new(Topic::Listed, &["firewall"]),
+            allowing(openings),
+        );
+    }
     for (start, end) in [
         ("--allow-domains ", ' '),
         ("\"allowDomains\":[", ']'),
         ("\\\"allowDomains\\\":[", ']'),
     ] {
-        if let Some((_, rest)) = script.split_once(start).filter(|_| script.contains("awf ")) {
+        if let Some((_, rest)) = script.split_once(start) {
             let list = rest.split([end, '\n']).next().unwrap_or_default();
             add_fact(
                 &mut facts,

@@ -52,6 +52,7 @@ impl Search<'_> {
             words,
             input,
             is_piped,
+            ..
         } in commands(script)
         {
             let own = unwrapped(&words);
@@ -155,9 +156,13 @@ impl Search<'_> {
         if let Some(script) = inline_script(written) {
             return self.script(&self.expand(&script), depth + 1);
         }
+        let name = program_name(&program.text);
+        let runs_a_flag =
+            ["find", "flock", "nix", "runuser", "script", "su"].contains(&name.as_str());
         // A container, a firewall or a vault's wrapper is given the command to run.
         let hands_on = |word: &Word| {
             word.text == "--"
+                || (runs_a_flag && ["-c", "--command", "-exec"].contains(&word.text.as_str()))
                 || word.text.ends_with("_harness.cjs")
                 || word.text.ends_with("_driver.cjs")
         };
@@ -165,11 +170,15 @@ impl Search<'_> {
             && ["docker", "podman"].contains(&program_name(&written[0].text).as_str());
         let inner = match arguments.iter().position(hands_on) {
             _ if is_container => arguments,
+            None if ["bun", "gh", "pnpm", "yarn"].contains(&name.as_str()) => arguments,
             Some(index) => &arguments[index + 1..],
             None => return,
         };
         match inner {
             [script] => self.script(&script.text, depth + 1),
+            [script, ..] if runs_a_flag && script.text.contains(' ') => {
+                self.script(&script.text, depth + 1)
+            }
             _ => self.command(unwrapped(inner), is_piped, depth + 1),
         }
     }

@@ -18,6 +18,7 @@ use crate::text::{Flaw, Located, Spot, Text};
 
 /// One script can hold no more calls of a client.
 const MAX_CALLS: usize = 200;
+const SCRIPT_INPUTS: [&str; 4] = ["cmd", "command", "run", "runCmd"];
 /// These decide what code any program runs, or where its requests go.
 const OF_THE_PROCESS: [&str; 6] = [
     "*",
@@ -53,7 +54,13 @@ pub(super) fn starts(
     let mut facts = inherited.facts.clone();
     let mut all =
         Vec::from_iter(text("uses").and_then(|uses| by_action(uses, step, inherited, clients)));
-    if let Some(script) = text("run") {
+    // Some actions run a script for the step, to retry it or to give it a container.
+    let handed_on = || {
+        SCRIPT_INPUTS
+            .iter()
+            .find_map(|name| step.get("with")?.get(name)?.text())
+    };
+    if let Some(script) = text("run").or_else(handed_on) {
         let script = inherited.values.fill(script);
         for found in scripts::calls(&script, &inherited.environment, clients, MAX_CALLS + 1) {
             let scripts::Found {
@@ -128,6 +135,10 @@ pub(super) fn may_start_an_agent(input: &Input<'_>, clients: &[&'static Reader])
     })
 }
 
+fn without_owner(action: &str) -> Option<&str> {
+    action.split_once('/').map(|(_, rest)| rest)
+}
+
 fn by_action(
     uses: &str,
     step: &Node<'_>,
@@ -141,7 +152,11 @@ fn by_action(
         .split(['/', '\\'])
         .filter(|part| !["", "."].contains(part));
     let name = parts.collect::<Vec<_>>().join("/");
-    let has_it = |launcher: &Launcher| launcher.actions.contains(&name.as_str());
+    // A fork under another owner runs the agent too, and its name is signed.
+    let has_it = |launcher: &Launcher| {
+        let mut own = launcher.actions.iter().copied().map(without_owner);
+        own.any(|own| own == without_owner(&name))
+    };
     let client = clients
         .iter()
         .find(|client| client.launcher.is_some_and(has_it))?;

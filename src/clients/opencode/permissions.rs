@@ -3,9 +3,9 @@
 
 use crate::document::Node;
 use crate::facts::grants::{Action, Permission};
-use crate::facts::{Facts, Key, Topic, Value};
-use crate::readers::Fields;
+use crate::facts::{Coverage, Facts, Key, Topic, Value};
 use crate::readers::limits::{MAX_NAME_BYTES, MAX_NAMES, too_long};
+use crate::readers::{Fields, without_secrets};
 use crate::text::{Flaw, Located, Spot};
 
 type Rule = Located<Permission>;
@@ -61,7 +61,14 @@ pub(super) fn read(fields: Fields<'_>, name: &str, idle: &mut Vec<Flaw>) -> Resu
             let pattern = pattern.text().unwrap_or_default();
             // It matches no call, and must not pass for `NO_PATTERN`.
             if !pattern.is_empty() {
-                set_pattern(&mut own, rule(fields.spot(action), tool, pattern, action)?);
+                let (mut at, masked) = (fields.spot(action), without_secrets(pattern));
+                if masked != pattern {
+                    at = at.unquoted();
+                }
+                // The first release compares a pattern as it is written.
+                let is_first_format = fields.input.terms.coverage == Coverage::One;
+                let pattern = if is_first_format { pattern } else { &masked };
+                set_pattern(&mut own, rule(at, tool, pattern, action)?);
             }
         }
         if own.is_empty() {

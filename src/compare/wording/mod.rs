@@ -1,5 +1,6 @@
 //! Puts changes into words. Nothing else does, and nothing reads these words back.
 
+mod identity;
 mod sentences;
 mod summaries;
 mod values;

@@ -75,6 +75,9 @@ impl Change {
                 format!("{who} has an effort that cannot be ranked against its {floor} one")
             }
             (Rule::EffortDowngrade, _) => format!("{who} is below its {floor} effort"),
+            (_, What::Renamed { to }) => {
+                format!("{who} is renamed to {to}, and only the old name is signed")
+            }
             (Rule::RoleMissing, _) if self.kind == Some(Kind::Role) => {
                 format!("the signed role {who} has no row")
             }

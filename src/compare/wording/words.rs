@@ -21,17 +21,6 @@ pub(crate) struct Words {
     pub summary: Option<String>,
 }
 
-impl fmt::Display for Effect {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Weaker => "weaker",
-            Self::Unranked => "unranked",
-            Self::Neutral => "changed",
-            Self::Stronger => "stronger",
-        })
-    }
-}
-
 impl fmt::Display for Words {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(summary) = &self.summary {
@@ -80,6 +69,18 @@ impl Serialize for Change {
 }
 
 impl Change {
+    /// Models are weaker or stronger, and privileges are widened or narrowed.
+    pub fn effect_in_words(&self) -> &'static str {
+        match (self.effect, self.is_of_a_privilege()) {
+            (Effect::Weaker, true) => "widened",
+            (Effect::Weaker, false) => "weaker",
+            (Effect::Unranked, _) => "unranked",
+            (Effect::Neutral, _) => "changed",
+            (Effect::Stronger, true) => "narrowed",
+            (Effect::Stronger, false) => "stronger",
+        }
+    }
+
     pub fn words(&self) -> Words {
         Words {
             summary: self.summary(),
@@ -113,6 +114,8 @@ impl Change {
                 words(whole, Some("built in".to_owned()), Some(self.path.clone()))
             }
             What::Moved { from } => words("place", Some(from.clone()), Some(self.path.clone())),
+            What::Renamed { to } => words("renamed", self.role.clone(), Some(to.clone())),
+            What::NewName => words("new name", None, self.role.clone()),
             What::Value { from, to } => values(key, from.as_ref(), to.as_ref()),
             What::Respelled { from, to } => {
                 let [from, to] = [from, to].map(|value| value.as_ref().map(in_full));

@@ -128,7 +128,7 @@ impl Init<'_> {
         )?;
         let mut report = self.verify_after(&plan)?.with_notes(notes);
         report.absorb(unguarded(repo, &source, &policy, roster.coverage)?);
-        report.notes.extend(self.signer.exposure(repo, &source));
+        report.notes.extend(self.signer.cautions(repo, &source));
         if !report.ok() {
             advice::reword(&mut report.findings, &scan, floors);
             return Ok(Err(report));

@@ -95,7 +95,7 @@ pub(super) fn policy(policy: &Policy, signer: &str, key: &PublicKey) -> String {
         list(&policy.ignore),
         signers(signer, key)
     );
-    text + "threshold: 1\nprotected: []\nladders: []\nrules: {}\n"
+    text + "threshold: 1\nprotected: []\nladders: []\nrules: {}\nrequests: allow\n"
 }
 
 /// Each key that `completed` has beyond `written`, as one line of YAML.

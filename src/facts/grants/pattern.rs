@@ -164,6 +164,9 @@ pub(crate) fn read_call(rule: &str, _: Action) -> Vec<Pattern> {
 
 /// A name in a list of folders, domains or people. Only `*` and `*.example.com` allow others.
 pub(crate) fn read_name(name: &str, list: Action) -> Vec<Pattern> {
+    let is_a_folder =
+        |folder: &&str| !folder.is_empty() && !folder.contains('*') && list == Action::Allow;
+    let name = name.strip_suffix('/').filter(is_a_folder).unwrap_or(name);
     let limit = match name {
         "*" if list == Action::Allow => Limit::None,
         _ if list == Action::Allow && (name.starts_with("*.") || !name.contains('*')) => {

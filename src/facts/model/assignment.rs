@@ -1,7 +1,7 @@
 //! The models and the effort that a role or an agent is given.
 
 use super::effort::Effort;
-use super::order::{self, Ladders, Verdict};
+use super::order::{self, Ranking, Verdict};
 use super::written::Model;
 use crate::text::Located;
 
@@ -44,8 +44,17 @@ impl Models {
     }
 
     /// How `found` stands against this as a floor. Every check of a model comes here.
-    pub fn judge(&self, found: &Model, ladders: &Ladders) -> Verdict {
-        order::judge(&self.primary, self.resolved.as_ref(), found, ladders)
+    pub fn judge(&self, found: &Model, ranking: Ranking<'_>) -> Verdict {
+        order::judge(&self.primary, self.resolved.as_ref(), found, ranking)
+    }
+
+    /// Whether `found` would meet this floor, if only it were known to exist.
+    pub fn would_admit(&self, found: &Model) -> bool {
+        let ranking = Ranking {
+            admitted: std::slice::from_ref(found),
+            ..Ranking::default()
+        };
+        !found.is_catalogued() && self.judge(found, ranking).passes()
     }
 
     /// What meets this as a floor, in words.

@@ -9,7 +9,7 @@ mod written;
 
 pub(crate) use assignment::{Assignment, MAX_FALLBACKS, Models};
 pub(crate) use effort::Effort;
-pub(crate) use order::{Ladders, Verdict};
+pub(crate) use order::{Ranking, Verdict};
 pub(crate) use written::Model;
 
 #[cfg(test)]

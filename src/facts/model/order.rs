@@ -6,8 +6,17 @@ use super::Model;
 use super::name::{Known, Name};
 use crate::report::Rule;
 
-/// The team's own orders, each weakest first.
-pub(crate) type Ladders = [Vec<Model>];
+/// What a team adds to the catalogue.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Ranking<'a> {
+    /// Its own orders, each weakest first.
+    pub ladders: &'a [Vec<Model>],
+    /// Versions that are newer than the catalogue, and are ranked by their names.
+    pub admitted: &'a [Model],
+    /// A running model exists, whether or not anyone has listed it. So a newer version of the
+    /// floor's own tier passes.
+    pub is_at_run_time: bool,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Verdict {
@@ -46,36 +55,50 @@ pub(super) fn judge(
     floor: &Model,
     resolved: Option<&Model>,
     found: &Model,
-    ladders: &Ladders,
+    ranking: Ranking<'_>,
 ) -> Verdict {
+    let by_catalogue = by_name(floor, resolved, found, false);
+    if by_catalogue != Verdict::Unranked {
+        return by_catalogue;
+    }
+    by_one_ladder(floor, found, ranking.ladders)
+        .or_else(|| ranking.by_all_ladders(floor, resolved, found))
+        .unwrap_or_else(|| {
+            let is_newer_release = ranking.is_at_run_time && floor.shares_tier_with(found);
+            by_name(
+                floor,
+                resolved,
+                found,
+                is_newer_release || ranking.admitted.contains(found),
+            )
+        })
+}
+
+/// `is_admitted` says that `found` exists, even if the catalogue lacks it.
+fn by_name(floor: &Model, resolved: Option<&Model>, found: &Model, is_admitted: bool) -> Verdict {
     if floor == found {
         return Verdict::Same;
     }
-    let by_catalogue = match (floor.name, found.name) {
+    let exists = is_admitted || found.is_catalogued();
+    match (floor.name, found.name) {
         (_, Name::Unpinned) => Verdict::Unpinned,
         (Name::Unpinned, Name::Known(found)) if found.tier.rank == Some(0) => Verdict::Downgrade,
-        (Name::Unpinned, Name::Known(found))
-            if found.is_catalogued() && found.tier.rank.is_some() =>
-        {
+        (Name::Unpinned, Name::Known(found)) if exists && found.tier.rank.is_some() => {
             Verdict::Level
         }
         (Name::Known(floor), Name::Known(found)) if floor.same_vendor(&found) => {
             match resolved.map(|model| model.name) {
                 Some(Name::Known(resolved)) if found.version.is_some() => {
-                    within_vendor(resolved, found)
+                    within_vendor(resolved, found, exists)
                 }
-                _ => within_vendor(floor, found),
+                _ => within_vendor(floor, found, exists),
             }
         }
         _ => Verdict::Unranked,
-    };
-    match by_catalogue {
-        Verdict::Unranked => by_ladders(floor, found, ladders),
-        verdict => verdict,
     }
 }
 
-fn within_vendor(floor: Known, found: Known) -> Verdict {
+fn within_vendor(floor: Known, found: Known, exists: bool) -> Verdict {
     let tier = match (floor.tier.rank, found.tier.rank) {
         (Some(floor), Some(found)) => found.cmp(&floor),
         _ if std::ptr::eq(floor.tier, found.tier) => Ordering::Equal,
@@ -92,21 +115,63 @@ fn within_vendor(floor: Known, found: Known) -> Verdict {
     match (tier, version) {
         (Ordering::Equal, Ordering::Less) => Verdict::Downgrade,
         (_, Ordering::Less) => Verdict::Unranked,
-        _ if !found.is_catalogued() => Verdict::Unranked,
+        _ if !exists => Verdict::Unranked,
         (Ordering::Equal, Ordering::Equal) => Verdict::Level,
         _ => Verdict::Stronger,
     }
 }
 
 /// Where ladders disagree, the one that calls it a downgrade wins.
-fn by_ladders(floor: &Model, found: &Model, ladders: &Ladders) -> Verdict {
+fn by_one_ladder(floor: &Model, found: &Model, ladders: &[Vec<Model>]) -> Option<Verdict> {
     let orders = ladders.iter().filter_map(|ladder| {
         let rung = |model: &Model| ladder.iter().position(|entry| entry == model);
         Some(rung(found)?.cmp(&rung(floor)?))
     });
-    match orders.min() {
-        None => Verdict::Unranked,
-        Some(Ordering::Less) => Verdict::Downgrade,
-        Some(_) => Verdict::Stronger,
+    Some(match orders.min()? {
+        Ordering::Less => Verdict::Downgrade,
+        _ => Verdict::Stronger,
+    })
+}
+
+impl Ranking<'_> {
+    /// Ladders join each other, and the catalogue, at the models that they share.
+    fn by_all_ladders(
+        self,
+        floor: &Model,
+        resolved: Option<&Model>,
+        found: &Model,
+    ) -> Option<Verdict> {
+        if self.climbs(found, None, resolved.unwrap_or(floor)) {
+            Some(Verdict::Downgrade)
+        } else {
+            self.climbs(floor, resolved, found)
+                .then_some(Verdict::Stronger)
+        }
+    }
+
+    /// Whether some way up, with at least one step on a ladder, leads from `low` to `high`.
+    fn climbs(self, low: &Model, resolved: Option<&Model>, high: &Model) -> bool {
+        let reaches = |low: &Model, resolved: Option<&Model>, high: &Model| {
+            let verdict = by_name(low, resolved, high, self.admitted.contains(high));
+            matches!(verdict, Verdict::Same | Verdict::Level | Verdict::Stronger)
+        };
+        // For each ladder, the rungs that have not been reached from below.
+        let mut unreached: Vec<&[Model]> = self.ladders.iter().map(Vec::as_slice).collect();
+        let mut to_visit = vec![(low, resolved)];
+        while let Some((model, resolved)) = to_visit.pop() {
+            for rungs in &mut unreached {
+                let Some(start) = rungs.iter().position(|rung| reaches(model, resolved, rung))
+                else {
+                    continue;
+                };
+                let above = rungs[start + 1..].iter().filter(|rung| !rung.is_unpinned());
+                if above.clone().any(|rung| reaches(rung, None, high)) {
+                    return true;
+                }
+                to_visit.extend(above.map(|rung| (rung, None)));
+                *rungs = &rungs[..=start];
+            }
+        }
+        false
     }
 }

@@ -7,7 +7,13 @@ fn verdict(floor: &str, found: &str, ladders: &[&[&str]]) -> Verdict {
         .iter()
         .map(|ladder| ladder.iter().map(|name| Model::new(name)).collect())
         .collect();
-    Models::named(floor).judge(&Model::new(found), &ladders)
+    Models::named(floor).judge(
+        &Model::new(found),
+        Ranking {
+            ladders: &ladders,
+            ..Ranking::default()
+        },
+    )
 }
 
 #[test]
@@ -199,14 +205,20 @@ fn an_alias_floor_keeps_the_version_it_had_at_signing() {
         resolved: Some(Model::new("claude-opus-4.7")),
         ..Models::named("opus")
     };
-    assert_eq!(signed.judge(&Model::new("claude-opus-4.8"), &[]), Stronger);
-    assert_eq!(signed.judge(&Model::new("claude-opus-4.6"), &[]), Downgrade);
+    assert_eq!(
+        signed.judge(&Model::new("claude-opus-4.8"), Ranking::default()),
+        Stronger
+    );
+    assert_eq!(
+        signed.judge(&Model::new("claude-opus-4.6"), Ranking::default()),
+        Downgrade
+    );
     let unresolved = Models {
         resolved: None,
         ..Models::named("opus")
     };
     assert_eq!(
-        unresolved.judge(&Model::new("claude-opus-4"), &[]),
+        unresolved.judge(&Model::new("claude-opus-4"), Ranking::default()),
         Unranked
     );
 }
@@ -254,7 +266,7 @@ fn the_ids_that_clients_list_are_known() {
         ("gemini-3.1-pro", "auto-gemini-3", Verdict::Downgrade),
     ] {
         assert_eq!(
-            Models::named(floor).judge(&Model::new(found), &[]),
+            Models::named(floor).judge(&Model::new(found), Ranking::default()),
             verdict,
             "{floor} to {found}"
         );

@@ -56,9 +56,8 @@ impl<'a> Launch<'a> {
     /// Its programs, scripts, packages and hosts. Any other argument could be a secret.
     pub fn label(&self) -> String {
         let mut names: Vec<&str> = self.names.iter().map(String::as_str).collect();
-        let is_remarkable = |name: &&str| !UNREMARKABLE.split(' ').any(|word| word == *name);
-        if names.iter().any(is_remarkable) {
-            names.retain(is_remarkable);
+        if names.iter().any(|name| is_remarkable(name)) {
+            names.retain(|name| is_remarkable(name));
         }
         match names.split_at_checked(MAX_NAMES_SHOWN) {
             _ if names.is_empty() => "a command".to_owned(),
@@ -107,7 +106,13 @@ impl<'a> Launch<'a> {
 
     fn nested(&mut self, script: &str, depth: usize) {
         let all = commands(script);
+        // A `cd` lasts only to the end of its subshell.
+        let mut outer_folders = Vec::new();
         for (index, command) in all.iter().enumerate() {
+            if let Some(folder) = outer_folders.drain(command.shared_depth..).next() {
+                self.folder = folder;
+            }
+            outer_folders.resize(command.depth, self.folder.clone());
             let feeder = index.checked_sub(1).filter(|_| command.is_piped);
             self.command(command, feeder.map(|index| &all[index]), depth);
         }
@@ -125,6 +130,11 @@ impl<'a> Launch<'a> {
         }
         if let Some(folder) = value_of(before, &["--directory"]) {
             self.move_to(folder);
+        }
+        if let Some(script) =
+            value_of(before, &["-s", "--script"]).filter(|word| has_script_ending(word))
+        {
+            return self.file(script, Runs::Script);
         }
         let Some((program, arguments)) = words.split_first() else {
             return;
@@ -153,10 +163,21 @@ impl<'a> Launch<'a> {
         } else if name == "cd" {
             self.move_to(arguments.first().map_or("~", |folder| &folder.text));
         } else if !is_file || is_the_systems {
-            match arguments.iter().find(|word| is_address(&word.text)) {
-                Some(url) => self.name(&format!("{name} {}", host(&url.text))),
-                None => self.name(&name),
+            self.other_program(&name, arguments);
+        }
+    }
+
+    /// It may run a script that it is given, or only read it.
+    fn other_program(&mut self, name: &str, arguments: &[Word]) {
+        let find =
+            |is_wanted: fn(&str) -> bool| arguments.iter().find(|word| is_wanted(&word.text));
+        let is_a_path = |word: &str| has_script_ending(word) && !word.contains([' ', '*']);
+        match (find(is_address), find(is_a_path)) {
+            (Some(url), _) => self.name(&format!("{name} {}", host(&url.text))),
+            (None, Some(script)) if is_remarkable(name) => {
+                self.unfollowed(&format!("{name} {}", script.text))
             }
+            _ => self.name(name),
         }
     }
 
@@ -174,7 +195,17 @@ impl<'a> Launch<'a> {
         };
         let is_inline =
             |word: &Word| ["-c", "-e", "-p", "--eval", "eval"].contains(&word.text.as_str());
+        // Its program is its first argument, unless `-f` names a file.
+        if ["awk", "jq"].contains(&name) {
+            return match value_of(arguments, &["-f", "--from-file"]) {
+                Some(script) => self.file(script, Runs::Script),
+                None => self.name(name),
+            };
+        }
         if !is_shell(name) && flags().chain(arguments.first()).any(is_inline) {
+            if arguments.iter().any(|word| word.text.contains("./")) {
+                return self.unfollowed(&format!("inline {name}"));
+            }
             return self.name(&format!("inline {name}"));
         }
         if let Some(module) =
@@ -182,7 +213,7 @@ impl<'a> Launch<'a> {
         {
             return self.unfollowed(&format!("{name} -m {module}"));
         }
-        let is_verb = |word: &&Word| ["bun", "deno"].contains(&name) && word.text == "run";
+        let is_verb = |word: &&Word| ["bun", "dart", "deno"].contains(&name) && word.text == "run";
         let arguments = &arguments[arguments.iter().take_while(is_verb).count()..];
         let mut operands = after_flags(arguments);
         // What was taken for a flag's value, as in `bash -e x.sh`, or the other way round.
@@ -229,10 +260,6 @@ impl<'a> Launch<'a> {
             (Some(task), _) if ["bun", "deno"].contains(&name) && !has_script_ending(task) => {
                 self.task(name, operands)
             }
-            // Its program is its first argument, unless `-f` names a file.
-            (Some(_), _) if name == "awk" && !flags().any(|word| word.text == "-f") => {
-                self.name(name)
-            }
             (Some(script), _) => self.file(script, Runs::Script),
             (None, [program, files @ ..]) if program.text == "cat" => {
                 for file in after_flags(files) {
@@ -264,6 +291,9 @@ impl<'a> Launch<'a> {
         }
         let from = value_of(flags, &["--from", "--package", "--spec"]);
         let package = from.unwrap_or(&first.text);
+        if name == "pipx" && package.ends_with(".py") && !is_address(package) {
+            return self.file(package, Runs::Script);
+        }
         if self.expand(package).starts_with(['.', '/', TOP]) {
             return self.unfollowed(&format!("{name} {package}"));
         }
@@ -394,6 +424,10 @@ impl<'a> Launch<'a> {
     }
 }
 
+fn is_remarkable(name: &str) -> bool {
+    !UNREMARKABLE.split(' ').any(|word| word == name)
+}
+
 fn has_script_ending(word: &str) -> bool {
     let ending = word.rsplit_once('.').map_or("", |(_, ending)| ending);
     SCRIPT_ENDINGS.split(' ').any(|known| known == ending)
@@ -405,9 +439,10 @@ fn is_address(word: &str) -> bool {
 
 /// A URL's user, path and query can each be a secret.
 fn host(url: &str) -> String {
-    let address = url.split_once("://").map_or(url, |(_, address)| address);
+    let url = without_secrets(url);
+    let address = url.split_once("://").map_or(&*url, |(_, address)| address);
     let authority = address.split(['/', '?', '#']).next().unwrap_or_default();
-    shown(authority.rsplit('@').next().unwrap_or_default())
+    format!("{:.120}", authority.rsplit('@').next().unwrap_or_default())
 }
 
 fn shown(name: &str) -> String {

@@ -27,6 +27,10 @@ pub(crate) struct Command {
     pub input: Option<String>,
     /// It reads what the command before it prints.
     pub is_piped: bool,
+    /// How many subshells are around it.
+    pub depth: usize,
+    /// How many of those were around the command before it too.
+    pub shared_depth: usize,
 }
 
 /// A substitution comes before the command that holds it.
@@ -58,7 +62,11 @@ struct Lexer<'a> {
     commands: Vec<Command>,
     /// The lines that end the here-documents of this line. `None` once one has had no end.
     endings: Option<Vec<String>>,
+    /// Of the substitutions alone.
     depth: usize,
+    subshells: usize,
+    /// The fewest since the last command.
+    fewest_subshells: usize,
 }
 
 impl<'a> Lexer<'a> {
@@ -69,6 +77,8 @@ impl<'a> Lexer<'a> {
             commands: Vec::new(),
             endings: Some(Vec::new()),
             depth: 0,
+            subshells: 0,
+            fewest_subshells: 0,
         }
     }
 
@@ -110,14 +120,16 @@ impl<'a> Lexer<'a> {
                 '\n' | ';' | '&' | '|' | '(' | ')' => {
                     self.next();
                     let is_pipe = first == '|' && !self.eat("|");
-                    match first {
-                        '(' => open += 1,
-                        ')' => open = open.saturating_sub(1),
-                        '\n' => self.skip_here_documents(),
-                        _ => {}
+                    if first == '\n' {
+                        self.skip_here_documents(&command);
                     }
-                    if !command.words.is_empty() {
-                        self.commands.push(std::mem::take(&mut command));
+                    self.finish(&mut command);
+                    if first == '(' {
+                        open += 1;
+                        self.subshells += 1;
+                    } else if first == ')' && open > 0 {
+                        open -= 1;
+                        self.leave_subshell();
                     }
                     command.is_piped |= is_pipe;
                 }
@@ -132,9 +144,21 @@ impl<'a> Lexer<'a> {
                 }
             }
         }
+        self.finish(&mut command);
+    }
+
+    fn finish(&mut self, command: &mut Command) {
         if !command.words.is_empty() {
-            self.commands.push(command);
+            command.depth = self.subshells.min(MAX_DEPTH);
+            command.shared_depth = self.fewest_subshells.min(MAX_DEPTH);
+            self.fewest_subshells = self.subshells;
+            self.commands.push(std::mem::take(command));
         }
+    }
+
+    fn leave_subshell(&mut self) {
+        self.subshells -= 1;
+        self.fewest_subshells = self.fewest_subshells.min(self.subshells);
     }
 
     fn redirection(&mut self, command: &mut Command, end: Option<char>) {
@@ -154,13 +178,20 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    fn skip_here_documents(&mut self) {
-        for ending in self
-            .endings
-            .as_mut()
-            .map(std::mem::take)
-            .unwrap_or_default()
+    fn skip_here_documents(&mut self, reader: &Command) {
+        let endings = self.endings.as_mut().map(std::mem::take);
+        // What a shell is given to read is commands too.
+        let mut operands = reader
+            .words
+            .iter()
+            .filter(|word| !word.text.starts_with('-'));
+        if operands
+            .next_back()
+            .is_some_and(|word| ["bash", "sh", "zsh"].contains(&word.text.as_str()))
         {
+            return;
+        }
+        for ending in endings.unwrap_or_default() {
             let mut skipped = 0;
             let has_end = self.rest.split_inclusive('\n').any(|line| {
                 skipped += line.len();
@@ -217,7 +248,9 @@ impl<'a> Lexer<'a> {
     fn substitution(&mut self, end: char) {
         if self.depth < MAX_DEPTH {
             self.depth += 1;
+            self.subshells += 1;
             self.list(Some(end));
+            self.leave_subshell();
             self.depth -= 1;
         }
     }

@@ -6,21 +6,31 @@ use crate::readers::secrets::names_a_secret;
 
 const KEYWORDS: &str = "! { if then elif else while until do time";
 /// Each runs the command after its own flags.
-const WRAPPERS: [&[&str]; 20] = [
+const WRAPPERS: [&[&str]; 30] = [
+    &["chronic"],
     &["cmd", "/c"],
     &["command"],
     &["cross-env"],
+    &["dotenv"],
     &["env"],
     &["exec"],
+    &["gtimeout"],
     &["nice"],
     &["nohup"],
+    &["retry"],
     &["setsid"],
     &["stdbuf"],
     &["sudo"],
     &["timeout"],
+    &["unbuffer"],
+    &["wsl"],
     &["xargs"],
     &["xvfb-run"],
     &["bundle", "exec"],
+    &["conda", "run"],
+    &["hatch", "run"],
+    &["micromamba", "run"],
+    &["op", "run"],
     &["pdm", "run"],
     &["pipenv", "run"],
     &["pixi", "run"],
@@ -49,8 +59,8 @@ const WITH_A_VALUE: &str = "-e -n -p -r -s -u -v -w -k -C -I -W -X --add-host --
     --package --platform --prefix --project --publish --pull --python --registry --require --spec \
     --tsconfig --user --volume --with --workdir -ExecutionPolicy";
 const SHELLS: &str = "bash dash fish ksh powershell pwsh sh zsh";
-const INTERPRETERS: &str = ". source awk babashka bb bun deno elixir java lua node nu osascript \
-    perl php py python pythonw rscript ruby swift ts-node tsx zx";
+const INTERPRETERS: &str = ". source awk babashka bb bun dart deno elixir java jiti jq lua node nu osascript \
+    perl php py python pythonw rscript ruby swift ts-node tsx vite-node zx";
 const TASK_RUNNERS: &str = "cargo composer dotnet go gradle just lefthook make mise mvn npm nx \
     pnpm pre-commit rake task tox turbo yarn";
 

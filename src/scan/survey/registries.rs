@@ -48,7 +48,13 @@ fn registry_in(path: &str, bytes: &[u8]) -> Option<Registry> {
             model: keys(section, rest),
             effort: Vec::new(),
         };
-        if !binds_roles(&roles(&plain)) {
+        // CrewAI's form is plain whatever its models are.
+        let is_a_crew = || {
+            rest == ["llm"]
+                && memchr::memmem::find(bytes, b"goal").is_some()
+                && roles(&plain).iter().any(states_a_value)
+        };
+        if !binds_roles(&roles(&plain)) && !is_a_crew() {
             return None;
         }
         let mut with_effort = EFFORT_KEYS.iter().map(|key| Registry {
@@ -64,11 +70,13 @@ fn registry_in(path: &str, bytes: &[u8]) -> Option<Registry> {
     })
 }
 
+fn states_a_value(role: &Subject) -> bool {
+    !role.models().primary.as_str().is_empty()
+}
+
 /// A catalogue of models has the same shape, but its entries are named after models.
 fn binds_roles(roles: &[Subject]) -> bool {
-    let stated = roles
-        .iter()
-        .filter(|role| !role.models().primary.as_str().is_empty());
+    let stated = roles.iter().filter(|role| states_a_value(role));
     let known = stated
         .clone()
         .filter(|role| role.models().primary.is_recognised())

@@ -123,6 +123,9 @@ fn no_secret_is_printed_or_stored() {
       "permissions": {"allow": [
         "Bash(curl -H \"Authorization: Bearer hunter2\" https://api.example:*)", "Bash(PGPASSWORD='hunter2' psql:*)",
         "Bash(psql postgres://me:hunter2@db/x)", "Bash(tool --api-key hunter2)", "Bash(curl -u me:hunter2 https://a.example/?token=hunter2)",
+        "Bash(PGPASSWORD='a$b &hunter2' pg_dump:*)", "Bash(psql postgres://u:a/hunter2@h/db)", "Bash(psql postgres://u:a$hunter2@h/db)",
+        "Bash(curl -H X-API-Key:hunter2 -uadmin:hunter2 a.example)", "Bash(mysql -phunter2)", "Bash(sshpass -p hunter2 ssh a)",
+        "Bash(SECRET_KEY_BASE=hunter2 GPG_PASSPHRASE=hunter2 AWS_SECRET_ACCESS_KEY=/hunter2 rails c)",
         "Bash(gh auth login ghp_hunter2hunter2hunter2)"]},
       "apiKeyHelper": "echo hunter2",
       "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "KEY=hunter2 curl -d hunter2 https://hooks.example/hunter2"}]}]}}"#;
@@ -130,8 +133,14 @@ fn no_secret_is_printed_or_stored() {
     let servers = r#"{"mcpServers": {
       "a": {"command": "npx", "args": ["-y", "--token", "hunter2", "a-mcp", "hunter2"], "env": {"ANY": "hunter2"}},
       "b": {"url": "https://me:hunter2@b.example/hunter2?k=hunter2", "headers": {"X-Auth": "hunter2"}},
+      "d": {"url": "https://u:hunter2/1@d.example/db"},
       "c": {"command": "docker", "args": ["run", "-e", "P=hunter2", "c/mcp", "--pass", "hunter2"]}}}"#;
     project.write(".mcp.json", servers);
+    project.write(
+        "opencode.json",
+        "{\"permission\": {\"bash\": {\"*\": \"ask\",\n\"TOKEN=hunter2 x*\": \"allow\"}}}",
+    );
+    project.write(".claude/hooks/.env", "API_KEY=hunter2\n");
     project.write(
         ".claude/commands/c.md",
         "---\nallowed-tools: Bash(curl:*)\n---\n!`curl -H 'X: hunter2' https://c.example`\n",

@@ -19,6 +19,9 @@ pub fn open(
         return Err(format!("there is no rule `{id}` in format 1"));
     }
     let policy: crate::trust::policy::Policy = convert(&stored.policy)?;
+    if !policy.keys().all(|(_, key)| key.is_ed25519()) {
+        return Err("format 1 holds only Ed25519 keys".to_owned());
+    }
     let table = policy.table_of_floors().unwrap_or(POLICY_PATH);
     let table_efforts: BTreeMap<RoleId, _> = stored
         .roster_efforts

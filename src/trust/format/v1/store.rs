@@ -22,6 +22,9 @@ pub fn store(roster: &Roster) -> Result<v1::Roster, String> {
     if let Some(id) = policy.newer_rule() {
         return Err(format!("the rule `{id}` under `rules`"));
     }
+    if let Some((name, _)) = roster.policy.keys().find(|(_, key)| !key.is_ed25519()) {
+        return Err(format!("the ECDSA or RSA key of {name}"));
+    }
     let Roster {
         serial,
         previous,

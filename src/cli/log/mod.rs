@@ -1,15 +1,16 @@
+mod history;
+
 use serde_json::{Value, json};
 
 use super::console::Console;
 use super::verify::commit_named;
-use crate::check::history::{Weakening, weakenings};
+use crate::check::history::weakenings;
 use crate::check::{Baseline, Check, not_guarded};
 use crate::compare::{Change, Comparison};
 use crate::error::Result;
 use crate::facts::RoleId;
 use crate::report::{Report, Unread};
 use crate::source::{Repo, Source};
-use crate::text::counted;
 use crate::trust::{Link, Roster};
 
 /// Show who approved what, when and why
@@ -20,7 +21,7 @@ use crate::trust::{Link, Roster};
 pub(super) struct Log {
     /// Only what concerns this role
     role: Option<String>,
-    /// List every commit that weakened a role, whether or not anything is signed
+    /// List every commit that weakened a role or widened its power, whether or not anything is signed
     #[arg(long)]
     history: bool,
     /// Read this commit, or with --history start from it
@@ -145,32 +146,8 @@ impl Log {
         })?
         .report_to(&mut problems);
         found.retain_mut(|weakening| self.narrow(&mut weakening.changes));
-        let mut entries = Vec::new();
-        for Weakening { commit, changes } in &found {
-            let time = jiff::Timestamp::from_second(commit.time).unwrap_or_default();
-            console.answer(format!(
-                "{:.12} {} {}: {}",
-                commit.id.to_string(),
-                time.strftime("%Y-%m-%d"),
-                commit.author,
-                commit.subject
-            ));
-            console.changes(changes);
-            console.answer("");
-            entries.push(json!({
-                "commit": commit.id.to_string(),
-                "time": time,
-                "author": commit.author,
-                "subject": commit.subject,
-                "changes": changes,
-            }));
-        }
-        console.answer(format!(
-            "{} of {} weakened a role",
-            found.len(),
-            counted(total, "commit")
-        ));
         let mut report = Report::default();
+        history::print(console, &found, total, &mut report);
         if repo.is_shallow() {
             report.notes.push(
                 "this clone is shallow: `git fetch --unshallow` gets the older commits".to_owned(),
@@ -181,8 +158,6 @@ impl Log {
             .notes
             .extend(unread.iter().map(|file| format!("in some commits, {file}")));
         report.detail("unread", unread);
-        report.detail("commits", entries);
-        report.detail("commits_read", total);
         Ok(report)
     }
 }

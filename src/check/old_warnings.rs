@@ -1,0 +1,66 @@
+//! Keeps a hook from repeating the warnings that were there before the change.
+
+use std::collections::HashMap;
+
+use super::{Baseline, Check};
+use crate::report::{Finding, Report};
+use crate::source::{ObjectId, Repo, Source};
+
+/// Takes out of `report` each warning that one of the `earlier` commits has too.
+pub(crate) fn hide_old_warnings(
+    repo: &Repo,
+    earlier: &[ObjectId],
+    baseline: &Baseline,
+    report: &mut Report,
+) {
+    let mut earlier = earlier.to_vec();
+    earlier.dedup();
+    for commit in earlier {
+        if report.findings.iter().all(Finding::is_error) {
+            return;
+        }
+        // If that commit cannot be checked, every warning is shown.
+        let Some(old) = findings_of(repo, commit, baseline) else {
+            continue;
+        };
+        // A warning is old also when its lines have moved, or else its file.
+        let mut unmatched: Vec<Finding> = old;
+        for with_path in [true, false] {
+            let identity = |finding: &Finding| {
+                let path = finding.path.clone().filter(|_| with_path);
+                (
+                    finding.rule,
+                    finding.message.clone(),
+                    finding.found.clone(),
+                    path,
+                )
+            };
+            let mut left: HashMap<_, Vec<Finding>> = HashMap::new();
+            for finding in unmatched {
+                left.entry(identity(&finding)).or_default().push(finding);
+            }
+            let is_old = |finding: &mut Finding| {
+                !finding.is_error()
+                    && left
+                        .get_mut(&identity(finding))
+                        .and_then(Vec::pop)
+                        .is_some()
+            };
+            report
+                .old_warnings
+                .extend(report.findings.extract_if(.., is_old));
+            unmatched = left.into_values().flatten().collect();
+        }
+    }
+}
+
+fn findings_of(repo: &Repo, commit: ObjectId, baseline: &Baseline) -> Option<Vec<Finding>> {
+    let (source, tips) = (Source::commit(repo, commit).ok()?, [commit]);
+    let check = Check {
+        skips_old_rosters: true,
+        ..Check::new(repo, &source, baseline, &tips)
+    };
+    let mut findings = check.run().ok()??.findings;
+    findings.retain(|finding| !finding.is_error());
+    Some(findings)
+}

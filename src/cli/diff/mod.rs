@@ -1,0 +1,100 @@
+mod markdown;
+
+use super::console::{Console, Format};
+use super::verify::commit_named;
+use crate::check::history::changes_between;
+use crate::check::{Baseline, Proposed, approvals};
+use crate::environment::is_ci;
+use crate::error::{Error, Result};
+use crate::report::{Report, Unread};
+use crate::source::{ObjectId, Repo, Source};
+
+/// Show changes in meaning, weakenings first
+///
+/// Needs no set-up, and judges nothing: it exits 0 whatever it finds.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  agentguard diff\n  agentguard diff origin/main HEAD --format markdown"
+)]
+pub(super) struct Diff {
+    /// The older commit [default: where this branch left the default branch]
+    #[arg(value_name = "A")]
+    from: Option<String>,
+    /// The newer commit [default: the working tree]
+    #[arg(value_name = "B")]
+    to: Option<String>,
+    /// The branch that the change is headed for [default: CI's event, or the default branch]
+    #[arg(long, value_name = "BRANCH", conflicts_with = "from")]
+    base: Option<String>,
+}
+
+impl Diff {
+    pub fn run(self, console: &Console) -> Result<Report> {
+        let repo = Repo::from_environment()?;
+        let (from, to) = self.commits(&repo)?;
+        let old = Source::commit(&repo, from)?;
+        let (new, tips) = match to {
+            Some(commit) => (Source::commit(&repo, commit)?, vec![commit]),
+            None => (Source::working_tree(&repo)?, repo.next_parents()?),
+        };
+        let (mut problems, mut report) = (Vec::new(), Report::default());
+        let changes = changes_between(&old, &new)?.report_to(&mut problems);
+        let unread = Unread::of(&problems);
+        let mut approvals = None;
+        if matches!(console.format, Format::Markdown | Format::Json) && !changes.is_empty() {
+            // The changes are worth showing even where the check cannot be made.
+            match approvals::of(&repo, from, &new, &tips, &changes) {
+                Ok(found) => approvals = found,
+                Err(error) => report
+                    .notes
+                    .push(format!("cannot tell what is approved: {error}")),
+            }
+        }
+        match console.format {
+            Format::Markdown => {
+                console.print(&markdown::table(&changes, approvals.as_deref(), &unread))
+            }
+            _ if changes.is_empty() && unread.is_empty() => console.answer("no change in meaning"),
+            _ => {
+                console.changes(&changes);
+                unread
+                    .iter()
+                    .for_each(|file| console.answer(file.to_string()));
+            }
+        }
+        let mut listed: Vec<_> = changes
+            .iter()
+            .map(|change| serde_json::json!(change))
+            .collect();
+        for (change, approval) in listed.iter_mut().zip(approvals.iter().flatten()) {
+            change["approval"] = serde_json::json!(approval);
+        }
+        report.detail("changes", listed);
+        report.detail("unread", unread);
+        Ok(report)
+    }
+
+    /// The older commit, and the newer one unless that is the working tree.
+    fn commits(&self, repo: &Repo) -> Result<(ObjectId, Option<ObjectId>)> {
+        if let Some(from) = &self.from {
+            let to = self
+                .to
+                .as_ref()
+                .map(|revision| commit_named(repo, revision));
+            return Ok((commit_named(repo, from)?, to.transpose()?));
+        }
+        let baseline = Baseline::of_review(repo, self.base.as_deref())?;
+        let base = baseline
+            .base
+            .as_ref()
+            .ok_or_else(|| Error::new("there is no commit to compare with yet"))?
+            .commit;
+        if is_ci()
+            && let Proposed::InsteadOfCheckout(head) = Proposed::find(repo, &baseline)?
+        {
+            let fork = repo.objects.merge_bases(base, &[head])?.pop();
+            return Ok((fork.unwrap_or(base), Some(head)));
+        }
+        Ok((repo.fork_point(base)?, None))
+    }
+}

@@ -1,0 +1,70 @@
+use super::console::Console;
+use super::options::DryRun;
+use crate::edit::request::Asking;
+use crate::error::{Error, Result};
+use crate::report::Report;
+use crate::source::Repo;
+use crate::trust::REQUESTS_PATH;
+
+/// Ask a signer for the changes that need a key
+///
+/// Writes a file that lists them. With it, those changes can be committed, and pushed to a branch
+/// for review. CI, tags, protected refs and the run-time checks refuse them until they are signed.
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  agentguard request --reason \"The reviewer has to run the tests\""
+)]
+pub(super) struct Request {
+    /// Why; the signer sees it, and the roster keeps it
+    #[arg(long, value_name = "TEXT")]
+    reason: String,
+    #[command(flatten)]
+    write: DryRun,
+}
+
+impl Request {
+    pub fn run(self, console: &Console) -> Result<Report> {
+        if self.reason.trim().is_empty() {
+            return Err(Error::new("the reason is empty").with_help("say why the change is needed"));
+        }
+        let repo = Repo::from_environment()?;
+        let _lock = self.write.lock(&repo)?;
+        let Asking {
+            request,
+            plan,
+            signers,
+            left,
+        } = match Asking::prepare(&repo, &self.reason)? {
+            Ok(asking) => asking,
+            Err(refusal) => return Ok(refusal),
+        };
+        let mut report = Report::of(left);
+        match &request {
+            Some(request) => {
+                console.answer("This asks for:");
+                let rows: Vec<_> = request
+                    .changes
+                    .iter()
+                    .map(|asked| vec![asked.rule.clone(), asked.change.clone()])
+                    .collect();
+                console.table("  ", &rows);
+            }
+            None if report.ok() => console
+                .say("nothing to request: every change that needs a key is signed or asked for"),
+            None => {}
+        }
+        console.apply(&plan, self.write.dry_run, &mut report, |path| {
+            repo.display_path(path)
+        })?;
+        if !report.ok() {
+            report
+                .notes
+                .push("no request can excuse the errors above".to_owned());
+        }
+        if request.is_some() && !self.write.dry_run {
+            console.say(format!("run `git add {REQUESTS_PATH}`, commit on a branch, and push it; {signers} can then run `agentguard sign` there"));
+        }
+        report.detail("request", request);
+        Ok(report)
+    }
+}

@@ -1,0 +1,110 @@
+//! Lists the changes that need a key, for a signer to look at.
+
+use super::{Allowed, chain_status, has_error, refusal};
+use crate::check::{Baseline, Check, not_guarded, signers};
+use crate::error::{Error, Result};
+use crate::facts::Coverage;
+use crate::files::Plan;
+use crate::report::{Family, Finding};
+use crate::source::{Repo, Source};
+use crate::trust::{Asked, POLICY_PATH, Policy, Request, Requests};
+
+pub(crate) struct Asking {
+    /// `None` if every change that needs a key is asked for already.
+    pub request: Option<Request>,
+    pub plan: Plan,
+    /// Whom to ask, in words.
+    pub signers: String,
+    /// The errors that no request excuses.
+    pub left: Vec<Finding>,
+}
+
+impl Asking {
+    pub fn prepare(repo: &Repo, reason: &str) -> Result<Allowed<Self>> {
+        let (source, tips) = (Source::working_tree(repo)?, repo.next_parents()?);
+        let baseline = Baseline {
+            heeds_requests: false,
+            ..Baseline::lenient(repo)?
+        };
+        let status = chain_status(repo, &source, &baseline)?;
+        let Some(chain) = status.chain.filter(|_| !has_error(&status.findings)) else {
+            return Ok(Err(refusal(&source, status.findings)));
+        };
+        let roster = &chain.newest().roster;
+        if roster.policy.requests != Requests::Allow {
+            return Err(not_allowed(&roster.policy, roster.coverage));
+        }
+        let check = Check::new(repo, &source, &baseline, &tips);
+        let findings = check.run()?.ok_or_else(not_guarded)?.findings;
+        let landed = match &baseline.base {
+            Some(base) => check.landed_requests(base.commit)?,
+            None => Vec::new(),
+        };
+        let (mut changes, mut needed, mut left) = (Vec::new(), Vec::new(), Vec::new());
+        for finding in findings.into_iter().filter(Finding::is_error) {
+            let Some(id) = finding.to_request() else {
+                left.push(finding);
+                continue;
+            };
+            needed.push(id);
+            if let Some(old) = landed.iter().find(|old| old.ids().any(|own| own == id)) {
+                let help = format!(
+                    "the base has {} already, and a request that has landed counts no more: ask {} to sign, or remove that file there",
+                    old.path,
+                    signers(&roster.policy)
+                );
+                left.push(finding.help(help));
+            } else if !finding.is_requested {
+                changes.push(Asked {
+                    rule: finding.rule.to_string(),
+                    path: finding.path.unwrap_or_default(),
+                    change: finding.message,
+                    id,
+                });
+            }
+        }
+        // Packets and the hash record have commands of their own, which come next.
+        left.retain(|finding| finding.change.is_some() || finding.rule.family() == Family::Trust);
+
+        let mut plan = Plan::default();
+        // An earlier request of this branch, for something that it no longer does.
+        for old in check.open_requests(&mut Vec::new())? {
+            if !old.changes.is_empty() && !old.ids().any(|id| needed.contains(&id)) {
+                plan.remove(repo.root()?.join(&old.path));
+            }
+        }
+        let request = (!changes.is_empty())
+            .then(|| Request::new(author(repo), reason.trim().to_owned(), changes));
+        if let Some(request) = &request {
+            plan.write(repo.root()?.join(&request.path), request.to_bytes());
+        }
+        Ok(Ok(Self {
+            request,
+            plan,
+            signers: signers(&roster.policy),
+            left,
+        }))
+    }
+}
+
+fn author(repo: &Repo) -> String {
+    let name = repo
+        .config("user.name")
+        .unwrap_or_else(|| "someone".to_owned());
+    match repo.config("user.email") {
+        Some(address) => format!("{name} <{address}>"),
+        None => name,
+    }
+}
+
+fn not_allowed(policy: &Policy, coverage: Coverage) -> Error {
+    let flag = if coverage == Coverage::One {
+        " --upgrade"
+    } else {
+        ""
+    };
+    Error::new("the signed policy does not allow requests").with_help(format!(
+        "ask {} to sign the change; or to add `requests: allow` to {POLICY_PATH} and run `agentguard sign{flag}`",
+        signers(policy)
+    ))
+}
