@@ -23,19 +23,18 @@ impl Finding {
 }
 
 impl Check<'_> {
-    /// The requests of this source, without the changes that the base's requests list. One that has
-    /// landed would otherwise excuse its change for good.
+    /// The requests of this source. One that the base has lists nothing, since it would otherwise
+    /// excuse its changes for good.
     pub fn open_requests(&self, problems: &mut Vec<Finding>) -> Result<Vec<Request>> {
         let mut requests = Request::all_in(self.source)?.report_to(problems);
         let Some(base) = self.baseline.base.as_ref().filter(|_| !requests.is_empty()) else {
             return Ok(requests);
         };
         let landed = self.landed_requests(base.commit)?;
-        let landed = by_change(&landed);
         for request in &mut requests {
-            request
-                .changes
-                .retain(|change| !landed.contains_key(&change.id));
+            if landed.iter().any(|old| old.is_same_as(request)) {
+                request.changes.clear();
+            }
         }
         Ok(requests)
     }
@@ -95,7 +94,10 @@ impl Check<'_> {
         {
             return;
         }
-        for finding in unsigned {
+        // A file that does not load, or takes another's name, is mended sooner than signed.
+        for finding in unsigned.filter(|finding| {
+            ![Rule::DefinitionUnreadable, Rule::DefinitionShadowed].contains(&finding.rule)
+        }) {
             let can_ask = policy.requests == Requests::Allow && finding.to_request().is_some();
             let how = if can_ask {
                 ": run `agentguard request --reason \"…\"`, and push a branch for review"

@@ -127,7 +127,8 @@ impl Commits<'_> {
             Baseline {
                 base,
                 strict: environment::is_ci(),
-                heeds_requests: is_for_review && !environment::is_ci(),
+                // With no default branch to go by, this ref could be it.
+                heeds_requests: is_for_review && default.is_some() && !environment::is_ci(),
                 ..Baseline::default()
             }
         };

@@ -33,6 +33,7 @@ impl Request {
             request,
             plan,
             signers,
+            lacks_default_branch,
             left,
         } = match Asking::prepare(&repo, &self.reason)? {
             Ok(asking) => asking,
@@ -56,6 +57,9 @@ impl Request {
         console.apply(&plan, self.write.dry_run, &mut report, |path| {
             repo.display_path(path)
         })?;
+        if lacks_default_branch {
+            report.notes.push("a push heeds no request until this clone knows its default branch: run `git remote set-head origin --auto`".to_owned());
+        }
         if !report.ok() {
             report
                 .notes

@@ -87,13 +87,16 @@ impl Sign {
                 })
                 .map(|()| report);
         };
-        for request in &signing.requests {
+        for request in &signing.answers.open {
             console.answer(format!(
                 "{:.200} claims to ask, and says: {:.1000}",
                 request.requested_by, request.reason
             ));
         }
-        report.detail("requests", &signing.requests);
+        for finding in &signing.answers.unasked {
+            console.answer(format!("No request lists this: {}", finding.message));
+        }
+        report.detail("requests", &signing.answers.open);
         let serial = proposal.roster.serial;
         console.answer(if proposal.is_co_signing {
             format!(

@@ -60,7 +60,7 @@ pub(crate) enum What {
         to: String,
     },
     /// The other half of that, for a check: nobody has signed the new name.
-    NewName,
+    NewName(Box<Subject>),
     /// The value of a fact; absent on the side that lacks it.
     Value {
         from: Option<Value>,
@@ -183,7 +183,7 @@ impl Change {
             What::Moved { .. }
                 | What::Respelled { .. }
                 | What::PolicyRespelled
-                | What::NewName
+                | What::NewName(_)
                 | What::RunOtherwise
         )
     }

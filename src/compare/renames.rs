@@ -44,7 +44,7 @@ impl Comparison<'_> {
         let renamed = self.note(old, What::Renamed { to: new.label() }, Effect::Neutral);
         (renamed.path, renamed.at) = (new.path.clone(), Spot::START);
         renamed.at(new.name.at).breaks(Rule::RoleMissing);
-        self.note(new, What::NewName, Effect::Neutral)
+        self.note(new, What::NewName(Box::new(new.clone())), Effect::Neutral)
             .breaks(unsigned);
         let mut others = self.trial(|own| own.subject(old, new));
         others.retain(|change| !matches!(change.what, What::Moved { .. }));

@@ -49,7 +49,7 @@ impl<'a> Comparison<'a> {
         comparison.files(&old.subjects, &new.subjects);
         comparison
             .changes
-            .retain(|change| !matches!(change.what, What::NewName));
+            .retain(|change| !matches!(change.what, What::NewName(_)));
         comparison.policy(&old.policy, &new.policy);
         comparison.code(&old.subjects, &new.subjects);
         let adopted = new.legacy_packets.difference(&old.legacy_packets).count();

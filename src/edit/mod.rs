@@ -1,5 +1,6 @@
 //! What the commands that write would write. Each gives a plan, or the findings that forbid one.
 
+mod answers;
 pub(crate) mod init;
 mod pinned_diffs;
 mod proposal;

@@ -15,6 +15,7 @@ pub(crate) struct Proposal {
     pub pinned_diffs: Vec<PinnedDiff>,
     /// The roster is already on disk, and only awaits signatures.
     pub is_co_signing: bool,
+    pub(super) has_reason: bool,
     /// What the signature covers.
     pub(super) bytes: Vec<u8>,
     pub(super) signer: String,
@@ -23,6 +24,7 @@ pub(crate) struct Proposal {
 impl Proposal {
     pub(super) fn new(roster: Roster, bytes: Vec<u8>, signer: &str) -> Self {
         Self {
+            has_reason: !roster.reason.is_empty(),
             roster,
             changes: Vec::new(),
             pinned_diffs: Vec::new(),
@@ -34,7 +36,7 @@ impl Proposal {
 
     /// The changes that the signer has not owned up to.
     pub fn unacknowledged(&self, allows_weaker: bool) -> Vec<Finding> {
-        let has_reason = !self.roster.reason.is_empty();
+        let has_reason = self.has_reason;
         let help = |change: &Change| match change.effect {
             Effect::Weaker if !allows_weaker && has_reason => {
                 Some("if that is meant, add `--allow-weaker`")

@@ -1,6 +1,7 @@
 //! Lists the changes that need a key, for a signer to look at.
 
 use super::{Allowed, chain_status, has_error, refusal};
+use crate::check::baseline::default_branch;
 use crate::check::{Baseline, Check, not_guarded, signers};
 use crate::error::{Error, Result};
 use crate::facts::Coverage;
@@ -15,6 +16,8 @@ pub(crate) struct Asking {
     pub plan: Plan,
     /// Whom to ask, in words.
     pub signers: String,
+    /// A push could not tell a branch for review from the default branch.
+    pub lacks_default_branch: bool,
     /// The errors that no request excuses.
     pub left: Vec<Finding>,
 }
@@ -47,14 +50,7 @@ impl Asking {
                 continue;
             };
             needed.push(id);
-            if let Some(old) = landed.iter().find(|old| old.ids().any(|own| own == id)) {
-                let help = format!(
-                    "the base has {} already, and a request that has landed counts no more: ask {} to sign, or remove that file there",
-                    old.path,
-                    signers(&roster.policy)
-                );
-                left.push(finding.help(help));
-            } else if !finding.is_requested {
+            if !finding.is_requested {
                 changes.push(Asked {
                     rule: finding.rule.to_string(),
                     path: finding.path.unwrap_or_default(),
@@ -76,12 +72,17 @@ impl Asking {
         let request = (!changes.is_empty())
             .then(|| Request::new(author(repo), reason.trim().to_owned(), changes));
         if let Some(request) = &request {
+            if let Some(old) = landed.iter().find(|old| old.is_same_as(request)) {
+                return Err(Error::new(format!("the base has this request already, as {}, and one that has landed counts no more", old.path))
+                    .with_help("give another `--reason`"));
+            }
             plan.write(repo.root()?.join(&request.path), request.to_bytes());
         }
         Ok(Ok(Self {
             request,
             plan,
             signers: signers(&roster.policy),
+            lacks_default_branch: repo.has_remotes() && default_branch(repo)?.is_none(),
             left,
         }))
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::answers::Answers;
 use super::proposal::{Proposal, refusal_of};
 use super::{chain_status, has_error, now, pinned_diffs, refusal};
 use crate::check::{Baseline, ChainStatus, Check};
@@ -24,8 +25,7 @@ pub(crate) struct Signing<'r> {
     pub plan: Plan,
     /// Raise the chain to the newest format and coverage.
     pub upgrades: bool,
-    /// The requests that the signature answers.
-    pub requests: Vec<Request>,
+    pub answers: Answers,
     /// The reasons of the rosters that a rebase drops.
     dropped_reasons: Vec<String>,
 }
@@ -55,7 +55,7 @@ impl<'r> Signing<'r> {
                 heeds_requests: false,
                 ..baseline
             },
-            requests: Vec::new(),
+            answers: Answers::default(),
             plan: Plan::default(),
             upgrades: false,
             dropped_reasons: Vec::new(),
@@ -159,7 +159,22 @@ impl<'r> Signing<'r> {
         if source.explain_flattened_links(&mut removals) {
             return Ok(Offer::Refused(refusal(&source, removals)));
         }
-        self.answer_requests(&source, is_new)?;
+        self.answers = Answers::find(&Check::new(
+            self.repo,
+            &source,
+            &self.baseline,
+            &self.repo.next_parents()?,
+        ))?;
+        // An open request stays while there is nothing to sign for it.
+        let answered = self
+            .answers
+            .open
+            .iter()
+            .filter(|_| is_new)
+            .map(|request| &request.path);
+        for path in answered.chain(&self.answers.stale) {
+            self.plan.remove(self.repo.root()?.join(path));
+        }
         if !is_new {
             return Ok(Offer::NothingNew);
         }
@@ -170,7 +185,7 @@ impl<'r> Signing<'r> {
         roster.signed_at = now().max(before.signed_at);
         let own = reason.map_or_else(|| self.dropped_reasons.join("; "), str::to_owned);
         let mut reasons = vec![own.trim().to_owned()];
-        reasons.extend(self.requests.iter().map(Request::credit));
+        reasons.extend(self.answers.open.iter().map(Request::credit));
         reasons.retain(|reason| !reason.is_empty());
         roster.reason = reasons.join("; ");
         let bytes = match roster.to_bytes() {
@@ -186,34 +201,9 @@ impl<'r> Signing<'r> {
         Ok(Offer::Sign(Box::new(Proposal {
             changes,
             pinned_diffs,
+            has_reason: !own.trim().is_empty() || self.answers.explain_everything(),
             ..Proposal::new(roster, bytes, signer)
         })))
-    }
-
-    /// Plans to remove the requests, unless there is nothing to sign for them yet. One that asks for
-    /// nothing in this tree is not quoted, and so gives no reason.
-    fn answer_requests(&mut self, source: &Source<'_>, signs: bool) -> Result<()> {
-        let mut unreadable = Vec::new();
-        let mut requests = Request::all_in(source)?.report_to(&mut unreadable);
-        if requests.is_empty() {
-            return Ok(());
-        }
-        let tips = self.repo.next_parents()?;
-        let found = Check::new(self.repo, source, &self.baseline, &tips)
-            .run()?
-            .unwrap_or_default();
-        let needed: HashSet<_> = found
-            .findings
-            .iter()
-            .filter_map(Finding::to_request)
-            .collect();
-        let is_open = |request: &Request| request.ids().any(|id| needed.contains(&id));
-        for request in requests.iter().filter(|request| signs || !is_open(request)) {
-            self.plan.remove(self.repo.root()?.join(&request.path));
-        }
-        requests.retain(is_open);
-        self.requests = requests;
-        Ok(())
     }
 
     /// A co-signer vouches for the tree, so the pending roster may approve nothing that the tree

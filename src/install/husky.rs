@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::shim::{Hook, LONGER_PATH, text_of};
+use crate::environment;
 use crate::error::Result;
-use crate::files::{Access, Plan};
+use crate::files::{Access, Plan, expand_home};
 use crate::readers::shell::commands;
 use crate::source::read_if_present;
 use crate::text::line_end_of;
@@ -36,6 +37,7 @@ fn block(hook: Hook, runs_itself: bool) -> String {
         _ => format!(
             "# Runs the rest of this script first, and then the check.\n\
              if [ -z \"${{agentguard_inside:-}}\" ]; then\n  \
+             [ -f \"$0\" ] || cd \"$(git rev-parse --show-toplevel)\" || exit\n  \
              agentguard_inside=1 {shell}\"$0\" \"$@\" || exit\n  \
              {command}\n  \
              exit\n\
@@ -63,8 +65,13 @@ pub(super) fn add(
     };
     let rest = without_block(&bytes);
     let loads_husky = |text: &[u8]| memchr::memmem::find(text, b"husky.sh").is_some();
-    let is_preamble =
-        |line: &&[u8]| line.starts_with(b"#!") || line.trim_ascii().is_empty() || loads_husky(line);
+    // The team may need its own `PATH` to find agentguard.
+    let is_preamble = |line: &&[u8]| {
+        let starts = [&b"#"[..], b"export PATH=", b"PATH="];
+        starts.iter().any(|start| line.starts_with(start))
+            || line.trim_ascii().is_empty()
+            || loads_husky(line)
+    };
     let lines = rest.split_inclusive(|byte| *byte == b'\n');
     let at: usize = lines.take_while(is_preamble).map(<[u8]>::len).sum();
     let gap = if at == 0 || rest[at - 1] == b'\n' {
@@ -105,18 +112,31 @@ pub(super) fn may_skip(script: &Path, hook: Hook) -> bool {
         .unwrap_or_default()
         .rsplit_once('\n')
         .map_or("", |(lines, _)| lines);
-    commands(lines).iter().any(|command| {
-        let words: Vec<&str> = command
-            .words
-            .iter()
-            .map(|word| word.text.as_str())
-            .collect();
-        let own = words
-            .strip_prefix(&["then"])
-            .or(words.strip_prefix(&["else"]))
-            .unwrap_or(&words);
-        matches!(own, ["exit", "0"] | ["exec", _, ..])
-    })
+    // A bare `|| exit` only passes a failure on.
+    commands(&format!("{lines}\n").replace("|| exit\n", "\n"))
+        .iter()
+        .any(|command| {
+            let words: Vec<&str> = command
+                .words
+                .iter()
+                .map(|word| word.text.as_str())
+                .collect();
+            let own = words
+                .strip_prefix(&["then"])
+                .or(words.strip_prefix(&["else"]))
+                .unwrap_or(&words);
+            matches!(own, ["exit"] | ["exit", "0"] | ["exec", _, ..])
+        })
+}
+
+/// Whether the user has turned husky off, here or in the file that it loads first.
+pub(super) fn is_switched_off() -> bool {
+    let folder = environment::path("XDG_CONFIG_HOME").unwrap_or_else(|| expand_home("~/.config"));
+    let is_the_switch = |line: &str| ["HUSKY=0", "export HUSKY=0"].contains(&line.trim_end());
+    environment::text("HUSKY").is_some_and(|value| value == "0")
+        || text_of(&folder.join("husky/init.sh"))
+            .lines()
+            .any(is_the_switch)
 }
 
 fn without_block(bytes: &[u8]) -> Vec<u8> {

@@ -39,12 +39,12 @@ then run its `install -t pre-commit -t pre-merge-commit -t pre-push`:
 
 const LEFTHOOK_STANZA: &str = "\
 lefthook runs the hooks here. Add this to its configuration, then run `lefthook install`.
-It skips a command for which it finds no file, so `files` gives each one a file that is always there:
+It skips a command for which it finds no file, so `files` names its own configuration:
 
 pre-commit:
   commands:
     agentguard:
-      files: git rev-parse --git-path HEAD
+      files: ls -d lefthook* .lefthook* .config/lefthook* 2>/dev/null || true
       run: 'LONGER_PATH agentguard hook pre-commit # {files}'
 pre-merge-commit:
   commands:
@@ -53,10 +53,12 @@ pre-merge-commit:
 pre-push:
   commands:
     agentguard:
-      files: git rev-parse --git-path HEAD
+      files: ls -d lefthook* .lefthook* .config/lefthook* 2>/dev/null || true
       run: 'LONGER_PATH agentguard hook pre-push -- {1} # {files}'
       use_stdin: true
 ";
+
+const LIMITED: &str = "a key such as `skip`, `only` or `glob` can keep it from running";
 
 /// What a manager's configuration says about one hook.
 pub(super) struct Entry {
@@ -97,19 +99,31 @@ impl Manager {
 
     /// The entry that has the manager run agentguard for `hook`.
     pub fn entry_for(self, hook: Hook, root: &Path) -> Option<Entry> {
-        self.files().into_iter().find_map(|file| {
-            let bytes = read_if_present(&root.join(&file)).ok()??;
-            let text = Text::decode(&bytes).ok()?;
-            let settings = match file.rsplit('.').next()? {
-                "toml" => toml::parse(&text),
-                "json" | "jsonc" => json::parse(&text, Dialect::Relaxed),
-                _ => yaml::parse_expanding(&text),
-            };
+        let files: Vec<(String, Node<'_>)> = self
+            .files()
+            .into_iter()
+            .filter_map(|file| Some((file.clone(), read(&root.join(file))?)))
+            .collect();
+        files.iter().find_map(|(file, settings)| {
             let flaw = match self {
-                Self::PreCommit => of_pre_commit(&settings.ok()?, hook)?,
-                Self::Lefthook => of_lefthook(settings.ok()?.get(hook.name)?, hook)?,
+                Self::PreCommit => of_pre_commit(settings, hook)?,
+                Self::Lefthook => {
+                    // A local file is merged over the team's.
+                    let mut sections = files.iter().filter_map(|(_, other)| other.get(hook.name));
+                    let is_limited = sections.any(|section| {
+                        is_limited(section)
+                            || section
+                                .get("commands")
+                                .and_then(|commands| commands.get("agentguard"))
+                                .is_some_and(is_limited)
+                    });
+                    of_lefthook(settings.get(hook.name)?, hook)?.or(is_limited.then_some(LIMITED))
+                }
             };
-            Some(Entry { file, flaw })
+            Some(Entry {
+                file: file.clone(),
+                flaw,
+            })
         })
     }
 
@@ -131,6 +145,31 @@ impl Manager {
         let with_endings = |name| endings.iter().map(move |ending| format!("{name}.{ending}"));
         names.iter().flat_map(with_endings).collect()
     }
+}
+
+fn read(path: &Path) -> Option<Node<'static>> {
+    let bytes = read_if_present(path).ok()??;
+    let text = Text::decode(&bytes).ok()?;
+    let settings = match path.extension()?.to_str()? {
+        "toml" => toml::parse(&text),
+        "json" | "jsonc" => json::parse(&text, Dialect::Relaxed),
+        _ => yaml::parse_expanding(&text),
+    };
+    Some(settings.ok()?.into_owned())
+}
+
+/// Whether a hook or a command of lefthook's has a key that can keep it from running.
+fn is_limited(node: &Node<'_>) -> bool {
+    let is_set = |key: &&str| {
+        node.get(key)
+            .is_some_and(|value| value.flag() != Some(false))
+    };
+    ["exclude", "glob", "only", "root", "skip"]
+        .iter()
+        .any(is_set)
+        || items(node, "exclude_tags")
+            .iter()
+            .any(|tag| tag.text() == Some("agentguard"))
 }
 
 fn text<'n>(node: &'n Node<'_>, key: &str) -> &'n str {
@@ -187,23 +226,14 @@ fn of_lefthook(section: &Node<'_>, hook: Hook) -> Option<Option<&'static str>> {
     });
     let mut entries = commands.iter().map(|(_, entry)| entry).chain(jobs);
     let entry = entries.find(|entry| text(entry, "run").contains(&hook.command()))?;
-    let is_set = |node: &Node<'_>, key: &str| {
-        node.get(key)
-            .is_some_and(|value| value.flag() != Some(false))
-    };
     let names_files = ["{files}", "{all_files}"]
         .iter()
         .any(|files| text(entry, "run").contains(files));
-    Some(
-        if ["skip", "only", "glob"]
-            .iter()
-            .any(|key| is_set(entry, key) || is_set(section, key))
-        {
-            Some("`skip`, `only` or `glob` can keep it from running")
-        } else if hook.name == "pre-push" && !names_files {
-            Some("lefthook skips it when it finds no pushed file")
-        } else {
-            None
-        },
-    )
+    Some(if is_limited(entry) {
+        Some(LIMITED)
+    } else if hook.name == "pre-push" && !names_files {
+        Some("lefthook skips it when it finds no pushed file")
+    } else {
+        None
+    })
 }

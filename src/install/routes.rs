@@ -71,6 +71,9 @@ impl Route<'_> {
             return Err(why_not(self.repo, &path));
         }
         if let Some(script) = script.filter(|script| hook.is_run_by(script)) {
+            if husky::is_switched_off() {
+                return Err("HUSKY=0 turns husky off".to_owned());
+            }
             if husky::may_skip(&script, hook) {
                 return Err(format!(
                     "{} can exit before it comes to the check",

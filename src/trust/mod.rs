@@ -11,6 +11,7 @@ mod policy_file;
 mod request;
 mod roster;
 mod signer;
+mod validity;
 
 pub(crate) use chain::Chain;
 pub(crate) use files::{ChainFiles, ROSTERS_PATH, roster_path, signature_path};

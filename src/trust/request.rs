@@ -1,5 +1,7 @@
 //! A request for a signature. Nobody signs one, so all that it says is a claim.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::digest::Digest;
@@ -34,7 +36,11 @@ pub(crate) struct Asked {
 impl Request {
     pub fn new(requested_by: String, reason: String, changes: Vec<Asked>) -> Self {
         // Two branches that ask for different things never write one file.
-        let ids: String = changes.iter().map(|change| change.id.to_string()).collect();
+        let ids: String = changes
+            .iter()
+            .map(|change| change.id.to_string())
+            .chain([reason.clone()])
+            .collect();
         let path = format!(
             "{REQUESTS_PATH}/{}.json",
             Digest::of_bytes(ids.as_bytes()).short()
@@ -89,6 +95,13 @@ impl Request {
             )));
         }
         Ok(request)
+    }
+
+    /// Under whatever name, and even with more changes added to it.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let ids: HashSet<Digest> = other.ids().collect();
+        (&self.requested_by, &self.reason) == (&other.requested_by, &other.reason)
+            && self.ids().any(|id| ids.contains(&id))
     }
 
     pub fn ids(&self) -> impl Iterator<Item = Digest> {

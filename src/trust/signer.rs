@@ -11,7 +11,7 @@ use super::git_signing::{self, NamedKey};
 use super::key::{NAMESPACE, PublicKey};
 use crate::error::{Context, Error, Result};
 use crate::source::{Repo, Source, read_named_file};
-use crate::text::Text;
+use crate::text::{Text, shell_word};
 
 pub(crate) struct Signer {
     pub public: PublicKey,
@@ -171,39 +171,24 @@ fn read_key(path: &Path) -> Result<(PublicKey, Secret)> {
         return Ok(beside.unwrap_or((public, Secret::Agent)));
     }
     let Ok(key) = PrivateKey::from_openssh(text) else {
-        let public =
-            git_signing::public_half(path).map_or_else(|| ask_for_public_half(path), Ok)?;
+        let public = git_signing::public_half(path).ok_or_else(|| {
+            let word = shell_word(&path.to_string_lossy());
+            unusable(
+                "it is not in OpenSSH's format, and has no usable `.pub` file beside it".to_owned(),
+            )
+            .with_help(format!(
+                "if it is an SSH key, run `ssh-keygen -yf {word} > {word}.pub`"
+            ))
+        })?;
         return Ok((public, Secret::ForTheProgram(path.to_owned())));
     };
     let public = PublicKey::new(key.public_key().key_data()).map_err(unusable)?;
-    let secret = if public.is_on_a_device() {
+    let secret = if public.is_on_a_device() || key.cipher().as_str() == "3des-cbc" {
         Secret::ForTheProgram(path.to_owned())
     } else {
         Secret::File(path.to_owned(), Box::new(key))
     };
     Ok((public, secret))
-}
-
-fn ask_for_public_half(private: &Path) -> Result<PublicKey> {
-    let output = Command::new("ssh-keygen")
-        .args(["-y", "-f"])
-        .arg(private)
-        .stdin(Stdio::inherit())
-        .output()
-        .context("cannot run ssh-keygen, which a key in this format needs")?;
-    let line = String::from_utf8_lossy(&output.stdout);
-    if !output.status.success() {
-        return Err(Error::io(
-            "use the key",
-            private,
-            "neither agentguard nor ssh-keygen can open it",
-        )
-        .with_help(
-            "name an SSH private key that only you can read; `agentguard keygen PATH` makes one",
-        ));
-    }
-    line.parse()
-        .map_err(|reason| Error::io("use the key", private, reason))
 }
 
 fn sign_in_process(key: &PrivateKey, message: &[u8]) -> Result<Vec<u8>> {

@@ -172,9 +172,14 @@ fn a_request_that_the_base_has_counts_no_more() {
         .ok();
     assert_eq!(project.verify(), WIDENED);
     project
-        .run("request --reason Again")
-        .blocked_by(WIDENED)
+        .run("request --reason It+runs+the+tests")
+        .exits(2)
         .says("has landed");
+    project.approve().ok().never_says("claims to ask");
+    project.reset();
+    project.replace(REVIEWER, "tools: Read", "tools: Read, Bash");
+    project.run("request --reason Now+for+real").ok();
+    assert_eq!(project.verify(), "approval-pending*");
     project.reset();
     project
         .sign_as("alice", "")
@@ -357,4 +362,30 @@ fn a_preapproved_rule_needs_no_key_in_a_project_or_a_skill() {
     }
     project.replace(POLICY, "git log *)", "git log");
     project.approve().exits(1).says("is no rule");
+}
+
+#[test]
+fn a_request_gives_no_reason_for_what_it_does_not_list() {
+    let project = asked();
+    project.replace(REVIEWER, "opus", "haiku");
+    project
+        .sign_as("alice", "--allow-weaker")
+        .exits(1)
+        .says("No request lists this: reviewer is below")
+        .says("--reason");
+    project.approve().ok();
+}
+
+#[test]
+fn a_push_heeds_no_request_where_the_default_branch_is_unknown() {
+    let project =
+        Project::signed_with(&[(REVIEWER, &agent("reviewer", "model: opus\ntools: Read"))]);
+    project.sh("git branch -m trunk && git init -q --bare -b trunk ../s.git && git remote add origin ../s.git && git push -qu origin trunk").ok();
+    project.replace(REVIEWER, "tools: Read", "tools: Bash");
+    project
+        .run("request --reason Tests")
+        .ok()
+        .says("git remote set-head");
+    project.commit().ok();
+    project.git("push -q").blocked_by(WIDENED);
 }

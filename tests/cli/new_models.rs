@@ -27,6 +27,7 @@ fn at_run_time_a_newer_version_of_the_floors_own_tier_passes() {
         (NEW, 0),
         ("claude-opus-7-3-20270101", 0),
         ("claude-opus-3.9", 1),
+        ("claude-opus-41", 1),
         ("claude-sonnet-7.3", 1),
         ("other/claude-opus-7.3", 1),
     ] {

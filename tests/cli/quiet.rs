@@ -164,3 +164,19 @@ fn history_counts_like_changes_together_and_passes_over_moves() {
         ])
     );
 }
+
+#[test]
+fn history_passes_over_a_server_that_is_only_renamed() {
+    let project = Project::signed_with(&[(
+        ".mcp.json",
+        r#"{"mcpServers": {"a": {"command": "serve"}}}"#,
+    )]);
+    for (from, to) in [("\"a\"", "\"b\""), ("serve\"", "other\"")] {
+        project.replace(".mcp.json", from, to);
+        project.commit_unchecked();
+    }
+    project
+        .run("log --history")
+        .says("1 of 3 commits")
+        .says("other");
+}

@@ -126,6 +126,17 @@ fn lefthook_runs_the_printed_stanza() {
     project.remove(RECORD);
     project.commit().blocked_by("hash-missing");
     project.reset();
+    project.git("worktree add -q ../linked").ok();
+    let linked = project.sibling("linked");
+    linked.git("push origin weak").blocked_by("model-downgrade");
+    linked.downgrade_consistently();
+    linked.commit().blocked_by("model-downgrade");
+    project.write(
+        "lefthook-local.yml",
+        "pre-commit: { exclude_tags: [agentguard] }",
+    );
+    project.run("status").says("can keep it from running");
+    project.reset();
     project.replace(".config/lefthook.yml", "{1} # {files}", "{1}");
     project.git("push origin weak").ok();
     project
@@ -245,6 +256,11 @@ fn husky_checks_what_the_teams_script_stages_and_keeps_its_failure() {
     project.sh("husky && echo 'false' > .husky/pre-commit").ok();
     project.run("install").ok();
     project.commit().exits(1);
+    project.sh("mkdir frontend && sed -i '1i cd frontend' .husky/pre-commit && sed -i s/^false/true/ .husky/pre-commit").ok();
+    project.commit().ok();
+    project
+        .sh("sed -i '1d; s/^true/false/' .husky/pre-commit")
+        .ok();
     project.replace(
         ".husky/pre-commit",
         "false",
@@ -261,7 +277,7 @@ fn status_knows_where_husky_would_skip_the_check() {
         "# agentguard: begin\nagentguard hook pre-commit || exit\n# agentguard: end\n";
     project.write(
         ".husky/pre-commit",
-        &format!("if true; then exit 0; fi\n{first_release}"),
+        &format!("if true; then exit; fi\n{first_release}"),
     );
     project
         .run("status")
@@ -269,6 +285,10 @@ fn status_knows_where_husky_would_skip_the_check() {
     project.run("install").ok();
     project.run("status").never_says("does not run");
     project.commit().ok();
+    project
+        .with_env("HUSKY", "0")
+        .run("status")
+        .says("turns husky off");
     project.git("worktree add -q ../linked").ok();
     let linked = project.sibling("linked");
     linked.run("status").says("does not run").says("npx husky");

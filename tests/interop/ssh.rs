@@ -87,7 +87,7 @@ fn ecdsa_and_rsa_signatures_hold_both_ways() {
     ] {
         let project = Project::empty();
         project.write("AGENTS.md", ROSTER);
-        project.sh(&format!("ssh-keygen -q {options} -N '' -f ../own && echo \"alice $(cat ../own.pub)\" > ../allowed && rm ../own.pub")).ok();
+        project.sh(&format!("ssh-keygen -q {options} -N '' -f ../own && echo \"alice $(cat ../own.pub)\" > ../allowed")).ok();
         project.run("init --key ../own --signer alice").ok();
         let ours = project.signature_path(1, "alice");
         project.sh(&format!("ssh-keygen -Y verify -f ../allowed -I alice -n agentguard-roster-v1 -s {ours} < {}", roster_path(1))).ok();

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use super::snapshot::Snapshot;
 use crate::compare::{Change, Comparison, What};
-use crate::facts::{Kind, Subject};
+use crate::digest::Digest;
+use crate::facts::{Kind, Subject, Topic, Value};
 
 /// Beyond this many pairs, all that has moved is listed.
 const MAX_PAIRS: usize = 1_000_000;
@@ -12,6 +13,7 @@ const MAX_PAIRS: usize = 1_000_000;
 /// Drops the changes of each subject that is in another file now, and puts in their place what else
 /// has changed about it.
 pub(super) fn drop_moves(changes: &mut Vec<Change>, before: &Snapshot, after: &Snapshot) {
+    drop_renamed_servers(changes);
     let (mut gone, new) = (only_in(before, after), only_in(after, before));
     if changes.is_empty() || gone.len() * new.len() > MAX_PAIRS {
         return;
@@ -35,6 +37,39 @@ pub(super) fn drop_moves(changes: &mut Vec<Change>, before: &Snapshot, after: &S
             || !moved.contains(&(change.path.as_str(), change.role.clone()))
     });
     changes.extend(comparison.finish());
+}
+
+fn drop_renamed_servers(changes: &mut Vec<Change>) {
+    let definition = |change: &Change, value: &Value| {
+        let is_a_server = change
+            .key
+            .as_ref()
+            .is_some_and(|key| key.topic == Topic::Server);
+        let digests: Vec<Digest> = value
+            .items()
+            .filter(|_| is_a_server)?
+            .keys()
+            .copied()
+            .collect();
+        Some((change.path.clone(), digests))
+    };
+    let gone: HashSet<_> = changes
+        .iter()
+        .filter_map(|change| match &change.what {
+            What::Value {
+                from: Some(old),
+                to: None,
+            } => definition(change, old),
+            _ => None,
+        })
+        .collect();
+    changes.retain(|change| match &change.what {
+        What::Value {
+            from: None,
+            to: Some(new),
+        } => !definition(change, new).is_some_and(|new| gone.contains(&new)),
+        _ => true,
+    });
 }
 
 fn only_in<'s>(own: &'s Snapshot, other: &Snapshot) -> Vec<&'s Subject> {

@@ -113,15 +113,26 @@ pub(super) fn breach(
 
 /// The one line of policy that lets in a version which is newer than the catalogue.
 pub(super) fn admission(floor: &Models, model: &Model, signed: &Link, sign: &str) -> String {
-    let (line, flag) = match signed.roster.coverage {
-        // Format 1 cannot hold `models`.
+    let (policy, pair) = (
+        &signed.roster.policy,
+        format!("[{}, {model}]", floor.label()),
+    );
+    // Format 1 cannot hold `models`.
+    let (key, entry, is_there, flag) = match signed.roster.coverage {
         Coverage::One => (
-            format!("ladders: [[{}, {model}]]", floor.label()),
+            "ladders",
+            pair,
+            !policy.ladders.is_empty(),
             " with `--allow-weaker`",
         ),
-        _ => (format!("models: [{model}]"), ""),
+        _ => ("models", model.to_string(), !policy.models.is_empty(), ""),
     };
-    format!("if that version exists, add `{line}` to {POLICY_PATH} and {sign}{flag}")
+    let edit = if is_there {
+        format!("add `{entry}` to `{key}`")
+    } else {
+        format!("set `{key}: [{entry}]`")
+    };
+    format!("if that version exists, a signer can {edit} in {POLICY_PATH} and {sign}{flag}")
 }
 
 fn help(change: &Change, rule: Rule, sign: &str) -> String {

@@ -105,7 +105,7 @@ impl Change {
             What::Removed(subject) if !subject.has(Topic::Model) => {
                 words(&format!("{whole} removed"), None, None)
             }
-            What::Added(subject) => words(whole, None, model(subject)),
+            What::Added(subject) | What::NewName(subject) => words(whole, None, model(subject)),
             What::Removed(subject) | What::HeaderLost(subject) => {
                 words(whole, model(subject), None)
             }
@@ -115,7 +115,6 @@ impl Change {
             }
             What::Moved { from } => words("place", Some(from.clone()), Some(self.path.clone())),
             What::Renamed { to } => words("renamed", self.role.clone(), Some(to.clone())),
-            What::NewName => words("new name", None, self.role.clone()),
             What::Value { from, to } => values(key, from.as_ref(), to.as_ref()),
             What::Respelled { from, to } => {
                 let [from, to] = [from, to].map(|value| value.as_ref().map(in_full));

@@ -99,10 +99,9 @@ impl Limit {
                     && narrow
                         .strip_suffix(" *")
                         .is_some_and(|bare| !bare.contains('*') && !wildcard::covers(wide, bare));
-                !(starts_another && list == Action::Allow)
-                    && !needs_more
-                    && !gains_bare_command
-                    && wildcard::covers(wide, narrow)
+                let is_beyond =
+                    (starts_another && list == Action::Allow) || needs_more || gains_bare_command;
+                !is_beyond && wildcard::covers(wide, narrow)
             }
             (Self::Path(Root::Any, _), Self::Path(..)) => true,
             (Self::Path(own, wide), Self::Path(root, narrow)) => {

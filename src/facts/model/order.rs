@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::Model;
+use super::catalogue::Version;
 use super::name::{Known, Name};
 use crate::report::Rule;
 
@@ -64,7 +65,10 @@ pub(super) fn judge(
     by_one_ladder(floor, found, ranking.ladders)
         .or_else(|| ranking.by_all_ladders(floor, resolved, found))
         .unwrap_or_else(|| {
-            let is_newer_release = ranking.is_at_run_time && floor.shares_tier_with(found);
+            let is_newer_release = ranking.is_at_run_time
+                && floor.shares_tier_with(found)
+                && with_a_dot(found)
+                    .is_none_or(|other| by_name(floor, resolved, &other, true).passes());
             by_name(
                 floor,
                 resolved,
@@ -72,6 +76,17 @@ pub(super) fn judge(
                 is_newer_release || ranking.admitted.contains(found),
             )
         })
+}
+
+/// Some providers drop the dot, so `gpt-41` may well be `gpt-4.1`.
+fn with_a_dot(model: &Model) -> Option<Model> {
+    match model.name {
+        Name::Known(Known {
+            version: Some(Version(digits @ 20.., _)),
+            ..
+        }) => model.at_version(&format!("{}.{}", digits / 10, digits % 10)),
+        _ => None,
+    }
 }
 
 /// `is_admitted` says that `found` exists, even if the catalogue lacks it.

@@ -1,75 +1,18 @@
 //! Finds the code that a command starts: its program, or a known interpreter's script. A file that
 //! it only tests or prints is data.
 
-use std::collections::HashMap;
-
+use super::launch::{Launch, TOP, has_script_ending, host, is_address, is_remarkable, shown};
 use super::lexer::{Command, Word, commands};
 use super::programs::{
     after_flags, inline_script, is_interpreter, is_shell, is_task_runner, launched, program_name,
     unwrapped, value_of,
 };
-use super::variables::{assignment, expand};
+use super::variables::assignment;
 use crate::facts::Runs;
-use crate::readers::place::join_inside;
-use crate::readers::secrets::without_secrets;
 
-/// Starts a path that is from the top of the repository. No file's text holds one.
-const TOP: char = '\0';
 const MAX_DEPTH: usize = 8;
-const MAX_NAMES_SHOWN: usize = 4;
-/// They say little about what a command is for.
-const UNREMARKABLE: &str =
-    "[ [[ ] } : cat cd done echo esac exit export false fi local printf read set test true";
-const SCRIPT_ENDINGS: &str = "awk bash cjs cts js jsx lua mjs mts php pl ps1 py rb sh ts tsx zsh";
 
-/// The folders that a command's paths and variables lead to, from the top of the repository.
-#[derive(Clone, Copy)]
-pub(crate) struct Origin<'a> {
-    /// Where the client runs.
-    pub project: &'a str,
-    /// Of the plugin, or else of the project.
-    pub home: &'a str,
-    /// Of the file that holds the command.
-    pub folder: &'a str,
-}
-
-pub(crate) struct Launch<'a> {
-    origin: Origin<'a>,
-    /// `None` once the command has moved to a folder that cannot be told.
-    folder: Option<String>,
-    variables: HashMap<String, String>,
-    names: Vec<String>,
-    pub runs: Vec<Runs>,
-}
-
-impl<'a> Launch<'a> {
-    pub fn new(origin: Origin<'a>) -> Self {
-        Self {
-            origin,
-            folder: Some(origin.project.to_owned()),
-            variables: HashMap::new(),
-            names: Vec::new(),
-            runs: Vec::new(),
-        }
-    }
-
-    /// Its programs, scripts, packages and hosts. Any other argument could be a secret.
-    pub fn label(&self) -> String {
-        let mut names: Vec<&str> = self.names.iter().map(String::as_str).collect();
-        if names.iter().any(|name| is_remarkable(name)) {
-            names.retain(|name| is_remarkable(name));
-        }
-        match names.split_at_checked(MAX_NAMES_SHOWN) {
-            _ if names.is_empty() => "a command".to_owned(),
-            Some((shown, [_, ..])) => format!("{} and more", shown.join(", ")),
-            _ => names.join(", "),
-        }
-    }
-
-    pub fn move_to(&mut self, folder: &str) {
-        self.folder = self.resolve(folder);
-    }
-
+impl Launch<'_> {
     pub fn script(&mut self, script: &str) {
         self.nested(script, 0);
     }
@@ -314,137 +257,4 @@ impl<'a> Launch<'a> {
             self.name(package);
         }
     }
-
-    fn fetched(&mut self, package: &str) {
-        let name = if is_address(package) {
-            host(package)
-        } else {
-            shown(package)
-        };
-        let version = package
-            .get(1..)
-            .unwrap_or_default()
-            .rsplit_once(['@', '=', '#']);
-        let is_exact = version.is_some_and(|(_, version)| {
-            let numbers = version.trim_start_matches('v').split(['.', '-', '+']);
-            let is_commit =
-                version.len() == 40 && version.bytes().all(|byte| byte.is_ascii_hexdigit());
-            let needed = if package.contains("==") { 1 } else { 3 };
-            is_commit
-                || (numbers
-                    .take_while(|part| part.parse::<u32>().is_ok())
-                    .count()
-                    >= needed
-                    && !version.contains('*'))
-        });
-        self.name(&name);
-        if !is_exact {
-            self.runs.push(Runs::Mutable(name));
-        }
-    }
-
-    fn task(&mut self, name: &str, arguments: &[Word]) {
-        let operands = after_flags(arguments);
-        let count = if operands
-            .first()
-            .is_some_and(|verb| ["run", "task"].contains(&verb.text.as_str()))
-        {
-            2
-        } else {
-            1
-        };
-        let is_plain =
-            |word: &&Word| !word.text.starts_with('-') && !word.text.contains(['=', ' ', '$']);
-        let task = operands
-            .iter()
-            .take(count)
-            .take_while(is_plain)
-            .map(|word| word.text.as_str());
-        let command: Vec<&str> = [name].into_iter().chain(task).collect();
-        if let Some(module) = command.last().filter(|module| module.ends_with("@latest")) {
-            return self.fetched(module);
-        }
-        self.unfollowed(&command.join(" "));
-    }
-
-    fn file(&mut self, written: &str, runs: fn(String) -> Runs) {
-        match self.resolve(written).filter(|path| !path.is_empty()) {
-            Some(path) => {
-                self.name(&path);
-                self.runs.push(runs(path));
-            }
-            None => self.unfollowed(written),
-        }
-    }
-
-    fn unfollowed(&mut self, command: &str) {
-        self.name(command);
-        self.runs.push(Runs::Unfollowed(shown(command)));
-    }
-
-    fn name(&mut self, name: &str) {
-        let name = shown(name);
-        if self.names.len() < 4 * MAX_NAMES_SHOWN && !self.names.contains(&name) {
-            self.names.push(name);
-        }
-    }
-
-    fn expand(&self, text: &str) -> String {
-        let Origin {
-            project,
-            home,
-            folder,
-        } = self.origin;
-        expand(text, |name| {
-            let folder = match name {
-                _ if self.variables.contains_key(name) => return self.variables.get(name).cloned(),
-                "PWD" | "pwd" => self.folder.as_deref()?,
-                "workspaceFolder" | "workspaceRoot" => project,
-                _ if name.ends_with("_PROJECT_DIR") => project,
-                _ if name.ends_with("PLUGIN_ROOT") => home,
-                _ if name.ends_with("_SKILL_DIR") => folder,
-                _ if name == "GITHUB_WORKSPACE" || name.contains("rev-parse --show-toplevel") => "",
-                _ => return None,
-            };
-            Some(format!("{TOP}{folder}"))
-        })
-    }
-
-    /// `None` for a path that leaves the repository, or that only a shell could tell.
-    pub fn resolve(&self, written: &str) -> Option<String> {
-        let path = self.expand(written);
-        let (folder, relative) = match path.strip_prefix(TOP) {
-            Some(from_top) => ("", from_top.trim_start_matches(['/', '\\'])),
-            None => (self.folder.as_deref()?, path.as_str()),
-        };
-        if relative.len() > 1024 || relative.contains(['$', '*', '`', ':', '%', '{', '\n', TOP]) {
-            return None;
-        }
-        join_inside(folder, relative)
-    }
-}
-
-fn is_remarkable(name: &str) -> bool {
-    !UNREMARKABLE.split(' ').any(|word| word == name)
-}
-
-fn has_script_ending(word: &str) -> bool {
-    let ending = word.rsplit_once('.').map_or("", |(_, ending)| ending);
-    SCRIPT_ENDINGS.split(' ').any(|known| known == ending)
-}
-
-fn is_address(word: &str) -> bool {
-    word.contains("://")
-}
-
-/// A URL's user, path and query can each be a secret.
-fn host(url: &str) -> String {
-    let url = without_secrets(url);
-    let address = url.split_once("://").map_or(&*url, |(_, address)| address);
-    let authority = address.split(['/', '?', '#']).next().unwrap_or_default();
-    format!("{:.120}", authority.rsplit('@').next().unwrap_or_default())
-}
-
-fn shown(name: &str) -> String {
-    without_secrets(name).chars().take(120).collect()
 }

@@ -2,11 +2,12 @@
 //! that a command names is parsed.
 
 mod follow;
+mod launch;
 mod lexer;
 mod programs;
 mod variables;
 
-pub(crate) use follow::{Launch, Origin};
+pub(crate) use launch::{Launch, Origin};
 pub(crate) use lexer::{Command, Word, commands, words};
 pub(crate) use programs::{inline_script, launched, program_name, unwrapped};
 pub(crate) use variables::{assignment, expand};

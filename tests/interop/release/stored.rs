@@ -37,6 +37,12 @@ fn today_opens_all_that_the_release_wrote() {
         .run("stamp queue/incoming/next.yaml")
         .ok()
         .says("already up to date");
+    // Its shims are brought up to date, and are not taken for edited ones.
+    today
+        .run("install")
+        .ok()
+        .says("wrote .git/hooks/pre-commit");
+    today.sibling("server.git").run("install").ok();
     today
         .run("install --claude-code")
         .ok()

@@ -141,7 +141,9 @@ impl Roster {
         let (mut roles, mut files) = (BTreeSet::new(), HashSet::new());
         for subject in &all {
             let is_first = match subject.kind {
-                facts::Kind::Role => roles.insert(subject.role()),
+                facts::Kind::Role | facts::Kind::Registered => {
+                    roles.insert((subject.kind, &subject.scope, subject.role()))
+                }
                 facts::Kind::Code | facts::Kind::Unreadable => {
                     files.insert((subject.kind, &subject.path))
                 }
