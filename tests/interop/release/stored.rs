@@ -43,6 +43,7 @@ fn today_opens_all_that_the_release_wrote() {
         .ok()
         .says("wrote .git/hooks/pre-commit");
     today.sibling("server.git").run("install").ok();
+    today.commit().ok();
     today
         .run("install --claude-code")
         .ok()
