@@ -1,12 +1,10 @@
 //! One start of a client in CI, by an action or on a command line. The client's own reader turns it
 //! into facts.
 
-use std::collections::BTreeMap;
-
 use super::fields::Fields;
 use super::files::settings_file;
 use super::flags::{Arguments, Syntax};
-use super::reader::Input;
+use super::reader::Call;
 use super::secrets::without_secrets;
 use super::shell::{Word, words};
 use crate::digest::Digest;
@@ -15,48 +13,8 @@ use crate::document::{Node, Value as Written, yaml};
 use crate::facts::field::{Field, Shape, Typing};
 use crate::facts::grants::{Action, Lists};
 use crate::facts::model::{Effort, MAX_FALLBACKS, Model, Models};
-use crate::facts::{Facts, Key, Topic, Value, add_fact};
+use crate::facts::{Key, Topic, Value, add_fact};
 use crate::text::{Flaw, Located, Spot, Text};
-
-/// How a workflow starts one client.
-pub(crate) struct Launcher {
-    /// The names of its program and of its package.
-    pub programs: &'static [&'static str],
-    /// In lower case.
-    pub actions: &'static [&'static str],
-    /// The starts of the names of the variables that it reads.
-    pub variables: &'static [&'static str],
-    /// The variables and inputs that pay for its model. Which secret they hold is free.
-    pub credentials: &'static [&'static str],
-    /// Says whether the call runs an agent at all, as `claude --version` does not.
-    pub read: fn(&mut Call<'_>) -> bool,
-}
-
-/// The action that a step uses.
-#[derive(Clone)]
-pub(crate) struct Uses {
-    /// In lower case.
-    pub name: String,
-    pub version: String,
-}
-
-/// No fact has a place yet: the reader of the workflow gives it one.
-pub(crate) struct Call<'a> {
-    /// The workflow, as a file of this client.
-    pub input: &'a Input<'a>,
-    pub action: Option<Uses>,
-    /// The action's inputs that are not yet read, by their names in lower case.
-    pub inputs: BTreeMap<String, String>,
-    /// The arguments after the program's name.
-    pub words: Vec<Word>,
-    /// Another command is piped into it.
-    pub is_piped: bool,
-    /// The variables that are not yet read.
-    pub environment: BTreeMap<String, String>,
-    pub facts: Facts,
-    /// A limit that was reached.
-    pub limit: Option<Flaw>,
-}
 
 impl Call<'_> {
     pub fn take(&mut self, input: &str) -> Option<String> {

@@ -28,7 +28,6 @@ mod skills;
 mod skips;
 mod values;
 
-pub(crate) use call::{Call, Launcher, Uses};
 pub(crate) use fields::Fields;
 pub(crate) use files::settings_file;
 pub(crate) use filters::UsualPlaces;
@@ -39,7 +38,7 @@ pub(crate) use keys::HOUSEKEEPING;
 pub(crate) use pages::{SITE_KEYS, is_among_other_kinds};
 pub(crate) use place::{Place, Purpose, is_code, join_inside};
 pub(crate) use reader::{
-    Claim, FileReading, Found, Input, Lint, Reader, Reading, Reference, Terms,
+    Call, Claim, FileReading, Found, Input, Launcher, Lint, Reader, Reading, Reference, Terms, Uses,
 };
 pub(crate) use search::Search;
 pub(crate) use secrets::{is_credential, without_secrets};

@@ -1,12 +1,12 @@
 //! A client's registration, and what passes between the search and its reader.
 
 use std::any::Any;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use super::call::Launcher;
 use super::header::Style;
 use super::place::{Fit, Place, Purpose};
+use super::shell::Word;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::facts::field::Field;
@@ -294,4 +294,44 @@ pub(crate) struct Reference {
 pub(crate) struct FileReading<'a> {
     pub found: &'a Found,
     pub reading: Reading,
+}
+
+/// How a workflow starts one client.
+pub(crate) struct Launcher {
+    /// The names of its program and of its package.
+    pub programs: &'static [&'static str],
+    /// In lower case.
+    pub actions: &'static [&'static str],
+    /// The starts of the names of the variables that it reads.
+    pub variables: &'static [&'static str],
+    /// The variables and inputs that pay for its model. Which secret they hold is free.
+    pub credentials: &'static [&'static str],
+    /// Says whether the call runs an agent at all, as `claude --version` does not.
+    pub read: fn(&mut Call<'_>) -> bool,
+}
+
+/// The action that a step uses.
+#[derive(Clone)]
+pub(crate) struct Uses {
+    /// In lower case.
+    pub name: String,
+    pub version: String,
+}
+
+/// No fact has a place yet: the reader of the workflow gives it one.
+pub(crate) struct Call<'a> {
+    /// The workflow, as a file of this client.
+    pub input: &'a Input<'a>,
+    pub action: Option<Uses>,
+    /// The action's inputs that are not yet read, by their names in lower case.
+    pub inputs: BTreeMap<String, String>,
+    /// The arguments after the program's name.
+    pub words: Vec<Word>,
+    /// Another command is piped into it.
+    pub is_piped: bool,
+    /// The variables that are not yet read.
+    pub environment: BTreeMap<String, String>,
+    pub facts: Facts,
+    /// A limit that was reached.
+    pub limit: Option<Flaw>,
 }

@@ -34,6 +34,8 @@ fn may_name_a_secret(name: &str) -> bool {
         && parts.any(|part| ["auth", "credentials", "key", "pwd", "secret"].contains(&part))
 }
 
+/// The rest of a longer one looks random, and so is not shown either.
+const MAX_SECRET_BYTES: usize = 256;
 /// The programs that take a password after a flag of one letter.
 const PASSWORD_FLAGS: [(&str, &str); 5] = [
     ("docker login", "-p"),
@@ -69,6 +71,8 @@ pub(crate) fn without_secrets(text: &str) -> String {
         } else {
             word.to_owned()
         };
+        rest = after;
+        let after = &after[..after.floor_char_boundary(MAX_SECRET_BYTES)];
         let (secret, is_certain) = match word {
             _ if own_flag.is_some() => (value_at(after, 0), true),
             _ if after.starts_with("://") => (user_of_address(after), true),
@@ -82,10 +86,9 @@ pub(crate) fn without_secrets(text: &str) -> String {
             _ if may_name_a_secret(word) => (value_of(word, after), false),
             _ => (None, false),
         };
-        rest = after;
         if let Some(secret) = secret {
             shown += &after[..secret.start];
-            rest = &after[secret.end..];
+            rest = &rest[secret.end..];
             shown += &if is_certain {
                 "<secret>".to_owned()
             } else {

@@ -136,8 +136,11 @@ impl Search<'_> {
     }
 
     fn command(&mut self, written: &[Word], is_piped: bool, depth: usize) {
-        if depth > MAX_DEPTH || self.found.len() >= self.most {
+        if self.found.len() >= self.most {
             return;
+        }
+        if depth > MAX_DEPTH {
+            return self.any_mention(written);
         }
         let launched = launched(written);
         let Some((program, arguments)) = launched.unwrap_or(written).split_first() else {
@@ -180,6 +183,23 @@ impl Search<'_> {
                 self.script(&script.text, depth + 1)
             }
             _ => self.command(unwrapped(inner), is_piped, depth + 1),
+        }
+    }
+
+    /// Under too many wrappers to follow, a client's name counts as a call.
+    fn any_mention(&mut self, written: &[Word]) {
+        let parts = written
+            .iter()
+            .flat_map(|word| word.text.split([' ', '"', '\'', '\\']));
+        let mut rest = parts.filter(|part| !part.is_empty());
+        if let Some(client) = rest.find_map(|part| self.client_named(part)) {
+            let (words, environment) = (rest.map(Word::from).collect(), self.environment.clone());
+            self.found.push(Found {
+                client,
+                words,
+                is_piped: true,
+                environment,
+            });
         }
     }
 
