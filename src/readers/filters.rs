@@ -45,15 +45,16 @@ impl<'a> UsualPlaces<'a> {
     fn around<'s>(&'s self, path: &'s str) -> impl Iterator<Item = (&'static Reader, Place)> {
         let is_hidden =
             path.starts_with('.') || path.as_bytes().windows(2).any(|pair| pair == b"/.");
-        let parts = path.split('/').take_while(move |_| is_hidden);
+        let parts = is_hidden.then(|| path.split('/')).into_iter().flatten();
         let hidden = parts
             .filter_map(|part| self.hidden.get(part))
             .flatten()
             .copied();
+        let own_tail = tail(path);
         let visible = self
             .visible
             .iter()
-            .filter(move |(end, ..)| path.ends_with(end));
+            .filter(move |(end, ..)| tail(end) == own_tail && path.ends_with(end));
         hidden.chain(visible.map(|&(_, reader, place)| (reader, place)))
     }
 
@@ -105,6 +106,11 @@ impl Filter for UsualPlaces<'_> {
                 })
         })
     }
+}
+
+/// Comparing these two bytes first spares most files a call to compare strings.
+fn tail(path: &str) -> Option<[u8; 2]> {
+    path.as_bytes().last_chunk().copied()
 }
 
 fn ends_with_folder(path: &str, folder: &str) -> bool {
