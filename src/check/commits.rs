@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{Baseline, Check};
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::report::{Finding, Report, Severity};
+use crate::report::{Finding, Report};
 use crate::source::{ObjectId, Repo, Source};
 use crate::trust::Chain;
 
@@ -33,7 +33,7 @@ impl Commits<'_> {
             // On the way to a tip, a roster may await its co-signer and a branch its merge.
             let on_the_way = Baseline {
                 strict: false,
-                heeds_requests: true,
+                heeds_requests: false,
                 ..baseline.clone()
             };
             let still_pending: Vec<Digest> = report
@@ -51,19 +51,13 @@ impl Commits<'_> {
             {
                 let mut earlier = self.check_one(commit, &on_the_way, &[], &[])?;
                 if let Some(earlier) = &mut earlier {
-                    let mut requested: Vec<&mut Finding> = earlier
-                        .findings
-                        .iter_mut()
-                        .filter(|finding| {
-                            finding.is_requested
-                                && finding
-                                    .change
-                                    .as_ref()
-                                    .is_some_and(|change| !still_pending.contains(&change.digest))
-                        })
-                        .collect();
-                    self.refuse_unapproved(&mut requested, commit, tip, &on_the_way)?;
-                    earlier.findings.retain(Finding::is_error);
+                    earlier.findings.retain(|finding| {
+                        let is_pending = finding
+                            .to_request()
+                            .is_some_and(|id| still_pending.contains(&id));
+                        finding.is_error() && !(finding.is_requested && is_pending)
+                    });
+                    self.drop_approved(&mut earlier.findings, commit, tip, &on_the_way)?;
                 }
                 combine(&mut report, earlier);
             }
@@ -72,41 +66,33 @@ impl Commits<'_> {
     }
 
     /// A change that `commit` only asks for may land if the roster at the `tip` approves it.
-    fn refuse_unapproved(
+    fn drop_approved(
         &self,
-        requested: &mut [&mut Finding],
+        errors: &mut Vec<Finding>,
         commit: ObjectId,
         tip: ObjectId,
         baseline: &Baseline,
     ) -> Result<()> {
-        if requested.is_empty() {
+        if !errors.iter().any(|error| error.is_requested) {
             return Ok(());
         }
         // What is wrong with that chain has been reported for the tip itself.
-        let chain = Chain::of(&Source::commit(self.repo, tip)?)?;
-        let source = Source::commit(self.repo, commit)?;
-        let unapproved = match &chain {
-            Some(chain) => {
-                Check::new(self.repo, &source, baseline, &[commit])
-                    .judge(chain)?
-                    .0
-            }
-            None => Vec::new(),
+        let Some(chain) = Chain::of(&Source::commit(self.repo, tip)?)? else {
+            return Ok(());
         };
-        for finding in requested {
+        let source = Source::commit(self.repo, commit)?;
+        let (unapproved, _) = Check::new(self.repo, &source, baseline, &[commit]).judge(&chain)?;
+        errors.retain(|error| {
             let is_the_same = |other: &Finding| {
-                let changes = other.change.as_ref().zip(finding.change.as_ref());
+                let changes = other.change.as_ref().zip(error.change.as_ref());
                 changes.is_some_and(|(theirs, own)| {
                     theirs.digest == own.digest || (other.is_error() && theirs.overlaps(own))
                 })
             };
-            if let Some(refused) = unapproved.iter().find(|other| is_the_same(other)) {
-                finding.rule = refused.rule;
-            } else if chain.is_some() {
-                continue;
-            }
-            finding.severity = Severity::Error;
-            finding.help = "this commit asks for a change that the newest roster does not approve: squash it away, or have the change signed".to_owned();
+            !error.is_requested || unapproved.iter().any(is_the_same)
+        });
+        for error in errors.iter_mut().filter(|error| error.is_requested) {
+            error.help = "this commit asks for a change that the newest roster does not approve: squash it away, or have the change signed".to_owned();
         }
         Ok(())
     }

@@ -389,3 +389,20 @@ fn a_push_heeds_no_request_where_the_default_branch_is_unknown() {
     project.commit().ok();
     project.git("push -q").blocked_by(WIDENED);
 }
+
+#[test]
+fn silencing_the_warning_lets_no_requested_commit_land() {
+    let project = hosted();
+    project.replace(POLICY, "rules: {}", "rules: { approval-pending: off }");
+    project.approve().ok();
+    project.commit().ok();
+    project.git("push -q").ok();
+    project.replace(REVIEWER, "tools: Read", "tools: Read, Bash");
+    project.run("request --reason Tests").ok();
+    project.commit().ok();
+    project.git("revert --no-edit HEAD").ok();
+    project
+        .git("push -q")
+        .blocked_by(WIDENED)
+        .says("does not approve");
+}
