@@ -14,3 +14,21 @@
   pass_filenames: false
   always_run: true
   stages: [pre-push]
+- id: agentguard-checkout
+  name: agentguard
+  description: Says what unapproved power a checkout has brought.
+  entry: agentguard hook post-checkout
+  language: rust
+  pass_filenames: false
+  always_run: true
+  verbose: true
+  stages: [post-checkout]
+- id: agentguard-merge
+  name: agentguard
+  description: Says what unapproved power a merge has brought.
+  entry: agentguard hook post-merge
+  language: rust
+  pass_filenames: false
+  always_run: true
+  verbose: true
+  stages: [post-merge]

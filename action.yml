@@ -10,6 +10,12 @@ inputs:
   each-commit:
     description: Also check every commit since the base.
     default: "false"
+  org:
+    description: Where the organisation's repository is checked out. Its signed requirements then apply too.
+    default: ""
+  org-trust:
+    description: The digest of a roster that the organisation's chain must hold.
+    default: ""
   path:
     description: Where the repository is checked out.
     default: "."
@@ -25,12 +31,16 @@ runs:
     - shell: bash
       env:
         AGENTGUARD_TRUST: ${{ inputs.trust }}
+        AGENTGUARD_ORG_TRUST: ${{ inputs.org-trust }}
+        ORG: ${{ inputs.org }}
         BASE: ${{ inputs.base }}
         EACH_COMMIT: ${{ inputs.each-commit }}
         REPOSITORY: ${{ inputs.path }}
       run: |
         guard=("$RUNNER_TEMP/agentguard/bin/agentguard" -C "$REPOSITORY")
         flags=()
+        # Both paths start at the workspace, and `-C` leaves it.
+        if [ -n "$ORG" ]; then AGENTGUARD_ORG=$(cd "$ORG" && pwd) && export AGENTGUARD_ORG || exit 2; fi
         if [ -n "$BASE" ]; then flags+=("--base=$BASE"); fi
         # The verdict is that of `verify`, which also reports whatever keeps `diff` from working.
         "${guard[@]}" diff --format markdown "${flags[@]}" >>"$GITHUB_STEP_SUMMARY" || true

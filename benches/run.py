@@ -158,6 +158,50 @@ def full_project() -> Iterable[tuple[str, str]]:
 def bench_project() -> None:
     folder = repository("project", full_project())
     compare("`verify --staged`, a full project", (folder, STAGED), f"`{GIT_DIFF}`", (folder, GIT_DIFF), "3×")
+    checkout = f"{BINARY} hook post-checkout {'0' * 40} HEAD 1"
+    commit = (folder, f"{BINARY} hook pre-commit")
+    compare("`hook post-checkout`, a full project", (folder, checkout), "`hook pre-commit`", commit, "1×")
+
+
+def fleet_member() -> Iterable[tuple[str, str]]:
+    """50 subjects, among 100 other files."""
+    yield from agents(30)
+    for number in range(17):
+        header = f"name: skill-{number}\ndescription: Helps with part {number}\nallowed-tools: Bash(git diff:*)\n"
+        yield f".claude/skills/skill-{number}/SKILL.md", f"---\n{header}---\n\n{prose(4_000)}"
+    hooks = {"Stop": [{"hooks": [{"type": "command", "command": "sh scripts/stop.sh"}]}]}
+    yield ".claude/settings.json", json.dumps({"permissions": {"allow": ["Bash(make:*)"]}, "hooks": hooks})
+    yield "scripts/stop.sh", prose(2_000, "# ")
+    step = "      - uses: anthropics/claude-code-action@v1\n"
+    yield ".github/workflows/claude.yml", f"on: issue_comment\njobs:\n  a:\n    runs-on: linux\n    steps:\n{step}"
+    yield from ((f"src/m{number // 20}/file{number}.rs", f"// {number}\n") for number in range(100))
+
+
+def fleet(count: int, is_guarded: bool, is_bare: bool) -> Path:
+    """Hard-linked copies of one repository."""
+    def unguard(folder: Path) -> None:
+        run(folder, "git", "rm", "-rq", ".agentguard")
+        run(folder, "git", "commit", "-qm", "unguard")
+
+    folder = SCRATCH / f"fleet-{count}-{is_guarded}-{is_bare}"
+    if not folder.exists():
+        first = repository(f"member-{is_guarded}", fleet_member(), None if is_guarded else unguard)
+        run(SCRATCH, "git", "clone", "-q", "--template=", *["--bare"] * is_bare, str(first), str(folder / "0"))
+        for number in range(1, count):
+            run(folder, "cp", "-al", "0", str(number))
+    return folder
+
+
+def bench_inventory() -> None:
+    inventory = f"sh -c 'exec {BINARY} inventory * --format json'"
+    loop = "sh -c 'for each in *; do git -C $each ls-tree -r HEAD; done'"
+    for kind, is_guarded, is_bare in [("bare", False, True), ("guarded and checked out", True, False)]:
+        folder = fleet(500, is_guarded, is_bare)
+        work = f"`inventory`, 500 repositories of 50 subjects, {kind}"
+        compare(work, (folder, inventory), "a loop of `git ls-tree -r HEAD`", (folder, loop), "3×")
+    for count, goal in [(500, "200 MB"), (5000, "10× both")]:
+        command = f"{BINARY} inventory {' '.join(map(str, range(count)))} --format json"
+        peak_memory(f"`inventory`, {count:,} bare repositories, peak memory", fleet(count, False, True), command, goal)
 
 
 def bench_packets() -> None:

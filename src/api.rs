@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use crate::check::runtime::gate::Gate;
-use crate::check::{Baseline, not_guarded};
+use crate::check::{Anchors, not_guarded};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::facts::RoleId;
@@ -103,8 +103,11 @@ impl Guard {
 
     fn ask(&self, question: impl FnOnce(&Gate<'_>) -> Result<Report>) -> Result<Decision> {
         let repo = Repo::around(&self.root)?;
-        let gate = Gate::open(&repo, &Baseline::lenient(&repo)?, &self.trusted)?
-            .ok_or_else(not_guarded)?;
+        let anchors = Anchors {
+            trusted: self.trusted.clone(),
+            ..Anchors::configured(&repo)?
+        };
+        let gate = Gate::open(&repo, &anchors)?.ok_or_else(not_guarded)?;
         Ok(Decision(question(&gate)?.findings))
     }
 }

@@ -12,6 +12,20 @@ use crate::stored::stored_as_string;
 pub(crate) struct Digest([u8; 32]);
 
 impl Digest {
+    /// Digests as people list them, with commas. CI services set a variable that has no value to the
+    /// empty string.
+    pub fn list(values: &[String], origin: &str) -> crate::Result<Vec<Self>> {
+        let invalid = |reason| {
+            crate::Error::new(format!("invalid {origin}: {reason}"))
+                .with_help("`agentguard log` prints each roster's digest")
+        };
+        let words = values.iter().flat_map(|list| list.split(','));
+        words
+            .filter(|word| !word.trim().is_empty())
+            .map(|word| word.parse().map_err(invalid))
+            .collect()
+    }
+
     pub fn of_bytes(bytes: &[u8]) -> Self {
         Self(Sha256::digest(bytes).into())
     }

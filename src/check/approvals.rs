@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Baseline, Check};
+use super::{Anchors, Baseline, Check};
 use crate::compare::{Change, Comparison};
 use crate::error::Result;
 use crate::report::{ChangeId, Finding};
@@ -46,17 +46,22 @@ pub(crate) fn of(
         base: Some(base),
         ..Baseline::default()
     };
-    let check = Check::new(repo, new, &baseline, tips);
-    let Some(chain) = check.chain_status()?.and_then(|status| status.chain) else {
+    let anchors = Anchors::configured(repo)?;
+    let check = Check::new(repo, new, &baseline, tips).under(&anchors);
+    let status = check.chain_status()?;
+    let Some(chain) = status.as_ref().and_then(|status| status.chain.as_ref()) else {
         return Ok(None);
     };
-    let mut errors = check.run()?.unwrap_or_default().findings;
+    let mut errors = check
+        .run_with(status.as_ref())?
+        .unwrap_or_default()
+        .findings;
     errors.retain(Finding::is_error);
     let requests = check.open_requests(&mut Vec::new())?;
     let known = ChainFiles::of(&Source::commit(repo, old)?)?
         .newest_serial()
         .unwrap_or(0);
-    let signed = signed_since(&chain, known);
+    let signed = signed_since(chain, known);
     let approval = |change: &Change| match objection(change, &errors) {
         Some(error) => requested(error, &requests),
         None => approved(change, &signed),

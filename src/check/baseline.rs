@@ -31,11 +31,34 @@ impl Baseline {
 
     /// For work in progress: against the default branch, or else `HEAD`.
     pub fn lenient(repo: &Repo) -> Result<Self> {
-        let default = default_branch(repo)?.and_then(|branch| branch.tip);
         Ok(Self {
-            base: default.map_or_else(|| repo.tip_of("HEAD"), |tip| Ok(Some(tip)))?,
+            base: repo.default_tip_or_head()?,
             heeds_requests: true,
             ..Self::default()
+        })
+    }
+
+    /// For every branch at once: against the default branch, whatever event started the job.
+    pub fn of_all_branches(repo: &Repo, named: Option<&str>) -> Result<Self> {
+        if named.is_some() {
+            return Self::of_check(repo, named);
+        }
+        let strict = if environment::is_ci() {
+            Self::in_ci(
+                repo,
+                Event {
+                    target: None,
+                    ..ci::event()?
+                },
+            )?
+        } else {
+            // A bare `HEAD` could be any of the branches, and would vouch for itself.
+            Self::strict_default(repo, repo.own_default_branch()?)?
+        };
+        Ok(Self {
+            strict: environment::is_ci(),
+            heeds_requests: !environment::is_ci(),
+            ..strict
         })
     }
 
@@ -69,7 +92,7 @@ impl Baseline {
                 name: name.clone(),
                 tip: tracking(name)?,
             }),
-            None => default_branch(repo)?,
+            None => repo.own_default_branch()?,
         };
         let Some(target) = &event.target else {
             return Self::strict_default(repo, default);
@@ -145,21 +168,10 @@ impl Baseline {
     }
 }
 
-pub(crate) fn default_branch(repo: &Repo) -> Result<Option<Branch>> {
-    if repo.is_bare() {
-        Ok(repo
-            .served_default_branches()?
-            .pop()
-            .filter(|branch| branch.tip.is_some()))
-    } else {
-        repo.default_branch(&repo.main_remote())
-    }
-}
-
 fn named_base(repo: &Repo, name: &str) -> Result<Tip> {
     // A push event that created its ref gives an id of zeros.
     if name.len() >= 40 && name.bytes().all(|digit| digit == b'0') {
-        return Baseline::strict_default(repo, default_branch(repo)?)?
+        return Baseline::strict_default(repo, repo.own_default_branch()?)?
             .base
             .ok_or_else(|| missing_base(repo, name, name));
     }

@@ -18,6 +18,22 @@ pub(crate) struct ChainStatus {
     pub findings: Vec<Finding>,
 }
 
+impl ChainStatus {
+    pub fn is_behind(&self) -> bool {
+        self.findings
+            .iter()
+            .any(|finding| finding.rule == Rule::RosterBehind)
+    }
+
+    /// For where only a finished approval counts.
+    pub fn without_pending(self) -> Self {
+        Self {
+            chain: self.chain.and_then(Chain::without_pending),
+            ..self
+        }
+    }
+}
+
 /// The chain of a commit that is already trusted.
 struct Anchor<'r> {
     source: Source<'r>,
@@ -90,7 +106,28 @@ impl Check<'_> {
                 }
             }
         }
-        Ok(Some(ChainStatus { chain, findings }))
+        Ok(Some(ChainStatus {
+            chain: chain.map(|chain| self.joined(chain)),
+            findings,
+        }))
+    }
+
+    /// The base's rosters that have all their signatures.
+    pub(super) fn chain_of_base(&self) -> Result<Option<Chain>> {
+        let Some(base) = &self.baseline.base else {
+            return Ok(None);
+        };
+        let chain = Chain::of(&Source::commit(self.repo, base.commit)?)?;
+        Ok(chain
+            .and_then(Chain::without_pending)
+            .map(|chain| self.joined(chain)))
+    }
+
+    fn joined(&self, mut chain: Chain) -> Chain {
+        if let Some(organisation) = self.org {
+            chain.join(organisation);
+        }
+        chain
     }
 
     fn anchor(&self, commit: ObjectId) -> Result<Anchor<'_>> {

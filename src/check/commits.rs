@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Baseline, Check};
+use super::{Anchors, Baseline, Check};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::report::{Finding, Report};
@@ -11,11 +11,11 @@ use crate::trust::Chain;
 
 pub(crate) struct Commits<'a> {
     pub repo: &'a Repo,
-    pub trusted: &'a [Digest],
+    pub anchors: &'a Anchors,
     pub outside_queues: &'a [PathBuf],
     pub each_commit: bool,
-    /// For a push: leave out the warnings that the receiver has already.
-    pub hides_old_warnings: bool,
+    /// A hook leaves out what the change did not bring: older warnings, and files that are not read.
+    pub is_a_hook: bool,
 }
 
 /// Adds `more` to `all`. Either is `None` where there was no chain to check against.
@@ -28,7 +28,8 @@ pub(crate) fn combine(all: &mut Option<Report>, more: Option<Report>) {
 impl Commits<'_> {
     /// Checks `tip`, and with `each_commit` all that it adds to the base.
     pub fn check(&self, tip: ObjectId, baseline: &Baseline) -> Result<Option<Report>> {
-        let mut report = self.check_one(tip, baseline, self.trusted, self.outside_queues)?;
+        let mut report =
+            self.check_one(tip, baseline, &self.anchors.trusted, self.outside_queues)?;
         if self.each_commit {
             // On the way to a tip, a roster may await its co-signer and a branch its merge.
             let on_the_way = Baseline {
@@ -107,6 +108,8 @@ impl Commits<'_> {
         let source = Source::commit(self.repo, commit)?;
         let mut report = Check {
             trusted,
+            org: self.anchors.org.as_ref(),
+            names_unread: !self.is_a_hook,
             outside_queues,
             ..Check::new(self.repo, &source, baseline, &[commit])
         }

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::{Baseline, Check};
+use super::{Anchors, Baseline, Check};
 use crate::report::{Finding, Report};
 use crate::source::{ObjectId, Repo, Source};
 
 /// Takes out of `report` each warning that one of the `earlier` commits has too.
 pub(crate) fn hide_old_warnings(
     repo: &Repo,
+    anchors: &Anchors,
     earlier: &[ObjectId],
     baseline: &Baseline,
     report: &mut Report,
@@ -20,7 +21,7 @@ pub(crate) fn hide_old_warnings(
             return;
         }
         // If that commit cannot be checked, every warning is shown.
-        let Some(old) = findings_of(repo, commit, baseline) else {
+        let Some(old) = findings_of(repo, anchors, commit, baseline) else {
             continue;
         };
         // A warning is old also when its lines have moved, or else its file.
@@ -54,10 +55,16 @@ pub(crate) fn hide_old_warnings(
     }
 }
 
-fn findings_of(repo: &Repo, commit: ObjectId, baseline: &Baseline) -> Option<Vec<Finding>> {
+fn findings_of(
+    repo: &Repo,
+    anchors: &Anchors,
+    commit: ObjectId,
+    baseline: &Baseline,
+) -> Option<Vec<Finding>> {
     let (source, tips) = (Source::commit(repo, commit).ok()?, [commit]);
     let check = Check {
         skips_old_rosters: true,
+        org: anchors.org.as_ref(),
         ..Check::new(repo, &source, baseline, &tips)
     };
     let mut findings = check.run().ok()??.findings;

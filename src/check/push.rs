@@ -1,6 +1,6 @@
 //! Checks the ref updates of a push, from the sender's side or the server's.
 
-use super::baseline::{default_branch, missing_base};
+use super::baseline::missing_base;
 use super::old_warnings::hide_old_warnings;
 use super::protected::{Protection, has_chain};
 use super::{Baseline, Commits, Update, ci, combine};
@@ -46,6 +46,7 @@ impl Commits<'_> {
         }
         if names.iter().any(|name| name.starts_with("refs/replace/")) {
             let is_guarded = protection.stand_in.is_some()
+                || self.anchors.org.is_some()
                 || has_chain(self.repo, default.map(|tip| tip.commit))?;
             return Ok((update.new.is_some() && is_guarded)
                 .then(|| Report::of(vec![replacement(&update.name)])));
@@ -133,8 +134,8 @@ impl Commits<'_> {
             }
         };
         let mut report = self.check(tip, &baseline)?;
-        if let Some(report) = report.as_mut().filter(|_| self.hides_old_warnings) {
-            hide_old_warnings(self.repo, &known, &baseline, report);
+        if let Some(report) = report.as_mut().filter(|_| self.is_a_hook) {
+            hide_old_warnings(self.repo, self.anchors, &known, &baseline, report);
         }
         Ok(report)
     }
@@ -193,7 +194,7 @@ pub(crate) fn deleted_in_ci(repo: &Repo) -> Result<Option<Finding>> {
     let Some(name) = ci::deleted_ref() else {
         return Ok(None);
     };
-    Ok(Protection::of_remote(repo, default_branch(repo)?)?
+    Ok(Protection::of_remote(repo, repo.own_default_branch()?)?
         .covers(&name)
         .then(|| deleted(&name)))
 }

@@ -60,12 +60,7 @@ impl Check<'_> {
         if since_base.is_empty() {
             return Ok(None);
         }
-        let fork = if self.baseline.replaces_base {
-            None
-        } else {
-            self.repo.objects.merge_bases(base, self.tips)?.pop()
-        };
-        let (reference, mut changes) = match fork.filter(|fork| *fork != base) {
+        let (reference, mut changes) = match self.reference()?.filter(|fork| *fork != base) {
             Some(fork) => (
                 fork,
                 only_new_in(self.changes_since(fork, scan, signed)?, &since_base),

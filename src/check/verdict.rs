@@ -3,6 +3,7 @@
 use super::chain_status::ChainStatus;
 use super::rules::{self, packets::PacketRules};
 use super::run::Check;
+use crate::clients::unread;
 use crate::error::{Error, Result};
 use crate::facts::Kind;
 use crate::report::{Checked, Family, Finding, Report, Rule};
@@ -10,13 +11,22 @@ use crate::scan::{self, Scan, WorkingTable, queue};
 use crate::trust::{Chain, PolicyFile, RuleSetting};
 
 impl Check<'_> {
-    /// `None` if there is no chain on either side.
+    /// `None` if there is no chain on either side, and no organisation.
     pub fn run(&self) -> Result<Option<Report>> {
-        let Some(ChainStatus { chain, findings }) = self.chain_status()? else {
+        self.run_with(self.chain_status()?.as_ref())
+    }
+
+    pub fn run_with(&self, status: Option<&ChainStatus>) -> Result<Option<Report>> {
+        if status.is_none() && self.org.is_none() {
             return Ok(None);
-        };
-        let mut report = Report::of(findings);
-        if let Some(chain) = &chain {
+        }
+        let mut report = Report::of(
+            status
+                .map(|status| status.findings.clone())
+                .unwrap_or_default(),
+        );
+        let chain = status.and_then(|status| status.chain.as_ref());
+        if let Some(chain) = chain {
             let (mut findings, checked) = self.judge(chain)?;
             let policy = &chain.newest().roster.policy;
             policy.apply_levels(&mut findings);
@@ -26,6 +36,16 @@ impl Check<'_> {
             policy.apply_levels(&mut findings);
             report.findings.extend(findings);
             report.checked = checked;
+            if self.names_unread {
+                report
+                    .notes
+                    .extend(unread::note(&unread::files(self.source, policy)?));
+            }
+        }
+        // After the levels, since nothing in a repository may lower these.
+        if let Some(organisation) = self.org {
+            let signed = chain.map(|chain| &chain.newest().roster.policy);
+            self.hold_to(organisation, signed, &mut report)?;
         }
         report.sort();
         self.source.explain_flattened_links(&mut report.findings);
@@ -69,9 +89,10 @@ impl Check<'_> {
             signed,
             &findings,
         ));
+        findings.extend(self.own_requirements(&scan, signed)?);
         if let Some(profile) = policy.lint {
             let linted =
-                crate::lint::in_tree(self.source, &scan.agent_files, profile, &policy.models)?
+                crate::lint::in_tree(self.source, &scan.agent_files, profile, policy.ranking())?
                     .report_to(&mut findings);
             findings.extend(linted);
         }

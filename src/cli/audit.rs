@@ -2,9 +2,9 @@ use std::path::PathBuf;
 
 use super::console::Console;
 use super::options::Trust;
+use crate::check::not_guarded;
 use crate::check::runtime::audit::{self, Outcome, Tally};
 use crate::check::runtime::gate::Gate;
-use crate::check::{Baseline, not_guarded};
 use crate::clients::claude_code::{self, transcript};
 use crate::error::{Error, Result};
 use crate::report::{Report, Rule};
@@ -27,8 +27,7 @@ pub(super) struct Audit {
 impl Audit {
     pub fn run(self, console: &Console) -> Result<Report> {
         let repo = Repo::from_environment()?;
-        let gate = Gate::open(&repo, &Baseline::lenient(&repo)?, &self.trust.digests()?)?
-            .ok_or_else(not_guarded)?;
+        let gate = Gate::open(&repo, &self.trust.anchors(&repo)?)?.ok_or_else(not_guarded)?;
         let (transcripts, orphans) = transcript::find(&self.paths)?;
         let mut audit = audit::Audit::new(gate.complete_rosters(), &claude_code::READER.client);
         orphans

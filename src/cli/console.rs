@@ -23,12 +23,16 @@ pub(super) enum Format {
     Sarif,
     Github,
     Markdown,
+    Csv,
+    Html,
 }
 
 pub(super) struct Console {
     pub format: Format,
     pub quiet: bool,
     ends_with_verdict: Cell<bool>,
+    /// The command has printed its whole result itself.
+    has_answered: Cell<bool>,
     /// The first failure to print, such as a closed pipe.
     failure: RefCell<Option<std::io::Error>>,
     /// Lines that follow the findings.
@@ -44,6 +48,7 @@ impl Console {
             format,
             quiet,
             ends_with_verdict,
+            has_answered: Cell::new(false),
             failure: RefCell::default(),
             epilogue: RefCell::default(),
             last_progress: Cell::new(Instant::now()),
@@ -65,6 +70,22 @@ impl Console {
         {
             self.failure.borrow_mut().get_or_insert(cause);
         }
+    }
+
+    /// The same, for text that takes the place of the report.
+    pub fn print_whole(&self, text: &str) {
+        self.has_answered.set(true);
+        self.print(text);
+    }
+
+    /// The columns that text should fit in.
+    pub fn width(&self) -> usize {
+        let asked = crate::environment::text("COLUMNS").and_then(|columns| columns.parse().ok());
+        let measured = || {
+            terminal_size::terminal_size_of(std::io::stdout())
+                .map(|(width, _)| usize::from(width.0))
+        };
+        asked.or_else(measured).unwrap_or(80)
     }
 
     /// Prints one line of what was asked for, even with `--quiet`.
@@ -222,6 +243,7 @@ impl Console {
             Err(error) => (Report::default(), Some(error)),
         };
         match self.format {
+            _ if self.has_answered.get() => {}
             Format::Json => self.print(&(escape::json(&report.json(error.as_ref())) + "\n")),
             Format::Sarif => {
                 self.print(&(escape::json(&report::sarif::log(&report, error.as_ref())) + "\n"))
@@ -234,7 +256,7 @@ impl Console {
                     .chain(error.iter().map(report::github::failure));
                 self.print(&lines.map(|line| line + "\n").collect::<String>());
             }
-            Format::Text | Format::Markdown => self.findings(&report.findings),
+            _ => self.findings(&report.findings),
         }
         self.epilogue
             .take()

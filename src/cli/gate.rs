@@ -2,8 +2,8 @@ use std::path::PathBuf;
 
 use super::console::{Console, read_stdin};
 use super::options::Trust;
+use crate::check::not_guarded;
 use crate::check::runtime::gate;
-use crate::check::{Baseline, not_guarded};
 use crate::error::Result;
 use crate::report::Report;
 use crate::source::{MAX_FILE_BYTES, Repo, read_named_file};
@@ -42,8 +42,7 @@ impl Gate {
     pub fn run(self, console: &Console) -> Result<Report> {
         console.end_with_verdict();
         let repo = Repo::from_environment()?;
-        let gate = gate::Gate::open(&repo, &Baseline::lenient(&repo)?, &self.trust.digests()?)?
-            .ok_or_else(not_guarded)?;
+        let gate = gate::Gate::open(&repo, &self.trust.anchors(&repo)?)?.ok_or_else(not_guarded)?;
         match (self.role.zip(self.model), self.packet) {
             (Some((role, model)), _) => gate.check_request(
                 &role,

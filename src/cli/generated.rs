@@ -49,6 +49,12 @@ fn schemas_are_fresh() {
         schema["title"] = format!("{client} agent definition").into();
         assert_schema(&format!("{client}-agent"), schema);
     }
+    assert_schema(
+        "inventory",
+        as_written
+            .clone()
+            .into_root_schema_for::<super::inventory::Json<'_>>(),
+    );
     assert_schema("report", as_written.into_root_schema_for::<Json<'_>>());
 }
 

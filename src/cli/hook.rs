@@ -1,5 +1,6 @@
 use std::io::IsTerminal;
 
+use super::arrivals::After;
 use super::console::{Console, Format, read_stdin, to_stderr};
 use super::options::Trust;
 use super::verify::Verify;
@@ -34,6 +35,10 @@ pub(super) enum Hook {
     /// Check the tip of each ref that a server is receiving, with the options that `install` stored
     /// too
     PreReceive(Push),
+    /// Say what unapproved power a checkout has brought; always exits 0
+    PostCheckout(After),
+    /// The same for a merge or a pull
+    PostMerge(After),
     /// Check a spawn or a subagent's tool call, given on standard input
     ClaudeCode(Trust),
 }
@@ -53,6 +58,8 @@ impl Hook {
         let is_brief = console.format == Format::Text;
         let report = match self {
             Self::ClaudeCode(trust) => return claude_code(console, &trust),
+            Self::PostCheckout(after) => return Ok(after.checkout(console)),
+            Self::PostMerge(after) => return Ok(after.merge(console)),
             Self::PreCommit(trust) => committing(trust, is_brief)?,
             Self::PrePush { remote, push } => push.sending(remote.into_iter().next(), is_brief)?,
             Self::PreReceive(push) => push.receiving(is_brief)?,
@@ -89,12 +96,14 @@ fn reminder(report: &Report) -> Option<String> {
 
 fn committing(trust: Trust, is_brief: bool) -> Result<Option<Report>> {
     let repo = Repo::from_environment()?;
-    let Some(mut report) = Verify::staged(trust).check(&repo, None)? else {
+    let anchors = trust.anchors(&repo)?;
+    let Some(mut report) = Verify::staged(trust).check(&repo, &anchors, None, true)? else {
         return Ok(None);
     };
     if is_brief && !report.findings.is_empty() {
         hide_old_warnings(
             &repo,
+            &anchors,
             &repo.next_parents()?,
             &Baseline::of_check(&repo, None)?,
             &mut report,
@@ -114,14 +123,14 @@ impl Push {
         let protection = Protection::of_remote(&repo, repo.default_branch(&remote)?)?;
         let mut notes = Vec::new();
         let outside = outside_folders(&repo, &[], &mut notes)?;
-        let report = check(
-            &repo,
-            &updates,
-            &protection,
-            self.options()?,
-            &outside,
-            is_brief,
-        )?;
+        let commits = Commits {
+            repo: &repo,
+            anchors: &self.trust.anchors(&repo)?,
+            outside_queues: &outside,
+            each_commit: self.each_commit,
+            is_a_hook: is_brief,
+        };
+        let report = check(&commits, &updates, &protection)?;
         notes.extend(Hooks::of(&repo).lapsed());
         Ok(report.map(|report| report.with_notes(notes)))
     }
@@ -129,40 +138,25 @@ impl Push {
     fn receiving(&self, is_brief: bool) -> Result<Option<Report>> {
         let repo = Repo::from_environment()?;
         let updates = Update::of_pre_receive(&repo, &input_from_git()?)?;
-        let options = self.options()?.and(ServerOptions::configured(&repo)?);
-        check(
-            &repo,
-            &updates,
-            &Protection::of_server(&repo)?,
-            options,
-            &[],
-            is_brief,
-        )
-    }
-
-    fn options(&self) -> Result<ServerOptions> {
-        Ok(ServerOptions {
-            each_commit: self.each_commit,
-            trusted: self.trust.digests()?,
-        })
+        let stored = ServerOptions::configured(&repo)?;
+        let mut anchors = self.trust.anchors(&repo)?;
+        anchors.trusted.extend(stored.trusted);
+        let commits = Commits {
+            repo: &repo,
+            anchors: &anchors,
+            outside_queues: &[],
+            each_commit: self.each_commit || stored.each_commit,
+            is_a_hook: is_brief,
+        };
+        check(&commits, &updates, &Protection::of_server(&repo)?)
     }
 }
 
 fn check(
-    repo: &Repo,
+    commits: &Commits<'_>,
     updates: &[Update],
     protection: &Protection,
-    options: ServerOptions,
-    outside_queues: &[std::path::PathBuf],
-    hides_old_warnings: bool,
 ) -> Result<Option<Report>> {
-    let commits = Commits {
-        repo,
-        trusted: &options.trusted,
-        outside_queues,
-        each_commit: options.each_commit,
-        hides_old_warnings,
-    };
     let report = commits.check_push(updates, protection)?;
     // Only a pushed branch makes the lack of a roster worth a remark.
     let has_branch = updates
@@ -188,7 +182,7 @@ fn claude_code(console: &Console, trust: &Trust) -> Result<Report> {
             .map(|finding| format!("{finding}\n"))
             .collect::<String>()
     };
-    match claude_hook::answer(&read_stdin(MAX_INPUT_BYTES)?, || trust.digests())? {
+    match claude_hook::answer(&read_stdin(MAX_INPUT_BYTES)?, |repo| trust.anchors(repo))? {
         Answer::Pass => {}
         Answer::Refuse(findings) => {
             to_stderr(&reasons(&findings));

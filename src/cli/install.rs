@@ -1,13 +1,16 @@
+use std::path::PathBuf;
+
 use super::console::Console;
 use super::options::DryRun;
 use crate::clients::claude_code::install as claude_code;
 use crate::digest::Digest;
-use crate::error::{Error, Result};
+use crate::error::{Context, Error, Result};
 use crate::files::Plan;
 use crate::install::git_hooks::Hooks;
 use crate::install::{ServerOptions, is_on_path};
 use crate::report::Report;
 use crate::source::Repo;
+use crate::trust::OrgChoice;
 
 /// Wire the hooks into this clone, or pre-receive into a bare repository
 ///
@@ -28,6 +31,12 @@ pub(super) struct Install {
     /// one
     #[arg(long, value_name = "DIGEST", value_delimiter = ',')]
     trust: Vec<Digest>,
+    /// On a server: hold every push to the organisation that has this clone
+    #[arg(long, value_name = "DIR")]
+    org: Option<PathBuf>,
+    /// On a server: require the organisation's chain to hold the roster with this digest
+    #[arg(long, value_name = "DIGEST", value_delimiter = ',', requires = "org")]
+    org_trust: Vec<Digest>,
     #[command(flatten)]
     write: DryRun,
 }
@@ -51,13 +60,23 @@ impl Install {
         let asked = ServerOptions {
             each_commit: self.each_commit,
             trusted: self.trust,
+            org: OrgChoice {
+                folder: self
+                    .org
+                    .map(std::path::absolute)
+                    .transpose()
+                    .context("cannot find `--org`")?,
+                trusted: self.org_trust,
+            },
         };
         if !repo.is_bare() && asked != ServerOptions::default() {
             return Err(Error::new(
-                "`--each-commit` and `--trust` are options of a server, and this repository is not bare",
+                "`--each-commit`, `--trust` and `--org` are options of a server, and this repository is not bare",
             )
-            .with_help("run this in the server's repository; in CI, give the same flags to `verify`"));
+            .with_help("run this in the server's repository; in CI, give the same flags to `verify`; in a clone, set `git config agentguard.org`"));
         }
+        // One that cannot be read would refuse every push.
+        asked.org.open()?;
         let advice = Hooks::of(&repo).install(asked, &mut plan)?;
         report.notes.extend(unborn_head(&repo)?);
         if self.claude_code {

@@ -1,15 +1,18 @@
 //! Arguments, prompts and output, with a file per command.
 
+mod arrivals;
 mod audit;
 mod check_agents;
 mod console;
 mod diff;
+mod exec;
 mod explain;
 mod gate;
 mod hash;
 mod hook;
 mod init;
 mod install;
+mod inventory;
 mod keygen;
 mod log;
 mod manual;
@@ -41,7 +44,8 @@ use crate::report::Report;
 Exit codes: 0 passed, 1 findings, 2 could not check.
 
 Examples:
-  agentguard log --history               Every commit that weakened a role; needs no set-up
+  agentguard inventory                   Every agent, and what it can do; needs no set-up
+  agentguard log --history               Every commit that weakened one
   agentguard init --key ~/.ssh/guard     Sign today's roles and install the hooks
   agentguard verify                      Check the working tree"
 )]
@@ -49,7 +53,7 @@ struct Cli {
     /// Run as if started in DIR
     #[arg(short = 'C', value_name = "DIR", global = true, display_order = 100)]
     directory: Option<PathBuf>,
-    /// How to print the result; markdown is for `diff`
+    /// How to print the result; markdown is for `diff` and `inventory`, csv and html for `inventory`
     #[arg(long, value_enum, default_value_t, global = true, display_order = 100)]
     format: Format,
     /// Print errors only
@@ -61,6 +65,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Inventory(inventory::Inventory),
     Init(init::Init),
     Keygen(keygen::Keygen),
     Install(install::Install),
@@ -76,6 +81,7 @@ enum Command {
     Diff(diff::Diff),
     Log(log::Log),
     Explain(explain::Explain),
+    Exec(exec::Exec),
     Gate(gate::Gate),
     Audit(audit::Audit),
     CheckAgents(check_agents::CheckAgents),
@@ -88,8 +94,22 @@ enum Command {
 }
 
 impl Command {
+    fn has_format(&self, format: Format) -> Result<()> {
+        match (format, self) {
+            (_, Self::Inventory(_)) | (Format::Markdown, Self::Diff(_)) => Ok(()),
+            (Format::Markdown, _) => Err(Error::new(
+                "only `diff` and `inventory` have `--format markdown`",
+            )),
+            (Format::Csv | Format::Html, _) => Err(Error::new(
+                "only `inventory` has `--format csv` and `--format html`",
+            )),
+            _ => Ok(()),
+        }
+    }
+
     fn run(self, console: &Console) -> Result<Report> {
         match self {
+            Self::Inventory(command) => command.run(console),
             Self::Init(command) => command.run(console),
             Self::Keygen(command) => command.run(console),
             Self::Install(command) => command.run(console),
@@ -105,6 +125,7 @@ impl Command {
             Self::Diff(command) => command.run(console),
             Self::Log(command) => command.run(console),
             Self::Explain(command) => command.run(console),
+            Self::Exec(command) => command.run(console),
             Self::Gate(command) => command.run(console),
             Self::Audit(command) => command.run(console),
             Self::CheckAgents(command) => command.run(console),
@@ -121,15 +142,14 @@ impl Command {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let console = Console::new(cli.format, cli.quiet);
-    let outcome = match (&cli.directory, &cli.command) {
-        (_, command) if cli.format == Format::Markdown && !matches!(command, Command::Diff(_)) => {
-            Err(Error::new("only `diff` has `--format markdown`"))
-        }
-        (Some(folder), _) => {
-            std::env::set_current_dir(folder).map_err(|cause| Error::io("enter", folder, cause))
-        }
-        (None, _) => Ok(()),
-    };
+    let outcome =
+        cli.command
+            .has_format(cli.format)
+            .and_then(|()| match &cli.directory {
+                Some(folder) => std::env::set_current_dir(folder)
+                    .map_err(|cause| Error::io("enter", folder, cause)),
+                None => Ok(()),
+            });
     console.finish(outcome.and_then(|()| cli.command.run(&console)))
 }
 

@@ -1,11 +1,15 @@
 //! Options that several commands share.
 
+use std::path::PathBuf;
+
 use clap::Args;
 
+use crate::check::Anchors;
 use crate::digest::Digest;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::files::Lock;
 use crate::source::Repo;
+use crate::trust::OrgChoice;
 
 #[derive(Args)]
 pub(super) struct DryRun {
@@ -31,19 +35,36 @@ pub(super) struct Trust {
         value_delimiter = ','
     )]
     digests: Vec<String>,
+    #[command(flatten)]
+    org: Org,
 }
 
 impl Trust {
-    /// CI services set a variable that has no value to the empty string.
-    pub fn digests(&self) -> Result<Vec<Digest>> {
-        let invalid = |reason| {
-            Error::new(format!("invalid `--trust` or AGENTGUARD_TRUST: {reason}"))
-                .with_help("`agentguard log` prints each roster's digest")
-        };
-        self.digests
-            .iter()
-            .filter(|digest| !digest.trim().is_empty())
-            .map(|digest| digest.parse().map_err(invalid))
-            .collect()
+    pub fn anchors(&self, repo: &Repo) -> Result<Anchors> {
+        Ok(Anchors {
+            trusted: Digest::list(&self.digests, "`--trust` or AGENTGUARD_TRUST")?,
+            org: self.org.choice()?.open_for(repo)?,
+        })
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Org {
+    /// A clone of the organisation's repository, whose signed policy then applies too [default:
+    /// AGENTGUARD_ORG, or git's agentguard.org]
+    #[arg(long, value_name = "DIR")]
+    org: Option<PathBuf>,
+    /// Require the organisation's chain to hold the roster with this digest, as
+    /// AGENTGUARD_ORG_TRUST does
+    #[arg(long, value_name = "DIGEST")]
+    org_trust: Vec<String>,
+}
+
+impl Org {
+    pub fn choice(&self) -> Result<OrgChoice> {
+        Ok(OrgChoice {
+            folder: self.org.clone(),
+            trusted: Digest::list(&self.org_trust, "`--org-trust`")?,
+        })
     }
 }

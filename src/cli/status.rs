@@ -1,6 +1,6 @@
 use super::console::Console;
 use crate::check::overview::{Row, rows};
-use crate::check::{Baseline, Check, not_guarded};
+use crate::check::{Anchors, Baseline, Check, not_guarded};
 use crate::error::{Error, Result};
 use crate::install::git_hooks::Hooks;
 use crate::install::{HookState, ServerOptions, hook_states};
@@ -32,14 +32,20 @@ impl Status {
             (Source::working_tree(&repo)?, repo.next_parents()?)
         };
         let trusted = server.as_ref().map_or(&[][..], |options| &options.trusted);
-        let check = Check {
-            trusted,
-            ..Check::new(&repo, &source, &baseline, &tips)
+        let anchors = Anchors {
+            trusted: trusted.to_vec(),
+            ..Anchors::configured(&repo)?
         };
-        let (chain_status, checked) = check
-            .chain_status()?
-            .zip(check.run()?)
-            .ok_or_else(no_roster)?;
+        let check = Check::new(&repo, &source, &baseline, &tips).under(&anchors);
+        if let Some(org) = &anchors.org {
+            console.answer(format!(
+                "the organisation has {} in {}",
+                counted(org.policy.require.len(), "requirement"),
+                org.credit
+            ));
+        }
+        let chain_status = check.chain_status()?.ok_or_else(no_roster)?;
+        let checked = check.run_with(Some(&chain_status))?.unwrap_or_default();
         let Some(chain) = &chain_status.chain else {
             return Ok(checked);
         };

@@ -2,7 +2,9 @@ use std::path::PathBuf;
 
 use super::console::Console;
 use super::options::Trust;
-use crate::check::{Baseline, Check, Commits, Proposed, combine, deleted_in_ci, not_guarded};
+use crate::check::{
+    Anchors, Baseline, Check, Commits, Proposed, all_branches, combine, deleted_in_ci, not_guarded,
+};
 use crate::environment::is_ci;
 use crate::error::{Error, Result};
 use crate::report::Report;
@@ -32,6 +34,9 @@ pub(super) struct Verify {
     /// Also check every commit since the base
     #[arg(long)]
     each_commit: bool,
+    /// Check the tip of every local and remote-tracking branch; one that is only behind passes
+    #[arg(long, conflicts_with_all = ["staged", "rev", "each_commit"])]
+    all_branches: bool,
 }
 
 /// Check as `verify` does, and queues outside the repository too
@@ -77,18 +82,36 @@ impl Verify {
             base: None,
             trust,
             each_commit: false,
+            all_branches: false,
         }
     }
 
     pub fn run(self, console: &Console, queues: Option<&[PathBuf]>) -> Result<Report> {
         console.end_with_verdict();
-        self.check(&Repo::from_environment()?, queues)?
-            .ok_or_else(not_guarded)
+        let repo = Repo::from_environment()?;
+        let anchors = self.trust.anchors(&repo)?;
+        let report = if self.all_branches {
+            let baseline = Baseline::of_all_branches(&repo, self.base.as_deref())?;
+            all_branches(&repo, &anchors, &baseline, |done, total| {
+                console.progress(|| format!("checked {done} of {total} branches"));
+            })?
+        } else {
+            self.check(&repo, &anchors, queues, false)?
+        };
+        let mut report = report.ok_or_else(not_guarded)?;
+        report.sort();
+        Ok(report)
     }
 
-    /// `None` if there is no chain on either side.
-    pub fn check(&self, repo: &Repo, queues: Option<&[PathBuf]>) -> Result<Option<Report>> {
-        let (trusted, mut notes) = (self.trust.digests()?, Vec::new());
+    /// `None` if there is no chain on either side, and no organisation.
+    pub fn check(
+        &self,
+        repo: &Repo,
+        anchors: &Anchors,
+        queues: Option<&[PathBuf]>,
+        is_a_hook: bool,
+    ) -> Result<Option<Report>> {
+        let mut notes = Vec::new();
         let outside_queues = queues
             .map(|named| outside_folders(repo, named, &mut notes))
             .transpose()?
@@ -134,10 +157,10 @@ impl Verify {
             };
             let tips = repo.next_parents()?;
             report = Check {
-                trusted: &trusted,
                 outside_queues: &outside_queues,
                 skips_old_rosters: self.staged,
-                ..Check::new(repo, &source, &baseline, &tips)
+                names_unread: !is_a_hook,
+                ..Check::new(repo, &source, &baseline, &tips).under(anchors)
             }
             .run()?;
         }
@@ -156,10 +179,10 @@ impl Verify {
                 &mut report,
                 Commits {
                     repo,
-                    trusted: &trusted,
+                    anchors,
                     outside_queues,
                     each_commit: self.each_commit,
-                    hides_old_warnings: false,
+                    is_a_hook,
                 }
                 .check(commit, &baseline)?,
             );

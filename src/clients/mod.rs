@@ -11,6 +11,7 @@ mod opencode;
 mod qwen_code;
 #[cfg(test)]
 mod toy;
+pub(crate) mod unread;
 mod vscode;
 
 use std::sync::LazyLock;

@@ -1,7 +1,8 @@
-//! The comparator of a CI agent's conditions. They are text, split only at `&&` and `||`.
+//! The comparator of a CI agent's conditions.
 
 use super::change::Effect;
 use super::comparison::{Comparison, Pair};
+use crate::facts::condition::{split, without_brackets};
 use crate::facts::grants::Tries;
 use crate::report::Rule;
 
@@ -43,43 +44,4 @@ fn implies(given: &str, then: &str, depth: usize, tries: &mut Tries) -> bool {
                 || all.is_some_and(|(_, parts)| parts.iter().any(|part| follows(part, then)))
         }
     }
-}
-
-/// The offsets of the bytes that are outside all quotes and brackets.
-fn outside(text: &str) -> impl Iterator<Item = usize> {
-    let (mut open, mut is_in_quotes) = (0, false);
-    text.bytes().enumerate().filter_map(move |(at, byte)| {
-        match byte {
-            b'\'' => is_in_quotes = !is_in_quotes,
-            b'(' | b'[' if !is_in_quotes => open += 1,
-            b')' | b']' if !is_in_quotes => open -= 1,
-            _ => {}
-        }
-        (open == 0 && !is_in_quotes).then_some(at)
-    })
-}
-
-fn without_brackets(mut text: &str) -> &str {
-    for _ in 0..MAX_DEPTH {
-        if !text.starts_with('(') || outside(text).next() != Some(text.len() - 1) {
-            break;
-        }
-        text = &text[1..text.len() - 1];
-    }
-    text
-}
-
-/// The operator that binds last, and its operands.
-fn split(text: &str) -> Option<(&'static str, Vec<&str>)> {
-    ["||", "&&"].into_iter().find_map(|operator| {
-        let (mut parts, mut start) = (Vec::new(), 0);
-        for at in outside(text) {
-            if at >= start && text.as_bytes()[at..].starts_with(operator.as_bytes()) {
-                parts.push(&text[start..at]);
-                start = at + operator.len();
-            }
-        }
-        parts.push(&text[start..]);
-        (parts.len() > 1).then_some((operator, parts))
-    })
 }

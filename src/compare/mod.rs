@@ -22,6 +22,7 @@ mod roles;
 mod rosters;
 mod sets;
 mod settings;
+pub(crate) mod shortfalls;
 mod skills;
 mod wording;
 

@@ -7,7 +7,7 @@ use super::comparison::{Comparison, paired};
 use crate::report::Rule;
 use crate::source::Globs;
 use crate::text::{joined, word_for};
-use crate::trust::{Policy, PublicKey, UnknownAgents};
+use crate::trust::{Policy, PublicKey, Requirement, UnknownAgents};
 
 fn weaker_if(is_weaker: bool) -> Effect {
     if is_weaker {
@@ -39,9 +39,11 @@ impl Comparison<'_> {
             models,
             preapproved,
             requests,
+            require,
             rules: _,
             unknown_agents,
             lint,
+            org_models: _,
         } = new;
         for (key, before, after) in [
             ("spec", &old.spec, spec),
@@ -140,6 +142,7 @@ impl Comparison<'_> {
                 Some(word_for(requests)),
             );
         }
+        self.requirements(&old.require, require);
         self.signers(old, new);
         if old.threshold != *threshold {
             self.policy_key(
@@ -209,6 +212,21 @@ impl Comparison<'_> {
         {
             self.changes
                 .push(Change::of_policy(What::PolicyRespelled, Effect::Neutral));
+        }
+    }
+
+    fn requirements(&mut self, old: &[Requirement], new: &[Requirement]) {
+        for added in new.iter().filter(|own| !old.contains(own)) {
+            self.policy_key(Effect::Stronger, "require", None, Some(added.in_words()));
+        }
+        for removed in old.iter().filter(|own| !new.contains(own)) {
+            let is_kept = new.iter().any(|other| other.includes(removed));
+            let effect = if is_kept {
+                Effect::Neutral
+            } else {
+                Effect::Weaker
+            };
+            self.policy_key(effect, "require", Some(removed.in_words()), None);
         }
     }
 

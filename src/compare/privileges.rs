@@ -12,11 +12,7 @@ use crate::report::Rule;
 
 impl Pair<'_> {
     fn scale(&self) -> Option<&'static Scale> {
-        let client = self.subject.client?;
-        match self.key.topic {
-            Topic::Mode => client.mode(&self.key.path),
-            _ => client.scale(self.key.name()),
-        }
+        self.subject.client?.scale_of(self.key)
     }
 }
 

@@ -9,7 +9,7 @@ pub(crate) mod request;
 pub(crate) mod sign;
 mod stamp;
 
-use crate::check::{Baseline, ChainStatus, Check, not_guarded};
+use crate::check::{Anchors, Baseline, ChainStatus, Check, not_guarded};
 use crate::error::Result;
 use crate::files::{Lock, Plan};
 use crate::report::{Finding, Report};
@@ -37,6 +37,7 @@ impl Repo {
 
 fn chain_status(repo: &Repo, source: &Source<'_>, baseline: &Baseline) -> Result<ChainStatus> {
     Check::new(repo, source, baseline, &repo.next_parents()?)
+        .under(&Anchors::configured(repo)?)
         .chain_status()?
         .ok_or_else(not_guarded)
 }

@@ -1,8 +1,7 @@
 //! Lists the changes that need a key, for a signer to look at.
 
 use super::{Allowed, chain_status, has_error, refusal};
-use crate::check::baseline::default_branch;
-use crate::check::{Baseline, Check, not_guarded, signers};
+use crate::check::{Anchors, Baseline, Check, not_guarded, signers};
 use crate::error::{Error, Result};
 use crate::facts::Coverage;
 use crate::files::Plan;
@@ -37,7 +36,8 @@ impl Asking {
         if roster.policy.requests != Requests::Allow {
             return Err(not_allowed(&roster.policy, roster.coverage));
         }
-        let check = Check::new(repo, &source, &baseline, &tips);
+        let anchors = Anchors::configured(repo)?;
+        let check = Check::new(repo, &source, &baseline, &tips).under(&anchors);
         let findings = check.run()?.ok_or_else(not_guarded)?.findings;
         let landed = match &baseline.base {
             Some(base) => check.landed_requests(base.commit)?,
@@ -60,7 +60,11 @@ impl Asking {
             }
         }
         // Packets and the hash record have commands of their own, which come next.
-        left.retain(|finding| finding.change.is_some() || finding.rule.family() == Family::Trust);
+        left.retain(|finding| {
+            finding.change.is_some()
+                || finding.rule.family() == Family::Trust
+                || finding.rule == crate::Rule::RequirementUnmet
+        });
 
         let mut plan = Plan::default();
         // An earlier request of this branch, for something that it no longer does.
@@ -82,7 +86,7 @@ impl Asking {
             request,
             plan,
             signers: signers(&roster.policy),
-            lacks_default_branch: repo.has_remotes() && default_branch(repo)?.is_none(),
+            lacks_default_branch: repo.has_remotes() && repo.own_default_branch()?.is_none(),
             left,
         }))
     }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::answers::Answers;
 use super::proposal::{Proposal, refusal_of};
 use super::{chain_status, has_error, now, pinned_diffs, refusal};
-use crate::check::{Baseline, ChainStatus, Check};
+use crate::check::{Anchors, Baseline, ChainStatus, Check};
 use crate::compare::{Change, Comparison, Effect, What};
 use crate::error::{Error, Result};
 use crate::facts::Coverage;
@@ -350,6 +350,7 @@ impl<'r> Signing<'r> {
             &self.baseline,
             &self.repo.next_parents()?,
         )
+        .under(&Anchors::configured(self.repo)?)
         .run()?
         .unwrap_or_default())
     }

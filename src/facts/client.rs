@@ -4,6 +4,8 @@ use std::fmt;
 
 use super::field::{Field, Meaning, Shape, field_for};
 use super::grants::{Action, DefaultRule, ReadRule, ToolNames, read_call};
+use super::key::{Key, Topic};
+use super::powers::Powers;
 use super::scale::Scale;
 
 pub(crate) struct Client {
@@ -36,6 +38,7 @@ pub(crate) struct Client {
     pub also_loads: &'static [&'static str],
     /// Its own agents, which a project's agent of the same name replaces.
     pub built_in_agents: &'static [&'static str],
+    pub powers: Powers,
 }
 
 impl Client {
@@ -56,6 +59,7 @@ impl Client {
             blocking_events: &["PreToolUse"],
             also_loads: &[],
             built_in_agents: &[],
+            powers: Powers::DEFAULT,
         }
     }
 
@@ -67,6 +71,14 @@ impl Client {
     /// The scale of the mode or switch at this path.
     pub fn mode(&self, path: &[String]) -> Option<&'static Scale> {
         (self.other_fields.iter()).find_map(|fields| mode_in(fields, path))
+    }
+
+    /// The scale of an agent's level, or of any other subject's mode.
+    pub fn scale_of(&self, key: &Key) -> Option<&'static Scale> {
+        match key.topic {
+            Topic::Mode => self.mode(&key.path),
+            _ => self.scale(key.name()),
+        }
     }
 
     pub fn has_tool_list(&self) -> bool {

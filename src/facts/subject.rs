@@ -2,6 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use super::client::Client;
 use super::grants::Tools;
 use super::item::Item;
@@ -36,7 +39,44 @@ pub(crate) enum Kind {
     Unreadable,
 }
 
+/// A kind as the policy and the inventory name it.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+#[schemars(rename = "Kind")]
+pub(crate) enum KindName {
+    #[serde(alias = "Role", alias = "ROLE")]
+    Role,
+    #[serde(alias = "Agent", alias = "AGENT")]
+    Agent,
+    #[serde(alias = "Skill", alias = "SKILL")]
+    Skill,
+    #[serde(alias = "Command", alias = "COMMAND")]
+    Command,
+    #[serde(alias = "CI-Agent", alias = "CI-AGENT")]
+    CiAgent,
+    #[serde(alias = "Project", alias = "PROJECT")]
+    Project,
+    #[serde(alias = "Code", alias = "CODE")]
+    Code,
+}
+
 impl Kind {
+    /// Nobody can tell of what kind an unreadable file is.
+    pub fn name(self) -> Option<KindName> {
+        Some(match self {
+            Self::Role | Self::Registered => KindName::Role,
+            Self::Agent => KindName::Agent,
+            Self::Skill => KindName::Skill,
+            Self::Command => KindName::Command,
+            Self::CiAgent => KindName::CiAgent,
+            Self::Project => KindName::Project,
+            Self::Code => KindName::Code,
+            Self::Unreadable => return None,
+        })
+    }
+
     /// Whether people know it by a name, and not by its file.
     pub fn is_named(self) -> bool {
         !matches!(self, Self::Project | Self::Code | Self::Unreadable)
@@ -183,6 +223,19 @@ impl Subject {
             Some(Value::Model(models)) => (**models).clone(),
             _ => Models::default(),
         }
+    }
+
+    /// The model that it states for itself. That of a project is the one of its main agent.
+    pub fn stated_models(&self) -> Option<&Models> {
+        let is_its_own = |key: &Key| {
+            let is_main = key.path == ["model"] || key.path == ["model", "name"];
+            *key == Key::MODEL
+                || (self.kind == Kind::Project && key.topic == Topic::Routing && is_main)
+        };
+        self.facts.iter().find_map(|(key, fact)| match &fact.value {
+            Value::Model(models) if is_its_own(key) => Some(&**models),
+            _ => None,
+        })
     }
 
     pub fn effort(&self, key: &Key) -> Option<Located<Effort>> {

@@ -13,6 +13,8 @@ use crate::files::{Access, Plan};
 use crate::source::Repo;
 
 const SHARED_FOLDER: &str = ".githooks";
+const LINE_ENDS: &str =
+    "# sh cannot run a script with CRLF line ends.\npre-* text eol=lf\npost-* text eol=lf\n";
 
 pub(crate) struct Hooks<'r> {
     repo: &'r Repo,
@@ -81,11 +83,10 @@ impl<'r> Hooks<'r> {
             }
         }
         let attributes = shared.join(".gitattributes");
-        if !attributes.exists() {
-            plan.write(
-                attributes,
-                "# sh cannot run a script with CRLF line ends.\npre-* text eol=lf\n",
-            );
+        // An earlier release wrote it for the hooks that it had.
+        let is_ours = text_of(&attributes) == LINE_ENDS.replace("post-* text eol=lf\n", "");
+        if !attributes.exists() || is_ours {
+            plan.write(attributes, LINE_ENDS);
         }
         advice.dedup();
         Ok(advice)
@@ -107,6 +108,9 @@ impl<'r> Hooks<'r> {
         // A new digest takes the place of the old, as it must after a new chain.
         if !asked.trusted.is_empty() {
             options.trusted.clear();
+        }
+        if !asked.org.trusted.is_empty() {
+            options.org.trusted.clear();
         }
         let options = options.and(asked);
         // The options go first, so that a run killed in between checks no less than before.
@@ -198,8 +202,9 @@ impl<'r> Hooks<'r> {
     /// A note on the hooks that have stopped running, while another that was installed with them
     /// still does.
     pub fn lapsed(&self) -> Option<String> {
-        let routes = CLONE_HOOKS.map(|hook| self.route(hook));
-        let states = routes.each_ref().map(Route::state);
+        let hooks = CLONE_HOOKS.into_iter().filter(|hook| hook.can_refuse());
+        let routes: Vec<Route<'_>> = hooks.map(|hook| self.route(hook)).collect();
+        let states: Vec<HookState> = routes.iter().map(Route::state).collect();
         let is_ours = |(route, state): (&Route<'_>, &HookState)| state.runs && route.is_wired();
         let lapsed: Vec<&str> = states
             .iter()

@@ -34,6 +34,7 @@ fn block(hook: Hook, runs_itself: bool) -> String {
              {command} -- \"$@\" <\"$agentguard_refs\" || {{ rm -f \"$agentguard_refs\"; exit 1; }}\n\
              exec <\"$agentguard_refs\" && rm -f \"$agentguard_refs\"\n"
         ),
+        _ if !hook.can_refuse() => format!("{command} \"$@\" || true\n"),
         _ => format!(
             "# Runs the rest of this script first, and then the check.\n\
              if [ -z \"${{agentguard_inside:-}}\" ]; then\n  \

@@ -17,7 +17,7 @@ pub(super) enum Manager {
 
 const PRE_COMMIT_STANZA: &str = "\
 pre-commit or prek runs the hooks here. Add this under `repos:` in .pre-commit-config.yaml,
-then run its `install -t pre-commit -t pre-merge-commit -t pre-push`:
+then run its `install -t pre-commit -t pre-merge-commit -t pre-push -t post-checkout -t post-merge`:
 
   - repo: local
     hooks:
@@ -35,6 +35,22 @@ then run its `install -t pre-commit -t pre-merge-commit -t pre-push`:
         pass_filenames: false
         always_run: true
         stages: [pre-push]
+      - id: agentguard-checkout
+        name: agentguard
+        entry: sh -c 'LONGER_PATH agentguard hook post-checkout || true'
+        language: system
+        pass_filenames: false
+        always_run: true
+        verbose: true
+        stages: [post-checkout]
+      - id: agentguard-merge
+        name: agentguard
+        entry: sh -c 'LONGER_PATH agentguard hook post-merge || true'
+        language: system
+        pass_filenames: false
+        always_run: true
+        verbose: true
+        stages: [post-merge]
 ";
 
 const LEFTHOOK_STANZA: &str = "\
@@ -56,6 +72,14 @@ pre-push:
       files: ls -d lefthook* .lefthook* .config/lefthook* 2>/dev/null || true
       run: 'LONGER_PATH agentguard hook pre-push -- {1} # {files}'
       use_stdin: true
+post-checkout:
+  commands:
+    agentguard:
+      run: 'LONGER_PATH agentguard hook post-checkout {0} || true'
+post-merge:
+  commands:
+    agentguard:
+      run: 'LONGER_PATH agentguard hook post-merge || true'
 ";
 
 const LIMITED: &str = "a key such as `skip`, `only` or `glob` can keep it from running";
@@ -183,10 +207,11 @@ fn items<'n, 'a>(node: &'n Node<'a>, key: &str) -> &'n [Node<'a>] {
 /// `None` if no entry runs the check, and otherwise its flaw.
 fn of_pre_commit(root: &Node<'_>, hook: Hook) -> Option<Option<&'static str>> {
     // These are the ids in agentguard's own manifest, which also gives their stages.
-    let id = if hook.name == "pre-push" {
-        "agentguard-push"
-    } else {
-        "agentguard"
+    let id = match hook.name {
+        "pre-push" => "agentguard-push",
+        "post-checkout" => "agentguard-checkout",
+        "post-merge" => "agentguard-merge",
+        _ => "agentguard",
     };
     let runs_it = |entry: &&Node<'_>| {
         let is_ours = entry.get("entry").is_none() && text(entry, "id") == id;

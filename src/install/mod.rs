@@ -39,10 +39,12 @@ pub(crate) fn hook_states(repo: &crate::source::Repo) -> Vec<HookState> {
             }),
     );
     for hook in hooks.iter_mut().filter(|hook| hook.runs && !is_on_path()) {
-        (hook.runs, hook.detail) = (
-            false,
-            "agentguard is not on PATH, so it refuses everything".to_owned(),
-        );
+        let effect = if hook.hook.starts_with("post-") {
+            "checks nothing"
+        } else {
+            "refuses everything"
+        };
+        (hook.runs, hook.detail) = (false, format!("agentguard is not on PATH, so it {effect}"));
     }
     hooks
 }

@@ -6,7 +6,8 @@ use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
 use crate::files::Plan;
 use crate::source::{Repo, read_named_file};
-use crate::text::joined;
+use crate::text::{joined, shell_word};
+use crate::trust::{ORG_KEY, ORG_TRUST_KEY, OrgChoice};
 
 const EACH_COMMIT_KEY: &str = "agentguard.eachCommit";
 const TRUST_KEY: &str = "agentguard.trust";
@@ -17,6 +18,7 @@ const TRUST_KEY: &str = "agentguard.trust";
 pub(crate) struct ServerOptions {
     pub each_commit: bool,
     pub trusted: Vec<Digest>,
+    pub org: OrgChoice,
 }
 
 impl ServerOptions {
@@ -38,12 +40,14 @@ impl ServerOptions {
                 .map(str::parse)
                 .collect::<Result<_, _>>()
                 .map_err(|reason| invalid(TRUST_KEY, reason))?,
+            org: OrgChoice::configured(repo)?,
         })
     }
 
     /// The stricter of the two in every way.
     pub fn and(mut self, other: Self) -> Self {
         self.each_commit |= other.each_commit;
+        self.org = other.org.or(self.org);
         for digest in other.trusted {
             if !self.trusted.contains(&digest) {
                 self.trusted.push(digest);
@@ -99,13 +103,37 @@ impl ServerOptions {
                 .set_raw_value(EACH_COMMIT_KEY, self.each_commit.to_string().as_str())
                 .context(cannot_edit())?;
         }
-        if self.trusted != stored.trusted {
-            if let Ok(mut values) = config.raw_values_mut(TRUST_KEY) {
-                values.delete_all();
+        let digests = |all: &[Digest]| joined(all).replace(' ', "");
+        let folder = self
+            .org
+            .folder
+            .as_ref()
+            .map(|folder| folder.display().to_string());
+        for (key, has_changed, value) in [
+            (
+                TRUST_KEY,
+                self.trusted != stored.trusted,
+                digests(&self.trusted),
+            ),
+            (
+                ORG_KEY,
+                self.org.folder != stored.org.folder,
+                folder.unwrap_or_default(),
+            ),
+            (
+                ORG_TRUST_KEY,
+                self.org.trusted != stored.org.trusted,
+                digests(&self.org.trusted),
+            ),
+        ] {
+            if has_changed {
+                if let Ok(mut values) = config.raw_values_mut(key) {
+                    values.delete_all();
+                }
+                config
+                    .set_raw_value(key, value.as_str())
+                    .context(cannot_edit())?;
             }
-            config
-                .set_raw_value(TRUST_KEY, joined(&self.trusted).replace(' ', "").as_str())
-                .context(cannot_edit())?;
         }
         let after = config.to_bstring().into();
         plan.edit(path, before, after);
@@ -114,16 +142,26 @@ impl ServerOptions {
 
     /// As the flags of `hook pre-receive`, each after a space.
     pub fn flags(&self) -> String {
-        let each_commit = if self.each_commit {
+        let mut flags = String::from(if self.each_commit {
             " --each-commit"
         } else {
             ""
-        };
-        self.trusted
-            .iter()
-            .fold(each_commit.to_owned(), |flags, digest| {
-                format!("{flags} --trust {digest}")
-            })
+        });
+        flags.extend(
+            self.trusted
+                .iter()
+                .map(|digest| format!(" --trust {digest}")),
+        );
+        if let Some(folder) = &self.org.folder {
+            flags += &format!(" --org {}", shell_word(&folder.to_string_lossy()));
+        }
+        flags.extend(
+            self.org
+                .trusted
+                .iter()
+                .map(|digest| format!(" --org-trust {digest}")),
+        );
+        flags
     }
 }
 

@@ -30,7 +30,7 @@ pub(super) struct Hook {
     pub shim: &'static str,
 }
 
-pub(super) const CLONE_HOOKS: [Hook; 3] = [
+pub(super) const CLONE_HOOKS: [Hook; 5] = [
     Hook {
         name: "pre-commit",
         shim: include_str!("../../hooks/pre-commit"),
@@ -42,6 +42,14 @@ pub(super) const CLONE_HOOKS: [Hook; 3] = [
     Hook {
         name: "pre-push",
         shim: include_str!("../../hooks/pre-push"),
+    },
+    Hook {
+        name: "post-checkout",
+        shim: include_str!("../../hooks/post-checkout"),
+    },
+    Hook {
+        name: "post-merge",
+        shim: include_str!("../../hooks/post-merge"),
     },
 ];
 pub(super) const PRE_RECEIVE: Hook = Hook {
@@ -64,6 +72,11 @@ pub(super) fn earlier_path(hook: &Path) -> PathBuf {
 }
 
 impl Hook {
+    /// The others run once git has done its work, and only tell.
+    pub fn can_refuse(self) -> bool {
+        self.name.starts_with("pre-")
+    }
+
     /// The words that run the check.
     pub fn command(self) -> String {
         format!(

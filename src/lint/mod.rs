@@ -16,7 +16,7 @@ pub(crate) use linted::{Linted, Status};
 
 use crate::error::Result;
 use crate::facts::Subject;
-use crate::facts::model::Model;
+use crate::facts::model::Ranking;
 use crate::readers::{Found, Purpose};
 use crate::report::{Finding, Partial, Rule};
 use crate::source::Source;
@@ -27,7 +27,7 @@ pub(crate) fn in_tree(
     source: &Source<'_>,
     files: &[Found],
     profile: Profile,
-    admitted: &[Model],
+    ranking: Ranking<'_>,
 ) -> Result<Partial<Vec<Finding>>> {
     let definitions: Vec<&Found> = files
         .iter()
@@ -41,7 +41,7 @@ pub(crate) fn in_tree(
         let all = linted
             .into_iter()
             .flatten()
-            .flat_map(|linted| findings_without(linted, admitted));
+            .flat_map(|linted| findings_without(linted, ranking));
         all.filter(|finding| finding.rule != Rule::DefinitionUnreadable)
             .collect()
     };
@@ -49,14 +49,14 @@ pub(crate) fn in_tree(
 }
 
 /// The policy's `models` count as catalogued.
-fn findings_without(mut linted: Linted, admitted: &[Model]) -> Vec<Finding> {
+fn findings_without(mut linted: Linted, ranking: Ranking<'_>) -> Vec<Finding> {
     let models = linted
         .definition
         .as_ref()
         .map(Subject::models)
         .unwrap_or_default();
     let named = [&models.primary].into_iter().chain(&models.fallbacks);
-    for model in named.filter(|model| admitted.contains(model)) {
+    for model in named.filter(|model| ranking.admits(model)) {
         linted.findings.retain(|finding| {
             let is_about_it =
                 (finding.line, finding.column) == (Some(model.at.line), Some(model.at.column));

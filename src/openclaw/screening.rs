@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::agent::{AgentFile, found_at};
-use crate::check::Baseline;
+use crate::check::Anchors;
 use crate::check::rules;
 use crate::check::runtime::gate::Gate;
 use crate::clients::{self, openclaw::READER};
@@ -37,7 +37,7 @@ fn is_guarded_top(folder: &Path) -> Result<bool> {
     let has_chain = folder.join(".agentguard").exists();
     match (has_chain || folder.join(".git").exists()).then(|| Repo::around(folder)) {
         Some(Ok(repo)) if repo.root().is_ok_and(|root| root == folder) => {
-            Ok(Gate::open(&repo, &Baseline::lenient(&repo)?, &[])?.is_some())
+            Ok(Gate::open(&repo, &Anchors::configured(&repo)?)?.is_some())
         }
         Some(Err(error)) if has_chain => Err(error),
         _ => Ok(false),
@@ -74,7 +74,7 @@ pub(super) fn screen(
     }
     for (root, mut files) in by_root {
         let repo = Repo::around(&root)?;
-        let Some(gate) = Gate::open(&repo, &Baseline::lenient(&repo)?, &[])? else {
+        let Some(gate) = Gate::open(&repo, &Anchors::configured(&repo)?)? else {
             continue;
         };
         let broken = gate.trust.iter().find(|finding| finding.is_error());

@@ -1,7 +1,7 @@
 //! The guard's part in a run: which model may review, and a record of each call.
 
 use super::ROLE;
-use crate::check::Baseline;
+use crate::check::Anchors;
 use crate::check::runtime::gate::Gate;
 use crate::digest::Digest;
 use crate::error::Result;
@@ -25,7 +25,7 @@ impl Clearance {
     /// The refusal is the gate's own report.
     pub fn obtain(repo: Option<&Repo>, wanted: Option<&str>) -> Result<Result<Self, Report>> {
         let gate = repo
-            .map(|repo| Gate::open(repo, &Baseline::lenient(repo)?, &[]))
+            .map(|repo| Gate::open(repo, &Anchors::configured(repo)?))
             .transpose()?
             .flatten();
         let Some(gate) = gate else {

@@ -54,6 +54,35 @@ pub(crate) fn markdown(text: &str) -> String {
     safe
 }
 
+/// Text for an element or a quoted attribute.
+pub(crate) fn html(text: &str) -> String {
+    terminal(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+}
+
+/// One cell, which no spreadsheet takes for a formula, whether it splits at commas or semicolons.
+pub(crate) fn csv(text: &str) -> String {
+    let as_text = |part: &str| {
+        let is_formula = part
+            .trim_start_matches([' ', '"'])
+            .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+        if is_formula {
+            format!("'{part}")
+        } else {
+            part.to_owned()
+        }
+    };
+    let safe = Vec::from_iter(terminal(text).split(';').map(as_text)).join(";");
+    if safe.contains([',', '"']) {
+        format!("\"{}\"", safe.replace('"', "\"\""))
+    } else {
+        safe
+    }
+}
+
 /// JSON whose strings cannot steer a terminal or a CI runner either.
 pub(crate) fn json(value: &impl serde::Serialize) -> String {
     let json = serde_json::to_string_pretty(value).unwrap_or_default();

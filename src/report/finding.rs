@@ -37,7 +37,7 @@ pub struct Finding {
     /// The commit that was read, where the check read commits.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub commit: Option<String>,
-    /// The ref being pushed.
+    /// The ref being pushed, or the branch that was checked.
     #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
     pub reference: Option<String>,
     #[serde(skip)]
@@ -53,6 +53,9 @@ pub struct Finding {
     /// A request lists that change, whether or not the check heeds it.
     #[serde(skip)]
     pub(crate) is_requested: bool,
+    /// Of `not-covered`: the rule that a newer coverage would refuse it by.
+    #[serde(skip)]
+    pub(crate) uncovered: Option<Rule>,
 }
 
 /// Tells one change from another, wherever its lines move and whatever it is compared with.
@@ -94,6 +97,7 @@ impl Finding {
             quote: None,
             change: None,
             is_requested: false,
+            uncovered: None,
         }
     }
 

@@ -103,6 +103,7 @@ rules! {
         KeyUnsigned "key-unsigned" Error "A key that is not known to be harmless was added, changed or removed."
         NotCovered "not-covered" Warning "A change needs no signature only because the chain is in format 1."
         ApprovalPending "approval-pending" Warning "A change needs a key, and a request asks for one."
+        RequirementUnmet "requirement-unmet" Error "A subject falls short of what the policy or the organisation requires."
         GuardDisabled "guard-disabled" Error "agentguard's hook was removed or switched off."
     }
     Input {

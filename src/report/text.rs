@@ -164,11 +164,11 @@ fn group(finding: &Finding) -> Group<'static> {
         };
     }
     let commit = finding.commit.as_ref().map(|commit| {
-        let pushed = finding
+        let branch = finding
             .reference
             .as_ref()
-            .map(|name| format!(", pushed to {}", shown(name)));
-        format!("in commit {commit:.12}{}", pushed.unwrap_or_default())
+            .map(|name| format!(", on {}", shown(name)));
+        format!("in commit {commit:.12}{}", branch.unwrap_or_default())
     });
     let notes = label
         .into_iter()

@@ -202,6 +202,13 @@ impl<'p> Scan<'p> {
         self.working.as_ref()?.table.as_ref()
     }
 
+    /// Its subjects, and the rows of each of its tables.
+    pub fn with_roles(&self) -> Subjects {
+        let mut subjects = self.subjects.clone();
+        subjects.all.extend(self.tables().flat_map(Table::subjects));
+        subjects
+    }
+
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
         self.spec.iter().chain(self.working_table())
     }

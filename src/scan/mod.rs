@@ -1,5 +1,6 @@
 //! Reads everything that a policy guards in one tree.
 
+pub(crate) mod census;
 pub(crate) mod code;
 mod contents;
 mod draft;

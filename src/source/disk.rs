@@ -104,12 +104,14 @@ pub(super) struct WorkTree<'r> {
     disk: Disk,
     index: IndexTree<'r>,
     excludes: RefCell<gix::AttributeStack<'r>>,
+    /// Files that count even if git ignores them.
+    unhidden: Vec<String>,
     is_sparse: bool,
     has_symlinks: bool,
 }
 
 impl<'r> WorkTree<'r> {
-    pub fn open(repo: &'r Repo) -> Result<Self> {
+    pub fn open(repo: &'r Repo, unhidden: Vec<String>) -> Result<Self> {
         let index = IndexTree::open(repo)?;
         let excludes = repo
             .git
@@ -131,8 +133,17 @@ impl<'r> WorkTree<'r> {
                 .boolean("core.symlinks")
                 .unwrap_or(true),
             index,
+            unhidden,
             excludes: RefCell::new(excludes),
         })
+    }
+
+    fn leads_to_unhidden(&self, path: &[u8]) -> bool {
+        let mut rests = self
+            .unhidden
+            .iter()
+            .filter_map(|file| file.as_bytes().strip_prefix(path));
+        rests.any(|rest| rest.is_empty() || rest.starts_with(b"/"))
     }
 }
 
@@ -167,6 +178,7 @@ impl Tree for WorkTree<'_> {
             Some(Mode::SYMLINK) if !self.has_symlinks && entry.kind == Kind::File => Kind::Symlink,
             Some(_) => entry.kind,
             None if is_folder && !self.index.under(&[path, b"/"].concat()).is_empty() => entry.kind,
+            None if self.leads_to_unhidden(path) => entry.kind,
             None => {
                 let mut excludes = self.excludes.borrow_mut();
                 let mode = if is_folder { Mode::DIR } else { Mode::FILE };

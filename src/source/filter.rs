@@ -48,6 +48,11 @@ impl Paths {
                 .collect(),
         )
     }
+
+    /// For a path that is not folded yet.
+    pub fn contains(&self, path: &str) -> bool {
+        self.wants(&fold(path))
+    }
 }
 
 impl Filter for Paths {

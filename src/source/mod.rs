@@ -29,6 +29,7 @@ pub(crate) use repo::Repo;
 pub(crate) use tree::File;
 use tree::{Content, Entry, Tree};
 
+use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::report::{Finding, Partial};
 
@@ -42,9 +43,17 @@ pub(crate) struct Source<'r> {
 
 impl<'r> Source<'r> {
     pub fn working_tree(repo: &'r Repo) -> Result<Self> {
+        Self::working_tree_with(repo, [])
+    }
+
+    /// The same, with these files even if git ignores them.
+    pub fn working_tree_with(
+        repo: &'r Repo,
+        ignored: impl IntoIterator<Item = String>,
+    ) -> Result<Self> {
         Ok(Self {
             repo: Some(repo),
-            tree: Box::new(disk::WorkTree::open(repo)?),
+            tree: Box::new(disk::WorkTree::open(repo, ignored.into_iter().collect())?),
         })
     }
 
@@ -61,6 +70,14 @@ impl<'r> Source<'r> {
             repo: Some(repo),
             tree: Box::new(commit::CommitTree::new(&repo.objects, root)),
         })
+    }
+
+    /// A tree with no files.
+    pub fn empty(repo: &'r Repo) -> Self {
+        Self {
+            repo: Some(repo),
+            tree: Box::new(tree::Empty),
+        }
     }
 
     /// All that is under `root`, ignored by git or not.
@@ -135,6 +152,25 @@ impl<'r> Source<'r> {
             }
         }
         Ok(Partial::new(digested, problems))
+    }
+
+    /// Whether both have the same bytes at `path`, or no file there that can be read.
+    pub fn has_same_file(&self, other: &Source<'_>, path: &str) -> Result<bool> {
+        #[expect(
+            clippy::disallowed_methods,
+            reason = "the caller knows what is wrong with the path"
+        )]
+        let [own, theirs] = [self.file(path)?, other.file(path)?].map(Partial::despite_problems);
+        let (Some(own), Some(theirs)) = (&own, &theirs) else {
+            return Ok(own.is_none() && theirs.is_none());
+        };
+        if let Some((own, theirs)) = own.blob().zip(theirs.blob()) {
+            return Ok(own == theirs);
+        }
+        // A checkout may have other line ends.
+        let [own, theirs] = [self.read(own)?, other.read(theirs)?]
+            .map(|bytes| bytes.as_deref().map(Digest::of_lines));
+        Ok(own == theirs)
     }
 
     /// Whether the file has, or would be committed with, its executable bit.

@@ -1,5 +1,7 @@
 //! Names of commits. Refs resolve by full name only, so a tag cannot stand in for a branch.
 
+use std::collections::BTreeMap;
+
 use gix::ObjectId;
 
 use super::Repo;
@@ -246,6 +248,47 @@ impl Repo {
             }
         }
         Ok(None)
+    }
+
+    /// As a server or a clone knows it.
+    pub fn own_default_branch(&self) -> Result<Option<Branch>> {
+        if self.is_bare() {
+            Ok(self
+                .served_default_branches()?
+                .pop()
+                .filter(|branch| branch.tip.is_some()))
+        } else {
+            self.default_branch(&self.main_remote())
+        }
+    }
+
+    pub fn default_tip_or_head(&self) -> Result<Option<Tip>> {
+        match self.own_default_branch()?.and_then(|branch| branch.tip) {
+            Some(tip) => Ok(Some(tip)),
+            None => self.tip_of("HEAD"),
+        }
+    }
+
+    /// Each commit that a local or remote-tracking branch is at, with the full names of those.
+    pub fn branch_tips(&self) -> Result<Vec<(ObjectId, Vec<String>)>> {
+        let mut by_commit: BTreeMap<ObjectId, Vec<String>> = BTreeMap::new();
+        for (name, is_symbolic) in self.all_refs()? {
+            let is_branch = ["refs/heads/", "refs/remotes/"]
+                .iter()
+                .any(|start| name.starts_with(start));
+            if is_branch && !is_symbolic {
+                let commit = self.commit_of(&name)?.ok_or_else(|| {
+                    Error::new(format!(
+                        "the branch {name} leads to no commit that can be read"
+                    ))
+                    .with_help("rename or delete it")
+                })?;
+                by_commit.entry(commit).or_default().push(name);
+            }
+        }
+        let mut tips = Vec::from_iter(by_commit);
+        tips.sort_by(|(_, a), (_, b)| a.cmp(b));
+        Ok(tips)
     }
 
     /// The default branch's name, even before the first commit.

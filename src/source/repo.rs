@@ -14,6 +14,10 @@ pub(crate) struct Repo {
     follows_environment: bool,
 }
 
+fn open_options() -> gix::open::Options {
+    gix::open::Options::default().config_overrides(["core.useReplaceRefs=false"])
+}
+
 impl Repo {
     /// The repository that git would use here, with `GIT_DIR` and its kin honoured.
     pub fn from_environment() -> Result<Self> {
@@ -29,8 +33,16 @@ impl Repo {
         )
     }
 
+    /// The repository whose top is `folder`. One around it would be another than was named.
+    pub fn at(folder: &Path) -> Result<Self> {
+        let whole = folder.canonicalize().context("cannot open the folder")?;
+        let git = gix::open_opts(whole, open_options())
+            .context("it is not the top of a git repository")?;
+        Self::of(git, false)
+    }
+
     fn discover(folder: &Path, use_environment: bool) -> Result<Self> {
-        let options = gix::open::Options::default().config_overrides(["core.useReplaceRefs=false"]);
+        let options = open_options();
         let opened = if use_environment {
             gix::discover_with_environment_overrides_opts(folder, Default::default(), options)
         } else {
@@ -44,6 +56,10 @@ impl Repo {
             .map_err(|error| {
                 error.with_help("run this inside a repository, or name one with `-C DIR`")
             })?;
+        Self::of(git, use_environment)
+    }
+
+    fn of(git: gix::Repository, use_environment: bool) -> Result<Self> {
         let stores = Stores::open(
             git.common_dir().join("objects"),
             git.object_hash(),
@@ -192,6 +208,16 @@ impl Repo {
             .arg("--git-dir")
             .arg(self.git.git_dir())
             .args(arguments);
+        if !self.follows_environment {
+            // In a hook, these are about the repository that runs it.
+            for name in [
+                "GIT_COMMON_DIR",
+                "GIT_OBJECT_DIRECTORY",
+                "GIT_QUARANTINE_PATH",
+            ] {
+                command.env_remove(name);
+            }
+        }
         let output = command
             .stdin(Stdio::null())
             .output()

@@ -62,6 +62,14 @@ pub(super) trait Tree {
     }
 }
 
+pub(super) struct Empty;
+
+impl Tree for Empty {
+    fn list(&self, _: &[u8], _: Option<ObjectId>, _: &mut Visit<'_>) -> Result<()> {
+        Ok(())
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Content {
     Blob(ObjectId),

@@ -2,6 +2,7 @@
 
 use super::files::{ChainFiles, ROSTERS_PATH, roster_path};
 use super::link::Link;
+use super::organisation::Organisation;
 use crate::error::Result;
 use crate::report::{Finding, Partial, Rule};
 use crate::source::Source;
@@ -86,6 +87,22 @@ impl Chain {
     /// The rosters that have all their signatures.
     pub fn complete(&self) -> &[Link] {
         &self.links[..self.links.len() - usize::from(self.pending().is_some())]
+    }
+
+    /// `None` if even the first roster awaits signatures.
+    pub fn without_pending(mut self) -> Option<Self> {
+        self.links.truncate(self.complete().len());
+        (!self.links.is_empty()).then_some(self)
+    }
+
+    /// Has every roster rank the organisation's models too.
+    pub fn join(&mut self, organisation: &Organisation) {
+        for link in &mut self.links {
+            link.roster
+                .policy
+                .org_models
+                .clone_from(&organisation.policy.models);
+        }
     }
 
     pub fn link(&self, serial: u32) -> Option<&Link> {

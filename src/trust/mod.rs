@@ -6,9 +6,11 @@ pub(crate) mod format;
 mod git_signing;
 mod key;
 mod link;
+mod organisation;
 mod policy;
 mod policy_file;
 mod request;
+mod requirement;
 mod roster;
 mod signer;
 mod validity;
@@ -18,10 +20,12 @@ pub(crate) use files::{ChainFiles, ROSTERS_PATH, roster_path, signature_path};
 pub(crate) use git_signing::own_key;
 pub(crate) use key::PublicKey;
 pub(crate) use link::Link;
+pub(crate) use organisation::{ORG_KEY, ORG_TRUST_KEY, OrgChoice, Organisation};
 pub(crate) use policy::{
     POLICY_PATH, Policy, Profile, Queues, Requests, RuleSetting, UnknownAgents,
 };
 pub(crate) use policy_file::PolicyFile;
 pub(crate) use request::{Asked, REQUESTS_PATH, Request};
+pub(crate) use requirement::Requirement;
 pub(crate) use roster::{Roster, TABLE_EFFORT};
 pub(crate) use signer::{Signer, generate_key};

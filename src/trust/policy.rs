@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::key::PublicKey;
+use super::requirement::Requirement;
 use crate::facts::model::{Model, Ranking};
 use crate::report::{Family, Finding, Rule, Severity};
 use crate::roles::{Layout, Registry};
@@ -112,6 +113,13 @@ pub(crate) struct Policy {
     /// Whether `agentguard request` lets a branch be committed and pushed for review. Needs format 2.
     #[serde(default, skip_serializing_if = "is_default")]
     pub requests: Requests,
+    /// What holds for every subject, signed or not. Needs format 2.
+    #[serde(
+        default,
+        deserialize_with = "or_default",
+        skip_serializing_if = "is_default"
+    )]
+    pub require: Vec<Requirement>,
     /// Severities by rule id. The trust family cannot be lowered.
     #[serde(
         default,
@@ -125,6 +133,9 @@ pub(crate) struct Policy {
     /// Also lint the definitions in every check, with this profile of `check-agents`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub lint: Option<Profile>,
+    /// The `models` of the organisation of this check. No file holds them.
+    #[serde(skip)]
+    pub org_models: Vec<Model>,
 }
 
 fn one() -> usize {
@@ -220,7 +231,7 @@ impl Policy {
     pub fn ranking(&self) -> Ranking<'_> {
         Ranking {
             ladders: &self.ladders,
-            admitted: &self.models,
+            admitted: [&self.models, &self.org_models],
             is_at_run_time: false,
         }
     }

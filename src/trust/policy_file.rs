@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::policy::Policy;
 use crate::document::yaml;
 use crate::facts::RoleId;
+use crate::facts::model::Model;
 use crate::text::{Flaw, Spot, Text};
 
 /// A policy as people keep it, with the place of each top-level key.
@@ -67,6 +68,18 @@ fn check_names(policy: &Policy) -> Result<(), (&'static str, String)> {
             "{model} is no version of a catalogued tier, so its name cannot rank it; put it on one of the `ladders`"
         );
         return Err(("models", reason));
+    }
+    // A floor that nothing ranks is met only by itself, so a typing mistake would refuse everything.
+    let is_ranked = |model: &&Model| {
+        model.is_recognised() || policy.ladders.iter().any(|ladder| ladder.contains(model))
+    };
+    let mut floors = policy
+        .require
+        .iter()
+        .flat_map(|requirement| &requirement.model);
+    if let Some(model) = floors.find(|model| !is_ranked(model)) {
+        let reason = format!("{model} is neither of a catalogued tier nor on one of the `ladders`");
+        return Err(("require", reason));
     }
     let is_a_rule =
         |rule: &&String| !rule.trim().is_empty() && rule.contains('(') == rule.ends_with(')');

@@ -58,6 +58,11 @@ impl Policy {
                 format!("{} is listed twice", registry.file),
             )?;
         }
+        for requirement in &self.require {
+            requirement
+                .validate()
+                .map_err(|reason| ("require", reason))?;
+        }
         for (key, globs) in self.glob_lists() {
             Globs::new(globs).map_err(|error| (key, error.to_string()))?;
         }

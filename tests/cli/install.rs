@@ -121,7 +121,13 @@ fn a_hooks_path_that_is_set_stays() {
 #[test]
 fn husky_scripts_gain_the_check_and_keep_their_input() {
     let project = Project::empty();
-    for hook in ["pre-commit", "pre-merge-commit", "pre-push"] {
+    for hook in [
+        "pre-commit",
+        "pre-merge-commit",
+        "pre-push",
+        "post-checkout",
+        "post-merge",
+    ] {
         project.write_script(
             &format!(".husky/_/{hook}"),
             &format!("sh -e .husky/{hook} \"$@\""),

@@ -8,6 +8,20 @@ fn assert_guards(project: &Project) {
     project.commit().ok();
     project.add_server(false);
     project.run("status").ok().never_says("does not run");
+    project.branch("side");
+    project.write(SETTINGS, PLANTED);
+    project.commit_unchecked();
+    project.git("checkout -q main").ok().never_says("brought");
+    project
+        .git("checkout -q side")
+        .ok()
+        .says("checkout brought power");
+    project.git("checkout -q -b merged main").ok();
+    project
+        .git("merge -q side")
+        .ok()
+        .says("merge brought power");
+    project.git("checkout -q main").ok();
     project.downgrade_consistently();
     project.commit().blocked_by("model-downgrade");
     project.commit_unchecked();
@@ -86,7 +100,7 @@ fn pre_commit_and_prek_run_the_printed_stanza() {
         project.write(".pre-commit-config.yaml", "repos: []\n");
         project
             .sh(&format!(
-                "{manager} install -t pre-commit -t pre-merge-commit -t pre-push"
+                "{manager} install -t pre-commit -t pre-merge-commit -t pre-push -t post-checkout -t post-merge"
             ))
             .ok();
         project.write(

@@ -9,6 +9,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod browser;
+mod capabilities;
 mod claude_code;
 mod clients;
 mod disks;

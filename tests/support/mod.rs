@@ -19,6 +19,9 @@ pub const POLICY: &str = ".agentguard/policy.yaml";
 pub const RECORD: &str = ".agents_verification_sha";
 pub const LIVE: &str = "queue/incoming/DELEGATE-audit.yaml";
 pub const SETTLED: &str = "queue/done/HANDBACK-old.yaml";
+pub const SETTINGS: &str = ".claude/settings.json";
+/// Settings that run a script whenever a session starts.
+pub const PLANTED: &str = r#"{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "sh scripts/start.sh"}]}]}}"#;
 pub const OPUS: &str = "claude-opus-4.7";
 pub const SONNET: &str = "claude-sonnet-4.6";
 pub const ROSTER: &str = "\
@@ -409,6 +412,24 @@ impl Project {
 
     pub fn approve(&self) -> Output {
         self.sign_as("alice", "--allow-weaker --reason agreed")
+    }
+
+    /// Adds lines to the policy, and signs and commits that.
+    pub fn add_to_policy(&self, lines: &str) {
+        self.set_in_policy(lines);
+        self.approve().ok();
+        self.commit().ok();
+    }
+
+    /// They take the place of the line that has their first key.
+    pub fn set_in_policy(&self, lines: &str) {
+        let key = lines.split_inclusive(':').next().unwrap_or("#");
+        let text = self.read(POLICY);
+        let kept = text.lines().filter(|line| !line.starts_with(key));
+        self.write(
+            POLICY,
+            &(Vec::from_iter(kept.chain([lines])).join("\n") + "\n"),
+        );
     }
 
     /// Adds bob, and needs both signatures from now on.

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use crate::clients::unread;
 use crate::compare::{Change, Comparison, Effect, What};
 use crate::error::Result;
 use crate::facts::{Coverage, Key, Kind, Subject, Topic, Value};
@@ -31,22 +32,9 @@ pub(super) fn policy_in(source: &Source<'_>) -> Result<Partial<Option<Policy>>> 
 
 /// A policy for a tree that has none, wide enough for what its past may have held.
 pub(super) fn assumed_policy(source: &Source<'_>) -> Result<Policy> {
-    let blank = Policy::default();
-    let (survey, mut policy) = (Survey::of(source, &blank)?, Policy::default());
-    let tables = survey.tables()?;
-    // Nobody can be asked here, so the shallowest of several tables is taken.
-    let working = tables.working_tables(None).first().copied();
-    policy.working_table = Some(working.map_or("AGENTS.md", |table| &table.path).to_owned());
-    policy.tables.roster.role = working.and_then(|table| table.role_column.clone());
-    let spec = tables.specs(policy.working_table.as_ref()).first().copied();
-    policy.spec = Some(spec.map_or("SPEC.md", |table| &table.path).to_owned());
-    policy.tables.spec.role = spec.and_then(|table| table.role_column.clone());
-    policy.definitions = survey
-        .other_layouts()?
-        .into_iter()
-        .flat_map(|layout| layout.globs)
-        .collect();
-    policy.registries = survey.registries()?;
+    let mut policy = Survey::of(source, &Policy::default())?.widened()?;
+    policy.working_table.get_or_insert("AGENTS.md".to_owned());
+    policy.spec.get_or_insert("SPEC.md".to_owned());
     policy.definitions.insert("agents/**/*.md".to_owned());
     Ok(policy)
 }
@@ -148,6 +136,14 @@ pub(crate) fn changes_between(old: &Source<'_>, new: &Source<'_>) -> Result<Part
     let after =
         Snapshot::read(new, new_policy.as_ref().unwrap_or(&shared))?.report_to(&mut problems);
     let mut changes = after.changes_since(&Snapshot::read(old, &shared)?.report_to(&mut problems));
+    let [before, now] = [old, new].map(|source| unread::files(source, &shared));
+    for file in before?.iter().chain(&now?) {
+        if !old.has_same_file(new, &file.path)? {
+            let client = unread::client_of(&fold(&file.path)).unwrap_or_default();
+            let message = format!("it has changed, and the files of {client} are not read");
+            problems.push(Finding::new(Rule::DefinitionUnreadable, message).in_file(&file.path));
+        }
+    }
     if old_policy.is_some() && new_policy.is_none() {
         changes.insert(0, Change::of_policy(What::PolicyLost, Effect::Weaker));
     }

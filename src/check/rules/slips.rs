@@ -63,6 +63,7 @@ fn not_covered(finding: Finding) -> Finding {
         message: format!("{}; format 2 would refuse this as {}", finding.message, finding.rule),
         help: "check that this is meant; `agentguard sign --upgrade` makes such a change need a signature".to_owned(),
         rule: Rule::NotCovered,
+        uncovered: Some(finding.rule),
         severity: Rule::NotCovered.default_severity(),
         ..finding
     }

@@ -4,7 +4,7 @@ use super::floors::{self, Floors};
 use crate::check::rules;
 use crate::check::rules::packets::PacketRules;
 use crate::check::rules::usage::{Allowance, Usage};
-use crate::check::{Baseline, Check};
+use crate::check::{Anchors, Baseline, Check};
 use crate::clients::READERS;
 use crate::digest::Digest;
 use crate::error::Result;
@@ -38,13 +38,11 @@ pub(crate) struct Working {
 
 impl<'r> Gate<'r> {
     /// `None` if the repository is not guarded.
-    pub fn open(repo: &'r Repo, baseline: &Baseline, trusted: &[Digest]) -> Result<Option<Self>> {
-        let source = Source::folder(repo.root()?);
-        let chain_status = Check {
-            trusted,
-            ..Check::new(repo, &source, baseline, &repo.next_parents()?)
-        }
-        .chain_status()?;
+    pub fn open(repo: &'r Repo, anchors: &Anchors) -> Result<Option<Self>> {
+        let (source, baseline) = (Source::folder(repo.root()?), Baseline::lenient(repo)?);
+        let chain_status = Check::new(repo, &source, &baseline, &repo.next_parents()?)
+            .under(anchors)
+            .chain_status()?;
         Ok(chain_status.map(|chain_status| {
             let mut gate = Self {
                 source,

@@ -4,11 +4,10 @@ use std::path::Path;
 
 use super::payload::{Payload, Spawn};
 use super::routing::{Cause, Choice, Routing, loaded_definition};
-use crate::check::Baseline;
+use crate::check::Anchors;
 use crate::check::rules::usage::Usage;
 use crate::check::runtime::floors::Floors;
 use crate::check::runtime::gate::Gate;
-use crate::digest::Digest;
 use crate::error::{Context, Result};
 use crate::facts::RoleId;
 use crate::facts::model::{Effort, Model};
@@ -32,20 +31,20 @@ pub(crate) enum Answer {
 /// An error blocks the call, so it is given only where the call may be a spawn or a subagent's.
 pub(crate) fn answer(
     input: &[u8],
-    trusted: impl FnOnce() -> Result<Vec<Digest>>,
+    anchors: impl FnOnce(&Repo) -> Result<Anchors>,
 ) -> Result<Answer> {
     let Some(payload) = Payload::read(input)? else {
         return Ok(Answer::Pass);
     };
     let is_main_agents_own_call = !payload.is_spawn() && payload.agent_id.is_none();
-    match trusted().and_then(|trusted| judge(&payload, &trusted)) {
+    match judge(&payload, anchors) {
         // The main agent needs its tools to repair the repository.
         Ok(Answer::Refuse(_)) | Err(_) if is_main_agents_own_call => Ok(Answer::Pass),
         answer => answer,
     }
 }
 
-fn judge(payload: &Payload<'_>, trusted: &[Digest]) -> Result<Answer> {
+fn judge(payload: &Payload<'_>, anchors: impl FnOnce(&Repo) -> Result<Anchors>) -> Result<Answer> {
     let project = crate::environment::path("CLAUDE_PROJECT_DIR").or(payload.cwd.clone());
     let project = project
         .unwrap_or_else(|| ".".into())
@@ -61,7 +60,7 @@ fn judge(payload: &Payload<'_>, trusted: &[Digest]) -> Result<Answer> {
         }
         repo => repo?,
     };
-    let Some(gate) = Gate::open(&repo, &Baseline::lenient(&repo)?, trusted)? else {
+    let Some(gate) = Gate::open(&repo, &anchors(&repo)?)? else {
         return Ok(Answer::Pass);
     };
     let broken: Vec<Finding> = gate

@@ -7,6 +7,7 @@ pub(crate) mod install;
 mod own_hook;
 mod payload;
 mod plugin;
+mod powers;
 mod routing;
 pub(super) mod rules;
 pub(super) mod settings;
@@ -44,6 +45,7 @@ const CLIENT: Client = Client {
     tool_names: tools::READING,
     read_rule: rules::read,
     folds_case_of_effort: true,
+    powers: powers::POWERS,
     built_in_agents: &[
         "general-purpose",
         "Explore",

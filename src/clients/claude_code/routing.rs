@@ -87,6 +87,23 @@ impl Routing {
         Ok(routing)
     }
 
+    /// As far as the facts of a project's own files say. A value that is held as a digest stands
+    /// for a model that nothing can rank.
+    pub fn of_settings(settings: &[&Subject]) -> Self {
+        let mut routing = Self::default();
+        for (key, fact) in settings.iter().flat_map(|file| &file.facts) {
+            let value = fact.word().unwrap_or("an unknown model").to_owned();
+            match &key.path[..] {
+                [map, name] if map == "env" => routing.environment.insert(name.clone(), value),
+                [map, name] if map == "modelOverrides" => {
+                    routing.overrides.insert(name.clone(), value)
+                }
+                _ => None,
+            };
+        }
+        routing
+    }
+
     fn variable(&self, name: &str) -> Option<Choice<&str>> {
         let value = self
             .environment

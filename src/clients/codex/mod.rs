@@ -3,6 +3,7 @@
 mod ci;
 mod config;
 mod fields;
+mod powers;
 mod rules;
 
 use std::collections::HashSet;
@@ -48,6 +49,7 @@ pub(crate) static READER: Reader = Reader {
             blocking_events: &["PreToolUse", "PermissionRequest", "UserPromptSubmit"],
             can_disable_servers: true,
             inherits_settings: true,
+            powers: powers::POWERS,
             built_in_agents: &["default", "explorer", "worker"],
             ..Client::new("codex", AGENT)
         },

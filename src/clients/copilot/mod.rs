@@ -1,6 +1,7 @@
 //! GitHub Copilot: its agents, settings, hooks, servers, prompt files and skills.
 
 mod ci;
+mod powers;
 mod prompt;
 
 use std::collections::{BTreeSet, HashMap};
@@ -60,6 +61,7 @@ const CLIENT: Client = Client {
         "permissionRequest",
     ],
     hook_timeout: 30,
+    powers: powers::POWERS,
     also_loads: &["claude-code"],
     ..Client::new("copilot", AGENT)
 };

@@ -12,7 +12,8 @@ use crate::facts::field::Meaning::Level;
 use crate::facts::field::Shape::{Flag, Text};
 use crate::facts::field::{Field, custom, field, inert};
 use crate::facts::model::Effort;
-use crate::facts::{Client, Coverage, Key, Scale, Topic, UNSET, Value};
+use crate::facts::powers::{Powers, gives, takes};
+use crate::facts::{Capability, Client, Coverage, Key, Scale, Topic, UNSET, Value};
 use crate::files::expand_home;
 use crate::readers::{Input, Lint, Place, Purpose, Reader, Reading};
 use crate::text::{Flaw, Located};
@@ -31,6 +32,21 @@ const CLIENT: Client = Client {
         "subagentStart",
     ],
     hook_timeout: 60,
+    powers: Powers {
+        tools: &["bash", "write", "WebFetch", "Mcp", "agent"],
+        of_tool: |name| Capability::of_shared_tool(&name.to_lowercase()),
+        switches: &[
+            takes("readonly", &["true", "True", "TRUE"], &[Capability::Write]),
+            gives("terminalAllowlist", &[], &[Capability::Shell]),
+            gives("mcpAllowlist", &[], &[Capability::Mcp]),
+            gives("default", &["allow"], &[Capability::Network]),
+            gives("allow", &[], &[Capability::Network]),
+            gives("--approve-mcps", &["true"], &[Capability::Mcp]),
+            gives("--force", &["true"], &[Capability::Bypass]),
+            gives("--sandbox", &["disabled"], &[Capability::Bypass]),
+        ],
+        ..Powers::DEFAULT
+    },
     also_loads: &["claude-code", "codex"],
     ..Client::new("cursor", AGENT)
 };

@@ -2,6 +2,7 @@
 
 pub(super) mod ci;
 pub(super) mod command;
+mod powers;
 mod rules;
 pub(super) mod settings;
 mod tools;
@@ -35,6 +36,7 @@ const CLIENT: Client = Client {
     tool_names: tools::READING,
     read_rule: rules::read_rule,
     hook_timeout: 60_000,
+    powers: powers::POWERS,
     blocking_events: &[
         "BeforeTool",
         "BeforeToolSelection",

@@ -27,6 +27,7 @@ pub(crate) static READER: Reader = Reader {
     ..Reader::new(
         Client {
             tool_names: tools::READING,
+            powers: tools::POWERS,
             ..Client::new("openclaw", AGENT)
         },
         PLACES,

@@ -1,6 +1,8 @@
 //! The names of OpenClaw's tools, and of its groups of them.
 
+use crate::facts::Capability::{Bypass, Mcp, Network, Shell, Spawn, Write};
 use crate::facts::grants::{Side, ToolNames};
+use crate::facts::powers::{Powers, gives};
 
 /// Each group, and then its tools.
 const GROUPS: [&[&str]; 11] = [
@@ -98,6 +100,35 @@ const ALIASES: [(&str, &str); 3] = [
 pub(super) const READING: ToolNames = ToolNames {
     synonyms,
     ..ToolNames::PLAIN
+};
+
+pub(super) const POWERS: Powers = Powers {
+    tools: &[
+        "exec",
+        "process",
+        "code_execution",
+        "terminal",
+        "write",
+        "edit",
+        "apply_patch",
+        "web_fetch",
+        "web_search",
+        "x_search",
+        "browser",
+        "group:plugins",
+        "sessions_spawn",
+        "subagents",
+    ],
+    of_tool: |name| match name {
+        "exec" | "process" | "code_execution" | "terminal" => Some(Shell),
+        "write" | "edit" | "apply_patch" => Some(Write),
+        "web_fetch" | "web_search" | "x_search" | "browser" => Some(Network),
+        "group:plugins" => Some(Mcp),
+        "sessions_spawn" | "subagents" => Some(Spawn),
+        _ => None,
+    },
+    switches: &[gives("sandbox.mode", &["off"], &[Bypass])],
+    ..Powers::DEFAULT
 };
 
 pub(super) fn names() -> Vec<&'static str> {

@@ -16,7 +16,8 @@ use crate::document::json::{self, Dialect};
 use crate::document::{Node, Value as Written};
 use crate::facts::field::{EFFORT, Field, Typing};
 use crate::facts::grants::Action;
-use crate::facts::{Client, Coverage, Key, Topic};
+use crate::facts::powers::{Powers, gives};
+use crate::facts::{Capability, Client, Coverage, Key, Topic};
 use crate::files::expand_home;
 use crate::readers::header::Style;
 use crate::readers::{Fields, Input, Lint, Place, Purpose, Reader, Reading};
@@ -49,6 +50,26 @@ const CLIENT: Client = Client {
     read_rule: rules::read,
     can_disable_servers: true,
     inherits_settings: true,
+    powers: Powers {
+        // `edit` stands for every tool that writes. A server's tools have its name before theirs.
+        tools: &["bash", "edit", "webfetch", "websearch", "mcp_any", "task"],
+        of_tool: |name| match name {
+            "doom_loop" | "external_directory" | "plan_enter" | "plan_exit" => None,
+            _ if name.contains('_') => Some(Capability::Mcp),
+            _ => Capability::of_shared_tool(name),
+        },
+        switches: &[
+            gives("--auto", &["true"], &[Capability::Bypass]),
+            gives(
+                "--dangerously-skip-permissions",
+                &["true"],
+                &[Capability::Bypass],
+            ),
+        ],
+        in_ci: Capability::OF_TOOLS,
+        action_checks_actor: true,
+        ..Powers::DEFAULT
+    },
     default_actions: &[
         ("*", "*", Action::Allow),
         ("external_directory", "*", Action::Ask),

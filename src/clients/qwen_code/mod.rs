@@ -1,6 +1,7 @@
 //! Qwen Code: its agents, settings, commands and skills.
 
 mod ci;
+mod powers;
 mod settings;
 mod tools;
 
@@ -58,6 +59,7 @@ pub(super) static READER: Reader = Reader {
             read_rule: tools::read_rule,
             blocking_events: &["PreToolUse", "PermissionRequest", "UserPromptSubmit"],
             hook_timeout: 60_000,
+            powers: powers::POWERS,
             built_in_agents: &[
                 "general-purpose",
                 "Explore",

@@ -9,7 +9,8 @@ use crate::facts::field::Meaning::{Helpers, Mode, Servers};
 use crate::facts::field::Shape::{Any, Text};
 use crate::facts::field::{ANY_MAP, Field, custom, field, grant, opaque, switch};
 use crate::facts::grants::{Action, Limit, Lists, Pattern};
-use crate::facts::{Bypass, Client, Key, Scale, Topic, UNSET, Value};
+use crate::facts::powers::{Powers, gives};
+use crate::facts::{Bypass, Capability, Client, Key, Scale, Topic, UNSET, Value};
 use crate::readers::{Input, Place, Purpose, Reader, Reading, without_secrets};
 use crate::text::{Flaw, Spot};
 
@@ -22,6 +23,29 @@ const PLACES: &[Place] = &[
 const CLIENT: Client = Client {
     other_fields: &[SETTINGS],
     read_rule,
+    powers: Powers {
+        switches: &[
+            gives("chat.tools.autoApprove", &["true"], &[Capability::Bypass]),
+            gives(
+                "chat.tools.global.autoApprove",
+                &["true"],
+                &[Capability::Bypass],
+            ),
+            gives(
+                "claudeCode.allowDangerouslySkipPermissions",
+                &["true"],
+                &[Capability::Bypass],
+            ),
+            gives("chat.tools.urls.autoApprove", &[], &[Capability::Network]),
+            gives(
+                "chat.agent.sandbox.allowNetwork",
+                &["true"],
+                &[Capability::Network],
+            ),
+            gives("chat.tools.edits.autoApprove", &[], &[Capability::Write]),
+        ],
+        ..Powers::DEFAULT
+    },
     ..Client::new("vscode", &[])
 };
 

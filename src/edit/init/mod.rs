@@ -101,12 +101,14 @@ impl Init<'_> {
         }
         let mut roster = scan.draft(None);
         (roster.reason, roster.signed_at) = ("Start the chain".to_owned(), now());
-        if !has_something_to_guard(&roster, &scan) {
+        // An organisation's repository may hold nothing but what it asks of others.
+        let governs_others = !policy.require.is_empty() || !policy.models.is_empty();
+        if !governs_others && !has_something_to_guard(&roster, &scan) {
             return Err(Error::new(
                 "there is nothing to guard: no role table in AGENTS.md or SPEC.md, no file of an agent client, and no agent in a workflow",
             )
             .with_help(format!(
-                "add a `| Role | Model |` table to AGENTS.md, or name your tables, `registries` or `definitions` in {POLICY_PATH}"
+                "add a `| Role | Model |` table to AGENTS.md, or name your tables, `registries` or `definitions` in {POLICY_PATH}; for an organisation, write its `require` there"
             )));
         }
         if let Some(working) = &scan.working {

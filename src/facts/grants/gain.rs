@@ -37,7 +37,7 @@ pub(crate) enum Action {
 }
 
 /// Tools that only read the project or keep the agent's own notes.
-pub(super) fn is_harmless(name: &str) -> bool {
+pub(crate) fn is_harmless(name: &str) -> bool {
     const HARMLESS: [&str; 28] = [
         "read",
         "read_many_files",

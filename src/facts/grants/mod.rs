@@ -8,8 +8,7 @@ mod rules;
 mod tools;
 mod wildcard;
 
-pub(crate) use gain::Action;
-pub(crate) use gain::{Gain, Granted};
+pub(crate) use gain::{Action, Gain, Granted, is_harmless};
 pub(crate) use lists::{Entry, Lists, Matcher};
 pub(crate) use names::{Side, ToolNames, bare_name, is_run_together, without_server_wildcard};
 pub(crate) use pattern::{Limit, Pattern, ReadRule, Root, read_call, read_name, split_call};

@@ -54,6 +54,26 @@ impl Tools {
         gains
     }
 
+    /// The tools of which some call is allowed, by the names that all clients share. `usual` are
+    /// those that an agent has with no list.
+    pub fn reachable(&self, names: &ToolNames, usual: &[&str]) -> Vec<String> {
+        let whole = |name: &str| Grant {
+            written: "",
+            name: name.to_owned(),
+            argument: None,
+            is_misspelt: false,
+        };
+        let mut tools: Vec<Grant<'_>> = usual.iter().map(|name| whole(name)).collect();
+        if let Some(list) = &self.allow {
+            let allowed = Grant::all(list, names, Side::Allowed);
+            tools.retain(|tool| allowed.iter().any(|grant| grant.covers_name(tool)));
+            tools.extend(allowed.iter().map(|grant| whole(&grant.name)));
+        }
+        let denied = Grant::all(&self.deny, names, Side::Denied);
+        tools.retain(|tool| !denied.iter().any(|denial| denial.covers(tool)));
+        tools.into_iter().map(|tool| tool.name).collect()
+    }
+
     pub fn without_brackets(&self) -> Self {
         let bare = |list: &Located<BTreeSet<String>>| {
             Located::new(

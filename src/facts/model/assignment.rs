@@ -51,7 +51,7 @@ impl Models {
     /// Whether `found` would meet this floor, if only it were known to exist.
     pub fn would_admit(&self, found: &Model) -> bool {
         let ranking = Ranking {
-            admitted: std::slice::from_ref(found),
+            admitted: [std::slice::from_ref(found), &[]],
             ..Ranking::default()
         };
         !found.is_catalogued() && self.judge(found, ranking).passes()

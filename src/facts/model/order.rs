@@ -12,8 +12,9 @@ use crate::report::Rule;
 pub(crate) struct Ranking<'a> {
     /// Its own orders, each weakest first.
     pub ladders: &'a [Vec<Model>],
-    /// Versions that are newer than the catalogue, and are ranked by their names.
-    pub admitted: &'a [Model],
+    /// Versions that are newer than the catalogue, and are ranked by their names: its own, and its
+    /// organisation's.
+    pub admitted: [&'a [Model]; 2],
     /// A running model exists, whether or not anyone has listed it. So a newer version of the
     /// floor's own tier passes.
     pub is_at_run_time: bool,
@@ -73,7 +74,7 @@ pub(super) fn judge(
                 floor,
                 resolved,
                 found,
-                is_newer_release || ranking.admitted.contains(found),
+                is_newer_release || ranking.admits(found),
             )
         })
 }
@@ -149,6 +150,10 @@ fn by_one_ladder(floor: &Model, found: &Model, ladders: &[Vec<Model>]) -> Option
 }
 
 impl Ranking<'_> {
+    pub fn admits(self, model: &Model) -> bool {
+        self.admitted.iter().any(|models| models.contains(model))
+    }
+
     /// Ladders join each other, and the catalogue, at the models that they share.
     fn by_all_ladders(
         self,
@@ -167,7 +172,7 @@ impl Ranking<'_> {
     /// Whether some way up, with at least one step on a ladder, leads from `low` to `high`.
     fn climbs(self, low: &Model, resolved: Option<&Model>, high: &Model) -> bool {
         let reaches = |low: &Model, resolved: Option<&Model>, high: &Model| {
-            let verdict = by_name(low, resolved, high, self.admitted.contains(high));
+            let verdict = by_name(low, resolved, high, self.admits(high));
             matches!(verdict, Verdict::Same | Verdict::Level | Verdict::Stronger)
         };
         // For each ladder, the rungs that have not been reached from below.

@@ -7,6 +7,9 @@ mod tables;
 
 pub(crate) use tables::FoundTable;
 
+use std::borrow::Cow;
+
+use super::Scan;
 use crate::error::Result;
 use crate::facts::{Coverage, Subjects};
 use crate::readers::{Found, read_all};
@@ -25,8 +28,8 @@ pub(crate) struct Survey<'a> {
     /// As much of it as is written so far.
     policy: &'a Policy,
     /// The files that are read as agents' already, and what they say.
-    agent_files: Vec<Found>,
-    pub subjects: Subjects,
+    agent_files: Cow<'a, [Found]>,
+    pub subjects: Cow<'a, Subjects>,
 }
 
 impl<'a> Survey<'a> {
@@ -36,9 +39,46 @@ impl<'a> Survey<'a> {
         Ok(Self {
             source,
             policy,
-            subjects: as_found(read_all(source, &agent_files, search.terms)?),
-            agent_files,
+            subjects: Cow::Owned(as_found(read_all(source, &agent_files, search.terms)?)),
+            agent_files: Cow::Owned(agent_files),
         })
+    }
+
+    /// For a tree that has been read already, at the newest coverage.
+    pub fn after(source: &'a Source<'a>, scan: &'a Scan<'a>) -> Self {
+        Self {
+            source,
+            policy: scan.policy,
+            agent_files: Cow::Borrowed(&scan.agent_files),
+            subjects: Cow::Borrowed(&scan.subjects),
+        }
+    }
+
+    /// The policy with all that it lacks. Nobody can be asked, so of several tables the shallowest
+    /// is taken.
+    pub fn widened(&self) -> Result<Policy> {
+        let mut policy = self.policy.clone();
+        if policy.working_table.is_none() || policy.spec.is_none() {
+            let tables = self.governing_tables()?;
+            if policy.working_table.is_none()
+                && let Some(table) = tables.working_tables(policy.spec.as_ref()).first()
+            {
+                policy.working_table = Some(table.path.clone());
+                policy.tables.roster.role.clone_from(&table.role_column);
+            }
+            if policy.spec.is_none()
+                && let Some(table) = tables.specs(policy.working_table.as_ref()).first()
+            {
+                policy.spec = Some(table.path.clone());
+                policy.tables.spec.role.clone_from(&table.role_column);
+            }
+        }
+        let layouts = self.other_layouts()?.into_iter();
+        policy
+            .definitions
+            .extend(layouts.flat_map(|layout| layout.globs));
+        policy.registries.extend(self.registries()?);
+        Ok(policy)
     }
 
     /// Shallowest first, less samples and what the policy ignores.

@@ -15,6 +15,7 @@ use crate::text::Text;
 
 const ROSTER_NAME: &str = "AGENTS.md";
 const SPEC_NAME: &str = "SPEC.md";
+const ANY_MARKDOWN: &str = "**/*.{md,mdx,markdown}";
 
 pub(crate) struct FoundTable {
     pub path: String,
@@ -128,12 +129,32 @@ fn narrow(tables: &mut Vec<&FoundTable>, is_preferred: impl Fn(&FoundTable) -> b
 
 impl Survey<'_> {
     pub fn tables(&self) -> Result<RoleTables> {
+        self.tables_among(ANY_MARKDOWN, self.record()?)
+    }
+
+    /// With no hash record, only a table under one of the usual names can govern.
+    pub(super) fn governing_tables(&self) -> Result<RoleTables> {
+        match self.record()? {
+            None => self.tables_among("**/{agents,spec}.md", None),
+            record => self.tables_among(ANY_MARKDOWN, record),
+        }
+    }
+
+    /// Some teams keep it beside their roster.
+    fn record(&self) -> Result<Option<HashRecord>> {
+        Ok(match self.find(&[&format!("**/{RECORD_PATH}")])?.first() {
+            Some(file) => self.source.read(file)?.as_deref().map(HashRecord::read),
+            None => None,
+        })
+    }
+
+    fn tables_among(&self, glob: &str, record: Option<HashRecord>) -> Result<RoleTables> {
         let has_usual_name = |file: &File| {
             [ROSTER_NAME, SPEC_NAME]
                 .iter()
                 .any(|name| file.name().eq_ignore_ascii_case(name))
         };
-        let mut files = self.find_except(&["**/*.{md,mdx,markdown}"], &[FOREIGN])?;
+        let mut files = self.find_except(&[glob], &[FOREIGN])?;
         let samples = Globs::new([SAMPLES])?;
         files.sort_by_key(|file| !has_usual_name(file));
         let mut all: Vec<FoundTable> = Vec::new();
@@ -157,11 +178,6 @@ impl Survey<'_> {
                 None => all.push(found),
             }
         }
-        // Some teams keep the record beside their roster.
-        let record = match self.find(&[&format!("**/{RECORD_PATH}")])?.first() {
-            Some(file) => self.source.read(file)?.as_deref().map(HashRecord::read),
-            None => None,
-        };
         Ok(RoleTables { all, record })
     }
 

@@ -1,0 +1,114 @@
+//! Whether a client may be started on the working tree.
+
+use super::chain_status::ChainStatus;
+use super::{Anchors, Baseline, Check, not_guarded};
+use crate::error::Result;
+use crate::facts::Coverage;
+use crate::readers::Search;
+use crate::report::{Finding, Report, Rule, Severity};
+use crate::source::{Paths, Repo, Source};
+use crate::trust::Chain;
+
+/// Errors forbid it. Warnings are about the files that git ignores, which are the user's own.
+pub(crate) fn before_launch(repo: &Repo, anchors: &Anchors) -> Result<Report> {
+    let baseline = Baseline {
+        heeds_requests: false,
+        ..Baseline::of_check(repo, None)?
+    };
+    let (source, tips) = (Source::working_tree(repo)?, repo.next_parents()?);
+    let check = Check::new(repo, &source, &baseline, &tips).under(anchors);
+    let status = check.newest_approved()?;
+    let mut report = check.refusals(&status)?;
+    if let Some(chain) = status.chain.as_ref().filter(|_| report.ok())
+        && let Some(whole) = with_ignored_files(repo, &source, chain)?
+    {
+        let ignored = Check {
+            source: &whole,
+            ..check
+        }
+        .refusals(&status)?;
+        report
+            .findings
+            .extend(ignored.findings.into_iter().map(|finding| {
+            let help =
+                "git ignores this file, so nobody else has approved it: check that it is your own";
+            finding.warning_if(true).help(help)
+        }));
+    }
+    Ok(report)
+}
+
+impl Check<'_> {
+    /// The base's newest roster, or a later one that has all its signatures.
+    fn newest_approved(&self) -> Result<ChainStatus> {
+        let mut status = self
+            .chain_status()?
+            .ok_or_else(not_guarded)?
+            .without_pending();
+        if status.is_behind() {
+            status.chain = self.chain_of_base()?;
+        }
+        let has_roster = status.chain.is_some();
+        for finding in &mut status.findings {
+            if [Rule::RosterBehind, Rule::RosterPending].contains(&finding.rule) {
+                finding.severity = if has_roster {
+                    Severity::Warning
+                } else {
+                    Severity::Error
+                };
+            }
+        }
+        Ok(status)
+    }
+
+    fn refusals(&self, status: &ChainStatus) -> Result<Report> {
+        let mut report = self.run_with(Some(status))?.unwrap_or_default();
+        let is_about_the_roster =
+            |finding: &Finding| [Rule::RosterBehind, Rule::RosterPending].contains(&finding.rule);
+        let has_other_roster = status.findings.iter().any(is_about_the_roster);
+        report.findings.retain_mut(|finding| {
+            if finding.rule == Rule::NotCovered {
+                finding.severity = Severity::Error;
+            }
+            // No client reads these two files, which belong to the branch's own roster.
+            let is_of_the_other = has_other_roster
+                && [Rule::PolicyUnsigned, Rule::SpecUnsigned].contains(&finding.rule);
+            !is_of_the_other && (finding.is_error() || is_about_the_roster(finding))
+        });
+        // Those warnings say how to mend the errors, and nothing otherwise.
+        if report.ok() {
+            report.findings.clear();
+        }
+        Ok(report)
+    }
+}
+
+/// The working tree with the clients' files that git ignores. `None` if there are none.
+fn with_ignored_files<'r>(
+    repo: &'r Repo,
+    tracked: &Source<'_>,
+    chain: &Chain,
+) -> Result<Option<Source<'r>>> {
+    #![expect(clippy::disallowed_methods, reason = "only warnings come of it")]
+    let search = chain
+        .newest()
+        .roster
+        .policy
+        .search(Coverage::NEWEST, None)?;
+    let known = search.in_usual_places(tracked)?.despite_problems();
+    let known = Paths::new(known.iter().map(|file| file.path.as_str()));
+    // Build folders and virtual environments hold other people's projects.
+    let search = Search {
+        near: Some(&known),
+        ..search
+    };
+    let mut files = search
+        .in_usual_places(&Source::folder(repo.root()?))?
+        .despite_problems();
+    files.retain(|file| !known.contains(&file.path));
+    if files.is_empty() {
+        return Ok(None);
+    }
+    let paths = files.into_iter().map(|file| file.path);
+    Source::working_tree_with(repo, paths).map(Some)
+}

@@ -1,0 +1,239 @@
+//! Holds a tree to `require`: that of its own signed policy, and that of its organisation.
+
+use std::collections::HashSet;
+
+use super::run::Check;
+use crate::compare::shortfalls::{Lack, Route, Shortfall, are_inherited, shortfalls};
+use crate::error::Result;
+use crate::facts::{Kind, Subjects};
+use crate::report::{Finding, Report, Rule};
+use crate::scan::Scan;
+use crate::scan::census::Census;
+use crate::source::{ObjectId, Source};
+use crate::trust::{Link, Organisation, Policy};
+
+/// Whose requirements they are.
+struct Author<'a> {
+    policy: &'a Policy,
+    /// "the organisation's roster 3, signed by alice".
+    credit: String,
+    how_to_lift: &'a str,
+}
+
+impl Check<'_> {
+    pub(super) fn own_requirements(&self, scan: &Scan<'_>, signed: &Link) -> Result<Vec<Finding>> {
+        let policy = &signed.roster.policy;
+        if policy.require.is_empty() {
+            return Ok(Vec::new());
+        }
+        let author = Author {
+            policy,
+            credit: signed.credit(),
+            how_to_lift: "or have a signer change `require` in the policy",
+        };
+        // What cannot be read has a finding of its own, or a signature.
+        let now = Census {
+            subjects: scan.with_roles(),
+            unread: Vec::new(),
+            policy: policy.clone(),
+        };
+        self.unmet(&author, &now)
+    }
+
+    /// `signed` is the repository's own policy, which can only add places to look in.
+    pub(super) fn hold_to(
+        &self,
+        organisation: &Organisation,
+        signed: Option<&Policy>,
+        report: &mut Report,
+    ) -> Result<()> {
+        let policy = &organisation.policy;
+        if policy.require.is_empty() {
+            return Ok(());
+        }
+        let author = Author {
+            policy,
+            credit: format!("the organisation's {}", organisation.credit),
+            how_to_lift: "no signature in this repository can lift it",
+        };
+        let now = Census::take(self.source, signed, &policy.ignore)?;
+        if signed.is_none() {
+            report.checked.definitions = now.subjects.agents().count();
+        }
+        report.findings.extend(self.unmet(&author, &now)?);
+        Ok(())
+    }
+
+    fn unmet(&self, author: &Author<'_>, now: &Census) -> Result<Vec<Finding>> {
+        let found = shortfalls(author.policy, &now.subjects);
+        let unread: Vec<&Finding> = now
+            .unread
+            .iter()
+            .filter(|problem| may_hide_a_subject(problem, &now.subjects))
+            .collect();
+        let mut is_old = vec![false; found.len() + unread.len()];
+        if !is_old.is_empty() {
+            for commit in self.references()? {
+                let earlier = Source::commit(self.repo, commit)?;
+                let before = Census::under(&earlier, now.policy.clone())?;
+                let mut were_there =
+                    are_inherited(author.policy, &found, &before.subjects, &now.subjects);
+                for problem in &unread {
+                    were_there.push(self.is_as_before(problem, &earlier, &before)?);
+                }
+                is_old
+                    .iter_mut()
+                    .zip(were_there)
+                    .for_each(|(is_old, was_there)| *is_old |= was_there);
+                if !is_old.contains(&false) {
+                    break;
+                }
+            }
+        }
+        let findings = (found.iter().map(|shortfall| author.finding(shortfall))).chain(
+            unread
+                .into_iter()
+                .map(|problem| author.cannot_tell(problem)),
+        );
+        let with_age = |(mut finding, is_old): (Finding, bool)| {
+            if is_old {
+                finding.message += "; it did so before, and may get no worse";
+            }
+            finding.warning_if(is_old)
+        };
+        Ok(findings.zip(is_old).map(with_age).collect())
+    }
+
+    /// The reference tree, and the tips whose content counts as being in it.
+    fn references(&self) -> Result<Vec<ObjectId>> {
+        let base = self.baseline.base.as_ref().map(|base| base.commit);
+        let all = [self.reference()?, base, self.baseline.default_tip];
+        let mut seen = HashSet::new();
+        Ok(all
+            .into_iter()
+            .flatten()
+            .filter(|commit| seen.insert(*commit))
+            .collect())
+    }
+
+    /// Nobody can tell what a change to such a file does.
+    fn is_as_before(
+        &self,
+        problem: &Finding,
+        earlier: &Source<'_>,
+        before: &Census,
+    ) -> Result<bool> {
+        let is_the_same = |old: &Finding| (old.rule, &old.path) == (problem.rule, &problem.path);
+        let path = problem.path.as_deref().unwrap_or_default();
+        Ok(before.unread.iter().any(is_the_same) && earlier.has_same_file(self.source, path)?)
+    }
+}
+
+/// A file that its client misreads is judged as the client reads it.
+fn may_hide_a_subject(problem: &Finding, tree: &Subjects) -> bool {
+    let Some(path) = problem
+        .path
+        .as_deref()
+        .filter(|_| problem.rule == Rule::DefinitionUnreadable)
+    else {
+        return true;
+    };
+    let mut subjects = tree
+        .all
+        .iter()
+        .filter(|subject| subject.kind != Kind::Unreadable);
+    tree.flaws.get(path).is_none_or(|flaw| flaw.may_load)
+        || !subjects.any(|subject| subject.path == path)
+}
+
+impl Author<'_> {
+    fn finding(
+        &self,
+        Shortfall {
+            subject,
+            requirement,
+            lack,
+        }: &Shortfall<'_>,
+    ) -> Finding {
+        let who = if subject.kind.is_named() {
+            subject.label()
+        } else {
+            subject.path.clone()
+        };
+        let (does, at, expected, found, fix) = match lack {
+            Lack::Model(model, route) => {
+                let name = if model.is_unpinned() {
+                    "whichever model its caller has"
+                } else {
+                    model.as_str()
+                };
+                let (does, fix) = match route {
+                    Route::Own => (format!("runs on {name}"), "name such a model"),
+                    Route::Fallback => (format!("may fall back to {name}"), "remove the fallback"),
+                    Route::Handoff => (format!("hands work on to {name}"), "name such a model"),
+                    Route::Settings => (
+                        format!("is put on {name} by its project's settings"),
+                        "remove that setting",
+                    ),
+                };
+                let floors = format!("at least {}", requirement.floors());
+                (does, model.at, floors, model.to_string(), fix.to_owned())
+            }
+            Lack::Capability(capability, cause) => {
+                let has_no_list = subject.kind == Kind::Agent
+                    && subject.tools().allow.is_none()
+                    && cause.starts_with("the tool");
+                let fix = if has_no_list {
+                    "list only the tools that it needs, or deny that one"
+                } else {
+                    "take that away"
+                };
+                let does = format!("{}, through {}", capability.in_words(), cause.value);
+                let at = if cause.at == Default::default() {
+                    subject.name.at.unquoted()
+                } else {
+                    cause.at
+                };
+                (
+                    does,
+                    at,
+                    format!("no `{capability}`"),
+                    capability.to_string(),
+                    fix.to_owned(),
+                )
+            }
+        };
+        let message = format!("{who} falls short of a requirement: it {does}");
+        let finding = Finding::new(Rule::RequirementUnmet, message)
+            .at(&subject.path, at)
+            .label(format!(
+                "{}, requires {expected} of {}",
+                self.credit,
+                requirement.audience()
+            ))
+            .values(expected, found)
+            .help(format!("{fix}; {}", self.how_to_lift));
+        if subject.kind.is_named() {
+            finding.role(who)
+        } else {
+            finding
+        }
+    }
+
+    fn cannot_tell(&self, problem: &Finding) -> Finding {
+        let message = format!(
+            "this file falls short of the requirements, since it cannot be read: {}",
+            problem.message
+        );
+        Finding {
+            rule: Rule::RequirementUnmet,
+            severity: Rule::RequirementUnmet.default_severity(),
+            message,
+            help: format!(
+                "{}; only the organisation's own `ignore` can pass over it",
+                problem.help.split("; or").next().unwrap_or_default()
+            ),
+            ..problem.clone()
+        }
+    }
+}

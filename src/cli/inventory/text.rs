@@ -1,0 +1,156 @@
+//! An inventory for a terminal. Subjects that can do the same things stand under one heading.
+
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use super::{Summary, remarks, riskiest_first};
+use crate::check::inventory::{Entry, Repository};
+use crate::facts::Capability;
+use crate::report::escape::terminal;
+use crate::text::{counted, joined, word_for};
+
+const INDENT: &str = "    ";
+const GAP: &str = "  ";
+const NARROWEST_CELL: usize = 8;
+
+pub(super) fn listing(all: &[Repository], width: usize) -> String {
+    let summary = Summary::of(all);
+    let mut lines = wrapped("", &summary.headline(), width);
+    for (capability, count) in summary
+        .by_capability
+        .into_iter()
+        .filter(|(_, count)| *count > 0)
+    {
+        let line = format!("{count:>7} {} ({capability})", capability.in_words());
+        lines.push(fitted(&line, width));
+    }
+    for repository in riskiest_first(all) {
+        lines.push(String::new());
+        lines.extend(of_repository(repository, width));
+    }
+    lines.join("\n") + "\n"
+}
+
+fn of_repository(repository: &Repository, width: usize) -> Vec<String> {
+    let mut title = repository.path.clone();
+    if repository.error.is_none() {
+        let guarded = if repository.guarded {
+            "guarded"
+        } else {
+            "not guarded"
+        };
+        title += &format!(
+            ": {}, {guarded}",
+            counted(repository.subjects.len(), "subject")
+        );
+    }
+    let mut lines = wrapped("", &title, width);
+    let rows: Vec<[String; 5]> = repository.subjects.iter().map(cells).collect();
+    let widths = column_widths(&rows, width);
+    let mut heading = None;
+    for (entry, row) in repository.subjects.iter().zip(&rows) {
+        if heading.replace(entry.risk()) != Some(entry.risk()) {
+            let own = Capability::RISKIEST_FIRST
+                .into_iter()
+                .filter(|own| entry.capabilities.contains(own));
+            let title = if entry.capabilities.is_empty() {
+                "no capability".to_owned()
+            } else {
+                joined(own)
+            };
+            lines.extend(wrapped(GAP, &format!("{title}:"), width));
+        }
+        let padded = row.iter().zip(widths).map(|(cell, width)| {
+            let cell = fitted(cell, width);
+            format!("{cell}{}", " ".repeat(width.saturating_sub(cell.width())))
+        });
+        lines.push(format!(
+            "{INDENT}{}",
+            Vec::from_iter(padded).join(GAP).trim_end()
+        ));
+        if !entry.branches.is_empty() {
+            lines.extend(wrapped(
+                "      ",
+                &format!("on {}", joined(&entry.branches)),
+                width,
+            ));
+        }
+    }
+    for remark in remarks(repository) {
+        lines.extend(wrapped(GAP, &remark, width));
+    }
+    lines
+}
+
+fn cells(entry: &Entry) -> [String; 5] {
+    let runs_on = [&entry.model, &entry.effort].into_iter().flatten().cloned();
+    [
+        word_for(entry.kind),
+        entry.name.clone(),
+        entry.harness.unwrap_or_default().to_owned(),
+        Vec::from_iter(runs_on).join(" "),
+        word_for(entry.state),
+    ]
+    .map(|cell| {
+        if cell.is_empty() {
+            "-".to_owned()
+        } else {
+            terminal(&format!("{cell:.500}"))
+        }
+    })
+}
+
+/// The widest column gives way until the row fits.
+fn column_widths(rows: &[[String; 5]], width: usize) -> [usize; 5] {
+    let mut widths: [usize; 5] = std::array::from_fn(|column| {
+        rows.iter()
+            .map(|row| row[column].width())
+            .max()
+            .unwrap_or(0)
+    });
+    let room = width.saturating_sub(INDENT.len() + GAP.len() * (widths.len() - 1));
+    while widths.iter().sum::<usize>() > room
+        && let Some(widest) = widths
+            .iter_mut()
+            .max()
+            .filter(|widest| **widest > NARROWEST_CELL)
+    {
+        *widest -= 1;
+    }
+    widths
+}
+
+/// The middle goes, since names and paths differ most at their ends.
+fn fitted(text: &str, width: usize) -> String {
+    if text.width() <= width {
+        return text.to_owned();
+    }
+    let half = width.saturating_sub(1) / 2;
+    let end = leading(text.chars().rev(), half);
+    format!(
+        "{}…{}",
+        leading(text.chars(), width.saturating_sub(1 + half)),
+        String::from_iter(end.chars().rev())
+    )
+}
+
+fn leading(chars: impl Iterator<Item = char>, width: usize) -> String {
+    let mut used = 0;
+    let fits = |c: &char| {
+        used += c.width().unwrap_or(0);
+        used <= width
+    };
+    chars.take_while(fits).collect()
+}
+
+/// Each line is made safe by itself, since a runner obeys what starts one.
+fn wrapped(indent: &str, text: &str, width: usize) -> Vec<String> {
+    let (text, further) = (terminal(text), format!("{indent}{GAP}"));
+    let options = textwrap::Options::new(width.saturating_sub(1))
+        .initial_indent(indent)
+        .subsequent_indent(&further)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    textwrap::wrap(&text, options)
+        .iter()
+        .map(|line| terminal(line))
+        .collect()
+}

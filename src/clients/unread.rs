@@ -1,0 +1,117 @@
+//! The clients that agentguard knows by their files, and does not read.
+
+use std::collections::BTreeSet;
+
+use crate::error::Result;
+use crate::source::{Except, File, Filter, Globs, Source};
+use crate::text::joined;
+use crate::trust::Policy;
+
+/// Each client with its files, or with a slash its folders, at any depth and in lower case.
+const PLACES: [(&str, &[&str]); 17] = [
+    ("Aider", &[".aider.conf.yml"]),
+    ("Amazon Q", &[".amazonq/"]),
+    ("Amp", &[".amp/"]),
+    ("Augment", &[".augment/"]),
+    ("cagent", &["cagent.yaml"]),
+    ("Cline", &[".clinerules", ".clinerules/"]),
+    ("Continue", &[".continue/"]),
+    ("Crush", &[".crush.json", "crush.json"]),
+    ("Factory", &[".factory/"]),
+    ("Google ADK", &["root_agent.yaml"]),
+    ("Goose", &[".goose/"]),
+    ("Junie", &[".junie/"]),
+    ("Kilo Code", &[".kilocodemodes", ".kilocode/"]),
+    (
+        "Kiro",
+        &[".kiro/agents/", ".kiro/hooks/", ".kiro/settings/"],
+    ),
+    (
+        "oh-my-opencode",
+        &[
+            ".omo/omo.jsonc",
+            "oh-my-openagent.json",
+            "oh-my-openagent.jsonc",
+            "oh-my-opencode.json",
+            "oh-my-opencode.jsonc",
+        ],
+    ),
+    ("Roo Code", &[".roomodes", ".roo/"]),
+    ("Windsurf", &[".windsurfrules", ".windsurf/"]),
+];
+const MAX_NAMED: usize = 5;
+
+pub(crate) fn client_of(folded_path: &str) -> Option<&'static str> {
+    let slashes = folded_path.match_indices('/').map(|(slash, _)| slash + 1);
+    [0].into_iter().chain(slashes).find_map(|start| {
+        let rest = &folded_path[start..];
+        let fits =
+            |place: &&str| rest == *place || (place.ends_with('/') && rest.starts_with(place));
+        let (client, _) = PLACES.iter().find(|(_, places)| places.iter().any(fits))?;
+        Some(*client)
+    })
+}
+
+struct TheirFiles;
+
+impl Filter for TheirFiles {
+    fn wants(&self, file: &str) -> bool {
+        // This runs for every file in the tree, and most have no hidden part.
+        let could_be = file.starts_with('.')
+            || file.contains("/.")
+            || file.ends_with(".yaml")
+            || file.contains(".json");
+        could_be && client_of(file).is_some()
+    }
+
+    fn enters(&self, folder: &str) -> bool {
+        !folder.ends_with("node_modules/")
+    }
+
+    fn guards(&self, _: &str) -> bool {
+        false
+    }
+}
+
+/// Their files, less those that the policy ignores, pins or reads as a registry.
+pub(crate) fn files(source: &Source<'_>, policy: &Policy) -> Result<Vec<File>> {
+    let registries = policy
+        .registries
+        .iter()
+        .map(|registry| globset::escape(&registry.file));
+    let known = Globs::new(
+        policy
+            .ignore
+            .iter()
+            .chain(&policy.pin)
+            .cloned()
+            .chain(registries),
+    )?;
+    #[expect(clippy::disallowed_methods, reason = "these are not read in any case")]
+    Ok(source
+        .find(&Except(&TheirFiles, &known))?
+        .despite_problems())
+}
+
+/// One line for a summary.
+pub(crate) fn note(files: &[File]) -> Option<String> {
+    let clients: BTreeSet<&str> = files
+        .iter()
+        .filter_map(|file| client_of(&crate::source::fold(&file.path)))
+        .collect();
+    let mut paths: Vec<String> = files
+        .iter()
+        .take(MAX_NAMED)
+        .map(|file| file.path.clone())
+        .collect();
+    if files.len() > MAX_NAMED {
+        paths.push(format!("and {} more", files.len() - MAX_NAMED));
+    }
+    (!files.is_empty()).then(|| {
+        format!(
+            "not read, and so not guarded: the files of {} ({}); list them under `pin` or `ignore` in the policy",
+            joined(clients),
+            joined(paths)
+        )
+    })
+}

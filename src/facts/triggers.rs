@@ -1,0 +1,91 @@
+//! Who can start a CI agent.
+
+use super::condition::{split, without_brackets};
+use super::grants::{Action, split_call};
+use super::{Key, Subject, Topic};
+
+/// Anyone with an account can cause these, and the run gets the repository's secrets.
+const PUBLIC_EVENTS: [&str; 12] = [
+    "commit_comment",
+    "discussion",
+    "discussion_comment",
+    "fork",
+    "gollum",
+    "issue_comment",
+    "issues",
+    "pull_request_review",
+    "pull_request_review_comment",
+    "pull_request_target",
+    "watch",
+    "workflow_run",
+];
+/// These types of an event take at least the right to triage.
+const TYPES_OF_MEMBERS: [&str; 6] = [
+    "assigned",
+    "labeled",
+    "locked",
+    "milestoned",
+    "unassigned",
+    "unlabeled",
+];
+const MEMBERS: [&str; 3] = ["COLLABORATOR", "MEMBER", "OWNER"];
+const MAX_DEPTH: usize = 32;
+
+/// `action_checks_actor` is of the agent's client.
+pub(super) fn is_open_to_strangers(agent: &Subject, action_checks_actor: bool) -> bool {
+    let listed = |key: &Key| {
+        let lists = agent.get(key).and_then(|value| value.lists());
+        lists.into_iter().flat_map(|lists| lists.of(Action::Allow))
+    };
+    let is_anyone = |name: &str| name == "*" || name.contains("${{");
+    let mut people = (agent.facts.keys())
+        .filter(|key| key.topic == Topic::Trigger && !key.path.is_empty())
+        .flat_map(listed);
+    let lets_anyone_in = people.any(is_anyone);
+    let is_an_action = agent.get(&Key::new(Topic::Listed, &["action"])).is_some();
+    let roles: Vec<&str> = listed(&Key::new(Topic::Only, &["roles"])).collect();
+    let checks_actor =
+        (is_an_action && action_checks_actor) || (!roles.is_empty() && !roles.contains(&"all"));
+
+    let is_public = |event: &str| {
+        let (name, kind) = split_call(event);
+        // Where the step says that anyone may, a caller or a fork counts too.
+        let is_invited = lets_anyone_in && ["pull_request", "workflow_call"].contains(&name);
+        (PUBLIC_EVENTS.contains(&name) || is_invited)
+            && kind.is_none_or(|kind| !TYPES_OF_MEMBERS.contains(&kind))
+    };
+    let condition = agent
+        .get(&Key::of(Topic::Condition))
+        .and_then(|value| value.word());
+    listed(&Key::of(Topic::Trigger)).any(is_public)
+        && (lets_anyone_in || !checks_actor)
+        && !condition.is_some_and(|condition| admits_only_members(condition, 0))
+}
+
+/// Whether the condition is certain to be false for anyone who is not of the project.
+fn admits_only_members(condition: &str, depth: usize) -> bool {
+    let condition = without_brackets(condition);
+    let holds = |part: &&str| depth < MAX_DEPTH && admits_only_members(part, depth + 1);
+    match split(condition) {
+        Some(("||", cases)) => cases.iter().all(holds),
+        Some((_, parts)) => parts.iter().any(holds),
+        None => names_only_members(&condition.to_ascii_uppercase().replace(' ', "")),
+    }
+}
+
+/// `….author_association == 'OWNER'`, or `contains(fromJSON('["OWNER"]'), ….author_association)`.
+fn names_only_members(test: &str) -> bool {
+    let in_a_list = || {
+        let inner = test.strip_prefix("CONTAINS(FROMJSON(")?.strip_suffix(')')?;
+        inner.split_once("),").map(|(names, value)| (value, names))
+    };
+    let Some((value, names)) = in_a_list().or_else(|| test.split_once("==")) else {
+        return false;
+    };
+    let mut names = names
+        .split(',')
+        .map(|name| name.trim_matches(['\'', '"', '[', ']']));
+    value.starts_with("GITHUB.EVENT.")
+        && value.ends_with(".AUTHOR_ASSOCIATION")
+        && names.all(|name| MEMBERS.contains(&name))
+}

@@ -1,0 +1,128 @@
+//! An organisation: one guarded repository whose signed policy applies beside that of every other.
+
+use std::path::{Path, PathBuf};
+
+use super::chain::Chain;
+use super::files::ChainFiles;
+use super::policy::Policy;
+use crate::digest::Digest;
+use crate::environment;
+use crate::error::{Error, Result};
+use crate::source::{Repo, Source};
+
+pub(crate) const ORG_KEY: &str = "agentguard.org";
+pub(crate) const ORG_TRUST_KEY: &str = "agentguard.orgTrust";
+
+#[derive(Clone)]
+pub(crate) struct Organisation {
+    /// Only the keys that apply elsewhere: `require`, `ladders`, `models` and `ignore`.
+    pub policy: Policy,
+    /// "roster 3, signed by alice".
+    pub credit: String,
+}
+
+/// What the command line says of the organisation.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct OrgChoice {
+    pub folder: Option<PathBuf>,
+    /// Rosters that its chain must hold.
+    pub trusted: Vec<Digest>,
+}
+
+impl OrgChoice {
+    pub fn configured(repo: &Repo) -> Result<Self> {
+        let top = || {
+            repo.root()
+                .map_or_else(|_| repo.common_dir(), Path::to_owned)
+        };
+        let folder = repo
+            .config_path(ORG_KEY)
+            .filter(|path| !path.as_os_str().is_empty());
+        let origin = format!("`git config {ORG_TRUST_KEY}`");
+        Ok(Self {
+            folder: folder.map(|folder| top().join(folder)),
+            trusted: Digest::list(&repo.config_all(ORG_TRUST_KEY), &origin)?,
+        })
+    }
+
+    /// Adds what the environment says. A flag wins over it, and every digest counts.
+    pub fn or_from_environment(self) -> Result<Self> {
+        let digests = Vec::from_iter(environment::text("AGENTGUARD_ORG_TRUST"));
+        Ok(self.or(Self {
+            folder: environment::path("AGENTGUARD_ORG"),
+            trusted: Digest::list(&digests, "AGENTGUARD_ORG_TRUST")?,
+        }))
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            folder: self.folder.or(other.folder),
+            trusted: [self.trusted, other.trusted].concat(),
+        }
+    }
+
+    /// The organisation of a check of `repo`: by the flags, the environment or git's configuration.
+    pub fn open_for(self, repo: &Repo) -> Result<Option<Organisation>> {
+        self.or_from_environment()?
+            .or(Self::configured(repo)?)
+            .open()
+    }
+
+    pub fn open(&self) -> Result<Option<Organisation>> {
+        let Some(folder) = &self.folder else {
+            if self.trusted.is_empty() {
+                return Ok(None);
+            }
+            return Err(Error::new(
+                "a roster of the organisation is trusted, but no organisation is named",
+            )
+            .with_help(format!(
+                "name a clone of it with `--org DIR`, AGENTGUARD_ORG or `git config {ORG_KEY}`"
+            )));
+        };
+        read(folder, &self.trusted).map(Some).map_err(|cause| {
+            Error::new(format!("cannot use the organisation at {}: {cause}", folder.display()))
+                .with_help(format!("`--org`, AGENTGUARD_ORG or `git config {ORG_KEY}` must name the top of a clone whose default branch is signed; fetch it if it is out of date"))
+        })
+    }
+}
+
+fn read(folder: &Path, trusted: &[Digest]) -> Result<Organisation> {
+    let repo = Repo::at(folder)?;
+    let tip = repo
+        .default_tip_or_head()?
+        .ok_or_else(|| Error::new("it has no commit"))?;
+    let source = Source::commit(&repo, tip.commit)?;
+    let files = ChainFiles::list(&source)?.complete()?;
+    let chain = Chain::verify(&source, &files, 1)?.complete()?;
+    // A roster that awaits signatures lifts nothing.
+    let chain = chain.and_then(Chain::without_pending).ok_or_else(|| {
+        Error::new(format!(
+            "{} has no roster with all its signatures",
+            tip.name
+        ))
+    })?;
+    if let Some(digest) = trusted.iter().find(|digest| !chain.holds(**digest)) {
+        return Err(Error::new(format!(
+            "its chain lacks the trusted roster {}",
+            digest.short()
+        )));
+    }
+    let Policy {
+        require,
+        ladders,
+        models,
+        ignore,
+        ..
+    } = chain.newest().roster.policy.clone();
+    Ok(Organisation {
+        policy: Policy {
+            require,
+            ladders,
+            models,
+            ignore,
+            ..Policy::default()
+        },
+        credit: chain.newest().credit(),
+    })
+}
