@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::facts::{Coverage, Runs, Subject};
 use crate::report::{Finding, Rule};
 use crate::scan::Scan;
-use crate::source::{ObjectId, Repo, Source, fold};
+use crate::source::{ObjectId, Repo, Source, Tip, fold};
 use crate::trust::Policy;
 
 /// A weaker model does no harm by being checked out.
@@ -36,10 +36,15 @@ pub(crate) fn arrivals(
     anchors: &Anchors,
     before: Option<ObjectId>,
 ) -> Result<Vec<Arrival>> {
-    // Whoever plants a hook can write a request for it too.
+    let default = repo.own_default_branch()?.and_then(|branch| branch.tip);
+    // It heeds no request, since whoever plants a hook can write one too. With no default branch,
+    // the commit before is all that was trusted.
     let baseline = Baseline {
-        heeds_requests: false,
-        ..Baseline::lenient(repo)?
+        base: default.or(before.map(|commit| Tip {
+            name: "the commit before".to_owned(),
+            commit,
+        })),
+        ..Baseline::default()
     };
     let unapproved = |source: &Source<'_>, tips: &[ObjectId]| -> Result<Vec<Finding>> {
         let check = Check {

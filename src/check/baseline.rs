@@ -62,6 +62,19 @@ impl Baseline {
         })
     }
 
+    /// For starting a client. In a clone of one branch, `HEAD` would vouch for itself.
+    pub fn of_launch(repo: &Repo) -> Result<Self> {
+        let baseline = if repo.has_remotes() {
+            Self::of_all_branches(repo, None)?
+        } else {
+            Self::lenient(repo)?
+        };
+        Ok(Self {
+            heeds_requests: false,
+            ..baseline
+        })
+    }
+
     /// For showing a change: against the branch that it is headed for, where an event names one.
     pub fn of_review(repo: &Repo, named: Option<&str>) -> Result<Self> {
         if named.is_some() || (environment::is_ci() && ci::event()?.target.is_some()) {

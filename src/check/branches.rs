@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::chain_status::ChainStatus;
 use super::{Anchors, Baseline, Check, combine};
+use crate::compare::{Comparison, Effect, What};
 use crate::error::{Error, Result};
 use crate::report::{Family, Finding, Report, Rule, Severity};
 use crate::source::{Repo, Source};
@@ -159,7 +160,16 @@ fn still_counts(own: &Chain, newest: &Chain) -> bool {
         };
         newest.holds(link.digest) || in_force.policy.owners_of(&link.keys).len() >= needed
     };
-    link.roster.coverage >= in_force.coverage && own.links().iter().all(is_vouched_for)
+    // Anyone can start a branch at a time when the policy passed over more.
+    let mut comparison = Comparison::under(in_force);
+    comparison.policy(&in_force.policy, &link.roster.policy);
+    let is_looser = comparison.finish().iter().any(|change| {
+        let is_about_keys = matches!(&change.what, What::Policy { key, .. } if ["signers", "threshold", "protected"].contains(&key.top));
+        change.effect <= Effect::Unranked && !is_about_keys
+    });
+    !is_looser
+        && link.roster.coverage >= in_force.coverage
+        && own.links().iter().all(is_vouched_for)
 }
 
 /// The same in another tree, wherever its lines have moved.

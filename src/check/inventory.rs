@@ -126,10 +126,20 @@ impl View {
             .as_ref()
             .and_then(|status| Some(status.chain.as_ref()?.newest().roster.clone()));
         let policy = signed.as_ref().map(|roster| &roster.policy);
+        // An older roster may ignore more.
+        let newest = status
+            .as_ref()
+            .filter(|status| status.is_behind())
+            .map(|_| check.chain_of_base());
+        let newest = newest.transpose()?.flatten();
+        let in_force = newest
+            .as_ref()
+            .map(|chain| &chain.newest().roster.policy)
+            .or(policy);
         let ignore = check
             .org
             .map(|org| &org.policy)
-            .or(policy)
+            .or(in_force)
             .map(|policy| policy.ignore.clone());
         let census = Census::take(check.source, policy, &ignore.unwrap_or_default())?;
         let report = if is_branch {

@@ -7,14 +7,12 @@ use crate::facts::Coverage;
 use crate::readers::Search;
 use crate::report::{Finding, Report, Rule, Severity};
 use crate::source::{Paths, Repo, Source};
+use crate::text::shell_word;
 use crate::trust::Chain;
 
 /// Errors forbid it. Warnings are about the files that git ignores, which are the user's own.
 pub(crate) fn before_launch(repo: &Repo, anchors: &Anchors) -> Result<Report> {
-    let baseline = Baseline {
-        heeds_requests: false,
-        ..Baseline::of_check(repo, None)?
-    };
+    let baseline = Baseline::of_launch(repo)?;
     let (source, tips) = (Source::working_tree(repo)?, repo.next_parents()?);
     let check = Check::new(repo, &source, &baseline, &tips).under(anchors);
     let status = check.newest_approved()?;
@@ -75,6 +73,29 @@ impl Check<'_> {
                 && [Rule::PolicyUnsigned, Rule::SpecUnsigned].contains(&finding.rule);
             !is_of_the_other && (finding.is_error() || is_about_the_roster(finding))
         });
+        if let Some(base) = self.baseline.base.as_ref().filter(|_| status.is_behind()) {
+            // An agent that was added since gives this tree no power by being absent.
+            let own = Chain::of(self.source)?;
+            let had = |role: &str| {
+                own.iter()
+                    .flat_map(|chain| &chain.newest().roster.subjects.all)
+                    .any(|subject| subject.label() == role)
+            };
+            report.findings.retain(|finding| {
+                finding.rule != Rule::RoleMissing || finding.role.as_deref().is_none_or(had)
+            });
+            for finding in report
+                .findings
+                .iter_mut()
+                .filter(|finding| finding.change.is_some())
+            {
+                finding.help = format!(
+                    "merge {}, whose roster is newer; or else {}",
+                    shell_word(&base.name),
+                    finding.help
+                );
+            }
+        }
         // Those warnings say how to mend the errors, and nothing otherwise.
         if report.ok() {
             report.findings.clear();

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::run::Check;
 use crate::compare::shortfalls::{Lack, Route, Shortfall, are_inherited, shortfalls};
 use crate::error::Result;
-use crate::facts::{Kind, Subjects};
+use crate::facts::Kind;
 use crate::report::{Finding, Report, Rule};
 use crate::scan::Scan;
 use crate::scan::census::Census;
@@ -56,7 +56,20 @@ impl Check<'_> {
             credit: format!("the organisation's {}", organisation.credit),
             how_to_lift: "no signature in this repository can lift it",
         };
-        let now = Census::take(self.source, signed, &policy.ignore)?;
+        let mut places = signed.cloned().unwrap_or_default();
+        if let Some(chain) = self.chain_of_base()? {
+            // A change cannot take a subject out of sight as it weakens it.
+            let before = &chain.newest().roster.policy;
+            places
+                .definitions
+                .extend(before.definitions.iter().cloned());
+            for registry in &before.registries {
+                if !places.registries.contains(registry) && self.source.has(&registry.file)? {
+                    places.registries.push(registry.clone());
+                }
+            }
+        }
+        let now = Census::take(self.source, Some(&places), &policy.ignore)?;
         if signed.is_none() {
             report.checked.definitions = now.subjects.agents().count();
         }
@@ -66,11 +79,7 @@ impl Check<'_> {
 
     fn unmet(&self, author: &Author<'_>, now: &Census) -> Result<Vec<Finding>> {
         let found = shortfalls(author.policy, &now.subjects);
-        let unread: Vec<&Finding> = now
-            .unread
-            .iter()
-            .filter(|problem| may_hide_a_subject(problem, &now.subjects))
-            .collect();
+        let unread = &now.unread;
         let mut is_old = vec![false; found.len() + unread.len()];
         if !is_old.is_empty() {
             for commit in self.references()? {
@@ -78,7 +87,7 @@ impl Check<'_> {
                 let before = Census::under(&earlier, now.policy.clone())?;
                 let mut were_there =
                     are_inherited(author.policy, &found, &before.subjects, &now.subjects);
-                for problem in &unread {
+                for problem in unread {
                     were_there.push(self.is_as_before(problem, &earlier, &before)?);
                 }
                 is_old
@@ -129,23 +138,6 @@ impl Check<'_> {
     }
 }
 
-/// A file that its client misreads is judged as the client reads it.
-fn may_hide_a_subject(problem: &Finding, tree: &Subjects) -> bool {
-    let Some(path) = problem
-        .path
-        .as_deref()
-        .filter(|_| problem.rule == Rule::DefinitionUnreadable)
-    else {
-        return true;
-    };
-    let mut subjects = tree
-        .all
-        .iter()
-        .filter(|subject| subject.kind != Kind::Unreadable);
-    tree.flaws.get(path).is_none_or(|flaw| flaw.may_load)
-        || !subjects.any(|subject| subject.path == path)
-}
-
 impl Author<'_> {
     fn finding(
         &self,
@@ -164,6 +156,9 @@ impl Author<'_> {
             Lack::Model(model, route) => {
                 let name = if model.is_unpinned() {
                     "whichever model its caller has"
+                } else if *route == Route::Settings && !model.is_recognised() {
+                    // A provider's own id can hold that of an account.
+                    "a model that cannot be ranked"
                 } else {
                     model.as_str()
                 };
@@ -177,7 +172,17 @@ impl Author<'_> {
                     ),
                 };
                 let floors = format!("at least {}", requirement.floors());
-                (does, model.at, floors, model.to_string(), fix.to_owned())
+                (
+                    does,
+                    model.at,
+                    floors,
+                    if model.is_unpinned() {
+                        model.to_string()
+                    } else {
+                        name.to_owned()
+                    },
+                    fix.to_owned(),
+                )
             }
             Lack::Capability(capability, cause) => {
                 let has_no_list = subject.kind == Kind::Agent

@@ -124,7 +124,11 @@ fn models_of(subject: &Subject, settings: &[&Subject]) -> Vec<(Located<Model>, R
         if let Some(model) = rerouted.filter(|model| {
             *model != models.primary.value && !(model.is_unpinned() && models.primary.is_unpinned())
         }) {
-            all[0] = (Located::new(model, models.primary.at), Route::Settings);
+            // An agent that inherits falls short in any case, since the user can pick any model.
+            if !models.primary.is_unpinned() {
+                all.remove(0);
+            }
+            all.push((Located::new(model, models.primary.at), Route::Settings));
         }
     }
     all.retain(|(model, _)| !(follows_another && model.is_unpinned()));
@@ -203,9 +207,11 @@ impl Lack {
     fn is_no_worse_than(&self, old: &Self, policy: &Policy) -> bool {
         match (self, old) {
             (Self::Capability(now, _), Self::Capability(before, _)) => now == before,
-            (Self::Model(now, _), Self::Model(before, _)) => Models::named(before.as_str())
-                .judge(now, policy.ranking())
-                .passes(),
+            (Self::Model(now, route), Self::Model(before, was)) if route == was => {
+                Models::named(before.as_str())
+                    .judge(now, policy.ranking())
+                    .passes()
+            }
             _ => false,
         }
     }

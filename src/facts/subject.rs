@@ -138,6 +138,9 @@ pub(crate) struct Subject {
     pub is_disabled: bool,
     /// In a tree: where a fact is not what its file seems to say. These are shown, and never stored.
     pub cautions: Vec<(Key, Flaw)>,
+    /// In a tree: the settings that reroute a model, as they are written. Their facts may be only
+    /// digests. These are never shown or stored.
+    pub routing: Option<Box<serde_json::Value>>,
 }
 
 impl Subject {
@@ -151,6 +154,7 @@ impl Subject {
             facts,
             is_disabled: false,
             cautions: Vec::new(),
+            routing: None,
         }
     }
 

@@ -57,24 +57,33 @@ pub(super) fn is_open_to_strangers(agent: &Subject, action_checks_actor: bool) -
     let condition = agent
         .get(&Key::of(Topic::Condition))
         .and_then(|value| value.word());
-    listed(&Key::of(Topic::Trigger)).any(is_public)
-        && (lets_anyone_in || !checks_actor)
-        && !condition.is_some_and(|condition| admits_only_members(condition, 0))
+    let is_held_back = |event: &str| {
+        condition.is_some_and(|condition| keeps_strangers_out(condition, split_call(event).0, 0))
+    };
+    (lets_anyone_in || !checks_actor)
+        && listed(&Key::of(Topic::Trigger)).any(|event| is_public(event) && !is_held_back(event))
 }
 
-/// Whether the condition is certain to be false for anyone who is not of the project.
-fn admits_only_members(condition: &str, depth: usize) -> bool {
+/// Whether the condition is certain to be false when someone outside the project causes `event`.
+fn keeps_strangers_out(condition: &str, event: &str, depth: usize) -> bool {
     let condition = without_brackets(condition);
-    let holds = |part: &&str| depth < MAX_DEPTH && admits_only_members(part, depth + 1);
+    let holds = |part: &&str| depth < MAX_DEPTH && keeps_strangers_out(part, event, depth + 1);
     match split(condition) {
         Some(("||", cases)) => cases.iter().all(holds),
         Some((_, parts)) => parts.iter().any(holds),
-        None => names_only_members(&condition.to_ascii_uppercase().replace(' ', "")),
+        None => {
+            let test = condition.to_ascii_uppercase().replace(' ', "");
+            let wanted = test
+                .strip_prefix("GITHUB.EVENT_NAME=='")
+                .and_then(|rest| rest.strip_suffix('\''));
+            wanted.is_some_and(|wanted| !wanted.eq_ignore_ascii_case(event))
+                || names_only_members(&test, event)
+        }
     }
 }
 
 /// `….author_association == 'OWNER'`, or `contains(fromJSON('["OWNER"]'), ….author_association)`.
-fn names_only_members(test: &str) -> bool {
+fn names_only_members(test: &str, event: &str) -> bool {
     let in_a_list = || {
         let inner = test.strip_prefix("CONTAINS(FROMJSON(")?.strip_suffix(')')?;
         inner.split_once("),").map(|(names, value)| (value, names))
@@ -85,7 +94,17 @@ fn names_only_members(test: &str) -> bool {
     let mut names = names
         .split(',')
         .map(|name| name.trim_matches(['\'', '"', '[', ']']));
-    value.starts_with("GITHUB.EVENT.")
-        && value.ends_with(".AUTHOR_ASSOCIATION")
+    // A stranger can comment on what a member wrote.
+    let author = match event {
+        "issues" => "ISSUE",
+        "discussion" => "DISCUSSION",
+        "pull_request" | "pull_request_target" => "PULL_REQUEST",
+        "pull_request_review" => "REVIEW",
+        _ => "COMMENT",
+    };
+    // An event that has no comment or review fails any test of its author.
+    [author, "COMMENT", "REVIEW"]
+        .iter()
+        .any(|part| value == format!("GITHUB.EVENT.{part}.AUTHOR_ASSOCIATION"))
         && names.all(|name| MEMBERS.contains(&name))
 }

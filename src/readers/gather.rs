@@ -268,12 +268,10 @@ fn gather<'a>(
         );
         if !reading.settings.is_empty() {
             let client = &claim.reader.client;
-            subjects.all.push(Subject::of_settings(
-                client,
-                claim.scope.clone(),
-                &file.path,
-                reading.settings,
-            ));
+            subjects.all.push(Subject {
+                routing: reading.routing,
+                ..Subject::of_settings(client, claim.scope.clone(), &file.path, reading.settings)
+            });
         }
     }
     subjects.all.extend(unreadable);

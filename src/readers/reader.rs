@@ -257,6 +257,8 @@ pub(crate) struct Reading {
     pub subjects: Vec<Subject>,
     /// What the file applies to every agent of its project.
     pub settings: Facts,
+    /// See [`Subject::routing`].
+    pub routing: Option<Box<serde_json::Value>>,
     /// Where the client reads the file otherwise than it appears.
     pub misread: Vec<Flaw>,
     pub references: Vec<Reference>,

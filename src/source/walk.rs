@@ -35,6 +35,12 @@ impl Source<'_> {
         Ok(Partial::new(files.pop(), problems))
     }
 
+    /// Whether there is anything at this path, even if it is unsafe to read.
+    pub fn has(&self, path: &str) -> Result<bool> {
+        let mut problems = Vec::new();
+        Ok(self.file(path)?.report_to(&mut problems).is_some() || !problems.is_empty())
+    }
+
     /// Finds and reads one file. It is `None` with no problem only if it is not there.
     pub fn load(&self, path: &str) -> Result<Partial<Option<Loaded>>> {
         let mut problems = Vec::new();

@@ -160,6 +160,21 @@ fn a_branch_cannot_approve_its_own_hook() {
 }
 
 #[test]
+fn with_no_default_branch_the_commit_before_is_what_is_trusted() {
+    let project = guarded();
+    project
+        .sh("git branch -m trunk && git switch -qc side && rm -r .agentguard")
+        .ok();
+    project.write(SETTINGS, PLANTED);
+    project.commit_unchecked();
+    assert_eq!(project.git("checkout -q trunk").ok().text(), "");
+    project
+        .git("checkout -q side")
+        .ok()
+        .says("when a session starts");
+}
+
+#[test]
 fn a_chain_in_format_1_tells_of_it_too() {
     let project = Project::in_format_1(&[(AGENT, &agent("reviewer", "model: opus"))]);
     plant(&project, "side", &[(SETTINGS, PLANTED)]);

@@ -118,6 +118,26 @@ fn a_branchs_own_roster_counts_while_its_signer_is_trusted() {
 }
 
 #[test]
+fn a_branch_cannot_go_back_to_a_looser_policy() {
+    for (loose, tight) in [
+        ("ignore: [tools]", "ignore: []"),
+        ("rules: {privilege-widened: off}", "rules: {}"),
+    ] {
+        let project = Project::signed_with(&[(AGENT, &agent("reviewer", "model: opus"))]);
+        project.add_to_policy(loose);
+        project.git("branch side").ok();
+        project.add_to_policy(tight);
+        project.run("verify --all-branches").ok();
+        commit_on(&project, "side", "tools/.claude/settings.json", PLANTED);
+        project
+            .run("verify --all-branches")
+            .blocked_by("privilege-widened");
+        project.run("inventory --all-branches").says("hooks:");
+        project.git("checkout -q side").says("brought power");
+    }
+}
+
+#[test]
 fn a_branch_in_format_1_is_held_to_the_upgraded_default() {
     let project = Project::in_format_1(&[(AGENT, &agent("reviewer", "model: opus"))]);
     project.git("branch side").ok();

@@ -77,6 +77,7 @@ fn a_roster_that_awaits_a_signature_starts_nothing_new() {
 fn a_stale_branch_is_held_to_the_default_branchs_newest_roster() {
     let project = guarded();
     project.git("branch stale").ok();
+    project.write(".claude/agents/later.md", &agent("later", "model: opus"));
     project.add_to_policy("protected: [release]");
     project.git("checkout -q stale").ok();
     assert_eq!(project.run(START).ok().text(), "started\n");
@@ -114,6 +115,19 @@ fn ignored_local_settings_only_warn() {
     // A branch can commit the same file.
     project.git("add -f .claude/settings.local.json").ok();
     assert_refused(&project, "privilege-widened");
+}
+
+#[test]
+fn a_clone_of_one_branch_does_not_vouch_for_itself() {
+    let project = guarded();
+    project.add_server(false);
+    project.git("push -q origin main:side").ok();
+    project
+        .clone_of_server("one", "--depth 1 -b side")
+        .run(START)
+        .exits(2)
+        .says("git fetch");
+    project.clone_of_server("all", "-b side").run(START).ok();
 }
 
 #[test]

@@ -54,6 +54,22 @@ fn nothing_that_a_repositorys_signer_can_do_lifts_it() {
 }
 
 #[test]
+fn a_role_cannot_be_taken_out_of_sight_as_it_is_weakened() {
+    let project = Project::signed_with(&[
+        (REVIEWER, &agent("reviewer", FIT)),
+        ("team.yaml", "reviewer: claude-opus-4.7\n"),
+    ]);
+    project.add_to_policy("registries: [{file: team.yaml, model: ['*']}]");
+    organisation_beside(&project, RULE);
+    project.set_in_policy("registries: []");
+    project.replace("team.yaml", OPUS, SONNET);
+    project.approve().ok();
+    assert_eq!(project.rules("verify --org ../org"), "requirement-unmet");
+    project.remove("team.yaml");
+    assert_eq!(project.rules("verify --org ../org"), "");
+}
+
+#[test]
 fn its_own_ladders_models_and_ignore_count() {
     let project = unadopted(FIT);
     organisation_beside(

@@ -156,7 +156,14 @@ fn every_way_to_put_a_subject_on_a_model_is_held_to_it() {
     let remap =
         |model: &str| format!(r#"{{"env": {{"ANTHROPIC_DEFAULT_OPUS_MODEL": "{model}"}}}}"#);
     let flag = |model: &str| step(&format!("--model {model}"));
-    let cases: [(&str, &dyn Fn(&str) -> String); 5] = [
+    let body = |model: &str| {
+        remap(&format!(r#"{{\"model\": \"{model}\"}}"#))
+            .replace("ANTHROPIC_DEFAULT_OPUS_MODEL", "CLAUDE_CODE_EXTRA_BODY")
+    };
+    let available = |model: &str| format!(r#"{{"availableModels": ["{model}"]}}"#);
+    let cases: [(&str, &dyn Fn(&str) -> String); 7] = [
+        (SETTINGS, &body),
+        (SETTINGS, &available),
         (".github/workflows/a.yml", &flag),
         (".github/agents/lead.agent.md", &handoff),
         (".github/agents/reviewer.agent.md", &fallback),
@@ -180,6 +187,19 @@ fn every_way_to_put_a_subject_on_a_model_is_held_to_it() {
         "---\ndescription: Reviews\n---\nIt names no model.\n",
     );
     assert_eq!(project.verify(), "");
+}
+
+#[test]
+fn an_agent_that_inherits_gets_worse_with_its_projects_model() {
+    let project = project_with("model: inherit\ntools: Read");
+    for (model, rules) in [
+        ("claude-opus-4-8", "requirement-unmet*"),
+        ("haiku", "requirement-unmet requirement-unmet*"),
+    ] {
+        project.write(SETTINGS, &format!(r#"{{"model": "{model}"}}"#));
+        project.approve().ok();
+        assert_eq!(project.verify(), rules);
+    }
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::with_only_loopback;
 /// Uses the page as a person would, and leaves what it saw in the title.
 const VISITOR: &str = r#"<script>
 const seen = { injected: window.injected ?? false, background: getComputedStyle(document.body).backgroundColor };
-const names = () => [...document.querySelectorAll("tbody tr")].filter((row) => row.offsetHeight > 0).map((row) => row.cells[0].firstChild.data);
+const names = () => [...document.querySelectorAll("tbody tr")].filter((row) => row.offsetHeight > 0).map((row) => row.cells[0].firstChild.data.trim());
 const click = (selector) => { document.querySelector(selector + " button").click(); return names(); };
 const type = (text) => { const box = document.querySelector("input"); box.value = text; box.dispatchEvent(new Event("input")); return names(); };
 seen.atFirst = names();

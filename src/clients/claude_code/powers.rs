@@ -37,8 +37,9 @@ pub(super) const POWERS: Powers = Powers {
     ],
     action_checks_actor: true,
     reroute: |agent, settings| {
-        let last = Routing::of_settings(settings)
-            .model(None, Some(agent), None)
+        let routing = Routing::of_settings(settings);
+        let last = routing
+            .model(None, Some(agent), routing.main.as_deref())
             .pop()?;
         Some(last.value)
     },

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::settings::{mistyped, settings_files};
 use super::user::user_folder;
+use crate::document::Node;
 use crate::document::json::{self, Dialect};
 use crate::error::Result;
 use crate::facts::RoleId;
@@ -38,6 +39,23 @@ pub(super) struct Routing {
     available: Option<Vec<Model>>,
     overrides: BTreeMap<String, String>,
     effort_cap: Option<Effort>,
+    /// The main agent's model, unless a flag or the user picks another.
+    pub main: Option<String>,
+}
+
+/// The part of a file of settings that [`Routing`] reads.
+pub(super) fn keys_of(settings: &Node<'_>) -> Value {
+    let keys = [
+        "availableModels",
+        "env",
+        "maxEffortLevel",
+        "model",
+        "modelOverrides",
+    ];
+    let present = keys
+        .into_iter()
+        .filter_map(|key| Some((key, settings.get(key)?.to_json())));
+    present.collect()
 }
 
 impl Routing {
@@ -58,50 +76,44 @@ impl Routing {
             else {
                 continue;
             };
-            let pairs = |key| {
-                let entries = settings
-                    .get(key)
-                    .map(|map| map.entries())
-                    .unwrap_or_default();
-                entries.into_iter().filter_map(|(name, _, value)| {
-                    Some((name.to_owned(), value.text()?.to_owned()))
-                })
-            };
-            routing.environment.extend(pairs("env"));
-            routing.overrides.extend(pairs("modelOverrides"));
-            if let Some(list) = settings.get("availableModels") {
-                routing.available.get_or_insert_default().extend(
-                    list.items()
-                        .iter()
-                        .filter_map(|model| model.text().map(Model::new)),
-                );
-            }
-            let cap = settings
-                .get("maxEffortLevel")
-                .and_then(|cap| Effort::named(cap.text()?));
-            routing.effort_cap = [routing.effort_cap.take(), cap]
-                .into_iter()
-                .flatten()
-                .reduce(|a, b| if b < a { b } else { a });
+            routing.add(&keys_of(&settings));
         }
         Ok(routing)
     }
 
-    /// As far as the facts of a project's own files say. A value that is held as a digest stands
-    /// for a model that nothing can rank.
+    /// As far as a project's own files say.
     pub fn of_settings(settings: &[&Subject]) -> Self {
         let mut routing = Self::default();
-        for (key, fact) in settings.iter().flat_map(|file| &file.facts) {
-            let value = fact.word().unwrap_or("an unknown model").to_owned();
-            match &key.path[..] {
-                [map, name] if map == "env" => routing.environment.insert(name.clone(), value),
-                [map, name] if map == "modelOverrides" => {
-                    routing.overrides.insert(name.clone(), value)
-                }
-                _ => None,
-            };
+        for keys in settings.iter().filter_map(|file| file.routing.as_deref()) {
+            routing.add(keys);
         }
         routing
+    }
+
+    fn add(&mut self, settings: &Value) {
+        let pairs = |key: &str| {
+            let entries = settings[key].as_object().into_iter().flatten();
+            entries.map(|(name, value)| {
+                (
+                    name.clone(),
+                    value.as_str().map_or(value.to_string(), str::to_owned),
+                )
+            })
+        };
+        self.environment.extend(pairs("env"));
+        self.overrides.extend(pairs("modelOverrides"));
+        if let Some(list) = settings["availableModels"].as_array() {
+            let models = list.iter().filter_map(Value::as_str).map(Model::new);
+            self.available.get_or_insert_default().extend(models);
+        }
+        if let Some(model) = settings["model"].as_str() {
+            self.main = Some(model.to_owned());
+        }
+        let cap = settings["maxEffortLevel"].as_str().and_then(Effort::named);
+        self.effort_cap = [self.effort_cap.take(), cap]
+            .into_iter()
+            .flatten()
+            .reduce(|a, b| if b < a { b } else { a });
     }
 
     fn variable(&self, name: &str) -> Option<Choice<&str>> {

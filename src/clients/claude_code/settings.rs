@@ -142,6 +142,13 @@ fn environment(keys: &[&str]) -> Option<Field> {
 pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     let root = json::parse(input.text, Dialect::Strict)?;
     let mut reading = input.settings(&without_free_hooks(&root))?;
+    if reading
+        .settings
+        .keys()
+        .any(|key| key.topic == Topic::Routing)
+    {
+        reading.routing = Some(Box::new(super::routing::keys_of(&root)));
+    }
     let (facts, coverage) = (&mut reading.settings, input.terms.coverage);
     let mut add = |topic, path: &[&str], place: &Node<'_>, value: Value| {
         facts.insert(
