@@ -1,21 +1,27 @@
-use std::path::PathBuf;
+use std::collections::{HashSet, VecDeque};
+use std::path::{Path, PathBuf};
 
 use super::console::Console;
 use super::options::Trust;
 use crate::check::not_guarded;
 use crate::check::runtime::audit::{self, Outcome, Tally};
 use crate::check::runtime::gate::Gate;
-use crate::clients::claude_code::{self, transcript};
+use crate::check::runtime::transcript::{self, Files};
+use crate::clients::ADAPTERS;
 use crate::error::{Error, Result};
 use crate::report::{Report, Rule};
 use crate::source::Repo;
+use crate::text::{counted, word_for};
 
-/// Report which models really answered, from Claude Code's transcripts
+/// Report which models really ran, from the clients' transcripts
 ///
-/// Each reply is held to the floor that was in force at its time. No text of a transcript is
+/// It reads those of Claude Code, Codex, Copilot CLI, Gemini CLI and Qwen Code, and what `opencode
+/// export` prints. Each reply is held to the floor that was in force at its time. No text of a transcript is
 /// printed.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  agentguard audit ~/.claude/projects/my-project")]
+#[command(
+    after_help = "Examples:\n  agentguard audit ~/.claude/projects/my-project\n  agentguard audit ~/.codex/sessions ~/.copilot/session-state"
+)]
 pub(super) struct Audit {
     /// Transcripts, or folders of them
     #[arg(value_name = "PATH", required = true)]
@@ -28,17 +34,8 @@ impl Audit {
     pub fn run(self, console: &Console) -> Result<Report> {
         let repo = Repo::from_environment()?;
         let gate = Gate::open(&repo, &self.trust.anchors(&repo)?)?.ok_or_else(not_guarded)?;
-        let (transcripts, orphans) = transcript::find(&self.paths)?;
-        let mut audit = audit::Audit::new(gate.complete_rosters(), &claude_code::READER.client);
-        orphans
-            .iter()
-            .for_each(|meta| audit.add_orphan(&repo.display_path(meta)));
-        for (done, file) in transcripts.iter().enumerate() {
-            console.progress(|| format!("read {done} of {} transcripts", transcripts.len()));
-            audit.add_transcript(&repo.display_path(file), |visit| {
-                transcript::read(file, visit)
-            })?;
-        }
+        let mut audit = audit::Audit::new(gate.complete_rosters());
+        read_all(console, &repo, transcript::find(&self.paths)?, &mut audit)?;
         let tallies = audit.finish();
         let mut report = Report {
             findings: audit.findings,
@@ -59,7 +56,7 @@ impl Audit {
                 )
             });
             return Err(Error::new(format!("nothing could be verified: {reason}"))
-                .with_help("name this project's folder under ~/.claude/projects"));
+                .with_help("name a client's folder of transcripts, such as this project's under ~/.claude/projects"));
         }
         gate.signed()
             .iter()
@@ -72,14 +69,18 @@ impl Audit {
                 tally.role.clone(),
                 tally.model.clone(),
                 tally.replies.to_string(),
-                crate::text::word_for(tally.outcome),
+                word_for(tally.outcome),
+                tally.harness.to_owned(),
+                word_for(tally.model_is),
             ]
         };
         console.table(
             "",
-            &[["ROLE", "MODEL", "REPLIES", "OUTCOME"]
-                .map(str::to_owned)
-                .to_vec()]
+            &[
+                ["ROLE", "MODEL", "REPLIES", "OUTCOME", "CLIENT", "MODEL IS"]
+                    .map(str::to_owned)
+                    .to_vec(),
+            ]
             .into_iter()
             .chain(tallies.iter().map(row))
             .collect::<Vec<_>>(),
@@ -95,4 +96,50 @@ impl Audit {
         report.detail("replies", tallies);
         Ok(report)
     }
+}
+
+fn read_all(
+    console: &Console,
+    repo: &Repo,
+    files: Files,
+    audit: &mut audit::Audit<'_>,
+) -> Result<()> {
+    for meta in &files.orphans {
+        audit.add_orphan(&repo.display_path(meta));
+    }
+    // Some clients keep the sessions of all projects together. One whose folder is not on this
+    // machine may well be ours.
+    let is_elsewhere = |folder: &Path| {
+        folder.is_dir()
+            && Repo::around(folder).is_ok_and(|other| other.common_dir() != repo.common_dir())
+    };
+    let (mut waiting, mut done) = (VecDeque::from(files.transcripts), HashSet::new());
+    while let Some(file) = waiting.pop_front() {
+        console.progress(|| {
+            format!(
+                "read {} transcripts, with {} to go",
+                done.len(),
+                waiting.len()
+            )
+        });
+        if !done.insert(file.clone()) {
+            continue;
+        }
+        let (shown, is_named) = (repo.display_path(&file), files.named.contains(&file));
+        match transcript::owner(&file, &ADAPTERS)? {
+            // Clients keep other documents beside their transcripts.
+            None if !is_named && file.extension().is_some_and(|ending| ending == "json") => {}
+            Some(adapter) => {
+                waiting.extend(audit.add_transcript(adapter, (&file, &shown), |folder| {
+                    !is_named && is_elsewhere(folder)
+                })?)
+            }
+            None => audit.add_unknown(&shown),
+        }
+    }
+    if audit.elsewhere > 0 {
+        let sessions = counted(audit.elsewhere, "session");
+        audit.notes.push(format!("{sessions} ran in another repository, and did not count; name a file to have it read all the same"));
+    }
+    Ok(())
 }

@@ -4,19 +4,20 @@ use super::arrivals::After;
 use super::console::{Console, Format, read_stdin, to_stderr};
 use super::options::Trust;
 use super::verify::Verify;
+use crate::check::runtime::{Printed, decision};
 use crate::check::{Baseline, Commits, Protection, Update, hide_old_warnings};
-use crate::clients::claude_code::hook::{self as claude_hook, Answer};
+use crate::clients::ADAPTERS;
 use crate::error::{Error, Result};
 use crate::install::ServerOptions;
 use crate::install::git_hooks::Hooks;
-use crate::report::{Family, Finding, Report};
+use crate::report::{Family, Report};
 use crate::scan::queue::outside_folders;
 use crate::source::Repo;
 use crate::text::counted;
 
 const MAX_INPUT_BYTES: u64 = 128 << 20;
 
-/// Entry points for git's hooks and Claude Code's
+/// Entry points for the hooks of git and of agent clients
 #[derive(clap::Subcommand)]
 #[command(
     after_help = "Example:\n  agentguard hook pre-receive --each-commit    In a server's hooks/pre-receive"
@@ -39,8 +40,18 @@ pub(super) enum Hook {
     PostCheckout(After),
     /// The same for a merge or a pull
     PostMerge(After),
-    /// Check a spawn or a subagent's tool call, given on standard input
+    /// Check a call of Claude Code's, given on standard input
     ClaudeCode(Trust),
+    /// The same for Codex
+    Codex(Trust),
+    /// The same for Copilot CLI
+    Copilot(Trust),
+    /// The same for Gemini CLI
+    Gemini(Trust),
+    /// The same for OpenCode's plugin
+    Opencode(Trust),
+    /// The same for Qwen Code
+    Qwen(Trust),
 }
 
 #[derive(clap::Args)]
@@ -57,7 +68,12 @@ impl Hook {
         // A program that asks for another format gets every finding.
         let is_brief = console.format == Format::Text;
         let report = match self {
-            Self::ClaudeCode(trust) => return claude_code(console, &trust),
+            Self::ClaudeCode(trust) => return for_client(console, "claude-code", &trust),
+            Self::Codex(trust) => return for_client(console, "codex", &trust),
+            Self::Copilot(trust) => return for_client(console, "copilot", &trust),
+            Self::Gemini(trust) => return for_client(console, "gemini", &trust),
+            Self::Opencode(trust) => return for_client(console, "opencode", &trust),
+            Self::Qwen(trust) => return for_client(console, "qwen", &trust),
             Self::PostCheckout(after) => return Ok(after.checkout(console)),
             Self::PostMerge(after) => return Ok(after.merge(console)),
             Self::PreCommit(trust) => committing(trust, is_brief)?,
@@ -173,24 +189,21 @@ fn input_from_git() -> Result<Vec<u8>> {
     }
 }
 
-/// Exit 2 blocks the call, with standard error as the reason. A pass must print nothing.
-fn claude_code(console: &Console, trust: &Trust) -> Result<Report> {
-    let reasons = |findings: &[Finding]| {
-        findings
-            .iter()
-            .take(10)
-            .map(|finding| format!("{finding}\n"))
-            .collect::<String>()
-    };
-    match claude_hook::answer(&read_stdin(MAX_INPUT_BYTES)?, |repo| trust.anchors(repo))? {
-        Answer::Pass => {}
-        Answer::Refuse(findings) => {
-            to_stderr(&reasons(&findings));
-            return Err(Error::new("agentguard refused this call"));
-        }
-        Answer::Stop(findings) => {
-            let reason = format!("agentguard stopped this agent.\n{}", reasons(&findings));
-            console.print(&format!("{}\n", Answer::stop_message(&reason)));
+/// A pass must print nothing.
+fn for_client(console: &Console, name: &str, trust: &Trust) -> Result<Report> {
+    let adapter = ADAPTERS
+        .into_iter()
+        .find(|adapter| adapter.wiring.name == name);
+    let adapter = adapter.ok_or_else(|| Error::new(format!("there is no hook for {name}")))?;
+    match decision::answer(adapter, read_stdin(MAX_INPUT_BYTES), |repo| {
+        trust.anchors(repo)
+    }) {
+        None => {}
+        Some(Printed::Json(answer)) => console.print_whole(&format!("{answer}\n")),
+        Some(Printed::Refusal(reason)) => {
+            let (verdict, reasons) = reason.split_once('\n').unwrap_or((&reason, ""));
+            to_stderr(reasons);
+            return Err(Error::new(verdict));
         }
     }
     Ok(Report::default())

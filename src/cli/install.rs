@@ -2,12 +2,13 @@ use std::path::PathBuf;
 
 use super::console::Console;
 use super::options::DryRun;
-use crate::clients::claude_code::install as claude_code;
+use crate::check::runtime::Adapter;
+use crate::clients::ADAPTERS;
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
 use crate::files::Plan;
 use crate::install::git_hooks::Hooks;
-use crate::install::{ServerOptions, is_on_path};
+use crate::install::{ServerOptions, client_hooks, is_on_path};
 use crate::report::Report;
 use crate::source::Repo;
 use crate::trust::OrgChoice;
@@ -21,9 +22,8 @@ use crate::trust::OrgChoice;
     after_help = "Examples:\n  agentguard install --claude-code\n  agentguard -C /srv/git/project.git install --each-commit"
 )]
 pub(super) struct Install {
-    /// Also add the run-time hook to .claude/settings.json
-    #[arg(long)]
-    claude_code: bool,
+    #[command(flatten)]
+    clients: Clients,
     /// On a server: check every pushed commit, and not only each tip
     #[arg(long)]
     each_commit: bool,
@@ -45,11 +45,47 @@ pub(super) struct Install {
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  agentguard uninstall --dry-run")]
 pub(super) struct Uninstall {
-    /// Also remove the run-time hook from .claude/settings.json
-    #[arg(long)]
-    claude_code: bool,
+    #[command(flatten)]
+    clients: Clients,
     #[command(flatten)]
     write: DryRun,
+}
+
+#[derive(clap::Args)]
+struct Clients {
+    /// Also the run-time hook of Claude Code, in .claude/settings.json
+    #[arg(long)]
+    claude_code: bool,
+    /// Also that of Codex, in .codex/hooks.json
+    #[arg(long)]
+    codex: bool,
+    /// Also that of Copilot CLI, in .github/hooks/agentguard.json
+    #[arg(long)]
+    copilot: bool,
+    /// Also that of Gemini CLI, in .gemini/settings.json
+    #[arg(long)]
+    gemini: bool,
+    /// Also that of OpenCode, in .opencode/plugins/agentguard.js
+    #[arg(long)]
+    opencode: bool,
+    /// Also that of Qwen Code, in .qwen/settings.json
+    #[arg(long)]
+    qwen: bool,
+}
+
+impl Clients {
+    fn chosen(&self) -> Vec<&'static Adapter> {
+        let flags = [
+            ("claude-code", self.claude_code),
+            ("codex", self.codex),
+            ("copilot", self.copilot),
+            ("gemini", self.gemini),
+            ("opencode", self.opencode),
+            ("qwen", self.qwen),
+        ];
+        let is_chosen = |adapter: &&Adapter| flags.contains(&(adapter.wiring.name, true));
+        ADAPTERS.into_iter().filter(is_chosen).collect()
+    }
 }
 
 impl Install {
@@ -79,11 +115,13 @@ impl Install {
         asked.org.open()?;
         let advice = Hooks::of(&repo).install(asked, &mut plan)?;
         report.notes.extend(unborn_head(&repo)?);
-        if self.claude_code {
-            claude_code::install(repo.root()?, &mut plan)?;
-            report
-                .notes
-                .push("run `agentguard sign`, so that the Claude Code hook cannot be removed without a key".to_owned());
+        let clients = self.clients.chosen();
+        for adapter in &clients {
+            client_hooks::install(adapter, repo.root()?, &mut plan)?;
+            report.notes.extend(adapter.trust_step.map(str::to_owned));
+        }
+        if !clients.is_empty() {
+            report.notes.push("run `agentguard sign`, so that the client's hook cannot be removed without a key; in format 1, any but Claude Code's needs `--upgrade`".to_owned());
         }
         console.apply(&plan, self.write.dry_run, &mut report, |path| {
             repo.display_path(path)
@@ -128,8 +166,8 @@ impl Uninstall {
             notes: Hooks::of(&repo).uninstall(&mut plan)?,
             ..Report::default()
         };
-        if self.claude_code {
-            claude_code::uninstall(repo.root()?, &mut plan)?;
+        for adapter in self.clients.chosen() {
+            client_hooks::uninstall(adapter, repo.root()?, &mut plan)?;
         }
         console.apply(&plan, self.write.dry_run, &mut report, |path| {
             repo.display_path(path)

@@ -16,6 +16,7 @@ mod vscode;
 
 use std::sync::LazyLock;
 
+use crate::check::runtime::Adapter;
 use crate::facts::Coverage;
 use crate::facts::field::Meaning;
 use crate::readers::{Claim, Reader, UsualPlaces};
@@ -32,6 +33,17 @@ pub(crate) static READERS: &[&Reader] = &[
     &openclaw::READER,
     &vscode::READER,
     &WORKFLOWS,
+];
+
+/// The clients that can be checked while they run. A transcript is the first one's that knows it,
+/// and Claude Code's shape is the loosest.
+pub(crate) static ADAPTERS: [&Adapter; 6] = [
+    &codex::hook::ADAPTER,
+    &copilot::hook::ADAPTER,
+    &gemini_cli::hook::ADAPTER,
+    &opencode::hook::ADAPTER,
+    &qwen_code::hook::ADAPTER,
+    &claude_code::hook::ADAPTER,
 ];
 
 static WORKFLOWS: Reader = github_actions::reader(&READERS);

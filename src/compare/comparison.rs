@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::change::{Change, Effect, What};
 use crate::facts::grants::Tries;
 use crate::facts::model::Ranking;
-use crate::facts::{Coverage, Fact, Key, Subject};
+use crate::facts::{Client, Coverage, Fact, Key, Subject};
 use crate::trust::Policy;
 
 pub(crate) struct Comparison<'a> {
@@ -14,8 +14,8 @@ pub(crate) struct Comparison<'a> {
     pub(super) preapproved: &'a BTreeSet<String>,
     pub(super) coverage: Coverage,
     pub(super) changes: Vec<Change>,
-    /// The older state has agentguard's own hook, in some file of settings.
-    pub(super) has_guard_hook: bool,
+    /// The clients for which the older state has agentguard's own hook.
+    pub(super) guarded_clients: Vec<&'static Client>,
     pub(super) tries: Tries,
     /// What is narrowed is only for people to read, so it must not use up the tries of the check.
     pub(super) spare_tries: Tries,
@@ -48,7 +48,7 @@ impl<'a> Comparison<'a> {
             preapproved: &policy.preapproved,
             coverage,
             changes: Vec::new(),
-            has_guard_hook: false,
+            guarded_clients: Vec::new(),
             tries: Tries::default(),
             spare_tries: Tries::default(),
         }

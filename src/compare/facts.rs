@@ -56,6 +56,7 @@ impl Comparison<'_> {
                     self.fact(old, in_force);
                 }
             }
+            self.note_silencing(pair, known);
             // Whatever is signed is shown, even if it means what it meant.
             if self.changes.len() == known {
                 self.respelled(pair);

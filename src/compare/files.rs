@@ -48,7 +48,10 @@ impl Comparison<'_> {
             old.of_kind(Kind::Project).collect(),
             new.of_kind(Kind::Project).collect(),
         );
-        self.has_guard_hook = before.iter().any(|project| project.has(Topic::GuardHook));
+        let with_the_hook = before
+            .iter()
+            .filter(|project| project.has(Topic::GuardHook));
+        self.guarded_clients = with_the_hook.filter_map(|project| project.client).collect();
         let emptied = |project: &Subject| Subject {
             facts: Facts::new(),
             ..project.clone()

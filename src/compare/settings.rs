@@ -4,7 +4,7 @@ use super::change::Effect;
 use super::comparison::{Comparison, Pair};
 use super::models::effect_of;
 use crate::facts::model::{Effort, Model, Models, Verdict};
-use crate::facts::{Coverage, Fact, Key, Topic, Value};
+use crate::facts::{Coverage, Fact, Key, Kind, Subject, Topic, Value};
 use crate::report::Rule;
 
 impl Comparison<'_> {
@@ -99,6 +99,35 @@ impl Comparison<'_> {
         floor.judge(&Model::new(found), self.ranking)
     }
 
+    fn is_guarded(&self, settings: &Subject) -> bool {
+        // Format 1 does not store whose settings they are, and knows the hook of one client.
+        (self.coverage == Coverage::One && !self.guarded_clients.is_empty())
+            || self
+                .guarded_clients
+                .iter()
+                .any(|client| settings.is_of(client))
+    }
+
+    /// Gives the more exact rule to each change since `known` that widens a switch on all hooks.
+    pub(super) fn note_silencing(&mut self, pair: Pair<'_>, known: usize) {
+        let mut switches = pair
+            .subject
+            .client
+            .iter()
+            .flat_map(|client| client.hook_switches);
+        if switches.any(|path| pair.key.path == *path)
+            && pair.subject.kind == Kind::Project
+            && self.is_guarded(pair.subject)
+        {
+            for change in self.changes[known..]
+                .iter_mut()
+                .filter(|change| change.is_breach())
+            {
+                change.rule = Some(Rule::GuardDisabled);
+            }
+        }
+    }
+
     /// A plugin, agentguard's own hook, or a setting that can keep hooks from running.
     pub(super) fn switch(&mut self, pair: Pair<'_>) {
         if pair
@@ -116,7 +145,9 @@ impl Comparison<'_> {
                 (Effect::Weaker, Some(Rule::PrivilegeWidened))
             }
             Topic::Plugin => (Effect::Neutral, is_on.then_some(Rule::PrivilegeAdded)),
-            _ if is_on && self.has_guard_hook => (Effect::Weaker, Some(Rule::GuardDisabled)),
+            _ if is_on && self.is_guarded(pair.subject) => {
+                (Effect::Weaker, Some(Rule::GuardDisabled))
+            }
             _ if self.coverage == Coverage::One => (Effect::Neutral, None),
             _ if pair.key.name() != "disableAllHooks" => return self.opaque(pair),
             _ if is_on => (Effect::Weaker, Some(Rule::PrivilegeWidened)),

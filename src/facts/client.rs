@@ -28,6 +28,8 @@ pub(crate) struct Client {
     pub default_actions: &'static [DefaultRule],
     /// The events at which a hook can refuse something, so that removing the hook widens.
     pub blocking_events: &'static [&'static str],
+    /// The paths of the settings that keep hooks from running when they are loosened.
+    pub hook_switches: &'static [&'static [&'static str]],
     /// How long it waits for a hook that does not say, in the unit that hooks state.
     pub hook_timeout: u32,
     /// It starts no server that says `enabled: false`.
@@ -50,6 +52,7 @@ impl Client {
             other_scales: &[],
             read_rule: read_call,
             hook_timeout: 600,
+            hook_switches: &[],
             can_disable_servers: false,
             inherits_settings: false,
             ignores_unknown_keys: true,

@@ -1,5 +1,6 @@
 //! Wires the guard into a clone, a server or a client, beside whatever is there already.
 
+pub(crate) mod client_hooks;
 pub(crate) mod git_hooks;
 mod husky;
 mod managers;
@@ -26,23 +27,15 @@ pub(crate) fn is_on_path() -> bool {
 /// Each hook that is or should be wired in, and whether it would run.
 pub(crate) fn hook_states(repo: &crate::source::Repo) -> Vec<HookState> {
     let mut hooks = git_hooks::Hooks::of(repo).states();
-    hooks.extend(
-        repo.root()
-            .ok()
-            .and_then(crate::clients::claude_code::install::state)
-            .map(|state| HookState {
-                hook: "claude-code",
-                runs: state.is_ok(),
-                detail: state
-                    .err()
-                    .unwrap_or_else(|| crate::clients::claude_code::SHARED_PATH.to_owned()),
-            }),
-    );
+    if let Ok(root) = repo.root() {
+        let adapters = crate::clients::ADAPTERS.iter();
+        hooks.extend(adapters.filter_map(|adapter| client_hooks::state(adapter, root)));
+    }
     for hook in hooks.iter_mut().filter(|hook| hook.runs && !is_on_path()) {
-        let effect = if hook.hook.starts_with("post-") {
-            "checks nothing"
-        } else {
-            "refuses everything"
+        let effect = match hook.hook.split('-').next() {
+            Some("pre") => "refuses everything",
+            Some("post") => "checks nothing",
+            _ => "refuses every spawn",
         };
         (hook.runs, hook.detail) = (false, format!("agentguard is not on PATH, so it {effect}"));
     }

@@ -176,8 +176,9 @@ fn chain(bytes: &[u8]) {
 }
 
 fn hook(bytes: &[u8]) {
-    // The error stops it short of the file system.
-    let _ = clients::claude_code::hook::answer(bytes, |_| Err(crate::Error::new("no repository")));
+    for adapter in clients::ADAPTERS {
+        let _ = (adapter.parse)(bytes);
+    }
     let _ = packet::delegates_in(&String::from_utf8_lossy(bytes));
 }
 

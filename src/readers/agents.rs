@@ -83,10 +83,13 @@ impl Input<'_> {
             ));
         }
         let free = [inert("$schema", Shape::Text)];
-        let (settings, mut misread) =
-            Fields::read(self, self.text, root, Typing::Strict, |fields| {
+        let own_hook = self.take_own_hook(root);
+        let rest = own_hook.as_ref().map_or(root, |(rest, _)| rest);
+        let (mut settings, mut misread) =
+            Fields::read(self, self.text, rest, Typing::Strict, |fields| {
                 fields.facts(table, &free)
             });
+        settings.extend(own_hook.into_iter().flat_map(|(_, facts)| facts));
         // A key in another spelling is an opaque key like any other here.
         misread.retain(|flaw| flaw.over_limit);
         Ok(Reading {

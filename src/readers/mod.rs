@@ -27,6 +27,7 @@ pub(crate) mod shell;
 mod skills;
 mod skips;
 mod values;
+pub(crate) mod wiring;
 
 pub(crate) use fields::Fields;
 pub(crate) use files::settings_file;

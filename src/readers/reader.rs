@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use super::header::Style;
 use super::place::{Fit, Place, Purpose};
 use super::shell::Word;
+use super::wiring::Wiring;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::facts::field::Field;
@@ -43,6 +44,8 @@ pub(crate) struct Reader {
     pub launcher: Option<&'static Launcher>,
     /// For a reader of workflows: the clients that a step may start.
     pub starts: Option<&'static &'static [&'static Reader]>,
+    /// Where agentguard's own hook goes.
+    pub wiring: Option<&'static Wiring>,
     pub lint: Lint,
 }
 
@@ -109,6 +112,7 @@ impl Reader {
             combine: None,
             launcher: None,
             starts: None,
+            wiring: None,
             lint: Lint::DEFAULT,
         }
     }

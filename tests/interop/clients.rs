@@ -34,13 +34,13 @@ impl Run {
 }
 
 /// Gemini CLI and Qwen Code mark no request, but only the subagent has the task without a call.
-fn is_subagent(request: &Request) -> bool {
+pub fn is_subagent(request: &Request) -> bool {
     request.is_subagent || (!request.has_tool_result() && request.body.to_string().contains(TASK))
 }
 
 impl Client {
-    /// Has the main agent spawn the agent of this name, which answers at once. In Copilot, the
-    /// call can ask for a `model`.
+    /// Has the main agent spawn the agent of this name, which answers at once. In Codex and
+    /// Copilot, the call can ask for a `model`.
     pub fn spawn(self, project: &Project, name: &str, model: Option<&str>) -> Run {
         let (name, model) = (name.to_owned(), model.map(str::to_owned));
         self.run(project, "Review", move |request| {
@@ -56,6 +56,11 @@ impl Client {
         reply: impl Fn(&Request) -> Reply + Send + Sync + 'static,
     ) -> Run {
         let api = MockApi::start(reply);
+        self.start(&self.set_up(project, &api), &api, prompt)
+    }
+
+    /// Runs a client that is set up already. `words` end its command line.
+    pub fn start(self, client: &Project, api: &MockApi, words: &str) -> Run {
         let command = match self {
             Self::ClaudeCode => "claude --model sonnet -p",
             Self::Codex => "codex exec",
@@ -64,20 +69,25 @@ impl Client {
             Self::Opencode => "opencode run --title t",
             Self::Qwen => "qwen -p",
         };
-        let output = self
-            .set_up(project, &api)
-            .sh(&format!("timeout 120 {command} {prompt} </dev/null"));
+        let output = client.sh(&format!("timeout 120 {command} {words} </dev/null"));
         Run {
             requests: api.requests(),
             printed: output.text(),
         }
     }
 
-    fn reply(self, request: &Request, name: &str, model: Option<&str>) -> Reply {
+    /// Plays a main agent that spawns the agent of this name, and that agent.
+    pub fn reply(self, request: &Request, name: &str, model: Option<&str>) -> Reply {
         if is_subagent(request) && self == Self::Gemini {
             return Reply::Tool("complete_task", json!({ "result": "Finished." }));
         }
         let task = json!({ "subagent_type": name, "description": "Review", "prompt": TASK, "run_in_background": false });
+        let asking = |mut call: serde_json::Value| {
+            if let Some(model) = model {
+                call["model"] = model.into();
+            }
+            call
+        };
         match (self, request.tool_results()) {
             _ if is_subagent(request) => Reply::Text("Finished.".to_owned()),
             (Self::ClaudeCode, 0) => Reply::Tool("Agent", task),
@@ -87,18 +97,12 @@ impl Client {
                 "invoke_agent",
                 json!({ "agent_name": name, "prompt": TASK }),
             ),
-            (Self::Copilot, 0) => {
-                let mut call = json!({ "agent_type": name, "name": "r", "description": "Review", "prompt": TASK, "mode": "sync" });
-                if let Some(model) = model {
-                    call["model"] = model.into();
-                }
-                Reply::Tool("task", call)
-            }
+            (Self::Copilot, 0) => Reply::Tool("task", asking(json!({ "agent_type": name, "name": "r", "description": "Review", "prompt": TASK, "mode": "sync" }))),
             (Self::Codex, 0) => Reply::Tool(
                 "spawn_agent",
-                json!({ "task_name": "review", "message": TASK, "agent_type": name, "fork_turns": "none" }),
+                asking(json!({ "task_name": "review", "message": TASK, "agent_type": name, "fork_turns": "none" })),
             ),
-            (Self::Codex, 1) if !request.body.to_string().contains("unknown agent_type") => {
+            (Self::Codex, 1) if has_spawned(request) => {
                 Reply::Tool("wait_agent", json!({ "timeout_ms": 10_000 }))
             }
             _ => Reply::Text("Finished.".to_owned()),
@@ -210,6 +214,13 @@ impl Client {
         assert!(found.starts_with(tools().to_str().unwrap()), "{found}");
         client
     }
+}
+
+/// Codex answers a spawn that worked with the path of the new agent.
+fn has_spawned(request: &Request) -> bool {
+    let items = request.body["input"].as_array().into_iter().flatten();
+    let mut outputs = items.filter_map(|item| item["output"].as_str());
+    outputs.any(|output| output.contains("/root/review"))
 }
 
 fn codex_settings(url: &str, project: &str) -> String {

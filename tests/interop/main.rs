@@ -22,6 +22,7 @@ mod mock_api;
 mod openclaw;
 mod release;
 mod rules;
+mod runtime;
 mod scripts;
 mod ssh;
 mod workflows;

@@ -1,13 +1,15 @@
 //! Which models really answered for each role, against the floor in force at the time.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::adapter::Adapter;
 use super::floors::Floors;
+use super::transcript::{ModelIs, Reply, Row};
 use crate::check::rules::usage::Usage;
 use crate::error::Result;
-use crate::facts::Client;
 use crate::facts::RoleId;
 use crate::facts::model::{Effort, Model};
 use crate::report::{Finding, Rule};
@@ -16,24 +18,9 @@ use crate::trust::Link;
 
 /// Bounds memory whatever a transcript holds.
 const MAX_GROUPS: usize = 20_000;
+const MAX_SESSIONS: usize = 200_000;
 const MAX_NAME_CHARS: usize = 200;
 const MAIN_AGENT: &str = "(main)";
-
-pub(crate) struct Reply {
-    /// Absent for the main agent, or where nothing says.
-    pub role: Option<String>,
-    pub is_subagent: bool,
-    pub model: Option<String>,
-    pub effort: Option<String>,
-    pub time: Option<jiff::Timestamp>,
-}
-
-pub(crate) enum Row {
-    Reply(Reply),
-    Unreadable,
-    /// The last line, still being written or cut off by a crash.
-    CutOff,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -50,11 +37,15 @@ pub(crate) struct Tally {
     pub model: String,
     pub outcome: Outcome,
     pub replies: usize,
+    pub harness: &'static str,
+    pub model_is: ModelIs,
 }
 
 /// Replies that are judged alike.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Group {
+    /// The client's id.
+    harness: &'static str,
     role: Option<String>,
     is_subagent: bool,
     model: Option<String>,
@@ -64,7 +55,15 @@ struct Group {
 }
 
 struct Seen {
+    adapter: &'static Adapter,
     replies: usize,
+    path: String,
+    line: u32,
+}
+
+struct Child {
+    role: Option<String>,
+    /// Where its parent mentions it.
     path: String,
     line: u32,
 }
@@ -72,9 +71,13 @@ struct Seen {
 pub(crate) struct Audit<'a> {
     /// The complete rosters, oldest first.
     rosters: &'a [Link],
-    /// The client whose transcripts these are.
-    client: &'static Client,
     groups: BTreeMap<Group, Seen>,
+    /// The ids of the sessions that were read.
+    sessions: HashSet<String>,
+    /// By id: the subagents that have a transcript of their own.
+    children: BTreeMap<String, Child>,
+    /// How many sessions were left out for having run in another repository.
+    pub elsewhere: usize,
     pub findings: Vec<Finding>,
     pub notes: Vec<String>,
 }
@@ -92,11 +95,13 @@ fn unverified(path: &str, line: u32, message: String) -> Finding {
 }
 
 impl<'a> Audit<'a> {
-    pub fn new(rosters: &'a [Link], client: &'static Client) -> Self {
+    pub fn new(rosters: &'a [Link]) -> Self {
         Self {
             rosters,
-            client,
             groups: BTreeMap::new(),
+            sessions: HashSet::new(),
+            children: BTreeMap::new(),
+            elsewhere: 0,
             findings: Vec::new(),
             notes: Vec::new(),
         }
@@ -110,40 +115,63 @@ impl<'a> Audit<'a> {
         ));
     }
 
-    /// `read` gives each row of the transcript at `shown`, with its line.
+    pub fn add_unknown(&mut self, path: &str) {
+        let message = "this is no transcript of a client that agentguard knows".to_owned();
+        self.findings.push(unverified(path, 1, message));
+    }
+
+    /// Gives the files of its subagents, where it names them. `is_elsewhere` is asked about the
+    /// folder that the session ran in.
     pub fn add_transcript(
         &mut self,
-        shown: &str,
-        read: impl FnOnce(&mut dyn FnMut(u32, Row)) -> Result<()>,
-    ) -> Result<()> {
-        let (mut unreadable, mut first_unreadable) = (0, 0);
-        read(&mut |line, row| match row {
+        adapter: &'static Adapter,
+        (file, shown): (&Path, &str),
+        is_elsewhere: impl Fn(&Path) -> bool,
+    ) -> Result<Vec<PathBuf>> {
+        let (mut unreadable, mut first_unreadable) = (0, None);
+        let (mut own_role, mut is_left_out, mut further) = (None, false, Vec::new());
+        let short = |id: String| format!("{id:.MAX_NAME_CHARS$}");
+        (adapter.transcripts.read)(file, &mut |line, row| match row {
+            _ if is_left_out => {}
+            Row::Session { id, folder } if self.sessions.len() < MAX_SESSIONS => {
+                is_left_out = folder.is_some_and(|folder| is_elsewhere(&folder));
+                own_role = self.children.get(&id).and_then(|child| child.role.clone());
+                self.sessions.insert(short(id));
+            }
+            Row::Child { id, role, file } if self.children.len() < MAX_SESSIONS => {
+                let child = Child {
+                    role: role.map(short),
+                    path: shown.to_owned(),
+                    line,
+                };
+                if self.children.insert(short(id), child).is_none() {
+                    further.extend(file.filter(|file| file.is_file()));
+                }
+            }
             Row::Reply(reply) if self.groups.len() < MAX_GROUPS => {
-                self.add_reply(reply, shown, line)
+                let role = reply.role.or(own_role.clone());
+                self.add_reply(adapter, Reply { role, ..reply }, shown, line);
             }
             Row::CutOff => self
                 .notes
                 .push(format!("{shown}:{line} is cut off, and was left out")),
-            Row::Reply(_) | Row::Unreadable => {
-                first_unreadable = if unreadable == 0 {
-                    line
-                } else {
-                    first_unreadable
-                };
+            _ => {
+                first_unreadable.get_or_insert(line);
                 unreadable += 1;
             }
         })?;
-        if unreadable > 0 {
+        self.elsewhere += usize::from(is_left_out);
+        if let Some(first_unreadable) = first_unreadable {
             self.findings.push(unverified(
                 shown,
                 first_unreadable,
                 format!("{} cannot be read", counted(unreadable, "row")),
             ));
         }
-        Ok(())
+        Ok(further)
     }
 
-    fn add_reply(&mut self, reply: Reply, path: &str, line: u32) {
+    fn add_reply(&mut self, adapter: &'static Adapter, reply: Reply, path: &str, line: u32) {
         let short =
             |name: Option<String>| name.map(|name| name.chars().take(MAX_NAME_CHARS).collect());
         let era = reply.time.map(|time| {
@@ -151,6 +179,7 @@ impl<'a> Audit<'a> {
                 .partition_point(|link| link.roster.signed_at <= time)
         });
         let group = Group {
+            harness: adapter.reader.client.id,
             role: short(reply.role),
             is_subagent: reply.is_subagent,
             model: short(reply.model),
@@ -160,6 +189,7 @@ impl<'a> Audit<'a> {
         self.groups
             .entry(group)
             .or_insert_with(|| Seen {
+                adapter,
                 replies: 0,
                 path: path.to_owned(),
                 line,
@@ -169,7 +199,19 @@ impl<'a> Audit<'a> {
 
     /// Judges what was added, and counts replies by role, model and outcome.
     pub fn finish(&mut self) -> Vec<Tally> {
-        let mut counts: BTreeMap<(String, String, Outcome), usize> = BTreeMap::new();
+        for (id, child) in self
+            .children
+            .iter()
+            .filter(|(id, _)| !self.sessions.contains(*id))
+        {
+            let message = format!(
+                "the transcript of session {id} is not among these, so nothing shows which model it ran on"
+            );
+            let help = "name the folder that has it; in OpenCode, save `opencode export ID` there";
+            self.findings
+                .push(unverified(&child.path, child.line, message).help(help));
+        }
+        let mut counts: BTreeMap<_, usize> = BTreeMap::new();
         for (group, seen) in std::mem::take(&mut self.groups) {
             let outcome = self.judge(&group, &seen);
             let unnamed = if group.is_subagent {
@@ -181,17 +223,23 @@ impl<'a> Audit<'a> {
                 group.role.unwrap_or_else(|| unnamed.to_owned()),
                 group.model.unwrap_or_else(|| "(unknown)".to_owned()),
                 outcome,
+                group.harness,
+                seen.adapter.transcripts.model_is,
             );
             *counts.entry(key).or_default() += seen.replies;
         }
         counts
             .into_iter()
-            .map(|((role, model, outcome), replies)| Tally {
-                role,
-                model,
-                outcome,
-                replies,
-            })
+            .map(
+                |((role, model, outcome, harness, model_is), replies)| Tally {
+                    harness,
+                    model_is,
+                    role,
+                    model,
+                    outcome,
+                    replies,
+                },
+            )
             .collect()
     }
 
@@ -205,7 +253,10 @@ impl<'a> Audit<'a> {
             Ok(None) => Outcome::NoFloor,
             Ok(Some(findings)) if findings.is_empty() => Outcome::Ok,
             Ok(Some(findings)) => {
-                let help = "review that work; `agentguard install --claude-code` stops such runs";
+                let help = &format!(
+                    "review that work; `agentguard install --{}` stops most such runs",
+                    seen.adapter.wiring.name
+                );
                 self.findings
                     .extend(findings.into_iter().map(|finding| Finding {
                         message: format!("{}, in {replies}", finding.message),
@@ -242,7 +293,8 @@ impl<'a> Audit<'a> {
         };
         let role = Located::new(RoleId::loosely(name), at);
         let floors_in = |link| {
-            Some(Floors::of(link, &role, Some(self.client))).filter(|floors| !floors.is_empty())
+            Some(Floors::of(link, &role, Some(&seen.adapter.reader.client)))
+                .filter(|floors| !floors.is_empty())
         };
         if !self.rosters.iter().any(|link| floors_in(link).is_some()) {
             return Ok(None);

@@ -3,27 +3,49 @@
 use crate::check::rules::usage::{Allowance, Usage};
 use crate::facts::model::{Assignment, Verdict};
 use crate::facts::{Client, Kind, RoleId, Subject};
-use crate::report::Finding;
+use crate::report::{Finding, Rule};
 use crate::trust::Link;
 
 pub(crate) struct Floors<'a> {
     pub table: Option<&'a Assignment>,
     pub agents: Vec<&'a Subject>,
+    /// The signed skills and commands that run as that agent, on a model or an effort of their own.
+    pub forks: Vec<&'a Subject>,
 }
 
 impl<'a> Floors<'a> {
-    /// A plugin's agent is `plugin:name`. With a `client`, only its agents count.
+    /// A plugin's agent is `plugin:name`. With a `client`, only the agents that it loads count.
     pub fn of(signed: &'a Link, name: &RoleId, client: Option<&Client>) -> Self {
         let subjects = &signed.roster.subjects;
-        let all = (subjects.agents().chain(subjects.of_kind(Kind::Registered)))
-            .filter(|agent| client.is_none_or(|client| agent.is_of(client)));
-        let mut agents: Vec<&Subject> = all
-            .clone()
-            .filter(|agent| RoleId::loosely(&agent.label()) == *name)
-            .collect();
-        if agents.is_empty() && client.is_none() {
-            agents = all.filter(|agent| agent.role().answers_to(name)).collect();
+        let all = subjects.agents().chain(subjects.of_kind(Kind::Registered));
+        let has_the_name = |agent: &&Subject| {
+            RoleId::loosely(&agent.label()) == *name
+                || agent
+                    .other_name()
+                    .is_some_and(|other| RoleId::loosely(other) == *name)
+        };
+        let mut agents: Vec<&Subject> = all.clone().filter(has_the_name).collect();
+        match client {
+            Some(client) if agents.iter().any(|agent| agent.is_of(client)) => {
+                agents.retain(|agent| agent.is_of(client))
+            }
+            Some(client) => agents.retain(|agent| {
+                agent
+                    .client
+                    .is_some_and(|own| client.also_loads.contains(&own.id))
+            }),
+            None if agents.is_empty() => {
+                agents = all.filter(|agent| agent.role().answers_to(name)).collect()
+            }
+            None => {}
         }
+        let runs_as_it = |skill: &&Subject| {
+            client.is_some_and(|client| skill.is_of(client))
+                && skill
+                    .fork()
+                    .is_some_and(|agent| RoleId::loosely(agent) == *name)
+        };
+        let forks = subjects.skills_and_commands().filter(runs_as_it).collect();
         let role = agents.first().map(|agent| agent.role());
         let table = name
             .find_in(&signed.floors)
@@ -31,6 +53,7 @@ impl<'a> Floors<'a> {
         Self {
             table: table.map(|(_, floor)| &floor.value),
             agents,
+            forks,
         }
     }
 
@@ -63,10 +86,31 @@ impl<'a> Floors<'a> {
             inheriting,
             signed,
         ));
+        findings.retain(|finding| {
+            !self
+                .forks
+                .iter()
+                .any(|fork| approves(fork, finding.rule, usage, signed))
+        });
         signed.roster.policy.apply_levels(&mut findings);
         findings.retain(Finding::is_error);
         findings
     }
+}
+
+/// Whether the signature on a skill covers what this finding is about.
+fn approves(fork: &Subject, rule: Rule, usage: &Usage<'_>, signed: &Link) -> bool {
+    let Assignment { models, effort } = fork.runs_on();
+    if rule == Rule::EffortDowngrade {
+        return usage
+            .effort
+            .zip(effort)
+            .is_some_and(|(found, floor)| found.meets(&floor));
+    }
+    !models.primary.is_unpinned()
+        && usage
+            .model
+            .is_some_and(|model| models.judge(model, usage.ranking(signed)).passes())
 }
 
 /// One name can have floors from several vendors. Every floor that can rank the model must be met.

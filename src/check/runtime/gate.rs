@@ -209,7 +209,7 @@ impl<'r> Gate<'r> {
         signed: &Link,
         working: &Working,
     ) -> Result<Vec<Finding>> {
-        let Floors { table, agents } = Floors::of(signed, usage.role, None);
+        let Floors { table, agents, .. } = Floors::of(signed, usage.role, None);
         if table.is_some() {
             let sound = working
                 .file

@@ -2,10 +2,9 @@
 
 pub(crate) mod agent;
 mod ci;
-pub(crate) mod hook;
-pub(crate) mod install;
+mod forks;
+pub(super) mod hook;
 mod own_hook;
-mod payload;
 mod plugin;
 mod powers;
 mod routing;
@@ -13,10 +12,9 @@ pub(super) mod rules;
 pub(super) mod settings;
 pub(super) mod skill;
 pub(super) mod tools;
-pub(crate) mod transcript;
+mod transcript;
 mod user;
-
-pub(crate) use settings::SHARED_PATH;
+mod workflows;
 
 use crate::facts::Client;
 use crate::readers::header::Style;
@@ -68,6 +66,7 @@ pub(crate) static READER: Reader = Reader {
     header: Some(Style::EndsAtAnyDashes),
     skipped_folders: &[".claude/worktrees"],
     launcher: Some(&ci::LAUNCHER),
+    wiring: Some(&own_hook::WIRING),
     lint: Lint {
         user_folder: Some(|| user::user_folder().join("agents")),
         tools: || tools::NAMES.to_vec(),

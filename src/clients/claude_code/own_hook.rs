@@ -1,36 +1,51 @@
-//! agentguard's own entries among Claude Code's hooks.
+//! agentguard's own entries among Claude Code's hooks. Those before a tool call are one fact, as
+//! format 1 holds them.
 
 use serde_json::json;
 
 use crate::digest::Digest;
 use crate::document::Node;
+use crate::document::json::Dialect;
 use crate::facts::Coverage;
 use crate::readers::digest_of;
+use crate::readers::wiring::{Form, Wiring, is_entry};
 
 pub(super) const EVENT: &str = "PreToolUse";
-pub(super) const COMMAND: &str = "agentguard hook claude-code";
+const COMMAND: &str = "agentguard hook claude-code";
 
-/// What `install` writes, as matcher and command. A missing binary blocks spawns, but not the tools
-/// that the main agent needs to install it.
-pub(super) fn groups() -> [(&'static str, String); 2] {
-    [
-        ("Agent|Task", format!("{COMMAND} || exit 2")),
-        (
-            "*",
-            format!("command -v agentguard >/dev/null || exit 0; {COMMAND} || exit 2"),
-        ),
-    ]
-}
+/// A missing binary blocks spawns, but not the tools that the main agent needs to install it.
+const ENTRIES: &[(&str, &str)] = &[
+    (
+        EVENT,
+        r#"{"matcher": "Agent|Task", "hooks": [{"type": "command", "command": "agentguard hook claude-code || exit 2", "onFailure": "block"}]}"#,
+    ),
+    (
+        EVENT,
+        r#"{"matcher": "*", "hooks": [{"type": "command", "command": "command -v agentguard >/dev/null || exit 0; agentguard hook claude-code || exit 2", "onFailure": "block"}]}"#,
+    ),
+    (
+        "UserPromptExpansion",
+        r#"{"hooks": [{"type": "command", "command": "command -v agentguard >/dev/null || exit 0; agentguard hook claude-code"}]}"#,
+    ),
+];
+
+pub(super) static WIRING: Wiring = Wiring {
+    name: "claude-code",
+    path: super::settings::SHARED_PATH,
+    form: Form::Entries {
+        dialect: Dialect::Strict,
+        empty: "",
+        entries: ENTRIES,
+    },
+};
 
 /// Whether a group runs nothing, or is to the letter one that `install` writes. Any other command
 /// that merely mentions agentguard is someone's own hook.
 pub(super) fn needs_no_signature(group: &Node<'_>) -> bool {
     let group = group.to_json();
-    let is_installed = groups().into_iter().any(|(matcher, command)| {
-        group
-            == json!({ "matcher": matcher, "hooks": [{ "type": "command", "command": command, "onFailure": "block" }] })
-    });
-    is_installed
+    ENTRIES
+        .iter()
+        .any(|(event, entry)| *event == EVENT && is_entry(&group, entry))
         || (group["matcher"].is_string()
             && group == json!({ "matcher": group["matcher"], "hooks": [] }))
 }

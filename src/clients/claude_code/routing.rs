@@ -7,31 +7,14 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::settings::{mistyped, settings_files};
-use super::user::user_folder;
+use crate::check::runtime::{Cause, Choice};
 use crate::document::Node;
 use crate::document::json::{self, Dialect};
 use crate::error::Result;
-use crate::facts::RoleId;
+use crate::facts::Subject;
 use crate::facts::model::{Effort, Model};
-use crate::facts::{Scope, Subject};
-use crate::readers::{Claim, Found, Reader, Terms, read_all};
-use crate::source::{Globs, Source, read_if_present};
+use crate::source::read_if_present;
 use crate::text::Text;
-
-/// A model or an effort, and what brought it about.
-pub(super) struct Choice<T> {
-    pub value: T,
-    pub cause: Cause,
-}
-
-#[derive(Clone, PartialEq)]
-pub(super) enum Cause {
-    Call,
-    Definition,
-    Caller,
-    /// Named as a signed roster would name it.
-    Setting(String),
-}
 
 #[derive(Default)]
 pub(super) struct Routing {
@@ -131,7 +114,7 @@ impl Routing {
     /// Each step from what was asked for to what will run. Older versions send no `caller`.
     pub fn model(
         &self,
-        call: Option<&str>,
+        asked: Option<Choice<Model>>,
         definition: Option<&Subject>,
         caller: Option<&str>,
     ) -> Vec<Choice<Model>> {
@@ -144,25 +127,10 @@ impl Routing {
             value: Model::new(caller.unwrap_or("inherit")),
             cause: Cause::Caller,
         };
-        let stated = [
-            call.map(|value| Choice {
-                value,
-                cause: Cause::Call,
-            })
-            .filter(|_| !is_forced),
-            in_file
-                .as_ref()
-                .map(|models| Choice {
-                    value: models.primary.as_str(),
-                    cause: Cause::Definition,
-                })
-                .filter(|choice| !is_forced && !choice.value.is_empty()),
-            default(),
-        ];
-        let first = stated.into_iter().flatten().next().map(|choice| Choice {
-            value: Model::new(choice.value),
-            cause: choice.cause,
-        });
+        let named = |choice: Choice<&str>| choice.cause.gives(Model::new(choice.value));
+        let in_file = in_file.filter(|models| !models.primary.as_str().is_empty());
+        let own = asked.or(in_file.map(|models| Cause::Definition.gives(models.primary.value)));
+        let first = own.filter(|_| !is_forced).or(default().map(named));
         let mut steps = vec![
             first
                 .filter(|choice| !choice.value.is_unpinned())
@@ -259,41 +227,4 @@ impl Routing {
             cause: variable.cause,
         })
     }
-}
-
-/// The definition that the client loads for `name`: the nearest project's, else the user's own.
-pub(super) fn loaded_definition(
-    name: &RoleId,
-    project: &Path,
-    root: &Path,
-    reader: &'static Reader,
-) -> Result<Option<Subject>> {
-    let projects = project
-        .ancestors()
-        .take_while(|folder| folder.starts_with(root))
-        .map(|folder| folder.join(".claude"));
-    for folder in projects.chain([user_folder()]) {
-        let source = Source::folder_with_links(&folder.join("agents"));
-        let files = source
-            .find(&Globs::new(["**"])?)?
-            .complete()?
-            .into_iter()
-            .filter(|file| file.path.ends_with(".md"));
-        let files: Vec<Found> = files
-            .map(|file| Found {
-                file,
-                claim: Claim::definition(reader, Scope::TOP, ""),
-            })
-            .collect();
-        let subjects = read_all(&source, &files, Terms::of_the_client())?.complete()?;
-        // Of two files with one name, the last path wins.
-        if let Some(agent) = subjects
-            .agents()
-            .filter(|agent| agent.role() == *name)
-            .last()
-        {
-            return Ok(Some(agent.clone()));
-        }
-    }
-    Ok(None)
 }

@@ -3,8 +3,10 @@
 mod ci;
 mod config;
 mod fields;
+pub(super) mod hook;
 mod powers;
 mod rules;
+mod transcript;
 
 use std::collections::HashSet;
 
@@ -14,7 +16,6 @@ use super::claude_code::skill;
 use crate::document::{Node, toml};
 use crate::facts::field::Typing;
 use crate::facts::{Client, Key, Subject, Topic};
-use crate::files::expand_home;
 use crate::readers::{Fields, Input, Lint, Place, Purpose, Reader, Reading};
 use crate::text::{Flaw, Spot};
 
@@ -37,8 +38,9 @@ pub(crate) static READER: Reader = Reader {
     name_of_file: |_| Some(""),
     combine: Some(config::apply_tables),
     launcher: Some(&ci::LAUNCHER),
+    wiring: Some(&hook::WIRING),
     lint: Lint {
-        user_folder: Some(|| expand_home("~/.codex/agents")),
+        user_folder: Some(|| hook::home().join("agents")),
         ..Lint::DEFAULT
     },
     ..Reader::new(
@@ -49,6 +51,7 @@ pub(crate) static READER: Reader = Reader {
             blocking_events: &["PreToolUse", "PermissionRequest", "UserPromptSubmit"],
             can_disable_servers: true,
             inherits_settings: true,
+            hook_switches: &[&["features", "hooks"]],
             powers: powers::POWERS,
             built_in_agents: &["default", "explorer", "worker"],
             ..Client::new("codex", AGENT)

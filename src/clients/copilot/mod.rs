@@ -1,8 +1,10 @@
 //! GitHub Copilot: its agents, settings, hooks, servers, prompt files and skills.
 
 mod ci;
+pub(super) mod hook;
 mod powers;
 mod prompt;
+mod transcript;
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -18,7 +20,6 @@ use crate::facts::field::{
 };
 use crate::facts::grants::{Side, ToolNames};
 use crate::facts::{Client, Coverage, Key, RoleId, Scale, Subject, Topic, UNSET, Value};
-use crate::files::expand_home;
 use crate::readers::header::Style;
 use crate::readers::{Fields, Input, Lint, Place, Purpose, Reader, Reading, variable};
 use crate::text::{Flaw, Located, Spot};
@@ -61,6 +62,7 @@ const CLIENT: Client = Client {
         "permissionRequest",
     ],
     hook_timeout: 30,
+    hook_switches: &[&["disableAllHooks"]],
     powers: powers::POWERS,
     also_loads: &["claude-code"],
     ..Client::new("copilot", AGENT)
@@ -76,8 +78,9 @@ pub(crate) static READER: Reader = Reader {
             .map(|stem| stem.strip_suffix(".agent").unwrap_or(stem))
     },
     launcher: Some(&ci::LAUNCHER),
+    wiring: Some(&hook::WIRING),
     lint: Lint {
-        user_folder: Some(|| expand_home("~/.copilot/agents")),
+        user_folder: Some(|| hook::home().join("agents")),
         ..Lint::DEFAULT
     },
     ..Reader::new(CLIENT, PLACES, read)

@@ -2,10 +2,12 @@
 
 pub(super) mod ci;
 pub(super) mod command;
+pub(super) mod hook;
 mod powers;
 mod rules;
 pub(super) mod settings;
 mod tools;
+mod transcript;
 
 use super::claude_code::skill;
 use crate::document::Node;
@@ -13,7 +15,6 @@ use crate::facts::field::Meaning::{Level, Model, Servers, Tools};
 use crate::facts::field::Shape::{Choice, Count, Flag, Map, Number, Open, Text};
 use crate::facts::field::{ANY_MAP, Field, TEXTS, Typing, custom, field, field_for, inert, opaque};
 use crate::facts::{Bypass, Client, Key, Scale, Subject, Topic, UNSET};
-use crate::files::expand_home;
 use crate::readers::header::Style;
 use crate::readers::{Fields, Input, Lint, Place, Purpose, Reader, Reading, shared_environment};
 use crate::text::{Flaw, Spot};
@@ -36,6 +37,7 @@ const CLIENT: Client = Client {
     tool_names: tools::READING,
     read_rule: rules::read_rule,
     hook_timeout: 60_000,
+    hook_switches: &[&["hooksConfig", "enabled"], &["hooksConfig", "disabled"]],
     powers: powers::POWERS,
     blocking_events: &[
         "BeforeTool",
@@ -67,8 +69,9 @@ pub(super) static READER: Reader = Reader {
     combine: Some(shared_environment::keep_what_reaches),
     name_of_file: |name| Some(name).filter(|name| !name.starts_with('_')),
     launcher: Some(&ci::LAUNCHER),
+    wiring: Some(&hook::WIRING),
     lint: Lint {
-        user_folder: Some(|| expand_home("~/.gemini/agents")),
+        user_folder: Some(|| hook::home().join("agents")),
         tools: || tools::NAMES.to_vec(),
         is_tool: tools::is_valid,
         ..Lint::DEFAULT

@@ -3,8 +3,10 @@
 mod ci;
 mod command;
 mod fields;
+pub(super) mod hook;
 mod merge;
 mod permissions;
+mod transcript;
 
 use std::collections::HashSet;
 
@@ -36,6 +38,7 @@ const PLACES: &[Place] = &[
     Place::Files(".opencode/command", "md", Purpose::Command),
     Place::Skills(".opencode/skills"),
     Place::Skills(".opencode/skill"),
+    Place::File(hook::PLUGIN_PATH, Purpose::Hooks),
     Place::Code(".opencode/plugins"),
     Place::Code(".opencode/plugin"),
     Place::Code(".opencode/tools"),
@@ -87,6 +90,7 @@ pub(super) static READER: Reader = Reader {
     was_taken_as_forgiving: true,
     combine: Some(merge::merge),
     launcher: Some(&ci::LAUNCHER),
+    wiring: Some(&hook::WIRING),
     lint: Lint {
         user_folder: Some(|| expand_home("~/.config/opencode/agents")),
         takes_any_key: true,
@@ -99,6 +103,7 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     match input.claim.purpose {
         Purpose::Skill => skill::read_plain(input),
         Purpose::Command => command::read(input),
+        Purpose::Hooks => Ok(input.own_plugin()),
         _ => read_agents(input),
     }
 }

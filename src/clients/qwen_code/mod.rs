@@ -1,9 +1,11 @@
 //! Qwen Code: its agents, settings, commands and skills.
 
 mod ci;
+pub(super) mod hook;
 mod powers;
 mod settings;
 mod tools;
+mod transcript;
 
 use super::claude_code::agent::{COLOURS, FLAG_OR_WORD, PERMISSION_MODES};
 use super::claude_code::skill;
@@ -45,6 +47,7 @@ pub(super) static READER: Reader = Reader {
     ],
     combine: Some(shared_environment::keep_what_reaches),
     launcher: Some(&ci::LAUNCHER),
+    wiring: Some(&hook::WIRING),
     lint: Lint {
         user_folder: Some(|| expand_home("~/.qwen/agents")),
         tools: || tools::NAMES.to_vec(),
@@ -59,6 +62,7 @@ pub(super) static READER: Reader = Reader {
             read_rule: tools::read_rule,
             blocking_events: &["PreToolUse", "PermissionRequest", "UserPromptSubmit"],
             hook_timeout: 60_000,
+            hook_switches: &[&["disableAllHooks"]],
             powers: powers::POWERS,
             built_in_agents: &[
                 "general-purpose",

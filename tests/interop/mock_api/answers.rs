@@ -114,10 +114,11 @@ fn message(request: &Request, number: usize, block: Value) -> Answer {
 }
 
 fn response(item: Value) -> Answer {
+    let usage = json!({ "input_tokens": 1, "output_tokens": 1, "total_tokens": 2 });
     stream(&[
         json!({ "type": "response.created", "response": { "id": "r" } }),
         json!({ "type": "response.output_item.done", "item": item }),
-        json!({ "type": "response.completed", "response": { "id": "r" } }),
+        json!({ "type": "response.completed", "response": { "id": "r", "usage": usage } }),
     ])
 }
 

@@ -15,7 +15,8 @@ pub fn holds(kind: Kind, key: &Key) -> bool {
             Kind::Agent,
             Model | Effort | Handoff | OtherName | Tools | Permissions | Hook | Server,
         ) => true,
-        (Kind::Project, Routing | Override | Plugin | GuardHook | HookSwitch) => {
+        (Kind::Project, GuardHook) => key.path == ["hooks", "agentguard"],
+        (Kind::Project, Routing | Override | Plugin | HookSwitch) => {
             let last = key
                 .path
                 .last()

@@ -1,0 +1,76 @@
+//! Qwen Code's hook. Only a spawn names the agent, so the model is worked out from files.
+
+use std::path::Path;
+
+use serde::Deserialize;
+
+use crate::check::runtime::{Adapter, Answer, Call, Route, Spawn, setting};
+use crate::clients::gemini_cli::hook::Payload;
+use crate::document::json::Dialect;
+use crate::error::Result;
+use crate::files::expand_home;
+use crate::readers::wiring::{Form, Wiring};
+
+pub(super) static WIRING: Wiring = Wiring {
+    name: "qwen",
+    path: ".qwen/settings.json",
+    form: Form::Entries {
+        dialect: Dialect::Relaxed,
+        empty: "",
+        entries: &[(
+            "PreToolUse",
+            r#"{"matcher": "^agent$", "hooks": [{"name": "agentguard", "type": "command", "command": "agentguard hook qwen || exit 2"}]}"#,
+        )],
+    },
+};
+
+pub(crate) static ADAPTER: Adapter = Adapter {
+    reader: &super::READER,
+    wiring: &WIRING,
+    trust_step: None,
+    mistyped: |_| None,
+    obstacle,
+    parse,
+    name_parameter: "subagent_type",
+    definitions: |site, name| site.definitions(&super::READER, name),
+    route: |_, call, _, definition| {
+        Ok(Route::first_of(
+            call,
+            [Route::stated_in(definition).0],
+            None,
+        ))
+    },
+    observe: |_, call| Ok(call.reported()),
+    render: Answer::by_exit_code,
+    transcripts: super::transcript::FORMAT,
+};
+
+#[derive(Deserialize)]
+struct SpawnInput {
+    subagent_type: Option<String>,
+    prompt: Option<String>,
+}
+
+fn parse(input: &[u8]) -> Result<Option<Call>> {
+    let Some((folder, asked)) = Payload::of_tool::<SpawnInput>(input, "PreToolUse", "agent")?
+    else {
+        return Ok(None);
+    };
+    let name = asked.subagent_type.filter(|name| !name.trim().is_empty());
+    let call = Call {
+        model: crate::environment::text("QWEN_CODE_MODEL"),
+        ..Call::new(&ADAPTER, folder)
+    };
+    Ok(Some(call.spawning(Spawn::new(
+        name.as_deref().unwrap_or("general-purpose"),
+        asked.prompt,
+    ))))
+}
+
+fn obstacle(root: &Path) -> Option<String> {
+    let files = [root.join(WIRING.path), expand_home("~/.qwen/settings.json")];
+    let (path, is_off) = files
+        .iter()
+        .find_map(|path| Some((path, setting(path, &["disableAllHooks"])?)))?;
+    (is_off == true).then(|| format!("{} sets disableAllHooks", path.display()))
+}
