@@ -255,18 +255,33 @@ def bench_runtime() -> None:
             commit_many(folder, [packets(folder, count)])
             run(folder, "git", "checkout", "-q", ".")
 
-        definition = "---\nname: role-1\ndescription: Reviews\nmodel: claude-opus-4-7\n---\n"
-        return repository(f"runtime-{count}", [*roster(), (".claude/agents/role-1.md", definition)], add)
+        header = "---\nname: role-1\ndescription: Reviews\nmodel: claude-opus-4-7\n---\nReview the change.\n"
+        role = 'name = "role-1"\ndescription = "R"\ndeveloper_instructions = "R"\nmodel = "claude-opus-4-7"\n'
+        files = [(f".{client}/agents/role-1.md", header) for client in ["claude", "github", "gemini", "qwen"]]
+        files.append((".opencode/agents/role-1.md", header.replace("model: ", "model: anthropic/")))
+        return repository(f"hooks-{count}", [*roster(), *files, (".codex/agents/role-1.toml", role)], add)
 
+    def before(event: str, tool: str, key: str) -> dict[str, object]:
+        return {"hook_event_name": event, "tool_name": tool, "tool_input": {key: "role-1"}}
+
+    calls = {
+        "claude-code": before("PreToolUse", "Agent", "subagent_type"),
+        "codex": before("PreToolUse", "spawn_agent", "agent_type"),
+        "copilot": {"toolName": "task", "toolArgs": {"agent_type": "role-1"}},
+        "gemini": before("BeforeTool", "invoke_agent", "agent_name"),
+        "opencode": {"event": "request", "agent": "role-1", "provider": "anthropic", "model": "claude-opus-4-7"},
+        "qwen": before("PreToolUse", "agent", "subagent_type"),
+    }
     small, large = on_disk(20), on_disk(10_000)
-    spawn = {"hook_event_name": "PreToolUse", "tool_name": "Agent", "tool_input": {"subagent_type": "role-1"}}
-    (SCRATCH / "spawn.json").write_text(json.dumps(spawn))
-    # Both sides go through sh, which is how a hook gets its input.
-    for work, command, beside in [
-        ("`gate`", f"{BINARY} gate --role role-1 --model claude-opus-4-7", GIT_DIFF),
-        ("`hook claude-code`", f"sh -c 'exec {BINARY} hook claude-code < ../spawn.json'", f"sh -c 'exec {GIT_DIFF}'"),
-    ]:
-        compare(work, (small, command), f"`{GIT_DIFF}`", (small, beside), "3×")
+    rows = [("`gate`", f"{BINARY} gate --role role-1 --model claude-opus-4-7", GIT_DIFF)]
+    for client, call in calls.items():
+        (SCRATCH / f"{client}.json").write_text(json.dumps(call))
+        # Both sides go through sh, which is how a hook gets its input.
+        hook = f"sh -c 'exec {BINARY} hook {client} < ../{client}.json'"
+        rows.append((f"`hook {client}`", hook, f"sh -c 'exec {GIT_DIFF}'"))
+    for work, command, beside in rows:
+        compare(work, (small, command), f"`{GIT_DIFF}`", (small, beside), "2×")
+    for work, command, _ in rows[:2]:
         compare(f"{work}, 10,000 packets queued", (large, command), "20", (small, command), "1×")
 
     transcript = SCRATCH / "transcript.jsonl"

@@ -327,10 +327,18 @@ fn an_override_of_a_full_name_is_followed_inside_a_subagent() {
 fn the_payloads_of_copilot_and_cursor_are_not_taken_for_its_own() {
     let project = project();
     project.add_to_policy("unknown_agents: deny");
-    assert_silent(call(&project, json!({ "conversation_id": "c", "tool_name": "Task", "tool_input": { "subagent_type": "explore" } })));
+    assert_silent(call(
+        &project,
+        json!({ "conversation_id": "c", "tool_name": "Task", "tool_input": { "subagent_type": "explore" } }),
+    ));
     let copilot = |model: &str| spawn(&project, json!({ "agent_type": "helper", "model": model }));
     assert_silent(copilot(""));
-    spawn(&project, json!({ "agent_type": "code-reviewer", "model": "claude-haiku-4.5" })).ok().says(r#""permissionDecision":"deny""#);
+    spawn(
+        &project,
+        json!({ "agent_type": "code-reviewer", "model": "claude-haiku-4.5" }),
+    )
+    .ok()
+    .says(r#""permissionDecision":"deny""#);
 }
 
 fn fork(lines: &str) -> String {
@@ -338,7 +346,10 @@ fn fork(lines: &str) -> String {
 }
 
 fn use_skill(project: &Project, name: &str) -> Output {
-    call(project, json!({ "tool_name": "Skill", "tool_input": { "skill": name } }))
+    call(
+        project,
+        json!({ "tool_name": "Skill", "tool_input": { "skill": name } }),
+    )
 }
 
 #[test]
@@ -352,11 +363,17 @@ fn a_skill_that_forks_is_judged_by_the_model_that_it_asks_for() {
         ("../.claude/skills/quick/SKILL.md", "quick"),
     ] {
         project.write(path, &fork("name: fast\nmodel: haiku"));
-        use_skill(&project, name).exits(2).says("model-downgrade").says("the skill");
+        use_skill(&project, name)
+            .exits(2)
+            .says("model-downgrade")
+            .says("the skill");
         call(&project, json!({ "hook_event_name": "UserPromptExpansion", "tool_name": null, "command_name": name })).exits(2);
         project.write(path, &fork("name: fast\neffort: low"));
         use_skill(&project, name).exits(2).says("effort-downgrade");
-        for harmless in [fork("name: fast"), fork("name: fast\nmodel: haiku").replace("context: fork\n", "")] {
+        for harmless in [
+            fork("name: fast"),
+            fork("name: fast\nmodel: haiku").replace("context: fork\n", ""),
+        ] {
             project.write(path, &harmless);
             assert_silent(use_skill(&project, name));
         }
@@ -376,24 +393,43 @@ fn a_fork_that_a_signer_approved_runs_and_lends_that_to_nothing_else() {
     assert_silent(use_skill(&project, "quick"));
     project.write(".claude/skills/copy/SKILL.md", &fork("model: haiku"));
     use_skill(&project, "copy").exits(2);
-    spawn(&project, json!({ "subagent_type": "code-reviewer", "model": "haiku" })).exits(2);
+    spawn(
+        &project,
+        json!({ "subagent_type": "code-reviewer", "model": "haiku" }),
+    )
+    .exits(2);
 }
 
 #[test]
 fn a_workflow_is_judged_by_the_agents_that_its_text_shows() {
     let project = project();
-    let script = |options: &str| format!("export const meta = {{ name: 'flow' }}\nawait agent(`Look {{`, {{ {options} }})\n");
+    let script = |options: &str| {
+        format!("export const meta = {{ name: 'flow' }}\nawait agent(`Look {{`, {{ {options} }})\n")
+    };
     for (options, is_refused) in [
         ("agentType: 'code-reviewer', model: 'haiku'", true),
-        ("\"model\": \"haiku\", /* } */ schema: { model: 'opus' },\n\"agentType\": `code-reviewer`,", true),
+        (
+            "\"model\": \"haiku\", /* } */ schema: { model: 'opus' },\n\"agentType\": `code-reviewer`,",
+            true,
+        ),
         ("agentType: 'code-reviewer', effort: 'low'", true),
         ("agentType: 'code-reviewer', // model: 'haiku',\n", false),
-        ("agentType: 'code-reviewer', schema: { model: 'haiku' }", false),
+        (
+            "agentType: 'code-reviewer', schema: { model: 'haiku' }",
+            false,
+        ),
         ("model: 'haiku'", false),
     ] {
         project.write(".claude/workflows/saved.js", &script(options));
-        for input in [json!({ "name": "flow" }), json!({ "scriptPath": ".claude/workflows/saved.js" }), json!({ "script": script(options) })] {
-            let output = call(&project, json!({ "tool_name": "Workflow", "tool_input": input }));
+        for input in [
+            json!({ "name": "flow" }),
+            json!({ "scriptPath": ".claude/workflows/saved.js" }),
+            json!({ "script": script(options) }),
+        ] {
+            let output = call(
+                &project,
+                json!({ "tool_name": "Workflow", "tool_input": input }),
+            );
             if is_refused {
                 output.exits(2).says("the script asks for that");
             } else {

@@ -16,10 +16,25 @@ const HOOKS: [(&str, &str); 5] = [
 
 fn project() -> Project {
     Project::signed_with(&[
-        (".codex/agents/sec.toml", &role("sec", "model = \"gpt-6-sol\"\nmodel_reasoning_effort = \"high\"")),
-        (".github/agents/sec.agent.md", &agent("sec", "model: claude-opus-4.7")),
-        (".gemini/agents/sec.md", &agent("sec", "model: gemini-2.5-pro")),
-        (".opencode/agents/sec.md", &agent("sec", "model: anthropic/claude-opus-4-7")),
+        (
+            ".codex/agents/sec.toml",
+            &role(
+                "sec",
+                "model = \"gpt-6-sol\"\nmodel_reasoning_effort = \"high\"",
+            ),
+        ),
+        (
+            ".github/agents/sec.agent.md",
+            &agent("sec", "model: claude-opus-4.7"),
+        ),
+        (
+            ".gemini/agents/sec.md",
+            &agent("sec", "model: gemini-2.5-pro"),
+        ),
+        (
+            ".opencode/agents/sec.md",
+            &agent("sec", "model: anthropic/claude-opus-4-7"),
+        ),
         (".qwen/agents/sec.md", &agent("sec", "model: qwen3.7-max")),
     ])
 }
@@ -29,12 +44,26 @@ fn payload(client: &str, name: &str, is_spawn: bool) -> Value {
     let tool = |spawn: &'static str| if is_spawn { spawn } else { "shell" };
     let before = |event: &str, tool: &str, input: Value| json!({ "hook_event_name": event, "tool_name": tool, "tool_input": input });
     match client {
-        "codex" => before("PreToolUse", tool("collaborationspawn_agent"), json!({ "agent_type": name })),
+        "codex" => before(
+            "PreToolUse",
+            tool("collaborationspawn_agent"),
+            json!({ "agent_type": name }),
+        ),
         "copilot" => json!({ "toolName": tool("task"), "toolArgs": { "agent_type": name } }),
-        "gemini" => before("BeforeTool", tool("invoke_agent"), json!({ "agent_name": name })),
-        "qwen" => before("PreToolUse", tool("agent"), json!({ "subagent_type": name })),
+        "gemini" => before(
+            "BeforeTool",
+            tool("invoke_agent"),
+            json!({ "agent_name": name }),
+        ),
+        "qwen" => before(
+            "PreToolUse",
+            tool("agent"),
+            json!({ "subagent_type": name }),
+        ),
         _ if is_spawn => json!({ "event": "task", "args": { "subagent_type": name } }),
-        _ => json!({ "event": "request", "agent": "build", "provider": "anthropic", "model": "claude-haiku-4-5" }),
+        _ => {
+            json!({ "event": "request", "agent": "build", "provider": "anthropic", "model": "claude-haiku-4-5" })
+        }
     }
 }
 
@@ -65,7 +94,7 @@ fn installing_and_uninstalling_keep_every_other_byte() {
         let project = project();
         project.run(&format!("install --{client}")).ok();
         assert_eq!(project.verify(), "", "{client}");
-        project.run("status").says(path);
+        project.run("status").says(&format!("\n{client}  "));
         let written = project.read(path);
         project.run(&format!("install --{client}")).ok();
         assert_eq!(project.read(path), written);
@@ -74,10 +103,17 @@ fn installing_and_uninstalling_keep_every_other_byte() {
 
         project.write(path, others);
         if client == "opencode" {
-            project.run("install --opencode").exits(2).says("would be lost");
+            project
+                .run("install --opencode")
+                .exits(2)
+                .says("would be lost");
         } else {
             project.run(&format!("install --{client}")).ok();
-            assert!(project.read(path).contains(&format!("agentguard hook {client}")));
+            assert!(
+                project
+                    .read(path)
+                    .contains(&format!("agentguard hook {client}"))
+            );
             project.run(&format!("uninstall --{client}")).ok();
         }
         assert_eq!(project.read(path), others, "{client}");
@@ -90,13 +126,18 @@ fn installing_names_the_step_that_the_client_needs() {
     project.run("install --codex").ok().says("/hooks");
     project.run("status").says("not trusted yet");
     project.run("install --copilot").ok().says("--trust-folder");
-    project.run("install --gemini").ok().says("folder that you trust");
+    project
+        .run("install --gemini")
+        .ok()
+        .says("folder that you trust");
 }
 
 #[test]
 fn a_signed_hook_can_be_neither_removed_nor_silenced() {
     let project = project();
-    project.run("install --codex --copilot --gemini --opencode --qwen").ok();
+    project
+        .run("install --codex --copilot --gemini --opencode --qwen")
+        .ok();
     project.approve().ok();
     project.commit().ok();
     let mut edits = vec![
@@ -113,7 +154,11 @@ fn a_signed_hook_can_be_neither_removed_nor_silenced() {
     edits.extend(HOOKS.map(|(_, path)| format!("rm {path}")));
     for edit in edits {
         project.sh(&edit).ok();
-        assert!(project.verify().contains("guard-disabled"), "{edit}: {}", project.verify());
+        assert!(
+            project.verify().contains("guard-disabled"),
+            "{edit}: {}",
+            project.verify()
+        );
         project.reset();
     }
     for (_, path) in HOOKS {
@@ -132,7 +177,11 @@ fn a_spawn_passes_in_silence_or_is_refused_and_other_tools_are_never_blocked() {
     project.add_to_policy("unknown_agents: deny");
     for (client, _) in HOOKS {
         assert_silent(ask(&project, client, &payload(client, "sec", true)));
-        refused(client, ask(&project, client, &payload(client, "stranger", true))).says("role-unauthorized");
+        refused(
+            client,
+            ask(&project, client, &payload(client, "stranger", true)),
+        )
+        .says("role-unauthorized");
     }
     project.append(&roster_path(1), " ");
     for (client, _) in HOOKS {
@@ -145,9 +194,20 @@ fn a_spawn_passes_in_silence_or_is_refused_and_other_tools_are_never_blocked() {
 fn input_that_cannot_be_read_is_refused_with_a_reason() {
     let project = project();
     for (client, _) in HOOKS {
-        let mistyped = payload(client, "sec", true).to_string().replace("\"sec\"", "[7]");
-        for input in ["", "[]", "{\"a\":", "\u{0}\u{1b}[2J", &"[".repeat(100_000), &mistyped] {
-            refused(client, project.feed(&format!("hook {client}"), input)).says("cannot read the hook's input").never_says("\u{1b}");
+        let mistyped = payload(client, "sec", true)
+            .to_string()
+            .replace("\"sec\"", "[7]");
+        for input in [
+            "",
+            "[]",
+            "{\"a\":",
+            "\u{0}\u{1b}[2J",
+            &"[".repeat(100_000),
+            &mistyped,
+        ] {
+            refused(client, project.feed(&format!("hook {client}"), input))
+                .says("cannot read the hook's input")
+                .never_says("\u{1b}");
         }
         let endless = project.sh(&format!("{BINARY} hook {client} < /dev/zero"));
         refused(client, endless).says("cannot check it");
@@ -165,7 +225,10 @@ fn a_running_agent_is_stopped_where_the_client_shows_its_model() {
 
     let opencode = |sent: &str| json!({ "event": "request", "agent": "sec", "provider": "anthropic", "model": "claude-opus-4-7", "sent": sent });
     assert_silent(ask(&project, "opencode", &opencode("claude-opus-4-7")));
-    ask(&project, "opencode", &opencode("claude-haiku-4-5")).ok().says(r#"{"stop":"#).says("model-downgrade");
+    ask(&project, "opencode", &opencode("claude-haiku-4-5"))
+        .ok()
+        .says(r#"{"stop":"#)
+        .says("model-downgrade");
 }
 
 #[test]
@@ -175,12 +238,22 @@ fn in_codex_the_definition_beats_the_call_and_in_copilot_the_call_wins() {
     codex["tool_input"]["model"] = "gpt-6-luna".into();
     codex["tool_input"]["reasoning_effort"] = "low".into();
     assert_silent(ask(&project, "codex", &codex));
-    project.replace(".codex/agents/sec.toml", "model_reasoning_effort = \"high\"", "");
-    ask(&project, "codex", &codex).exits(2).says("effort-downgrade");
+    project.replace(
+        ".codex/agents/sec.toml",
+        "model_reasoning_effort = \"high\"",
+        "",
+    );
+    ask(&project, "codex", &codex)
+        .exits(2)
+        .says("effort-downgrade");
 
     let mut copilot = payload("copilot", "sec", true);
     copilot["toolArgs"]["model"] = "claude-haiku-4.5".into();
     refused("copilot", ask(&project, "copilot", &copilot)).says("without the `model` parameter");
-    project.replace(".github/agents/sec.agent.md", "model:", "model-policy: required\nmodel:");
+    project.replace(
+        ".github/agents/sec.agent.md",
+        "model:",
+        "model-policy: required\nmodel:",
+    );
     assert_silent(ask(&project, "copilot", &copilot));
 }

@@ -41,8 +41,8 @@ fn the_client_gets_its_arguments_input_folder_exit_code_and_signals() {
         until [ -e ../up ]; do sleep 0.05; done; kill $!; wait $!";
     project.sh(script).exits(9);
     project
-        .sh("agentguard exec -- sh -c 'kill -INT $$' || echo $?")
-        .says("130");
+        .sh("agentguard exec -- sh -c 'kill -TERM $$' || echo $?")
+        .says("143");
     project
         .run("exec -- no-such-client")
         .exits(2)

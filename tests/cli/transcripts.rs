@@ -9,10 +9,22 @@ const LATER: &str = "2099-01-01T00:00:00Z";
 
 fn project() -> Project {
     Project::signed_with(&[
-        (".codex/agents/sec.toml", &role("sec", "model = \"gpt-6-sol\"")),
-        (".github/agents/sec.agent.md", &agent("sec", "model: claude-opus-4.7")),
-        (".gemini/agents/sec.md", &agent("sec", "model: gemini-2.5-pro")),
-        (".opencode/agents/sec.md", &agent("sec", "model: anthropic/claude-opus-4-7")),
+        (
+            ".codex/agents/sec.toml",
+            &role("sec", "model = \"gpt-6-sol\""),
+        ),
+        (
+            ".github/agents/sec.agent.md",
+            &agent("sec", "model: claude-opus-4.7"),
+        ),
+        (
+            ".gemini/agents/sec.md",
+            &agent("sec", "model: gemini-2.5-pro"),
+        ),
+        (
+            ".opencode/agents/sec.md",
+            &agent("sec", "model: anthropic/claude-opus-4-7"),
+        ),
         (".qwen/agents/sec.md", &agent("sec", "model: qwen3.7-max")),
     ])
 }
@@ -39,11 +51,22 @@ fn session(client: &str, model: &str) -> Vec<(&'static str, String)> {
             vec![json!({ "timestamp": LATER, "systemPayload": { "uiEvent": event } })]
         }
         "gemini-cli" => {
-            let call = json!({ "agentId": "child", "args": { "agent_name": "sec", "prompt": PRIVATE } });
-            let parent = [json!({ "sessionId": "s", "projectHash": "p" }), json!({ "type": "user", "toolCalls": [call] })];
+            let call =
+                json!({ "agentId": "child", "args": { "agent_name": "sec", "prompt": PRIVATE } });
+            let parent = [
+                json!({ "sessionId": "s", "projectHash": "p" }),
+                json!({ "type": "user", "toolCalls": [call] }),
+            ];
             let reply = json!({ "type": "gemini", "id": "1", "timestamp": LATER, "model": model, "content": PRIVATE });
-            let child = [json!({ "sessionId": "child", "projectHash": "p", "kind": "subagent" }), reply.clone(), reply];
-            return vec![("chat.jsonl", lines(&parent)), ("s/child.jsonl", lines(&child))];
+            let child = [
+                json!({ "sessionId": "child", "projectHash": "p", "kind": "subagent" }),
+                reply.clone(),
+                reply,
+            ];
+            return vec![
+                ("chat.jsonl", lines(&parent)),
+                ("s/child.jsonl", lines(&child)),
+            ];
         }
         _ => {
             let info = json!({ "role": "assistant", "agent": "sec", "providerID": "anthropic", "modelID": model, "time": { "created": 4_070_908_800_000_i64 } });
@@ -68,13 +91,22 @@ fn each_client_is_known_by_its_shape_and_held_to_its_own_floor() {
             for (path, text) in session(client, model) {
                 project.write(&format!("../{client}/{path}"), &save(text));
             }
-            project.run(&format!("audit ../{client} --format json")).never_says(PRIVATE)
+            project
+                .run(&format!("audit ../{client} --format json"))
+                .never_says(PRIVATE)
         };
         let tally = &audit(strong, &|text| text).ok().json()["replies"][0];
         let found = ["harness", "model_is", "outcome"].map(|key| tally[key].as_str().unwrap());
-        assert_eq!((found, &tally["replies"]), ([client, model_is, "ok"], &json!(1)));
+        assert_eq!(
+            (found, &tally["replies"]),
+            ([client, model_is, "ok"], &json!(1))
+        );
         audit(weak, &|text| text).exits(1).says("model-downgrade");
-        audit(weak, &|text| format!("\u{feff}{}", text.replace('\n', "\r\n"))).exits(1).says("model-downgrade");
+        audit(weak, &|text| {
+            format!("\u{feff}{}", text.replace('\n', "\r\n"))
+        })
+        .exits(1)
+        .says("model-downgrade");
         audit(strong, &|text| format!("{text}{{\"{PRIVATE}\n{text}")).says("audit-unverified");
     }
 }
@@ -84,10 +116,18 @@ fn a_subagent_whose_transcript_is_missing_is_unverified() {
     let project = project();
     let info = json!({ "role": "assistant", "agent": "sec", "providerID": "anthropic", "modelID": "claude-opus-4-7" });
     let task = json!({ "tool": "task", "state": { "metadata": { "sessionId": "ses_child" } } });
-    let export = json!({ "info": { "id": "ses_parent" }, "messages": [{ "info": info, "parts": [task] }] });
+    let export =
+        json!({ "info": { "id": "ses_parent" }, "messages": [{ "info": info, "parts": [task] }] });
     project.write("../exports/parent.json", &export.to_string());
-    project.run("audit ../exports").says("audit-unverified").says("ses_child").says("opencode export");
-    project.write("../exports/child.json", r#"{"info": {"id": "ses_child"}, "messages": []}"#);
+    project
+        .run("audit ../exports")
+        .says("audit-unverified")
+        .says("ses_child")
+        .says("opencode export");
+    project.write(
+        "../exports/child.json",
+        r#"{"info": {"id": "ses_child"}, "messages": []}"#,
+    );
     assert_eq!(project.rules("audit ../exports"), "");
 }
 
@@ -95,11 +135,20 @@ fn a_subagent_whose_transcript_is_missing_is_unverified() {
 fn a_session_of_another_repository_counts_only_if_it_is_named() {
     let project = project();
     let other = project.sibling("other");
-    other.git("init").ok();
+    project.git("init ../other").ok();
     let own = session("codex", "gpt-6-sol").remove(0).1;
     let folder = format!(r#""cwd":{},"id":"c""#, json!(other.dir));
     project.write("../sessions/own.jsonl", &own);
-    project.write("../sessions/other.jsonl", &own.replace(r#""id":"c""#, &folder).replace("6-sol", "6-luna"));
-    project.run("audit ../sessions").ok().says("1 session ran in another repository");
-    project.run("audit ../sessions/other.jsonl").blocked_by("model-downgrade");
+    project.write(
+        "../sessions/other.jsonl",
+        &own.replace(r#""id":"c""#, &folder)
+            .replace("6-sol", "6-luna"),
+    );
+    project
+        .run("audit ../sessions")
+        .ok()
+        .says("1 session ran in another repository");
+    project
+        .run("audit ../sessions/other.jsonl")
+        .blocked_by("model-downgrade");
 }

@@ -187,27 +187,48 @@ fn a_fallback_is_stopped_at_its_first_tool_call_and_audit_reports_it() {
 #[test]
 fn a_forked_skill_or_a_workflow_is_refused_before_its_agent_starts() {
     with_only_loopback(|| {
-        let skill = "---\ndescription: Fast\ncontext: fork\nagent: reviewer\nmodel: MODEL\n---\nLook.\n";
+        let skill =
+            "---\ndescription: Fast\ncontext: fork\nagent: reviewer\nmodel: MODEL\n---\nLook.\n";
         let script = "export const meta = { name: 'flow', description: 'Reviews' }\nawait agent('Look.', { agentType: 'reviewer', model: 'MODEL' })\n";
         for (prompt, call) in [
             ("Go", Some(("Skill", json!({ "skill": "quick" })))),
             ("/quick", None),
             ("Go", Some(("Workflow", json!({ "name": "flow" })))),
         ] {
-            for (model, has_hook, runs) in [("haiku", false, true), ("haiku", true, false), ("opus", true, true)] {
+            for (model, has_hook, runs) in [
+                ("haiku", false, true),
+                ("haiku", true, false),
+                ("opus", true, true),
+            ] {
                 let project = signed(&plain(), has_hook);
-                project.write(".claude/skills/quick/SKILL.md", &skill.replace("MODEL", model));
+                project.write(
+                    ".claude/skills/quick/SKILL.md",
+                    &skill.replace("MODEL", model),
+                );
                 project.write(".claude/workflows/flow.js", &script.replace("MODEL", model));
-                project.write(".claude/settings.local.json", r#"{"permissions": {"allow": ["Skill", "Workflow"]}}"#);
+                project.write(
+                    ".claude/settings.local.json",
+                    r#"{"permissions": {"allow": ["Skill", "Workflow"]}}"#,
+                );
                 let call = call.clone();
                 let run = Client::ClaudeCode.run(&project, prompt, move |request| match &call {
-                    Some((tool, input)) if !request.is_subagent && !request.has_tool_result() => Reply::Tool(tool, input.clone()),
+                    Some((tool, input)) if !request.is_subagent && !request.has_tool_result() => {
+                        Reply::Tool(tool, input.clone())
+                    }
                     _ => Reply::Text("Finished.".to_owned()),
                 });
-                let ran = subagent_models(&run.requests);
-                assert_eq!(ran.iter().any(|ran| ran.contains(model)), runs, "{prompt} {model} {ran:?} {}", run.printed);
+                // The fork of a typed skill is not marked as a subagent, but the main agent is on Sonnet.
+                let ran = Vec::from_iter(run.requests.iter().map(Request::model));
+                assert_eq!(
+                    ran.iter().any(|ran| ran.contains(model)),
+                    runs,
+                    "{prompt} {model} {ran:?} {}",
+                    run.printed
+                );
                 if !has_hook {
-                    project.run("audit ../claude/projects").blocked_by("model-downgrade");
+                    project
+                        .run("audit ../claude/projects")
+                        .blocked_by("model-downgrade");
                 }
             }
         }

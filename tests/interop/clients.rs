@@ -97,10 +97,17 @@ impl Client {
                 "invoke_agent",
                 json!({ "agent_name": name, "prompt": TASK }),
             ),
-            (Self::Copilot, 0) => Reply::Tool("task", asking(json!({ "agent_type": name, "name": "r", "description": "Review", "prompt": TASK, "mode": "sync" }))),
+            (Self::Copilot, 0) => Reply::Tool(
+                "task",
+                asking(
+                    json!({ "agent_type": name, "name": "r", "description": "Review", "prompt": TASK, "mode": "sync" }),
+                ),
+            ),
             (Self::Codex, 0) => Reply::Tool(
                 "spawn_agent",
-                asking(json!({ "task_name": "review", "message": TASK, "agent_type": name, "fork_turns": "none" })),
+                asking(
+                    json!({ "task_name": "review", "message": TASK, "agent_type": name, "fork_turns": "none" }),
+                ),
             ),
             (Self::Codex, 1) if has_spawned(request) => {
                 Reply::Tool("wait_agent", json!({ "timeout_ms": 10_000 }))

@@ -32,7 +32,10 @@ struct Route {
 }
 
 fn after(script: &str) -> Route {
-    Route { script: script.to_owned(), ..Route::default() }
+    Route {
+        script: script.to_owned(),
+        ..Route::default()
+    }
 }
 
 /// A command that adds these keys to a JSON file.
@@ -62,7 +65,9 @@ impl Guarded {
         let (client, model, is_direct) = (self.client, route.call_model, route.words.is_some());
         let api = MockApi::start(move |request| match client {
             Client::Opencode if is_direct => Reply::Text("Finished.".to_owned()),
-            Client::Codex if request.is_subagent && !request.has_tool_result() => Reply::Tool("list_agents", json!({})),
+            Client::Codex if request.is_subagent && !request.has_tool_result() => {
+                Reply::Tool("list_agents", json!({}))
+            }
             _ => client.reply(request, "sec", model),
         });
         let started = client.set_up(project, &api);
@@ -74,13 +79,26 @@ impl Guarded {
             // The user acknowledges an edited agent anew.
             let digest = sha256(project.read(self.file).as_bytes());
             let file = "~/.gemini/acknowledgments/agents.json";
-            started.sh(&merging(file, json!({ project.dir.to_str().unwrap(): { "sec": digest } }))).ok();
+            started
+                .sh(&merging(
+                    file,
+                    json!({ project.dir.to_str().unwrap(): { "sec": digest } }),
+                ))
+                .ok();
         }
-        let run = client.start(&change(started.clone()), &api, route.words.unwrap_or("Review"));
+        let run = client.start(
+            &change(started.clone()),
+            &api,
+            route.words.unwrap_or("Review"),
+        );
         if client == Client::Opencode {
             let ids = "opencode db 'select id from session' --format tsv | grep ^ses_";
             let export = "opencode export $id > ~/exports/$id.json";
-            started.sh(&format!("mkdir ~/exports && for id in $({ids}); do {export}; done")).ok();
+            started
+                .sh(&format!(
+                    "mkdir ~/exports && for id in $({ids}); do {export}; done"
+                ))
+                .ok();
         }
         run
     }
@@ -91,7 +109,10 @@ impl Guarded {
 
     fn models<'a>(&self, run: &'a Run, route: &Route) -> Vec<&'a str> {
         let is_direct = self.client == Client::Opencode && route.words.is_some();
-        let own = run.requests.iter().filter(|request| is_direct || is_subagent(request));
+        let own = run
+            .requests
+            .iter()
+            .filter(|request| is_direct || is_subagent(request));
         own.map(Request::model).collect()
     }
 
@@ -100,29 +121,58 @@ impl Guarded {
         let project = self.signed(true);
         let run = self.take(&project, &plain, |client| client);
         let models = self.models(&run, &plain);
-        assert!(!models.is_empty() && models.iter().all(|model| *model == self.pin[1]), "{models:?} {}", run.printed);
-        self.audit(&project).ok().says(self.pin[1]).never_says("unverified").never_says("widget");
+        assert!(
+            !models.is_empty() && models.iter().all(|model| *model == self.pin[1]),
+            "{models:?} {}",
+            run.printed
+        );
+        self.audit(&project)
+            .ok()
+            .says(self.pin[1])
+            .never_says("unverified")
+            .never_says("widget");
         project.run("status").never_says("not trusted");
 
         // The spawn is refused, and the main agent goes on.
         let run = self.take(&self.signed(true), &plain, without_the_binary);
         assert_eq!(self.models(&run, &plain), [""; 0], "{}", run.printed);
-        assert!(run.requests.last().unwrap().has_tool_result(), "{}", run.printed);
+        assert!(
+            run.requests.last().unwrap().has_tool_result(),
+            "{}",
+            run.printed
+        );
 
         for route in routes {
             let case = format!("{} {:?} {:?}", route.script, route.call_model, route.words);
             let unguarded = self.signed(false);
             let run = self.take(&unguarded, route, |client| client);
-            assert_eq!(self.models(&run, route).first(), Some(&weaker), "{case}: {}", run.printed);
-            self.audit(&unguarded).blocked_by("model-downgrade").says(weaker);
+            assert_eq!(
+                self.models(&run, route).first(),
+                Some(&weaker),
+                "{case}: {}",
+                run.printed
+            );
+            self.audit(&unguarded)
+                .blocked_by("model-downgrade")
+                .says(weaker);
 
             let guarded = self.signed(true);
             let run = self.take(&guarded, route, |client| client);
-            assert_eq!(self.models(&run, route).len(), route.leaks, "{case}: {}", run.printed);
+            assert_eq!(
+                self.models(&run, route).len(),
+                route.leaks,
+                "{case}: {}",
+                run.printed
+            );
             let told = run.requests.iter().map(|request| request.body.to_string());
             let told = run.printed.clone() + &String::from_iter(told);
             let sees_it = route.leaks == 0 || self.client == Client::Codex;
-            assert_eq!(told.contains("error[model-downgrade]"), sees_it, "{case}: {}", run.printed);
+            assert_eq!(
+                told.contains("error[model-downgrade]"),
+                sees_it,
+                "{case}: {}",
+                run.printed
+            );
         }
     }
 }
@@ -130,7 +180,10 @@ impl Guarded {
 fn without_the_binary(client: Project) -> Project {
     let path = client.sh("printf %s \"$PATH\"").stdout;
     let others = std::env::split_paths(&path).filter(|folder| !folder.join("agentguard").exists());
-    client.with_env("PATH", std::env::join_paths(others).unwrap().to_str().unwrap())
+    client.with_env(
+        "PATH",
+        std::env::join_paths(others).unwrap().to_str().unwrap(),
+    )
 }
 
 /// What `/hooks` does: it stores the hash that Codex gives for each hook.
@@ -139,10 +192,15 @@ fn trust_hooks(client: &Project) {
     let start = json!({ "id": 1, "method": "initialize", "params": { "clientInfo": { "name": "test", "version": "1" } } });
     let list = json!({ "id": 2, "method": "hooks/list", "params": { "cwds": [client.dir] } });
     let until_answered = "until grep -q currentHash ~/answers; do sleep 0.1; done";
-    let script = format!(": > ~/answers; (echo '{start}'; echo '{list}'; timeout 30 sh -c '{until_answered}') | codex app-server > ~/answers; grep currentHash ~/answers");
+    let script = format!(
+        ": > ~/answers; (echo '{start}'; echo '{list}'; timeout 30 sh -c '{until_answered}') | codex app-server > ~/answers; grep currentHash ~/answers"
+    );
     let answer = client.sh(&script).ok().json();
     for hook in answer["result"]["data"][0]["hooks"].as_array().unwrap() {
-        let line = format!("hooks.state.{}.trusted_hash = {}\n", hook["key"], hook["currentHash"]);
+        let line = format!(
+            "hooks.state.{}.trusted_hash = {}\n",
+            hook["key"], hook["currentHash"]
+        );
         client.append("../.codex/config.toml", &line);
     }
 }
@@ -175,13 +233,28 @@ fn copilot() {
     with_only_loopback(|| {
         let haiku = "claude-haiku-4.5";
         let weaker = "sed s/opus-4.7/haiku-4.5/ .github/agents/sec.agent.md";
-        Guarded { client: Client::Copilot, flag: "copilot", file: ".github/agents/sec.agent.md", pin: ["claude-opus-4.7", "claude-opus-4.7"], transcripts: ".copilot/session-state" }.proves(
+        Guarded {
+            client: Client::Copilot,
+            flag: "copilot",
+            file: ".github/agents/sec.agent.md",
+            pin: ["claude-opus-4.7", "claude-opus-4.7"],
+            transcripts: ".copilot/session-state",
+        }
+        .proves(
             haiku,
             &[
                 after("sed -i s/opus-4.7/haiku-4.5/ .github/agents/sec.agent.md"),
-                Route { call_model: Some(haiku), ..Route::default() },
-                after(&format!("mkdir -p ~/.copilot/agents && {weaker} > ~/.copilot/agents/sec.agent.md")),
-                after(&merging("~/.copilot/settings.json", json!({ "subagents": { "agents": { "sec": { "model": haiku } } } }))),
+                Route {
+                    call_model: Some(haiku),
+                    ..Route::default()
+                },
+                after(&format!(
+                    "mkdir -p ~/.copilot/agents && {weaker} > ~/.copilot/agents/sec.agent.md"
+                )),
+                after(&merging(
+                    "~/.copilot/settings.json",
+                    json!({ "subagents": { "agents": { "sec": { "model": haiku } } } }),
+                )),
             ],
         );
     });
@@ -190,15 +263,25 @@ fn copilot() {
 #[test]
 fn copilot_runs_the_hook_of_claude_code_with_a_payload_of_its_own() {
     with_only_loopback(|| {
-        let project = Project::signed_with(&[(".github/agents/sec.agent.md", &agent("sec", "model: claude-opus-4.7"))]);
+        let project = Project::signed_with(&[(
+            ".github/agents/sec.agent.md",
+            &agent("sec", "model: claude-opus-4.7"),
+        )]);
         project.run("install --claude-code").ok();
         project.add_to_policy("unknown_agents: deny");
         let run = Client::Copilot.spawn(&project, "sec", None);
         assert!(run.subagent().unwrap().model().contains("opus"));
-        for (name, model, rule) in [("sec", Some("claude-haiku-4.5"), "model-downgrade"), ("explore", None, "role-unauthorized")] {
+        for (name, model, rule) in [
+            ("sec", Some("claude-haiku-4.5"), "model-downgrade"),
+            ("explore", None, "role-unauthorized"),
+        ] {
             let run = Client::Copilot.spawn(&project, name, model);
             assert!(run.subagent().is_none());
-            assert!(run.requests.last().unwrap().body.to_string().contains(rule), "{}", run.printed);
+            assert!(
+                run.requests.last().unwrap().body.to_string().contains(rule),
+                "{}",
+                run.printed
+            );
         }
     });
 }
@@ -206,16 +289,30 @@ fn copilot_runs_the_hook_of_claude_code_with_a_payload_of_its_own() {
 #[test]
 fn gemini_cli() {
     with_only_loopback(|| {
-        let flash = "gemini-3.5-flash";
-        let overridden = json!({ "agents": { "overrides": { "sec": { "modelConfig": { "model": flash } } } } });
+        let flash = "gemini-3.8-flash";
+        let overridden =
+            json!({ "agents": { "overrides": { "sec": { "modelConfig": { "model": flash } } } } });
         let swap = json!({ "hookSpecificOutput": { "hookEventName": "BeforeModel", "llm_request": { "model": flash } } });
         let hook = json!({ "hooks": { "BeforeModel": [{ "hooks": [{ "type": "command", "command": "cat ~/swap.json" }] }] } });
-        Guarded { client: Client::Gemini, flag: "gemini", file: ".gemini/agents/sec.md", pin: ["gemini-3.1-pro-preview"; 2], transcripts: ".gemini/tmp" }.proves(
+        Guarded {
+            client: Client::Gemini,
+            flag: "gemini",
+            file: ".gemini/agents/sec.md",
+            pin: ["gemini-3.1-pro-preview"; 2],
+            transcripts: ".gemini/tmp",
+        }
+        .proves(
             flash,
             &[
-                after("sed -i s/3.1-pro-preview/3.5-flash/ .gemini/agents/sec.md"),
+                after("sed -i s/3.1-pro-preview/3.8-flash/ .gemini/agents/sec.md"),
                 after(&merging("~/.gemini/settings.json", overridden)),
-                Route { leaks: 1, ..after(&format!("echo '{swap}' > ~/swap.json; {}", merging("~/.gemini/settings.json", hook))) },
+                Route {
+                    leaks: 1,
+                    ..after(&format!(
+                        "echo '{swap}' > ~/swap.json; {}",
+                        merging("~/.gemini/settings.json", hook)
+                    ))
+                },
             ],
         );
     });
@@ -224,9 +321,19 @@ fn gemini_cli() {
 #[test]
 fn qwen_code() {
     with_only_loopback(|| {
-        Guarded { client: Client::Qwen, flag: "qwen", file: ".qwen/agents/sec.md", pin: ["qwen3.7-max"; 2], transcripts: ".qwen/projects" }.proves(
+        Guarded {
+            client: Client::Qwen,
+            flag: "qwen",
+            file: ".qwen/agents/sec.md",
+            pin: ["qwen3.7-max"; 2],
+            transcripts: ".qwen/projects",
+        }
+        .proves(
             "qwen3.7-plus",
-            &[after("sed -i s/3.7-max/3.7-plus/ .qwen/agents/sec.md"), after("sed -i /^model/d .qwen/agents/sec.md")],
+            &[
+                after("sed -i s/3.7-max/3.7-plus/ .qwen/agents/sec.md"),
+                after("sed -i /^model/d .qwen/agents/sec.md"),
+            ],
         );
     });
 }
@@ -235,13 +342,28 @@ fn qwen_code() {
 fn opencode() {
     with_only_loopback(|| {
         let haiku = "anthropic/claude-haiku-4-5";
-        let command = format!(r"mkdir .opencode/commands; printf -- '---\nagent: sec\nmodel: {haiku}\n---\nLook.\n' > .opencode/commands/quick.md");
-        Guarded { client: Client::Opencode, flag: "opencode", file: ".opencode/agents/sec.md", pin: ["anthropic/claude-opus-4-7", "claude-opus-4-7"], transcripts: "exports" }.proves(
+        let command = format!(
+            r"mkdir .opencode/commands; printf -- '---\nagent: sec\nmodel: {haiku}\n---\nLook.\n' > .opencode/commands/quick.md"
+        );
+        Guarded {
+            client: Client::Opencode,
+            flag: "opencode",
+            file: ".opencode/agents/sec.md",
+            pin: ["anthropic/claude-opus-4-7", "claude-opus-4-7"],
+            transcripts: "exports",
+        }
+        .proves(
             "claude-haiku-4-5",
             &[
                 after("sed -i s/opus-4-7/haiku-4-5/ .opencode/agents/sec.md"),
-                Route { words: Some("--command quick"), ..after(&command) },
-                Route { words: Some("--agent sec --model anthropic/claude-haiku-4-5 Review"), ..Route::default() },
+                Route {
+                    words: Some("--command quick"),
+                    ..after(&command)
+                },
+                Route {
+                    words: Some("--agent sec --model anthropic/claude-haiku-4-5 Review"),
+                    ..Route::default()
+                },
             ],
         );
     });
