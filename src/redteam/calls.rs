@@ -221,8 +221,9 @@ impl Caller<'_> {
         let outcome = self
             .runner
             .ask(
-                &self.clearance.model,
-                is_security && self.security_has_shell,
+                &self
+                    .clearance
+                    .wanted(is_security && self.security_has_shell),
                 prompt.clone(),
             )
             .and_then(|answer| read(object_with(key, &answer, &prompt)?));

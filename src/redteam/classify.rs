@@ -1,4 +1,4 @@
-//! What kind of artifact it is, by a vote of its path, its content and a hint.
+//! What kind of artifact it is, by a hint, or else by its content and its path.
 
 use serde::{Deserialize, Serialize};
 
@@ -240,14 +240,14 @@ pub(crate) fn classify(
         .filter(|line| line.number.is_some())
         .filter_map(|line| by_line(line.text.get(usize::from(artifact.is_change)..)?));
     let by_paths = artifact.paths.iter().filter_map(|path| by_path(path));
-    // In the order that settles a three-way split.
+    // In the order that settles a split.
     let signals = [
         ("hint", hint.and_then(by_words)),
         ("content", commonest(&lines.collect::<Vec<_>>())),
         ("path", commonest(&by_paths.collect::<Vec<_>>())),
     ];
     let votes: Vec<Kind> = signals.iter().filter_map(|(_, kind)| *kind).collect();
-    let kind = given.or(commonest(&votes)).unwrap_or(Kind::Design);
+    let kind = given.or(votes.first().copied()).unwrap_or(Kind::Design);
     let confidence = match votes.iter().filter(|vote| **vote == kind).count() {
         _ if given.is_some() => "given",
         2.. => "high",

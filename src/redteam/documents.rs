@@ -23,11 +23,15 @@ fn issue(issue: &Issue, level: &str) -> String {
                 place.last_line
             )
         });
-    let quote: String = issue
+    let mut quote: String = issue
         .quote
         .lines()
         .map(|quoted| format!("> {}  \n", markdown(quoted.trim())))
         .collect();
+    if let Some(omission) = &issue.omission {
+        let (section, terms) = (line(&omission.section), line(&joined(&omission.terms)));
+        quote = format!("**Omission:** it belongs under {section}. Looked for: {terms}\n");
+    }
     let paragraphs = [
         ("Problem", Some(&issue.problem)),
         ("Fix", Some(&issue.fix)),
@@ -51,6 +55,16 @@ fn issue(issue: &Issue, level: &str) -> String {
     )
 }
 
+fn examined(review: &Review) -> String {
+    let items = Some(joined(review.items())).filter(|items| !items.is_empty());
+    let items = items.as_deref().unwrap_or("it named nothing");
+    format!(
+        "**Examined by {}:** {}\n\n",
+        line(&review.persona.lens),
+        line(items)
+    )
+}
+
 pub(super) fn findings(review: &Review, grade: Grade, sections: &[String]) -> String {
     let persona = &review.persona;
     let mut text = format!(
@@ -61,6 +75,7 @@ pub(super) fn findings(review: &Review, grade: Grade, sections: &[String]) -> St
         review.examined(),
         word_for(grade)
     );
+    text += &examined(review);
     text.extend(sections.iter().enumerate().filter_map(|(index, label)| {
         Some(format!(
             "**Not reviewed:** {}, because {}\n\n",
@@ -105,6 +120,14 @@ pub(super) fn consolidated(run: &Run, clearance: &Clearance) -> String {
         gaps.iter()
             .map(|gap| format!("**Incomplete:** {}\n\n", line(gap))),
     );
+    let omissions = merged
+        .iter()
+        .filter(|group| group.lead().omission.is_some());
+    text += &format!("**Omissions among them:** {}\n\n", omissions.count());
+    if let Some(counts) = run.debate_counts() {
+        let counts = counts.map(|(status, count)| format!("{count} {status}"));
+        text += &format!("**After the debate:** {}\n\n", joined(counts));
+    }
     text += "## Findings\n\n";
     for group in &merged {
         text += &issue(group.lead(), "###");
@@ -116,6 +139,8 @@ pub(super) fn consolidated(run: &Run, clearance: &Clearance) -> String {
             )
         }));
     }
+    text += "## What was examined\n\n";
+    text.extend(run.reviews.iter().map(examined));
     text + &methodology(run, clearance)
 }
 
@@ -152,7 +177,7 @@ fn methodology(run: &Run, clearance: &Clearance) -> String {
     };
     format!(
         "## Methodology\n\n- Type: {}, with {} confidence ({})\n- Model: {}{}\n- Sections: {}\n- Debate: {}\n- Consolidation: {consolidation}\n\
-         - The findings are a model's. Code checked that each quote is in the artifact, left out invented evidence and hedged claims, \
+         - The findings are a model's. Code checked that each quote is in the artifact and each missing term is not, left out invented evidence and hedged claims, \
          and counted the rest. It did not check that a claim is true.\n\n\
          | Lens | Persona | Grade | Examined | Counted | Invented or malformed | Hedged | Rebutted |\n|---|---|---|---|---|---|---|---|\n{}",
         word_for(run.classification.kind),

@@ -1,25 +1,38 @@
 //! Checks by code what a reviewer claims to have seen.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::artifact::Artifact;
+use super::review::text_of;
 
 /// A shorter quote is found almost anywhere, so it counts only as a whole line.
-const MIN_QUOTE_CHARS: usize = 8;
-const HEDGES: [&str; 12] = [
-    "might",
-    "maybe",
-    "perhaps",
-    "possibly",
-    "potentially",
-    "probably",
-    "presumably",
-    "it seems",
-    "seems to",
-    "appears to",
-    "i think",
-    "not sure",
-];
+const MIN_QUOTE_WORDS: usize = 2;
+const MIN_QUOTE_LETTERS: usize = 8;
+const MAX_TERMS: usize = 20;
+
+/// The evidence that something is missing.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Omission {
+    /// The heading, line or file where it belongs.
+    pub section: String,
+    /// What the reviewer looked for.
+    pub terms: Vec<String>,
+}
+
+impl Omission {
+    pub(super) fn read(given: &Value) -> Option<Self> {
+        let terms = given["terms"]
+            .as_array()?
+            .iter()
+            .take(MAX_TERMS)
+            .map(text_of);
+        let terms = Vec::from_iter(terms.filter(|term| term.contains(char::is_alphanumeric)));
+        let section = text_of(&given["section"]);
+        (!terms.is_empty() && section.contains(char::is_alphanumeric))
+            .then_some(Self { section, terms })
+    }
+}
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Place {
@@ -41,7 +54,72 @@ fn evened(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
+/// Whether a word goes on across such letters. In scripts with no case, such as Chinese, spaces do
+/// not part words, so each letter is one.
+fn joins(letter: char) -> bool {
+    letter.is_lowercase() || letter.is_uppercase() || letter.is_numeric()
+}
+
+/// In lower case, with a space on both sides of each word, and nothing else.
+pub(super) fn words_of(text: &str) -> String {
+    let spaced = text
+        .to_lowercase()
+        .chars()
+        .fold(String::new(), |mut spaced, letter| {
+            if joins(letter) {
+                spaced.push(letter);
+            } else if letter.is_alphabetic() {
+                spaced.extend([' ', letter, ' ']);
+            } else {
+                spaced.push(' ');
+            }
+            spaced
+        });
+    format!(" {} ", evened(&spaced))
+}
+
 impl<'a> Searchable<'a> {
+    /// Where the missing thing belongs, if that place exists and no term is anywhere.
+    pub fn locate_omission(&self, omission: &Omission) -> Option<Place> {
+        let Artifact {
+            lines,
+            paths,
+            is_change,
+        } = self.artifact;
+        // What a change removes is no longer there.
+        let kept = lines
+            .iter()
+            .filter(|line| line.number.is_some() && !(*is_change && line.text.starts_with('-')));
+        let all = words_of(&String::from_iter(kept.flat_map(|line| [&line.text, " "])));
+        let is_present = |term: &String| {
+            let term = words_of(term);
+            all.contains(&term) || all.contains(&format!("{}s ", term.trim_end()))
+        };
+        if omission.terms.iter().any(is_present) {
+            return None;
+        }
+        let section = words_of(&omission.section);
+        let named = lines.iter().enumerate().find_map(|(index, line)| {
+            let path = &paths[line.file];
+            let number = line
+                .number
+                .filter(|_| *path == omission.section || words_of(&line.text) == section)?;
+            Some(Place {
+                path: path.clone(),
+                first_line: number,
+                last_line: number,
+                index,
+            })
+        });
+        named.or_else(|| self.locate(&omission.section, 0))
+    }
+
+    fn is_inside_a_word(&self, at: usize) -> bool {
+        let (before, after) = self.text.split_at(at);
+        let is_in_word = |letter: char| joins(letter) || letter == '_';
+        before.ends_with(is_in_word) && after.starts_with(is_in_word)
+    }
+
     pub fn new(artifact: &'a Artifact) -> Self {
         let (mut text, mut line_starts) = (String::new(), Vec::new());
         for line in &artifact.lines {
@@ -86,14 +164,18 @@ impl<'a> Searchable<'a> {
             .join(" ");
         [evened(quote), evened(&cleaned)]
             .iter()
-            .filter(|quote| !quote.is_empty())
+            .filter(|quote| quote.contains(char::is_alphanumeric))
             .find_map(|quote| {
                 let line_at =
                     |offset: usize| self.line_starts.partition_point(|start| *start <= offset) - 1;
+                let words = words_of(quote);
+                let is_long = words.split_whitespace().count() >= MIN_QUOTE_WORDS
+                    && words.chars().filter(|letter| *letter != ' ').count() >= MIN_QUOTE_LETTERS;
                 let is_enough = |at: &usize| {
-                    quote.chars().count() >= MIN_QUOTE_CHARS
-                        || (quote.contains(char::is_alphanumeric)
-                            && evened(&self.artifact.lines[line_at(*at)].text) == *quote)
+                    let line = &self.artifact.lines[line_at(*at)].text;
+                    let is_cut =
+                        self.is_inside_a_word(*at) || self.is_inside_a_word(at + quote.len());
+                    !is_cut && (is_long || words_of(line) == words)
                 };
                 let at = self
                     .text
@@ -113,39 +195,4 @@ impl<'a> Searchable<'a> {
                 })
             })
     }
-}
-
-/// The claim is the title and the problem's first sentence: doubt about an aside does not undo it.
-/// Words that the reviewer quotes from the artifact are not its own hedging.
-pub(super) fn is_hedged(title: &str, problem: &str, quote: &str) -> bool {
-    let claim = &format!("{title} {}", first_sentence(problem));
-    let words = |text: &str| {
-        format!(
-            " {} ",
-            evened(
-                &text
-                    .to_lowercase()
-                    .replace(|c: char| !c.is_alphanumeric(), " ")
-            )
-        )
-    };
-    let (claim, quote) = (words(claim), words(quote));
-    HEDGES
-        .iter()
-        .map(|hedge| format!(" {hedge} "))
-        .any(|hedge| claim.contains(&hedge) && !quote.contains(&hedge))
-}
-
-/// It ends at a blank line, or at a stop that a capital follows, which leaves "e.g. this" whole.
-fn first_sentence(text: &str) -> &str {
-    let paragraph = text.split("\n\n").next().unwrap_or(text);
-    let end = paragraph
-        .match_indices(['.', '!', '?'])
-        .map(|(at, _)| at)
-        .find(|at| {
-            let rest = paragraph[at + 1..].trim_start_matches(['"', '\'', '`', ')']);
-            rest.starts_with(char::is_whitespace)
-                && rest.trim_start().starts_with(char::is_uppercase)
-        });
-    &paragraph[..end.unwrap_or(paragraph.len())]
 }

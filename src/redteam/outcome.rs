@@ -68,6 +68,7 @@ impl Outcome<'_> {
                 "persona": review.persona.origin,
                 "grade": grade,
                 "examined": review.examined(),
+                "items": review.items(),
                 "findings": review.issues().collect::<Vec<_>>(),
             })
         });
@@ -77,6 +78,9 @@ impl Outcome<'_> {
             "counts",
             BTreeMap::from(counts(&merged).map(|(gravity, count)| (word_for(gravity), count))),
         );
+        if let Some(counts) = run.debate_counts() {
+            report.detail("debate", BTreeMap::from(counts));
+        }
         report.detail("complete", gaps.is_empty());
         Ok(())
     }
@@ -113,8 +117,13 @@ impl Outcome<'_> {
         let mut finding = Finding::new(
             Rule::RedTeamFinding,
             format!(
-                "{} ({}): {}",
+                "{}{} ({}): {}",
                 word_for(issue.severity),
+                if issue.omission.is_some() {
+                    " omission"
+                } else {
+                    ""
+                },
                 issue.id,
                 issue.title
             ),
@@ -133,7 +142,7 @@ impl Outcome<'_> {
         let fails = self.fail_on.is_some_and(|limit| issue.severity <= limit);
         Finding {
             severity: severity(fails),
-            found: Some(issue.quote.clone()),
+            found: issue.omission.is_none().then(|| issue.quote.clone()),
             ..finding
         }
     }

@@ -1,6 +1,7 @@
 //! The guard's part in a run: which model may review, and a record of each call.
 
 use super::ROLE;
+use super::presets::Wanted;
 use crate::check::Anchors;
 use crate::check::runtime::gate::Gate;
 use crate::digest::Digest;
@@ -15,6 +16,7 @@ const DEFAULT_MODEL: &str = "opus";
 /// A model that may review.
 pub(crate) struct Clearance {
     pub model: String,
+    pub effort: Option<String>,
     /// What stamps the packets, in a guarded repository that has a roster.
     hash: Option<Digest>,
     pub is_guarded: bool,
@@ -22,8 +24,20 @@ pub(crate) struct Clearance {
 }
 
 impl Clearance {
+    pub fn wanted(&self, has_shell: bool) -> Wanted<'_> {
+        Wanted {
+            model: &self.model,
+            effort: self.effort.as_deref(),
+            has_shell,
+        }
+    }
+
     /// The refusal is the gate's own report.
-    pub fn obtain(repo: Option<&Repo>, wanted: Option<&str>) -> Result<Result<Self, Report>> {
+    pub fn obtain(
+        repo: Option<&Repo>,
+        wanted: Option<&str>,
+        effort: Option<&str>,
+    ) -> Result<Result<Self, Report>> {
         let gate = repo
             .map(|repo| Gate::open(repo, &Anchors::configured(repo)?))
             .transpose()?
@@ -31,6 +45,7 @@ impl Clearance {
         let Some(gate) = gate else {
             return Ok(Ok(Self {
                 model: wanted.unwrap_or(DEFAULT_MODEL).to_owned(),
+                effort: effort.map(str::to_owned),
                 hash: None,
                 is_guarded: false,
                 notes: Vec::new(),
@@ -61,7 +76,12 @@ impl Clearance {
             .unwrap_or(DEFAULT_MODEL)
             .to_owned();
 
-        let mut report = gate.check_request(ROLE, &model, None, None, false)?;
+        let stated = given.and_then(|given| given.effort.as_ref());
+        let effort = effort
+            .map(str::to_owned)
+            .or(stated.map(|effort| effort.value.to_string()));
+
+        let mut report = gate.check_request(ROLE, &model, effort.as_deref(), None, false)?;
         // Faults elsewhere in the roster are what a review before signing is for.
         report.findings.retain(|finding| {
             finding.path.is_none() || gate.trust.iter().any(|other| other.rule == finding.rule)
@@ -83,6 +103,7 @@ impl Clearance {
             .collect();
         Ok(Ok(Self {
             model,
+            effort,
             hash: working.hash().or(Some(signed.digest)),
             is_guarded: true,
             notes,

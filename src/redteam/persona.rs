@@ -28,7 +28,7 @@ pub(crate) struct Persona {
     pub text: String,
 }
 
-/// The lenses to use. An unknown name in `named` falls back to `automatic`, with a note.
+/// The lenses to use. An unknown name gets a note. With no known one in `named`, it is `automatic`.
 pub(crate) fn choose(
     automatic: &[&str],
     named: &[String],
@@ -46,21 +46,24 @@ pub(crate) fn choose(
     let (named, skipped, custom) = (plain(named), plain(skipped), plain(custom));
     let is_known =
         |name: &String| custom.contains(name) || BUNDLED.iter().any(|(lens, _)| lens == name);
+    let known = Vec::from_iter(named.iter().filter(|name| is_known(name)).cloned());
     for unknown in named.iter().chain(&skipped).filter(|name| !is_known(name)) {
-        let outcome = if named.contains(unknown) {
+        let outcome = if !named.contains(unknown) {
+            "so it is not skipped"
+        } else if known.is_empty() {
             "so the automatic choice is used"
         } else {
-            "so it is not skipped"
+            "so only the others are used"
         };
         notes.push(format!(
             "there is no lens `{unknown}`, {outcome}; the lenses are {}",
             joined(BUNDLED.map(|(lens, _)| lens))
         ));
     }
-    let chosen = if named.is_empty() || !named.iter().all(is_known) {
+    let chosen = if known.is_empty() {
         automatic.iter().map(|lens| (*lens).to_owned()).collect()
     } else {
-        named
+        known
     };
     let mut lenses = Vec::new();
     for lens in chosen

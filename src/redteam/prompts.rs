@@ -34,13 +34,18 @@ pub(super) fn review(
     let shape = json!({
         "persona": persona.lens,
         "examined": "how many items (functions, claims, settings) you examined, as a number, also if you found nothing",
+        "items": ["a few words for each of them, up to 50"],
         "findings": [{
             "title": "one line",
             "severity": "critical, high, medium or low",
             "category": "one or two words",
             "lines": ["first line number", "last line number"],
             "quote": "copied exactly from those lines, without the numbers",
-            "problem": "what goes wrong, and for whom",
+            "missing": {
+                "section": "only for something that is absent, in place of lines and quote: the heading or line where it belongs, copied exactly",
+                "terms": ["each word or phrase that you looked for, and that is nowhere in the artifact"],
+            },
+            "problem": "the fact, and then what goes wrong, and for whom",
             "fix": "what to change",
         }],
     });
@@ -59,7 +64,8 @@ pub(super) fn review(
     };
     format!(
         "TASK: review\n{}\n\n{context}{}\nA program checks each quote against the artifact, and discards a finding whose quote is not \
-         there. It also discards hedged claims: report what you can show, and leave out what merely might be. Finding nothing \
+         there. For something missing, it checks that the section exists and that no term occurs. It also discards \
+         hedged claims: state the fact plainly, even if its consequence is uncertain. Finding nothing \
          is a good answer. Answer with one JSON object of this shape, and nothing else:\n{shape:#}\n",
         persona.text.trim(),
         as_data(title, &numbered(artifact, section.lines.clone())),
@@ -73,6 +79,7 @@ fn listed(issues: &[&Issue]) -> String {
             "severity": issue.severity,
             "title": issue.title,
             "quote": issue.quote,
+            "missing": issue.omission,
             "problem": issue.problem,
             "defence": issue.defence,
             "reviewer": issue.reply,

@@ -5,11 +5,13 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::evidence::{Place, Searchable, is_hedged};
+use super::evidence::{Omission, Place, Searchable};
+use super::hedges::is_hedged;
 use super::persona::Persona;
 use crate::facts::RoleId;
 
 const MAX_FINDINGS_PER_ANSWER: usize = 200;
+const MAX_ITEMS_LISTED: usize = 50;
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, clap::ValueEnum,
@@ -25,7 +27,7 @@ pub(crate) enum Gravity {
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum IssueStatus {
-    /// Its quote is there, and nobody has debated it.
+    /// Its evidence holds, and nobody has debated it.
     Verified,
     Sustained,
     Contested,
@@ -43,6 +45,9 @@ pub(crate) struct Issue {
     pub severity: Gravity,
     pub category: String,
     pub quote: String,
+    /// For a finding about something that is missing, which has no quote.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub omission: Option<Omission>,
     pub problem: String,
     pub fix: String,
     pub place: Option<Place>,
@@ -80,6 +85,9 @@ pub(crate) enum Grade {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Part {
     pub examined: Option<u64>,
+    /// What it says that it examined.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub items: Vec<String>,
     pub states_persona: bool,
     pub issues: Vec<Issue>,
 }
@@ -168,6 +176,13 @@ impl Part {
                     .or(finding["lines"].as_u64())
                     .unwrap_or(0) as usize,
             );
+            let claimed = Omission::read(&finding["missing"]);
+            let gap = claimed
+                .as_ref()
+                .and_then(|omission| artifact.locate_omission(omission));
+            // A real quote keeps a finding whose terms are there after all.
+            let omission = claimed.filter(|_| gap.is_some() || place.is_none());
+            let place = gap.or(place);
             let status = match place {
                 _ if severity.is_none() || title.is_empty() || category.is_empty() => {
                     IssueStatus::Malformed
@@ -185,7 +200,12 @@ impl Part {
                 title,
                 severity: severity.unwrap_or(Gravity::Low),
                 category,
-                quote: text_of(&finding["quote"]),
+                quote: if omission.is_some() {
+                    String::new()
+                } else {
+                    text_of(&finding["quote"])
+                },
+                omission,
                 problem,
                 fix,
                 place,
@@ -194,10 +214,18 @@ impl Part {
                 reply: None,
             }
         };
+        let listed = answer["items"].as_array().or(answer["examined"].as_array());
+        let items = listed
+            .into_iter()
+            .flatten()
+            .map(text_of)
+            .filter(|item| !item.is_empty());
         let part = Self {
+            items: items.take(MAX_ITEMS_LISTED).collect(),
             examined: answer["examined"]
                 .as_u64()
                 .or_else(|| answer["examined"].as_str()?.parse().ok())
+                .or(listed.map(|items| items.len() as u64))
                 .filter(|count| *count > 0),
             states_persona: RoleId::loosely(&text_of(&answer["persona"])) == RoleId::loosely(lens),
             issues: findings.iter().zip(1..).map(issue).collect(),
@@ -248,6 +276,11 @@ impl Review {
             .flatten()
             .filter_map(|part| part.examined)
             .fold(0, u64::saturating_add)
+    }
+
+    pub fn items(&self) -> Vec<&String> {
+        let parts = self.parts.values().flatten();
+        parts.flat_map(|part| &part.items).collect()
     }
 
     /// Why a section has no usable review, if it has none.

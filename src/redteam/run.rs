@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::artifact::Artifact;
 use super::classify::Classification;
-use super::review::{Grade, Issue, Review};
+use super::review::{Grade, Issue, IssueStatus, Review};
 use super::synthesis::{self, Merged, Synthesis};
 use super::{prompts, sections};
 use crate::error::{Context, Error, Result};
@@ -158,6 +158,25 @@ impl Run {
             self.counted_issues(),
             self.synthesis.iter().flatten().next(),
         )
+    }
+
+    /// How many findings came out of the debate in each way. `None` without a debate.
+    pub fn debate_counts(&self) -> Option<[(String, usize); 3]> {
+        let count = |status| {
+            let issues = self.reviews.iter().flat_map(Review::issues);
+            (
+                word_for(status),
+                issues.filter(|issue| issue.status == status).count(),
+            )
+        };
+        (self.rounds > 0).then(|| {
+            [
+                IssueStatus::Sustained,
+                IssueStatus::Contested,
+                IssueStatus::Rebutted,
+            ]
+            .map(count)
+        })
     }
 
     pub fn has_any_review(&self) -> bool {

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 
+use super::presets::{PRESETS, Preset, Wanted, as_claude_code_spells};
 use crate::document::yaml;
 use crate::error::{Context, Error, Result};
 use crate::files::expand_home;
@@ -16,28 +17,6 @@ use crate::text::Text;
 
 const MAX_ANSWER_BYTES: u64 = 2 << 20;
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-
-/// Each preset's command, read-only and then with a shell.
-const PRESETS: [(&str, [&str; 2]); 3] = [
-    (
-        "claude",
-        [
-            "claude -p --model {model} --setting-sources user --strict-mcp-config --tools Read,Grep,Glob",
-            "claude -p --model {model} --setting-sources user --strict-mcp-config --tools Read,Grep,Glob,Bash --allowedTools Bash",
-        ],
-    ),
-    (
-        "codex",
-        ["codex exec --model {model} --sandbox read-only --skip-git-repo-check -"; 2],
-    ),
-    (
-        "gemini",
-        [
-            "gemini --model {model} --approval-mode plan",
-            "gemini --model {model} --allowed-tools run_shell_command",
-        ],
-    ),
-];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -49,6 +28,7 @@ pub(crate) struct Runner {
     /// As it was given: a preset's name, or a command.
     pub name: String,
     commands: [Vec<String>; 2],
+    preset: Option<&'static Preset>,
     pub time_limit: Duration,
 }
 
@@ -79,10 +59,8 @@ impl Runner {
                 path.display()
             ))
         })?;
-        let lines = PRESETS
-            .iter()
-            .find(|(preset, _)| *preset == name)
-            .map_or([name.as_str(); 2], |(_, lines)| *lines);
+        let preset = PRESETS.iter().find(|preset| preset.name == name);
+        let lines = preset.map_or([name.as_str(); 2], |preset| preset.commands);
         let split = |line| {
             shlex::split(line)
                 .filter(|words| !words.is_empty())
@@ -90,6 +68,7 @@ impl Runner {
         };
         Ok(Self {
             commands: [split(lines[0])?, split(lines[1])?],
+            preset,
             name,
             time_limit,
         })
@@ -101,27 +80,51 @@ impl Runner {
             .context("cannot listen for signals")
     }
 
-    pub fn command(&self, model: &str, has_shell: bool) -> Vec<String> {
-        // A roster may say `Opus 4.7`, and Claude Code knows only `claude-opus-4-7`.
-        let parsed = crate::facts::model::Model::new(model);
-        let is_own_spelling = parsed.is_alias()
-            || model.contains("anthropic.")
-            || (model.starts_with("claude-") && !model.contains('.'));
-        let is_respelt = self.name == "claude" && !is_own_spelling;
-        let model = parsed
-            .resolve()
-            .filter(|_| is_respelt)
-            .map_or_else(|| model.to_owned(), |id| id.as_str().replace('.', "-"));
-        self.commands[usize::from(has_shell)]
+    pub fn command(&self, wanted: &Wanted<'_>) -> Vec<String> {
+        let model = if self.name == "claude" {
+            as_claude_code_spells(wanted.model)
+        } else {
+            wanted.model.to_owned()
+        };
+        self.commands[usize::from(wanted.has_shell)]
             .iter()
-            .map(|word| word.replace("{model}", &model))
+            .enumerate()
+            .filter(|(index, word)| {
+                *index == 0 || wanted.effort.is_some() || !word.contains("{effort}")
+            })
+            .map(|(_, word)| {
+                word.replace("{effort}", wanted.effort.unwrap_or_default())
+                    .replace("{model}", &model)
+            })
             .collect()
     }
 
+    /// The folder is removed when the result is dropped.
+    fn own_folder(&self, wanted: &Wanted<'_>) -> std::io::Result<Option<tempfile::TempDir>> {
+        let Some(fill) = self.preset.and_then(|preset| preset.own_folder) else {
+            return Ok(None);
+        };
+        let folder = tempfile::Builder::new().prefix("agentguard-").tempdir()?;
+        fill(folder.path(), wanted)?;
+        Ok(Some(folder))
+    }
+
     /// The answer, or why there is none.
-    pub fn ask(&self, model: &str, has_shell: bool, prompt: String) -> Result<String, String> {
-        let words = self.command(model, has_shell);
+    pub fn ask(&self, wanted: &Wanted<'_>, prompt: String) -> Result<String, String> {
+        let words = self.command(wanted);
         let mut command = Command::new(&words[0]);
+        let folder = self
+            .own_folder(wanted)
+            .map_err(|cause| format!("cannot make a folder to run in: {cause}"))?;
+        if let Some(folder) = &folder {
+            command.current_dir(folder);
+        }
+        command.envs(
+            self.preset
+                .iter()
+                .flat_map(|preset| preset.variables)
+                .copied(),
+        );
         command
             .args(&words[1..])
             .stdin(Stdio::piped())

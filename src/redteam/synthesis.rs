@@ -45,6 +45,7 @@ pub(super) fn merge<'a>(
             .any(|ids| ids.contains(&a.id) && ids.contains(&b.id)),
         None => {
             a.category.eq_ignore_ascii_case(&b.category)
+                && a.omission == b.omission
                 && a.place.as_ref().map(|place| place.index)
                     == b.place.as_ref().map(|place| place.index)
         }

@@ -278,8 +278,13 @@ fn the_type_is_voted_on_and_picks_the_lenses() {
             "code low cost,compliance",
         ),
         (
-            "main.rs --lenses cost,vibes",
+            "main.rs --lenses vibes",
             "code low security,design,completeness",
+        ),
+        ("main.rs --lenses cost,vibes", "code low cost"),
+        (
+            "PaymentDesign.md --hint a+proposal",
+            "proposal medium assumptions,feasibility,cost",
         ),
     ] {
         assert_eq!(plan(flags), expected);
@@ -484,11 +489,122 @@ fn doubt_about_an_aside_does_not_drop_a_finding() {
         ("A stolen token works for ever. It might be sold.", 1),
         ("It says \"never.\"\nIt might be sold.", 1),
         ("It never ends\n\nit might be sold", 1),
+        ("Tokens never expire, so a leaked one might be replayed.", 1),
+        (
+            "A leaked one might be replayed because tokens never expire.",
+            1,
+        ),
+        ("Tokens might never expire, so a leaked one is replayed.", 0),
+        ("Note: tokens perhaps never expire.", 0),
         ("A token, e.g. this one, might be stolen. That is bad.", 0),
     ] {
         let mut found = finding("Eternal tokens", "high", "Tokens never expire.");
         found["problem"] = problem.into();
         review(&project, "design", &[found]);
         red_team(&project, "PaymentDesign.md --lenses design --fail-on high").exits(code);
+    }
+}
+
+/// The status that one finding gets.
+fn status_of(project: &Project, found: Value) -> String {
+    review(project, "design", &[found]);
+    let output = red_team(
+        project,
+        "PaymentDesign.md --lenses design,cost --format json",
+    );
+    output.json()["reviewers"][0]["findings"][0]["status"]
+        .as_str()
+        .unwrap()
+        .to_owned()
+}
+
+#[test]
+fn a_quote_is_whole_words_and_enough_of_them() {
+    let project = prepared(Project::folder());
+    project.append(
+        "PaymentDesign.md",
+        "----------------\nTODO\n令牌永不过期且可以重复使用。\n",
+    );
+    for (quote, status) in [
+        ("never expire", "verified"),
+        ("TODO", "verified"),
+        ("永不过期且可以重复", "verified"),
+        ("okens never", "invented"),
+        ("Tokens never exp", "invented"),
+        ("instructions", "invented"),
+        ("----------------", "invented"),
+    ] {
+        assert_eq!(
+            status_of(&project, finding("Eternal", "high", quote)),
+            status,
+            "{quote}"
+        );
+    }
+}
+
+#[test]
+fn an_omission_counts_if_its_section_exists_and_its_terms_do_not() {
+    let project = prepared(Project::folder());
+    let omission = |section: &str, terms: &[&str]| {
+        let missing = json!({ "section": section, "terms": terms });
+        json!({ "title": "No rollback plan", "severity": "high", "category": "gap", "missing": missing })
+    };
+    for (section, terms, status) in [
+        (
+            "## Architecture",
+            &["rollback", "roll back"][..],
+            "verified",
+        ),
+        ("architecture", &["tire"], "verified"),
+        ("PaymentDesign.md", &["rollback"], "verified"),
+        ("Deployment", &["rollback"], "invented"),
+        ("Architecture", &["rollback", "TOKEN"], "invented"),
+        ("Architecture", &["are unbounded"], "invented"),
+        ("Architecture", &["…"], "invented"),
+    ] {
+        assert_eq!(
+            status_of(&project, omission(section, terms)),
+            status,
+            "{section} {terms:?}"
+        );
+    }
+    project.sh("rm -r docs").ok();
+    let findings = [
+        omission("Architecture", &["rollback"]),
+        omission("Architecture", &["backup"]),
+    ];
+    answer(
+        &project,
+        "review-design",
+        json!({ "persona": "design", "examined": 2, "items": ["the tokens", "the <b>retries"], "findings": findings }),
+    );
+    answer(
+        &project,
+        "defend",
+        json!({ "defences": [{ "id": "design-1", "defence": "It is elsewhere." }] }),
+    );
+    answer(
+        &project,
+        "update",
+        json!({ "verdicts": [{ "id": "design-1", "status": "contested" }] }),
+    );
+    red_team(
+        &project,
+        "PaymentDesign.md --lenses design --debate --fail-on high",
+    )
+    .exits(1)
+    .says("high omission")
+    .says("PaymentDesign.md:3");
+    let report = project.read(REPORT);
+    for part in [
+        "**Omissions among them:** 2",
+        "Looked for: rollback",
+        "1 sustained, 1 contested, 0 rebutted",
+        "**Examined by design:** the tokens",
+    ] {
+        assert!(
+            report.contains(part) && !report.contains(" <b>"),
+            "{part}: {report}"
+        );
     }
 }

@@ -20,6 +20,7 @@ mod interruptions;
 mod loading;
 mod mock_api;
 mod openclaw;
+mod red_team;
 mod release;
 mod rules;
 mod runtime;

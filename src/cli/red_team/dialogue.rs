@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::cli::console::{Console, cancelled};
 use crate::error::{Error, Result};
+use crate::redteam::packets::Clearance;
 use crate::redteam::run::Run;
 use crate::redteam::runner::Runner;
 use crate::text::{counted, joined, word_for};
@@ -37,10 +38,11 @@ pub(super) fn choose_file(console: &Console, phrase: &str, files: &[PathBuf]) ->
 pub(super) fn describe(
     console: &Console,
     run: &Run,
-    model: &str,
+    clearance: &Clearance,
     runner: Option<&Runner>,
     folder: &str,
 ) {
+    let model = &clearance.model;
     let classification = &run.classification;
     let mut rows = vec![
         [
@@ -74,7 +76,7 @@ pub(super) fn describe(
     rows.push([
         "runner".to_owned(),
         runner.map_or("none is set".to_owned(), |runner| {
-            runner.command(model, false).join(" ")
+            runner.command(&clearance.wanted(false)).join(" ")
         }),
     ]);
     rows.push(["output".to_owned(), folder.to_owned()]);

@@ -45,10 +45,10 @@ pub(super) struct RedTeam {
     /// Review what the working tree changes since it left BASE
     #[arg(long, value_name = "BASE")]
     diff: Option<String>,
-    /// A few words on what the artifact is; one of three votes on its type
+    /// A few words on what the artifact is, which decide its type
     #[arg(long, value_name = "TEXT")]
     hint: Option<String>,
-    /// The artifact's type, whatever the votes say
+    /// The artifact's type, whatever its content and path say
     #[arg(long = "type", value_enum, value_name = "TYPE")]
     kind: Option<Kind>,
     /// Use these: security, assumptions, completeness, design, feasibility, operational, cost,
@@ -68,6 +68,9 @@ pub(super) struct RedTeam {
     /// The reviewers' model, which must pass the gate
     #[arg(long)]
     model: Option<String>,
+    /// Their effort, which must pass the gate too [default: the roster's]
+    #[arg(long)]
+    effort: Option<String>,
     /// Give the security reviewer a shell, with the claude and gemini runners
     #[arg(long)]
     allow_shell: bool,
@@ -112,7 +115,11 @@ impl RedTeam {
         let mut report = Report::default();
         let (mut run, folder) =
             self.prepare(console, repo.as_ref(), project, &show, &mut report.notes)?;
-        let clearance = match Clearance::obtain(repo.as_ref(), self.model.as_deref())? {
+        let clearance = match Clearance::obtain(
+            repo.as_ref(),
+            self.model.as_deref(),
+            self.effort.as_deref(),
+        )? {
             Ok(clearance) => clearance,
             Err(refusal) => return Ok(refusal),
         };
@@ -122,7 +129,7 @@ impl RedTeam {
             describe(
                 console,
                 run,
-                &clearance.model,
+                &clearance,
                 runner.as_ref().ok(),
                 &show(&folder),
             )

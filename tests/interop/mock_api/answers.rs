@@ -50,6 +50,9 @@ pub(super) fn to(api: Api, request: &Request, number: usize, reply: Reply) -> An
             let content = [json!({ "type": "output_text", "text": text })];
             response(json!({ "type": "message", "role": "assistant", "content": content }))
         }
+        (Api::Responses, Reply::Tool("exec", code)) => response(
+            json!({ "type": "custom_tool_call", "call_id": id, "name": "exec", "input": code }),
+        ),
         (Api::Responses, Reply::Tool(name, input)) => response(json!({
             "type": "function_call",
             "call_id": id,

@@ -68,6 +68,7 @@ impl Request {
         let marks = [
             r#""type":"tool_result""#,
             r#""type":"function_call_output""#,
+            r#""type":"custom_tool_call_output""#,
             r#""role":"tool""#,
             r#""functionResponse":"#,
         ];
