@@ -125,6 +125,25 @@ impl AgentFile {
                     .help(help),
             )
         };
+        // The repair of invalid YAML would make text of what is left, and drop the keys that are lost.
+        let is_unclosed = |text: &str| {
+            ["[]", "{}", "\"\"", "''"]
+                .iter()
+                .any(|pair| text.starts_with(&pair[..1]) && !text[1..].contains(&pair[1..]))
+        };
+        if let Some(error) = &header.yaml_error
+            && header
+                .root
+                .pairs()
+                .iter()
+                .any(|(_, value)| value.text().is_some_and(is_unclosed))
+        {
+            complain(
+                error.at.unquoted(),
+                "a bracket or a quote is never closed, so the header seems cut off",
+                "close it, or put the whole value in quotes",
+            );
+        }
         if id.len() > 60
             || id.starts_with('-')
             || !id.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '-'))

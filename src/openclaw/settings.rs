@@ -91,7 +91,7 @@ impl Layer {
                 .clone()
                 .or_else(|| variable("OPENCLAW_CONFIG_PATH"))
                 .or_else(in_state_folder)
-                .unwrap_or_else(|| "~/.openclaw/openclaw.json".to_owned()),
+                .unwrap_or_else(|| in_own_folder("openclaw.json")),
         )
     }
 
@@ -174,9 +174,8 @@ impl Settings {
             patterns: Globs::new(&all.patterns)?,
             debounce: std::time::Duration::from_millis(all.debounce_ms.unwrap_or(500)),
             workspace_base: absolute(
-                all.workspace_base
-                    .as_deref()
-                    .unwrap_or("~/.openclaw/workspaces"),
+                &all.workspace_base
+                    .unwrap_or_else(|| in_own_folder("workspaces")),
             )?,
             has_plugin_block: block.is_some(),
             is_switched_off,
@@ -195,4 +194,14 @@ impl Settings {
                 .to_string_lossy()
         ))
     }
+}
+
+/// `OPENCLAW_HOME` stands in for the user's home. OpenClaw takes some values of it for none.
+fn in_own_folder(name: &str) -> String {
+    let home = crate::environment::text("OPENCLAW_HOME");
+    let home = home
+        .as_deref()
+        .map(str::trim)
+        .filter(|home| !["", "undefined", "null"].contains(home));
+    format!("{}/.openclaw/{name}", home.unwrap_or("~"))
 }

@@ -21,6 +21,9 @@ pub(super) struct State {
     pub prompts: BTreeMap<PathBuf, Digest>,
     /// `agents.ownership` is ours, not the user's.
     pub set_ownership: bool,
+    /// So is the entry of `main`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub set_main: bool,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -41,6 +44,7 @@ impl State {
                 agents: BTreeMap::new(),
                 prompts: BTreeMap::new(),
                 set_ownership: false,
+                set_main: false,
             });
         };
         let unreadable = |reason: String| {

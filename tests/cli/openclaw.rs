@@ -74,7 +74,7 @@ fn every_field_is_translated_and_no_source_is_written_to() {
     let bindings = json!([{ "agentId": "cn_scout", "match": { "channel": "telegram", "peer": { "kind": "direct", "id": "007" } } }]);
     assert_eq!(
         config(&project),
-        json!({ "agents": { "ownership": "explicit", "entries": { "cn_scout": scout, "cn_lead": lead } }, "bindings": bindings })
+        json!({ "agents": { "entries": { "main": { "default": true }, "cn_scout": scout, "cn_lead": lead } }, "bindings": bindings })
     );
     assert_eq!(
         (
@@ -306,7 +306,7 @@ fn the_older_list_shape_is_kept_and_the_plugins_agents_are_taken_over() {
 
     project.write("../.openclaw/agentguard.yaml", "dirs: [../work/lead]\n");
     project.run("openclaw sync").ok();
-    assert_eq!(ids(&project), "cn_lead");
+    assert_eq!(ids(&project), "cn_lead main");
 }
 
 #[test]
@@ -432,4 +432,62 @@ fn a_prompt_that_someone_took_over_after_its_agent_went_is_theirs() {
             ("openclaw-prompt-kept*", "Mine now.\n")
         );
     }
+}
+
+#[test]
+fn each_hand_edit_of_a_prompt_is_kept() {
+    let project = agents();
+    project.run(SYNC).ok();
+    for edit in ["First.", "Second.", "First.", "Third."] {
+        project.write(PROMPT, edit);
+        project.run(SYNC).ok();
+    }
+    let kept =
+        ["", "-2", "-3"].map(|number| project.read(&format!("{PROMPT}.agentguard-backup{number}")));
+    assert_eq!(kept, ["First.", "Second.", "Third."]);
+}
+
+#[test]
+fn a_file_that_is_cut_off_in_its_header_keeps_its_entry() {
+    let project = agents();
+    project.run(SYNC).ok();
+    let before = project.read(CONFIG);
+    for path in ["scout.agent.md", "lead/AGENTS.md"] {
+        let whole = project.read(path);
+        let cuts = (0..whole.rfind("---").unwrap() + 2)
+            .filter(|end| *end < 6 || end % 9 == 0)
+            .map(|end| &whole[..end]);
+        for cut in cuts.chain([
+            "---\ndescription: [",
+            "---\ndescription: [\n---\nLook.\n",
+            "---\n---\n",
+        ]) {
+            project.write(path, cut);
+            let output = project.run(SYNC);
+            assert_eq!(project.read(CONFIG), before, "{path} {cut:?}");
+            output.exits(1).says(path);
+        }
+        project.write(path, &whole);
+    }
+}
+
+#[test]
+fn the_implicit_main_agent_stays_and_goes_back_to_being_implicit() {
+    let project = agents().with_env("OPENCLAW_HOME", "~/moved");
+    let entries = || {
+        let text = project.read("../moved/.openclaw/openclaw.json");
+        serde_json::from_str::<Value>(&text).unwrap()["agents"]["entries"].clone()
+    };
+    project.run(SYNC).ok().says("`main`");
+    assert!(project.has("../moved/.openclaw/workspaces/scout/AGENTS.md") && !project.has(CONFIG));
+    assert_eq!(entries()["main"], json!({ "default": true }));
+    project.run("openclaw sync --check --dir .").ok();
+    project.replace("lead/AGENTS.md", "Leads", "Leads\ndefault: true");
+    project.run(SYNC).ok();
+    assert_eq!(
+        (&entries()["main"], &entries()["cn_lead"]["default"]),
+        (&json!({}), &json!(true))
+    );
+    project.run("openclaw purge --yes").ok();
+    assert_eq!(entries(), json!({}));
 }

@@ -43,7 +43,17 @@ fn the_validator_accepts_what_sync_and_purge_write() {
             "one.agent.md",
             "---\ndescription: One\nmodel: anthropic/claude-haiku-4-5\n---\nHelp.\n",
         );
+        let main_agent = || {
+            let all = project.sh("openclaw agents list --json").ok().json();
+            all.as_array()
+                .unwrap()
+                .iter()
+                .find(|agent| agent["id"] == "main")
+                .cloned()
+        };
+        let implicit = main_agent();
         accepts_after("sync");
+        assert!(implicit.is_some() && main_agent() == implicit);
         project.write("full/AGENTS.md", FULL);
         accepts_after("sync");
         let entries = project
@@ -66,6 +76,14 @@ fn the_validator_accepts_what_sync_and_purge_write() {
         project.replace("one.agent.md", "One", "One\ndefault: true");
         accepts_after("sync");
         accepts_after("purge --yes");
+        assert_eq!(main_agent(), implicit);
+
+        let moved = offline.with_env("OPENCLAW_HOME", "~/moved");
+        moved.run("openclaw sync --dir .").ok();
+        moved
+            .sh("openclaw config get agents.entries --json")
+            .ok()
+            .says("cn_full");
 
         project.write(
             "../openclaw.json",

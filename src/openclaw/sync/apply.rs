@@ -54,6 +54,7 @@ impl<'s> Sync<'s> {
             .map(|(path, new)| (path.clone(), *self.before.prompts.get(path).unwrap_or(new)))
             .collect();
         claimed.set_ownership |= self.after.set_ownership;
+        claimed.set_main |= self.after.set_main;
         write_state(&claimed)?;
         self.prompts.apply()?;
 

@@ -1,6 +1,7 @@
 //! Works out what a sync or a purge changes.
 
 mod apply;
+mod main_agent;
 mod ownership;
 mod prompt;
 
@@ -88,6 +89,7 @@ impl<'s> Sync<'s> {
         let mut sync = Self::new(settings)?;
         let mut sources = Sources::read(&settings.folders, settings)?;
         sync.refuse_takeovers(&mut sources);
+        sync.refuse_emptied(&mut sources);
         let gone = sync.gone(&sources);
         sync.refuse_second_default(&mut sources, &gone);
         let mut round = Round {
@@ -247,7 +249,13 @@ impl<'s> Sync<'s> {
 
     fn finish(mut self) -> Result<Self> {
         self.items.sort_by(|a, b| a.id.cmp(&b.id));
+        let had_no_agents = self
+            .config
+            .agents
+            .values()
+            .all(|entry| entry.fields.is_null());
         self.config.update(&self.changes)?;
+        self.keep_main(had_no_agents)?;
         let agents = || {
             self.config
                 .agents

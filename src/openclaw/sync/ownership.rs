@@ -96,6 +96,22 @@ impl Sync<'_> {
         }
     }
 
+    /// What is left of a file that was cut off may not even look like an agent.
+    pub(super) fn refuse_emptied(&self, sources: &mut Sources) {
+        let known: std::collections::HashSet<&PathBuf> = self
+            .before
+            .agents
+            .values()
+            .map(|known| &known.source)
+            .collect();
+        for file in &mut sources.files {
+            if file.agent.is_none() && !file.is_refused() && known.contains(&file.path) {
+                let message = "the file no longer has a header that defines its agent".to_owned();
+                file.refuse(Rule::DefinitionUnreadable, message, "restore the header; to remove the agent, sync once with `disabled: true` in it");
+            }
+        }
+    }
+
     /// OpenClaw takes one default at most, and none beside `ownership`.
     pub(super) fn refuse_second_default(
         &self,
@@ -111,6 +127,7 @@ impl Sync<'_> {
         };
         let is_replaced = |id: &String| {
             gone.contains_key(id)
+                || self.is_our_main(id)
                 || sources
                     .files
                     .iter()

@@ -1,5 +1,7 @@
 //! Plans an agent's prompt file, without ever writing over someone else's.
 
+use std::path::{Path, PathBuf};
+
 use super::{Round, Sync};
 use crate::digest::Digest;
 use crate::error::Result;
@@ -70,11 +72,23 @@ impl Sync<'_> {
             return Ok(false);
         }
         if let Some(edited) = now.clone().filter(|_| is_edited) {
-            self.prompts
-                .write(path.with_added_extension("agentguard-backup"), edited);
+            self.prompts.write(backup_for(&path, &edited), edited);
         }
         self.after.prompts.insert(path.clone(), digest);
         self.prompts.edit_or_create(path, now, agent.prompt.clone());
         Ok(true)
     }
+}
+
+/// The first name that is free, or that has these very bytes, so that no earlier edit is lost.
+fn backup_for(prompt: &Path, edited: &[u8]) -> PathBuf {
+    let mut path = prompt.with_added_extension("agentguard-backup");
+    for number in 2_u64.. {
+        let is_same = || read_if_present(&path).is_ok_and(|kept| kept.as_deref() == Some(edited));
+        if path.symlink_metadata().is_err() || (!path.is_symlink() && is_same()) {
+            break;
+        }
+        path = prompt.with_added_extension(format!("agentguard-backup-{number}"));
+    }
+    path
 }

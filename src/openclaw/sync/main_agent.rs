@@ -1,0 +1,57 @@
+//! OpenClaw has an agent `main` only while its configuration lists none. So a sync that adds the
+//! first entry adds one for `main` too, and takes it out with the last.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use super::Sync;
+use crate::error::Result;
+use crate::openclaw::config::Entry;
+
+const MAIN: &str = "main";
+
+/// The marker is a retired one, but it alone keeps the workspace, the heartbeat and every channel
+/// with `main`. OpenClaw translates it as it loads.
+fn fields(is_default: bool) -> Value {
+    if is_default {
+        json!({ "default": true })
+    } else {
+        json!({})
+    }
+}
+
+impl Sync<'_> {
+    /// Once it is edited, the entry is the user's.
+    pub(super) fn is_our_main(&self, id: &str) -> bool {
+        let is_unedited = |entry: &Entry| [true, false].map(fields).contains(&entry.fields);
+        id == MAIN && self.before.set_main && self.config.agents.get(MAIN).is_some_and(is_unedited)
+    }
+
+    pub(super) fn keep_main(&mut self, had_no_agents: bool) -> Result<()> {
+        self.after.set_main = false;
+        if !had_no_agents && !self.is_our_main(MAIN) {
+            return Ok(());
+        }
+        let agents = self.config.agents.iter();
+        let others =
+            Vec::from_iter(agents.filter(|(id, entry)| *id != MAIN && !entry.fields.is_null()));
+        let has_an_owner = others
+            .iter()
+            .any(|(_, entry)| entry.fields["default"] == true)
+            || (self.config.has_ownership && !self.before.set_ownership);
+        let mut main = self.config.agents.get(MAIN).cloned().unwrap_or_default();
+        self.after.set_main = !others.is_empty();
+        main.fields = if self.after.set_main {
+            fields(!has_an_owner)
+        } else {
+            Value::Null
+        };
+        if had_no_agents && self.after.set_main {
+            self.notes
+                .push("`main` is listed too, since OpenClaw drops it once any agent is".to_owned());
+        }
+        self.config
+            .update(&BTreeMap::from([(MAIN.to_owned(), Some(main))]))
+    }
+}
