@@ -11,7 +11,15 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       # Before the checkout, so that no file in the change can steer the build.
-      - run: rustup toolchain install stable --profile minimal && cargo +stable install agentguard-cli --version VERSION --locked
+      # Set both under Settings > Secrets and variables > Actions > Variables.
+      - env:
+          SOURCE: ${{ vars.AGENTGUARD_GIT_URL }}
+          COMMIT: ${{ vars.AGENTGUARD_COMMIT }}
+        run: |
+          : "${SOURCE:?set the variable AGENTGUARD_GIT_URL to the repository that you got agentguard from}"
+          : "${COMMIT:?set the variable AGENTGUARD_COMMIT to a commit of version VERSION or later}"
+          rustup toolchain install stable --profile minimal
+          cargo +stable install --locked --git "$SOURCE" --rev "$COMMIT" agentguard-cli
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0

@@ -12,7 +12,11 @@ const EDITED_SUFFIX: &str = "edited";
 const MARK: &str = "hook of agentguard. `agentguard uninstall` removes it.";
 
 /// Text of the first release's shims, each with what stands in its place. It is no edit by hand.
-const RETIRED: [(&str, &str); 3] = [
+const RETIRED: [(&str, &str); 4] = [
+    (
+        "Install it with: cargo install agentguard-cli --locked",
+        "Put it on PATH. To install it, see docs/getting-started.md in its source.",
+    ),
     (
         r#"earlier="$0.before-agentguard""#,
         r#"earlier="${0%.legacy}.before-agentguard" name=${0##*/} && name=${name%.legacy}"#,

@@ -98,7 +98,8 @@ fn a_missing_binary_fails_with_advice() {
     project
         .exec("/bin/sh", &[".githooks/pre-commit"], b"")
         .exits(1)
-        .says("cargo install");
+        .says("docs/getting-started.md")
+        .never_says("cargo install");
 }
 
 #[test]
