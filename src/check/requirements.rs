@@ -99,11 +99,8 @@ impl Check<'_> {
                 }
             }
         }
-        let findings = (found.iter().map(|shortfall| author.finding(shortfall))).chain(
-            unread
-                .into_iter()
-                .map(|problem| author.cannot_tell(problem)),
-        );
+        let findings = (found.iter().map(|shortfall| author.finding(shortfall)))
+            .chain(unread.iter().map(|problem| author.cannot_tell(problem)));
         let with_age = |(mut finding, is_old): (Finding, bool)| {
             if is_old {
                 finding.message += "; it did so before, and may get no worse";

@@ -279,11 +279,17 @@ impl Console {
                 self.answer(verdict)
             }
         }
-        let failure = self
-            .failure
-            .take()
-            .map(|cause| Error::new(format!("cannot print the result: {cause}")));
-        match error.or(failure) {
+        let failure = self.failure.take();
+        // Whoever closed the pipe, such as `head`, wants no more. But no result was delivered.
+        if error.is_none()
+            && failure
+                .as_ref()
+                .is_some_and(|cause| cause.kind() == std::io::ErrorKind::BrokenPipe)
+        {
+            return ExitCode::from(2);
+        }
+        match error.or(failure.map(|cause| Error::new(format!("cannot print the result: {cause}"))))
+        {
             Some(error) => {
                 complain(&error);
                 ExitCode::from(2)

@@ -115,7 +115,15 @@ impl Comparison<'_> {
             .client
             .iter()
             .flat_map(|client| client.hook_switches);
+        // A list of the hooks that are off silences only those that it names.
+        let listed = pair.new.and_then(|fact| fact.lists());
+        let names_ours = listed.is_none_or(|names| {
+            names
+                .iter()
+                .any(|(entry, _)| entry.rule.contains("agentguard"))
+        });
         if switches.any(|path| pair.key.path == *path)
+            && names_ours
             && pair.subject.kind == Kind::Project
             && self.is_guarded(pair.subject)
         {

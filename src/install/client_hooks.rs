@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstRootNode};
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 
 use super::routes::HookState;
 use crate::check::runtime::Adapter;
@@ -31,9 +31,15 @@ pub(crate) fn install(adapter: &Adapter, root: &Path, plan: &mut Plan) -> Result
             }
         },
         Form::Entries { entries, .. } => edit(adapter, &path, plan, |settings| {
-            let hooks = settings
-                .object_value_or_create()?
-                .object_value_or_create("hooks")?;
+            let top = settings.object_value_or_create()?;
+            let hooks = top.object_value_or_create("hooks")?;
+            if !has_once_at_most(&top, "hooks")
+                || !entries
+                    .iter()
+                    .all(|(event, _)| has_once_at_most(&hooks, event))
+            {
+                return None;
+            }
             for own in entries.chunk_by(|(a, _), (b, _)| a == b) {
                 let list = hooks.array_value_or_create(own[0].0)?;
                 let present: Vec<_> = list
@@ -80,10 +86,10 @@ pub(crate) fn uninstall(adapter: &Adapter, root: &Path, plan: &mut Plan) -> Resu
                     .as_ref()
                     .and_then(|hooks| Some((hooks.array_value(event)?, hooks)))
                     && remove_own(&list, &command)
-                    && list.elements().is_empty()
+                    && is_bare(&list.to_string())
                 {
                     hooks.get(event)?.remove();
-                    if hooks.properties().is_empty() {
+                    if is_bare(&hooks.to_string()) {
                         settings.object_value()?.get("hooks")?.remove();
                         break;
                     }
@@ -93,6 +99,22 @@ pub(crate) fn uninstall(adapter: &Adapter, root: &Path, plan: &mut Plan) -> Resu
         })?,
     }
     Ok(())
+}
+
+/// Brackets with nothing between them, not even a comment.
+fn is_bare(container: &str) -> bool {
+    container
+        .trim_matches(['[', ']', '{', '}', ',', ' ', '\t', '\r', '\n'])
+        .is_empty()
+}
+
+/// Of a key that is there twice, a client reads the last, and an edit would find the first.
+fn has_once_at_most(object: &CstObject, key: &str) -> bool {
+    let names = object
+        .properties()
+        .into_iter()
+        .filter_map(|property| property.name()?.decoded_value().ok());
+    names.filter(|name| name == key).count() <= 1
 }
 
 fn is_same_text(found: &[u8], text: &str) -> bool {
@@ -167,12 +189,19 @@ fn edit(
     let source = std::str::from_utf8(without_bom(bytes)).map_err(|cause| refuse(&cause))?;
     let settings =
         CstRootNode::parse(source, &dialect.options()).map_err(|cause| refuse(&cause))?;
-    change(&settings).ok_or_else(|| refuse(&"`hooks` is not an object of lists"))?;
+    change(&settings).ok_or_else(|| {
+        refuse(&"`hooks` is not one object of lists, each with a name of its own")
+    })?;
     let after = [
         &bytes[..bytes.len() - source.len()],
         settings.to_string().as_bytes(),
     ]
     .concat();
+    // Taking the hook out of such a file does no harm.
+    let has_hook = memchr::memmem::find(&after, adapter.wiring.command().as_bytes()).is_some();
+    if let Some(cause) = (adapter.wiring.why_skipped)(&after).filter(|_| has_hook) {
+        return Err(refuse(&cause));
+    }
     if after == empty.as_bytes() && before.is_some() && after != bytes {
         plan.remove(path.to_owned());
     } else if after != bytes {
@@ -214,6 +243,9 @@ fn flaw_in(adapter: &Adapter, bytes: &[u8], dialect: Dialect, entries: Entries) 
     };
     if let Some(name) = (adapter.mistyped)(&settings) {
         return Some(format!("is dropped, since `{name}` has the wrong type"));
+    }
+    if let Some(cause) = (adapter.wiring.why_skipped)(bytes) {
+        return Some(format!("is dropped, since {cause}"));
     }
     // The first entry is the one for spawns.
     let (event, _) = entries[0];

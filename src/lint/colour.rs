@@ -43,7 +43,63 @@ pub(crate) const COLOURS: [(&str, &str, &[&str]); 8] = [
         &["ui", "ux", "design", "interface", "accessibility"],
     ),
 ];
-const IRREGULAR: [(&str, &[&str]); 10] = [
+/// Other forms of a keyword, and its plain relatives.
+const RELATIVES: &[(&str, &[&str])] = &[
+    (
+        "code",
+        &[
+            "programmer",
+            "programming",
+            "debug",
+            "debugger",
+            "debugging",
+        ],
+    ),
+    ("test", &["e2e", "coverage", "regression", "pytest"]),
+    ("pentest", &["penetration", "exploit", "exploits"]),
+    (
+        "vulnerability",
+        &[
+            "vuln",
+            "vulns",
+            "vulnerable",
+            "cve",
+            "cves",
+            "threat",
+            "threats",
+            "owasp",
+            "appsec",
+            "infosec",
+            "cybersecurity",
+        ],
+    ),
+    (
+        "guide",
+        &["doc", "readme", "changelog", "tutorial", "tutorials"],
+    ),
+    ("research", &["explore", "explorer", "exploration"]),
+    (
+        "release",
+        &["devops", "cicd", "docker", "kubernetes", "k8s", "terraform"],
+    ),
+    (
+        "database",
+        &[
+            "db",
+            "dba",
+            "sql",
+            "nosql",
+            "postgres",
+            "postgresql",
+            "mysql",
+            "sqlite",
+            "mongodb",
+            "dataset",
+            "datasets",
+        ],
+    ),
+    ("ui", &["gui", "css", "frontend"]),
+    ("ux", &["usability"]),
     (
         "developer",
         &["develop", "develops", "developing", "development"],
@@ -66,7 +122,7 @@ const IRREGULAR: [(&str, &[&str]); 10] = [
     ),
     ("synthesize", &["synthesise", "synthesis"]),
     ("deploy", &["deployment", "deployments"]),
-    ("accessibility", &["accessible"]),
+    ("accessibility", &["accessible", "a11y"]),
 ];
 
 pub(crate) fn house_colour(name: &str) -> Option<&'static str> {
@@ -97,7 +153,7 @@ fn is_form_of(keyword: &str, word: &str) -> bool {
         || word
             .strip_prefix(stem)
             .is_some_and(|ending| endings.contains(&ending))
-        || IRREGULAR
+        || RELATIVES
             .iter()
             .any(|(known, forms)| *known == keyword && forms.contains(&word))
 }
@@ -115,11 +171,7 @@ pub(super) fn fitting(texts: [&str; 3]) -> Vec<&'static str> {
         let score = |(colour, _, keywords): &(&str, &str, &[&str])| {
             let hits = words
                 .iter()
-                .filter(|word| {
-                    keywords.iter().any(|keyword| {
-                        keyword.as_bytes()[0] == word.as_bytes()[0] && is_form_of(keyword, word)
-                    })
-                })
+                .filter(|word| keywords.iter().any(|keyword| is_form_of(keyword, word)))
                 .count();
             (hits > 0 && *colour != "blue", hits)
         };
@@ -160,6 +212,9 @@ fn whole_words_decide_and_the_name_and_specific_words_weigh_most() {
             ["helper", "", "Reviews and refactors code for CI/CD"],
             "orange",
         ),
+        (["penetration-specialist", "", ""], "red"),
+        (["db-admin", "", ""], "cyan"),
+        (["helper", "", "Tunes SQL"], "cyan"),
         (["test-writer", "", ""], "green yellow"),
         (["test-writer", "", "Verifies and deploys"], "green"),
         (

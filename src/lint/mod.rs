@@ -1,4 +1,4 @@
-//! Lints agent definitions: what the client needs, and optionally a house style.
+//! Lints agents and the client's other files: what the client needs, and optionally a house style.
 
 mod body;
 pub(crate) mod colour;
@@ -9,6 +9,7 @@ pub(crate) mod fix;
 mod house;
 mod linted;
 mod namesakes;
+mod others;
 mod references;
 pub(crate) mod select;
 

@@ -7,7 +7,7 @@ use super::linted::Linted;
 use crate::facts::grants::{bare_name, is_run_together};
 use crate::readers::Reader;
 use crate::report::{Finding, Rule};
-use crate::text::nearest;
+use crate::text::{Spot, nearest};
 use crate::trust::Profile;
 
 pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Linted) {
@@ -102,7 +102,7 @@ pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Lint
         {
             report(
                 Rule::FieldInvalid,
-                list.at,
+                place_of(document, tool, list.at),
                 format!("`{tool}` is not a well-formed tool"),
                 "write `Tool` or `Tool(pattern)`".to_owned(),
             );
@@ -118,7 +118,7 @@ pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Lint
             );
             report(
                 Rule::ToolUnknown,
-                list.at,
+                place_of(document, name, list.at),
                 format!("{name} is not a tool that this release knows"),
                 help,
             );
@@ -137,11 +137,27 @@ pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Lint
     {
         report(
             Rule::ToolConflict,
-            tools.deny.at,
+            place_of(document, tool, tools.deny.at),
             format!("{tool} is both allowed and denied, and the denial wins"),
             "take it out of one list".to_owned(),
         );
     }
+}
+
+/// Where this tool is written, in the list that starts at `list`.
+fn place_of(document: &Document<'_>, tool: &str, list: Spot) -> Spot {
+    let (text, source) = (document.text, document.text.as_str());
+    let start = text.line(list.line).map_or(0, |line| line.start);
+    let is_in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let mut places = source[start..]
+        .match_indices(tool)
+        .map(|(at, _)| start + at..start + at + tool.len());
+    places
+        .find(|place| {
+            !source[..place.start].ends_with(is_in_name)
+                && !source[place.end..].starts_with(is_in_name)
+        })
+        .map_or(list, |place| text.spot(place))
 }
 
 impl Linted {

@@ -6,13 +6,15 @@ use std::path::{Path, PathBuf};
 use super::document::is_about_agents;
 use super::linted::Linted;
 use super::namesakes::mark_duplicates;
+use super::others;
 use crate::clients::{self, READERS, codex, openclaw};
 use crate::error::{Error, Result};
 use crate::facts::{Coverage, Scope};
 use crate::readers::header::looks_like_an_agent;
-use crate::readers::{Claim, Found, Purpose, Search, is_among_other_kinds};
+use crate::readers::{Claim, Found, Purpose, SITE_KEYS, Search, is_among_other_kinds};
 use crate::report::Finding;
 use crate::scan::read_policy;
+use crate::scan::survey::Survey;
 use crate::source::{
     Except, File, Globs, Repo, Source, in_parallel, read_file_within_limit, read_named_file,
 };
@@ -22,6 +24,8 @@ use crate::trust::{Policy, Profile};
 pub(crate) struct Selection {
     /// By location, so that overlapping paths give each file once.
     files: BTreeMap<PathBuf, Found>,
+    /// Skills, commands, hooks and settings, each with the folder that its scripts are found from.
+    others: BTreeMap<PathBuf, (Found, PathBuf)>,
     /// Files that were asked for one by one.
     named: BTreeSet<String>,
     problems: Vec<Finding>,
@@ -66,7 +70,26 @@ impl Selection {
         all
     }
 
-    /// Every definition that a client would load in the project around the current folder.
+    /// The findings in what is not an agent, and how many such files there are.
+    pub fn lint_others(&self) -> (Vec<Finding>, usize) {
+        let files = Vec::from_iter(self.others.values());
+        let one =
+            |buffer: &mut Vec<u8>, (found, root): &&(Found, PathBuf)| match read_file_within_limit(
+                &found.file,
+                buffer,
+            ) {
+                Ok(()) => others::check(found, buffer, root),
+                Err(problem) => vec![*problem],
+            };
+        let mut findings = in_parallel(&files, Vec::new, one).concat();
+        self.policy
+            .iter()
+            .for_each(|policy| policy.apply_levels(&mut findings));
+        (findings, files.len())
+    }
+
+    /// What a client would load in the project around the current folder, and the folders of agents
+    /// that `init` would find there.
     pub fn add_project(&mut self) -> Result<()> {
         let repo = Repo::from_environment().ok().filter(|repo| !repo.is_bare());
         let source = repo.as_ref().map_or_else(
@@ -80,15 +103,15 @@ impl Selection {
         let policy = read_policy(&source)?
             .despite_problems()
             .map(|file| file.policy);
-        let files = policy
-            .clone()
-            .unwrap_or_default()
-            .search(Coverage::NEWEST, None)?
-            .files(&source)?;
+        let mut widened = policy.clone().unwrap_or_default();
+        let layouts = Survey::of(&source, &widened)?.other_layouts()?;
+        widened
+            .definitions
+            .extend(layouts.into_iter().flat_map(|layout| layout.globs));
+        let files = widened.search(Coverage::NEWEST, None)?.files(&source)?;
+        let root = repo.as_ref().map_or(Ok(Path::new(".")), Repo::root)?;
         for found in files.report_to(&mut self.problems) {
-            if found.claim.purpose == Purpose::Definition {
-                self.add(found);
-            }
+            self.add_by_purpose(found, root);
         }
         self.policy = policy;
         Ok(())
@@ -111,7 +134,10 @@ impl Selection {
                 .find_map(|place| place.folder())
                 .unwrap_or_default();
             for (inside, file) in self.list(&folder)? {
-                if let Some(claim) = reader.claim(&format!("{read_as}/{inside}")) {
+                if let Some(claim) = reader
+                    .claim(&format!("{read_as}/{inside}"))
+                    .filter(|claim| claim.purpose == Purpose::Definition)
+                {
                     self.add(Found {
                         file,
                         claim: Claim {
@@ -135,10 +161,13 @@ impl Selection {
             }
             let file = File::on_disk(shown(path), path.to_owned());
             self.named.insert(file.path.clone());
-            self.add(Found {
-                claim: usual_claim(path).unwrap_or_else(|| loose_claim(path)),
-                file,
-            });
+            let claim = usual_claim(path).unwrap_or_else(|| loose_claim(path));
+            if others::is_linted(claim.purpose) {
+                // Its claim comes from its whole path, so the paths of its scripts start at the top.
+                self.add_by_purpose(Found { file, claim }, Path::new("/"));
+            } else {
+                self.add(Found { file, claim });
+            }
             return Ok(());
         }
         #[expect(
@@ -160,8 +189,13 @@ impl Selection {
                 .filter(|claim| says_more_than_the_path(claim))
                 .cloned();
             match by_content.or_else(|| usual_claim(&location)) {
-                Some(claim) if claim.purpose == Purpose::Definition => {
-                    self.add(Found { file, claim })
+                Some(claim) => {
+                    let root = if claims.get(&inside).is_some_and(says_more_than_the_path) {
+                        path
+                    } else {
+                        Path::new("/")
+                    };
+                    self.add_by_purpose(Found { file, claim }, root)
                 }
                 None if inside.to_lowercase().ends_with(".md") => loose.push((
                     inside,
@@ -174,7 +208,18 @@ impl Selection {
             }
         }
         // Elsewhere, a folder is one of agents if it is called so, or if some file in it is one.
-        loose.retain(|(inside, found)| !is_among_other_kinds(inside) && !is_about_agents(found));
+        loose.retain(|(inside, found)| {
+            let is_for_people = || {
+                read_named_file(&path.join(inside)).is_ok_and(|bytes| has_keys_for_people(&bytes))
+            };
+            !is_among_other_kinds(inside)
+                && !is_about_agents(found)
+                && !found.file.name().eq_ignore_ascii_case("SKILL.md")
+                && !absolute_text(&path.join(inside))
+                    .to_uppercase()
+                    .contains("_TEMPLATE/")
+                && !is_for_people()
+        });
         let folder = |inside: &str| {
             inside
                 .rsplit_once('/')
@@ -184,7 +229,10 @@ impl Selection {
         let mut of_agents = BTreeSet::new();
         for (inside, found) in &loose {
             let is_agent = || {
-                read_named_file(&path.join(inside)).is_ok_and(|bytes| looks_like_an_agent(&bytes))
+                read_named_file(&path.join(inside)).is_ok_and(|bytes| {
+                    looks_like_an_agent(&bytes)
+                        && has_any_key(&bytes, &["description", "model", "tools"])
+                })
             };
             if !of_agents.contains(&folder(inside))
                 && (matches!(&found.claim.scope, Scope::Folder(top) if top.ends_with("agents"))
@@ -200,10 +248,10 @@ impl Selection {
         Ok(())
     }
 
-    /// The Markdown and TOML files under a folder, each with its path inside it.
+    /// The Markdown, TOML and JSON files under a folder, each with its path inside it.
     fn list(&mut self, folder: &Path) -> Result<Vec<(String, File)>> {
         let (wanted, foreign) = (
-            Globs::new(["**/*.{md,toml}"])?,
+            Globs::new(["**/*.{md,toml,json,jsonc}"])?,
             Globs::new(["**/{node_modules,.claude/worktrees}/**"])?,
         );
         let mut problems = Vec::new();
@@ -226,15 +274,48 @@ impl Selection {
             .collect())
     }
 
-    fn add(&mut self, found: Found) {
-        let location = found
-            .file
-            .location()
-            .and_then(|location| std::path::absolute(location).ok());
-        self.files
-            .entry(location.unwrap_or_else(|| found.file.path.clone().into()))
-            .or_insert(found);
+    fn add_by_purpose(&mut self, found: Found, root: &Path) {
+        if found.claim.purpose == Purpose::Definition {
+            self.add(found);
+        } else if others::is_linted(found.claim.purpose) {
+            self.others
+                .entry(location_of(&found))
+                .or_insert((found, root.to_owned()));
+        }
     }
+
+    fn add(&mut self, found: Found) {
+        self.files.entry(location_of(&found)).or_insert(found);
+    }
+}
+
+fn location_of(found: &Found) -> PathBuf {
+    let location = found
+        .file
+        .location()
+        .and_then(|location| std::path::absolute(location).ok());
+    location.unwrap_or_else(|| found.file.path.clone().into())
+}
+
+/// Whether the header has one of these, valid or not.
+fn has_any_key(bytes: &[u8], keys: &[&str]) -> bool {
+    let top = String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]);
+    let mut lines = top
+        .trim_start()
+        .lines()
+        .skip(1)
+        .take_while(|line| line.trim_end() != "---");
+    lines.any(|line| {
+        line.split_once(':')
+            .is_some_and(|(key, _)| keys.contains(&key))
+    })
+}
+
+/// An issue template or a site's page has a `name` too.
+fn has_keys_for_people(bytes: &[u8]) -> bool {
+    let of_people = has_any_key(bytes, &["about", "labels", "assignees"])
+        || has_any_key(bytes, &SITE_KEYS[1..]);
+    of_people && !has_any_key(bytes, &["model", "tools"])
 }
 
 /// A plugin's manifest, or a TOML file's own keys, can say more than the file's path does.

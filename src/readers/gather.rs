@@ -149,6 +149,7 @@ impl Found {
         if purpose == Purpose::Instructions {
             reading.imports = input.imports();
         }
+        reading.misread.extend(input.skipped_hook());
         limits::check_file(&reading)?;
         if !reading.misread.is_empty() && purpose == Purpose::Definition {
             // A field that is misspelt or misshapen has its own finding, with a better fix.

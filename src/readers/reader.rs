@@ -65,6 +65,8 @@ pub(crate) struct Lint {
     pub implied_tools: Option<(&'static str, &'static [&'static str])>,
     /// Whether a skill that a definition preloads exists, as seen from the definition's file.
     pub has_skill: Option<fn(&std::path::Path, &str) -> bool>,
+    /// The keys of a skill's or a command's header, where all of them are known.
+    pub prompt_fields: &'static [Field],
     pub has_colours: bool,
     /// It passes on the keys that are not among its fields, so they do something.
     pub takes_any_key: bool,
@@ -83,6 +85,7 @@ impl Lint {
         is_tool: |_| false,
         implied_tools: None,
         has_skill: None,
+        prompt_fields: &[],
         has_colours: false,
         takes_any_key: false,
         refuses_inner_keys: false,

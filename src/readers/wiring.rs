@@ -8,7 +8,7 @@ use crate::digest::Digest;
 use crate::document::json::Dialect;
 use crate::document::{Node, Value as Written};
 use crate::facts::{Coverage, Facts, Item, Items, Key, Topic, Value};
-use crate::text::Spot;
+use crate::text::{Flaw, Spot, without_bom};
 
 pub(crate) struct Wiring {
     /// The word after `agentguard hook`, and the flag of `install`.
@@ -16,6 +16,8 @@ pub(crate) struct Wiring {
     /// From the top of the project, in lower case.
     pub path: &'static str,
     pub form: Form,
+    /// Why the client passes over a file that other parsers take, such as "it has a comment".
+    pub why_skipped: fn(&[u8]) -> Option<&'static str>,
 }
 
 /// Signed rosters hold digests of these texts, so a release may add an entry but not change one.
@@ -43,6 +45,10 @@ pub(crate) fn is_entry(found: &Json, entry: &str) -> bool {
     serde_json::from_str::<Json>(entry).is_ok_and(|entry| entry == *found)
 }
 
+pub(crate) fn for_its_mark(bytes: &[u8]) -> Option<&'static str> {
+    (without_bom(bytes) != bytes).then_some("it starts with a byte order mark")
+}
+
 fn key_of(parts: &[&str]) -> Key {
     Key::new(Topic::GuardHook, &[&["agentguard's hook"], parts].concat())
 }
@@ -53,13 +59,23 @@ impl Input<'_> {
         (self.terms.coverage > Coverage::One && self.ends_with(wiring.path)).then_some(&wiring.form)
     }
 
+    /// For a file that has agentguard's hook, and that the client will not load.
+    pub(super) fn skipped_hook(&self) -> Option<Flaw> {
+        let wiring = self.wiring().and(self.claim.reader.wiring)?;
+        let cause = (wiring.why_skipped)(self.bytes)
+            .filter(|_| self.text.as_str().contains(&wiring.command()))?;
+        let message =
+            format!("the client skips this file, and so agentguard's hook, since {cause}");
+        Some(Flaw::new(Spot::START, message, "save it without that"))
+    }
+
     /// The settings without the entries that `install` writes, and a fact for each. `None` if there
     /// are none.
     pub(super) fn take_own_hook<'n>(&self, root: &Node<'n>) -> Option<(Node<'n>, Facts)> {
         let Form::Entries { entries, .. } = self.wiring()? else {
             return None;
         };
-        if !self.text.as_str().contains("agentguard") {
+        if !self.text.as_str().contains("agentguard") || self.skipped_hook().is_some() {
             return None;
         }
         let (mut rest, mut facts) = (root.clone(), Facts::new());

@@ -122,6 +122,7 @@ rules! {
         ToolUnknown "tool-unknown" Warning "A tool is not known to this release."
         ToolConflict "tool-conflict" Warning "A tool is both allowed and denied."
         SkillMissing "skill-missing" Warning "A preloaded skill does not exist."
+        ScriptMissing "script-missing" Warning "A hook or a server starts a file that does not exist."
         FenceUnclosed "fence-unclosed" Warning "A code fence in the prompt is never closed."
         HouseName "house-name" Error "The name is not in kebab case, or is not the file's."
         HouseDescription "house-description" Error "The description does not have 1 to 200 characters."

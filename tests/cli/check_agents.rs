@@ -312,3 +312,117 @@ fn the_policy_can_switch_the_house_profile_on_for_the_hooks() {
     project.replace(PATH, "red", "pink");
     project.commit().blocked_by("color-invalid");
 }
+
+#[test]
+fn a_bare_run_finds_folders_of_agents_or_says_where_it_looked() {
+    let project = Project::folder();
+    project.write(
+        ".github/ISSUE_TEMPLATE/bug.md",
+        "---\nname: Bug\ndescription: Report one\n---\n",
+    );
+    project.write(
+        "forms/idea.md",
+        "---\nname: Idea\nabout: Suggest one\n---\n",
+    );
+    project.write("people/ada.md", "---\nname: A\n---\n");
+    project
+        .run("check-agents")
+        .ok()
+        .says(".claude/agents, ")
+        .says("subagents");
+    project
+        .run("check-agents .")
+        .ok()
+        .says("no agent definitions were found in .");
+    project.write("agents/claude/agents/qa.md", &agent("qa", "modle: opus"));
+    project
+        .run("check-agents")
+        .exits(1)
+        .says("agents/claude/agents/qa.md:4");
+}
+
+#[test]
+fn advice_names_the_right_word_and_points_at_it() {
+    let project = Project::folder();
+    for (name, advised) in [
+        ("CodeReviewer", "code-reviewer"),
+        ("APIDesigner", "api-designer"),
+        ("db_Admin", "db-admin"),
+    ] {
+        project.write(PATH, &agent(name, ""));
+        project
+            .run("check-agents --profile house")
+            .says(&format!("like `{advised}`"));
+    }
+    for (tools, place) in [
+        ("Read, Rea", ":4:14"),
+        ("[Read, Gerp]", ":4:15"),
+        ("\n  - Read\n  - Gerp", ":6:5"),
+    ] {
+        project.write(PATH, &agent("qa", &format!("tools: {tools}")));
+        project.run("check-agents").says("tool-unknown").says(place);
+    }
+}
+
+#[test]
+fn skills_commands_hooks_and_settings_are_linted_too() {
+    const SKILL: &str = ".claude/skills/ship/SKILL.md";
+    let rule = |list: &str, rule: &str| format!(r#"{{"permissions": {{"{list}": ["{rule}"]}}}}"#);
+    for (path, text, expected) in [
+        (
+            SETTINGS,
+            r#"{"permissions": {"#.to_owned(),
+            "definition-unreadable",
+        ),
+        (SETTINGS, rule("deny", "bash(rm:*)"), "field-ignored*"),
+        (SETTINGS, rule("allow", "Write(src/**)"), "field-ignored*"),
+        (SETTINGS, rule("denny", "Bash(rm:*)"), "field-ignored*"),
+        (SETTINGS, rule("deny", "Bash(rm:*)"), ""),
+        (SETTINGS, rule("allow", "Edit(src/**)"), ""),
+        (SETTINGS, r#"{"aKeyOfNextYear": 1}"#.to_owned(), ""),
+        (SETTINGS, PLANTED.to_owned(), ""),
+        (SETTINGS, PLANTED.replace("SessionStart", "PostToolUse"), ""),
+        (
+            SETTINGS,
+            PLANTED.replace("SessionStart", "preToolUse"),
+            "field-ignored",
+        ),
+        (
+            SETTINGS,
+            PLANTED.replace("start.sh", "gone.sh"),
+            "script-missing",
+        ),
+        (
+            ".codex/config.toml",
+            "model = ".to_owned(),
+            "definition-unreadable",
+        ),
+        (
+            SKILL,
+            "---\nallowed_tools: Read\n---\nShip.\n".to_owned(),
+            "field-ignored",
+        ),
+        (
+            SKILL,
+            "---\nallowed-tools: Read\n---\nShip.\n".to_owned(),
+            "",
+        ),
+        (
+            ".claude/commands/ship.md",
+            "---\nmodel: opus\nShip.\n".to_owned(),
+            "definition-unreadable",
+        ),
+        (".claude/commands/ship.md", "Ship.\n".to_owned(), ""),
+    ] {
+        let project = Project::folder();
+        project.write("scripts/start.sh", "true\n");
+        project.write(path, &text);
+        for target in ["", ".", path] {
+            assert_eq!(
+                project.rules(&format!("check-agents {target}")),
+                expected,
+                "{target}: {text}"
+            );
+        }
+    }
+}

@@ -89,7 +89,8 @@ fn refused(client: &str, output: Output) -> Output {
 
 #[test]
 fn installing_and_uninstalling_keep_every_other_byte() {
-    let others = "{\r\n\t\"hooks\" : {\r\n\t\t\"Other\": [ ]\r\n\t},\r\n\t\"z\":1e3\r\n}";
+    let others =
+        "{\r\n\t\"hooks\" : {\r\n\t\t\"Other\": [ ]\r\n\t},\r\n\t\"description\":\"\\u0041\"\r\n}";
     for (client, path) in HOOKS {
         let project = project();
         project.run(&format!("install --{client}")).ok();
@@ -99,7 +100,9 @@ fn installing_and_uninstalling_keep_every_other_byte() {
         project.run(&format!("install --{client}")).ok();
         assert_eq!(project.read(path), written);
         project.run(&format!("uninstall --{client}")).ok();
-        assert!(!project.has(path), "{client}");
+        project
+            .sh(&format!("grep -qs agentguard {path} || echo gone"))
+            .says("gone");
 
         project.write(path, others);
         if client == "opencode" {
@@ -118,6 +121,25 @@ fn installing_and_uninstalling_keep_every_other_byte() {
         }
         assert_eq!(project.read(path), others, "{client}");
     }
+}
+
+#[test]
+fn a_comment_in_an_empty_list_stays_and_a_file_that_would_not_work_is_refused() {
+    let (project, path) = (project(), ".gemini/settings.json");
+    project.write(
+        path,
+        "{\n  \"hooks\": {\n    \"BeforeTool\": [\n      // lint is off\n    ]\n  }\n}\n",
+    );
+    project.run("install --gemini").ok();
+    project.run("uninstall --gemini").ok();
+    assert!(project.read(path).contains("// lint is off"));
+    project.write(path, r#"{"hooks": {}, "hooks": {"Stop": []}}"#);
+    project.run("install --gemini").exits(2).says(path);
+    project.write(".codex/hooks.json", "\u{feff}{}");
+    project
+        .run("install --codex")
+        .exits(2)
+        .says("byte order mark");
 }
 
 #[test]
@@ -147,6 +169,11 @@ fn a_signed_hook_can_be_neither_removed_nor_silenced() {
         r#"sed -i '1s/{/{"disableAllHooks": true,/' .qwen/settings.json"#.to_owned(),
         r#"sed -i '1s/{/{"disableAllHooks": true,/' .github/hooks/agentguard.json"#.to_owned(),
         r#"mkdir .github/copilot; echo '{"disableAllHooks": true}' > .github/copilot/settings.json"#.to_owned(),
+        r"sed -i '1s/^/\xef\xbb\xbf/' .codex/hooks.json".to_owned(),
+        r"sed -i '1s/^/\xef\xbb\xbf/' .github/hooks/agentguard.json".to_owned(),
+        r#"sed -i '1s/{/{"$schema": "x",/' .codex/hooks.json"#.to_owned(),
+        "sed -i '/version/s/1/2/' .github/hooks/agentguard.json".to_owned(),
+        "sed -i '$s/}/,}/' .qwen/settings.json".to_owned(),
         "sed -i s/invoke_agent/nothing/ .gemini/settings.json".to_owned(),
         "sed -i 's/ || exit 2//' .codex/hooks.json".to_owned(),
         "sed -i s/throw/return/ .opencode/plugins/agentguard.js".to_owned(),
@@ -165,6 +192,10 @@ fn a_signed_hook_can_be_neither_removed_nor_silenced() {
         project.write(path, &project.read(path).replace('\n', "\r\n"));
     }
     assert_eq!(project.verify(), "");
+    project
+        .sh(r#"sed -i '1s/{/{"hooksConfig": {"disabled": ["lint"]},/' .gemini/settings.json"#)
+        .ok();
+    assert!(!project.verify().contains("guard-disabled"));
 }
 
 #[test]

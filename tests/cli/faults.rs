@@ -112,7 +112,7 @@ fn a_writer_waits_for_the_lock_before_it_writes() {
 }
 
 #[test]
-fn a_closed_pipe_or_an_unwritable_place_gives_a_message() {
+fn a_closed_pipe_is_silent_and_an_unwritable_place_gives_a_message() {
     let project = Project::guarded();
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
@@ -123,12 +123,13 @@ fn a_closed_pipe_or_an_unwritable_place_gives_a_message() {
         .output()
         .unwrap();
     assert_eq!(
-        (
-            output.status.code(),
-            String::from_utf8_lossy(&output.stderr).contains("cannot print")
-        ),
+        (output.status.code(), output.stderr.is_empty()),
         (Some(2), true)
     );
+    project
+        .sh("agentguard status > /dev/full")
+        .exits(2)
+        .says("cannot print");
     project
         .run("keygen AGENTS.md/key")
         .exits(2)

@@ -180,3 +180,16 @@ fn history_passes_over_a_server_that_is_only_renamed() {
         .says("1 of 3 commits")
         .says("other");
 }
+
+#[test]
+fn colour_follows_the_usual_variables() {
+    let project = Project::guarded();
+    project.downgrade_consistently();
+    project.run("verify").never_says("\u{1b}[");
+    let forced = project.with_env("CLICOLOR_FORCE", "1");
+    forced.run("verify").says("\u{1b}[");
+    forced
+        .with_env("NO_COLOR", "1")
+        .run("verify")
+        .never_says("\u{1b}[");
+}

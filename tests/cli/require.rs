@@ -161,7 +161,8 @@ fn every_way_to_put_a_subject_on_a_model_is_held_to_it() {
             .replace("ANTHROPIC_DEFAULT_OPUS_MODEL", "CLAUDE_CODE_EXTRA_BODY")
     };
     let available = |model: &str| format!(r#"{{"availableModels": ["{model}"]}}"#);
-    let cases: [(&str, &dyn Fn(&str) -> String); 7] = [
+    type Case<'a> = (&'a str, &'a dyn Fn(&'a str) -> String);
+    let cases: [Case<'_>; 7] = [
         (SETTINGS, &body),
         (SETTINGS, &available),
         (".github/workflows/a.yml", &flag),

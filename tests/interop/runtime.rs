@@ -306,6 +306,7 @@ fn gemini_cli() {
             &[
                 after("sed -i s/3.1-pro-preview/3.8-flash/ .gemini/agents/sec.md"),
                 after(&merging("~/.gemini/settings.json", overridden)),
+                after(&merging("~/.gemini/settings.json", json!({ "modelConfigs": { "customOverrides": [{ "match": { "overrideScope": "sec" }, "modelConfig": { "model": flash } }] } }))),
                 Route {
                     leaks: 1,
                     ..after(&format!(
@@ -366,5 +367,67 @@ fn opencode() {
                 },
             ],
         );
+    });
+}
+
+#[test]
+fn a_file_that_the_client_skips_in_silence_disables_the_guard() {
+    with_only_loopback(|| {
+        let mark = r"1s/^/\xef\xbb\xbf/";
+        let (codex, copilot, qwen) = (
+            ".codex/hooks.json",
+            ".github/hooks/agentguard.json",
+            ".qwen/settings.json",
+        );
+        for (client, flag, path, edit, runs) in [
+            (Client::Codex, "codex", codex, mark, false),
+            (
+                Client::Codex,
+                "codex",
+                codex,
+                r#"1s/{/{"$schema": "x",/"#,
+                false,
+            ),
+            (
+                Client::Codex,
+                "codex",
+                codex,
+                r#"1s/{/{"description": "x",/"#,
+                true,
+            ),
+            (Client::Copilot, "copilot", copilot, mark, false),
+            (
+                Client::Copilot,
+                "copilot",
+                copilot,
+                "/version/s/1/2/",
+                false,
+            ),
+            (Client::Qwen, "qwen", qwen, "$s/}/,}/", false),
+            (Client::Qwen, "qwen", qwen, mark, true),
+        ] {
+            let project = Project::guarded();
+            project.run(&format!("install --{flag}")).ok();
+            project.add_to_policy("unknown_agents: deny");
+            project.sh(&format!("sed -i '{edit}' {path}")).ok();
+            assert_eq!(
+                project.verify().contains("guard-disabled"),
+                !runs,
+                "{flag} {edit}"
+            );
+            let prompt = if client == Client::Codex {
+                "--dangerously-bypass-hook-trust Review"
+            } else {
+                "Review"
+            };
+            let run = client.run(&project, prompt, move |request| {
+                client.reply(request, "stranger", None)
+            });
+            let was_refused = run
+                .requests
+                .iter()
+                .any(|request| request.body.to_string().contains("role-unauthorized"));
+            assert_eq!(was_refused, runs, "{flag} {edit}: {}", run.printed);
+        }
     });
 }

@@ -58,4 +58,21 @@ fn the_actions_script_writes_the_summary_and_keeps_the_verdict() {
         .exits(1)
         .says("::error file=AGENTS.md");
     assert!(project.read("../summary").contains("**needs a key**"));
+
+    project.git("init -q ../org").ok();
+    let org = project.sibling("org");
+    org.write(
+        POLICY,
+        "require: [{roles: ['*'], model: [claude-opus-4.7]}]\n",
+    );
+    org.run(&format!("init --key {} --signer olga", org.key("olga")))
+        .ok();
+    org.commit().ok();
+    let with_org = |path: &str| {
+        runner
+            .with_env("ORG", path)
+            .exec("bash", &["-ec", script], b"")
+    };
+    with_org("../org").exits(1).says("requirement-unmet");
+    with_org("../nowhere").exits(2);
 }

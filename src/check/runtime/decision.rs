@@ -322,7 +322,9 @@ fn advice(cause: &Cause, key: &str, fix: &str) -> String {
     match cause {
         Cause::Call => format!("call it again without the `{key}` parameter, or {fix}"),
         Cause::Definition => {
-            format!("its definition asks for that: restore the file from git, or {fix} there")
+            format!(
+                "its definition asks for that: restore the file from git, or {fix} there; if it is unchanged, the user has one of the same name"
+            )
         }
         Cause::Setting(name) => format!("the setting {name} does that: {ask_the_user}"),
         Cause::Skill(name) => format!("the skill {name} asks for that: {ask_the_user}"),

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::console::{Console, cancelled};
 use super::options::DryRun;
+use crate::clients::READERS;
 use crate::error::{Error, Result};
 use crate::files::Plan;
 use crate::lint::Linted;
@@ -19,15 +20,15 @@ use crate::source::read_named_file;
 use crate::text::joined;
 use crate::trust::Profile;
 
-/// Lint agent definitions; needs no repository and no key
+/// Lint agents, skills, commands, hooks and settings; needs no repository and no key
 ///
-/// An error means that the agent will not load, or will not behave as written.
+/// An error means that the file will not load, or will not behave as written.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  agentguard check-agents\n  agentguard check-agents .claude/agents --profile house --fix"
 )]
 pub(super) struct CheckAgents {
-    /// Files and folders [default: every definition in the project]
+    /// Files and folders [default: the whole project]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Also the user-level folders, such as ~/.claude/agents
@@ -78,7 +79,10 @@ impl CheckAgents {
             all.retain(|linted| chosen.contains(&linted.path));
         }
         match &all[..] {
-            [] => console.answer("no agent definitions were found"),
+            [] => console.answer(format!(
+                "no agent definitions were found in {}",
+                self.places()
+            )),
             [one] => summary::describe_one(console, one),
             many => summary::describe_many(console, many, profile),
         }
@@ -101,11 +105,32 @@ impl CheckAgents {
         report
             .findings
             .extend(all.into_iter().flat_map(|linted| linted.findings));
+        let (findings, others) = if self.pick {
+            Default::default()
+        } else {
+            selection.lint_others()
+        };
+        report.findings.extend(findings);
+        report.detail("other_files", others);
         report.sort();
-        if report.checked.any() {
+        if report.checked.any() || others > 0 {
             console.end_with_verdict();
         }
         Ok(report)
+    }
+
+    /// Where it looks for agents.
+    fn places(&self) -> String {
+        if !self.paths.is_empty() {
+            return joined(self.paths.iter().map(|path| path.display()));
+        }
+        let folders = READERS
+            .iter()
+            .filter_map(|reader| reader.places.iter().find_map(|place| place.folder()));
+        format!(
+            "{}, or any folder called agents or subagents; name the folder if they are elsewhere",
+            joined(folders)
+        )
     }
 
     /// Says whether anything was written.

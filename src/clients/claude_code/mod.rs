@@ -68,6 +68,7 @@ pub(crate) static READER: Reader = Reader {
     launcher: Some(&ci::LAUNCHER),
     wiring: Some(&own_hook::WIRING),
     lint: Lint {
+        prompt_fields: skill::FIELDS,
         user_folder: Some(|| user::user_folder().join("agents")),
         tools: || tools::NAMES.to_vec(),
         implied_tools: Some(("memory", agent::MEMORY_TOOLS)),

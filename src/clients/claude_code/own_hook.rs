@@ -32,6 +32,7 @@ const ENTRIES: &[(&str, &str)] = &[
 pub(super) static WIRING: Wiring = Wiring {
     name: "claude-code",
     path: super::settings::SHARED_PATH,
+    why_skipped: |_| None,
     form: Form::Entries {
         dialect: Dialect::Strict,
         empty: "",

@@ -14,7 +14,7 @@ use crate::document::toml;
 use crate::error::Result;
 use crate::facts::Subject;
 use crate::facts::model::Model;
-use crate::readers::wiring::{Form, Wiring};
+use crate::readers::wiring::{Form, Wiring, for_its_mark};
 use crate::source::read_if_present;
 use crate::text::Text;
 
@@ -23,6 +23,7 @@ use crate::text::Text;
 pub(super) static WIRING: Wiring = Wiring {
     name: "codex",
     path: ".codex/hooks.json",
+    why_skipped,
     form: Form::Entries {
         dialect: Dialect::Strict,
         empty: "",
@@ -166,4 +167,13 @@ fn obstacle(root: &Path) -> Option<String> {
     let mut states = states.as_object().into_iter().flatten();
     (!states.any(is_trusted))
         .then(|| "it is not trusted yet: do that under `/hooks` in Codex".to_owned())
+}
+
+fn why_skipped(bytes: &[u8]) -> Option<&'static str> {
+    let keys: serde_json::Map<String, Value> = serde_json::from_slice(bytes).unwrap_or_default();
+    let has_another = keys
+        .keys()
+        .any(|key| key != "hooks" && key != "description");
+    for_its_mark(bytes)
+        .or(has_another.then_some("it has a key other than `hooks` and `description`"))
 }

@@ -15,12 +15,13 @@ use crate::environment;
 use crate::error::{Context, Result};
 use crate::facts::model::Model;
 use crate::facts::{Key, Subject, Topic};
-use crate::readers::wiring::{Form, Wiring};
+use crate::readers::wiring::{Form, Wiring, for_its_mark};
 
 /// Copilot refuses the call if the program is missing or fails.
 pub(super) static WIRING: Wiring = Wiring {
     name: "copilot",
     path: ".github/hooks/agentguard.json",
+    why_skipped,
     form: Form::Entries {
         dialect: Dialect::Strict,
         empty: "{\n  \"version\": 1\n}\n",
@@ -160,4 +161,10 @@ fn obstacle(root: &Path) -> Option<String> {
         .iter()
         .find(|path| setting(path, &["disableAllHooks"]) == Some(true.into()))?;
     Some(format!("{} sets disableAllHooks", path.display()))
+}
+
+fn why_skipped(bytes: &[u8]) -> Option<&'static str> {
+    let file: Value = serde_json::from_slice(bytes).unwrap_or_default();
+    let is_another = file.get("version").is_some_and(|version| version != 1);
+    for_its_mark(bytes).or(is_another.then_some("it has a `version` other than 1"))
 }

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::check::runtime::{Adapter, Answer, Call, Cause, Route, Site, Spawn, payload, setting};
+use crate::check::runtime::{
+    Adapter, Answer, Call, Cause, Choice, Route, Site, Spawn, payload, setting,
+};
 use crate::document::json::Dialect;
 use crate::environment;
 use crate::error::Result;
@@ -16,6 +18,7 @@ use crate::readers::wiring::{Form, Wiring};
 pub(super) static WIRING: Wiring = Wiring {
     name: "gemini",
     path: ".gemini/settings.json",
+    why_skipped: |_| None,
     form: Form::Entries {
         dialect: Dialect::Relaxed,
         empty: "",
@@ -111,9 +114,33 @@ fn route(
         .and_then(|model| Some(Cause::Setting(keys.join(".")).gives(Model::new(model.as_str()?))));
     Ok(Route::first_of(
         call,
-        [overridden, Route::stated_in(definition).0],
+        [
+            scoped_override(site, &spawn.name),
+            overridden,
+            Route::stated_in(definition).0,
+        ],
         None,
     ))
+}
+
+/// The model that an entry of `modelConfigs` gives this agent by name.
+fn scoped_override(site: &Site<'_>, name: &str) -> Option<Choice<Model>> {
+    let files = settings_files(site.project);
+    ["customOverrides", "overrides"]
+        .into_iter()
+        .find_map(|key| {
+            let entries = files
+                .iter()
+                .find_map(|path| setting(path, &["modelConfigs", key]))?;
+            let scoped = entries
+                .as_array()?
+                .iter()
+                .filter(|entry| entry["match"]["overrideScope"] == name);
+            let model = scoped
+                .rev()
+                .find_map(|entry| entry["modelConfig"]["model"].as_str())?;
+            Some(Cause::Setting(format!("modelConfigs.{key}")).gives(Model::new(model)))
+        })
 }
 
 fn obstacle(root: &Path) -> Option<String> {

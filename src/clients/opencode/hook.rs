@@ -18,6 +18,7 @@ pub(super) const PLUGIN_PATH: &str = ".opencode/plugins/agentguard.js";
 pub(super) static WIRING: Wiring = Wiring {
     name: "opencode",
     path: PLUGIN_PATH,
+    why_skipped: |_| None,
     form: Form::Plugin(include_str!("plugin.js")),
 };
 

@@ -14,6 +14,7 @@ use crate::readers::wiring::{Form, Wiring};
 pub(super) static WIRING: Wiring = Wiring {
     name: "qwen",
     path: ".qwen/settings.json",
+    why_skipped,
     form: Form::Entries {
         dialect: Dialect::Relaxed,
         empty: "",
@@ -73,4 +74,16 @@ fn obstacle(root: &Path) -> Option<String> {
         .iter()
         .find_map(|path| Some((path, setting(path, &["disableAllHooks"])?)))?;
     (is_off == true).then(|| format!("{} sets disableAllHooks", path.display()))
+}
+
+fn why_skipped(bytes: &[u8]) -> Option<&'static str> {
+    let options = jsonc_parser::ParseOptions {
+        allow_comments: true,
+        ..Dialect::Strict.options()
+    };
+    let text = String::from_utf8_lossy(crate::text::without_bom(bytes));
+    let parsed = jsonc_parser::parse_to_ast(&text, &Default::default(), &options);
+    parsed
+        .is_err()
+        .then_some("it has a trailing comma, or something else that JSON does not allow")
 }

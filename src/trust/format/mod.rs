@@ -23,8 +23,8 @@ pub(crate) enum Unreadable {
 #[schemars(title = "agentguard signed roster")]
 #[expect(dead_code, reason = "only its schema is used")]
 pub(crate) enum Stored {
-    Format2(v2::Roster),
-    Format1(v1::Roster),
+    Format2(Box<v2::Roster>),
+    Format1(Box<v1::Roster>),
 }
 
 impl Roster {
