@@ -385,12 +385,12 @@ fn skills_commands_hooks_and_settings_are_linted_too() {
         (
             SETTINGS,
             PLANTED.replace("SessionStart", "preToolUse"),
-            "field-ignored",
+            "field-ignored*",
         ),
         (
             SETTINGS,
             PLANTED.replace("start.sh", "gone.sh"),
-            "script-missing",
+            "script-missing*",
         ),
         (
             ".codex/config.toml",
@@ -400,7 +400,7 @@ fn skills_commands_hooks_and_settings_are_linted_too() {
         (
             SKILL,
             "---\nallowed_tools: Read\n---\nShip.\n".to_owned(),
-            "field-ignored",
+            "field-ignored*",
         ),
         (
             SKILL,

@@ -14,7 +14,8 @@ const HOOKS: [(&str, &str); 5] = [
     ("qwen", ".qwen/settings.json"),
 ];
 
-fn project() -> Project {
+/// Each of the five clients has a signed agent `sec`.
+pub fn project() -> Project {
     Project::signed_with(&[
         (
             ".codex/agents/sec.toml",

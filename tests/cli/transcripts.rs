@@ -2,32 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::support::*;
+use crate::client_hooks::project;
 
 const PRIVATE: &str = "a private remark";
 const LATER: &str = "2099-01-01T00:00:00Z";
-
-fn project() -> Project {
-    Project::signed_with(&[
-        (
-            ".codex/agents/sec.toml",
-            &role("sec", "model = \"gpt-6-sol\""),
-        ),
-        (
-            ".github/agents/sec.agent.md",
-            &agent("sec", "model: claude-opus-4.7"),
-        ),
-        (
-            ".gemini/agents/sec.md",
-            &agent("sec", "model: gemini-2.5-pro"),
-        ),
-        (
-            ".opencode/agents/sec.md",
-            &agent("sec", "model: anthropic/claude-opus-4-7"),
-        ),
-        (".qwen/agents/sec.md", &agent("sec", "model: qwen3.7-max")),
-    ])
-}
 
 fn lines(rows: &[Value]) -> String {
     rows.iter().map(|row| format!("{row}\n")).collect()
