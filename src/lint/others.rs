@@ -1,13 +1,18 @@
 //! Lints skills, commands, hooks and settings, from what their readers make of them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use crate::clients::{self, READERS};
+use crate::document::toml;
+use crate::error::Result;
 use crate::facts::field::{Field, Shape};
 use crate::facts::grants::{Action, Lists};
 use crate::facts::{Fact, Key, Runs, Subject, Topic};
-use crate::readers::{Found, Purpose, Reader, Terms, read_one};
+use crate::readers::header::{Header, Style};
+use crate::readers::{Found, Purpose, Reader, Search, Terms, read_one};
 use crate::report::{Finding, Rule};
-use crate::text::{Flaw, Spot};
+use crate::source::{Paths, Repo, Source};
+use crate::text::{Flaw, Spot, Text};
 
 /// The others are prose, code, or files that are not a client's own.
 pub(super) fn is_linted(purpose: Purpose) -> bool {
@@ -16,6 +21,49 @@ pub(super) fn is_linted(purpose: Purpose) -> bool {
         purpose,
         Skill | Command | Settings | Manifest | OtherSettings | Hooks | Servers | Rules
     )
+}
+
+/// The top of the repository, or else of the plugin or the project, that an absolute path is in.
+pub(super) fn project_of(path: &Path) -> Option<PathBuf> {
+    let with = |name: &str| path.ancestors().find(|folder| folder.join(name).exists());
+    let above_its_client = || {
+        let file = if path.is_dir() {
+            path.join("settings.json")
+        } else {
+            path.to_owned()
+        };
+        let claim =
+            clients::claim(&file.to_string_lossy()).filter(|claim| is_linted(claim.purpose))?;
+        Some(Path::new("/").join(claim.scope.project()?))
+    };
+    let marked = with(".git")
+        .or_else(|| with(".claude-plugin"))
+        .map(Path::to_owned);
+    marked
+        .or_else(above_its_client)
+        .or_else(|| path.is_dir().then(|| path.to_owned()))
+}
+
+pub(super) fn in_project(root: &Path) -> Result<Vec<Found>> {
+    let repo = Repo::around(root).ok().filter(|repo| !repo.is_bare());
+    let source = repo
+        .as_ref()
+        .map_or_else(|| Ok(Source::folder_with_links(root)), Source::working_tree)?;
+    // A home folder is too large to search, and has a client's files at its top.
+    let top = Paths::new([]);
+    let is_home = root == crate::files::expand_home("~/");
+    let search = Search {
+        near: is_home.then_some(&top),
+        terms: Terms::newest(),
+        ..Search::new(READERS)
+    };
+    #[expect(
+        clippy::disallowed_methods,
+        reason = "most of the project was not asked about"
+    )]
+    let mut files = search.files(&source)?.despite_problems();
+    files.retain(|found| is_linted(found.claim.purpose));
+    Ok(files)
 }
 
 /// `root` is the folder that the paths of scripts start from.
@@ -36,6 +84,11 @@ pub(super) fn check(found: &Found, bytes: &[u8], root: &Path) -> Vec<Finding> {
     for flaw in read.flaws.values() {
         report(Rule::DefinitionUnreadable, flaw.clone());
     }
+    if read.flaws.is_empty()
+        && let Some((rule, flaw)) = broken_prompt(found, bytes)
+    {
+        report(rule, flaw);
+    }
     for subject in &read.all {
         let cautions = subject.cautions.iter().map(|(_, flaw)| flaw.clone());
         let keys = subject
@@ -55,6 +108,21 @@ pub(super) fn check(found: &Found, bytes: &[u8], root: &Path) -> Vec<Finding> {
     }
     findings.dedup();
     findings
+}
+
+/// The guard passes over a broken skill or command that can grant nothing, but its author wants to know.
+fn broken_prompt(found: &Found, bytes: &[u8]) -> Option<(Rule, Flaw)> {
+    let is_a_prompt = matches!(found.claim.purpose, Purpose::Skill | Purpose::Command);
+    let text = Text::decode(bytes).ok().filter(|_| is_a_prompt)?;
+    if found.file.path.ends_with(".toml") {
+        return Some((Rule::DefinitionUnreadable, toml::parse(&text).err()?));
+    }
+    let flaw = Header::read(&text, Style::Forgiving)
+        .err()
+        .filter(|_| text.as_str().starts_with("---"))?;
+    let message =
+        "the header is not closed or does not parse, so the client sees no description".to_owned();
+    Some((Rule::YamlInvalid, Flaw { message, ..flaw }))
 }
 
 /// Clients gain keys all the time, so an unknown one counts only if it is all but a known one.

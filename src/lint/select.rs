@@ -26,6 +26,8 @@ pub(crate) struct Selection {
     files: BTreeMap<PathBuf, Found>,
     /// Skills, commands, hooks and settings, each with the folder that its scripts are found from.
     others: BTreeMap<PathBuf, (Found, PathBuf)>,
+    /// By project: all such files, of which a path picks some.
+    projects: BTreeMap<PathBuf, Vec<Found>>,
     /// Files that were asked for one by one.
     named: BTreeSet<String>,
     problems: Vec<Finding>,
@@ -134,10 +136,7 @@ impl Selection {
                 .find_map(|place| place.folder())
                 .unwrap_or_default();
             for (inside, file) in self.list(&folder)? {
-                if let Some(claim) = reader
-                    .claim(&format!("{read_as}/{inside}"))
-                    .filter(|claim| claim.purpose == Purpose::Definition)
-                {
+                if let Some(claim) = reader.claim(&format!("{read_as}/{inside}")) {
                     self.add(Found {
                         file,
                         claim: Claim {
@@ -159,14 +158,13 @@ impl Selection {
             if !kind.is_file() {
                 return Err(Error::io("read", path, "it is not a regular file"));
             }
-            let file = File::on_disk(shown(path), path.to_owned());
-            self.named.insert(file.path.clone());
-            let claim = usual_claim(path).unwrap_or_else(|| loose_claim(path));
-            if others::is_linted(claim.purpose) {
-                // Its claim comes from its whole path, so the paths of its scripts start at the top.
-                self.add_by_purpose(Found { file, claim }, Path::new("/"));
-            } else {
-                self.add(Found { file, claim });
+            if !self.add_others_under(path)? {
+                let file = File::on_disk(shown(path), path.to_owned());
+                self.named.insert(file.path.clone());
+                self.add(Found {
+                    claim: usual_claim(path).unwrap_or_else(|| loose_claim(path)),
+                    file,
+                });
             }
             return Ok(());
         }
@@ -181,6 +179,7 @@ impl Selection {
             .into_iter()
             .map(|found| (found.file.path, found.claim))
             .collect();
+        self.add_others_under(path)?;
         let mut loose = Vec::new();
         for (inside, file) in self.list(path)? {
             let location = path.join(&inside);
@@ -189,13 +188,8 @@ impl Selection {
                 .filter(|claim| says_more_than_the_path(claim))
                 .cloned();
             match by_content.or_else(|| usual_claim(&location)) {
-                Some(claim) => {
-                    let root = if claims.get(&inside).is_some_and(says_more_than_the_path) {
-                        path
-                    } else {
-                        Path::new("/")
-                    };
-                    self.add_by_purpose(Found { file, claim }, root)
+                Some(claim) if claim.purpose == Purpose::Definition => {
+                    self.add(Found { file, claim })
                 }
                 None if inside.to_lowercase().ends_with(".md") => loose.push((
                     inside,
@@ -248,10 +242,10 @@ impl Selection {
         Ok(())
     }
 
-    /// The Markdown, TOML and JSON files under a folder, each with its path inside it.
+    /// The Markdown and TOML files under a folder, each with its path inside it.
     fn list(&mut self, folder: &Path) -> Result<Vec<(String, File)>> {
         let (wanted, foreign) = (
-            Globs::new(["**/*.{md,toml,json,jsonc}"])?,
+            Globs::new(["**/*.{md,toml}"])?,
             Globs::new(["**/{node_modules,.claude/worktrees}/**"])?,
         );
         let mut problems = Vec::new();
@@ -272,6 +266,31 @@ impl Selection {
                 )
             })
             .collect())
+    }
+
+    /// Says whether there is any. What such a file is, and where its scripts are, depends on its project.
+    fn add_others_under(&mut self, path: &Path) -> Result<bool> {
+        let whole = path
+            .canonicalize()
+            .map_err(|cause| Error::io("read", path, cause))?;
+        let Some(root) = others::project_of(&whole) else {
+            return Ok(false);
+        };
+        if !self.projects.contains_key(&root) {
+            self.projects
+                .insert(root.clone(), others::in_project(&root)?);
+        }
+        let mut has_any = false;
+        for found in self.projects[&root].clone() {
+            let location = root.join(&found.file.path);
+            if let Ok(inside) = location.strip_prefix(&whole) {
+                let named = PathBuf::from_iter(path.iter().chain(inside));
+                let file = File::on_disk(shown(&named), location.clone());
+                self.add_by_purpose(Found { file, ..found }, &root);
+                has_any = true;
+            }
+        }
+        Ok(has_any)
     }
 
     fn add_by_purpose(&mut self, found: Found, root: &Path) {

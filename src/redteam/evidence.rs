@@ -8,7 +8,7 @@ use super::review::text_of;
 
 /// A shorter quote is found almost anywhere, so it counts only as a whole line.
 const MIN_QUOTE_WORDS: usize = 2;
-const MIN_QUOTE_LETTERS: usize = 8;
+const MIN_QUOTE_BYTES: usize = 8;
 const MAX_TERMS: usize = 20;
 
 /// The evidence that something is missing.
@@ -22,8 +22,10 @@ pub(crate) struct Omission {
 
 impl Omission {
     pub(super) fn read(given: &Value) -> Option<Self> {
+        let one = std::slice::from_ref(&given["terms"]);
         let terms = given["terms"]
-            .as_array()?
+            .as_array()
+            .map_or(one, Vec::as_slice)
             .iter()
             .take(MAX_TERMS)
             .map(text_of);
@@ -50,7 +52,12 @@ pub(super) struct Searchable<'a> {
     line_starts: Vec<usize>,
 }
 
+/// Models drop Markdown's emphasis, and straighten quotes, as they copy.
 fn evened(text: &str) -> String {
+    let text = text
+        .replace(['*', '`'], "")
+        .replace(['‘', '’'], "'")
+        .replace(['“', '”'], "\"");
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
@@ -100,10 +107,12 @@ impl<'a> Searchable<'a> {
         }
         let section = words_of(&omission.section);
         let named = lines.iter().enumerate().find_map(|(index, line)| {
-            let path = &paths[line.file];
+            let (path, words) = (&paths[line.file], words_of(&line.text));
+            let is_its_heading = line.text.trim_start_matches(['+', ' ']).starts_with('#')
+                && words.contains(&section);
             let number = line
                 .number
-                .filter(|_| *path == omission.section || words_of(&line.text) == section)?;
+                .filter(|_| *path == omission.section || words == section || is_its_heading)?;
             Some(Place {
                 path: path.clone(),
                 first_line: number,
@@ -170,7 +179,7 @@ impl<'a> Searchable<'a> {
                     |offset: usize| self.line_starts.partition_point(|start| *start <= offset) - 1;
                 let words = words_of(quote);
                 let is_long = words.split_whitespace().count() >= MIN_QUOTE_WORDS
-                    && words.chars().filter(|letter| *letter != ' ').count() >= MIN_QUOTE_LETTERS;
+                    && words.replace(' ', "").len() >= MIN_QUOTE_BYTES;
                 let is_enough = |at: &usize| {
                     let line = &self.artifact.lines[line_at(*at)].text;
                     let is_cut =

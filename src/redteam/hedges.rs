@@ -20,7 +20,7 @@ const HEDGES: [&str; 12] = [
 const CONSEQUENCES: [&str; 12] = [
     " so ",
     ", which ",
-    ", and ",
+    " and ",
     "; ",
     ": ",
     " — ",
@@ -33,6 +33,8 @@ const CONSEQUENCES: [&str; 12] = [
 ];
 /// The fact comes after these.
 const CAUSES: [&str; 2] = [" because ", " since "];
+/// The fact comes between one of these and a comma.
+const OPENINGS: [&str; 5] = ["Because ", "Since ", "As ", "Without ", "With no "];
 /// Fewer are a label, such as "Note".
 const MIN_FACT_WORDS: usize = 3;
 
@@ -46,16 +48,30 @@ pub(super) fn is_hedged(title: &str, problem: &str, quote: &str) -> bool {
         hedges.any(|hedge| claim.contains(&hedge) && !quote.contains(&hedge))
     };
     let sentence = first_sentence(problem);
-    // Where the problem gives both, the title may well be the consequence alone.
+    // Where the problem gives the fact, the title may well be the consequence alone.
     match fact_in(sentence) {
         Some(fact) => doubts(fact),
+        None if repeats(sentence, &quote) => doubts(sentence),
         None => fact_in(title).map_or_else(|| doubts(title) || doubts(sentence), doubts),
     }
 }
 
+/// Whether the sentence has two words in a row from the quote.
+fn repeats(sentence: &str, quote: &str) -> bool {
+    let sentence = words_of(sentence);
+    let words = Vec::from_iter(sentence.split_whitespace());
+    words
+        .windows(2)
+        .any(|pair| quote.contains(&format!(" {} ", pair.join(" "))))
+}
+
 /// `None` for a sentence that does not set a fact apart from its consequence.
 fn fact_in(sentence: &str) -> Option<&str> {
-    let ends = CONSEQUENCES.iter().filter_map(|mark| sentence.find(mark));
+    let opens_with_it = OPENINGS.iter().any(|word| sentence.starts_with(word));
+    let ends = CONSEQUENCES
+        .iter()
+        .chain(opens_with_it.then_some(&", "))
+        .filter_map(|mark| sentence.find(mark));
     let mut before = Vec::from_iter(ends.map(|end| &sentence[..end]));
     before.sort_by_key(|fact| fact.len());
     let after = CAUSES

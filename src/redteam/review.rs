@@ -188,7 +188,10 @@ impl Part {
                     IssueStatus::Malformed
                 }
                 None => IssueStatus::Invented,
-                Some(_) if is_hedged(&title, &problem, quote) => IssueStatus::Hedged,
+                // Code has checked the fact of an omission.
+                Some(_) if omission.is_none() && is_hedged(&title, &problem, quote) => {
+                    IssueStatus::Hedged
+                }
                 Some(_) => IssueStatus::Verified,
             };
             let id = section.map_or_else(

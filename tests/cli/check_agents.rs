@@ -412,9 +412,36 @@ fn skills_commands_hooks_and_settings_are_linted_too() {
             "---\nmodel: opus\nShip.\n".to_owned(),
             "definition-unreadable",
         ),
+        (
+            ".claude/commands/ship.md",
+            "---\ndescription: x\n".to_owned(),
+            "yaml-invalid*",
+        ),
+        (
+            ".gemini/commands/ship.toml",
+            "x = ".to_owned(),
+            "definition-unreadable",
+        ),
+        (
+            ".codex/hooks.json",
+            PLANTED.replace("scripts/", "$(git rev-parse --show-toplevel)/scripts/"),
+            "",
+        ),
+        (
+            "plugin/commands/ship.md",
+            "---\ndescription: x\n---\nShip.\n".to_owned(),
+            "",
+        ),
+        ("plugin/hooks/hooks.json", r#"{"hooks": {}}"#.to_owned(), ""),
+        (
+            "plugin/hooks/hooks.json",
+            "{".to_owned(),
+            "definition-unreadable",
+        ),
         (".claude/commands/ship.md", "Ship.\n".to_owned(), ""),
     ] {
         let project = Project::folder();
+        project.write("plugin/.claude-plugin/plugin.json", r#"{"name": "p"}"#);
         project.write("scripts/start.sh", "true\n");
         project.write(path, &text);
         for target in ["", ".", path] {

@@ -494,6 +494,8 @@ fn doubt_about_an_aside_does_not_drop_a_finding() {
             "A leaked one might be replayed because tokens never expire.",
             1,
         ),
+        ("Because they last, a leaked one might be replayed.", 1),
+        ("They never end and a leaked one might be replayed.", 1),
         ("Tokens might never expire, so a leaked one is replayed.", 0),
         ("Note: tokens perhaps never expire.", 0),
         ("A token, e.g. this one, might be stolen. That is bad.", 0),
@@ -523,11 +525,13 @@ fn a_quote_is_whole_words_and_enough_of_them() {
     let project = prepared(Project::folder());
     project.append(
         "PaymentDesign.md",
-        "----------------\nTODO\n令牌永不过期且可以重复使用。\n",
+        "----------------\nTODO\nThe user’s **plain `key`** is logged.\n令牌永不过期且可以重复使用。\n",
     );
     for (quote, status) in [
         ("never expire", "verified"),
         ("TODO", "verified"),
+        ("user's plain key is logged", "verified"),
+        ("永不过期", "verified"),
         ("永不过期且可以重复", "verified"),
         ("okens never", "invented"),
         ("Tokens never exp", "invented"),
@@ -556,6 +560,7 @@ fn an_omission_counts_if_its_section_exists_and_its_terms_do_not() {
             "verified",
         ),
         ("architecture", &["tire"], "verified"),
+        ("Payment", &["rollback"], "verified"),
         ("PaymentDesign.md", &["rollback"], "verified"),
         ("Deployment", &["rollback"], "invented"),
         ("Architecture", &["rollback", "TOKEN"], "invented"),
