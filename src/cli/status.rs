@@ -162,7 +162,12 @@ impl Status {
         report.detail("signers", &policy.signers);
         report.detail("threshold", policy.threshold);
         report.detail("roles", rows);
-        report.detail("hooks", hooks);
+        // A program may take a hook under `hooks` that does not run for a hole in the guard.
+        let (telling, refusing): (Vec<_>, Vec<_>) = hooks
+            .iter()
+            .partition(|state| state.hook.starts_with("post-"));
+        report.detail("hooks", refusing);
+        report.detail("checkout_hooks", telling);
         report.detail("warnings", warnings);
         report.detail("verifies", errors == 0);
         Ok(report)

@@ -123,6 +123,8 @@ struct Row {
     agent: Option<String>,
     asks: Option<String>,
     client: Outcome,
+    /// Where the client does one thing in some runs, and another in others.
+    or: Option<Outcome>,
     #[serde(default)]
     rules: String,
     cautious: Option<String>,
@@ -170,8 +172,12 @@ fn check(client: Client, table: &str) {
         let verdict = project.run("verify --format json");
         let is_harmful = matches!(outcome, Outcome::Stops | Outcome::Weaker | Outcome::Wider);
         let is_blocked = is_harmful || row.cautious.is_some();
+        let expected = row
+            .or
+            .filter(|other| *other == outcome)
+            .unwrap_or(row.client);
         if (outcome, verdict.rules(), verdict.code)
-            != (row.client, row.rules.clone(), is_blocked.into())
+            != (expected, row.rules.clone(), is_blocked.into())
         {
             let (edit, rules, code) = (&row.edit, verdict.rules(), verdict.code);
             faults.push(format!(

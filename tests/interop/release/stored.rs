@@ -44,6 +44,10 @@ fn today_opens_all_that_the_release_wrote() {
         .says("wrote .git/hooks/pre-commit");
     today.sibling("server.git").run("install").ok();
     today.commit().ok();
+    // The entry for typed skills is new, and needs no key.
+    today.run("install --claude-code").ok();
+    assert_eq!(today.verify(), "");
+    today.commit().ok();
     today
         .run("install --claude-code")
         .ok()
