@@ -73,7 +73,11 @@ fn today_opens_all_that_the_release_wrote() {
             .json()["complete"],
         true
     );
-    assert_eq!(today.git("status --porcelain").stdout, "");
+    // The report is written anew from the record, which stays as it was.
+    assert_eq!(
+        today.git("status --porcelain").stdout,
+        " M docs/red-team/agents-01/CONSOLIDATED-REPORT.md\n"
+    );
 }
 
 /// The release's hooks, its `verify` and its server all take the working tree as it is.
