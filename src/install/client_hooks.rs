@@ -6,12 +6,11 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode
 
 use super::routes::HookState;
 use crate::check::runtime::Adapter;
-use crate::digest::Digest;
 use crate::document::Node;
 use crate::document::json::{self, Dialect};
 use crate::error::{Error, Result};
 use crate::files::Plan;
-use crate::readers::wiring::{Form, is_entry};
+use crate::readers::wiring::{Form, is_entry, is_same_text};
 use crate::source::read_if_present;
 use crate::text::{Text, without_bom};
 
@@ -115,10 +114,6 @@ fn has_once_at_most(object: &CstObject, key: &str) -> bool {
         .into_iter()
         .filter_map(|property| property.name()?.decoded_value().ok());
     names.filter(|name| name == key).count() <= 1
-}
-
-fn is_same_text(found: &[u8], text: &str) -> bool {
-    Digest::of_lines(found) == Digest::of_lines(text.as_bytes())
 }
 
 /// The keys keep their order.

@@ -105,6 +105,11 @@ fn missing_in<'a>(
         .map(|field| field.name)
 }
 
+/// The same for `allowedTools`, `allowed-tools` and `allowed_tools`.
+pub(super) fn plain(name: &str) -> String {
+    name.to_lowercase().replace(['-', '_'], "")
+}
+
 struct Checker<'a> {
     document: &'a Document<'a>,
     findings: &'a mut Vec<Finding>,
@@ -173,7 +178,6 @@ impl Checker<'_> {
 
     fn ignored(&mut self, name: &str, key: &Node<'_>, map: &Node<'_>, fields: &'static [Field]) {
         let Reader { client, lint, .. } = self.document.reader();
-        let plain = |name: &str| name.to_lowercase().replace(['-', '_'], "");
         let names = || fields.iter().map(|field| field.name);
         let misnamed = MISNOMERS
             .iter()

@@ -7,7 +7,6 @@ use super::linted::Linted;
 use crate::facts::RoleId;
 use crate::report::{Finding, Rule};
 use crate::text::joined;
-use crate::text::kebab_case;
 
 const MAX_DESCRIPTION_CHARS: usize = 200;
 /// Each section, and the starts of the words that a heading may use for it.
@@ -68,7 +67,7 @@ pub(super) fn check(document: &Document<'_>, body: &Body<'_>, linted: &mut Linte
         if !is_kebab {
             complain(
                 "the name must match [a-z][a-z0-9-]*".to_owned(),
-                format!("write it like `{}`", kebab_case(name)),
+                format!("write it like `{}`", heck::AsKebabCase(name)),
             );
         } else if name != stem {
             complain(

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::fields::plain;
 use crate::clients::{self, READERS};
 use crate::document::toml;
 use crate::error::Result;
@@ -141,7 +142,6 @@ fn misspelt(found: &Found, key: &Key, at: Spot) -> Option<Flaw> {
         }
         _ => return None,
     };
-    let plain = |name: &str| name.to_lowercase().replace(['-', '_'], "");
     let is_near = |name: &&&str| {
         strsim::osa_distance(&plain(name), &plain(written)) <= usize::from(name.len() > 3)
     };

@@ -45,6 +45,11 @@ pub(crate) fn is_entry(found: &Json, entry: &str) -> bool {
     serde_json::from_str::<Json>(entry).is_ok_and(|entry| entry == *found)
 }
 
+/// Whether `found` is the plugin with this text, with any line ends.
+pub(crate) fn is_same_text(found: &[u8], text: &str) -> bool {
+    Digest::of_lines(found) == Digest::of_lines(text.as_bytes())
+}
+
 pub(crate) fn for_its_mark(bytes: &[u8]) -> Option<&'static str> {
     (without_bom(bytes) != bytes).then_some("it starts with a byte order mark")
 }
@@ -96,7 +101,8 @@ impl Input<'_> {
     /// A file in the place of agentguard's plugin. With any other text, it is signed whole.
     pub fn own_plugin(&self) -> Reading {
         let digest = Digest::of_lines(self.bytes);
-        let is_ours = matches!(self.wiring(), Some(Form::Plugin(text)) if Digest::of_lines(text.as_bytes()) == digest);
+        let is_ours =
+            matches!(self.wiring(), Some(Form::Plugin(text)) if is_same_text(self.bytes, text));
         let (key, value) = if is_ours {
             (key_of(&[]), Value::Digest(digest))
         } else {

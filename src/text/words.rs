@@ -44,11 +44,6 @@ pub(crate) fn nearest<'a>(
         .map(|(_, candidate)| candidate)
 }
 
-/// `APIDesigner` gives `api-designer`.
-pub(crate) fn kebab_case(name: &str) -> String {
-    heck::ToKebabCase::to_kebab_case(name)
-}
-
 /// One shell word, for commands that a report suggests.
 pub(crate) fn shell_word(word: &str) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-./:@+=,".contains(c);

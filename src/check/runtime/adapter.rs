@@ -116,6 +116,12 @@ impl Spawn {
         }
     }
 
+    /// A call that names no agent, or a blank one, starts the client's `default`.
+    pub fn named_or(default: &str, name: Option<String>, prompt: Option<String>) -> Self {
+        let name = name.filter(|name| !name.trim().is_empty());
+        Self::new(name.as_deref().unwrap_or(default), prompt)
+    }
+
     pub fn asking(self, cause: &Cause, model: Option<&str>, effort: Option<Effort>) -> Self {
         let model = model.filter(|model| !model.trim().is_empty());
         Self {

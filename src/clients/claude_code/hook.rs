@@ -89,8 +89,7 @@ fn parse(input: &[u8]) -> Result<Option<Call>> {
             {
                 return copilot::hook::spawn_in(call.folder, tool_input).map(Some);
             }
-            let name = asked.subagent_type.filter(|name| !name.trim().is_empty());
-            let spawn = Spawn::new(name.as_deref().unwrap_or("general-purpose"), asked.prompt);
+            let spawn = Spawn::named_or("general-purpose", asked.subagent_type, asked.prompt);
             call = call.spawning(spawn.asking(
                 &Cause::Call,
                 asked.model.as_deref(),

@@ -93,8 +93,7 @@ fn parse(input: &[u8]) -> Result<Option<Call>> {
         return Ok(Some(call));
     }
     let asked: SpawnInput = payload(given.tool_input.map_or("null", RawValue::get).as_bytes())?;
-    let name = asked.agent_type.filter(|name| !name.trim().is_empty());
-    let spawn = Spawn::new(name.as_deref().unwrap_or("default"), asked.message);
+    let spawn = Spawn::named_or("default", asked.agent_type, asked.message);
     Ok(Some(call.spawning(spawn.asking(
         &Cause::Call,
         asked.model.as_deref(),

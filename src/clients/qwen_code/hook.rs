@@ -57,13 +57,13 @@ fn parse(input: &[u8]) -> Result<Option<Call>> {
     else {
         return Ok(None);
     };
-    let name = asked.subagent_type.filter(|name| !name.trim().is_empty());
     let call = Call {
         model: crate::environment::text("QWEN_CODE_MODEL"),
         ..Call::new(&ADAPTER, folder)
     };
-    Ok(Some(call.spawning(Spawn::new(
-        name.as_deref().unwrap_or("general-purpose"),
+    Ok(Some(call.spawning(Spawn::named_or(
+        "general-purpose",
+        asked.subagent_type,
         asked.prompt,
     ))))
 }
