@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Builds repositories, times whole processes side by side with hyperfine, and prints a Markdown table.
 
-Usage: benches/run.py [GROUP...]. Needs hyperfine and ssh-keygen; `lint` also times agnix and
-claude-code-lint where they are on PATH.
+Usage: benches/run.py [GROUP...]. Needs hyperfine and ssh-keygen. `lint` and `neighbours` time other tools where they
+are on PATH: agnix, claudelint, agentshield and agents-shipgate.
 """
 
 import hashlib
@@ -128,18 +128,22 @@ def peak_memory(work: str, folder: Path, command: str, goal: str) -> None:
 
 
 def bench_commit() -> None:
-    for work, folder, goal in [("`verify --staged`, 20 packets", with_packets(20), "3×"),
+    for work, folder, goal in [("`verify --staged`, 20 packets", with_packets(20), "2×"),
                                ("the same among 100,000 unrelated files", with_packets(20, 100_000), "2×")]:
         compare(work, (folder, STAGED), f"`{GIT_DIFF}`", (folder, GIT_DIFF), goal)
+
+
+def skills(count: int) -> Iterable[tuple[str, str]]:
+    for number in range(count):
+        tools = "allowed-tools: Read, Bash(git diff:*)\n" if number % 4 == 0 else ""
+        header = f"name: skill-{number}\ndescription: Helps with part {number}\n{tools}"
+        yield f".claude/skills/skill-{number}/SKILL.md", f"---\n{header}---\n\n{prose(4_000)}"
 
 
 def full_project() -> Iterable[tuple[str, str]]:
     """10 agents, 40 skills, 20 hook scripts and 30 workflows, of which two run an agent."""
     yield from agents(10)
-    for number in range(40):
-        tools = "allowed-tools: Read, Bash(git diff:*)\n" if number % 4 == 0 else ""
-        header = f"name: skill-{number}\ndescription: Helps with part {number}\n{tools}"
-        yield f".claude/skills/skill-{number}/SKILL.md", f"---\n{header}---\n\n{prose(4_000)}"
+    yield from skills(40)
     groups = []
     for number in range(20):
         yield f".claude/hooks/hook-{number}.sh", prose(2_000, "# ")
@@ -207,14 +211,14 @@ def bench_inventory() -> None:
 def bench_packets() -> None:
     many, most = with_packets(10_000), with_packets(100_000)
     grep = "git grep --cached -c model_verification_sha"
-    compare("`verify --staged`, 10,000 packets", (many, STAGED), "`git grep --cached -c`", (many, grep), "2.5×")
+    compare("`verify --staged`, 10,000 packets", (many, STAGED), "`git grep --cached -c`", (many, grep), "0.5×")
     compare("100,000 packets", (most, STAGED), "10,000", (many, STAGED), "11×")
-    peak_memory("100,000 packets, peak memory", most, STAGED, "200 MB")
+    peak_memory("100,000 packets, peak memory", most, STAGED, "150 MB")
 
 
 def bench_push() -> None:
     def add(folder: Path) -> None:
-        commit_many(folder, [packets(folder, 20), *([("notes", f"{number}\n")] for number in range(1000))])
+        commit_many(folder, [packets(folder, 20), *notes(1000)])
 
     folder = repository("push", roster(), add)
     commands = []
@@ -225,27 +229,87 @@ def bench_push() -> None:
     compare("pre-push of 1,000 commits", commands[0], "of one", commands[1], "1.5×")
 
 
+def extend_chain(folder: Path) -> None:
+    """To 500 rosters."""
+    rosters = folder / ".agentguard/rosters"
+    for serial in range(2, 501):
+        before = (rosters / f"{serial - 1:04}.json").read_bytes()
+        fields = {"serial": serial, "previous": hashlib.sha256(before).hexdigest()}
+        text = json.dumps(json.loads(before) | fields, indent=2)
+        sign = ("ssh-keygen", "-Y", "sign", "-n", "agentguard-roster-v1", "-f", str(KEY))
+        write(rosters, [(f"{serial:04}.json", text), (f"{serial:04}.bench.0.sig", run(folder, *sign, stdin=text))])
+    run(folder, "git", "add", "-A")
+    run(folder, "git", "commit", "-qm", "sign")
+
+
+def notes(count: int) -> Iterable[list[tuple[str, str]]]:
+    """Commits that touch no guarded file."""
+    return ([("notes", f"{number}\n")] for number in range(count))
+
+
 def bench_chain() -> None:
-    def extend(folder: Path) -> None:
-        rosters = folder / ".agentguard/rosters"
-        for serial in range(2, 501):
-            before = (rosters / f"{serial - 1:04}.json").read_bytes()
-            fields = {"serial": serial, "previous": hashlib.sha256(before).hexdigest()}
-            text = json.dumps(json.loads(before) | fields, indent=2)
-            sign = ("ssh-keygen", "-Y", "sign", "-n", "agentguard-roster-v1", "-f", str(KEY))
-            write(rosters, [(f"{serial:04}.json", text), (f"{serial:04}.bench.0.sig", run(folder, *sign, stdin=text))])
-        run(folder, "git", "add", "-A")
-        run(folder, "git", "commit", "-qm", "sign")
+    def add(folder: Path) -> None:
+        extend_chain(folder)
         commit_many(folder, [packets(folder, 20)])
 
-    long = repository("chain", roster(), extend)
+    long = repository("chain", roster(), add)
     compare("`verify --staged`, chain of 500 rosters", (long, STAGED), "of one", (with_packets(20), STAGED), "2×")
+
+
+def bench_refs() -> None:
+    """Each ref is new, and at a commit of its own."""
+    for chain, extend in [("one roster", None), ("500 rosters", extend_chain)]:
+        folder = repository(f"refs-{chain.split()[0]}", full_project(), extend)
+        if not (folder / ".git/push-300").exists():
+            commit_many(folder, notes(300))
+            commits = run(folder, "git", "rev-list", "-300", "HEAD").split()
+            run(folder, "git", "update-ref", "HEAD", "HEAD~300")
+            lines = [f"{'0' * 40} {commit} refs/heads/topic-{number}\n" for number, commit in enumerate(commits)]
+            write(folder, ((f".git/push-{count}", "".join(lines[:count])) for count in (300, 1)))
+        many, one = ((folder, f"sh -c 'exec {BINARY} hook pre-receive < .git/push-{count}'") for count in (300, 1))
+        compare(f"pre-receive of 300 refs, a full project with {chain}", many, "of one", one, "15×")
+
+
+def bench_each_commit() -> None:
+    folder = repository("commits", full_project(), lambda folder: commit_many(folder, notes(10_000)))
+    many, some = (f"{BINARY} verify --rev HEAD --each-commit --base HEAD~{count}" for count in (10_000, 1000))
+    compare("`--each-commit` over 10,000 commits of a full project", (folder, many), "1,000", (folder, some), "11×")
+    peak_memory("`--each-commit` over 10,000 commits, peak memory", folder, many, "100 MB")
+
+
+def bench_history() -> None:
+    """Each commit adds prose to three agents or skills, and one in ten also lowers a model."""
+    files = dict([*agents(200), *skills(150)])
+
+    def edits(number: int) -> Iterable[tuple[str, str]]:
+        for name in RANDOM.sample(sorted(files), 3):
+            files[name] += prose(300)
+            yield name, files[name]
+        if number % 10 == 0:
+            name = f".claude/agents/agent-{number // 10}.md"
+            files[name] = files[name].replace("model: opus", "model: sonnet")
+            yield name, files[name]
+
+    folder = repository("history", files.items(), lambda folder: commit_many(folder, map(edits, range(500))))
+    work = "`log --history`, 500 commits over 200 agents and 150 skills"
+    compare(work, (folder, f"{BINARY} log --history"), "`git log -p`", (folder, "git log -p"), "1×")
+
+
+def bench_stamp() -> None:
+    def unstamped(count: int) -> tuple[Path, str]:
+        folder = repository(f"stamp-{count}", roster())
+        sha = run(folder, BINARY, "hash").strip()
+        fresh = ((name, text.replace(f"model_verification_sha: {sha}\n", "")) for name, text in packets(folder, count))
+        write(folder / ".git/fresh", fresh)
+        return folder, f"sh -c 'rm -rf queue; cp -al .git/fresh/queue .; exec {BINARY} stamp queue/incoming/*'"
+
+    compare("`stamp` of 10,000 packets", unstamped(10_000), "1,000", unstamped(1000), "11×")
 
 
 def bench_definitions() -> None:
     some, more = repository("agents-1000", agents(1000)), repository("agents-4000", agents(4000))
     grep = (some, "git grep --cached -c model")
-    compare("`verify --staged`, 1,000 definitions", (some, STAGED), "`git grep --cached -c`", grep, "3×")
+    compare("`verify --staged`, 1,000 definitions", (some, STAGED), "`git grep --cached -c`", grep, "1.5×")
     compare("4,000 definitions", (more, STAGED), "1,000", (some, STAGED), "4×")
 
 

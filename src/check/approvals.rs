@@ -112,7 +112,7 @@ fn signed_since(chain: &Chain, serial: u32) -> Vec<(&Link, Vec<ChangeId>)> {
                 Some(before) => Comparison::of_rosters(&before.roster, &link.roster).finish(),
                 None => Comparison::of_first(&link.roster),
             };
-            (link, changes.iter().map(Change::id).collect())
+            (&**link, changes.iter().map(Change::id).collect())
         })
         .collect()
 }

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::source::{Branch, ObjectId, Repo, Tags, Tip};
 use crate::text::shell_word;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Baseline {
     pub base: Option<Tip>,
     pub strict: bool,

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::chain_status::ChainStatus;
-use super::{Anchors, Baseline, Check, combine};
+use super::{Anchors, Baseline, Check, Judged, combine};
 use crate::compare::{Comparison, Effect, What};
 use crate::error::{Error, Result};
 use crate::report::{Family, Finding, Report, Rule, Severity};
@@ -18,13 +18,12 @@ pub(crate) fn all_branches(
     mut progress: impl FnMut(usize, usize),
 ) -> Result<Option<Report>> {
     let (tips, mut all) = (repo.branch_tips()?, None);
+    let judged = Judged::by(|check| check.run_on_branch(check.chain_status()?));
+    let nothing = Source::empty(repo);
+    let check = Check::new(repo, &nothing, baseline, &[]).under(anchors);
     for (done, (commit, names)) in tips.iter().enumerate() {
         progress(done, tips.len());
-        let (source, tip) = (Source::commit(repo, *commit)?, [*commit]);
-        let check = Check::new(repo, &source, baseline, &tip).under(anchors);
-        let report = check
-            .chain_status()
-            .and_then(|status| check.run_on_branch(status));
+        let report = judged.commit(*commit, &check);
         let mut report = report.map_err(|cause| {
             let error = Error::new(format!("cannot check {}: {cause}", names[0]));
             error.with_help(cause.help().unwrap_or("mend that branch, or delete it"))
@@ -52,9 +51,7 @@ impl Check<'_> {
         let Some(mut report) = self.run_with(status.as_ref())? else {
             return Ok(None);
         };
-        let is_the_base =
-            (self.baseline.base.as_ref()).is_none_or(|base| self.tips == [base.commit]);
-        if is_the_base
+        if self.is_the_base()
             || report
                 .findings
                 .iter()
@@ -122,20 +119,14 @@ impl Check<'_> {
 
     /// Under `borrowed` if there is one, or else under the fork's own chain.
     fn findings_at_fork(&self, borrowed: Option<&ChainStatus>) -> Result<HashSet<String>> {
-        let base = self.baseline.base.iter().map(|base| base.commit).next();
-        let forks = base
-            .map(|base| self.repo.objects.merge_bases(base, self.tips))
-            .transpose()?;
-        let fork = Vec::from_iter(forks.unwrap_or_default().pop());
+        let fork = Vec::from_iter(self.forks()?.last().copied());
         let source = match fork[..] {
             [commit] => Source::commit(self.repo, commit)?,
             _ => Source::empty(self.repo),
         };
         let check = Check {
-            source: &source,
-            tips: &fork,
             trusted: &[],
-            ..*self
+            ..self.moved_to(&source, &fork)
         };
         let report = match borrowed {
             Some(status) => check.run_with(Some(status))?,
@@ -169,7 +160,7 @@ fn still_counts(own: &Chain, newest: &Chain) -> bool {
     });
     !is_looser
         && link.roster.coverage >= in_force.coverage
-        && own.links().iter().all(is_vouched_for)
+        && own.links().iter().all(|link| is_vouched_for(link))
 }
 
 /// The same in another tree, wherever its lines have moved.

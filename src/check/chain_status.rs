@@ -185,7 +185,7 @@ impl Check<'_> {
         files: &ChainFiles,
         chain: Option<&Chain>,
     ) -> Result<Option<(Anchor<'r>, u32)>> {
-        let forks = self.repo.objects.merge_bases(base.commit, self.tips)?;
+        let forks = self.forks()?;
         if forks.is_empty() && self.baseline.strict && self.repo.is_shallow() {
             return Err(Error::new(format!(
                 "this shallow clone lacks the history that joins it to {}",
@@ -203,7 +203,7 @@ impl Check<'_> {
                 .lacking(&anchor, files, chain)?
                 .map(|serial| (anchor, serial)));
         }
-        for fork in forks {
+        for &fork in forks {
             let anchor = self.anchor(fork)?;
             if let Some(serial) = self.lacking(&anchor, files, chain)? {
                 return Ok(Some((anchor, serial)));

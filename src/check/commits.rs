@@ -1,8 +1,10 @@
 //! Checks a commit, and on request all that it adds to the base.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::{Anchors, Baseline, Check};
+use super::branches::identity;
+use super::{Anchors, Baseline, Check, Judged};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::report::{Finding, Report};
@@ -16,6 +18,7 @@ pub(crate) struct Commits<'a> {
     pub each_commit: bool,
     /// A hook leaves out what the change did not bring: older warnings, and files that are not read.
     pub is_a_hook: bool,
+    pub judged: Judged,
 }
 
 /// Adds `more` to `all`. Either is `None` where there was no chain to check against.
@@ -43,6 +46,7 @@ impl Commits<'_> {
                 .filter(|finding| finding.is_requested)
                 .filter_map(|finding| Some(finding.change.as_ref()?.digest))
                 .collect();
+            let mut said = HashSet::new();
             for commit in self
                 .repo
                 .objects
@@ -59,6 +63,10 @@ impl Commits<'_> {
                         finding.is_error() && !(finding.is_requested && is_pending)
                     });
                     self.drop_approved(&mut earlier.findings, commit, tip, &on_the_way)?;
+                    // The report would drop the repeats too, but only at its end.
+                    earlier.findings.retain(|finding| {
+                        said.insert((identity(finding), finding.line, finding.column))
+                    });
                 }
                 combine(&mut report, earlier);
             }
@@ -105,15 +113,15 @@ impl Commits<'_> {
         trusted: &[Digest],
         outside_queues: &[PathBuf],
     ) -> Result<Option<Report>> {
-        let source = Source::commit(self.repo, commit)?;
-        let mut report = Check {
+        let nothing = Source::empty(self.repo);
+        let check = Check {
             trusted,
             org: self.anchors.org.as_ref(),
             names_unread: !self.is_a_hook,
             outside_queues,
-            ..Check::new(self.repo, &source, baseline, &[commit])
-        }
-        .run()?;
+            ..Check::new(self.repo, &nothing, baseline, &[])
+        };
+        let mut report = self.judged.commit(commit, &check)?;
         let in_commit = |finding: &&mut Finding| {
             !finding
                 .path

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Anchors, Baseline, Check};
+use super::{Anchors, Baseline, Check, Judged};
 use crate::report::{Finding, Report};
 use crate::source::{ObjectId, Repo, Source};
 
@@ -10,10 +10,17 @@ use crate::source::{ObjectId, Repo, Source};
 pub(crate) fn hide_old_warnings(
     repo: &Repo,
     anchors: &Anchors,
+    judged: &Judged,
     earlier: &[ObjectId],
     baseline: &Baseline,
     report: &mut Report,
 ) {
+    let nothing = Source::empty(repo);
+    let check = Check {
+        skips_old_rosters: true,
+        org: anchors.org.as_ref(),
+        ..Check::new(repo, &nothing, baseline, &[])
+    };
     let mut earlier = earlier.to_vec();
     earlier.dedup();
     for commit in earlier {
@@ -21,11 +28,12 @@ pub(crate) fn hide_old_warnings(
             return;
         }
         // If that commit cannot be checked, every warning is shown.
-        let Some(old) = findings_of(repo, anchors, commit, baseline) else {
+        let Ok(Some(old)) = judged.commit(commit, &check) else {
             continue;
         };
         // A warning is old also when its lines have moved, or else its file.
-        let mut unmatched: Vec<Finding> = old;
+        let mut unmatched = old.findings;
+        unmatched.retain(|finding| !finding.is_error());
         for with_path in [true, false] {
             let identity = |finding: &Finding| {
                 let path = finding.path.clone().filter(|_| with_path);
@@ -53,21 +61,4 @@ pub(crate) fn hide_old_warnings(
             unmatched = left.into_values().flatten().collect();
         }
     }
-}
-
-fn findings_of(
-    repo: &Repo,
-    anchors: &Anchors,
-    commit: ObjectId,
-    baseline: &Baseline,
-) -> Option<Vec<Finding>> {
-    let (source, tips) = (Source::commit(repo, commit).ok()?, [commit]);
-    let check = Check {
-        skips_old_rosters: true,
-        org: anchors.org.as_ref(),
-        ..Check::new(repo, &source, baseline, &tips)
-    };
-    let mut findings = check.run().ok()??.findings;
-    findings.retain(|finding| !finding.is_error());
-    Some(findings)
 }

@@ -135,7 +135,14 @@ impl Commits<'_> {
         };
         let mut report = self.check(tip, &baseline)?;
         if let Some(report) = report.as_mut().filter(|_| self.is_a_hook) {
-            hide_old_warnings(self.repo, self.anchors, &known, &baseline, report);
+            hide_old_warnings(
+                self.repo,
+                self.anchors,
+                &self.judged,
+                &known,
+                &baseline,
+                report,
+            );
         }
         Ok(report)
     }

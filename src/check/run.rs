@@ -1,5 +1,6 @@
 //! What one check is run on.
 
+use std::cell::OnceCell;
 use std::path::PathBuf;
 
 use super::baseline::Baseline;
@@ -26,13 +27,14 @@ impl Anchors {
     }
 }
 
-#[derive(Clone, Copy)]
 pub(crate) struct Check<'a> {
     pub repo: &'a Repo,
     pub source: &'a Source<'a>,
     pub baseline: &'a Baseline,
     /// The commits that the source is, or builds on.
     pub tips: &'a [ObjectId],
+    /// Filled by [`Self::forks`].
+    pub known_forks: OnceCell<Vec<ObjectId>>,
     /// Rosters that the chain must hold.
     pub trusted: &'a [Digest],
     pub org: Option<&'a Organisation>,
@@ -61,6 +63,7 @@ impl<'a> Check<'a> {
             source,
             baseline,
             tips,
+            known_forks: OnceCell::new(),
             trusted: &[],
             org: None,
             outside_queues: &[],
@@ -77,6 +80,32 @@ impl<'a> Check<'a> {
         }
     }
 
+    /// The same check of another tree.
+    pub(super) fn moved_to(&self, source: &'a Source<'a>, tips: &'a [ObjectId]) -> Self {
+        Self {
+            source,
+            tips,
+            known_forks: OnceCell::new(),
+            ..*self
+        }
+    }
+
+    pub(super) fn is_the_base(&self) -> bool {
+        (self.baseline.base.as_ref()).is_none_or(|base| self.tips == [base.commit])
+    }
+
+    /// The merge bases of the base and the tips. Finding them can take a walk of the whole history.
+    pub(super) fn forks(&self) -> Result<&[ObjectId]> {
+        if let Some(forks) = self.known_forks.get() {
+            return Ok(forks);
+        }
+        let forks = match &self.baseline.base {
+            Some(base) => self.repo.objects.merge_bases(base.commit, self.tips)?,
+            None => Vec::new(),
+        };
+        Ok(self.known_forks.get_or_init(|| forks))
+    }
+
     /// The tree that the change starts from.
     pub(super) fn reference(&self) -> Result<Option<ObjectId>> {
         let Some(base) = self.baseline.base.as_ref().map(|base| base.commit) else {
@@ -85,7 +114,6 @@ impl<'a> Check<'a> {
         if self.baseline.replaces_base {
             return Ok(Some(base));
         }
-        let fork = self.repo.objects.merge_bases(base, self.tips)?.pop();
-        Ok(fork.or(Some(base)))
+        Ok(self.forks()?.last().copied().or(Some(base)))
     }
 }

@@ -13,11 +13,6 @@ use crate::report::{Report, Rule};
 use crate::source::Repo;
 use crate::text::{counted, word_for};
 
-/// Report which models really ran, from the clients' transcripts
-///
-/// It reads those of Claude Code, Codex, Copilot CLI, Gemini CLI and Qwen Code, and what `opencode
-/// export` prints. Each reply is held to the floor that was in force at its time. No text of a transcript is
-/// printed.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  agentguard audit ~/.claude/projects/my-project\n  agentguard audit ~/.codex/sessions ~/.copilot/session-state"

@@ -8,11 +8,6 @@ use crate::error::{Error, Result};
 use crate::report::Report;
 use crate::source::Repo;
 
-/// Start a client, but only on an approved working tree
-///
-/// The tree must meet the default branch's newest roster, with nothing that is only requested or
-/// `not-covered`. Otherwise it exits 1 and starts nothing. The command takes the place of this
-/// process, so its signals and its exit code are its own. Its flags are not checked.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  agentguard exec -- claude\n  alias codex='agentguard exec -- codex'"

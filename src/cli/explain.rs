@@ -4,7 +4,6 @@ use super::console::Console;
 use crate::error::{Error, Result};
 use crate::report::{Report, Rule};
 
-/// Explain a rule, or list them all
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  agentguard explain model-downgrade")]
 pub(super) struct Explain {

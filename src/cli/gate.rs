@@ -8,9 +8,6 @@ use crate::error::Result;
 use crate::report::Report;
 use crate::source::{MAX_FILE_BYTES, Repo, read_named_file};
 
-/// Check a role and model, or a packet, before invoking an agent
-///
-/// Verifies the chain and the working roster first. It never scans the queue.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  agentguard gate --role security-engineer --model claude-opus-4-7\n  agentguard gate - < DELEGATE-audit.yaml"

@@ -6,7 +6,6 @@ use crate::report::Report;
 use crate::source::{Repo, Source};
 use crate::trust::Chain;
 
-/// Print the roster's hash: SHA-256, with CRLF and CR read as LF
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  agentguard hash")]
 pub(super) struct Hash {

@@ -5,7 +5,7 @@ use super::console::{Console, Format, read_stdin, to_stderr};
 use super::options::Trust;
 use super::verify::Verify;
 use crate::check::runtime::{Printed, decision};
-use crate::check::{Baseline, Commits, Protection, Update, hide_old_warnings};
+use crate::check::{Baseline, Commits, Judged, Protection, Update, hide_old_warnings};
 use crate::clients::ADAPTERS;
 use crate::error::{Error, Result};
 use crate::install::ServerOptions;
@@ -17,9 +17,9 @@ use crate::text::counted;
 
 const MAX_INPUT_BYTES: u64 = 128 << 20;
 
-/// Entry points for the hooks of git and of agent clients
 #[derive(clap::Subcommand)]
 #[command(
+    defer = true,
     after_help = "Example:\n  agentguard hook pre-receive --each-commit    In a server's hooks/pre-receive"
 )]
 pub(super) enum Hook {
@@ -120,6 +120,7 @@ fn committing(trust: Trust, is_brief: bool) -> Result<Option<Report>> {
         hide_old_warnings(
             &repo,
             &anchors,
+            &Judged::default(),
             &repo.next_parents()?,
             &Baseline::of_check(&repo, None)?,
             &mut report,
@@ -145,6 +146,7 @@ impl Push {
             outside_queues: &outside,
             each_commit: self.each_commit,
             is_a_hook: is_brief,
+            judged: Judged::default(),
         };
         let report = check(&commits, &updates, &protection)?;
         notes.extend(Hooks::of(&repo).lapsed());
@@ -163,6 +165,7 @@ impl Push {
             outside_queues: &[],
             each_commit: self.each_commit || stored.each_commit,
             is_a_hook: is_brief,
+            judged: Judged::default(),
         };
         check(&commits, &updates, &Protection::of_server(&repo)?)
     }

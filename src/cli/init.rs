@@ -13,11 +13,6 @@ use crate::source::Repo;
 use crate::text::counted;
 use crate::trust::Signer;
 
-/// Sign today's roles and definitions, and install the hooks
-///
-/// Finds tables, queues and definitions, then writes the policy, a SPEC table if there is only a
-/// roster, the hash record and roster 1. If `verify` would then fail, it writes nothing.
-/// A policy that is already there is kept, and gains the keys that it leaves out.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  agentguard init --key ~/.ssh/agentguard\n  agentguard init --adopt    With packets that carry no hash yet"

@@ -13,10 +13,6 @@ use crate::report::Report;
 use crate::source::Repo;
 use crate::trust::OrgChoice;
 
-/// Wire the hooks into this clone, or pre-receive into a bare repository
-///
-/// Hooks that are already there keep running. A `core.hooksPath` that is set stays as it is.
-/// A server's options are kept in its git configuration, and a later `install` keeps them.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  agentguard install --claude-code\n  agentguard -C /srv/git/project.git install --each-commit"
@@ -41,7 +37,6 @@ pub(super) struct Install {
     write: DryRun,
 }
 
-/// Take the hooks out of this clone, and put back those that were there before
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  agentguard uninstall --dry-run")]
 pub(super) struct Uninstall {

@@ -8,10 +8,6 @@ use crate::report::Report;
 use crate::source::Repo;
 use crate::trust::generate_key;
 
-/// Make an OpenSSH Ed25519 key to sign rosters with
-///
-/// Keep it where no agent can read it: whoever holds the key can approve a downgrade. In a terminal
-/// you are asked for a passphrase.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  agentguard keygen ~/.ssh/agentguard")]
 pub(super) struct Keygen {

@@ -6,7 +6,6 @@ use crate::error::{Context, Result};
 use crate::files::Plan;
 use crate::report::Report;
 
-/// Print a completion script for a shell
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  agentguard completions bash > ~/.local/share/bash-completion/completions/agentguard"
@@ -16,7 +15,6 @@ pub(super) struct Completions {
     shell: clap_complete::Shell,
 }
 
-/// Write a man page for each command
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  agentguard man ~/.local/share/man/man1")]
 pub(super) struct Man {

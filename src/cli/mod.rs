@@ -63,33 +63,105 @@ struct Cli {
     command: Command,
 }
 
+// Building the arguments of every command would take a tenth of a hook's time.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// List every agent, what it runs on and what it can do
+    ///
+    /// Needs no set-up and no key. It reads each working tree, or the default branch of a bare
+    /// repository. It exits 0 whatever it finds, or 2 once the rest is listed if a repository cannot be
+    /// read. The formats are text, json, markdown, csv and html.
     Inventory(inventory::Inventory),
+    /// Sign today's roles and definitions, and install the hooks
+    ///
+    /// Finds tables, queues and definitions, then writes the policy, a SPEC table if there is only a
+    /// roster, the hash record and roster 1. If `verify` would then fail, it writes nothing.
+    /// A policy that is already there is kept, and gains the keys that it leaves out.
     Init(init::Init),
+    /// Make an OpenSSH Ed25519 key to sign rosters with
+    ///
+    /// Keep it where no agent can read it: whoever holds the key can approve a downgrade. In a terminal
+    /// you are asked for a passphrase.
     Keygen(keygen::Keygen),
+    /// Wire the hooks into this clone, or pre-receive into a bare repository
+    ///
+    /// Hooks that are already there keep running. A `core.hooksPath` that is set stays as it is.
+    /// A server's options are kept in its git configuration, and a later `install` keeps them.
     Install(install::Install),
+    /// Take the hooks out of this clone, and put back those that were there before
     Uninstall(install::Uninstall),
+    /// Check the working tree, the index or a commit against the signed roster
+    ///
+    /// With CI set, it checks the commit as well as the working tree, and takes the base from the
+    /// GitHub or GitLab event. Under `pull_request_target` it checks the pull request's head instead.
     Verify(verify::Verify),
+    /// Check as `verify` does, and queues outside the repository too
+    ///
+    /// Also reads the folders in `git config agentguard.queue`.
     VerifyQueue(verify::VerifyQueue),
+    /// Print the roster's hash: SHA-256, with CRLF and CR read as LF
     Hash(hash::Hash),
+    /// Record the roster's hash after an edit, and restamp live packets
+    ///
+    /// Needs no key, and refuses a roster that is weaker than signed. Packets that no longer pass are
+    /// listed and left as they are.
     Rehash(rehash::Rehash),
+    /// Write the roster's hash into packets that satisfy the roster
     Stamp(rehash::Stamp),
+    /// Ask a signer for the changes that need a key
+    ///
+    /// Writes a file that lists them. With it, those changes can be committed, and pushed to a branch
+    /// for review. CI, tags, protected refs and the run-time checks refuse them until they are signed.
     Request(request::Request),
+    /// Show what changes in meaning, then sign it
+    ///
+    /// Appends a roster with the floors, definitions, settings and policy as they stand in the working
+    /// tree. If the newest roster awaits signatures, signs that one instead.
     Sign(sign::Sign),
+    /// Show who runs on what, who may sign, and whether the hooks would run
     Status(status::Status),
+    /// Show changes in meaning, weakenings first
+    ///
+    /// Needs no set-up, and judges nothing: it exits 0 whatever it finds.
     Diff(diff::Diff),
+    /// Show who approved what, when and why
     Log(log::Log),
+    /// Explain a rule, or list them all
     Explain(explain::Explain),
+    /// Start a client, but only on an approved working tree
+    ///
+    /// The tree must meet the default branch's newest roster, with nothing that is only requested or
+    /// `not-covered`. Otherwise it exits 1 and starts nothing. The command takes the place of this
+    /// process, so its signals and its exit code are its own. Its flags are not checked.
     Exec(exec::Exec),
+    /// Check a role and model, or a packet, before invoking an agent
+    ///
+    /// Verifies the chain and the working roster first. It never scans the queue.
     Gate(gate::Gate),
+    /// Report which models really ran, from the clients' transcripts
+    ///
+    /// It reads those of Claude Code, Codex, Copilot CLI, Gemini CLI and Qwen Code, and what `opencode
+    /// export` prints. Each reply is held to the floor that was in force at its time. No text of a transcript is
+    /// printed.
     Audit(audit::Audit),
+    /// Lint agents, skills, commands, hooks and settings; needs no repository and no key
+    ///
+    /// An error means that the file will not load, or will not behave as written.
     CheckAgents(check_agents::CheckAgents),
+    /// Provision Markdown agents into OpenClaw, as far as the signed roster allows
     Openclaw(openclaw::Openclaw),
+    /// Have independent reviewers attack files or a change, and check their evidence
+    ///
+    /// The reviewers run on the roster's model for the role red-team, else on opus. The reports go to
+    /// docs/red-team/NAME-NN/.
     RedTeam(Box<red_team::RedTeam>),
+    /// Entry points for the hooks of git and of agent clients
     #[command(subcommand)]
     Hook(hook::Hook),
+    /// Print a completion script for a shell
     Completions(manual::Completions),
+    /// Write a man page for each command
     Man(manual::Man),
 }
 

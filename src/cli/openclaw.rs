@@ -12,7 +12,6 @@ use crate::openclaw::watch::watch;
 use crate::report::{Finding, Report, escape};
 use crate::text::{counted, joined, word_for};
 
-/// Provision Markdown agents into OpenClaw, as far as the signed roster allows
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  agentguard openclaw sync --dir ~/agents-repo\n  agentguard openclaw sync --check    For CI: exit 1 on drift"

@@ -8,10 +8,6 @@ use crate::report::Report;
 use crate::scan::queue::outside_folders_to_write;
 use crate::source::Repo;
 
-/// Record the roster's hash after an edit, and restamp live packets
-///
-/// Needs no key, and refuses a roster that is weaker than signed. Packets that no longer pass are
-/// listed and left as they are.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  agentguard rehash && git add -u")]
 pub(super) struct Rehash {
@@ -25,7 +21,6 @@ pub(super) struct Rehash {
     write: DryRun,
 }
 
-/// Write the roster's hash into packets that satisfy the roster
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  agentguard stamp queue/incoming/DELEGATE-audit.yaml")]
 pub(super) struct Stamp {

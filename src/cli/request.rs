@@ -6,10 +6,6 @@ use crate::report::Report;
 use crate::source::Repo;
 use crate::trust::REQUESTS_PATH;
 
-/// Ask a signer for the changes that need a key
-///
-/// Writes a file that lists them. With it, those changes can be committed, and pushed to a branch
-/// for review. CI, tags, protected refs and the run-time checks refuse them until they are signed.
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  agentguard request --reason \"The reviewer has to run the tests\""

@@ -10,10 +10,6 @@ use crate::source::Repo;
 use crate::text::counted;
 use crate::trust::Signer;
 
-/// Show what changes in meaning, then sign it
-///
-/// Appends a roster with the floors, definitions, settings and policy as they stand in the working
-/// tree. If the newest roster awaits signatures, signs that one instead.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  agentguard sign --key ~/.ssh/agentguard\n  agentguard sign --allow-weaker --reason \"Triage needs no Opus\"\n  agentguard sign --rebase    After merging a branch that also signed\n  agentguard sign --upgrade   Once CI and the server have this release"

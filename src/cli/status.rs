@@ -10,7 +10,6 @@ use crate::scan::gaps::unguarded;
 use crate::source::{Repo, Source};
 use crate::text::{counted, joined};
 
-/// Show who runs on what, who may sign, and whether the hooks would run
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  agentguard status --format json")]
 pub(super) struct Status {}

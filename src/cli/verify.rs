@@ -3,7 +3,8 @@ use std::path::PathBuf;
 use super::console::Console;
 use super::options::Trust;
 use crate::check::{
-    Anchors, Baseline, Check, Commits, Proposed, all_branches, combine, deleted_in_ci, not_guarded,
+    Anchors, Baseline, Check, Commits, Judged, Proposed, all_branches, combine, deleted_in_ci,
+    not_guarded,
 };
 use crate::environment::is_ci;
 use crate::error::{Error, Result};
@@ -11,10 +12,6 @@ use crate::report::Report;
 use crate::scan::queue::outside_folders;
 use crate::source::{ObjectId, Repo, Source, Tags};
 
-/// Check the working tree, the index or a commit against the signed roster
-///
-/// With CI set, it checks the commit as well as the working tree, and takes the base from the
-/// GitHub or GitLab event. Under `pull_request_target` it checks the pull request's head instead.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  agentguard verify --staged\n  agentguard verify --rev HEAD --base origin/main --format sarif"
@@ -39,9 +36,6 @@ pub(super) struct Verify {
     all_branches: bool,
 }
 
-/// Check as `verify` does, and queues outside the repository too
-///
-/// Also reads the folders in `git config agentguard.queue`.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  agentguard verify-queue ~/.copilot/queue")]
 pub(super) struct VerifyQueue {
@@ -183,6 +177,7 @@ impl Verify {
                     outside_queues,
                     each_commit: self.each_commit,
                     is_a_hook,
+                    judged: Judged::default(),
                 }
                 .check(commit, &baseline)?,
             );

@@ -49,7 +49,7 @@ pub(crate) static ADAPTERS: [&Adapter; 6] = [
 static WORKFLOWS: Reader = github_actions::reader(&READERS);
 
 pub(crate) fn claim(path: &str) -> Option<Claim> {
-    static PLACES: LazyLock<UsualPlaces<'_>> =
+    static PLACES: LazyLock<UsualPlaces> =
         LazyLock::new(|| UsualPlaces::of(READERS, Coverage::NEWEST));
     PLACES.claim(path)
 }

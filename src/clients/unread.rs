@@ -52,6 +52,7 @@ pub(crate) fn client_of(folded_path: &str) -> Option<&'static str> {
     })
 }
 
+#[derive(Clone)]
 struct TheirFiles;
 
 impl Filter for TheirFiles {
@@ -88,9 +89,7 @@ pub(crate) fn files(source: &Source<'_>, policy: &Policy) -> Result<Vec<File>> {
             .chain(registries),
     )?;
     #[expect(clippy::disallowed_methods, reason = "these are not read in any case")]
-    Ok(source
-        .find(&Except(&TheirFiles, &known))?
-        .despite_problems())
+    Ok(source.find(&Except(TheirFiles, known))?.despite_problems())
 }
 
 /// One line for a summary.

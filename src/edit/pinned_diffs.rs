@@ -171,9 +171,7 @@ fn contents<'p>(
     source: &Source<'_>,
     paths: impl Iterator<Item = &'p str>,
 ) -> Result<BTreeMap<String, Vec<u8>>> {
-    let files = source
-        .find(&WithLfs(&Paths::new(paths)))?
-        .despite_problems();
+    let files = source.find(&WithLfs(Paths::new(paths)))?.despite_problems();
     let read = source.read_each(&files, |file, bytes| (file.path.clone(), bytes.to_owned()))?;
     Ok(read.despite_problems().into_iter().collect())
 }

@@ -1,6 +1,6 @@
 //! Writes the roster's hash into the packets that someone names.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::has_error;
@@ -23,30 +23,34 @@ impl Stamping<'_> {
         let Some(record) = record.filter(|_| !has_error(&findings)) else {
             return Ok(self.report(findings, 0));
         };
-        let mut named = Vec::new();
+        let (mut named, mut seen) = (Vec::new(), HashSet::new());
         for path in paths {
             refuse_link_out_of_repository(path)?;
             let bytes = read_named_file(path)?;
             let location = path
                 .canonicalize()
                 .map_err(|cause| Error::io("read", path, cause))?;
-            if !named.iter().any(|(_, known, _)| *known == location) {
+            if seen.insert(location.clone()) {
                 named.push((self.repo.display_path(&location), location, bytes));
             }
         }
+        let queues = &self.signed().roster.policy.queues;
+        let (settled, live) = (Globs::new(&queues.settled)?, Globs::new(&queues.live)?);
         let mut files = Vec::new();
         for (path, location, bytes) in &named {
-            files.push(PacketFile::read(
-                path,
-                self.state_of(path, location)?,
-                bytes,
-                true,
-            ));
+            let state = if settled.matches(path) {
+                State::Settled
+            } else if live.matches(path) {
+                State::Live
+            } else {
+                state_by_nearest_folders(location)
+            };
+            files.push(PacketFile::read(path, state, bytes, true));
         }
         // Only a packet with no role needs the rest of the queue.
         let lacks_role = files
             .iter()
-            .filter_map(|file| file.packets.as_ref().ok())
+            .filter_map(|file| file.packets.as_deref().ok())
             .flatten()
             .any(|packet| packet.role.is_none());
         let mut elsewhere = Vec::new();
@@ -70,7 +74,8 @@ impl Stamping<'_> {
         for (file, (path, location, bytes)) in files.iter().zip(&named) {
             let hashes = || {
                 file.packets
-                    .iter()
+                    .as_deref()
+                    .into_iter()
                     .flatten()
                     .filter(|packet| packet.hash.is_some())
             };
@@ -107,22 +112,10 @@ impl Stamping<'_> {
         self.plan = plan;
         Ok(self.report(findings, files.len()))
     }
+}
 
-    fn state_of(&self, path: &str, location: &Path) -> Result<State> {
-        let queues = &self.signed().roster.policy.queues;
-        Ok(match path {
-            _ if Globs::new(&queues.settled)?.matches(path) => State::Settled,
-            _ if Globs::new(&queues.live)?.matches(path) => State::Live,
-            _ => queue::state_by_folder(
-                &location
-                    .iter()
-                    .rev()
-                    .take(3)
-                    .collect::<Vec<_>>()
-                    .into_iter()
-                    .rev()
-                    .collect::<PathBuf>(),
-            ),
-        })
-    }
+/// Folders further up may have a state's name for other reasons.
+fn state_by_nearest_folders(location: &Path) -> State {
+    let above = location.iter().count().saturating_sub(3);
+    queue::state_by_folder(&location.iter().skip(above).collect::<PathBuf>())
 }

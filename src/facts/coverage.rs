@@ -3,7 +3,7 @@
 use crate::digest::Digest;
 
 /// A release that guards more raises the number. A chain keeps its own until `sign --upgrade`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Coverage {
     /// Models, efforts, privileges and the settings that reroute a model.
     One = 1,

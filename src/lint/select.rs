@@ -250,7 +250,7 @@ impl Selection {
         );
         let mut problems = Vec::new();
         let files = Source::folder_with_links(folder)
-            .find(&Except(&wanted, &foreign))?
+            .find(&Except(wanted, foreign))?
             .report_to(&mut problems);
         let in_folder = |problem: Finding| Finding {
             path: problem.path.as_ref().map(|path| shown(&folder.join(path))),

@@ -32,7 +32,7 @@ impl Sources {
             let mut problems = Vec::new();
             let listed = if folder.is_dir() {
                 Source::folder(folder)
-                    .find(&Except(&settings.patterns, &foreign))
+                    .find(&Except(settings.patterns.clone(), foreign.clone()))
                     .map(|files| files.report_to(&mut problems))
             } else {
                 Err(Error::new("the folder does not exist"))

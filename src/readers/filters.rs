@@ -8,16 +8,17 @@ use crate::facts::Coverage;
 use crate::source::{Filter, Globs, Paths, fold};
 
 /// The places that clients read without being told to.
-pub(crate) struct UsualPlaces<'a> {
-    readers: &'a [&'static Reader],
+#[derive(Clone)]
+pub(crate) struct UsualPlaces {
+    readers: Vec<&'static Reader>,
     /// The places in hidden folders, and hidden files, by the first part of their paths.
     hidden: BTreeMap<&'static str, Vec<(&'static Reader, Place)>>,
     /// The others, each after the end of its paths in lower case.
     visible: Vec<(String, &'static Reader, Place)>,
 }
 
-impl<'a> UsualPlaces<'a> {
-    pub fn of(readers: &'a [&'static Reader], coverage: Coverage) -> Self {
+impl UsualPlaces {
+    pub fn of(readers: &[&'static Reader], coverage: Coverage) -> Self {
         let (mut hidden, mut visible) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
         for &reader in readers {
             for &place in reader
@@ -35,7 +36,7 @@ impl<'a> UsualPlaces<'a> {
             }
         }
         Self {
-            readers,
+            readers: readers.to_vec(),
             hidden,
             visible,
         }
@@ -73,7 +74,7 @@ impl<'a> UsualPlaces<'a> {
     }
 }
 
-impl Filter for UsualPlaces<'_> {
+impl Filter for UsualPlaces {
     fn wants(&self, file: &str) -> bool {
         self.around(file)
             .any(|(reader, place)| reader.fit(place, file).is_some())
@@ -120,9 +121,10 @@ fn ends_with_folder(path: &str, folder: &str) -> bool {
 }
 
 /// Some known files, and what a filter wants on the way to them or in a guarded place there.
-pub(super) struct Near<'a>(pub &'a dyn Filter, pub &'a Paths);
+#[derive(Clone)]
+pub(super) struct Near(pub UsualPlaces, pub Paths);
 
-impl Filter for Near<'_> {
+impl Filter for Near {
     fn wants(&self, file: &str) -> bool {
         self.1.wants(file) || self.0.wants(file)
     }
@@ -137,9 +139,10 @@ impl Filter for Near<'_> {
 }
 
 /// The Markdown files under some globs.
-pub(super) struct Markdown<'a>(pub &'a Globs);
+#[derive(Clone)]
+pub(super) struct Markdown(pub Globs);
 
-impl Filter for Markdown<'_> {
+impl Filter for Markdown {
     fn wants(&self, file: &str) -> bool {
         file.ends_with(".md") && self.0.wants(file)
     }
@@ -154,17 +157,18 @@ impl Filter for Markdown<'_> {
 }
 
 /// The files and folders that manifests name.
-pub(super) struct Referenced<'a> {
-    by_folded_path: BTreeMap<String, &'a Reference>,
+#[derive(Clone)]
+pub(super) struct Referenced {
+    by_folded_path: BTreeMap<String, Reference>,
     needs_extension: bool,
 }
 
-impl<'a> Referenced<'a> {
+impl Referenced {
     /// Of two references to one path, the later wins.
-    pub fn new(references: &[&'a Reference], needs_extension: bool) -> Self {
+    pub fn new(references: &[&Reference], needs_extension: bool) -> Self {
         let by_folded_path = references
             .iter()
-            .map(|&reference| (fold(&reference.path), reference))
+            .map(|&reference| (fold(&reference.path), reference.clone()))
             .collect();
         Self {
             by_folded_path,
@@ -172,22 +176,21 @@ impl<'a> Referenced<'a> {
         }
     }
 
-    pub fn reference_to(&self, folded: &str) -> Option<&'a Reference> {
+    pub fn reference_to(&self, folded: &str) -> Option<&Reference> {
         let named = self
             .by_folded_path
             .get(folded)
-            .copied()
             .filter(|reference| !reference.is_default);
         named.or_else(|| self.above(folded).filter(|_| folded.ends_with(".md")))
     }
 
-    fn above(&self, path: &str) -> Option<&'a Reference> {
+    fn above(&self, path: &str) -> Option<&Reference> {
         path.rmatch_indices('/')
-            .find_map(|(slash, _)| self.by_folded_path.get(&path[..slash]).copied())
+            .find_map(|(slash, _)| self.by_folded_path.get(&path[..slash]))
     }
 }
 
-impl Filter for Referenced<'_> {
+impl Filter for Referenced {
     fn wants(&self, file: &str) -> bool {
         (!self.needs_extension || file.contains('.')) && self.reference_to(file).is_some()
     }

@@ -15,6 +15,7 @@ mod hooks;
 mod keys;
 pub(crate) mod limits;
 mod lists;
+mod outcome;
 mod pages;
 mod parts;
 mod place;
@@ -36,6 +37,7 @@ pub(crate) use flags::Syntax;
 pub(crate) use gather::{read_all, read_one};
 #[cfg(test)]
 pub(crate) use keys::HOUSEKEEPING;
+pub(crate) use outcome::differ_only_in_prose;
 pub(crate) use pages::{SITE_KEYS, is_among_other_kinds};
 pub(crate) use place::{Place, Purpose, is_code, join_inside};
 pub(crate) use reader::{
@@ -43,5 +45,4 @@ pub(crate) use reader::{
 };
 pub(crate) use search::Search;
 pub(crate) use secrets::{is_credential, without_secrets};
-pub(crate) use shared_environment::SHARED_ENVIRONMENT;
 pub(crate) use values::{digest_of, setting_value, variable};

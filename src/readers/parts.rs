@@ -9,9 +9,10 @@ use crate::report::Partial;
 use crate::source::{Filter, Globs, Source, fold};
 
 /// The references by their folded paths. Of two for one file, the later wins.
-struct Parts<'a> {
-    by_path: BTreeMap<String, Vec<&'a Reference>>,
-    ignore: &'a Globs,
+#[derive(Clone)]
+struct Parts {
+    by_path: BTreeMap<String, Vec<Reference>>,
+    ignore: Globs,
 }
 
 pub(super) fn find(
@@ -21,14 +22,14 @@ pub(super) fn find(
 ) -> Result<Partial<Vec<Found>>> {
     let mut parts = Parts {
         by_path: BTreeMap::new(),
-        ignore,
+        ignore: ignore.clone(),
     };
     for reference in references.iter().rev() {
         parts
             .by_path
             .entry(fold(&reference.path))
             .or_default()
-            .push(reference);
+            .push(reference.clone());
     }
     Ok(source.find(&parts)?.map(|files| {
         let mut found = Vec::new();
@@ -64,18 +65,18 @@ pub(super) fn find(
     }))
 }
 
-impl<'a> Parts<'a> {
+impl Parts {
     /// Each reference to `path` or to a folder above it, with the number of names below that.
-    fn above<'s>(&'s self, path: &'s str) -> impl Iterator<Item = (&'a Reference, usize)> {
+    fn above<'s>(&'s self, path: &'s str) -> impl Iterator<Item = (&'s Reference, usize)> {
         let folders = path.rmatch_indices('/').map(|(slash, _)| &path[..slash]);
         let paths = [path].into_iter().chain(folders).chain([""]).enumerate();
         paths.flat_map(move |(depth, own)| {
             let references = self.by_path.get(own).into_iter().flatten();
-            references.map(move |reference| (*reference, depth))
+            references.map(move |reference| (reference, depth))
         })
     }
 
-    fn references_to<'s>(&'s self, file: &'s str) -> impl Iterator<Item = (&'a Reference, usize)> {
+    fn references_to<'s>(&'s self, file: &'s str) -> impl Iterator<Item = (&'s Reference, usize)> {
         self.above(file).filter(move |(reference, depth)| {
             let fits = match (reference.claim.purpose, depth) {
                 (Purpose::Skill, 1 | 2) => file.rsplit('/').next() == Some("skill.md"),
@@ -90,7 +91,7 @@ impl<'a> Parts<'a> {
     }
 }
 
-impl Filter for Parts<'_> {
+impl Filter for Parts {
     fn wants(&self, file: &str) -> bool {
         self.references_to(file).next().is_some()
     }

@@ -4,7 +4,7 @@
 use crate::facts::Coverage;
 use crate::source::fold;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Purpose {
     Definition,
     Settings,
@@ -125,7 +125,7 @@ impl Place {
                 })
             }
             Self::Code(folder) if is_code(path) => {
-                let mut above = path.match_indices('/').map(|(slash, _)| &path[..slash]);
+                let mut above = slashes(path).map(|slash| &path[..slash]);
                 above.find_map(|above| ends_in(above, folder))
             }
             Self::Code(_) => None,
@@ -142,11 +142,15 @@ pub(crate) fn is_code(path: &str) -> bool {
         .any(|inert| ending.eq_ignore_ascii_case(inert))
 }
 
+/// On short paths this is several times quicker than `match_indices`.
+fn slashes(path: &str) -> impl DoubleEndedIterator<Item = usize> {
+    (0..path.len()).filter(|&at| path.as_bytes()[at] == b'/')
+}
+
 fn ends_in<'p>(path: &'p str, tail: &str) -> Option<Fit<'p>> {
-    let cut = path
-        .rmatch_indices('/')
-        .nth(tail.matches('/').count())
-        .map_or(0, |(slash, _)| slash + 1);
+    let cut = slashes(path)
+        .nth_back(slashes(tail).count())
+        .map_or(0, |slash| slash + 1);
     let (project, found) = path.split_at(cut);
     let fit = Fit {
         project: project.trim_end_matches('/'),
@@ -165,7 +169,7 @@ fn under<'p>(
     let (stem, found_extension) = path
         .rsplit_once('.')
         .filter(|(_, found)| is_same_name(found, extension))?;
-    stem.match_indices('/').find_map(|(slash, _)| {
+    slashes(stem).find_map(|slash| {
         let (above, name) = (&stem[..slash], &stem[slash + 1..]);
         let fit = ends_in(above, folder).filter(|_| allows(name))?;
         Some(Fit {

@@ -2,7 +2,9 @@
 
 use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::header::Style;
 use super::place::{Fit, Place, Purpose};
@@ -150,8 +152,22 @@ impl Reader {
     }
 }
 
+impl PartialEq for Reader {
+    fn eq(&self, other: &Self) -> bool {
+        self.client == other.client
+    }
+}
+
+impl Eq for Reader {}
+
+impl Hash for Reader {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.client.id.hash(state);
+    }
+}
+
 /// A reader's word that it reads a path.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Claim {
     pub reader: &'static Reader,
     pub purpose: Purpose,
@@ -258,7 +274,7 @@ impl Input<'_> {
 }
 
 /// What a reader made of one file.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Reading {
     /// Its agents, skills, commands or CI agents.
     pub subjects: Vec<Subject>,
@@ -276,12 +292,16 @@ pub(crate) struct Reading {
     /// The variables that its values are filled from.
     pub variables: BTreeSet<String>,
     /// What the client's `combine` needs beyond the subjects, in a type of the client's own.
-    pub unmerged: Option<Box<dyn Any + Send>>,
+    pub unmerged: Option<Arc<dyn Any + Send + Sync>>,
     /// The file makes no attempt to be a definition.
     pub is_note: bool,
 }
 
 impl Reading {
+    pub fn take_unmerged<T: Any + Clone + Send + Sync>(&mut self) -> Option<T> {
+        Some(Arc::unwrap_or_clone(self.unmerged.take()?.downcast().ok()?))
+    }
+
     pub fn note() -> Self {
         Self {
             is_note: true,
@@ -291,6 +311,7 @@ impl Reading {
 }
 
 /// A file or a folder that a manifest names.
+#[derive(Clone)]
 pub(crate) struct Reference {
     pub path: String,
     pub claim: Claim,

@@ -56,7 +56,7 @@ impl<'a> Search<'a> {
         self.add_referenced(source, &of_agents, &mut found, &mut problems)?;
         if !self.also.is_empty() {
             for file in source
-                .find(&Except(&Markdown(&self.also), &self.ignore))?
+                .find(&Except(Markdown(self.also.clone()), self.ignore.clone()))?
                 .report_to(&mut problems)
             {
                 let claims = found.entry(file.path.clone()).or_default();
@@ -107,8 +107,8 @@ impl<'a> Search<'a> {
     pub fn in_usual_places(&self, source: &Source<'_>) -> Result<Partial<Vec<File>>> {
         let usual = UsualPlaces::of(self.readers, self.terms.coverage);
         match self.near {
-            Some(paths) => source.find(&Except(&Near(&usual, paths), &self.ignore)),
-            None => source.find(&Except(&usual, &self.ignore)),
+            Some(paths) => source.find(&Except(Near(usual, paths.clone()), self.ignore.clone())),
+            None => source.find(&Except(usual, self.ignore.clone())),
         }
     }
 
@@ -131,7 +131,7 @@ impl<'a> Search<'a> {
             }
             let referenced = Referenced::new(&references, is_first_coverage);
             for file in source
-                .find(&Except(&referenced, ignore))?
+                .find(&Except(referenced.clone(), ignore.clone()))?
                 .report_to(problems)
             {
                 let Some(Reference { claim, path, .. }) =

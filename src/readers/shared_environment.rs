@@ -11,7 +11,7 @@ use crate::facts::{Coverage, Scope, Topic};
 use crate::report::{Finding, Partial};
 use crate::source::{Except, Globs, Paths, Source, fold};
 
-pub(crate) const SHARED_ENVIRONMENT: &str = ".env";
+const SHARED_ENVIRONMENT: &str = ".env";
 
 /// These decide what code any Node program runs, or where its requests go.
 const OF_THE_PROCESS: [&str; 5] = [
@@ -51,7 +51,7 @@ pub(crate) fn find(
         return Ok(Partial::new(Vec::new(), Vec::new()));
     }
     let paths = Paths::new(readers_by_path.keys().map(String::as_str));
-    Ok(source.find(&Except(&paths, ignore))?.map(|files| {
+    Ok(source.find(&Except(paths, ignore.clone()))?.map(|files| {
         let mut shared = Vec::new();
         for file in files {
             let folder = file.path.rsplit_once('/').map_or("", |(folder, _)| folder);

@@ -57,7 +57,7 @@ impl Artifact {
                 reason = "a submodule, or a link out of the tree, has no text to review"
             )]
             let files = source
-                .find(&Except(wanted, &Globs::new([super::OUTPUT_FOLDER])?))?
+                .find(&Except(wanted.clone(), Globs::new([super::OUTPUT_FOLDER])?))?
                 .despite_problems();
             for file in files {
                 sides.entry(file.path.clone()).or_default()[side].replace(file);

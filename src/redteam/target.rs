@@ -30,8 +30,8 @@ impl Listing {
         )]
         let files = source
             .find(&Except(
-                &Globs::new(["**"])?,
-                &Globs::new(["**/{node_modules,docs/red-team}/**"])?,
+                Globs::new(["**"])?,
+                Globs::new(["**/{node_modules,docs/red-team}/**"])?,
             ))?
             .despite_problems();
         Ok(Self(

@@ -77,12 +77,12 @@ impl<'a> Named<'a> {
         if !missing.is_empty() || !self.folders.is_empty() {
             let folders = Paths::new(self.folders.iter().map(String::as_str));
             let rest = Rest {
-                named: self,
                 scripts: Paths::new(missing),
                 folders,
-                ignore,
+                read: self.read.clone(),
+                ignore: ignore.clone(),
             };
-            let more = source.find(&WithLfs(&rest))?.report_to(&mut problems);
+            let more = source.find(&WithLfs(rest))?.report_to(&mut problems);
             files.extend(more.into_iter().map(|file| (fold(&file.path), file)));
         }
         Ok(Partial::new(files.into_values().collect(), problems))
@@ -131,25 +131,26 @@ fn code(path: &str, topic: Topic, value: Value) -> Subject {
 
 /// What no client's usual places have brought. A script that a command names is read even where the
 /// policy ignores it.
-struct Rest<'a> {
-    named: &'a Named<'a>,
+#[derive(Clone)]
+struct Rest {
     scripts: Paths,
     folders: Paths,
-    ignore: &'a Globs,
+    read: HashSet<String>,
+    ignore: Globs,
 }
 
-impl Rest<'_> {
+impl Rest {
     fn is_in_a_folder(&self, path: &str) -> bool {
         let mut above = path.match_indices('/').map(|(slash, _)| &path[..=slash]);
-        above.any(|folder| self.named.folders.contains(folder))
+        above.any(|folder| self.folders.wants(folder))
             && !self.ignore.wants(path.trim_end_matches('/'))
     }
 }
 
-impl Filter for Rest<'_> {
+impl Filter for Rest {
     fn wants(&self, file: &str) -> bool {
         self.scripts.wants(file)
-            || (self.is_in_a_folder(file) && is_code(file) && !self.named.read.contains(file))
+            || (self.is_in_a_folder(file) && is_code(file) && !self.read.contains(file))
     }
 
     fn enters(&self, folder: &str) -> bool {
@@ -173,7 +174,7 @@ pub(super) fn pinned_files(source: &Source<'_>, policy: &Policy) -> Result<Parti
             .map(String::as_str)
             .chain([ROSTERS_PATH]),
     )?;
-    source.find(&WithLfs(&Except(&Globs::new(&policy.pin)?, &ignored)))
+    source.find(&WithLfs(Except(Globs::new(&policy.pin)?, ignored)))
 }
 
 /// Gives `code` the pins too, since a file is one subject however many reasons there are to sign it.
@@ -203,11 +204,13 @@ pub(super) fn digests(
         .iter()
         .filter(|file| !digests.contains_key(&file.path))
         .collect();
-    let read = source.read_each(&plain, |file, bytes| {
-        (file.path.clone(), coverage.digest_of_file(bytes))
-    })?;
+    let digest = |_: &&File, bytes: &[u8]| Some(coverage.digest_of_file(bytes));
+    let read = source.read_each_once(&plain, |_| coverage, digest)?;
     Ok(read.map(|read| {
-        digests.extend(read);
+        digests.extend(
+            read.iter()
+                .map(|(file, digest)| (file.path.clone(), *digest)),
+        );
         digests
     }))
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
@@ -13,7 +14,7 @@ use crate::trust::Policy;
 
 pub(crate) const SETTLED_FOLDERS: [&str; 3] = ["done", "failed", "archive"];
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum State {
     Live,
     Settled,
@@ -38,7 +39,7 @@ pub(crate) struct PacketFile<'a> {
     pub state: State,
     /// Of the whole file, where legacy packets make that worth computing.
     pub digest: Option<Digest>,
-    pub packets: Result<Box<[Packet]>, Box<Refusal>>,
+    pub packets: Result<Arc<[Packet]>, Arc<Refusal>>,
 }
 
 impl<'a> PacketFile<'a> {
@@ -48,7 +49,7 @@ impl<'a> PacketFile<'a> {
             path,
             state,
             digest,
-            packets: packet::read(path, bytes).map(Box::from).map_err(Box::new),
+            packets: packet::read(path, bytes).map(Arc::from).map_err(Arc::new),
         }
     }
 }
@@ -69,7 +70,7 @@ pub(crate) fn find(
         Vec::new()
     } else {
         source
-            .find(&Except(&all, &Globs::new(&policy.ignore)?))?
+            .find(&Except(all, Globs::new(&policy.ignore)?))?
             .report_to(&mut problems)
     };
     let queue = |file: File| Queued {
@@ -131,11 +132,20 @@ pub(crate) fn read<'a>(
     queued: &'a [Queued],
     with_digests: bool,
 ) -> Result<Partial<Vec<PacketFile<'a>>>> {
-    let files = source.read_each(queued, |Queued { file, state }, bytes| {
-        (!packet::is_exempt(&file.path, *state == State::Live, bytes))
-            .then(|| PacketFile::read(&file.path, *state, bytes, with_digests))
+    let key = |Queued { file, state }: &Queued| (file.path.clone(), *state, with_digests);
+    let files = source.read_each_once(queued, key, |Queued { file, state }, bytes| {
+        let is_exempt = packet::is_exempt(&file.path, *state == State::Live, bytes);
+        let read =
+            (!is_exempt).then(|| PacketFile::read(&file.path, *state, bytes, with_digests))?;
+        Some((read.digest, read.packets))
     })?;
-    Ok(files.map(|files| files.into_iter().flatten().collect()))
+    let in_place = |(queued, (digest, packets)): (&'a Queued, _)| PacketFile {
+        path: &queued.file.path,
+        state: queued.state,
+        digest,
+        packets,
+    };
+    Ok(files.map(|files| files.into_iter().map(in_place).collect()))
 }
 
 /// The folders that were named, which must exist, and those in `git config agentguard.queue` that

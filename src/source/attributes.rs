@@ -44,6 +44,10 @@ struct Loaded<'a> {
 /// The attribute file and line that switch a conversion on.
 type Origin<'a> = (&'a [u8], u32);
 
+pub(super) fn is_attribute_file(folded_path: &str) -> bool {
+    folded_path.rsplit('/').next() == Some(NAME)
+}
+
 impl AttributeFiles {
     pub fn notice(&mut self, folder: &[u8], name: &[u8], entry: Entry) {
         if name.starts_with(b".") && fold(&name.to_str_lossy()) == NAME {

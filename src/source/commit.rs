@@ -1,7 +1,5 @@
 //! The files of a commit.
 
-use std::collections::BTreeMap;
-
 use gix::ObjectId;
 use gix::objs::TreeRefIter;
 use gix::objs::tree::{EntryKind, EntryRef};
@@ -24,6 +22,10 @@ impl<'r> CommitTree<'r> {
 impl Tree for CommitTree<'_> {
     fn list(&self, _: &[u8], id: Option<ObjectId>, visit: &mut Visit<'_>) -> Result<()> {
         list_tree(self.objects, id.unwrap_or(self.root), visit)
+    }
+
+    fn is_commit(&self) -> bool {
+        true
     }
 }
 
@@ -52,49 +54,9 @@ pub(super) fn list_tree(objects: &Objects, id: ObjectId, visit: &mut Visit<'_>) 
     Ok(())
 }
 
-impl Objects {
-    /// Whether any file that differs between two trees `matters`, given its path and its old blob.
-    pub fn differ_in(
-        &self,
-        old: Option<ObjectId>,
-        new: Option<ObjectId>,
-        folder: &str,
-        matters: &dyn Fn(&str, Option<ObjectId>) -> bool,
-    ) -> Result<bool> {
-        let mut entries: BTreeMap<(Vec<u8>, bool), [Option<ObjectId>; 2]> = BTreeMap::new();
-        for (side, tree) in [old, new]
-            .into_iter()
-            .enumerate()
-            .filter_map(|(side, tree)| Some((side, tree?)))
-        {
-            list_tree(self, tree, &mut |name, entry| {
-                entries
-                    .entry((name.to_owned(), entry.kind == Kind::Folder))
-                    .or_default()[side] = entry.id;
-                Ok(())
-            })?;
-        }
-        for ((name, is_folder), [old, new]) in
-            entries.into_iter().filter(|(_, [old, new])| old != new)
-        {
-            let path = format!("{folder}{}", String::from_utf8_lossy(&name));
-            // Past any sane depth, say yes and leave the limits to the walk.
-            let differs = if is_folder {
-                path.len() > 1024 || self.differ_in(old, new, &format!("{path}/"), matters)?
-            } else {
-                matters(&path, old)
-            };
-            if differs {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-}
-
 /// Follows a tree's entries, to find those that git would check out over one another.
 #[derive(Default)]
-struct Order<'t> {
+pub(super) struct Order<'t> {
     last: Option<EntryRef<'t>>,
     /// Files that a folder of the same name could still follow: `a`, `a.txt` and `a/` sort in that
     /// order.
@@ -102,7 +64,7 @@ struct Order<'t> {
 }
 
 impl<'t> Order<'t> {
-    fn admits(&mut self, entry: EntryRef<'t>) -> bool {
+    pub fn admits(&mut self, entry: EntryRef<'t>) -> bool {
         let name: &[u8] = entry.filename;
         let is_in_order = self
             .last

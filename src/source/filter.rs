@@ -1,6 +1,7 @@
 //! Which paths a walk is after. All paths here are folded to lower case.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use globset::{GlobBuilder, GlobMatcher};
 
@@ -36,7 +37,12 @@ pub(crate) fn fold(path: &str) -> String {
     gix::utils::str::precompose(path.to_uppercase().to_lowercase().into()).into_owned()
 }
 
+pub(super) fn fold_name(name: &[u8]) -> String {
+    fold(&String::from_utf8_lossy(name))
+}
+
 /// Exactly these files.
+#[derive(Clone)]
 pub(crate) struct Paths(BTreeSet<String>);
 
 impl Paths {
@@ -74,9 +80,8 @@ impl Filter for Paths {
 
 /// Globs from the top of the tree. One without wildcards names a file or a whole folder.
 #[derive(Clone, Default)]
-pub(crate) struct Globs(Vec<Glob>);
+pub(crate) struct Globs(Arc<[Glob]>);
 
-#[derive(Clone)]
 struct Glob {
     /// The folders before the first wildcard, with their final slash.
     folder: String,
@@ -205,9 +210,10 @@ impl Glob {
 }
 
 /// One filter, less what the policy ignores.
-pub(crate) struct Except<'a>(pub &'a dyn Filter, pub &'a Globs);
+#[derive(Clone)]
+pub(crate) struct Except<F>(pub F, pub Globs);
 
-impl Filter for Except<'_> {
+impl<F: Filter> Filter for Except<F> {
     fn wants(&self, file: &str) -> bool {
         self.0.wants(file) && !self.1.wants(file)
     }
@@ -224,9 +230,10 @@ impl Filter for Except<'_> {
 }
 
 /// Files of which only a digest is needed, which an LFS pointer gives as well as the content.
-pub(crate) struct WithLfs<'a>(pub &'a dyn Filter);
+#[derive(Clone)]
+pub(crate) struct WithLfs<F>(pub F);
 
-impl Filter for WithLfs<'_> {
+impl<F: Filter> Filter for WithLfs<F> {
     fn wants(&self, file: &str) -> bool {
         self.0.wants(file)
     }

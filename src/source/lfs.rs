@@ -35,7 +35,7 @@ impl Source<'_> {
             clippy::disallowed_methods,
             reason = "only asks which files are staged whole"
         )]
-        let staged = index.find(&WithLfs(&paths))?.despite_problems();
+        let staged = index.find(&WithLfs(paths))?.despite_problems();
         let staged: BTreeMap<String, File> = staged
             .into_iter()
             .map(|file| (file.path.clone(), file))

@@ -64,6 +64,7 @@ impl Links {
                 );
             }
             let path = [&folder, &name[..]].concat();
+            source.note_lookup(&path);
             match self.0[&folder].child(source, &folder, &name)? {
                 Err(reason) => return Ok(Err(reason)),
                 Ok(child) if child.kind == Kind::Symlink => {
@@ -82,7 +83,9 @@ impl Links {
                 Ok(child) => reached.push((path, child)),
             }
         }
-        Ok(Ok(reached.pop().unwrap_or(root)))
+        let (path, entry) = reached.pop().unwrap_or(root);
+        source.note_link_to(&path);
+        Ok(Ok((path, entry)))
     }
 }
 

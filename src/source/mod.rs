@@ -3,21 +3,27 @@
 mod attribute_rules;
 mod attributes;
 mod commit;
+mod differences;
 mod disk;
 mod filter;
 mod index;
 mod lfs;
 mod links;
+mod memo;
 mod objects;
 mod overlay;
 mod read;
 mod refs;
 mod repo;
+mod sight;
 mod tree;
 mod walk;
 
+use std::cell::RefCell;
 use std::path::Path;
+use std::rc::Rc;
 
+pub(crate) use differences::Difference;
 pub(crate) use filter::{Except, Filter, Globs, Paths, WithLfs, fold};
 pub(crate) use gix::ObjectId;
 pub(crate) use objects::{Commit, Objects};
@@ -26,6 +32,7 @@ pub(crate) use read::{
 };
 pub(crate) use refs::{Branch, Tags, Tip};
 pub(crate) use repo::Repo;
+pub(crate) use sight::Sight;
 pub(crate) use tree::File;
 use tree::{Content, Entry, Tree};
 
@@ -39,9 +46,18 @@ pub(crate) type Loaded = (File, Vec<u8>);
 pub(crate) struct Source<'r> {
     repo: Option<&'r Repo>,
     tree: Box<dyn Tree + 'r>,
+    sight: Option<Rc<RefCell<Sight>>>,
 }
 
 impl<'r> Source<'r> {
+    fn new(repo: Option<&'r Repo>, tree: impl Tree + 'r) -> Self {
+        Self {
+            repo,
+            tree: Box::new(tree),
+            sight: None,
+        }
+    }
+
     pub fn working_tree(repo: &'r Repo) -> Result<Self> {
         Self::working_tree_with(repo, [])
     }
@@ -51,55 +67,49 @@ impl<'r> Source<'r> {
         repo: &'r Repo,
         ignored: impl IntoIterator<Item = String>,
     ) -> Result<Self> {
-        Ok(Self {
-            repo: Some(repo),
-            tree: Box::new(disk::WorkTree::open(repo, ignored.into_iter().collect())?),
-        })
+        Ok(Self::new(
+            Some(repo),
+            disk::WorkTree::open(repo, ignored.into_iter().collect())?,
+        ))
     }
 
     pub fn index(repo: &'r Repo) -> Result<Self> {
-        Ok(Self {
-            repo: Some(repo),
-            tree: Box::new(index::IndexTree::open(repo)?),
-        })
+        Ok(Self::new(Some(repo), index::IndexTree::open(repo)?))
     }
 
     pub fn commit(repo: &'r Repo, id: ObjectId) -> Result<Self> {
         let root = repo.objects.commit(id)?.tree;
-        Ok(Self {
-            repo: Some(repo),
-            tree: Box::new(commit::CommitTree::new(&repo.objects, root)),
-        })
+        Ok(Self::new(
+            Some(repo),
+            commit::CommitTree::new(&repo.objects, root),
+        ))
     }
 
     /// A tree with no files.
     pub fn empty(repo: &'r Repo) -> Self {
-        Self {
-            repo: Some(repo),
-            tree: Box::new(tree::Empty),
-        }
+        Self::new(Some(repo), tree::Empty)
     }
 
     /// All that is under `root`, ignored by git or not.
     pub fn folder(root: &Path) -> Self {
-        Self {
-            repo: None,
-            tree: Box::new(disk::Disk {
+        Self::new(
+            None,
+            disk::Disk {
                 root: root.to_owned(),
                 follow_links: false,
-            }),
-        }
+            },
+        )
     }
 
     /// As [`Self::folder`], but a symlink may lead anywhere.
     pub fn folder_with_links(root: &Path) -> Self {
-        Self {
-            repo: None,
-            tree: Box::new(disk::Disk {
+        Self::new(
+            None,
+            disk::Disk {
                 root: root.to_owned(),
                 follow_links: true,
-            }),
-        }
+            },
+        )
     }
 
     /// This source as it would be with some files written, or removed where there are no bytes.
@@ -107,13 +117,18 @@ impl<'r> Source<'r> {
         let changes = changes
             .map(|(path, bytes)| (path.into_bytes(), bytes.map(Into::into)))
             .collect();
-        Self {
-            repo: self.repo,
-            tree: Box::new(overlay::Overlay {
+        Self::new(
+            self.repo,
+            overlay::Overlay {
                 below: self.tree,
                 changes,
-            }),
-        }
+            },
+        )
+    }
+
+    /// What the run has made of this repository's objects.
+    pub fn memos(&self) -> Option<&'r memo::Memos> {
+        self.repo.map(|repo| &repo.memos)
     }
 
     /// `None` if the file is too large.
@@ -133,24 +148,31 @@ impl<'r> Source<'r> {
         items: &'i [I],
         digest: impl Fn(&'i I, &[u8]) -> T + Sync,
     ) -> Result<Partial<Vec<T>>> {
-        let stores = self.repo.map(|repo| &repo.stores);
-        let start = || (stores.map(objects::Stores::reader), Vec::new());
-        let results = in_parallel(
-            items,
-            start,
-            |(objects, buffer), item| -> Result<_, Box<Error>> {
-                let fits =
-                    read::read_into(objects.as_ref(), item.as_ref(), MAX_FILE_BYTES, buffer)?;
-                Ok(fits.then(|| digest(item, buffer)))
-            },
-        );
-        let (mut digested, mut problems) = (Vec::with_capacity(items.len()), Vec::new());
-        for (item, result) in items.iter().zip(results) {
-            match result.map_err(|error| *error)? {
-                Some(facts) => digested.push(facts),
-                None => problems.push(read::too_large(item.as_ref(), MAX_FILE_BYTES)),
+        let read = |objects: Option<&Objects>, buffer: &mut Vec<u8>, item: &'i I| {
+            let fits = read::read_into(objects, item.as_ref(), MAX_FILE_BYTES, buffer)?;
+            Ok::<_, Box<Error>>(fits.then(|| digest(item, buffer)))
+        };
+        let results = if read::is_worth_threads(items) {
+            let stores = self.repo.map(|repo| &repo.stores);
+            let start = || (stores.map(objects::Stores::reader), Vec::new());
+            in_parallel(items, start, |(objects, buffer), item| {
+                read(objects.as_ref(), buffer, item)
+            })
+        } else {
+            // A new reader would inflate again the delta bases that this one has.
+            let (objects, mut buffer) = (self.repo.map(|repo| &repo.objects), Vec::new());
+            let results = items.iter().map(|item| read(objects, &mut buffer, item));
+            results.collect()
+        };
+        let mut problems = Vec::new();
+        // Collected in place, since there may be a hundred thousand.
+        let digested = results.into_iter().zip(items).filter_map(|(result, item)| {
+            if let Ok(None) = result {
+                problems.push(read::too_large(item.as_ref(), MAX_FILE_BYTES));
             }
-        }
+            result.map_err(|error| *error).transpose()
+        });
+        let digested = digested.collect::<Result<_>>()?;
         Ok(Partial::new(digested, problems))
     }
 

@@ -55,6 +55,7 @@ impl Stores {
         Objects {
             handles: self.0.iter().map(handle).collect(),
             trees: RefCell::default(),
+            next_fork: RefCell::default(),
         }
     }
 }
@@ -62,6 +63,8 @@ impl Stores {
 pub(crate) struct Objects {
     handles: Vec<gix::odb::Handle>,
     trees: RefCell<RecentTrees>,
+    /// A base, a commit and their merge bases, which follow from the last that were found.
+    next_fork: RefCell<Option<([ObjectId; 2], Vec<ObjectId>)>>,
 }
 
 /// Every lookup starts at the root again, and a crafted tree names one folder a million times.
@@ -190,10 +193,26 @@ impl Objects {
         if tips.is_empty() {
             return Ok(Vec::new());
         }
-        let mut graph = gix::revwalk::Graph::new(self, None);
-        let bases = gix::revision::plumbing::merge_base(base, tips, &mut graph)
-            .context("cannot find the merge base")?;
-        Ok(bases.into_iter().flatten().collect())
+        let known = self.next_fork.take();
+        let bases = match known.filter(|([own, tip], _)| *own == base && [*tip] == tips) {
+            Some((_, bases)) => bases,
+            None => {
+                let mut graph = gix::revwalk::Graph::new(self, None);
+                let bases = gix::revision::plumbing::merge_base(base, tips, &mut graph)
+                    .context("cannot find the merge base")?;
+                bases.into_iter().flatten().collect()
+            }
+        };
+        // A commit that the base lacks forks where its only parent does. Without this, asking about
+        // each commit of a long branch would be quadratic.
+        if let [tip] = *tips
+            && !bases.contains(&tip)
+            && let [parent] = self.commit(tip)?.parents[..]
+        {
+            self.next_fork
+                .replace(Some(([base, parent], bases.clone())));
+        }
+        Ok(bases)
     }
 
     pub fn is_ancestor(&self, ancestor: ObjectId, tips: &[ObjectId]) -> Result<bool> {

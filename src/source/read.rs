@@ -122,13 +122,17 @@ pub(crate) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
+pub(super) fn is_worth_threads<I>(items: &[I]) -> bool {
+    items.len() > BATCH
+}
+
 /// Maps `items` in order. `start` makes each thread's own state.
 pub(crate) fn in_parallel<'i, I: Sync, S, T: Send>(
     items: &'i [I],
     start: impl Fn() -> S + Send + Sync,
     work: impl Fn(&mut S, &'i I) -> T + Send + Sync,
 ) -> Vec<T> {
-    if items.len() > BATCH
+    if is_worth_threads(items)
         && let Some(threads) = &*THREADS
     {
         return threads.install(|| {

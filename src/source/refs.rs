@@ -19,7 +19,7 @@ pub(crate) struct Branch {
 }
 
 /// A commit, and what to call it in a message.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Tip {
     pub name: String,
     pub commit: ObjectId,

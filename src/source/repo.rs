@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use super::memo::Memos;
 use super::objects::{Objects, Stores};
 use crate::error::{Context, Error, Result};
 
@@ -10,6 +11,7 @@ pub(crate) struct Repo {
     pub(super) git: gix::Repository,
     pub(super) stores: Stores,
     pub objects: Objects,
+    pub(super) memos: Memos,
     root: Option<PathBuf>,
     follows_environment: bool,
 }
@@ -75,6 +77,7 @@ impl Repo {
         Ok(Self {
             objects: stores.reader(),
             stores,
+            memos: Memos::default(),
             git,
             root,
             follows_environment: use_environment,

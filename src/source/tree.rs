@@ -56,6 +56,11 @@ pub(super) trait Tree {
         None
     }
 
+    /// A run may read many commits, and only one working tree or index.
+    fn is_commit(&self) -> bool {
+        false
+    }
+
     /// Whether git has checked out the symlink at this path as a text file.
     fn is_flattened_link(&self, _path: &[u8]) -> bool {
         false
@@ -128,6 +133,14 @@ impl File {
         match self.content {
             Content::Blob(id) => Some(id),
             _ => None,
+        }
+    }
+
+    /// The same file, as a commit with other bytes there has it.
+    pub fn edited_to(&self, blob: ObjectId) -> Self {
+        Self {
+            content: Content::Blob(blob),
+            ..self.clone()
         }
     }
 

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use gix::ObjectId;
 
 use super::attributes::AttributeFiles;
-use super::filter::{Filter, Paths, fold};
+use super::filter::{Filter, Paths, fold_name};
 use super::links::Links;
 use super::read::{self, MAX_FILE_BYTES};
 use super::tree::{Entry, File, Kind};
@@ -24,7 +24,8 @@ const MAX_PROBLEMS: usize = 10_000;
 
 impl Source<'_> {
     /// The wanted files, by path. What is unsafe to follow is a problem.
-    pub fn find(&self, filter: &dyn Filter) -> Result<Partial<Vec<File>>> {
+    pub fn find(&self, filter: &(impl Filter + Clone + 'static)) -> Result<Partial<Vec<File>>> {
+        self.note_search(filter);
         find(self, filter)
     }
 
@@ -159,7 +160,7 @@ impl Walk<'_, '_> {
                     self.folded.push_str(name);
                     self.folded[folded..].make_ascii_lowercase();
                 }
-                _ => self.folded.push_str(&fold(&String::from_utf8_lossy(name))),
+                _ => self.folded.push_str(&fold_name(name)),
             }
             let wanted = self.filter.wants(&self.folded);
             if !wanted && (entry.kind == Kind::File || !self.asks_as_folder(|filter, folder| filter.enters(folder))) {

@@ -15,6 +15,7 @@ pub(crate) use words::{counted, joined, nearest, shell_word, word_for};
 
 /// A file's text, less its BOM. As in the clients, a byte that is not UTF-8 reads as U+FFFD.
 /// A lone CR reads as LF.
+#[derive(Clone)]
 pub(crate) struct Text<'a> {
     content: Cow<'a, str>,
     line_starts: Vec<usize>,
@@ -22,7 +23,7 @@ pub(crate) struct Text<'a> {
 
 impl<'a> Text<'a> {
     pub fn decode(bytes: &'a [u8]) -> Result<Self, Flaw> {
-        if bytes.contains(&0) {
+        if memchr::memchr(0, bytes).is_some() {
             let help = "save it as UTF-8 (in PowerShell: `Set-Content -Encoding utf8`)";
             return Err(Flaw::new(
                 Spot::START,

@@ -1,16 +1,21 @@
 //! The chain of signed rosters, verified link by link.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use super::files::{ChainFiles, ROSTERS_PATH, roster_path};
 use super::link::Link;
 use super::organisation::Organisation;
+use super::roster::Roster;
+use crate::digest::Digest;
 use crate::error::Result;
 use crate::report::{Finding, Partial, Rule};
-use crate::source::Source;
+use crate::source::{ObjectId, Source};
 
 /// The rosters that verify, oldest first. There is at least one, and only the last can await
 /// signatures.
 pub(crate) struct Chain {
-    links: Vec<Link>,
+    links: Vec<Arc<Link>>,
 }
 
 impl Chain {
@@ -32,7 +37,7 @@ impl Chain {
         files: &ChainFiles,
         first: u32,
     ) -> Result<Partial<Option<Self>>> {
-        let (mut links, mut problems) = (Vec::<Link>::new(), Vec::new());
+        let (mut links, mut problems) = (Vec::<Arc<Link>>::new(), Vec::new());
         let given = if first > 1 {
             files.read(source, first - 1)?.ok()
         } else {
@@ -49,10 +54,7 @@ impl Chain {
             }
             let before = links.last().map(|link| (&link.roster, link.digest));
             let before = before.or(given.as_ref().map(|given| (&given.roster, given.digest)));
-            match files
-                .read(source, serial)?
-                .and_then(|read| read.verify(serial, before))
-            {
+            match verified(source, files, serial, before)? {
                 Ok(link)
                     if before.is_some_and(|(before, _)| link.roster.coverage < before.coverage) =>
                 {
@@ -72,7 +74,7 @@ impl Chain {
         ))
     }
 
-    pub fn links(&self) -> &[Link] {
+    pub fn links(&self) -> &[Arc<Link>] {
         &self.links
     }
 
@@ -85,7 +87,7 @@ impl Chain {
     }
 
     /// The rosters that have all their signatures.
-    pub fn complete(&self) -> &[Link] {
+    pub fn complete(&self) -> &[Arc<Link>] {
         &self.links[..self.links.len() - usize::from(self.pending().is_some())]
     }
 
@@ -97,8 +99,11 @@ impl Chain {
 
     /// Has every roster rank the organisation's models too.
     pub fn join(&mut self, organisation: &Organisation) {
-        for link in &mut self.links {
-            link.roster
+        let differs =
+            |link: &&mut Arc<Link>| link.roster.policy.org_models != organisation.policy.models;
+        for link in self.links.iter_mut().filter(differs) {
+            Arc::make_mut(link)
+                .roster
                 .policy
                 .org_models
                 .clone_from(&organisation.policy.models);
@@ -106,10 +111,13 @@ impl Chain {
     }
 
     pub fn link(&self, serial: u32) -> Option<&Link> {
-        self.links.iter().find(|link| link.roster.serial == serial)
+        self.links
+            .iter()
+            .map(Arc::as_ref)
+            .find(|link| link.roster.serial == serial)
     }
 
-    pub fn holds(&self, digest: crate::digest::Digest) -> bool {
+    pub fn holds(&self, digest: Digest) -> bool {
         self.links.iter().any(|link| link.digest == digest)
     }
 
@@ -117,6 +125,42 @@ impl Chain {
     pub fn skips_old_rosters(&self) -> bool {
         self.links[0].roster.serial > 1
     }
+}
+
+/// The links that this run has verified: by serial, the digest of the roster before, and the blobs
+/// of the roster and its signatures.
+type Verified = HashMap<(u32, Option<Digest>, Vec<ObjectId>), Arc<Link>>;
+
+/// A push can hold a different long chain at each of its refs.
+const MAX_VERIFIED: usize = 2000;
+
+fn verified(
+    source: &Source<'_>,
+    files: &ChainFiles,
+    serial: u32,
+    before: Option<(&Roster, Digest)>,
+) -> Result<Result<Arc<Link>, String>> {
+    let previous = before.map(|(_, digest)| digest);
+    let key = files
+        .blobs_of(serial)
+        .map(|blobs| (serial, previous, blobs));
+    let memo = source.memos().zip(key);
+    if let Some((memos, key)) = &memo
+        && let Some(link) = memos.of_type::<Verified>().get(key)
+    {
+        return Ok(Ok(link.clone()));
+    }
+    let link = files.read(source, serial)?;
+    let link = link
+        .and_then(|read| read.verify(serial, before))
+        .map(Arc::new);
+    if let (Some((memos, key)), Ok(link)) = (memo, &link) {
+        let mut verified = memos.of_type::<Verified>();
+        if verified.len() < MAX_VERIFIED {
+            verified.insert(key, link.clone());
+        }
+    }
+    Ok(link)
 }
 
 fn invalid(serial: u32, reason: &str) -> Finding {

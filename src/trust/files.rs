@@ -10,7 +10,7 @@ use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::facts::RoleId;
 use crate::report::Partial;
-use crate::source::{File, Globs, Source};
+use crate::source::{File, Globs, ObjectId, Source};
 
 pub(crate) const ROSTERS_PATH: &str = ".agentguard/rosters";
 /// Room for the digests of several hundred thousand adopted packets.
@@ -111,6 +111,14 @@ impl ChainFiles {
                 .signatures_of(serial)
                 .iter()
                 .all(|theirs| ours.iter().any(|file| file.is_same_blob(theirs)))
+    }
+
+    /// The blobs of a roster and of its signatures, if git holds them all.
+    pub(super) fn blobs_of(&self, serial: u32) -> Option<Vec<ObjectId>> {
+        let files = [self.rosters.get(&serial)?]
+            .into_iter()
+            .chain(self.signatures_of(serial));
+        files.map(File::blob).collect()
     }
 
     pub fn digest_of(&self, source: &Source<'_>, serial: u32) -> Result<Option<Digest>> {

@@ -15,6 +15,7 @@ pub(crate) struct Unverified {
 }
 
 /// A roster that follows the one before it, and that a trusted key has signed.
+#[derive(Clone)]
 pub(crate) struct Link {
     pub roster: Roster,
     pub digest: Digest,

@@ -3,6 +3,7 @@
 mod moves;
 mod snapshot;
 
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
@@ -14,12 +15,34 @@ use crate::compare::{Change, Effect, What};
 use crate::error::Result;
 use crate::facts::{Kind, Topic};
 use crate::report::{Partial, Rule};
-use crate::source::{Commit, ObjectId, Repo, Source, fold};
+use crate::source::{Commit, Difference, ObjectId, Repo, Sight, Source};
 use crate::trust::Policy;
 
 pub(crate) struct Weakening {
     pub commit: Commit,
     pub changes: Vec<Change>,
+}
+
+/// What a commit says, and what was looked for to find that out.
+#[derive(Clone)]
+struct Known {
+    tree: ObjectId,
+    snapshot: Rc<Snapshot>,
+    sight: Rc<RefCell<Sight>>,
+}
+
+impl Known {
+    /// Most commits touch no agent's file, or only its prose.
+    fn holds_for(&self, repo: &Repo, commit: &Commit, source: &Source<'_>) -> bool {
+        let sight = self.sight.borrow();
+        let is_idle = |difference: &Difference| {
+            !sight.sees(difference)
+                || (!sight.is_behind_a_link(&difference.folded_path)
+                    && self.snapshot.is_unmoved_by(difference, source))
+        };
+        let differences = repo.objects.plain_differences(self.tree, commit.tree);
+        differences.is_some_and(|differences| differences.iter().all(is_idle))
+    }
 }
 
 /// Every commit up to `tip` that weakened a role, newest first. `progress` gets commits done and in
@@ -44,45 +67,37 @@ pub(crate) fn weakenings(
         .for_each(|parent| *children_left.entry(*parent).or_default() += 1);
 
     let total = commits.len();
-    let mut snapshots: HashMap<ObjectId, (ObjectId, Rc<Snapshot>)> = HashMap::new();
+    let mut snapshots: HashMap<ObjectId, Known> = HashMap::new();
     let mut found = Vec::new();
     for (done, commit) in commits.into_iter().enumerate() {
         progress(done, total);
-        let parents: Vec<(ObjectId, Rc<Snapshot>)> = commit
+        let parents: Vec<Known> = commit
             .parents
             .iter()
             .filter_map(|parent| snapshots.get(parent).cloned())
             .collect();
-        let mut unchanged = None;
-        for (tree, snapshot) in &parents {
-            let matters = |path: &str, old: Option<ObjectId>| {
-                old.is_some_and(|blob| snapshot.blobs.contains(&blob))
-                    || snapshot.missing.contains(&fold(path))
-                    || could_be_guarded(path, &policy)
-            };
-            if unchanged.is_none()
-                && !repo
-                    .objects
-                    .differ_in(Some(*tree), Some(commit.tree), "", &matters)?
-            {
-                unchanged = Some(snapshot.clone());
+        let (source, sight) = Source::watched(repo, commit.id)?;
+        let mut changes = Vec::new();
+        let known = match parents
+            .iter()
+            .find(|parent| parent.holds_for(repo, &commit, &source))
+        {
+            Some(parent) => Known {
+                tree: commit.tree,
+                ..parent.clone()
+            },
+            None => {
+                let snapshot = Snapshot::read(&source, &policy)?.report_to(&mut problems);
+                // A file that stays unreadable through many commits is named once.
+                problems.sort_by(|a, b| a.path.cmp(&b.path));
+                problems.dedup_by(|a, b| a.path == b.path);
+                changes = own_weakenings(&snapshot, &parents);
+                Known {
+                    tree: commit.tree,
+                    snapshot: Rc::new(snapshot),
+                    sight,
+                }
             }
-        }
-        let is_unchanged = unchanged.is_some();
-        let snapshot = match unchanged {
-            Some(snapshot) => snapshot,
-            None => Rc::new(
-                Snapshot::read(&Source::commit(repo, commit.id)?, &policy)?
-                    .report_to(&mut problems),
-            ),
-        };
-        // A file that stays unreadable through many commits is named once.
-        problems.sort_by(|a, b| a.path.cmp(&b.path));
-        problems.dedup_by(|a, b| a.path == b.path);
-        let changes = if is_unchanged {
-            Vec::new()
-        } else {
-            own_weakenings(&snapshot, &parents)
         };
         for parent in &commit.parents {
             if children_left.get_mut(parent).map(|left| {
@@ -93,7 +108,7 @@ pub(crate) fn weakenings(
                 snapshots.remove(parent);
             }
         }
-        snapshots.insert(commit.id, (commit.tree, snapshot));
+        snapshots.insert(commit.id, known);
         if !changes.is_empty() {
             found.push(Weakening { commit, changes });
         }
@@ -104,32 +119,37 @@ pub(crate) fn weakenings(
 }
 
 /// A merge answers only for what none of its parents had.
-fn own_weakenings(snapshot: &Snapshot, parents: &[(ObjectId, Rc<Snapshot>)]) -> Vec<Change> {
-    let mut against = parents.iter().map(|(_, parent)| {
-        let mut changes = snapshot.changes_since(parent);
-        // What was never an agent, or is only now becoming one, has not been weakened.
-        let was_agent = |change: &Change| {
-            let mut old = parent
-                .terms
-                .subjects
-                .all
-                .iter()
-                .filter(|old| matches!(old.kind, Kind::Agent | Kind::Project));
-            old.any(|old| old.path == change.path || Some(old.label()) == change.role)
-        };
-        drop_moves(&mut changes, parent, snapshot);
-        changes.retain(|change| match change.kind {
-            Some(Kind::Agent | Kind::Unreadable) => {
-                change.effect == Effect::Weaker && was_agent(change)
-            }
-            // Nobody can rank an edit to code. A new script comes with the hook that runs it.
-            Some(Kind::Code) => {
-                change.rule == Some(Rule::CodeChanged) && !is_a_new_script(change, snapshot, parent)
-            }
-            _ => change.effect == Effect::Weaker,
-        });
-        changes
-    });
+fn own_weakenings(snapshot: &Snapshot, parents: &[Known]) -> Vec<Change> {
+    let mut against = parents.iter().map(
+        |Known {
+             snapshot: parent, ..
+         }| {
+            let mut changes = snapshot.changes_since(parent);
+            // What was never an agent, or is only now becoming one, has not been weakened.
+            let was_agent = |change: &Change| {
+                let mut old = parent
+                    .terms
+                    .subjects
+                    .all
+                    .iter()
+                    .filter(|old| matches!(old.kind, Kind::Agent | Kind::Project));
+                old.any(|old| old.path == change.path || Some(old.label()) == change.role)
+            };
+            drop_moves(&mut changes, parent, snapshot);
+            changes.retain(|change| match change.kind {
+                Some(Kind::Agent | Kind::Unreadable) => {
+                    change.effect == Effect::Weaker && was_agent(change)
+                }
+                // Nobody can rank an edit to code. A new script comes with the hook that runs it.
+                Some(Kind::Code) => {
+                    change.rule == Some(Rule::CodeChanged)
+                        && !is_a_new_script(change, snapshot, parent)
+                }
+                _ => change.effect == Effect::Weaker,
+            });
+            changes
+        },
+    );
     let mut changes = against.next().unwrap_or_default();
     against.for_each(|others| {
         changes.retain(|change| others.iter().any(|other| ends_alike(other, change)))
@@ -147,37 +167,6 @@ fn is_a_new_script(change: &Change, now: &Snapshot, before: &Snapshot) -> bool {
 
 fn ends_alike(a: &Change, b: &Change) -> bool {
     (&a.role, &a.path, &a.key, a.words().to) == (&b.role, &b.path, &b.key, b.words().to)
-}
-
-fn names_table(policy: &Policy, path: &str) -> bool {
-    [&policy.spec, &policy.working_table]
-        .into_iter()
-        .flatten()
-        .chain(policy.registries.iter().map(|registry| &registry.file))
-        .any(|table| fold(table) == fold(path))
-}
-
-fn could_be_guarded(path: &str, policy: &Policy) -> bool {
-    let folded = fold(path);
-    let name = folded.rsplit('/').next().unwrap_or_default();
-    let under_glob = || {
-        policy.definitions.iter().any(|glob| {
-            folded.starts_with(&fold(
-                glob.split(['*', '?', '[', '{']).next().unwrap_or_default(),
-            ))
-        })
-    };
-    // A name with no extension could be a symlink to a folder of agents.
-    let could_be_link = !name.trim_start_matches('.').contains('.')
-        && (name.starts_with('.') || name.contains("agent"));
-    names_table(policy, path)
-        || crate::clients::claim(&folded).is_some()
-        || name == crate::readers::SHARED_ENVIRONMENT
-        || could_be_link
-        // Any folder could be a plugin's.
-        || ["skill.md", "hooks.json", "settings.json", ".lsp.json", "monitors.json"].contains(&name)
-        || (name.ends_with(".md") && folded.contains("commands/"))
-        || (name.ends_with(".md") && (folded.contains("agents/") || under_glob()))
 }
 
 /// The boundary commits of a shallow clone count as roots.

@@ -1,16 +1,17 @@
 //! What one tree says, and how that differs in meaning from another.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use crate::clients::unread;
 use crate::compare::{Change, Comparison, Effect, What};
 use crate::error::Result;
-use crate::facts::{Coverage, Key, Kind, Subject, Topic, Value};
+use crate::facts::Coverage;
+use crate::readers::{Found, differ_only_in_prose};
 use crate::report::{Finding, Partial, Rule};
 use crate::roles::Table;
 use crate::scan::survey::Survey;
 use crate::scan::{self, Scan};
-use crate::source::{File, ObjectId, Source, fold};
+use crate::source::{Difference, Source, fold};
 use crate::text::Text;
 use crate::trust::{Policy, Roster};
 
@@ -19,10 +20,8 @@ pub(super) struct Snapshot {
     pub terms: Roster,
     /// The working table, where it is not also the table of floors.
     working: Option<Table>,
-    /// The blobs of the files that were read.
-    pub blobs: HashSet<ObjectId>,
-    /// The folded paths of the scripts that a command names and the tree lacks.
-    pub missing: HashSet<String>,
+    /// By folded path, the files that one reader reads as an agent or a prompt, and nothing else does.
+    prompts: HashMap<String, Found>,
 }
 
 /// The policy that the tree itself holds, signed or not.
@@ -44,12 +43,7 @@ impl Snapshot {
     pub fn read(source: &Source<'_>, policy: &Policy) -> Result<Partial<Self>> {
         let mut problems = Vec::new();
         let scan = Scan::read(source, policy, Coverage::NEWEST, None)?.report_to(&mut problems);
-        let mut files: Vec<File> = scan
-            .agent_files
-            .iter()
-            .map(|found| found.file.clone())
-            .chain(scan.code_files.iter().cloned())
-            .collect();
+        let mut prompts = prompts_in(&scan);
         let registries = policy.registries.iter().map(|registry| &registry.file);
         for path in [&policy.spec, &policy.working_table]
             .into_iter()
@@ -72,7 +66,7 @@ impl Snapshot {
                     problem.rule != Rule::TableUnreadable || problem.path.as_ref() != Some(shown)
                 });
             }
-            files.extend(loaded.map(|(file, _)| file));
+            prompts.remove(&fold(path));
         }
         let mut terms = scan.draft(None);
         // The working table's own rows show its efforts.
@@ -85,22 +79,31 @@ impl Snapshot {
             .working_table()
             .filter(|_| policy.spec.is_some())
             .cloned();
-        let is_missing = |file: &&Subject| file.get(&Key::of(Topic::Script)) == Some(&Value::Empty);
-        let missing = scan
-            .subjects
-            .of_kind(Kind::Code)
-            .filter(is_missing)
-            .map(|file| fold(&file.path))
-            .collect();
         Ok(Partial::new(
             Self {
                 terms,
-                missing,
                 working,
-                blobs: files.iter().filter_map(File::blob).collect(),
+                prompts,
             },
             problems,
         ))
+    }
+
+    /// Whether the difference is an edit to a prompt's prose, which changes nothing here.
+    pub fn is_unmoved_by(&self, difference: &Difference, source: &Source<'_>) -> bool {
+        let path = &difference.folded_path;
+        // Whose a loosely claimed file is depends on all of its header.
+        if crate::clients::claim(path).is_some_and(|claim| claim.is_loose) {
+            return false;
+        }
+        let known = self.prompts.get(path);
+        known.zip(difference.edited_to).is_some_and(|(old, blob)| {
+            let new = Found {
+                file: old.file.edited_to(blob),
+                claim: old.claim.clone(),
+            };
+            differ_only_in_prose(source, [old, &new], self.terms.terms())
+        })
     }
 
     pub fn changes_since(&self, old: &Self) -> Vec<Change> {
@@ -119,6 +122,24 @@ impl Snapshot {
         changes.retain(|change| !change.is_cosmetic());
         changes
     }
+}
+
+fn prompts_in(scan: &Scan<'_>) -> HashMap<String, Found> {
+    let mut claims: HashMap<String, Vec<&Found>> = HashMap::new();
+    for found in &scan.agent_files {
+        claims
+            .entry(fold(&found.file.path))
+            .or_default()
+            .push(found);
+    }
+    for file in &scan.code_files {
+        claims.remove(&fold(&file.path));
+    }
+    let prompt = |(path, claims): (String, Vec<&Found>)| match claims[..] {
+        [found] if !found.claim.purpose.is_of_the_project() => Some((path, found.clone())),
+        _ => None,
+    };
+    claims.into_iter().filter_map(prompt).collect()
 }
 
 /// The problems are the files, on either side, in which a change could have gone unseen.

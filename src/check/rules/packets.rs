@@ -1,6 +1,7 @@
 //! Packets against the roster's hash, its roles and their models.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use super::usage::Usage;
 use crate::digest::Digest;
@@ -17,7 +18,7 @@ use crate::trust::Link;
 pub(crate) struct PacketRules<'a> {
     pub signed: &'a Link,
     /// The whole chain, by which old records are judged.
-    pub history: &'a [Link],
+    pub history: &'a [Arc<Link>],
     pub working: Option<&'a Roles>,
     pub hash: Digest,
     pub record: &'a HashRecord,
@@ -30,7 +31,7 @@ pub(crate) struct Tasks(HashMap<Box<str>, Vec<RoleId>>);
 impl Tasks {
     pub fn of<'a>(files: impl Iterator<Item = &'a PacketFile<'a>> + Clone) -> Self {
         let packets = files
-            .filter_map(|file| file.packets.as_ref().ok())
+            .filter_map(|file| file.packets.as_deref().ok())
             .flatten();
         let asked: HashSet<&str> = packets
             .clone()
@@ -62,7 +63,7 @@ impl<'a> PacketRules<'a> {
         working: &'a WorkingTable,
         record: &'a HashRecord,
         signed: &'a Link,
-        history: &'a [Link],
+        history: &'a [Arc<Link>],
     ) -> Self {
         Self {
             signed,
@@ -103,7 +104,7 @@ impl<'a> PacketRules<'a> {
                 Vec::new()
             };
         }
-        let packets = match &file.packets {
+        let packets = match file.packets.as_deref() {
             Ok(packets) => packets,
             Err(refusal) => return vec![refusal.finding(file.path)],
         };

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -70,7 +71,7 @@ struct Child {
 
 pub(crate) struct Audit<'a> {
     /// The complete rosters, oldest first.
-    rosters: &'a [Link],
+    rosters: &'a [Arc<Link>],
     groups: BTreeMap<Group, Seen>,
     /// The ids of the sessions that were read.
     sessions: HashSet<String>,
@@ -95,7 +96,7 @@ fn unverified(path: &str, line: u32, message: String) -> Finding {
 }
 
 impl<'a> Audit<'a> {
-    pub fn new(rosters: &'a [Link]) -> Self {
+    pub fn new(rosters: &'a [Arc<Link>]) -> Self {
         Self {
             rosters,
             groups: BTreeMap::new(),

@@ -1,5 +1,7 @@
 //! The question that an orchestrator asks before it invokes an agent. It never scans the queue.
 
+use std::sync::Arc;
+
 use super::floors::{self, Floors};
 use crate::check::rules;
 use crate::check::rules::packets::PacketRules;
@@ -61,11 +63,11 @@ impl<'r> Gate<'r> {
 
     /// A roster that awaits signatures authorises nothing at run time.
     pub fn signed(&self) -> Option<&Link> {
-        self.complete_rosters().last()
+        self.complete_rosters().last().map(Arc::as_ref)
     }
 
     /// Oldest first.
-    pub fn complete_rosters(&self) -> &[Link] {
+    pub fn complete_rosters(&self) -> &[Arc<Link>] {
         self.chain.as_ref().map_or(&[], Chain::complete)
     }
 

@@ -20,9 +20,6 @@ use crate::source::read_named_file;
 use crate::text::joined;
 use crate::trust::Profile;
 
-/// Lint agents, skills, commands, hooks and settings; needs no repository and no key
-///
-/// An error means that the file will not load, or will not behave as written.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  agentguard check-agents\n  agentguard check-agents .claude/agents --profile house --fix"

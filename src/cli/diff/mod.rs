@@ -9,9 +9,6 @@ use crate::error::{Error, Result};
 use crate::report::{Report, Unread};
 use crate::source::{ObjectId, Repo, Source};
 
-/// Show changes in meaning, weakenings first
-///
-/// Needs no set-up, and judges nothing: it exits 0 whatever it finds.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  agentguard diff\n  agentguard diff origin/main HEAD --format markdown"

@@ -22,11 +22,6 @@ use crate::trust::{OrgChoice, Organisation};
 
 const BAR_WIDTH: usize = 24;
 
-/// List every agent, what it runs on and what it can do
-///
-/// Needs no set-up and no key. It reads each working tree, or the default branch of a bare
-/// repository. It exits 0 whatever it finds, or 2 once the rest is listed if a repository cannot be
-/// read. The formats are text, json, markdown, csv and html.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  agentguard inventory\n  agentguard inventory ~/src/*/ --format html > agents.html\n  agentguard inventory /srv/git/*.git --all-branches --format csv"

@@ -13,7 +13,6 @@ use crate::report::{Report, Unread};
 use crate::source::{Repo, Source};
 use crate::trust::{Link, Roster};
 
-/// Show who approved what, when and why
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  agentguard log security-engineer\n  agentguard log --history    Works in any repository, with no set-up"

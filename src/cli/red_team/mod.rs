@@ -26,10 +26,6 @@ use crate::source::{Globs, Repo, Source};
 const MAX_UNCONFIRMED_FILES: usize = 10;
 const MAX_UNCONFIRMED_REVIEWERS: usize = 4;
 
-/// Have independent reviewers attack files or a change, and check their evidence
-///
-/// The reviewers run on the roster's model for the role red-team, else on opus. The reports go to
-/// docs/red-team/NAME-NN/.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  agentguard red-team docs/design.md --runner claude\n  agentguard red-team --diff origin/main --auto --fail-on high"

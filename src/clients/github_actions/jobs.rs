@@ -19,6 +19,7 @@ const MAX_WORK: usize = 3_000_000;
 /// What a CI agent costs, with its facts and findings.
 const AGENT: usize = 1000;
 
+#[derive(Clone)]
 pub(super) struct Document {
     pub text: Text<'static>,
     /// Absent while nothing in it could lead to an agent.

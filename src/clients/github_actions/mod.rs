@@ -10,6 +10,7 @@ mod scripts;
 mod steps;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use jobs::{Document, Walk};
 
@@ -63,7 +64,7 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
         }
     }
     Ok(Reading {
-        unmerged: Some(Box::new(document)),
+        unmerged: Some(Arc::new(document)),
         ..Reading::default()
     })
 }
@@ -81,12 +82,8 @@ fn find_agents(files: &mut [&mut FileReading<'_>], _: Coverage) -> Option<Findin
     let clients = files.first()?.found.claim.reader.starts?;
     let mut documents: BTreeMap<String, Document> = BTreeMap::new();
     for file in files.iter_mut() {
-        let document = file
-            .reading
-            .unmerged
-            .take()
-            .and_then(|any| any.downcast().ok());
-        documents.extend(document.map(|document| (file.found.file.path.clone(), *document)));
+        let document = file.reading.take_unmerged();
+        documents.extend(document.map(|document| (file.found.file.path.clone(), document)));
     }
     let reached = |path: &str, flaw| Some(Finding::from_flaw(Rule::LimitExceeded, path, flaw));
     if documents.values().any(Document::can_be_called) {

@@ -23,6 +23,7 @@ pub(super) enum Layer {
 }
 
 /// What one place says of an agent.
+#[derive(Clone)]
 pub(super) struct Part {
     pub layer: Layer,
     pub agent: Subject,
@@ -45,12 +46,8 @@ pub(super) fn merge(files: &mut [&mut FileReading<'_>], coverage: Coverage) -> O
         file.reading
             .subjects
             .retain(|subject| subject.kind != Kind::Agent);
-        let parts = file
-            .reading
-            .unmerged
-            .take()
-            .and_then(|parts| parts.downcast::<Vec<Part>>().ok());
-        for part in parts.into_iter().flat_map(|parts| *parts) {
+        let parts: Option<Vec<Part>> = file.reading.take_unmerged();
+        for part in parts.into_iter().flatten() {
             let name = (part.agent.scope.clone(), part.agent.name.value.clone());
             by_name.entry(name).or_default().push((index, part));
         }

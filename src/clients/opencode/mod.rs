@@ -140,7 +140,7 @@ fn read_agents(input: &Input<'_>) -> Result<Reading, Flaw> {
         configuration(input, &mut parts)?
     };
     if !reading.is_note {
-        reading.unmerged = Some(Box::new(parts));
+        reading.unmerged = Some(std::sync::Arc::new(parts));
     }
     Ok(reading)
 }

@@ -323,7 +323,7 @@ fn failing_packets(
     roster: &Roster,
     record: &HashRecord,
 ) -> Result<BTreeSet<Digest>> {
-    let link = [Link::on_trial(roster.clone())];
+    let link = [std::sync::Arc::new(Link::on_trial(roster.clone()))];
     let packet_rules = PacketRules::new(working, record, &link[0], &link);
     let queued = queue::find(repo, source, &roster.policy, &[])?.despite_problems();
     let files = queue::read(source, &queued, true)?.despite_problems();

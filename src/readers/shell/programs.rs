@@ -65,7 +65,7 @@ const TASK_RUNNERS: &str = "cargo composer dotnet go gradle just lefthook make m
     pnpm pre-commit rake task tox turbo yarn";
 
 fn lists(list: &str, name: &str) -> bool {
-    list.split(' ').any(|listed| listed == name)
+    list.split_ascii_whitespace().any(|listed| listed == name)
 }
 
 /// `python` for `.venv\Scripts\Python3.12.exe`.

@@ -94,7 +94,7 @@ impl<'a> Survey<'a> {
                 .map(String::as_str)
                 .chain(skipped.iter().copied()),
         )?;
-        let mut files = as_found(self.source.find(&Except(&Globs::new(globs)?, &skipped))?);
+        let mut files = as_found(self.source.find(&Except(Globs::new(globs)?, skipped))?);
         files.sort_by_key(|file| file.path.matches('/').count());
         Ok(files)
     }

@@ -1,0 +1,224 @@
+//! What one file says, before it is merged with any other.
+
+use std::collections::HashSet;
+
+use super::hidden::hidden_text;
+use super::limits::{self, Budget};
+use super::place::Purpose;
+use super::reader::{Found, Input, Reading, Terms};
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::facts::field::Meaning;
+use crate::facts::{Coverage, Key, Subject, Topic};
+use crate::report::Partial;
+use crate::source::Source;
+use crate::text::{Flaw, Spot, Text};
+
+impl Found {
+    /// The agent that the client loads from these bytes, and every way in which it misreads them.
+    pub fn inspect(&self, bytes: &[u8], terms: Terms<'_>) -> (Option<Subject>, Vec<Flaw>) {
+        match self.read(bytes, terms) {
+            Ok(mut reading) => {
+                reading.misread.dedup();
+                (reading.subjects.pop(), reading.misread)
+            }
+            Err(flaw) => (None, vec![flaw]),
+        }
+    }
+
+    pub(super) fn read(&self, bytes: &[u8], terms: Terms<'_>) -> Result<Reading, Flaw> {
+        let purpose = self.claim.purpose;
+        let text = match Text::decode(bytes) {
+            // A forge runs no such file.
+            Err(_) if purpose == Purpose::Workflow => return Ok(Reading::default()),
+            // A client passes on all that it can decode.
+            Err(_) if purpose == Purpose::Instructions => Text::new(String::from_utf8_lossy(bytes)),
+            text => text?,
+        };
+        let input = Input {
+            path: &self.file.path,
+            claim: &self.claim,
+            is_link: self.file.is_link,
+            bytes,
+            text: &text,
+            terms,
+        };
+        let mut reading = match purpose {
+            Purpose::Instructions => Reading::default(),
+            _ => (self.claim.reader.read)(&input)?,
+        };
+        if terms.coverage > Coverage::One
+            && !matches!(
+                purpose,
+                Purpose::SharedEnvironment | Purpose::OtherSettings | Purpose::Workflow
+            )
+        {
+            reading
+                .settings
+                .extend(hidden_text(&text).map(|fact| (Key::of(Topic::HiddenText), fact)));
+        }
+        if purpose == Purpose::Instructions {
+            reading.imports = input.imports();
+        }
+        reading.misread.extend(input.skipped_hook());
+        limits::check_file(&reading)?;
+        if !reading.misread.is_empty() && purpose == Purpose::Definition {
+            // A field that is misspelt or misshapen has its own finding, with a better fix.
+            let fields = self
+                .claim
+                .reader
+                .client
+                .agent_fields
+                .iter()
+                .filter(|field| !matches!(field.meaning, Meaning::Opaque));
+            let is_misread = |key: &Key| {
+                key.name() == "<<"
+                    || fields
+                        .clone()
+                        .any(|field| field.name.eq_ignore_ascii_case(key.name()))
+            };
+            let lines: HashSet<u32> = reading.misread.iter().map(|flaw| flaw.at.line).collect();
+            for agent in &mut reading.subjects {
+                agent.facts.retain(|key, fact| {
+                    key.topic != Topic::Opaque
+                        || !(is_misread(key) || lines.contains(&fact.at.line))
+                });
+            }
+        }
+        // What a file that may be skipped grants is read, and what it restricts must not count.
+        let may_restrict = purpose == Purpose::Definition
+            || (purpose.is_of_the_project() && purpose != Purpose::Workflow);
+        if self.claim.is_miscased && !reading.is_note && may_restrict {
+            let message = "the client skips this file where letter case matters";
+            reading.misread.push(Flaw::new(
+                Spot::START,
+                message,
+                "write its folders and extension in lower case",
+            ));
+        }
+        Ok(reading)
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Outcome {
+    pub reading: Reading,
+    /// With the file's digest, by which a signature can accept it as it is.
+    pub flaw: Option<(Flaw, Digest)>,
+}
+
+impl Outcome {
+    pub fn of_each<'a>(
+        source: &Source<'_>,
+        files: &[&'a Found],
+        terms: Terms<'_>,
+    ) -> Result<Partial<Vec<(&'a Found, Self)>>> {
+        let Terms {
+            coverage,
+            inert,
+            knows_every_skip,
+        } = terms;
+        let key = |Found { file, claim }: &&Found| {
+            let terms = (coverage, inert.clone(), knows_every_skip);
+            (file.path.clone(), file.is_link, claim.clone(), terms)
+        };
+        // One budget stops the reading early. The other also counts what an earlier commit had read.
+        let (of_new, of_all) = (Budget::default(), Budget::default());
+        let outcomes = source.read_each_once(files, key, |found, bytes| {
+            let outcome = of_new.is_left().then(|| Self::of(found, bytes, terms))?;
+            of_new.spend(&found.file.path, &outcome.reading);
+            Some(outcome)
+        })?;
+        let outcomes = outcomes.map(|outcomes| {
+            let counted = |(found, outcome): (&&'a Found, Self)| {
+                of_all.spend(&found.file.path, &outcome.reading);
+                (*found, outcome)
+            };
+            outcomes.into_iter().map(counted).collect()
+        });
+        of_new.finish().and(of_all.finish())?;
+        Ok(outcomes)
+    }
+
+    pub fn of(found: &Found, bytes: &[u8], terms: Terms<'_>) -> Self {
+        let (reading, flaw) = match found.read(bytes, terms) {
+            Ok(mut reading) => {
+                let first = reading.misread.drain(..).next();
+                (reading, first)
+            }
+            Err(flaw) => (Reading::default(), Some(flaw)),
+        };
+        // The line at fault could hold a secret.
+        let flaw = flaw.map(|flaw| {
+            (
+                Flaw {
+                    at: flaw.at.unquoted(),
+                    ..flaw
+                },
+                terms.coverage.digest_of_file(bytes),
+            )
+        });
+        Self { reading, flaw }
+    }
+}
+
+/// Whether two versions of one file differ only in prose. In doubt, no.
+pub(crate) fn differ_only_in_prose(
+    source: &Source<'_>,
+    versions: [&Found; 2],
+    terms: Terms<'_>,
+) -> bool {
+    let outcomes = Outcome::of_each(source, &versions, terms).and_then(Partial::complete);
+    let Ok([(_, old), (_, new)]) = outcomes.as_deref() else {
+        return false;
+    };
+    let is_alike = |old: &Subject, new: &Subject| {
+        let mut facts = old.facts.values().zip(new.facts.values());
+        (
+            old.kind,
+            &old.name,
+            old.name.at,
+            old.is_disabled,
+            &old.facts,
+        ) == (
+            new.kind,
+            &new.name,
+            new.name.at,
+            new.is_disabled,
+            &new.facts,
+        ) && facts.all(|(old, new)| old.is_written_as(new))
+    };
+    let mut subjects = old.reading.subjects.iter().zip(&new.reading.subjects);
+    old.beside_subjects().is_some()
+        && old.beside_subjects() == new.beside_subjects()
+        && subjects.all(|(old, new)| is_alike(old, new))
+}
+
+impl Outcome {
+    /// All else that the file says, where that can be compared.
+    fn beside_subjects(&self) -> Option<impl PartialEq> {
+        let Reading {
+            subjects,
+            settings,
+            routing: None,
+            misread: _,
+            references,
+            imports,
+            shell_if_allowed,
+            variables,
+            unmerged: None,
+            is_note,
+        } = &self.reading
+        else {
+            return None;
+        };
+        (self.flaw.is_none() && references.is_empty()).then_some((
+            subjects.len(),
+            settings,
+            imports,
+            shell_if_allowed,
+            variables,
+            is_note,
+        ))
+    }
+}
