@@ -17,7 +17,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent.parent
-BINARY = os.environ.get("AGENTGUARD") or str(PROJECT / "target/release/agentguard")
+BINARY = os.environ.get("AGENTGUARD") or str(PROJECT / "target/dist/agentguard")
 STAGED = f"{BINARY} verify --staged"
 GIT_DIFF = "git diff --cached --quiet"
 WORDS = ["review", "the", "change", "check", "every", "input", "token", "queue", "test", "report", "risk", "design"]
@@ -165,6 +165,14 @@ def bench_project() -> None:
     checkout = f"{BINARY} hook post-checkout {'0' * 40} HEAD 1"
     commit = (folder, f"{BINARY} hook pre-commit")
     compare("`hook post-checkout`, a full project", (folder, checkout), "`hook pre-commit`", commit, "1×")
+
+
+def bench_neighbours() -> None:
+    """Each tool's quickest check that needs no set-up. They do other work than agentguard."""
+    folder = repository("project", full_project())
+    for command in ["agents-shipgate diff --base HEAD", "agentshield scan --path .", "agnix ."]:
+        if shutil.which(command.split()[0]):
+            compare("`verify --staged`, a full project", (folder, STAGED), f"`{command}`", (folder, command), "")
 
 
 def fleet_member() -> Iterable[tuple[str, str]]:
@@ -383,7 +391,7 @@ def bench_openclaw() -> None:
 def main() -> None:
     groups = {name.removeprefix("bench_"): work for name, work in globals().items() if name.startswith("bench_")}
     if "AGENTGUARD" not in os.environ:
-        subprocess.run(["cargo", "build", "--release", "--locked"], cwd=PROJECT, check=True)
+        subprocess.run(["cargo", "build", "--profile", "dist", "--locked"], cwd=PROJECT, check=True)
     settings = "[user]\nname = Bench\nemail = bench@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
     write(SCRATCH, [(".gitconfig", settings)])
     if not KEY.exists():

@@ -18,6 +18,7 @@ pub(crate) fn all_branches(
     mut progress: impl FnMut(usize, usize),
 ) -> Result<Option<Report>> {
     let (tips, mut all) = (repo.branch_tips()?, None);
+    repo.expect_many_commits();
     let judged = Judged::by(|check| check.run_on_branch(check.chain_status()?));
     let nothing = Source::empty(repo);
     let check = Check::new(repo, &nothing, baseline, &[]).under(anchors);

@@ -31,6 +31,9 @@ pub(crate) fn combine(all: &mut Option<Report>, more: Option<Report>) {
 impl Commits<'_> {
     /// Checks `tip`, and with `each_commit` all that it adds to the base.
     pub fn check(&self, tip: ObjectId, baseline: &Baseline) -> Result<Option<Report>> {
+        if self.each_commit {
+            self.repo.expect_many_commits();
+        }
         let mut report =
             self.check_one(tip, baseline, &self.anchors.trusted, self.outside_queues)?;
         if self.each_commit {

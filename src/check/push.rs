@@ -17,6 +17,9 @@ impl Commits<'_> {
         updates: &[Update],
         protection: &Protection,
     ) -> Result<Option<Report>> {
+        if updates.len() > 1 {
+            self.repo.expect_many_commits();
+        }
         let mut report = None;
         for update in updates {
             let mut found = self.check_ref(update, protection)?;

@@ -106,13 +106,20 @@ impl Selection {
             .despite_problems()
             .map(|file| file.policy);
         let mut widened = policy.clone().unwrap_or_default();
-        let layouts = Survey::of(&source, &widened)?.other_layouts()?;
-        widened
-            .definitions
-            .extend(layouts.into_iter().flat_map(|layout| layout.globs));
-        let files = widened.search(Coverage::NEWEST, None)?.files(&source)?;
+        let search = |policy: &Policy| policy.search(Coverage::NEWEST, None)?.files(&source);
+        let mut problems = Vec::new();
+        let mut files = search(&widened)?.report_to(&mut problems);
+        let layouts = Survey::layouts_beside(&source, &widened, &files)?;
+        if !layouts.is_empty() {
+            widened
+                .definitions
+                .extend(layouts.into_iter().flat_map(|layout| layout.globs));
+            problems.clear();
+            files = search(&widened)?.report_to(&mut problems);
+        }
+        self.problems.extend(problems);
         let root = repo.as_ref().map_or(Ok(Path::new(".")), Repo::root)?;
-        for found in files.report_to(&mut self.problems) {
+        for found in files {
             self.add_by_purpose(found, root);
         }
         self.policy = policy;

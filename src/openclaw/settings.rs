@@ -15,7 +15,8 @@ use crate::text::Text;
 
 const SETTINGS_FILE: &str = "agentguard.yaml";
 
-/// One layer of settings. The aliases are the canonical-agents plugin's names.
+// Not a doc comment, which clap would show as the help of `openclaw`.
+// One layer of settings. The aliases are the canonical-agents plugin's names.
 #[derive(Clone, Default, Deserialize, clap::Args)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Layer {

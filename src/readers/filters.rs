@@ -42,21 +42,39 @@ impl UsualPlaces {
         }
     }
 
-    /// The places that could hold a folded path. This runs for every file in the tree.
-    fn around<'s>(&'s self, path: &'s str) -> impl Iterator<Item = (&'static Reader, Place)> {
-        let is_hidden =
-            path.starts_with('.') || path.as_bytes().windows(2).any(|pair| pair == b"/.");
-        let parts = is_hidden.then(|| path.split('/')).into_iter().flatten();
-        let hidden = parts
-            .filter_map(|part| self.hidden.get(part))
-            .flatten()
-            .copied();
+    /// The places that a folded path could be in or lead to, each with the path from there on. This
+    /// runs for every file in the tree.
+    fn around<'s>(
+        &'s self,
+        path: &'s str,
+    ) -> impl Iterator<Item = (&'static Reader, Place, &'s str)> {
+        let bytes = path.as_bytes();
+        let starts =
+            memchr::memchr_iter(b'.', bytes).filter(|&dot| dot == 0 || bytes[dot - 1] == b'/');
+        let hidden = starts.flat_map(move |start| {
+            let rest = &path[start..];
+            let places = self.hidden.get(rest.split('/').next().unwrap_or(rest));
+            places
+                .into_iter()
+                .flatten()
+                .map(move |&(reader, place)| (reader, place, rest))
+        });
         let own_tail = tail(path);
         let visible = self
             .visible
             .iter()
             .filter(move |(end, ..)| tail(end) == own_tail && path.ends_with(end));
-        hidden.chain(visible.map(|&(_, reader, place)| (reader, place)))
+        hidden.chain(visible.map(|(end, reader, place)| (*reader, *place, end.as_str())))
+    }
+
+    /// Those that it spells out in full. Most of a client's places share only their first folder.
+    fn holding<'s>(&'s self, path: &'s str) -> impl Iterator<Item = (&'static Reader, Place)> {
+        self.around(path).filter_map(|(reader, place, rest)| {
+            let start = rest.get(..place.path().len())?;
+            start
+                .eq_ignore_ascii_case(place.path())
+                .then_some((reader, place))
+        })
     }
 
     /// The first reader to claim a path reads it. A claim by the file's name alone yields to any
@@ -68,7 +86,7 @@ impl UsualPlaces {
         };
         let folded = fold(path);
         let claims = self
-            .around(&folded)
+            .holding(&folded)
             .filter_map(|(reader, place)| reader.claim_by(place, path));
         claims.min_by_key(rank)
     }
@@ -76,7 +94,7 @@ impl UsualPlaces {
 
 impl Filter for UsualPlaces {
     fn wants(&self, file: &str) -> bool {
-        self.around(file)
+        self.holding(file)
             .any(|(reader, place)| reader.fit(place, file).is_some())
     }
 
@@ -90,7 +108,7 @@ impl Filter for UsualPlaces {
     }
 
     fn guards(&self, folder: &str) -> bool {
-        self.around(folder).any(|(_, place)| {
+        self.around(folder).any(|(_, place, _)| {
             let path = place.path();
             let mut above = path.match_indices('/').map(|(slash, _)| &path[..slash]);
             let mut inside = folder.match_indices('/').filter_map(|(slash, _)| {

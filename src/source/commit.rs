@@ -23,10 +23,6 @@ impl Tree for CommitTree<'_> {
     fn list(&self, _: &[u8], id: Option<ObjectId>, visit: &mut Visit<'_>) -> Result<()> {
         list_tree(self.objects, id.unwrap_or(self.root), visit)
     }
-
-    fn is_commit(&self) -> bool {
-        true
-    }
 }
 
 pub(super) fn list_tree(objects: &Objects, id: ObjectId, visit: &mut Visit<'_>) -> Result<()> {

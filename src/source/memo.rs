@@ -6,7 +6,7 @@ use std::cell::{RefCell, RefMut};
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use super::{File, ObjectId, Source};
+use super::{File, ObjectId, Repo, Source};
 use crate::error::Result;
 use crate::report::Partial;
 
@@ -53,9 +53,21 @@ impl<K: Eq + Hash, T: Clone> Recent<K, T> {
     }
 }
 
+impl Repo {
+    /// Keeps what is made of each blob from now on. For a single tree that would only cost memory.
+    pub fn expect_many_commits(&self) {
+        self.memos.get_or_init(Memos::default);
+    }
+}
+
 impl Source<'_> {
-    /// As [`Self::read_each`], less the items that `digest` makes nothing of. In a commit, a blob
-    /// is not read again under the same `key`, so that must hold all else that `digest` goes by.
+    pub fn memos(&self) -> Option<&Memos> {
+        self.repo?.memos.get()
+    }
+
+    /// As [`Self::read_each`], less the items that `digest` makes nothing of. In a run over many
+    /// commits, a blob is not read again under the same `key`, so that must hold all else that
+    /// `digest` goes by.
     pub fn read_each_once<'i, I, K, T>(
         &self,
         items: &'i [I],
@@ -67,11 +79,11 @@ impl Source<'_> {
         K: Eq + Hash + Send + 'static,
         T: Clone + Send + 'static,
     {
-        let Some(repo) = self.repo.filter(|_| self.tree.is_commit()) else {
+        let Some(memos) = self.memos() else {
             let read = self.read_each(items, |item, bytes| Some((item, digest(item, bytes)?)))?;
             return Ok(read.map(|read| read.into_iter().flatten().collect()));
         };
-        let mut recent = repo.memos.of_type::<Recent<K, T>>();
+        let mut recent = memos.of_type::<Recent<K, T>>();
         if recent.bytes > GENERATION_BYTES {
             (recent.older, recent.bytes) = (std::mem::take(&mut recent.newer), 0);
         }

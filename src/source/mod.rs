@@ -126,11 +126,6 @@ impl<'r> Source<'r> {
         )
     }
 
-    /// What the run has made of this repository's objects.
-    pub fn memos(&self) -> Option<&'r memo::Memos> {
-        self.repo.map(|repo| &repo.memos)
-    }
-
     /// `None` if the file is too large.
     pub fn read(&self, file: &File) -> Result<Option<Vec<u8>>> {
         self.read_up_to(file, MAX_FILE_BYTES)

@@ -7,13 +7,14 @@ use std::sync::Arc;
 
 use gix::ObjectId;
 use gix::objs::{CommitRefIter, Data, Find, FindHeader, Kind, TagRefIter};
-use gix::odb::pack::cache::lru::MemoryCappedHashmap;
+use gix::odb::pack::cache::{lru, object};
 
 use crate::error::{Context, Error, Result};
 
 /// Above any file limit, because trees and delta bases can be larger than the files we read.
 const ALLOCATION_LIMIT: usize = 96 << 20;
-const DELTA_CACHE: usize = 16 << 20;
+const DELTA_CACHE: usize = 4 << 20;
+const OBJECT_CACHE: usize = 256 << 10;
 const TREE_CACHE: usize = 16 << 20;
 
 /// The repository's object folder, and those that git names in the environment of a receive hook.
@@ -50,7 +51,7 @@ impl Stores {
         let handle = |store: &Arc<gix::odb::Store>| {
             store
                 .to_cache()
-                .with_pack_cache(|| Box::new(MemoryCappedHashmap::new(DELTA_CACHE)))
+                .with_pack_cache(|| Box::new(lru::MemoryCappedHashmap::new(DELTA_CACHE)))
         };
         Objects {
             handles: self.0.iter().map(handle).collect(),
@@ -101,6 +102,15 @@ impl Find for Objects {
 }
 
 impl Objects {
+    /// For the reader that a whole check shares: a role table is also instructions, and a commit is
+    /// asked for several times.
+    pub(super) fn with_object_cache(mut self) -> Self {
+        for handle in &mut self.handles {
+            handle.set_object_cache(|| Box::new(object::MemoryCappedHashmap::new(OBJECT_CACHE)));
+        }
+        self
+    }
+
     pub(super) fn read<'a>(
         &self,
         id: ObjectId,

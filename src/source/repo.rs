@@ -1,5 +1,6 @@
 //! An open repository: its folders, configuration and index.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -11,7 +12,7 @@ pub(crate) struct Repo {
     pub(super) git: gix::Repository,
     pub(super) stores: Stores,
     pub objects: Objects,
-    pub(super) memos: Memos,
+    pub(super) memos: OnceCell<Memos>,
     root: Option<PathBuf>,
     follows_environment: bool,
 }
@@ -75,9 +76,9 @@ impl Repo {
             })
             .transpose()?;
         Ok(Self {
-            objects: stores.reader(),
+            objects: stores.reader().with_object_cache(),
             stores,
-            memos: Memos::default(),
+            memos: OnceCell::new(),
             git,
             root,
             follows_environment: use_environment,

@@ -56,11 +56,6 @@ pub(super) trait Tree {
         None
     }
 
-    /// A run may read many commits, and only one working tree or index.
-    fn is_commit(&self) -> bool {
-        false
-    }
-
     /// Whether git has checked out the symlink at this path as a text file.
     fn is_flattened_link(&self, _path: &[u8]) -> bool {
         false

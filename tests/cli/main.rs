@@ -38,6 +38,7 @@ mod install;
 mod inventory;
 mod keyless_property;
 mod keys;
+mod many_commits;
 mod new_models;
 mod openclaw;
 mod organisation;

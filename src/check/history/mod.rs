@@ -52,6 +52,7 @@ pub(crate) fn weakenings(
     tip: ObjectId,
     mut progress: impl FnMut(usize, usize),
 ) -> Result<Partial<(Vec<Weakening>, usize)>> {
+    repo.expect_many_commits();
     let source = Source::commit(repo, tip)?;
     let mut problems = Vec::new();
     let own = policy_in(&source)?.report_to(&mut problems);

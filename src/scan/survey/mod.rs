@@ -54,6 +54,21 @@ impl<'a> Survey<'a> {
         }
     }
 
+    /// As [`Self::other_layouts`], which needs none of `agent_files` to be read.
+    pub fn layouts_beside(
+        source: &'a Source<'a>,
+        policy: &'a Policy,
+        agent_files: &'a [Found],
+    ) -> Result<Vec<layouts::OtherLayout>> {
+        let survey = Self {
+            source,
+            policy,
+            agent_files: Cow::Borrowed(agent_files),
+            subjects: Cow::default(),
+        };
+        survey.other_layouts()
+    }
+
     /// The policy with all that it lacks. Nobody can be asked, so of several tables the shallowest
     /// is taken.
     pub fn widened(&self) -> Result<Policy> {
