@@ -2,6 +2,9 @@
 
 use std::path::Path;
 
+use serde_json::json;
+
+use crate::check::runtime::transcript;
 use crate::clients::{self, READERS as CLIENTS};
 use crate::compare::Comparison;
 use crate::digest::Digest;
@@ -11,18 +14,26 @@ use crate::lint;
 use crate::readers::{Found, read_one};
 use crate::report::{self, Finding};
 use crate::roles::packet;
-use crate::roles::{HashRecord, Layout, Table};
-use crate::source::{File, Source};
-use crate::trust::{Chain, Policy, PolicyFile, Profile, PublicKey, Roster, roster_path};
+use crate::roles::{HashRecord, Layout, Registry, Table};
+use crate::source::{File, Repo, Source};
+use crate::trust::{
+    Chain, Policy, PolicyFile, Profile, PublicKey, REQUESTS_PATH, Request, Roster, roster_path,
+};
 
 /// Feeds bytes to a reader.
 type Target = fn(&[u8]);
 
 /// Each reader, by the name of its folder in `fuzz/seeds`.
-pub const READERS: [(&str, Target); 7] = [
+pub const READERS: [(&str, Target); 13] = [
     ("tables", tables),
     ("packets", packets),
     ("frontmatter", frontmatter),
+    ("settings", settings),
+    ("workflows", workflows),
+    ("shell", shell),
+    ("registries", registries),
+    ("attributes", attributes),
+    ("transcripts", transcripts),
     ("models", models),
     ("record", record),
     ("chain", chain),
@@ -77,27 +88,55 @@ fn frontmatter(bytes: &[u8]) {
         ".opencode/agent/a.md",
         ".cursor/agents/a.md",
         "a.agent.md",
-        ".codex/agents/a.toml",
-        ".claude/settings.json",
-        "opencode.json",
-        ".qwen/.env",
-        ".codex/config.toml",
-        ".claude-plugin/marketplace.json",
         ".claude/skills/a/SKILL.md",
-        ".mcp.json",
-        ".codex/rules/a.rules",
-        ".gemini/commands/a.toml",
-        ".github/hooks/a.json",
-        ".github/workflows/a.yml",
         ".opencode/commands/a.md",
-        ".vscode/settings.json",
-        ".vscode/tasks.json",
         "CLAUDE.md",
     ];
-    for (path, claim) in paths
-        .into_iter()
-        .filter_map(|path| Some((path, clients::claim(path)?)))
-    {
+    as_each_of(&paths, bytes);
+}
+
+fn settings(bytes: &[u8]) {
+    let paths = [
+        ".claude/settings.json",
+        ".claude-plugin/marketplace.json",
+        ".codex/agents/a.toml",
+        ".codex/config.toml",
+        ".codex/rules/a.rules",
+        ".gemini/commands/a.toml",
+        ".gemini/settings.json",
+        ".github/hooks/a.json",
+        ".mcp.json",
+        ".qwen/.env",
+        ".vscode/settings.json",
+        ".vscode/tasks.json",
+        "opencode.json",
+    ];
+    as_each_of(&paths, bytes);
+}
+
+fn workflows(bytes: &[u8]) {
+    as_each_of(&[".github/workflows/a.yml"], bytes);
+}
+
+/// A command in each place that can hold one, so that no run is spent on the file around it.
+fn shell(bytes: &[u8]) {
+    let command = String::from_utf8_lossy(bytes);
+    let settings = json!({
+        "hooks": { "Stop": [{ "hooks": [{ "type": "command", "command": command }] }] },
+        "permissions": { "allow": [format!("Bash({command})")], "deny": [format!("Read({command})")] },
+    });
+    as_each_of(&[".claude/settings.json"], settings.to_string().as_bytes());
+    let job = json!({ "if": command, "steps": [{ "run": command }, { "run": "claude -p x" }] });
+    workflows(
+        json!({ "on": "issues", "jobs": { "a": job } })
+            .to_string()
+            .as_bytes(),
+    );
+}
+
+fn as_each_of(paths: &[&str], bytes: &[u8]) {
+    for &path in paths {
+        let claim = clients::claim(path).expect("some client reads it");
         let found = Found {
             file: File::on_disk(path.to_owned(), path.into()),
             claim,
@@ -132,6 +171,56 @@ fn frontmatter(bytes: &[u8]) {
     }
 }
 
+fn registries(bytes: &[u8]) {
+    for file in ["a.yaml", "a.json", "a.toml"] {
+        let keys = |last: &str| ["roles", "*", last].map(String::from).into();
+        let registry = Registry {
+            file: file.to_owned(),
+            model: keys("model"),
+            effort: keys("effort"),
+        };
+        let mut problems = Vec::new();
+        let roles = registry.read(file, bytes).report_to(&mut problems);
+        assert!(!roles.is_empty() || !problems.is_empty());
+        render(bytes, problems);
+    }
+}
+
+/// A source with only these files, in a repository, since a plain folder has no attributes.
+fn with_files<T>(files: &[(&str, &[u8])], read: impl FnOnce(&Source<'_>) -> T) -> T {
+    thread_local! {
+        static EMPTY: (Repo, tempfile::TempDir) = {
+            let folder = super::example_repository().expect("a scratch repository");
+            (Repo::around(folder.path()).expect("it opens"), folder)
+        };
+    }
+    let files = files
+        .iter()
+        .map(|(path, bytes)| ((*path).to_owned(), Some(*bytes)));
+    EMPTY.with(|(repo, _)| read(&Source::empty(repo).after(files)))
+}
+
+fn attributes(bytes: &[u8]) {
+    let files = [
+        (".gitattributes", bytes),
+        ("a/.gitattributes", bytes),
+        ("a/b.md", b""),
+    ];
+    let mut problems = Vec::new();
+    let found = with_files(&files, |source| source.file("a/b.md"));
+    assert!(found.is_ok_and(|found| found.report_to(&mut problems).is_some()));
+    render(bytes, problems);
+}
+
+fn transcripts(bytes: &[u8]) {
+    let file = tempfile::NamedTempFile::new().expect("a scratch file");
+    std::fs::write(&file, bytes).expect("it is writable");
+    let _ = transcript::owner(file.path(), &clients::ADAPTERS);
+    for adapter in clients::ADAPTERS {
+        let _ = (adapter.transcripts.read)(file.path(), &mut |_, _| {});
+    }
+}
+
 fn models(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     let (a, b) = text.split_once('\n').unwrap_or((&text, "opus"));
@@ -163,6 +252,11 @@ fn chain(bytes: &[u8]) {
         chain.is_ok_and(|chain| chain.is_some())
             <= PublicKey::that_signed(roster, signature).is_some()
     );
+    let request = format!("{REQUESTS_PATH}/a.json");
+    let mut problems = Vec::new();
+    let requests = with_files(&[(&request, bytes)], Request::all_in);
+    assert!(requests.is_ok_and(|all| all.report_to(&mut problems).len() + problems.len() == 1));
+    render(bytes, problems);
     if let Err(flaw) = PolicyFile::read(bytes) {
         render(
             bytes,
