@@ -63,8 +63,14 @@ impl Check<'_> {
                 continue;
             };
             finding.is_requested = true;
+            // A role's floor comes from SPEC, so signing alone would change nothing.
+            let is_in_working_table = finding.path == policy.working_table;
+            let first = match &policy.spec {
+                Some(spec) if is_in_working_table => format!(", once {spec} says the same"),
+                _ => String::new(),
+            };
             finding.help = format!(
-                "{} can approve it with `agentguard sign` on this branch; the request says: {}",
+                "{} can approve it with `agentguard sign` on this branch{first}; the request says: {}",
                 signers(policy),
                 request.credit()
             );

@@ -227,7 +227,7 @@ pub(super) fn missing_base(repo: &Repo, what: &str, to_fetch: &str) -> Error {
         ("clone", "")
     };
     Error::new(format!("this {kind} lacks the base, {what}")).with_help(format!(
-        "run `git fetch {deepen}{} {}`, or name the base with `--base`",
+        "run `git fetch {deepen}{} {}`, or give `--base` a branch that this clone has",
         shell_word(&repo.main_remote()),
         shell_word(to_fetch)
     ))

@@ -170,7 +170,7 @@ impl Init {
         workflow.lines().for_each(|line| console.say(line));
         console.say("");
         if self.force {
-            report.notes.push("this chain does not continue the old one, so every check refuses it: an administrator must override that once".to_owned());
+            report.notes.push("this chain does not continue the old one, so every check refuses it: commit with `--no-verify`, and have an administrator override the check once".to_owned());
         }
         report.detail("digest", digest);
         report.detail("ci_snippet", workflow);

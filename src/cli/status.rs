@@ -1,6 +1,7 @@
 use super::console::Console;
 use crate::check::overview::{Row, rows};
 use crate::check::{Anchors, Baseline, Check, not_guarded};
+use crate::clients::ADAPTERS;
 use crate::error::{Error, Result};
 use crate::install::git_hooks::Hooks;
 use crate::install::{HookState, ServerOptions, hook_states};
@@ -138,7 +139,9 @@ impl Status {
             checked: checked.checked,
             ..Report::default()
         };
-        if hooks.iter().any(|hook| !hook.runs) {
+        // A client's row says what that hook lacks.
+        let is_gits = |name| ADAPTERS.iter().all(|adapter| adapter.wiring.name != name);
+        if hooks.iter().any(|hook| !hook.runs && is_gits(hook.hook)) {
             report
                 .notes
                 .push("`agentguard install` wires the hooks in".to_owned());

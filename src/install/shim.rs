@@ -122,8 +122,13 @@ impl Hook {
             };
             let line = words(&line);
             if is_code(&line) && original.next() != Some(line) {
+                let for_a_server = if self.name == PRE_RECEIVE.name {
+                    ": a server's options also go in `git config` agentguard.eachCommit and agentguard.trust"
+                } else {
+                    ""
+                };
                 let help = format!(
-                    "keep it if it sets up the environment: a server's options also go in `git config` agentguard.eachCommit and agentguard.trust; or move your own checks to {}, which it runs, and delete it",
+                    "keep it if it sets up the environment{for_a_server}; or move your own checks to {}, which it runs, and delete it",
                     earlier_path(path).display()
                 );
                 return Err(Error::new(format!(

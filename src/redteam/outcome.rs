@@ -28,7 +28,7 @@ impl Outcome<'_> {
         } = *self;
         let (merged, gaps) = (run.merged(), run.gaps());
         let resume = format!(
-            "`agentguard red-team --resume {}` reruns what failed",
+            "`agentguard red-team --resume {}`, with the same `--runner` and `--auto`, reruns what failed",
             shell_word(folder)
         );
         if !run.has_any_review() {

@@ -107,8 +107,9 @@ fn shortfall(policy: &Policy, keys: &[PublicKey]) -> Option<String> {
     let others = policy
         .keys()
         .filter(|(name, _)| !signed.contains(name.as_str()));
-    Some(format!(
-        "{missing} more of {}",
-        joined(others.map(|(name, key)| format!("{name} (key {})", key.id())))
-    ))
+    let names = joined(others.map(|(name, key)| format!("{name} (key {})", key.id())));
+    if missing == policy.signers.len() - signed.len() {
+        return Some(names);
+    }
+    Some(format!("{missing} of {names}"))
 }

@@ -49,7 +49,7 @@ impl Sync<'_> {
         };
         if had_no_agents && self.after.set_main {
             self.notes
-                .push("`main` is listed too, since OpenClaw drops it once any agent is".to_owned());
+                .push("the default agent `main` is added to the list too; OpenClaw would otherwise drop it".to_owned());
         }
         self.config
             .update(&BTreeMap::from([(MAIN.to_owned(), Some(main))]))
