@@ -19,11 +19,34 @@ inputs:
   path:
     description: Where the repository is checked out.
     default: "."
+  archive:
+    description: The URL of a release's archive for this runner. Without it, agentguard is built, which takes minutes.
+    default: ""
+  archive-sha256:
+    description: The archive's SHA-256, as the release's SHA256SUMS gives it.
+    default: ""
 runs:
   using: composite
   steps:
+    # Not from the Actions cache: any job of a pull request could put its own binary there.
+    - if: inputs.archive != ''
+      shell: bash
+      working-directory: ${{ runner.temp }}
+      env:
+        ARCHIVE: ${{ inputs.archive }}
+        SHA256: ${{ inputs.archive-sha256 }}
+      run: |
+        curl --fail --silent --show-error --location --retry 3 --output agentguard.tar.gz --url "$ARCHIVE"
+        found=$(openssl dgst -sha256 -r agentguard.tar.gz | cut -c 1-64)
+        if [ "$found" != "$(echo "$SHA256" | tr A-F a-f)" ]; then
+          echo "::error::The archive's SHA-256 is $found. Set archive-sha256 from the release's SHA256SUMS."
+          exit 2
+        fi
+        mkdir -p agentguard/bin
+        tar -xzf agentguard.tar.gz -C agentguard/bin --strip-components 1
     # Built in the action's own folder, so that no file in the change can steer the build.
-    - shell: bash
+    - if: inputs.archive == ''
+      shell: bash
       working-directory: ${{ github.action_path }}
       run: |
         rustup toolchain install stable --profile minimal

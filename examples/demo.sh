@@ -5,8 +5,9 @@ set -eu
 
 if [ -z "${AGENTGUARD:-}" ]; then
     project=$(cd "$(dirname "$0")/.." && pwd)
-    cargo build --release --locked --manifest-path "$project/Cargo.toml" --target-dir "$project/target"
-    AGENTGUARD=$project/target/release/agentguard
+    # Not optimised, which builds in half the time.
+    cargo build --locked --manifest-path "$project/Cargo.toml" --target-dir "$project/target"
+    AGENTGUARD=$project/target/debug/agentguard
 fi
 PATH=$(cd "$(dirname "$AGENTGUARD")" && pwd):$PATH
 

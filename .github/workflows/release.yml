@@ -20,12 +20,12 @@ jobs:
         shell: bash
     env:
       NAME: agentguard-${{ matrix.target }}
-      BINARY: target/release/agentguard${{ matrix.suffix }}
+      BINARY: target/dist/agentguard${{ matrix.suffix }}
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
-      - run: rustup toolchain install stable --profile minimal && cargo +stable build --release --locked
+      - run: rustup toolchain install stable --profile minimal && cargo +stable build --profile dist --locked
       - run: AGENTGUARD="$PWD/$BINARY" sh examples/demo.sh
       - run: |
           mkdir -p "$NAME/completions"
@@ -33,7 +33,7 @@ jobs:
           "$BINARY" man "$NAME/man"
           for shell in bash zsh fish powershell; do "$BINARY" completions "$shell" > "$NAME/completions/$shell"; done
           tar -czf "$NAME.tar.gz" "$NAME"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:
           name: ${{ env.NAME }}
           path: ${{ env.NAME }}.tar.gz
@@ -45,11 +45,11 @@ jobs:
       id-token: write
       attestations: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
         with:
           merge-multiple: true
       - run: sha256sum -- *.tar.gz > SHA256SUMS
-      - uses: actions/attest-build-provenance@v3
+      - uses: actions/attest-build-provenance@977bb373ede98d70efdf65b84cb5f73e068dcc2a # v3.0.0
         with:
           subject-checksums: SHA256SUMS
       - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes ./*.tar.gz SHA256SUMS

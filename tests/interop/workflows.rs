@@ -1,4 +1,4 @@
-//! actionlint.
+//! The workflows and the action: actionlint, zizmor, and their own scripts.
 
 use crate::support::*;
 use crate::with_tools;
@@ -25,6 +25,14 @@ fn the_printed_workflow_the_action_and_our_own_workflow_are_valid() {
     let user = "on: push\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps:\n      - uses: ./action\n        with: {trust: x, each-commit: true}\n";
     project.write(".github/workflows/user.yml", user);
     project.sh("actionlint").ok();
+    let zizmor = "zizmor --offline --strict-collection .github/workflows action/action.yml";
+    project.sh(zizmor).ok();
+    project.replace(
+        ".github/workflows/agentguard.yml",
+        "persist-credentials: false",
+        "lfs: true",
+    );
+    project.sh(zizmor).says("artipacked");
     project.replace(".github/workflows/user.yml", "trust", "no-such-input");
     project.sh("actionlint").exits(1);
 }
@@ -75,4 +83,52 @@ fn the_actions_script_writes_the_summary_and_keeps_the_verdict() {
     };
     with_org("../org").exits(1).says("requirement-unmet");
     with_org("../nowhere").exits(2);
+}
+
+/// The script of the first `run: |` step.
+fn first_script(yaml: &str) -> String {
+    let (_, rest) = yaml.split_once("run: |\n").unwrap();
+    let lines = rest.lines().take_while(|line| line.starts_with("        "));
+    lines.map(|line| format!("{line}\n")).collect()
+}
+
+#[test]
+fn an_archive_is_installed_only_if_it_has_the_checksum() {
+    let project = Project::empty();
+    project.write("AGENTS.md", ROSTER);
+    let printed = project.init("--format json").ok().json();
+    project.write("release/agentguard", "#!/bin/sh\necho released\n");
+    project
+        .sh("chmod +x release/agentguard && tar -czf release.tar.gz release")
+        .ok();
+    let archive = project.dir.join("release.tar.gz");
+    let checksum = sha256(&std::fs::read(&archive).unwrap());
+    for (yaml, installed) in [
+        (
+            package_file("action.yml").as_str(),
+            "agentguard/bin/agentguard",
+        ),
+        (
+            printed["ci_snippet"].as_str().unwrap(),
+            r#""$(cat path)/agentguard""#,
+        ),
+    ] {
+        let install = |checksum: &str| {
+            let runner = project
+                .with_env("ARCHIVE", &format!("file://{}", archive.display()))
+                .with_env("SHA256", checksum)
+                .with_env("RUNNER_TEMP", ".")
+                .with_env("GITHUB_PATH", "path");
+            let script = format!("rm -rf agentguard path\n{}", first_script(yaml));
+            runner.exec("bash", &["-ec", &script], b"")
+        };
+        for wrong in ["", "abc", &sha256(b"another")] {
+            assert_ne!(install(wrong).code, 0, "{wrong}");
+            assert!(!project.dir.join("agentguard").exists());
+        }
+        for right in [&checksum, &checksum.to_uppercase()] {
+            install(right).ok();
+            project.sh(installed).ok().says("released");
+        }
+    }
 }
