@@ -46,10 +46,12 @@ impl<K, T> Default for Recent<K, T> {
 
 impl<K: Eq + Hash, T: Clone> Recent<K, T> {
     fn get(&mut self, key: &(ObjectId, K)) -> Option<T> {
-        if let Some((key, value)) = self.older.remove_entry(key) {
-            self.newer.insert(key, value);
+        if let Some(value) = self.newer.get(key) {
+            return Some(value.clone());
         }
-        self.newer.get(key).cloned()
+        let (key, value) = self.older.remove_entry(key)?;
+        self.newer.insert(key, value.clone());
+        Some(value)
     }
 }
 

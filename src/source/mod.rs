@@ -29,6 +29,7 @@ pub(crate) use gix::ObjectId;
 pub(crate) use objects::{Commit, Objects};
 pub(crate) use read::{
     MAX_FILE_BYTES, in_parallel, read_file_within_limit, read_if_present, read_named_file,
+    useful_threads,
 };
 pub(crate) use refs::{Branch, Tags, Tip};
 pub(crate) use repo::Repo;

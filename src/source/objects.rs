@@ -13,11 +13,12 @@ use crate::error::{Context, Error, Result};
 
 /// Above any file limit, because trees and delta bases can be larger than the files we read.
 const ALLOCATION_LIMIT: usize = 96 << 20;
-const DELTA_CACHE: usize = 4 << 20;
+const DELTA_CACHE: usize = 2 << 20;
 const OBJECT_CACHE: usize = 256 << 10;
 const TREE_CACHE: usize = 16 << 20;
 
 /// The repository's object folder, and those that git names in the environment of a receive hook.
+#[derive(Clone)]
 pub(super) struct Stores(Vec<Arc<gix::odb::Store>>);
 
 impl Stores {

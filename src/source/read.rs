@@ -18,12 +18,16 @@ const MAX_THREADS: usize = 8;
 
 /// `None` on a system that allows no more threads.
 static THREADS: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
     rayon::ThreadPoolBuilder::new()
-        .num_threads(cores.min(MAX_THREADS))
+        .num_threads(useful_threads())
         .build()
         .ok()
 });
+
+pub(crate) fn useful_threads() -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    cores.min(MAX_THREADS)
+}
 
 pub(super) fn too_large(file: &File, limit: u64) -> Finding {
     Finding::new(

@@ -85,6 +85,18 @@ impl Repo {
         })
     }
 
+    /// The same repository, with caches of its own.
+    pub fn for_another_thread(&self) -> Self {
+        Self {
+            git: self.git.clone(),
+            stores: self.stores.clone(),
+            objects: self.stores.reader().with_object_cache(),
+            memos: OnceCell::new(),
+            root: self.root.clone(),
+            follows_environment: self.follows_environment,
+        }
+    }
+
     pub fn is_bare(&self) -> bool {
         self.root.is_none()
     }

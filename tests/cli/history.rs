@@ -115,3 +115,39 @@ fn a_merge_answers_for_what_neither_parent_had() {
         ["merge", "topic"]
     );
 }
+
+#[test]
+fn a_history_long_enough_for_several_threads_lists_the_same() {
+    let project = Project::empty();
+    let mut stream = String::new();
+    // Two branches take turns, so that parents are often in another part of the walk.
+    for number in 1..=300 {
+        let (branch, model) = match number {
+            2 | 63..=66 | 200 | 299 => ("main", format!("claude-opus-4-{}", 5 + number % 2)),
+            _ if number % 2 == 0 || number == 1 => ("main", String::new()),
+            _ => ("side", String::new()),
+        };
+        stream += &format!(
+            "commit refs/heads/{branch}\nmark :{number}\ncommitter A <a@example.com> {number} +0000\n"
+        );
+        stream += &format!("data <<END\n{number}\nEND\n");
+        stream += match number {
+            3 => "from :1\n",
+            300 => "merge refs/heads/side\n",
+            _ => "",
+        };
+        let (path, text) = match model.as_str() {
+            "" => (branch, format!("{number}\n")),
+            _ => (
+                ".claude/agents/a.md",
+                agent("a", &format!("model: {model}")),
+            ),
+        };
+        stream += &format!("M 100644 inline {path}\ndata {}\n{text}\n", text.len());
+    }
+    project
+        .exec("git", &["fast-import", "--quiet"], stream.as_bytes())
+        .ok();
+    assert_eq!(subjects(&project, ""), "64 66");
+    project.run("log --history").says("2 of 300 commits");
+}
