@@ -7,4 +7,4 @@ queues:
   settled: ["queue/archive/**", "queue/done/**", "queue/failed/**"]
 ignore: ["tests/**", "fuzz/**", "examples/**", "docs/red-team/**"]
 signers:
-  maintainer: ["ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAINY/sR4FhG4/oZwaChckA6LjgJmaGaJ4OnbMcuU9r5vX"]
+  maintainer: ["ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIK+U74AjQ4tfDPjxlUqp0N8tfATFFRRdnVIlG2HJGD5R"]
