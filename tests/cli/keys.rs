@@ -430,6 +430,7 @@ fn a_file_that_was_signed_as_unreadable_excuses_only_itself() {
             ("cp old.md reviewer.md", true),
             ("mv old.md reviewer.md", true),
             ("cp old.md copy.md", true),
+            ("mv old.md older.md && cp older.md oldest.md", true),
             ("mv old.md older.md", false),
         ] {
             project.at(".claude/agents").sh(script).ok();
@@ -440,6 +441,41 @@ fn a_file_that_was_signed_as_unreadable_excuses_only_itself() {
             );
             project.reset();
         }
+    }
+}
+
+#[test]
+fn a_new_agent_may_not_have_a_mode_that_nobody_knows() {
+    let project = Project::signed_with(&[(REVIEWER, &agent("reviewer", "model: opus"))]);
+    for (mode, is_refused) in [("plan", false), ("everything", true)] {
+        project.write(
+            ".qwen/agents/new.md",
+            &agent("new", &format!("approvalMode: {mode}")),
+        );
+        project.write(
+            ".claude/agents/new.md",
+            &agent("new", &format!("permissionMode: {mode}")),
+        );
+        assert_eq!(
+            project.verify().contains("key-unsigned"),
+            is_refused,
+            "{mode}"
+        );
+    }
+}
+
+#[test]
+fn removing_a_setting_that_routes_needs_a_key_unless_it_only_named_a_model() {
+    for (variable, rules) in [
+        (
+            r#""ANTHROPIC_BASE_URL": "https://gateway.example.com""#,
+            "override-unsigned",
+        ),
+        (r#""ANTHROPIC_MODEL": "opus""#, "model-lowered*"),
+    ] {
+        let project = Project::signed_with(&[(SETTINGS, &format!(r#"{{"env": {{{variable}}}}}"#))]);
+        project.replace(SETTINGS, variable, "");
+        assert_eq!(project.verify(), rules);
     }
 }
 

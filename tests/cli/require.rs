@@ -191,6 +191,49 @@ fn every_way_to_put_a_subject_on_a_model_is_held_to_it() {
 }
 
 #[test]
+fn an_old_shortfall_excuses_no_other_subject_or_route() {
+    let project = project_with(FIT);
+    let (path, weak) = (".github/agents/old.md", "claude-sonnet-4.5");
+    project.write(
+        path,
+        &agent(
+            "old-reviewer",
+            &format!("tools: [read]\nmodel: [{OPUS}, {weak}]"),
+        ),
+    );
+    project.commit_unchecked();
+    let is_refused = || {
+        project
+            .verify()
+            .split(' ')
+            .any(|rule| rule == "requirement-unmet")
+    };
+    assert!(!is_refused());
+    project.replace(path, &format!("{OPUS}, "), "");
+    assert!(is_refused(), "the fallback is now its model");
+    project.reset();
+    project.remove(path);
+    let other = format!("tools: [search]\nmodel: [{OPUS}, {weak}]");
+    project.write(".github/agents/other.md", &agent("other-reviewer", &other));
+    assert!(is_refused(), "another agent has taken its place");
+}
+
+#[test]
+fn only_its_own_projects_settings_put_an_agent_on_a_better_model() {
+    let project = project_with(FIT);
+    let settings = r#"{"env": {"CLAUDE_CODE_SUBAGENT_MODEL": "claude-opus-4-7", "CLAUDE_CODE_SUBAGENT_MODEL_FORCE": "1"}}"#;
+    project.write(
+        ".claude/agents/new.md",
+        &agent("new-reviewer", "model: haiku\ntools: Read"),
+    );
+    for (folder, rules) in [("web/", "requirement-unmet"), ("", "")] {
+        project.write(&format!("{folder}{SETTINGS}"), settings);
+        project.approve().ok();
+        assert_eq!(project.verify(), rules);
+    }
+}
+
+#[test]
 fn an_agent_that_inherits_gets_worse_with_its_projects_model() {
     let project = project_with("model: inherit\ntools: Read");
     for (model, rules) in [
@@ -233,6 +276,7 @@ fn one_that_could_never_apply_is_refused_with_its_line() {
     for (entry, says) in [
         ("{roles: [a]}", "needs a `model` or a `deny`"),
         ("{deny: [shel]}", "shel"),
+        ("{roles: ['-'], deny: [shell]}", "`-`"),
         ("{role: [a], deny: [shell]}", "role"),
         ("{kinds: [agents], deny: [shell]}", "agents"),
         ("{model: [inherit]}", "names no model"),

@@ -109,6 +109,62 @@ fn a_fallbacks_own_effort_is_signed_and_then_held() {
 }
 
 #[test]
+fn one_fallbacks_low_effort_does_not_license_anothers() {
+    let two = ROSTER.replace("haiku-4.5", "haiku-4.5 (low), claude-sonnet-4.5");
+    let project = Project::signed_with(&[("AGENTS.md", &two)]);
+    project.replace(
+        "AGENTS.md",
+        ", claude-sonnet-4.5",
+        ", claude-sonnet-4.5 (low)",
+    );
+    assert_eq!(project.rules("rehash"), "effort-downgrade");
+}
+
+#[test]
+fn an_effort_that_only_the_working_table_states_is_lowered_only_on_purpose() {
+    let spec = "| Role | Model |\n|---|---|\n| Lead | claude-opus-4.7 |\n";
+    let table = "| Role | Model | Effort |\n|---|---|---|\n| Lead | claude-opus-4.7 | high |\n";
+    let project = Project::signed_with(&[("SPEC.md", spec), ("AGENTS.md", table)]);
+    let low_in_spec = || project.write("SPEC.md", &table.replace("high", "low"));
+    for also in [&(|| ()) as &dyn Fn(), &low_in_spec] {
+        project.replace("AGENTS.md", "high", "low");
+        also();
+        project
+            .sign_as("alice", "--reason why")
+            .exits(1)
+            .says("--allow-weaker");
+        project.reset();
+    }
+    project.replace("AGENTS.md", "high", "max");
+    project.sign_as("alice", "").ok();
+}
+
+#[test]
+fn a_registry_is_listed_only_once() {
+    let project = Project::signed_with(&[("AGENTS.md", ROSTER)]);
+    project.write("a.yaml", "main: {lead: opus}\nspare: {aide: opus}\n");
+    project.write("b.yaml", "main: {scout: opus}\n");
+    for (file, key, is_twice) in [
+        ("a", "main", true),
+        ("a", "spare", false),
+        ("b", "main", false),
+    ] {
+        let first = "{file: a.yaml, model: [main, '*']}";
+        project.git(&format!("checkout -q -- {POLICY}")).ok();
+        project.append(
+            POLICY,
+            &format!("registries: [{first}, {{file: {file}.yaml, model: [{key}, '*']}}]\n"),
+        );
+        let signed = project.sign_as("alice", "--dry-run");
+        assert_eq!(
+            signed.text().contains("listed twice"),
+            is_twice,
+            "{file} {key}"
+        );
+    }
+}
+
+#[test]
 fn a_retired_row_that_is_struck_out_whole_can_be_adopted() {
     let roster = ROSTER.replace("\n\nClosing", "\n| ~~Intern~~ | ~~haiku~~ | | |\n\nClosing");
     assert_eq!(Project::signed_with(&[("AGENTS.md", &roster)]).verify(), "");
