@@ -8,7 +8,7 @@ use super::{Baseline, Check};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::report::Report;
-use crate::source::{ObjectId, Repo, Sight, Source};
+use crate::source::{ObjectId, Sight, Source};
 
 /// Each commit is compared with this many earlier ones at most.
 const MAX_VERDICTS: usize = 8;
@@ -20,16 +20,16 @@ pub(crate) struct Judged {
 }
 
 struct Verdict {
-    terms: Terms,
+    setting: Setting,
     sight: Rc<RefCell<Sight>>,
     /// The commit's merge bases with the base, if the check asked for them.
-    forks: Option<Vec<ObjectId>>,
+    forks: Option<Result<Vec<ObjectId>>>,
     report: Option<Report>,
 }
 
 /// All that a check goes by, apart from the commit's files and forks.
 #[derive(PartialEq)]
-struct Terms {
+struct Setting {
     baseline: Baseline,
     is_the_base: bool,
     trusted: Vec<Digest>,
@@ -39,7 +39,7 @@ struct Terms {
     names_unread: bool,
 }
 
-impl Terms {
+impl Setting {
     fn of(check: &Check<'_>) -> Self {
         // Every field is named, so that a new one cannot be overlooked here.
         let Check {
@@ -85,10 +85,10 @@ impl Judged {
         let (repo, tips) = (check.repo, [commit]);
         let (source, sight) = Source::watched(repo, commit)?;
         let check = check.moved_to(&source, &tips);
-        let (terms, tree) = (Terms::of(&check), repo.objects.commit(commit)?.tree);
+        let (setting, tree) = (Setting::of(&check), repo.objects.commit(commit)?.tree);
         let mut verdicts = self.verdicts.borrow_mut();
         for verdict in verdicts.iter().rev() {
-            if verdict.terms == terms && verdict.holds_for(repo, tree, &check)? {
+            if verdict.setting == setting && verdict.holds_for(tree, &check) {
                 return Ok(verdict.report.clone());
             }
         }
@@ -97,7 +97,7 @@ impl Judged {
             verdicts.remove(0);
         }
         verdicts.push(Verdict {
-            terms,
+            setting,
             sight,
             forks: check.known_forks.into_inner(),
             report: report.clone(),
@@ -107,13 +107,14 @@ impl Judged {
 }
 
 impl Verdict {
-    fn holds_for(&self, repo: &Repo, tree: ObjectId, check: &Check<'_>) -> Result<bool> {
-        if !self.sight.borrow_mut().extends_to(repo, tree) {
-            return Ok(false);
+    fn holds_for(&self, tree: ObjectId, check: &Check<'_>) -> bool {
+        if !self.sight.borrow_mut().extends_to(check.repo, tree) {
+            return false;
         }
         match &self.forks {
-            Some(forks) => Ok(forks == check.forks()?),
-            None => Ok(true),
+            None => true,
+            Some(Ok(forks)) => check.forks().is_ok_and(|own| own == forks),
+            Some(Err(_)) => false,
         }
     }
 }

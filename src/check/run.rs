@@ -34,7 +34,7 @@ pub(crate) struct Check<'a> {
     /// The commits that the source is, or builds on.
     pub tips: &'a [ObjectId],
     /// Filled by [`Self::forks`].
-    pub known_forks: OnceCell<Vec<ObjectId>>,
+    pub known_forks: OnceCell<Result<Vec<ObjectId>>>,
     /// Rosters that the chain must hold.
     pub trusted: &'a [Digest],
     pub org: Option<&'a Organisation>,
@@ -96,14 +96,11 @@ impl<'a> Check<'a> {
 
     /// The merge bases of the base and the tips. Finding them can take a walk of the whole history.
     pub(super) fn forks(&self) -> Result<&[ObjectId]> {
-        if let Some(forks) = self.known_forks.get() {
-            return Ok(forks);
-        }
-        let forks = match &self.baseline.base {
-            Some(base) => self.repo.objects.merge_bases(base.commit, self.tips)?,
-            None => Vec::new(),
-        };
-        Ok(self.known_forks.get_or_init(|| forks))
+        let forks = self.known_forks.get_or_init(|| match &self.baseline.base {
+            Some(base) => self.repo.objects.merge_bases(base.commit, self.tips),
+            None => Ok(Vec::new()),
+        });
+        forks.as_deref().map_err(Error::clone)
     }
 
     /// The tree that the change starts from.

@@ -1,6 +1,7 @@
 //! The entries in which two trees differ.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
 use gix::ObjectId;
 use gix::objs::TreeRefIter;
@@ -11,7 +12,7 @@ use super::commit::Order;
 use super::filter::fold_name;
 
 /// A few crafted tree objects can spell billions of paths.
-const MAX_ENTRIES: usize = 2_000_000;
+const MAX_TREE_BYTES: usize = 64 << 20;
 const MAX_DIFFERENCES: usize = 10_000;
 /// Short enough that no such path can reach the walk's limits of depth or length.
 const MAX_PATH_BYTES: usize = 400;
@@ -30,7 +31,7 @@ impl Objects {
         let mut search = Search {
             objects: self,
             found: Vec::new(),
-            entries: 0,
+            tree_bytes: 0,
         };
         search.folder(Some(old), Some(new), "")?;
         Some(search.found)
@@ -40,19 +41,25 @@ impl Objects {
 struct Search<'a> {
     objects: &'a Objects,
     found: Vec<Difference>,
-    entries: usize,
+    tree_bytes: usize,
 }
 
 impl Search<'_> {
+    /// A folder that is not there is an empty one.
+    fn bytes_of(&mut self, tree: Option<ObjectId>) -> Option<Arc<[u8]>> {
+        let bytes = match tree {
+            Some(id) => self.objects.tree(id).ok()?,
+            None => Arc::default(),
+        };
+        self.tree_bytes += bytes.len();
+        (self.tree_bytes <= MAX_TREE_BYTES).then_some(bytes)
+    }
+
     fn folder(&mut self, old: Option<ObjectId>, new: Option<ObjectId>, path: &str) -> Option<()> {
         let hash = old.or(new)?.kind();
-        let [old, new] = [old, new].map(|id| id.map(|id| self.objects.tree(id)).transpose());
-        let [old, new] = [old.ok()?, new.ok()?];
-        let [old, new] =
-            [&old, &new].map(|tree| entries(tree.as_deref().unwrap_or_default(), hash));
-        let (old, new) = (old?, new?);
-        self.entries += old.len() + new.len();
-        let (mut old, mut new) = (old.into_iter().peekable(), new.into_iter().peekable());
+        let (old_tree, new_tree) = (self.bytes_of(old)?, self.bytes_of(new)?);
+        let mut old = entries(&old_tree, hash)?.into_iter().peekable();
+        let mut new = entries(&new_tree, hash)?.into_iter().peekable();
         loop {
             let order = match (old.peek(), new.peek()) {
                 (None, None) => return Some(()),
@@ -77,9 +84,7 @@ impl Search<'_> {
         let either = old.or(new)?;
         let path = format!("{folder}{}", fold_name(either.filename));
         let is_plain = |entry: &EntryRef<'_>| entry.mode.is_blob() || entry.mode.is_tree();
-        let is_modest = path.len() <= MAX_PATH_BYTES
-            && self.entries <= MAX_ENTRIES
-            && self.found.len() < MAX_DIFFERENCES;
+        let is_modest = path.len() <= MAX_PATH_BYTES && self.found.len() < MAX_DIFFERENCES;
         if !is_modest || !old.iter().chain(&new).all(is_plain) {
             return None;
         }

@@ -89,8 +89,10 @@ impl Source<'_> {
         if recent.bytes > GENERATION_BYTES {
             (recent.older, recent.bytes) = (std::mem::take(&mut recent.newer), 0);
         }
-        let key = |item: &I| Some((item.as_ref().blob()?, key(item)));
-        let mut all: Vec<Option<T>> = (items.iter()).map(|item| recent.get(&key(item)?)).collect();
+        let with_blob = |item: &I| Some((item.as_ref().blob()?, key(item)));
+        let mut all: Vec<Option<T>> = (items.iter())
+            .map(|item| with_blob(item).and_then(|key| recent.get(&key)))
+            .collect();
         let unread: Vec<Numbered<'_, I>> = (items.iter().enumerate())
             .filter(|(index, _)| all[*index].is_none())
             .map(|(index, item)| Numbered { index, item })
@@ -101,9 +103,9 @@ impl Source<'_> {
         Ok(read.map(|read| {
             for (index, bytes, value) in read.into_iter().flatten() {
                 recent.bytes += bytes;
-                recent
-                    .newer
-                    .extend(key(&items[index]).zip(Some(value.clone())));
+                if let Some(key) = with_blob(&items[index]) {
+                    recent.newer.insert(key, value.clone());
+                }
                 all[index] = Some(value);
             }
             let values = items.iter().zip(all);

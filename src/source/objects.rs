@@ -1,6 +1,6 @@
 //! Git objects as they are stored: replace refs and grafts are never applied.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -57,7 +57,7 @@ impl Stores {
         Objects {
             handles: self.0.iter().map(handle).collect(),
             trees: RefCell::default(),
-            next_fork: RefCell::default(),
+            next_fork: Cell::default(),
         }
     }
 }
@@ -65,8 +65,14 @@ impl Stores {
 pub(crate) struct Objects {
     handles: Vec<gix::odb::Handle>,
     trees: RefCell<RecentTrees>,
-    /// A base, a commit and their merge bases, which follow from the last that were found.
-    next_fork: RefCell<Option<([ObjectId; 2], Vec<ObjectId>)>>,
+    next_fork: Cell<Option<Fork>>,
+}
+
+/// The merge bases of two commits, which follow from the last that were found.
+struct Fork {
+    base: ObjectId,
+    tip: ObjectId,
+    bases: Vec<ObjectId>,
 }
 
 /// Every lookup starts at the root again, and a crafted tree names one folder a million times.
@@ -205,8 +211,8 @@ impl Objects {
             return Ok(Vec::new());
         }
         let known = self.next_fork.take();
-        let bases = match known.filter(|([own, tip], _)| *own == base && [*tip] == tips) {
-            Some((_, bases)) => bases,
+        let bases = match known.filter(|fork| fork.base == base && tips == [fork.tip]) {
+            Some(fork) => fork.bases,
             None => {
                 let mut graph = gix::revwalk::Graph::new(self, None);
                 let bases = gix::revision::plumbing::merge_base(base, tips, &mut graph)
@@ -215,13 +221,17 @@ impl Objects {
             }
         };
         // A commit that the base lacks forks where its only parent does. Without this, asking about
-        // each commit of a long branch would be quadratic.
+        // each commit of a long branch would be quadratic. Several bases could come in another order.
         if let [tip] = *tips
+            && bases.len() <= 1
             && !bases.contains(&tip)
             && let [parent] = self.commit(tip)?.parents[..]
         {
-            self.next_fork
-                .replace(Some(([base, parent], bases.clone())));
+            self.next_fork.set(Some(Fork {
+                base,
+                tip: parent,
+                bases: bases.clone(),
+            }));
         }
         Ok(bases)
     }

@@ -19,6 +19,8 @@ pub(crate) struct Sight {
     on_the_way: HashSet<String>,
     /// Where symlinks lead, with a final slash. Filters know what is there by other paths.
     linked: HashSet<String>,
+    /// How many more paths the tree could have before a walk would reach a limit.
+    room: usize,
 }
 
 impl<'r> Source<'r> {
@@ -29,6 +31,7 @@ impl<'r> Source<'r> {
             filters: Vec::new(),
             on_the_way: HashSet::new(),
             linked: HashSet::new(),
+            room: usize::MAX,
         }));
         let mut source = Self::commit(repo, id)?;
         source.sight = Some(sight.clone());
@@ -38,6 +41,13 @@ impl<'r> Source<'r> {
     pub(super) fn note_search(&self, filter: &(impl Filter + Clone + 'static)) {
         if let Some(sight) = &self.sight {
             sight.borrow_mut().filters.push(Box::new(filter.clone()));
+        }
+    }
+
+    pub(super) fn note_room(&self, room: usize) {
+        if let Some(sight) = &self.sight {
+            let mut sight = sight.borrow_mut();
+            sight.room = sight.room.min(room);
         }
     }
 
@@ -58,12 +68,15 @@ impl Sight {
     /// Whether every search would have had the same result in `tree`. If so, later trees are compared
     /// with that one, which is likely to be nearer to them.
     pub fn extends_to(&mut self, repo: &Repo, tree: ObjectId) -> bool {
-        let differences = repo.objects.plain_differences(self.tree, tree);
-        let is_alike = differences.is_some_and(|all| !all.iter().any(|one| self.sees(one)));
-        if is_alike {
-            self.tree = tree;
+        let Some(differences) = repo.objects.plain_differences(self.tree, tree) else {
+            return false;
+        };
+        if differences.len() >= self.room || differences.iter().any(|one| self.sees(one)) {
+            return false;
         }
-        is_alike
+        self.room -= differences.len();
+        self.tree = tree;
+        true
     }
 
     pub fn sees(&self, difference: &Difference) -> bool {

@@ -10,6 +10,7 @@ use super::links::Links;
 use super::read::{self, MAX_FILE_BYTES};
 use super::tree::{Entry, File, Kind};
 use super::{Loaded, Source};
+use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::report::{Finding, Partial, Rule};
 
@@ -72,10 +73,19 @@ fn find(source: &Source<'_>, filter: &dyn Filter) -> Result<Partial<Vec<File>>> 
         entries: 0,
         folders: 0,
     };
-    walk.folder(Vec::new(), None)?;
+    let walked = walk.folder(Vec::new(), None);
+    source.note_room(
+        MAX_ENTRIES
+            .saturating_sub(walk.entries)
+            .min(MAX_FOLDERS.saturating_sub(walk.folders)),
+    );
+    walked?;
     let mut problems = Vec::new();
     for folder in &walk.wanted_folders {
-        if let Some(&index) = walk.by_folded_path.get(folder.as_str()) {
+        if let Some(&index) = walk
+            .by_folded_path
+            .get(&Digest::of_bytes(folder.as_bytes()))
+        {
             let finding = Finding::new(
                 Rule::PathUnsafe,
                 "a folder has this file's name in another case",
@@ -104,7 +114,8 @@ struct Walk<'a, 'r> {
     filter: &'a dyn Filter,
     problems: Vec<Finding>,
     files: Vec<File>,
-    by_folded_path: HashMap<Box<str>, usize>,
+    /// By digest, since a string for each of many files would leave the heap full of holes.
+    by_folded_path: HashMap<Digest, usize>,
     /// Folded paths at which a file would be wanted, and a folder stands.
     wanted_folders: Vec<String>,
     links: Links,
@@ -252,7 +263,7 @@ impl Walk<'_, '_> {
         };
         let twin = self
             .by_folded_path
-            .insert(self.folded.as_str().into(), self.files.len());
+            .insert(Digest::of_bytes(self.folded.as_bytes()), self.files.len());
         // The very same path twice is a malformed tree, which is reported as that.
         if let Some(twin) = twin.filter(|&twin| self.files[twin].path != path) {
             let message = format!(

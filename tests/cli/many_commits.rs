@@ -185,6 +185,60 @@ fn a_tree_that_git_would_not_write_takes_no_other_verdict() {
     }
 }
 
+/// A folder of `count` entries that are all the folder `inner`.
+fn folder_of(project: &Project, count: usize, inner: &str) -> String {
+    let entry = |number| {
+        (
+            "40000".to_owned(),
+            format!("d{number:04}"),
+            inner.to_owned(),
+        )
+    };
+    project.raw_tree(&(0..count).map(entry).collect::<Vec<_>>())
+}
+
+#[test]
+fn comparing_two_crafted_trees_stops_at_a_limit() {
+    let project = project();
+    for name in ["first", "second"] {
+        let blob = project.store("blob", name.as_bytes());
+        let same = project.store("blob", b"");
+        let file = |name: String, id: &String| ("100644".to_owned(), name, id.clone());
+        let inner = project.raw_tree(&[file("a".into(), &blob), file("b".repeat(20 << 20), &same)]);
+        let commit =
+            project.commit_with_entry("40000", "node_modules", &folder_of(&project, 9000, &inner));
+        project.git(&format!("branch {name} {commit}")).ok();
+    }
+    assert_eq!(
+        findings_of_last(&project, &["first", "second"]),
+        Vec::<Value>::new()
+    );
+}
+
+#[test]
+fn a_commit_whose_history_cannot_be_read_lends_no_verdict() {
+    let project = Project::signed_with(&[(".claude/agents/a.md", &agent("a", "model: sonnet"))]);
+    project.replace(".claude/agents/a.md", "sonnet", "opus");
+    project.commit().ok();
+    commit_on_main(&project, "sound", "git checkout -q main~ -- .claude");
+    project.git("checkout -q main").ok();
+    let (tree, main) = (project.id_of("sound^{tree}"), project.id_of("main"));
+    let parent = format!("tree {tree}\nparent {main}\nauthor x\ncommitter y\n\nodd\n");
+    let parent = project.store("commit", parent.as_bytes());
+    let who = "A <a@example.com> 1 +0000";
+    let child = format!("tree {tree}\nparent {parent}\nauthor {who}\ncommitter {who}\n\nodd\n");
+    project.write(
+        ".git/refs/heads/odd",
+        &project.store("commit", child.as_bytes()),
+    );
+    let after = findings_of_last(&project, &["odd", "sound"]);
+    assert_eq!(after[0]["rule"], "model-lowered");
+    assert_eq!(
+        findings_of_last(&project, &["sound", "odd"]),
+        findings_of_last(&project, &["odd"])
+    );
+}
+
 #[test]
 fn of_two_refs_with_one_tree_only_the_one_that_is_merely_behind_passes() {
     let project = Project::guarded();

@@ -112,36 +112,31 @@ impl Known {
 
 /// A merge answers only for what none of its parents had.
 fn own_weakenings(snapshot: &Snapshot, parents: &[Known]) -> Vec<Change> {
-    let mut against = parents.iter().map(
-        |Known {
-             snapshot: parent, ..
-         }| {
-            let mut changes = snapshot.changes_since(parent);
-            // What was never an agent, or is only now becoming one, has not been weakened.
-            let was_agent = |change: &Change| {
-                let mut old = parent
-                    .terms
-                    .subjects
-                    .all
-                    .iter()
-                    .filter(|old| matches!(old.kind, Kind::Agent | Kind::Project));
-                old.any(|old| old.path == change.path || Some(old.label()) == change.role)
-            };
-            drop_moves(&mut changes, parent, snapshot);
-            changes.retain(|change| match change.kind {
-                Some(Kind::Agent | Kind::Unreadable) => {
-                    change.effect == Effect::Weaker && was_agent(change)
-                }
-                // Nobody can rank an edit to code. A new script comes with the hook that runs it.
-                Some(Kind::Code) => {
-                    change.rule == Some(Rule::CodeChanged)
-                        && !is_a_new_script(change, snapshot, parent)
-                }
-                _ => change.effect == Effect::Weaker,
-            });
-            changes
-        },
-    );
+    let mut against = parents.iter().map(|parent| &parent.snapshot).map(|parent| {
+        let mut changes = snapshot.changes_since(parent);
+        // What was never an agent, or is only now becoming one, has not been weakened.
+        let was_agent = |change: &Change| {
+            let mut old = parent
+                .terms
+                .subjects
+                .all
+                .iter()
+                .filter(|old| matches!(old.kind, Kind::Agent | Kind::Project));
+            old.any(|old| old.path == change.path || Some(old.label()) == change.role)
+        };
+        drop_moves(&mut changes, parent, snapshot);
+        changes.retain(|change| match change.kind {
+            Some(Kind::Agent | Kind::Unreadable) => {
+                change.effect == Effect::Weaker && was_agent(change)
+            }
+            // Nobody can rank an edit to code. A new script comes with the hook that runs it.
+            Some(Kind::Code) => {
+                change.rule == Some(Rule::CodeChanged) && !is_a_new_script(change, snapshot, parent)
+            }
+            _ => change.effect == Effect::Weaker,
+        });
+        changes
+    });
     let mut changes = against.next().unwrap_or_default();
     against.for_each(|others| {
         changes.retain(|change| others.iter().any(|other| ends_alike(other, change)))
