@@ -154,3 +154,44 @@ fn a_file_that_is_no_roster_makes_no_chain() {
         ["signature-invalid"; 2]
     );
 }
+
+#[test]
+fn a_signed_roster_with_a_subject_that_is_not_whole_authorises_nothing() {
+    let project = Project::signed_with(&[
+        ("AGENTS.md", ROSTER),
+        (".claude/agents/a.md", &agent("a", "model: opus")),
+        (SETTINGS, PLANTED),
+        ("scripts/start.sh", "true\n"),
+    ]);
+    let none = serde_json::json!([]);
+    let a_model = project.roster(1)["subjects"][0]["facts"].clone();
+    for (kind, field, value) in [
+        ("role", "facts", none.clone()),
+        ("role", "harness", "codex".into()),
+        ("agent", "facts", none.clone()),
+        ("project", "facts", none.clone()),
+        ("code", "facts", none.clone()),
+        ("code", "facts", a_model),
+        ("code", "name", "other.sh".into()),
+        ("code", "harness", "codex".into()),
+        ("code", "kind", "unreadable".into()),
+        ("role", "a copy", none.clone()),
+        ("code", "a copy", none.clone()),
+    ] {
+        project.forge(2, &["alice"], |roster| {
+            let subjects = roster["subjects"].as_array_mut().unwrap();
+            let index = subjects
+                .iter()
+                .position(|subject| subject["kind"] == kind)
+                .unwrap();
+            if field == "a copy" {
+                subjects.push(subjects[index].clone());
+            } else {
+                subjects[index][field] = value;
+            }
+        });
+        assert_eq!(project.verify(), "signature-invalid", "{kind} {field}");
+    }
+    project.forge(2, &["alice"], |_| {});
+    assert_eq!(project.verify(), "");
+}

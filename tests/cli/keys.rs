@@ -480,6 +480,34 @@ fn removing_a_setting_that_routes_needs_a_key_unless_it_only_named_a_model() {
 }
 
 #[test]
+fn removing_a_setting_is_judged_by_the_one_that_then_applies() {
+    const LOCAL: &str = ".claude/settings.local.json";
+    for (shared, rules) in [("haiku", "override-unsigned"), ("opus", "")] {
+        let project = Project::signed_with(&[
+            (SETTINGS, &format!(r#"{{"model": "{shared}"}}"#)),
+            (LOCAL, r#"{"model": "opus", "effortLevel": "high"}"#),
+        ]);
+        project.replace(LOCAL, r#""model": "opus", "#, "");
+        assert_eq!(project.verify(), rules);
+    }
+}
+
+#[test]
+fn two_new_agents_cannot_share_a_name_nor_take_a_built_in_one() {
+    let project = Project::signed_with(&[(REVIEWER, &agent("reviewer", "model: opus"))]);
+    for (first, second, is_refused) in [("a", "b", false), ("a", "a", true), ("a", "Explore", true)]
+    {
+        project.write(".claude/agents/1.md", &agent(first, "model: opus"));
+        project.write(".claude/agents/2.md", &agent(second, "model: haiku"));
+        assert_eq!(
+            project.verify().contains("definition-shadowed"),
+            is_refused,
+            "{second}"
+        );
+    }
+}
+
+#[test]
 fn a_widening_cannot_hide_among_many_harmless_rules() {
     const PATH: &str = ".opencode/agents/a.md";
     let harmless: String = (0..70)

@@ -239,3 +239,56 @@ fn a_narrowed_permission_can_be_signed_as_the_new_limit() {
         .blocked_by(WIDER)
         .says("bash (deny became ask)");
 }
+
+#[test]
+fn a_setting_covers_only_what_it_certainly_matches() {
+    let allow = |rule: &str| format!(r#"{{"permissions": {{"allow": ["{rule}"]}}}}"#);
+    let deny = |rules: &str| format!(r#"{{"permissions": {{"deny": [{rules}]}}}}"#);
+    let domains = |list: &str, name: &str| {
+        format!(r#"{{"sandbox": {{"network": {{"{list}Domains": ["{name}"]}}}}}}"#)
+    };
+    let (folder, file, exception) = (
+        r#""Read(keys/**)""#,
+        r#""Read(keys/a)""#,
+        r#""Read(!keys/a)""#,
+    );
+    for (before, after, rules) in [
+        (allow("Edit(/a/*/c)"), allow("Edit(/a/b/c)"), ""),
+        (allow("Edit(/a/*/c)"), allow("Edit(/a/**/c)"), WIDER),
+        (allow("Edit(/a/*)"), allow("Edit(/a/**)"), ""),
+        (allow("Edit(/a/?.md)"), allow("Edit(/a/?.md/b)"), ""),
+        (allow("Edit(/a/?.md)"), allow("Edit(/a/other.md)"), WIDER),
+        (allow("Edit(/a/[bc]*)"), allow("Edit(/a/[bc]d*)"), WIDER),
+        (domains("allowed", "*"), domains("allowed", "a.example"), ""),
+        (
+            domains("allowed", "a*"),
+            domains("allowed", "a.example"),
+            WIDER,
+        ),
+        (
+            domains("denied", "a.example"),
+            domains("denied", "*"),
+            WIDER,
+        ),
+        (
+            domains("denied", "a.example"),
+            domains("denied", "*.example"),
+            WIDER,
+        ),
+        (deny(&format!("{folder}, {file}")), deny(folder), ""),
+        (
+            deny(&format!("{folder}, {exception}, {file}")),
+            deny(&format!("{folder}, {exception}")),
+            WIDER,
+        ),
+        (
+            deny(r#""Edit(keys/**)""#),
+            deny(&format!(r#""Edit(keys/**)", {exception}"#)),
+            "",
+        ),
+    ] {
+        let project = Project::signed_with(&[(SETTINGS, &before)]);
+        project.write(SETTINGS, &after);
+        assert_eq!(project.verify(), rules, "{before} to {after}");
+    }
+}

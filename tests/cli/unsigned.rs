@@ -154,3 +154,20 @@ fn a_release_branch_may_take_what_the_default_branch_has() {
         .blocked_by("model-downgrade");
     project.git("push -q origin main~:release").ok();
 }
+
+#[test]
+fn an_unsigned_agent_whose_earlier_file_is_missing_cannot_be_checked() {
+    let signed = [(".claude/agents/a.md", &*agent("a", "model: opus"))];
+    for (project, code) in [
+        (Project::signed_with(&signed), 2),
+        (Project::in_format_1(&signed), 0),
+    ] {
+        let path = ".claude/agents/later.md";
+        project.write(path, &agent("later", "model: opus"));
+        project.commit().ok();
+        let blob = project.id_of(&format!("HEAD:{path}"));
+        project.replace(path, "opus", "haiku");
+        project.remove(&format!(".git/objects/{}/{}", &blob[..2], &blob[2..]));
+        project.run("verify").exits(code);
+    }
+}
