@@ -372,3 +372,22 @@ fn a_queued_change_is_held_to_the_branch_and_not_to_the_entry_ahead() {
         .exits(2)
         .says("git fetch origin +refs/heads/main:");
 }
+
+#[test]
+fn a_force_push_is_held_to_what_it_replaces_and_a_pull_request_to_where_it_started() {
+    let path = ".claude/agents/new.md";
+    let project = Project::signed_with(&[(".claude/agents/a.md", &agent("a", "model: opus"))]);
+    for model in ["sonnet", "opus"] {
+        project.write(path, &agent("new", &format!("model: {model}")));
+        project.commit().ok();
+    }
+    project.add_server(false);
+    let before = project.id_of("HEAD");
+    project.git("reset -q --hard HEAD~").ok();
+    let request = json!({ "pull_request": { "base": { "ref": "main", "sha": before } } });
+    github(&project, "pull_request", request).run("verify").ok();
+    let push = json!({ "ref": "refs/heads/main", "before": before });
+    github(&project, "push", push)
+        .run("verify")
+        .blocked_by("model-downgrade");
+}

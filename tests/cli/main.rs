@@ -39,6 +39,7 @@ mod inventory;
 mod keyless_property;
 mod keys;
 mod many_commits;
+mod near_misses;
 mod new_models;
 mod openclaw;
 mod organisation;

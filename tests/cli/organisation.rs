@@ -284,3 +284,15 @@ fn the_inventory_shows_who_falls_short_even_where_a_repository_ignores_them() {
         (&"breach".into(), &"requirement-unmet".into())
     );
 }
+
+#[test]
+fn a_replace_ref_is_refused_where_only_the_organisation_guards() {
+    let project = unadopted(FIT);
+    organisation_beside(&project, RULE);
+    let id = project.id_of("HEAD");
+    let push = format!("{} {id} refs/replace/{id}\n", "0".repeat(40));
+    project.feed("hook pre-receive", &push).ok();
+    project
+        .feed("hook pre-receive --org ../org", &push)
+        .blocked_by("trust-broken");
+}
