@@ -177,3 +177,29 @@ fn a_request_counts_as_in_any_other_check_and_an_old_fault_is_not_the_branchs() 
         .ok()
         .says("warning[privilege-widened]");
 }
+
+#[test]
+fn a_branch_from_before_adoption_answers_for_what_is_unsafe_or_required() {
+    let project = Project::empty();
+    project.write(".claude/agents/a.md", &agent("a", "model: opus"));
+    project.commit().ok();
+    project.git("branch before").ok();
+    project.write(POLICY, "require: [{roles: [reviewer], deny: [shell]}]\n");
+    project.init("--no-hooks").ok();
+    project.commit().ok();
+    for (edit, rules) in [
+        ("echo a > notes", "roster-behind*"),
+        ("ln -s /tmp .codex", "path-unsafe roster-behind*"),
+        (
+            "sed 's/name: a/name: reviewer/' .claude/agents/a.md > .claude/agents/b.md",
+            "requirement-unmet roster-behind*",
+        ),
+    ] {
+        project
+            .sh(&format!("git checkout -q -B old before && {edit}"))
+            .ok();
+        project.commit().ok();
+        project.git("checkout -q main").ok();
+        assert_eq!(project.rules("verify --all-branches"), rules, "{edit}");
+    }
+}

@@ -74,7 +74,7 @@ fn rules_that_are_too_many_to_compare_count_as_wider() {
     let project = Project::signed_with(&[(SETTINGS, &settings(&[], &a))]);
     // The tries run out on the new rules, before the last rule is reached.
     let denials = [a.clone(), b.clone()].concat();
-    let allowances = [b, vec!["WebFetch".into()]].concat();
+    let allowances = [b, vec![format!("WebFetch({})", "a/".repeat(50)).into()]].concat();
     let exception = [&denials[..], &["Read(~/!x)".into()]].concat();
     for (allow, deny, rules) in [
         (&[][..], &denials[..], ""),

@@ -109,6 +109,14 @@ fn a_fallbacks_own_effort_is_signed_and_then_held() {
 }
 
 #[test]
+fn in_format_2_a_fallbacks_low_effort_is_refused_even_where_the_base_has_it() {
+    let project = Project::signed_with(&[("AGENTS.md", ROSTER)]);
+    project.replace("AGENTS.md", "haiku-4.5", "haiku-4.5 (low)");
+    project.commit_unchecked();
+    assert_eq!(project.verify(), "effort-downgrade hash-stale");
+}
+
+#[test]
 fn one_fallbacks_low_effort_does_not_license_anothers() {
     let two = ROSTER.replace("haiku-4.5", "haiku-4.5 (low), claude-sonnet-4.5");
     let project = Project::signed_with(&[("AGENTS.md", &two)]);

@@ -171,3 +171,14 @@ fn an_unsigned_agent_whose_earlier_file_is_missing_cannot_be_checked() {
         project.run("verify").exits(code);
     }
 }
+
+#[test]
+fn an_unsigned_effort_whose_earlier_file_is_missing_cannot_be_checked() {
+    let project = Project::signed_with(&[(SIGNED, &agent("signed", "model: opus"))]);
+    project.replace(SIGNED, "opus", "opus\neffort: max");
+    project.commit().ok();
+    let blob = project.id_of(&format!("HEAD:{SIGNED}"));
+    project.replace(SIGNED, "max", "medium");
+    project.remove(&format!(".git/objects/{}/{}", &blob[..2], &blob[2..]));
+    project.run("verify").exits(2);
+}
