@@ -25,10 +25,11 @@ mod sign;
 mod status;
 mod verify;
 
+use std::convert::identity;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use console::{Console, Format};
 
 use crate::error::{Error, Result};
@@ -204,10 +205,16 @@ impl Command {
             Self::Openclaw(command) => command.run(console),
             Self::RedTeam(command) => command.run(console),
             Self::Hook(command) => command.run(console),
-            Self::Completions(command) => command.run(console, Cli::command()),
+            Self::Completions(command) => command.run(console, with_nested_commands()),
             Self::Man(command) => command.run(console, Cli::command()),
         }
     }
+}
+
+/// clap lists the words after `help` before it builds what is deferred, as these commands are.
+fn with_nested_commands() -> clap::Command {
+    let build = |command| openclaw::Openclaw::augment_args(command).defer(identity);
+    Cli::command().mut_subcommand("openclaw", build)
 }
 
 /// Runs the command line.

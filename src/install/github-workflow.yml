@@ -22,7 +22,8 @@ jobs:
             cd "$RUNNER_TEMP"
             curl --fail --silent --show-error --location --retry 3 --output agentguard.tar.gz --url "$ARCHIVE"
             echo "${SHA256:?set the variable AGENTGUARD_ARCHIVE_SHA256}  agentguard.tar.gz" | sha256sum --check --strict
-            tar -xzf agentguard.tar.gz --one-top-level=agentguard --strip-components 1
+            mkdir -p agentguard
+            tar -xzf agentguard.tar.gz -C agentguard --strip-components 1
             echo "$PWD/agentguard" >> "$GITHUB_PATH"
             exit 0
           fi

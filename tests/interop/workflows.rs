@@ -22,7 +22,7 @@ fn the_printed_workflow_the_action_and_our_own_workflow_are_valid() {
         &package_file(".github/workflows/release.yml"),
     );
     project.write("action/action.yml", &package_file("action.yml"));
-    let user = "on: push\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps:\n      - uses: ./action\n        with: {trust: x, each-commit: true}\n";
+    let user = "on: push\npermissions: {}\njobs:\n  a:\n    runs-on: ubuntu-latest\n    steps:\n      - uses: ./action\n        with: {trust: x, each-commit: true}\n";
     project.write(".github/workflows/user.yml", user);
     project.sh("actionlint").ok();
     let zizmor = "zizmor --offline --strict-collection .github/workflows action/action.yml";
