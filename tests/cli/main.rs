@@ -46,6 +46,7 @@ mod organisation;
 mod packets;
 mod policy;
 mod power;
+mod promises;
 mod quiet;
 mod red_team;
 mod require;

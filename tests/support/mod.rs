@@ -3,6 +3,7 @@
 
 pub mod keyless;
 mod output;
+mod stored;
 pub mod writers;
 
 use std::io::Write;
@@ -104,31 +105,6 @@ impl Project {
             .iter()
             .for_each(|(path, text)| project.write(path, text));
         project.init("").ok();
-        project.commit().ok();
-        project
-    }
-
-    /// The same, in a chain of two rosters that starts as the first release would have stored it.
-    pub fn in_format_1(files: &[(&str, &str)]) -> Self {
-        let project = Self::empty();
-        files
-            .iter()
-            .for_each(|(path, text)| project.write(path, text));
-        project.init("").ok();
-        let mut first = project.roster(1);
-        first
-            .as_object_mut()
-            .unwrap()
-            .retain(|key, _| !["coverage", "subjects"].contains(&key.as_str()));
-        first["version"] = 1.into();
-        first["policy"].as_object_mut().unwrap().remove("requests");
-        project.replace(POLICY, "requests: allow\n", "");
-        project.write(&roster_path(1), &first.to_string());
-        project.write(
-            &project.signature_path(1, "alice"),
-            &project.signature("alice", "agentguard-roster-v1", 1),
-        );
-        project.approve().ok();
         project.commit().ok();
         project
     }
