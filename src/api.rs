@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::check::runtime::gate::Gate;
 use crate::check::{Anchors, not_guarded};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
@@ -11,6 +10,7 @@ use crate::facts::RoleId;
 use crate::facts::model::Model;
 use crate::report::{Finding, Report};
 use crate::roles::{Layout, Table};
+use crate::runtime::gate::Gate;
 use crate::source::{Repo, read_named_file};
 
 /// Answers whether a role may run on a model in one repository.

@@ -14,9 +14,9 @@ pub(crate) struct Digest([u8; 32]);
 impl Digest {
     /// Digests as people list them, with commas. CI services set a variable that has no value to the
     /// empty string.
-    pub fn list(values: &[String], origin: &str) -> crate::Result<Vec<Self>> {
+    pub fn list(values: &[String], origin: &str) -> crate::error::Result<Vec<Self>> {
         let invalid = |reason| {
-            crate::Error::new(format!("invalid {origin}: {reason}"))
+            crate::error::Error::new(format!("invalid {origin}: {reason}"))
                 .with_help("`agentguard log` prints each roster's digest")
         };
         let words = values.iter().flat_map(|list| list.split(','));

@@ -6,30 +6,36 @@
 
 // Data flows one way, and `docs/architecture.md` has the map:
 // source → readers → subjects → compare → changes → findings → report
+mod adapters;
 mod api;
+mod base;
 mod check;
 mod cli;
 mod clients;
 mod compare;
 mod digest;
 mod document;
-mod edit;
 mod environment;
 mod error;
 mod facts;
-mod files;
+mod history;
 mod install;
+mod inventory;
 mod lint;
 mod openclaw;
+mod plans;
 mod readers;
 mod redteam;
 mod report;
 mod roles;
-mod scan;
+mod rules;
+mod runtime;
 mod source;
 mod stored;
 mod text;
+mod tree;
 mod trust;
+mod writer;
 
 #[doc(hidden)]
 pub mod internal;
@@ -39,4 +45,5 @@ pub use api::{
     validate_agent_in_roster, verify_sha_matches,
 };
 pub use error::{Error, Result};
-pub use report::{Finding, Rule, Severity};
+pub use report::Finding;
+pub use rules::{Rule, Severity};

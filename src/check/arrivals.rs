@@ -1,15 +1,16 @@
 //! The power that a checkout or a merge has just brought, and that no key holder has approved.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
-use super::branches::identity;
 use super::chain_status::ChainStatus;
-use super::{Anchors, Baseline, Check};
+use super::{Anchors, Check};
+use crate::base::Baseline;
 use crate::error::Result;
-use crate::facts::{Coverage, Runs, Subject};
-use crate::report::{Finding, Rule};
-use crate::scan::Scan;
+use crate::facts::{Runs, Subject};
+use crate::report::{Earlier, Finding};
+use crate::rules::Rule;
 use crate::source::{ObjectId, Repo, Source, Tip, fold};
+use crate::tree::Tree;
 use crate::trust::Policy;
 
 /// A weaker model does no harm by being checked out.
@@ -62,8 +63,8 @@ pub(crate) fn arrivals(
         // If that commit cannot be checked, everything is new.
         let known =
             Source::commit(repo, commit).and_then(|earlier| unapproved(&earlier, &[commit]));
-        let known: HashSet<String> = known.iter().flatten().map(what_it_is).collect();
-        findings.retain(|finding| !known.contains(&what_it_is(finding)));
+        let mut known: Earlier = known.iter().flatten().collect();
+        findings.retain(|finding| !known.take(finding));
     }
     if findings.is_empty() {
         return Ok(Vec::new());
@@ -73,9 +74,9 @@ pub(crate) fn arrivals(
         clippy::disallowed_methods,
         reason = "only the names of clients come of it"
     )]
-    let scan = Scan::read(&source, &policy, Coverage::NEWEST, None)?.despite_problems();
+    let tree = Tree::read(&source, &policy, None)?.despite_problems();
     let arrival = |finding: Finding| Arrival {
-        clients: clients_of(finding.path.as_deref().unwrap_or_default(), &scan),
+        clients: clients_of(finding.path.as_deref().unwrap_or_default(), &tree),
         finding,
     };
     Ok(findings.into_iter().map(arrival).collect())
@@ -83,9 +84,6 @@ pub(crate) fn arrivals(
 
 fn brings_power(finding: &Finding) -> bool {
     match finding.rule {
-        Rule::NotCovered => finding
-            .uncovered
-            .is_some_and(|rule| OF_POWER.contains(&rule)),
         Rule::RequirementUnmet => finding.is_error(),
         // A file that the guard cannot read could hold anything.
         Rule::DefinitionUnreadable | Rule::LimitExceeded => finding.is_error(),
@@ -93,12 +91,7 @@ fn brings_power(finding: &Finding) -> bool {
     }
 }
 
-/// One branch may share with the base what another has brought itself.
-fn what_it_is(finding: &Finding) -> String {
-    identity(&finding.clone().warning_if(true))
-}
-
-fn clients_of(path: &str, scan: &Scan<'_>) -> BTreeSet<&'static str> {
+fn clients_of(path: &str, tree: &Tree) -> BTreeSet<&'static str> {
     let folded = fold(path);
     let is_run_by = |runs: &Runs| match runs {
         Runs::Program(own) | Runs::Script(own) | Runs::Settings(own) => fold(own) == folded,
@@ -108,7 +101,7 @@ fn clients_of(path: &str, scan: &Scan<'_>) -> BTreeSet<&'static str> {
     let uses_it = |subject: &&Subject| {
         subject.path == path || subject.items().flat_map(|item| &item.runs).any(is_run_by)
     };
-    let users = scan.subjects.all.iter().filter(uses_it);
+    let users = tree.subjects.all.iter().filter(uses_it);
     let mut clients: BTreeSet<_> = users
         .filter_map(|subject| Some(subject.client?.id))
         .collect();

@@ -5,36 +5,30 @@ use std::collections::HashMap;
 use super::Check;
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::report::{Family, Finding, Rule, Severity};
+use crate::report::{Approvers, Finding, Report};
 use crate::source::Source;
 use crate::trust::{Policy, Request, Requests, own_key};
 
 const MAX_NAMES_SHOWN: usize = 5;
 
-impl Finding {
-    /// The id under which a request can list it.
-    pub(crate) fn to_request(&self) -> Option<Digest> {
-        let can_wait = self.is_error() && self.rule.family() != Family::Trust;
-        self.change
-            .as_ref()
-            .filter(|_| can_wait)
-            .map(|change| change.digest)
-    }
-}
-
 impl Check<'_> {
-    /// The requests of this source. One that the base has lists nothing, since it would otherwise
-    /// excuse its changes for good.
-    pub fn open_requests(&self, problems: &mut Vec<Finding>) -> Result<Vec<Request>> {
+    /// The requests of this source, which has these `errors`. One that the base has lists nothing, since
+    /// it would otherwise excuse its changes for good.
+    pub fn open_requests<'f>(
+        &self,
+        errors: impl IntoIterator<Item = &'f Finding> + Clone,
+        problems: &mut Vec<Finding>,
+    ) -> Result<Vec<Request>> {
         let mut requests = Request::all_in(self.source)?.report_to(problems);
-        let Some(base) = self.baseline.base.as_ref().filter(|_| !requests.is_empty()) else {
-            return Ok(requests);
+        let landed = match &self.baseline.base {
+            Some(base) if !requests.is_empty() => self.landed_requests(base.commit)?,
+            _ => Vec::new(),
         };
-        let landed = self.landed_requests(base.commit)?;
         for request in &mut requests {
             if landed.iter().any(|old| old.is_same_as(request)) {
                 request.changes.clear();
             }
+            request.migrate(errors.clone());
         }
         Ok(requests)
     }
@@ -47,36 +41,50 @@ impl Check<'_> {
         Ok(Request::all_in(&Source::commit(self.repo, base)?)?.despite_problems())
     }
 
-    /// Turns each error that a request lists into a warning, where requests count.
-    pub fn heed_requests(&self, policy: &Policy, findings: &mut Vec<Finding>) -> Result<()> {
-        if policy.requests != Requests::Allow
-            || findings
-                .iter()
-                .all(|finding| finding.to_request().is_none())
-        {
+    /// Notes who can approve the report's errors, which are not yet graded. Where requests count, an
+    /// error that one lists becomes `approval-pending`.
+    pub fn heed_requests(&self, policy: &Policy, report: &mut Report) -> Result<()> {
+        let is_refused =
+            |finding: &Finding| finding.change.is_some() && policy.grading().refuses(finding);
+        let errors: Vec<&Finding> = report
+            .findings
+            .iter()
+            .filter(|finding| is_refused(finding))
+            .collect();
+        if errors.is_empty() {
             return Ok(());
         }
-        let requests = self.open_requests(findings)?;
+        let take_requests = policy.requests == Requests::Allow;
+        report.approvers = Some(Approvers {
+            names: signers(policy),
+            take_requests,
+            include_the_user: own_key(self.repo).is_some_and(|key| policy.owner_of(&key).is_some()),
+        });
+        if !take_requests || errors.iter().all(|error| error.to_request().is_none()) {
+            return Ok(());
+        }
+        let mut problems = Vec::new();
+        let requests = self.open_requests(errors, &mut problems)?;
         let requests = by_change(&requests);
-        for finding in findings.iter_mut() {
+        for finding in report
+            .findings
+            .iter_mut()
+            .filter(|finding| is_refused(finding))
+        {
             let Some(request) = finding.to_request().and_then(|id| requests.get(&id)) else {
                 continue;
             };
             finding.is_requested = true;
             // A role's floor comes from SPEC, so signing alone would change nothing.
-            let is_in_working_table = finding.path == policy.working_table;
             let first = match &policy.spec {
-                Some(spec) if is_in_working_table => format!(", once {spec} says the same"),
+                Some(spec) if finding.path == policy.working_table => {
+                    format!("{spec} must say the same before it is signed; ")
+                }
                 _ => String::new(),
             };
-            finding.help = format!(
-                "{} can approve it with `agentguard sign` on this branch{first}; the request says: {}",
-                signers(policy),
-                request.credit()
-            );
+            finding.help = format!("{first}the request says: {}", request.credit());
             if self.baseline.heeds_requests && !self.baseline.strict {
-                finding.message += "; this awaits approval";
-                (finding.rule, finding.severity) = (Rule::ApprovalPending, Severity::Warning);
+                finding.await_approval();
             } else {
                 finding.help.insert_str(
                     0,
@@ -84,34 +92,8 @@ impl Check<'_> {
                 );
             }
         }
+        report.findings.extend(problems);
         Ok(())
-    }
-
-    /// Adds what someone with no key can do, unless git's own key is a signer's.
-    pub(super) fn name_signers(&self, policy: &Policy, findings: &mut [Finding]) {
-        let mut unsigned = findings
-            .iter_mut()
-            .filter(|finding| {
-                finding.is_error() && finding.change.is_some() && !finding.is_requested
-            })
-            .peekable();
-        if unsigned.peek().is_none()
-            || own_key(self.repo).is_some_and(|key| policy.owner_of(&key).is_some())
-        {
-            return;
-        }
-        // A file that does not load, or takes another's name, is mended sooner than signed.
-        for finding in unsigned.filter(|finding| {
-            ![Rule::DefinitionUnreadable, Rule::DefinitionShadowed].contains(&finding.rule)
-        }) {
-            let can_ask = policy.requests == Requests::Allow && finding.to_request().is_some();
-            let how = if can_ask {
-                ": run `agentguard request --reason \"…\"`, and push a branch for review"
-            } else {
-                ""
-            };
-            finding.help += &format!("; with no key, ask {}{how}", signers(policy));
-        }
     }
 }
 

@@ -1,12 +1,12 @@
 //! Checks a branch for what it has brought itself, however far it is behind the default branch.
 
-use std::collections::HashSet;
-
 use super::chain_status::ChainStatus;
-use super::{Anchors, Baseline, Check, Judged, combine};
-use crate::compare::{Comparison, Effect, What};
+use super::{Anchors, Check, VerdictCache, combine};
+use crate::base::Baseline;
+use crate::compare::{ChangeKind, Comparison, Effect};
 use crate::error::{Error, Result};
-use crate::report::{Family, Finding, Report, Rule, Severity};
+use crate::report::{Earlier, Finding, Grading, Report, Standing};
+use crate::rules::{Family, Rule};
 use crate::source::{Repo, Source};
 use crate::trust::Chain;
 
@@ -19,12 +19,12 @@ pub(crate) fn all_branches(
 ) -> Result<Option<Report>> {
     let (tips, mut all) = (repo.branch_tips()?, None);
     repo.expect_many_commits();
-    let judged = Judged::by(|check| check.run_on_branch(check.chain_status()?));
+    let verdicts = VerdictCache::by(|check| check.run_on_branch(check.chain_status()?));
     let nothing = Source::empty(repo);
     let check = Check::new(repo, &nothing, baseline, &[]).under(anchors);
     for (done, (commit, names)) in tips.iter().enumerate() {
         progress(done, tips.len());
-        let report = judged.commit(*commit, &check);
+        let report = verdicts.commit(*commit, &check);
         let mut report = report.map_err(|cause| {
             let error = Error::new(format!("cannot check {}: {cause}", names[0]));
             error.with_help(cause.help().unwrap_or("mend that branch, or delete it"))
@@ -44,44 +44,52 @@ pub(crate) fn all_branches(
 
 impl Check<'_> {
     /// What the branch shares with the base is no error of its own.
-    pub(super) fn run_on_branch(&self, mut status: Option<ChainStatus>) -> Result<Option<Report>> {
+    pub fn run_on_branch(&self, mut status: Option<ChainStatus>) -> Result<Option<Report>> {
         let mut is_borrowed = false;
         if let Some(status) = status.as_mut().filter(|status| status.is_behind()) {
             is_borrowed = self.catch_up(status)?;
         }
-        let Some(mut report) = self.run_with(status.as_ref())? else {
+        let status = status.as_ref();
+        let Some(mut report) = self.find(status)? else {
             return Ok(None);
         };
-        if self.is_the_base()
-            || report
-                .findings
-                .iter()
-                .all(|finding| finding.rule == Rule::RosterBehind)
-        {
-            return Ok(Some(report));
+        let is_behind = |finding: &Finding| finding.rule == Rule::RosterBehind;
+        if self.is_the_base() || report.findings.iter().all(is_behind) {
+            return self.conclude(status, report).map(Some);
         }
-        let shared = self.findings_at_fork(status.as_ref().filter(|_| is_borrowed))?;
+        let at_fork = self.findings_at(
+            self.forks()?.last().copied(),
+            status.filter(|_| is_borrowed),
+        )?;
+        let [mut errors, mut warnings]: [Earlier; 2] = [true, false].map(|is_error| {
+            at_fork
+                .iter()
+                .filter(|old| old.is_error() == is_error)
+                .collect()
+        });
+        let grading = status.map_or(Grading::PLAIN, ChainStatus::grading);
+        let is_about_the_chain =
+            |finding: &Finding| [Rule::TrustBroken, Rule::SignatureInvalid].contains(&finding.rule);
         report.findings.retain_mut(|finding| {
-            if finding.rule == Rule::RosterBehind {
-                return true;
+            if !grading.refuses(finding) {
+                return is_behind(finding) || !warnings.take(finding);
             }
-            let is_shared = shared.contains(&identity(finding));
-            if is_borrowed {
-                // It never had that policy, table or hash, so only what it does to agents counts.
+            if !(is_borrowed && is_about_the_chain(finding)) && errors.take(finding) {
+                finding.standing = Standing::Shared;
+            }
+            true
+        });
+        let mut report = self.conclude(status, report)?;
+        if is_borrowed {
+            // The branch never had that policy, table or hash, so only what it does to agents counts.
+            report.findings.retain(|finding| {
                 let is_about_agents = finding.rule.family() == Family::Input
                     || finding.rule == Rule::RequirementUnmet
-                    || (finding.change.is_some() && finding.rule.family() != Family::Trust);
-                let is_about_the_chain =
-                    [Rule::TrustBroken, Rule::SignatureInvalid].contains(&finding.rule);
-                return finding.is_error()
-                    && (is_about_the_chain || (is_about_agents && !is_shared));
-            }
-            let is_kept = !is_shared || finding.is_error();
-            if is_shared {
-                finding.severity = Severity::Warning;
-            }
-            is_kept
-        });
+                    || finding.to_request().is_some();
+                is_behind(finding)
+                    || (finding.is_error() && (is_about_agents || is_about_the_chain(finding)))
+            });
+        }
         Ok(Some(report))
     }
 
@@ -92,20 +100,13 @@ impl Check<'_> {
             return Ok(false);
         };
         // An anchor is met by the base that the branch will be merged into.
-        let is_anchor = |finding: &Finding| {
-            let digest = finding
-                .expected
-                .as_ref()
-                .and_then(|digest| digest.parse().ok());
-            finding.rule == Rule::TrustBroken && digest.is_some_and(|digest| newest.holds(digest))
-        };
-        status.findings.retain(|finding| !is_anchor(finding));
-        for finding in status
-            .findings
-            .iter_mut()
-            .filter(|finding| finding.rule == Rule::RosterBehind)
-        {
-            finding.severity = Severity::Warning;
+        status
+            .missing_anchors
+            .retain(|digest| !newest.holds(*digest));
+        for problem in &mut status.problems {
+            if problem.rule == Rule::RosterBehind {
+                problem.standing = Standing::Shared;
+            }
         }
         if status
             .chain
@@ -116,28 +117,6 @@ impl Check<'_> {
         }
         status.chain = Some(newest);
         Ok(true)
-    }
-
-    /// Under `borrowed` if there is one, or else under the fork's own chain.
-    fn findings_at_fork(&self, borrowed: Option<&ChainStatus>) -> Result<HashSet<String>> {
-        let fork = Vec::from_iter(self.forks()?.last().copied());
-        let source = match fork[..] {
-            [commit] => Source::commit(self.repo, commit)?,
-            _ => Source::empty(self.repo),
-        };
-        let check = Check {
-            trusted: &[],
-            ..self.moved_to(&source, &fork)
-        };
-        let report = match borrowed {
-            Some(status) => check.run_with(Some(status))?,
-            None => check.run()?,
-        };
-        Ok(report
-            .iter()
-            .flat_map(|report| &report.findings)
-            .map(identity)
-            .collect())
     }
 }
 
@@ -153,26 +132,13 @@ fn still_counts(own: &Chain, newest: &Chain) -> bool {
         newest.holds(link.digest) || in_force.policy.owners_of(&link.keys).len() >= needed
     };
     // Anyone can start a branch at a time when the policy passed over more.
-    let mut comparison = Comparison::under(in_force);
+    let mut comparison = Comparison::new(&in_force.policy);
     comparison.policy(&in_force.policy, &link.roster.policy);
     let is_looser = comparison.finish().iter().any(|change| {
-        let is_about_keys = matches!(&change.what, What::Policy { key, .. } if ["signers", "threshold", "protected"].contains(&key.top));
+        let is_about_keys = matches!(&change.what, ChangeKind::Policy { key, .. } if ["signers", "threshold", "protected"].contains(&key.top));
         change.effect <= Effect::Unranked && !is_about_keys
     });
     !is_looser
         && link.roster.coverage >= in_force.coverage
         && own.links().iter().all(|link| is_vouched_for(link))
-}
-
-/// The same in another tree, wherever its lines have moved.
-pub(super) fn identity(finding: &Finding) -> String {
-    let change = finding.change.as_ref().map(|change| change.digest);
-    let what = (
-        finding.rule,
-        finding.is_error(),
-        &finding.path,
-        &finding.message,
-        &finding.found,
-    );
-    format!("{what:?} {change:?}")
 }

@@ -3,10 +3,11 @@
 use super::Check;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::report::{Finding, Rule};
+use crate::report::{Finding, Grading};
+use crate::rules::Rule;
 use crate::source::{ObjectId, Source, Tip};
 use crate::text::shell_word;
-use crate::trust::{Chain, ChainFiles, Link, PublicKey, ROSTERS_PATH, roster_path};
+use crate::trust::{Chain, ChainFiles, Link, Policy, PublicKey, ROSTERS_PATH, roster_path};
 
 /// How many of the newest rosters are verified even where the base has the same bytes.
 const ALWAYS_VERIFIED: u32 = 4;
@@ -15,14 +16,46 @@ pub(crate) struct ChainStatus {
     /// Its newest roster is the one in force: the anchor's, where trust is broken.
     /// `None`, with a finding, if not even the first roster verifies.
     pub chain: Option<Chain>,
-    pub findings: Vec<Finding>,
+    /// Not yet graded.
+    pub problems: Vec<Finding>,
+    /// The rosters that `--trust` names, and the chain lacks.
+    pub missing_anchors: Vec<Digest>,
+    /// For work in progress: the branch may be behind the base, or await a signature.
+    pub may_be_unfinished: bool,
 }
 
 impl ChainStatus {
     pub fn is_behind(&self) -> bool {
-        self.findings
+        self.problems
             .iter()
             .any(|finding| finding.rule == Rule::RosterBehind)
+    }
+
+    /// By the policy in force.
+    pub fn grading(&self) -> Grading<'_> {
+        let policy = self
+            .chain
+            .as_ref()
+            .map(|chain| &chain.newest().roster.policy);
+        Grading {
+            allows_unfinished_chain: self.may_be_unfinished,
+            ..policy.map_or(Grading::PLAIN, Policy::grading)
+        }
+    }
+
+    pub(super) fn ungraded(&self) -> Vec<Finding> {
+        let missing = self
+            .missing_anchors
+            .iter()
+            .map(|digest| missing_anchor(*digest));
+        self.problems.iter().cloned().chain(missing).collect()
+    }
+
+    /// For a command that checks nothing but the chain.
+    pub fn findings(&self) -> Vec<Finding> {
+        let mut findings = self.ungraded();
+        self.grading().apply(&mut findings);
+        findings
     }
 
     /// For where only a finished approval counts.
@@ -73,51 +106,34 @@ impl Check<'_> {
             _ => 1,
         };
         let mut chain = Chain::verify(self.source, &files, first)?.report_to(&mut findings);
-        findings.extend(
-            chain
-                .as_ref()
-                .and_then(Chain::pending)
-                .map(|link| pending(link).warning_if(!self.baseline.strict)),
-        );
-        for digest in self
-            .trusted
-            .iter()
-            .filter(|digest| !chain.as_ref().is_some_and(|chain| chain.holds(**digest)))
-        {
-            let message = format!("the chain lacks the trusted roster {}", digest.short());
-            let help = "restore the chain from git; after a deliberate new chain, update `--trust` or AGENTGUARD_TRUST";
-            findings.push(Finding {
-                expected: Some(digest.to_string()),
-                ..Finding::new(Rule::TrustBroken, message)
-                    .in_file(&roster_path(1))
-                    .help(help)
-            });
-        }
+        findings.extend(chain.as_ref().and_then(Chain::pending).map(pending));
+        let mut missing_anchors = self.trusted.to_vec();
+        missing_anchors.retain(|digest| !chain.as_ref().is_some_and(|chain| chain.holds(*digest)));
         if let Some((base, anchor)) = base
             && let Some(serial) = self.lacking(&anchor, &files, chain.as_ref())?
         {
             match self.broken_anchor(base, anchor, &files, chain.as_ref())? {
                 Some((anchor, serial)) => {
                     findings.push(broken(base, serial));
-                    chain = Chain::of(&anchor.source)?;
+                    chain = Chain::verified_part(&anchor.source)?;
                 }
-                None => {
-                    findings.push(behind(base, serial, &files).warning_if(!self.baseline.strict))
-                }
+                None => findings.push(behind(base, serial, &files)),
             }
         }
         Ok(Some(ChainStatus {
             chain: chain.map(|chain| self.joined(chain)),
-            findings,
+            problems: findings,
+            missing_anchors,
+            may_be_unfinished: !self.baseline.strict,
         }))
     }
 
     /// The base's rosters that have all their signatures.
-    pub(super) fn chain_of_base(&self) -> Result<Option<Chain>> {
+    pub fn chain_of_base(&self) -> Result<Option<Chain>> {
         let Some(base) = &self.baseline.base else {
             return Ok(None);
         };
-        let chain = Chain::of(&Source::commit(self.repo, base.commit)?)?;
+        let chain = Chain::verified_part(&Source::commit(self.repo, base.commit)?)?;
         Ok(chain
             .and_then(Chain::without_pending)
             .map(|chain| self.joined(chain)))
@@ -133,7 +149,7 @@ impl Check<'_> {
     fn anchor(&self, commit: ObjectId) -> Result<Anchor<'_>> {
         let source = Source::commit(self.repo, commit)?;
         Ok(Anchor {
-            files: ChainFiles::of(&source)?,
+            files: ChainFiles::listed_in(&source)?,
             source,
         })
     }
@@ -166,7 +182,10 @@ impl Check<'_> {
         }
         // Files that never verified anchor nothing, so that removing them is a repair.
         Ok(
-            match Chain::of(&anchor.source)?.as_ref().map(Chain::newest) {
+            match Chain::verified_part(&anchor.source)?
+                .as_ref()
+                .map(Chain::newest)
+            {
                 Some(link) => (!holds(link.roster.serial, link.digest, &link.keys))
                     .then_some(link.roster.serial),
                 None => (anchor.files.digest_of(&anchor.source, 1)?
@@ -210,6 +229,17 @@ impl Check<'_> {
             }
         }
         Ok(None)
+    }
+}
+
+fn missing_anchor(digest: Digest) -> Finding {
+    let message = format!("the chain lacks the trusted roster {}", digest.short());
+    let help = "restore the chain from git; after a deliberate new chain, update `--trust` or AGENTGUARD_TRUST";
+    Finding {
+        expected: Some(digest.to_string()),
+        ..Finding::new(Rule::TrustBroken, message)
+            .in_file(&roster_path(1))
+            .help(help)
     }
 }
 

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::branches::identity;
-use super::{Anchors, Baseline, Check, Judged};
+use super::{Anchors, Check, VerdictCache};
+use crate::base::Baseline;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::report::{Finding, Report};
@@ -18,7 +18,7 @@ pub(crate) struct Commits<'a> {
     pub each_commit: bool,
     /// A hook leaves out what the change did not bring: older warnings, and files that are not read.
     pub is_a_hook: bool,
-    pub judged: Judged,
+    pub verdicts: VerdictCache,
 }
 
 /// Adds `more` to `all`. Either is `None` where there was no chain to check against.
@@ -68,7 +68,7 @@ impl Commits<'_> {
                     self.drop_approved(&mut earlier.findings, commit, tip, &on_the_way)?;
                     // The report would drop the repeats too, but only at its end.
                     earlier.findings.retain(|finding| {
-                        said.insert((identity(finding), finding.line, finding.column))
+                        said.insert((finding.identity(), finding.line, finding.column))
                     });
                 }
                 combine(&mut report, earlier);
@@ -89,7 +89,7 @@ impl Commits<'_> {
             return Ok(());
         }
         // What is wrong with that chain has been reported for the tip itself.
-        let Some(chain) = Chain::of(&Source::commit(self.repo, tip)?)? else {
+        let Some(chain) = Chain::verified_part(&Source::commit(self.repo, tip)?)? else {
             return Ok(());
         };
         let source = Source::commit(self.repo, commit)?;
@@ -124,7 +124,7 @@ impl Commits<'_> {
             outside_queues,
             ..Check::new(self.repo, &nothing, baseline, &[])
         };
-        let mut report = self.judged.commit(commit, &check)?;
+        let mut report = self.verdicts.commit(commit, &check)?;
         let in_commit = |finding: &&mut Finding| {
             !finding
                 .path

@@ -1,12 +1,11 @@
 //! Checks the ref updates of a push, from the sender's side or the server's.
 
-use super::baseline::missing_base;
-use super::old_warnings::hide_old_warnings;
-use super::protected::{Protection, has_chain};
-use super::{Baseline, Commits, Update, ci, combine};
+use super::{Commits, combine, hide_old_warnings};
+use crate::base::{Baseline, Protection, Update, deleted_ref, has_chain, missing_base};
 use crate::environment;
 use crate::error::Result;
-use crate::report::{Finding, Report, Rule};
+use crate::report::{Finding, Report};
+use crate::rules::Rule;
 use crate::source::{ObjectId, Repo, Tip};
 use crate::text::shell_word;
 use crate::trust::roster_path;
@@ -52,7 +51,7 @@ impl Commits<'_> {
                 || self.anchors.org.is_some()
                 || has_chain(self.repo, default.map(|tip| tip.commit))?;
             return Ok((update.new.is_some() && is_guarded)
-                .then(|| Report::of(vec![replacement(&update.name)])));
+                .then(|| Report::with_findings(vec![replacement(&update.name)])));
         }
         if let Some(guarded) = &protection.stand_in
             && update.new.is_some()
@@ -60,7 +59,10 @@ impl Commits<'_> {
                 .iter()
                 .any(|name| protection.would_replace_the_default(name))
         {
-            return Ok(Some(Report::of(vec![new_default(&update.name, guarded)])));
+            return Ok(Some(Report::with_findings(vec![new_default(
+                &update.name,
+                guarded,
+            )])));
         }
         let is_for_review = |name: &String| {
             ["refs/heads/", "refs/for/"]
@@ -71,7 +73,7 @@ impl Commits<'_> {
             update,
             names.iter().any(|name| protection.covers(name)),
             names.iter().all(is_for_review),
-            default,
+            protection,
         )
     }
 
@@ -80,8 +82,9 @@ impl Commits<'_> {
         update: &Update,
         protected: bool,
         is_for_review: bool,
-        default: Option<&Tip>,
+        protection: &Protection,
     ) -> Result<Option<Report>> {
+        let default = protection.default.as_ref();
         let objects = &self.repo.objects;
         let name = update
             .name
@@ -111,7 +114,7 @@ impl Commits<'_> {
                 && update.old.is_some()
                 && (has_chain(self.repo, old.map(|tip| tip.commit))?
                     || has_chain(self.repo, default.map(|tip| tip.commit))?);
-            return Ok(drops_an_anchor.then(|| Report::of(vec![deleted(&update.name)])));
+            return Ok(drops_an_anchor.then(|| Report::with_findings(vec![deleted(&update.name)])));
         };
         let known: Vec<ObjectId> = old.iter().chain(default).map(|tip| tip.commit).collect();
         let baseline = if protected {
@@ -119,9 +122,9 @@ impl Commits<'_> {
             Baseline {
                 base: old.or(default.cloned()),
                 strict: true,
-                heeds_requests: false,
                 replaces_base,
                 default_tip,
+                ..Baseline::default()
             }
         } else {
             let base = default
@@ -133,6 +136,9 @@ impl Commits<'_> {
                 strict: environment::is_ci(),
                 // With no default branch to go by, this ref could be it.
                 heeds_requests: is_for_review && default.is_some() && !environment::is_ci(),
+                excuses_faults_of: protection
+                    .published_default
+                    .filter(|_| !environment::is_ci()),
                 ..Baseline::default()
             }
         };
@@ -141,7 +147,7 @@ impl Commits<'_> {
             hide_old_warnings(
                 self.repo,
                 self.anchors,
-                &self.judged,
+                &self.verdicts,
                 &known,
                 &baseline,
                 report,
@@ -201,10 +207,10 @@ fn new_default(name: &str, guarded: &str) -> Finding {
 
 /// The finding for a CI run on a push that deleted a protected ref.
 pub(crate) fn deleted_in_ci(repo: &Repo) -> Result<Option<Finding>> {
-    let Some(name) = ci::deleted_ref() else {
+    let Some(name) = deleted_ref() else {
         return Ok(None);
     };
-    Ok(Protection::of_remote(repo, repo.own_default_branch()?)?
+    Ok(Protection::of_default(repo, repo.own_default_branch()?)?
         .covers(&name)
         .then(|| deleted(&name)))
 }

@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use super::run::Check;
 use crate::compare::shortfalls::{Lack, Route, Shortfall, are_inherited, shortfalls};
 use crate::error::Result;
-use crate::facts::Kind;
-use crate::report::{Finding, Report, Rule};
-use crate::scan::Scan;
-use crate::scan::census::Census;
+use crate::facts::{Capability, Kind};
+use crate::report::{Finding, Report, Standing};
+use crate::rules::Rule;
 use crate::source::{ObjectId, Source};
+use crate::tree::Tree;
 use crate::trust::{Link, Organisation, Policy};
 
 /// Whose requirements they are.
@@ -21,7 +21,7 @@ struct Author<'a> {
 }
 
 impl Check<'_> {
-    pub(super) fn own_requirements(&self, scan: &Scan<'_>, signed: &Link) -> Result<Vec<Finding>> {
+    pub(super) fn own_requirements(&self, tree: &Tree, signed: &Link) -> Result<Vec<Finding>> {
         let policy = &signed.roster.policy;
         if policy.require.is_empty() {
             return Ok(Vec::new());
@@ -32,12 +32,7 @@ impl Check<'_> {
             how_to_lift: "or have a signer change `require` in the policy",
         };
         // What cannot be read has a finding of its own, or a signature.
-        let now = Census {
-            subjects: scan.with_roles(),
-            unread: Vec::new(),
-            policy: policy.clone(),
-        };
-        self.unmet(&author, &now)
+        self.unmet(&author, tree, &[])
     }
 
     /// `signed` is the repository's own policy, which can only add places to look in.
@@ -69,45 +64,54 @@ impl Check<'_> {
                 }
             }
         }
-        let now = Census::take(self.source, Some(&places), &policy.ignore)?;
+        let mut unread = Vec::new();
+        let now =
+            Tree::read_widely(self.source, Some(&places), &policy.ignore)?.report_to(&mut unread);
+        unread.extend(now.flaws());
         if signed.is_none() {
             report.checked.definitions = now.subjects.agents().count();
         }
-        report.findings.extend(self.unmet(&author, &now)?);
+        for finding in self.unmet(&author, &now, &unread)? {
+            report.findings.push(Finding {
+                is_the_organisations: true,
+                ..finding
+            });
+        }
         Ok(())
     }
 
-    fn unmet(&self, author: &Author<'_>, now: &Census) -> Result<Vec<Finding>> {
-        let found = shortfalls(author.policy, &now.subjects);
-        let unread = &now.unread;
-        let mut is_old = vec![false; found.len() + unread.len()];
-        if !is_old.is_empty() {
-            for commit in self.references()? {
-                let earlier = Source::commit(self.repo, commit)?;
-                let before = Census::under(&earlier, now.policy.clone())?;
-                let mut were_there =
-                    are_inherited(author.policy, &found, &before.subjects, &now.subjects);
-                for problem in unread {
-                    were_there.push(self.is_as_before(problem, &earlier, &before)?);
+    /// `unread` are the files of `tree` that could hold anything.
+    fn unmet(&self, author: &Author<'_>, tree: &Tree, unread: &[Finding]) -> Result<Vec<Finding>> {
+        let now = tree.with_roles();
+        let found = shortfalls(author.policy, &now);
+        let mut findings: Vec<Finding> = found
+            .iter()
+            .map(|shortfall| author.finding(shortfall))
+            .collect();
+        findings.extend(unread.iter().map(|problem| author.cannot_tell(problem)));
+        let is_new = |finding: &Finding| finding.standing == Standing::New;
+        if findings.is_empty() {
+            return Ok(findings);
+        }
+        for commit in self.references()? {
+            let (source, mut unread_before) = (Source::commit(self.repo, commit)?, Vec::new());
+            let before = Tree::read(&source, &tree.policy, None)?.report_to(&mut unread_before);
+            unread_before.extend(before.flaws());
+            let mut were_there = are_inherited(author.policy, &found, &before.with_roles(), &now);
+            for problem in unread {
+                were_there.push(self.is_as_before(problem, &source, &unread_before)?);
+            }
+            for (finding, was_there) in findings.iter_mut().zip(were_there) {
+                if was_there && is_new(finding) {
+                    finding.standing = Standing::NoWorse;
+                    finding.message += "; it did so before, and may get no worse";
                 }
-                is_old
-                    .iter_mut()
-                    .zip(were_there)
-                    .for_each(|(is_old, was_there)| *is_old |= was_there);
-                if !is_old.contains(&false) {
-                    break;
-                }
+            }
+            if !findings.iter().any(is_new) {
+                break;
             }
         }
-        let findings = (found.iter().map(|shortfall| author.finding(shortfall)))
-            .chain(unread.iter().map(|problem| author.cannot_tell(problem)));
-        let with_age = |(mut finding, is_old): (Finding, bool)| {
-            if is_old {
-                finding.message += "; it did so before, and may get no worse";
-            }
-            finding.warning_if(is_old)
-        };
-        Ok(findings.zip(is_old).map(with_age).collect())
+        Ok(findings)
     }
 
     /// The reference tree, and the tips whose content counts as being in it.
@@ -127,11 +131,11 @@ impl Check<'_> {
         &self,
         problem: &Finding,
         earlier: &Source<'_>,
-        before: &Census,
+        unread_before: &[Finding],
     ) -> Result<bool> {
         let is_the_same = |old: &Finding| (old.rule, &old.path) == (problem.rule, &problem.path);
         let path = problem.path.as_deref().unwrap_or_default();
-        Ok(before.unread.iter().any(is_the_same) && earlier.has_same_file(self.source, path)?)
+        Ok(unread_before.iter().any(is_the_same) && earlier.has_same_file(self.source, path)?)
     }
 }
 
@@ -184,7 +188,7 @@ impl Author<'_> {
             Lack::Capability(capability, cause) => {
                 let has_no_list = subject.kind == Kind::Agent
                     && subject.tools().allow.is_none()
-                    && cause.starts_with("the tool");
+                    && ![Capability::Hooks, Capability::Bypass].contains(capability);
                 let fix = if has_no_list {
                     "list only the tools that it needs, or deny that one"
                 } else {
@@ -233,7 +237,7 @@ impl Author<'_> {
             message,
             help: format!(
                 "{}; only the organisation's own `ignore` can pass over it",
-                problem.help.split("; or").next().unwrap_or_default()
+                problem.help
             ),
             ..problem.clone()
         }

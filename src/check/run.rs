@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::path::PathBuf;
 
-use super::baseline::Baseline;
+use crate::base::Baseline;
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::source::{ObjectId, Repo, Source};

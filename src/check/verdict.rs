@@ -1,14 +1,14 @@
-//! Runs the readers and the rules over one source.
+//! One verdict: find what is wrong, note what an earlier tree has too, and grade it.
 
 use super::chain_status::ChainStatus;
-use super::rules::{self, packets::PacketRules};
 use super::run::Check;
-use crate::clients::unread;
+use super::steps::{self, packets::PacketRules};
 use crate::error::{Error, Result};
 use crate::facts::Kind;
-use crate::report::{Checked, Family, Finding, Report, Rule};
-use crate::scan::{self, Scan, WorkingTable, queue};
-use crate::trust::{Chain, PolicyFile, RuleSetting};
+use crate::report::{Checked, Finding, Grading, Report};
+use crate::rules::{Family, Rule, RuleSetting};
+use crate::tree::{self, Tree, WorkingTable, queue, unread};
+use crate::trust::{Chain, PolicyFile};
 
 impl Check<'_> {
     /// `None` if there is no chain on either side, and no organisation.
@@ -17,86 +17,102 @@ impl Check<'_> {
     }
 
     pub fn run_with(&self, status: Option<&ChainStatus>) -> Result<Option<Report>> {
+        let Some(mut report) = self.find(status)? else {
+            return Ok(None);
+        };
+        self.excuse_faults_of_the_default_branch(status, &mut report.findings);
+        self.conclude(status, report).map(Some)
+    }
+
+    /// All findings, not yet graded.
+    pub(super) fn find(&self, status: Option<&ChainStatus>) -> Result<Option<Report>> {
         if status.is_none() && self.org.is_none() {
             return Ok(None);
         }
-        let mut report = Report::of(
-            status
-                .map(|status| status.findings.clone())
-                .unwrap_or_default(),
-        );
+        let mut report =
+            Report::with_findings(status.map(ChainStatus::ungraded).unwrap_or_default());
         let chain = status.and_then(|status| status.chain.as_ref());
+        let policy = chain.map(|chain| &chain.newest().roster.policy);
         if let Some(chain) = chain {
-            let (mut findings, checked) = self.judge(chain)?;
-            let policy = &chain.newest().roster.policy;
-            policy.apply_levels(&mut findings);
-            self.heed_requests(policy, &mut findings)?;
-            self.name_signers(policy, &mut findings);
-            // The policy may have a level for `approval-pending` too.
-            policy.apply_levels(&mut findings);
+            let (findings, checked) = self.judge(chain)?;
             report.findings.extend(findings);
             report.checked = checked;
-            if self.names_unread {
-                report
-                    .notes
-                    .extend(unread::note(&unread::files(self.source, policy)?));
-            }
         }
-        // After the levels, since nothing in a repository may lower these.
+        if let Some(policy) = policy.filter(|_| self.names_unread) {
+            report
+                .notes
+                .extend(unread::note(&unread::files(self.source, policy)?));
+        }
         if let Some(organisation) = self.org {
-            let signed = chain.map(|chain| &chain.newest().roster.policy);
-            self.hold_to(organisation, signed, &mut report)?;
+            self.hold_to(organisation, policy, &mut report)?;
         }
-        report.sort();
-        self.source.explain_flattened_links(&mut report.findings);
-        self.source.quote_lines(&mut report.findings);
         Ok(Some(report))
     }
 
+    pub(super) fn conclude(
+        &self,
+        status: Option<&ChainStatus>,
+        mut report: Report,
+    ) -> Result<Report> {
+        if let Some(chain) = status.and_then(|status| status.chain.as_ref()) {
+            self.heed_requests(&chain.newest().roster.policy, &mut report)?;
+        }
+        status
+            .map_or(Grading::PLAIN, ChainStatus::grading)
+            .apply(&mut report.findings);
+        report.sort();
+        self.source.explain_flattened_links(&mut report.findings);
+        self.source.quote_lines(&mut report.findings);
+        Ok(report)
+    }
+
     pub(super) fn judge(&self, chain: &Chain) -> Result<(Vec<Finding>, Checked)> {
-        let (signed, mut findings) = (chain.newest(), Vec::new());
-        let (roster, policy) = (&signed.roster, &signed.roster.policy);
-        let scan = Scan::read(self.source, policy, roster.coverage, Some(roster))?
-            .report_to(&mut findings);
+        let mut findings = Vec::new();
+        let roster = &chain.newest().roster;
+        let policy = &roster.policy;
+        let tree = Tree::read(self.source, policy, Some(roster))?.report_to(&mut findings);
+        let signed = &*self.approved_state(&tree, chain.newest())?;
         if let Some(file) = PolicyFile::required(self.source)?.report_to(&mut findings) {
-            findings.extend(rules::signed_files::policy(&file, signed));
+            findings.extend(steps::signed_files::policy(&file, signed));
         }
-        findings.extend(rules::signed_files::pins(&scan.subjects, signed));
-        if let Some(table) = &scan.spec {
-            findings.extend(rules::signed_files::spec(table, signed));
-            findings.extend(self.fallback_efforts(table, &policy.tables.spec, signed)?);
+        findings.extend(steps::signed_files::pins(&tree.subjects, signed));
+        if let Some(table) = &tree.spec {
+            findings.extend(steps::signed_files::spec(table, signed));
+            findings.extend(steps::tables::fallback_efforts(table, signed));
         }
-        if let Some(table) = scan.working_table() {
-            findings.extend(rules::tables::working(table, signed));
-            findings.extend(self.fallback_efforts(table, &policy.tables.roster, signed)?);
+        if let Some(table) = tree.working_table() {
+            findings.extend(steps::tables::working(table, signed));
+            findings.extend(steps::tables::fallback_efforts(table, signed));
         }
         let unreadable: Vec<_> = findings
             .iter()
             .filter(|finding| finding.rule.family() == Family::Tables)
             .map(|finding| finding.path.clone())
             .collect();
-        let mut found = rules::definitions::check(&scan.subjects, signed);
+        let mut found = steps::definitions::check(&tree.subjects, signed);
         // The roles of a registry that cannot be read only seem to be missing.
         found.retain(|finding| {
             finding.rule != Rule::RoleMissing || !unreadable.contains(&finding.path)
         });
         findings.extend(found);
         if policy.level_of(Rule::LaunchMutable) == RuleSetting::Error {
-            findings.extend(scan::gaps::mutable_launches(&scan.subjects));
+            findings.extend(tree::gaps::mutable_launches(&tree.subjects));
         }
-        findings.extend(rules::slips::check(
-            &self.slips(&scan, roster)?,
+        let weaker = self.weaker_than_base(&tree, &signed.roster)?;
+        steps::unsigned::add(&weaker, signed, &mut findings);
+        findings.extend(super::older_format::not_covered(
+            &tree,
             signed,
-            &findings,
+            &weaker.unsigned,
         ));
-        findings.extend(self.own_requirements(&scan, signed)?);
+        findings.extend(self.own_requirements(&tree, signed)?);
         if let Some(profile) = policy.lint {
             let linted =
-                crate::lint::in_tree(self.source, &scan.agent_files, profile, policy.ranking())?
+                crate::lint::in_tree(self.source, &tree.agent_files, profile, policy.ranking())?
                     .report_to(&mut findings);
             findings.extend(linted);
         }
-        let packets = match &scan.working {
+        let packets = match &tree.working {
             Some(working) => self.judge_queues(chain, working, &mut findings)?,
             None if policy.working_table.is_none() && !self.outside_queues.is_empty() => {
                 return Err(Error::new(
@@ -109,9 +125,9 @@ impl Check<'_> {
         Ok((
             findings,
             Checked {
-                roles: signed.floors.len() + scan.subjects.of_kind(Kind::Registered).count(),
+                roles: signed.floors.len() + tree.subjects.of_kind(Kind::Registered).count(),
                 packets,
-                definitions: scan.subjects.agents().count(),
+                definitions: tree.subjects.agents().count(),
             },
         ))
     }
@@ -124,8 +140,8 @@ impl Check<'_> {
         findings: &mut Vec<Finding>,
     ) -> Result<usize> {
         let signed = chain.newest();
-        let record = scan::read_record(self.source)?.report_to(findings);
-        findings.extend(rules::tables::record(working, record.as_ref()));
+        let record = tree::read_record(self.source)?.report_to(findings);
+        findings.extend(steps::tables::record(working, record.as_ref()));
         let queued = queue::find(
             self.repo,
             self.source,
@@ -144,7 +160,7 @@ impl Check<'_> {
         // An old record may rest on a roster that was skipped.
         if chain.skips_old_rosters()
             && found.iter().any(Finding::is_error)
-            && let Some(whole) = Chain::of(self.source)?
+            && let Some(whole) = Chain::verified_part(self.source)?
         {
             found = PacketRules::new(working, &record, signed, whole.links()).check_all(&files);
         }

@@ -53,10 +53,10 @@ impl After {
         };
         if console.format != Format::Text {
             let clients = Vec::from_iter(found.iter().map(|arrival| arrival.clients.clone()));
-            let mut report = Report::of(
+            let mut report = Report::with_findings(
                 found
                     .into_iter()
-                    .map(|arrival| arrival.finding.warning_if(true))
+                    .map(|arrival| arrival.finding.only_told())
                     .collect(),
             );
             report.detail("harnesses", clients);

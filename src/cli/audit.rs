@@ -3,13 +3,14 @@ use std::path::{Path, PathBuf};
 
 use super::console::Console;
 use super::options::Trust;
+use crate::adapters::transcript::{self, Files};
 use crate::check::not_guarded;
-use crate::check::runtime::audit::{self, Outcome, Tally};
-use crate::check::runtime::gate::Gate;
-use crate::check::runtime::transcript::{self, Files};
 use crate::clients::ADAPTERS;
 use crate::error::{Error, Result};
-use crate::report::{Report, Rule};
+use crate::report::Report;
+use crate::rules::Rule;
+use crate::runtime::audit::{self, Outcome, Tally};
+use crate::runtime::gate::Gate;
 use crate::source::Repo;
 use crate::text::{counted, word_for};
 
@@ -55,7 +56,7 @@ impl Audit {
         }
         gate.signed()
             .iter()
-            .for_each(|signed| signed.roster.policy.apply_levels(&mut report.findings));
+            .for_each(|signed| signed.roster.policy.grading().apply(&mut report.findings));
         report.findings.extend(gate.trust);
         report.sort();
 

@@ -9,8 +9,8 @@ use clap::ValueEnum;
 
 use crate::compare::Change;
 use crate::error::{Context, Error, Result};
-use crate::files::Plan;
 use crate::report::{self, Finding, Report, escape};
+use crate::writer::Plan;
 
 /// Beyond this many, written files are counted instead of listed.
 const LISTED_FILES: usize = 20;
@@ -257,6 +257,12 @@ impl Console {
                 self.print(&lines.map(|line| line + "\n").collect::<String>());
             }
             _ => self.findings(&report.findings),
+        }
+        if let Some(approval) = report.approval().filter(|_| !self.has_answered.get()) {
+            // With `--quiet`, errors are still shown, and so is the way to mend them.
+            if !self.quiet || !report.ok() {
+                approval.lines().iter().for_each(|line| self.answer(line));
+            }
         }
         self.epilogue
             .take()

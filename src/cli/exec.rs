@@ -3,9 +3,9 @@ use std::process::Command;
 
 use super::console::{Console, to_stderr};
 use super::options::Trust;
-use crate::check::before_launch;
 use crate::error::{Error, Result};
 use crate::report::Report;
+use crate::runtime::launch::before_launch;
 use crate::source::Repo;
 
 #[derive(clap::Args)]

@@ -2,7 +2,8 @@ use serde_json::json;
 
 use super::console::Console;
 use crate::error::{Error, Result};
-use crate::report::{Report, Rule};
+use crate::report::Report;
+use crate::rules::Rule;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  agentguard explain model-downgrade")]

@@ -3,9 +3,9 @@ use std::path::PathBuf;
 use super::console::{Console, read_stdin};
 use super::options::Trust;
 use crate::check::not_guarded;
-use crate::check::runtime::gate;
 use crate::error::Result;
 use crate::report::Report;
+use crate::runtime::gate;
 use crate::source::{MAX_FILE_BYTES, Repo, read_named_file};
 
 #[derive(clap::Args)]
@@ -54,7 +54,7 @@ impl Gate {
                 self.exact,
             ),
             (None, None) if std::io::IsTerminal::is_terminal(&std::io::stdin()) => {
-                Err(crate::Error::new("there is nothing to check")
+                Err(crate::error::Error::new("there is nothing to check")
                     .with_help("give `--role` and `--model`, or a packet"))
             }
             (None, _) => gate.check_packet("<stdin>", &read_stdin(MAX_FILE_BYTES)?, self.exact),

@@ -9,7 +9,8 @@ use super::manual::all_commands;
 use crate::clients::READERS;
 use crate::facts::field::{Field, Meaning, Shape};
 use crate::readers::{HOUSEKEEPING, Reader};
-use crate::report::{Json, Rule};
+use crate::report::Json;
+use crate::rules::{Family, Rule};
 use crate::text::joined;
 use crate::trust::{Policy, format::Stored};
 
@@ -150,21 +151,53 @@ fn the_manual_lists_the_inert_keys_and_the_toy_client() {
 }
 
 #[test]
-fn the_rule_reference_explains_each_rule_and_no_other() {
-    let documented: Vec<&str> = include_str!("../../docs/rules.md")
-        .lines()
-        .filter_map(|line| line.strip_prefix("### "))
-        .collect();
-    assert_eq!(
-        documented,
-        Rule::ALL.iter().map(|rule| rule.id()).collect::<Vec<_>>()
-    );
-    for rule in Rule::ALL {
-        assert!(rule.explanation().contains("Fix: "), "{rule} names no fix");
-        assert_eq!(
-            rule.explanation().starts_with("Warning."),
-            rule.default_severity() == crate::Severity::Warning,
+fn the_rule_reference_is_fresh() {
+    let page = include_str!("../../docs/rules.md").replace('\r', "");
+    let mark = "<!-- generated from src/rules -->\n";
+    let mut page = page.split_once(mark).unwrap().0.to_owned() + mark;
+    for family in Rule::ALL.chunk_by(|a, b| a.family() == b.family()) {
+        page += &format!("\n## {}\n", heading(family[0].family()));
+        for rule in family {
+            let (severity, summary, explanation) =
+                (rule.default_severity(), rule.summary(), rule.explanation());
+            page += &format!("\n### {rule}\n\n{summary} Severity: {severity}.\n\n{explanation}\n");
+        }
+    }
+    assert_fresh("docs/rules.md", &page);
+}
+
+fn heading(family: Family) -> String {
+    match family {
+        Family::Input => "Any input".to_owned(),
+        Family::Openclaw => "OpenClaw".to_owned(),
+        Family::RedTeam => "Red team".to_owned(),
+        _ => format!("{family:?}"),
+    }
+}
+
+#[test]
+fn each_file_of_a_rule_is_listed_and_has_a_severity_a_summary_and_a_fix() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/rules");
+    for path in folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
+        let Some(id) = path
+            .file_name()
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .strip_suffix(".md")
+        else {
+            continue;
+        };
+        let rule: Rule = id.parse().unwrap();
+        let start = format!("---\nseverity: {}\nsummary: ", rule.default_severity());
+        assert!(
+            std::fs::read_to_string(&path).unwrap().starts_with(&start),
             "{rule}"
         );
+        assert!(rule.explanation().contains("Fix: "), "{rule} names no fix");
     }
 }

@@ -15,7 +15,7 @@ pub(super) struct Hash {
 
 impl Hash {
     pub fn run(self, console: &Console) -> Result<Report> {
-        let hash = crate::generate_agents_sha256(self.file.map_or_else(roster_path, Ok)?)?;
+        let hash = crate::api::generate_agents_sha256(self.file.map_or_else(roster_path, Ok)?)?;
         console.answer(&hash);
         let mut report = Report::default();
         report.detail("hash", hash);
@@ -29,7 +29,7 @@ fn roster_path() -> Result<PathBuf> {
         return Ok(usual.into());
     };
     let source = Source::folder(repo.root()?);
-    let chain = Chain::of(&source)?;
+    let chain = Chain::verified_part(&source)?;
     let path = chain
         .as_ref()
         .and_then(|chain| chain.newest().roster.policy.working_table.as_deref())

@@ -4,16 +4,19 @@ use super::arrivals::After;
 use super::console::{Console, Format, read_stdin, to_stderr};
 use super::options::Trust;
 use super::verify::Verify;
-use crate::check::runtime::{Printed, decision};
-use crate::check::{Baseline, Commits, Judged, Protection, Update, hide_old_warnings};
+use crate::adapters::Printed;
+use crate::base::{Baseline, Protection, Update};
+use crate::check::{Commits, VerdictCache, hide_old_warnings};
 use crate::clients::ADAPTERS;
 use crate::error::{Error, Result};
 use crate::install::ServerOptions;
 use crate::install::git_hooks::Hooks;
-use crate::report::{Family, Report};
-use crate::scan::queue::outside_folders;
+use crate::report::Report;
+use crate::rules::Family;
+use crate::runtime::decision;
 use crate::source::Repo;
 use crate::text::counted;
+use crate::tree::queue::outside_folders;
 
 const MAX_INPUT_BYTES: u64 = 128 << 20;
 
@@ -120,13 +123,13 @@ fn committing(trust: Trust, is_brief: bool) -> Result<Option<Report>> {
         hide_old_warnings(
             &repo,
             &anchors,
-            &Judged::default(),
+            &VerdictCache::default(),
             &repo.next_parents()?,
             &Baseline::of_check(&repo, None)?,
             &mut report,
         );
     }
-    Ok(Some(report.with_notes(Hooks::of(&repo).lapsed())))
+    Ok(Some(report.with_notes(Hooks::locate(&repo).lapsed())))
 }
 
 impl Push {
@@ -137,7 +140,7 @@ impl Push {
             .filter(|name| repo.config(&format!("remote.{name}.url")).is_some());
         let remote = remote.unwrap_or_else(|| repo.main_remote());
         let updates = Update::of_pre_push(&repo, &remote, &input_from_git()?)?;
-        let protection = Protection::of_remote(&repo, repo.default_branch(&remote)?)?;
+        let protection = Protection::of_remote(&repo, &remote)?;
         let mut notes = Vec::new();
         let outside = outside_folders(&repo, &[], &mut notes)?;
         let commits = Commits {
@@ -146,10 +149,10 @@ impl Push {
             outside_queues: &outside,
             each_commit: self.each_commit,
             is_a_hook: is_brief,
-            judged: Judged::default(),
+            verdicts: VerdictCache::default(),
         };
         let report = check(&commits, &updates, &protection)?;
-        notes.extend(Hooks::of(&repo).lapsed());
+        notes.extend(Hooks::locate(&repo).lapsed());
         Ok(report.map(|report| report.with_notes(notes)))
     }
 
@@ -165,7 +168,7 @@ impl Push {
             outside_queues: &[],
             each_commit: self.each_commit || stored.each_commit,
             is_a_hook: is_brief,
-            judged: Judged::default(),
+            verdicts: VerdictCache::default(),
         };
         check(&commits, &updates, &Protection::of_server(&repo)?)
     }

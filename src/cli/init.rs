@@ -2,16 +2,16 @@ use super::console::{Console, cancelled};
 use super::install;
 use super::options::DryRun;
 use crate::compare::noun;
-use crate::edit::init::{Init as Starter, Questions, Started};
 use crate::error::Result;
 use crate::facts::Kind;
-use crate::files::Plan;
 use crate::install::git_hooks::Hooks;
 use crate::install::github_workflow;
+use crate::plans::init::{Init as Starter, Questions, Started};
 use crate::report::Report;
 use crate::source::Repo;
 use crate::text::counted;
 use crate::trust::Signer;
+use crate::writer::Plan;
 
 #[derive(clap::Args)]
 #[command(
@@ -102,7 +102,7 @@ impl Init {
         let advice = if self.no_hooks {
             None
         } else {
-            Some(Hooks::of(&repo).install(Default::default(), &mut plan)?)
+            Some(Hooks::locate(&repo).install(Default::default(), &mut plan)?)
         };
         let Started {
             plan,

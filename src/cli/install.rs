@@ -2,16 +2,16 @@ use std::path::PathBuf;
 
 use super::console::Console;
 use super::options::DryRun;
-use crate::check::runtime::Adapter;
+use crate::adapters::Adapter;
 use crate::clients::ADAPTERS;
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
-use crate::files::Plan;
 use crate::install::git_hooks::Hooks;
 use crate::install::{ServerOptions, client_hooks, is_on_path};
 use crate::report::Report;
 use crate::source::Repo;
 use crate::trust::OrgChoice;
+use crate::writer::Plan;
 
 #[derive(clap::Args)]
 #[command(
@@ -108,7 +108,7 @@ impl Install {
         }
         // One that cannot be read would refuse every push.
         asked.org.open()?;
-        let advice = Hooks::of(&repo).install(asked, &mut plan)?;
+        let advice = Hooks::locate(&repo).install(asked, &mut plan)?;
         report.notes.extend(unborn_head(&repo)?);
         let clients = self.clients.chosen();
         for adapter in &clients {
@@ -116,7 +116,10 @@ impl Install {
             report.notes.extend(adapter.trust_step.map(str::to_owned));
         }
         if !clients.is_empty() {
-            report.notes.push("run `agentguard sign`, so that the client's hook cannot be removed without a key; in format 1, any but Claude Code's needs `--upgrade`".to_owned());
+            report.notes.push(
+                "run `agentguard sign`, so that the client's hook cannot be removed without a key"
+                    .to_owned(),
+            );
         }
         console.apply(&plan, self.write.dry_run, &mut report, |path| {
             repo.display_path(path)
@@ -158,7 +161,7 @@ impl Uninstall {
         let _lock = self.write.lock(&repo)?;
         let mut plan = Plan::default();
         let mut report = Report {
-            notes: Hooks::of(&repo).uninstall(&mut plan)?,
+            notes: Hooks::locate(&repo).uninstall(&mut plan)?,
             ..Report::default()
         };
         for adapter in self.clients.chosen() {

@@ -3,10 +3,10 @@ use std::path::PathBuf;
 use super::console::Console;
 use super::options::DryRun;
 use crate::error::{Context, Error, Result};
-use crate::files::{Access, Plan};
 use crate::report::Report;
 use crate::source::Repo;
 use crate::trust::generate_key;
+use crate::writer::{Access, Plan};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  agentguard keygen ~/.ssh/agentguard")]

@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use super::console::Console;
 use super::options::DryRun;
 use crate::error::{Context, Result};
-use crate::files::Plan;
 use crate::report::Report;
+use crate::writer::Plan;
 
 #[derive(clap::Args)]
 #[command(

@@ -208,7 +208,7 @@ fn list(console: &Console, mut sync: Sync<'_>) -> Report {
 }
 
 fn validated(sources: &Sources) -> Report {
-    let mut report = Report::of(sources.all_findings());
+    let mut report = Report::with_findings(sources.all_findings());
     report.checked.definitions = sources
         .files
         .iter()

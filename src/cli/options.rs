@@ -7,9 +7,9 @@ use clap::Args;
 use crate::check::Anchors;
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::files::Lock;
 use crate::source::Repo;
 use crate::trust::OrgChoice;
+use crate::writer::Lock;
 
 #[derive(Args)]
 pub(super) struct DryRun {

@@ -2,11 +2,11 @@ use std::path::PathBuf;
 
 use super::console::Console;
 use super::options::DryRun;
-use crate::edit::rehash::Stamping;
 use crate::error::Result;
+use crate::plans::rehash::Stamping;
 use crate::report::Report;
-use crate::scan::queue::outside_folders_to_write;
 use crate::source::Repo;
+use crate::tree::queue::outside_folders_to_write;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  agentguard rehash && git add -u")]

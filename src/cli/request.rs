@@ -1,7 +1,7 @@
 use super::console::Console;
 use super::options::DryRun;
-use crate::edit::request::Asking;
 use crate::error::{Error, Result};
+use crate::plans::request::Asking;
 use crate::report::Report;
 use crate::source::Repo;
 use crate::trust::REQUESTS_PATH;
@@ -35,7 +35,7 @@ impl Request {
             Ok(asking) => asking,
             Err(refusal) => return Ok(refusal),
         };
-        let mut report = Report::of(left);
+        let mut report = Report::with_findings(left);
         match &request {
             Some(request) => {
                 console.answer("This asks for:");

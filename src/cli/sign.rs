@@ -1,11 +1,12 @@
 use super::console::{Console, cancelled};
 use super::options::DryRun;
-use crate::check::Baseline;
-use crate::compare::What;
-use crate::edit::sign::{Offer, Signing};
+use crate::base::Baseline;
+use crate::compare::ChangeKind;
 use crate::error::Result;
 use crate::install::push_filters;
-use crate::report::{Family, Report, Rule};
+use crate::plans::sign::{Offer, Signing};
+use crate::report::Report;
+use crate::rules::{Family, Rule};
 use crate::source::Repo;
 use crate::text::counted;
 use crate::trust::Signer;
@@ -27,7 +28,7 @@ pub(super) struct Sign {
     /// Approve changes that weaken a role or the policy
     #[arg(long)]
     allow_weaker: bool,
-    /// Move the chain to the newest format, which also signs every key not known to be harmless
+    /// Sign what this release guards and the newest roster could not hold, even if nothing changed
     #[arg(long)]
     upgrade: bool,
     /// Replace this branch's unmerged rosters with one on the base's chain
@@ -112,7 +113,7 @@ impl Sign {
         if proposal
             .changes
             .iter()
-            .any(|change| matches!(change.what, What::Coverage { .. }))
+            .any(|change| matches!(change.what, ChangeKind::Coverage { .. }))
         {
             // The signer has to know this before they answer.
             console.answer("CI, the server and every clone need this release before this roster reaches them: an older one cannot read it.");
@@ -148,7 +149,7 @@ impl Sign {
             if proposal
                 .changes
                 .iter()
-                .any(|change| matches!(&change.what, What::Policy { key, to: Some(_), .. } if key.top == "protected"))
+                .any(|change| matches!(&change.what, ChangeKind::Policy { key, to: Some(_), .. } if key.top == "protected"))
             {
                 let filters = push_filters(&repo.default_branch_name()?, &proposal.roster.policy).join("` and `");
                 report.notes.push(format!(

@@ -1,15 +1,16 @@
 use super::console::Console;
-use crate::check::overview::{Row, rows};
-use crate::check::{Anchors, Baseline, Check, not_guarded};
+use crate::base::Baseline;
+use crate::check::{Anchors, Check, not_guarded};
 use crate::clients::ADAPTERS;
 use crate::error::{Error, Result};
 use crate::install::git_hooks::Hooks;
 use crate::install::{HookState, ServerOptions, hook_states};
+use crate::inventory::overview::{Row, rows};
 use crate::report::{Finding, Report};
-use crate::scan::Scan;
-use crate::scan::gaps::unguarded;
 use crate::source::{Repo, Source};
 use crate::text::{counted, joined};
+use crate::tree::Tree;
+use crate::tree::gaps::unguarded;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  agentguard status --format json")]
@@ -19,7 +20,7 @@ impl Status {
     pub fn run(self, console: &Console) -> Result<Report> {
         let repo = Repo::from_environment()?;
         let (baseline, hooks) = (Baseline::lenient(&repo)?, hook_states(&repo));
-        let server = Hooks::of(&repo).server_options()?;
+        let server = Hooks::locate(&repo).server_options()?;
         let no_roster = || {
             server
                 .as_ref()
@@ -51,16 +52,14 @@ impl Status {
         };
         let signed = chain.newest();
         let policy = &signed.roster.policy;
-        let mut findings = checked.findings.clone();
-        let scan = Scan::read(
-            &source,
-            policy,
-            signed.roster.coverage,
-            Some(&signed.roster),
-        )?
-        .report_to(&mut findings);
-        policy.apply_levels(&mut findings);
-        let rows = rows(signed, &scan, &findings);
+
+        #[expect(clippy::disallowed_methods, reason = "the check has reported them")]
+        let tree = Tree::read(&source, policy, Some(&signed.roster))?.despite_problems();
+        let rows = rows(
+            &*check.approved_state(&tree, signed)?,
+            &tree,
+            &checked.findings,
+        );
         let errors = checked
             .findings
             .iter()
@@ -158,7 +157,7 @@ impl Status {
         } else {
             report
                 .notes
-                .extend(unguarded(&repo, &source, policy, signed.roster.coverage)?.notes);
+                .extend(unguarded(&repo, &source, policy)?.notes);
         }
         report.detail("roster", super::log::summary(signed));
         report.detail("signers", &policy.signers);

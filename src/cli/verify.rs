@@ -2,15 +2,15 @@ use std::path::PathBuf;
 
 use super::console::Console;
 use super::options::Trust;
+use crate::base::{Baseline, Proposed};
 use crate::check::{
-    Anchors, Baseline, Check, Commits, Judged, Proposed, all_branches, combine, deleted_in_ci,
-    not_guarded,
+    Anchors, Check, Commits, VerdictCache, all_branches, combine, deleted_in_ci, not_guarded,
 };
 use crate::environment::is_ci;
 use crate::error::{Error, Result};
 use crate::report::Report;
-use crate::scan::queue::outside_folders;
 use crate::source::{ObjectId, Repo, Source, Tags};
+use crate::tree::queue::outside_folders;
 
 #[derive(clap::Args)]
 #[command(
@@ -115,9 +115,13 @@ impl Verify {
             .transpose()?
             .flatten()
         {
-            return Ok(Some(Report::of(vec![deletion])));
+            return Ok(Some(Report::with_findings(vec![deletion])));
         }
-        let mut baseline = Baseline::of_check(repo, self.base.as_deref())?;
+        let mut baseline = if is_a_hook {
+            Baseline::of_commit(repo)?
+        } else {
+            Baseline::of_check(repo, self.base.as_deref())?
+        };
         if let Some(revision) = &self.rev {
             baseline.heeds_requests &= !is_a_tag(repo, revision);
         }
@@ -177,7 +181,7 @@ impl Verify {
                     outside_queues,
                     each_commit: self.each_commit,
                     is_a_hook,
-                    judged: Judged::default(),
+                    verdicts: VerdictCache::default(),
                 }
                 .check(commit, &baseline)?,
             );

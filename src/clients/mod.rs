@@ -3,21 +3,20 @@
 pub(crate) mod claude_code;
 pub(crate) mod codex;
 pub(crate) mod copilot;
-mod cursor;
+pub(crate) mod cursor;
 mod gemini_cli;
 mod github_actions;
 pub(crate) mod openclaw;
 mod opencode;
 mod qwen_code;
 #[cfg(test)]
-mod toy;
-pub(crate) mod unread;
+pub(crate) mod toy;
+
 mod vscode;
 
 use std::sync::LazyLock;
 
-use crate::check::runtime::Adapter;
-use crate::facts::Coverage;
+use crate::adapters::Adapter;
 use crate::facts::field::Meaning;
 use crate::readers::{Claim, Reader, UsualPlaces};
 
@@ -49,8 +48,7 @@ pub(crate) static ADAPTERS: [&Adapter; 6] = [
 static WORKFLOWS: Reader = github_actions::reader(&READERS);
 
 pub(crate) fn claim(path: &str) -> Option<Claim> {
-    static PLACES: LazyLock<UsualPlaces> =
-        LazyLock::new(|| UsualPlaces::of(READERS, Coverage::NEWEST));
+    static PLACES: LazyLock<UsualPlaces> = LazyLock::new(|| UsualPlaces::new(READERS));
     PLACES.claim(path)
 }
 
@@ -66,6 +64,3 @@ pub(crate) fn acts_on(key: &str) -> bool {
     });
     fields.any(|field| field.name == key && !matches!(field.meaning, Meaning::Inert))
 }
-
-/// Reads a rule such as `Bash(git log *)`. Skills have made Claude Code's syntax the common one.
-pub(crate) use claude_code::rules::read as read_common_rule;

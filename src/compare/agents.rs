@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::change::{Effect, What};
+use super::change::{ChangeKind, Effect};
 use super::comparison::Comparison;
 use super::counterparts::{counterparts, kept};
 use crate::facts::model::{Ranking, Verdict};
-use crate::facts::{Coverage, RoleId, Scope, Subject, Subjects};
-use crate::report::Rule;
+use crate::facts::{RoleId, Scope, Subject, Subjects};
+use crate::rules::Rule;
 
 impl Comparison<'_> {
     /// `broken` are the files that have their own finding for being unreadable.
@@ -28,14 +28,11 @@ impl Comparison<'_> {
             let mut shadowed = None;
             if own.is_none_or(|own| own.other_name() != agent.other_name()) {
                 shadowed = names
-                    .get_or_insert_with(|| Names::of(&before, &is_kept))
+                    .get_or_insert_with(|| Names::index(&before, &is_kept))
                     .shadowed_by(agent, own);
             }
             // Two agents that nobody has signed cannot share a name either.
-            if own.is_none()
-                && self.coverage > Coverage::One
-                && !matches!(agent.scope, Scope::Folder(_))
-            {
+            if own.is_none() && !matches!(agent.scope, Scope::Folder(_)) {
                 let name = (
                     agent.client.map(|client| client.id),
                     &agent.scope,
@@ -44,17 +41,17 @@ impl Comparison<'_> {
                 shadowed = shadowed.or(newcomers.insert(name, agent));
             }
             if let Some(shadowed) = shadowed {
-                let what = What::Shadows {
+                let what = ChangeKind::Shadows {
                     path: shadowed.path.clone(),
                     subject: Box::new(agent.clone()),
                 };
                 self.note(agent, what, Effect::Weaker)
                     .at(agent.name.at)
                     .breaks(Rule::DefinitionShadowed);
-            } else if own.is_none() && self.coverage > Coverage::One && replaces_a_built_in(agent) {
+            } else if own.is_none() && replaces_a_built_in(agent) {
                 self.note(
                     agent,
-                    What::ReplacesBuiltIn(Box::new(agent.clone())),
+                    ChangeKind::ReplacesBuiltIn(Box::new(agent.clone())),
                     Effect::Weaker,
                 )
                 .at(agent.name.at)
@@ -66,8 +63,12 @@ impl Comparison<'_> {
                     self.rename(old, agent, Rule::DefinitionNew);
                     continue;
                 }
-                self.note(agent, What::Added(Box::new(agent.clone())), Effect::Neutral)
-                    .breaks(Rule::DefinitionNew);
+                self.note(
+                    agent,
+                    ChangeKind::Added(Box::new(agent.clone())),
+                    Effect::Neutral,
+                )
+                .breaks(Rule::DefinitionNew);
             }
             match own {
                 Some(own) => self.subject(own, agent),
@@ -77,10 +78,13 @@ impl Comparison<'_> {
         for gone in gone {
             let subject = Box::new(gone.clone());
             let (what, rule) = if new.notes.contains(&gone.path) {
-                (What::HeaderLost(subject), Some(Rule::DefinitionUnreadable))
+                (
+                    ChangeKind::HeaderLost(subject),
+                    Some(Rule::DefinitionUnreadable),
+                )
             } else {
                 (
-                    What::Removed(subject),
+                    ChangeKind::Removed(subject),
                     (!broken.contains(gone.path.as_str())).then_some(Rule::RoleMissing),
                 )
             };
@@ -95,7 +99,7 @@ impl Comparison<'_> {
 struct Names<'a>(BTreeMap<RoleId, Vec<&'a Subject>>);
 
 impl<'a> Names<'a> {
-    fn of(old: &[&'a Subject], is_kept: &[bool]) -> Self {
+    fn index(old: &[&'a Subject], is_kept: &[bool]) -> Self {
         let mut names = Self(BTreeMap::new());
         for (agent, _) in old.iter().zip(is_kept).filter(|(_, is_kept)| **is_kept) {
             names_of(agent).for_each(|name| names.0.entry(name).or_default().push(agent));

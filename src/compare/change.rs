@@ -5,10 +5,11 @@ use serde::Serialize;
 use crate::digest::Digest;
 use crate::facts::grants::{Entry, Gain};
 use crate::facts::model::Model;
-use crate::facts::{Coverage, Key, Kind, Subject, Topic, Value};
-use crate::report::Rule;
+use crate::facts::{Client, Key, Kind, Subject, Topic, Value};
+use crate::report::Consent;
+use crate::rules::Rule;
 use crate::text::{Flaw, Spot};
-use crate::trust::POLICY_PATH;
+use crate::trust::{Coverage, POLICY_PATH};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -22,12 +23,13 @@ pub(crate) enum Effect {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Change {
-    pub what: What,
+    pub what: ChangeKind,
     pub effect: Effect,
     /// The rule that this breaks until it is signed.
     pub rule: Option<Rule>,
     /// Of the subject. Absent for a change to the policy or the chain.
     pub kind: Option<Kind>,
+    pub client: Option<&'static Client>,
     /// The name of the subject, unless it is known by its file.
     pub role: Option<String>,
     /// Absent for a change to the subject as a whole.
@@ -39,7 +41,7 @@ pub(crate) struct Change {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum What {
+pub(crate) enum ChangeKind {
     Added(Box<Subject>),
     Removed(Box<Subject>),
     /// The file of an agent has become a note, with no header.
@@ -59,14 +61,14 @@ pub(crate) enum What {
     Renamed {
         to: String,
     },
-    /// The other half of that, for a check: nobody has signed the new name.
+    /// The new name in a rename. A check reports it apart from the old one, since nobody has signed it.
     NewName(Box<Subject>),
     /// The value of a fact; absent on the side that lacks it.
     Value {
         from: Option<Value>,
         to: Option<Value>,
     },
-    /// The same, where the two mean the same.
+    /// A value that is written otherwise and means the same, as `Opus 4.7` for `claude-opus-4-7`.
     Respelled {
         from: Option<Value>,
         to: Option<Value>,
@@ -110,8 +112,6 @@ pub(crate) enum What {
     },
     /// A subject with only those of its facts that a raised coverage takes in.
     Covered(Box<Subject>),
-    /// A file that a raised coverage knows to be no subject.
-    Uncovered,
 }
 
 #[derive(Clone, Debug)]
@@ -122,13 +122,14 @@ pub(crate) struct PolicyKey {
 
 impl Change {
     /// A change to the policy or the chain.
-    pub fn of_policy(what: What, effect: Effect) -> Self {
+    pub fn to_policy(what: ChangeKind, effect: Effect) -> Self {
         let path = POLICY_PATH.to_owned();
         Self {
             what,
             effect,
             rule: None,
             kind: None,
+            client: None,
             role: None,
             key: None,
             path,
@@ -137,10 +138,15 @@ impl Change {
         }
     }
 
-    pub fn of(subject: &Subject, key: Option<&Key>, what: What, effect: Effect) -> Self {
+    pub fn to_subject(
+        subject: &Subject,
+        key: Option<&Key>,
+        what: ChangeKind,
+        effect: Effect,
+    ) -> Self {
         let is_new = matches!(
             what,
-            What::Added(_) | What::Shadows { .. } | What::ReplacesBuiltIn(_)
+            ChangeKind::Added(_) | ChangeKind::Shadows { .. } | ChangeKind::ReplacesBuiltIn(_)
         );
         let cautions = subject
             .cautions
@@ -152,6 +158,7 @@ impl Change {
             cautions: cautions.map(|(_, flaw)| flaw.message.clone()).collect(),
             rule: None,
             kind: Some(subject.kind),
+            client: subject.client,
             role: subject.kind.is_named().then(|| subject.label()),
             key: key.cloned(),
             path: subject.path.clone(),
@@ -180,18 +187,43 @@ impl Change {
     pub fn is_cosmetic(&self) -> bool {
         matches!(
             self.what,
-            What::Moved { .. }
-                | What::Respelled { .. }
-                | What::PolicyRespelled
-                | What::NewName(_)
-                | What::RunOtherwise
+            ChangeKind::Moved { .. }
+                | ChangeKind::Respelled { .. }
+                | ChangeKind::PolicyRespelled
+                | ChangeKind::NewName(_)
+                | ChangeKind::RunOtherwise
+        )
+    }
+
+    pub fn is_part_of_an_upgrade(&self) -> bool {
+        matches!(
+            self.what,
+            ChangeKind::Coverage { .. } | ChangeKind::Covered(_)
         )
     }
 
     /// Whether a check refuses it, unless the policy says otherwise.
     pub fn is_breach(&self) -> bool {
         self.rule
-            .is_some_and(|rule| rule.default_severity() == crate::Severity::Error)
+            .is_some_and(|rule| rule.default_severity() == crate::rules::Severity::Error)
+    }
+
+    /// What a signer must own up to. An edit to code cannot be ranked, so it needs a reason too.
+    pub fn consent(&self) -> Consent {
+        let edits_code = self.kind == Some(Kind::Code)
+            && matches!(
+                self.what,
+                ChangeKind::Value {
+                    from: Some(_),
+                    to: Some(_)
+                }
+            );
+        match self.effect {
+            Effect::Weaker => Consent::Weaker,
+            Effect::Unranked => Consent::Reason,
+            _ if edits_code => Consent::Reason,
+            _ => Consent::Plain,
+        }
     }
 
     /// Whether it is about what an agent may do, and not about what it runs on.

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::change::{Change, Effect, What};
+use super::change::{Change, ChangeKind, Effect};
 use super::comparison::{Comparison, Pair};
 use super::counterparts::{counterparts, kept};
 use crate::facts::{Key, Kind, Subject, Subjects, Topic};
-use crate::report::Rule;
+use crate::rules::Rule;
 
 /// Pairs that are tried, to find what a renamed step was called before.
 const MAX_TRIALS: usize = 2000;
@@ -22,7 +22,7 @@ impl Comparison<'_> {
             if !is_kept {
                 self.note(
                     gone,
-                    What::Removed(Box::new((*gone).clone())),
+                    ChangeKind::Removed(Box::new((*gone).clone())),
                     Effect::Stronger,
                 );
             }
@@ -34,8 +34,12 @@ impl Comparison<'_> {
                     self.fork(Some(own), agent, old, new);
                 }
                 None => drop(
-                    self.note(agent, What::Added(Box::new(agent.clone())), Effect::Weaker)
-                        .breaks(Rule::PrivilegeWidened),
+                    self.note(
+                        agent,
+                        ChangeKind::Added(Box::new(agent.clone())),
+                        Effect::Weaker,
+                    )
+                    .breaks(Rule::PrivilegeWidened),
                 ),
             }
         }

@@ -1,15 +1,15 @@
 //! Files that are signed whole: those that the policy pins, and those that a client runs unasked.
 
-use super::change::{Effect, What};
+use super::change::{ChangeKind, Effect};
 use super::comparison::{Comparison, Pair, paired};
 use super::files::by_path;
 use crate::facts::{Fact, Facts, Key, Kind, Subject, Subjects, Topic, Value};
-use crate::report::Rule;
+use crate::rules::Rule;
 
 static PIN: Key = Key::CONTENT;
-static SCRIPT: Key = Key::of(Topic::Script);
-static LOADED: Key = Key::of(Topic::Loaded);
-static EXECUTABLE: Key = Key::of(Topic::Executable);
+static SCRIPT: Key = Key::for_topic(Topic::Script);
+static LOADED: Key = Key::for_topic(Topic::Loaded);
+static EXECUTABLE: Key = Key::for_topic(Topic::Executable);
 
 impl Comparison<'_> {
     pub fn code(&mut self, old: &Subjects, new: &Subjects) {
@@ -25,7 +25,7 @@ impl Comparison<'_> {
                 ..(*either).clone()
             };
             let [old, new] = [before, after].map(|file| file.copied().unwrap_or(&nothing));
-            let (known, pin) = (self.changes.len(), Pair::of(old, new, &PIN));
+            let (known, pin) = (self.changes.len(), Pair::between(old, new, &PIN));
             if pin.old != pin.new {
                 self.note_values(pin, Effect::Neutral)
                     .breaks(Rule::PinChanged);
@@ -35,7 +35,7 @@ impl Comparison<'_> {
                 self.run_unasked(old, new);
             }
             if self.changes.len() == known {
-                self.note(new, What::RunOtherwise, Effect::Neutral);
+                self.note(new, ChangeKind::RunOtherwise, Effect::Neutral);
             }
         }
     }
@@ -53,13 +53,13 @@ impl Comparison<'_> {
         };
         if pair.old == pair.new {
             // A hook that cannot start lets the call through.
-            let bit = Pair::of(old, new, &EXECUTABLE);
+            let bit = Pair::between(old, new, &EXECUTABLE);
             if bit.old.is_some() && bit.new.is_none() && new.has(Topic::Script) {
                 self.note_values(bit, Effect::Weaker)
                     .breaks(Rule::CodeChanged);
             }
         } else if old.has(Topic::Script) && !new.has(Topic::Script) && pair.new.is_none() {
-            self.note(new, What::NoLongerRun, Effect::Neutral);
+            self.note(new, ChangeKind::NoLongerRun, Effect::Neutral);
         } else {
             self.note_values(pair, Effect::Unranked)
                 .breaks(Rule::CodeChanged);

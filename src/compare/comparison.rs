@@ -1,24 +1,24 @@
 //! The state of one comparison. Its steps are in the files beside this one.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use super::change::{Change, Effect, What};
-use crate::facts::grants::Tries;
+use super::change::{Change, ChangeKind, Effect};
+use crate::facts::grants::Budget;
 use crate::facts::model::Ranking;
-use crate::facts::{Client, Coverage, Fact, Key, Subject};
+use crate::facts::{Client, Fact, Key, Subject};
 use crate::trust::Policy;
 
 pub(crate) struct Comparison<'a> {
     /// The older state's, so that a change never ranks itself.
     pub(super) ranking: Ranking<'a>,
-    pub(super) preapproved: &'a BTreeSet<String>,
-    pub(super) coverage: Coverage,
+    pub(super) policy: &'a Policy,
+
     pub(super) changes: Vec<Change>,
     /// The clients for which the older state has agentguard's own hook.
     pub(super) guarded_clients: Vec<&'static Client>,
-    pub(super) tries: Tries,
+    pub(super) budget: Budget,
     /// What is narrowed is only for people to read, so it must not use up the tries of the check.
-    pub(super) spare_tries: Tries,
+    pub(super) spare_budget: Budget,
 }
 
 /// One fact of one subject, before and after.
@@ -31,7 +31,7 @@ pub(super) struct Pair<'a> {
 }
 
 impl<'a> Pair<'a> {
-    pub fn of(old: &'a Subject, new: &'a Subject, key: &'a Key) -> Self {
+    pub fn between(old: &'a Subject, new: &'a Subject, key: &'a Key) -> Self {
         Self {
             subject: new,
             key,
@@ -42,15 +42,14 @@ impl<'a> Pair<'a> {
 }
 
 impl<'a> Comparison<'a> {
-    pub fn new(policy: &'a Policy, coverage: Coverage) -> Self {
+    pub fn new(policy: &'a Policy) -> Self {
         Self {
             ranking: policy.ranking(),
-            preapproved: &policy.preapproved,
-            coverage,
+            policy,
             changes: Vec::new(),
             guarded_clients: Vec::new(),
-            tries: Tries::default(),
-            spare_tries: Tries::default(),
+            budget: Budget::default(),
+            spare_budget: Budget::default(),
         }
     }
 
@@ -67,20 +66,34 @@ impl<'a> Comparison<'a> {
         self.changes.split_off(known)
     }
 
-    pub(super) fn note(&mut self, subject: &Subject, what: What, effect: Effect) -> &mut Change {
+    pub(super) fn note(
+        &mut self,
+        subject: &Subject,
+        what: ChangeKind,
+        effect: Effect,
+    ) -> &mut Change {
         self.changes
-            .push_mut(Change::of(subject, None, what, effect))
+            .push_mut(Change::to_subject(subject, None, what, effect))
     }
 
-    pub(super) fn note_fact(&mut self, pair: Pair<'_>, what: What, effect: Effect) -> &mut Change {
-        self.changes
-            .push_mut(Change::of(pair.subject, Some(pair.key), what, effect))
+    pub(super) fn note_fact(
+        &mut self,
+        pair: Pair<'_>,
+        what: ChangeKind,
+        effect: Effect,
+    ) -> &mut Change {
+        self.changes.push_mut(Change::to_subject(
+            pair.subject,
+            Some(pair.key),
+            what,
+            effect,
+        ))
     }
 
     /// Notes that the fact went from its old value to its new one.
     pub(super) fn note_values(&mut self, pair: Pair<'_>, effect: Effect) -> &mut Change {
         let [from, to] = [pair.old, pair.new].map(|fact| fact.map(|fact| fact.value.clone()));
-        self.note_fact(pair, What::Value { from, to }, effect)
+        self.note_fact(pair, ChangeKind::Value { from, to }, effect)
             .at(pair.new.map(|fact| fact.at).unwrap_or_default())
     }
 }

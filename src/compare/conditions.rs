@@ -3,8 +3,8 @@
 use super::change::Effect;
 use super::comparison::{Comparison, Pair};
 use crate::facts::condition::{split, without_brackets};
-use crate::facts::grants::Tries;
-use crate::report::Rule;
+use crate::facts::grants::Budget;
+use crate::rules::Rule;
 
 const MAX_DEPTH: usize = 32;
 /// With any of these, a step also runs after the check before it has failed.
@@ -17,25 +17,25 @@ impl Comparison<'_> {
         let [old_checks, new_checks] = [old, new]
             .map(|text| STATUS_CHECKS.map(|check| text.to_lowercase().matches(check).count()));
         let outlives_more = new_checks != old_checks && new_checks != [0; 4];
-        if outlives_more || !implies(new, old, 0, &mut self.tries) {
+        if outlives_more || !implies(new, old, 0, &mut self.budget) {
             self.note_values(pair, Effect::Weaker)
                 .breaks(Rule::PrivilegeWidened);
-        } else if !implies(old, new, 0, &mut self.spare_tries) {
+        } else if !implies(old, new, 0, &mut self.spare_budget) {
             self.note_values(pair, Effect::Stronger);
         }
     }
 }
 
 /// Whether `then` is certain to hold wherever `given` does.
-fn implies(given: &str, then: &str, depth: usize, tries: &mut Tries) -> bool {
-    if depth > MAX_DEPTH || !tries.take(1 + (given.len() + then.len()) / 8) {
+fn implies(given: &str, then: &str, depth: usize, budget: &mut Budget) -> bool {
+    if depth > MAX_DEPTH || !budget.take(1 + (given.len() + then.len()) / 8) {
         return false;
     }
     let (given, then) = (without_brackets(given), without_brackets(then));
     if given == then || given == "false" || then == "true" {
         return true;
     }
-    let mut follows = |given: &str, then: &str| implies(given, then, depth + 1, tries);
+    let mut follows = |given: &str, then: &str| implies(given, then, depth + 1, budget);
     match (split(given), split(then)) {
         (Some(("||", cases)), _) => cases.iter().all(|case| follows(case, then)),
         (_, Some(("&&", parts))) => parts.iter().all(|part| follows(given, part)),

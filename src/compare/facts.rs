@@ -1,22 +1,22 @@
 //! Hands each fact that differs to the comparator of its type.
 
-use super::beside::Beside;
-use super::change::{Effect, What};
+use super::change::{ChangeKind, Effect};
 use super::comparison::{Comparison, Pair, paired};
-use crate::facts::{Coverage, Key, Kind, Subject, Topic, Value};
-use crate::report::Rule;
+use super::merged_files::MergedFiles;
+use crate::facts::{Kind, Subject, Topic, Value};
+use crate::rules::Rule;
 
 impl Comparison<'_> {
     /// Compares a subject with the one that it continues.
     pub fn subject(&mut self, old: &Subject, new: &Subject) {
-        self.subject_among(old, new, &Beside::default());
+        self.subject_among(old, new, &MergedFiles::default());
     }
 
-    pub(super) fn subject_among(&mut self, old: &Subject, new: &Subject, beside: &Beside<'_>) {
+    pub(super) fn subject_among(&mut self, old: &Subject, new: &Subject, merged: &MergedFiles<'_>) {
         if (&old.path, &old.scope, &old.name) != (&new.path, &new.scope, &new.name) {
             self.note(
                 new,
-                What::Moved {
+                ChangeKind::Moved {
                     from: old.path.clone(),
                 },
                 Effect::Neutral,
@@ -26,7 +26,7 @@ impl Comparison<'_> {
         for (key, before, after) in paired(&old.facts, &new.facts) {
             let is_same = before
                 .zip(after)
-                .is_some_and(|(before, after)| self.is_stored_alike(key, before, after));
+                .is_some_and(|(before, after)| before.is_written_as(after));
             if is_same || key.topic == Topic::Handoff {
                 continue;
             }
@@ -43,13 +43,13 @@ impl Comparison<'_> {
                 before.into_iter().chain(after).all(|fact| is_of_type(fact))
             };
             if holds(|value| value.lists().is_some()) {
-                self.lists(old, pair, beside);
+                self.lists(old, pair, merged);
             } else if holds(|value| value.items().is_some()) {
-                self.set(pair, beside);
+                self.set(pair, merged);
             } else {
                 let in_force = Pair {
-                    old: before.or_else(|| beside.before.in_force(key)),
-                    new: after.or_else(|| beside.after.in_force(key)),
+                    old: before.or_else(|| merged.before.in_force(key)),
+                    new: after.or_else(|| merged.after.in_force(key)),
                     ..pair
                 };
                 if in_force.old != in_force.new || (before.is_some() && after.is_some()) {
@@ -62,13 +62,6 @@ impl Comparison<'_> {
                 self.respelled(pair);
             }
         }
-    }
-
-    fn is_stored_alike(&self, key: &Key, old: &Value, new: &Value) -> bool {
-        // Format 1 keeps a setting as a word, whether or not that names a model.
-        let is_word =
-            self.coverage == Coverage::One && matches!(key.topic, Topic::Routing | Topic::Override);
-        old.is_written_as(new) || (is_word && old.word().is_some() && old.word() == new.word())
     }
 
     fn fact(&mut self, old: &Subject, pair: Pair<'_>) {
@@ -113,6 +106,6 @@ impl Comparison<'_> {
 
     pub(super) fn respelled(&mut self, pair: Pair<'_>) {
         let [from, to] = [pair.old, pair.new].map(|fact| fact.map(|fact| fact.value.clone()));
-        self.note_fact(pair, What::Respelled { from, to }, Effect::Neutral);
+        self.note_fact(pair, ChangeKind::Respelled { from, to }, Effect::Neutral);
     }
 }

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::beside::{Beside, Projects};
-use super::change::{Effect, What};
+use super::change::{ChangeKind, Effect};
 use super::comparison::{Comparison, paired};
 use super::counterparts::{counterparts, kept};
-use crate::facts::{Coverage, Facts, Kind, Subject, Subjects, Topic};
-use crate::report::Rule;
+use super::merged_files::{MergedFiles, Projects};
+use crate::facts::{Facts, Kind, Subject, Subjects, Topic};
+use crate::rules::Rule;
 
 impl Comparison<'_> {
     pub fn files(&mut self, old: &Subjects, new: &Subjects) {
@@ -32,11 +32,15 @@ impl Comparison<'_> {
                     };
                     let flaw = new.flaws.get(*path).cloned();
                     let at = flaw.as_ref().map(|flaw| flaw.at).unwrap_or_default();
-                    self.note(file, What::Unreadable { flaw, digest }, Effect::Weaker)
-                        .at(at)
-                        .breaks(Rule::DefinitionUnreadable);
+                    self.note(
+                        file,
+                        ChangeKind::Unreadable { flaw, digest },
+                        Effect::Weaker,
+                    )
+                    .at(at)
+                    .breaks(Rule::DefinitionUnreadable);
                 }
-                (Some(file), None) => drop(self.note(file, What::Readable, Effect::Neutral)),
+                (Some(file), None) => drop(self.note(file, ChangeKind::Readable, Effect::Neutral)),
                 _ => {}
             }
         }
@@ -56,22 +60,18 @@ impl Comparison<'_> {
             facts: Facts::new(),
             ..project.clone()
         };
-        let merged = (self.coverage > Coverage::One)
-            .then(|| (Projects::new(&before), Projects::new(&after)));
-        let beside = |project: &Subject| match &merged {
-            Some((before, after)) => Beside {
-                before: before.beside(project),
-                after: after.beside(project),
-            },
-            None => Beside::default(),
+        let (old_files, new_files) = (Projects::new(&before), Projects::new(&after));
+        let merged = |project: &Subject| MergedFiles {
+            before: old_files.merged_with(project),
+            after: new_files.merged_with(project),
         };
         let counterparts = counterparts(&before, &after);
         let is_kept = kept(before.len(), &counterparts);
         for (project, counterpart) in after.into_iter().zip(counterparts) {
             match counterpart.map(|index| before[index]) {
                 Some(own) if own.facts == project.facts => self.subject(own, project),
-                Some(own) => self.subject_among(own, project, &beside(project)),
-                None => self.subject_among(&emptied(project), project, &beside(project)),
+                Some(own) => self.subject_among(own, project, &merged(project)),
+                None => self.subject_among(&emptied(project), project, &merged(project)),
             }
         }
         for (gone, _) in before
@@ -80,7 +80,7 @@ impl Comparison<'_> {
             .filter(|(_, is_kept)| !is_kept)
         {
             let known = self.changes.len();
-            self.subject_among(gone, &emptied(gone), &beside(gone));
+            self.subject_among(gone, &emptied(gone), &merged(gone));
             if broken.contains(gone.path.as_str()) {
                 // The keys are still in the file. What is wrong is that it no longer loads.
                 let removals = self.changes[known..].iter_mut().filter(|change| {

@@ -22,7 +22,7 @@ impl Comparison<'_> {
                 // What was signed for this very agent is a floor of its own.
                 let was_signed =
                     has_same_agent && own.is_some_and(|own| own.facts.contains_key(&key));
-                let pair = Pair::of(agent, subject, &key);
+                let pair = Pair::between(agent, subject, &key);
                 if pair.new.is_some() && !was_signed {
                     self.hold_to(agent, pair, "runs");
                 }
@@ -49,7 +49,7 @@ impl Comparison<'_> {
                 agent,
                 Pair {
                     new: now.as_ref(),
-                    ..Pair::of(agent, subject, &Key::MODEL)
+                    ..Pair::between(agent, subject, &Key::MODEL)
                 },
                 "ran",
             );

@@ -1,14 +1,14 @@
 //! The comparator of allow, ask and deny lists, by what their client lets through.
 
-use super::beside::{Beside, Others};
-use super::change::{Effect, What};
+use super::change::{ChangeKind, Effect};
 use super::comparison::{Comparison, Pair};
+use super::merged_files::{MergedFiles, Others};
 use super::preapproved::NOTE;
 use crate::facts::grants::{
     Action, Entry, Lists, Matcher, Pattern, ReadRule, read_call, read_name,
 };
 use crate::facts::{Fact, Kind, Subject, Topic};
-use crate::report::Rule;
+use crate::rules::Rule;
 
 /// The rules in force on each side, from all the files that the client merges.
 struct Sides {
@@ -19,15 +19,20 @@ struct Sides {
 }
 
 impl Comparison<'_> {
-    pub(super) fn lists(&mut self, old_subject: &Subject, pair: Pair<'_>, beside: &Beside<'_>) {
+    pub(super) fn lists(
+        &mut self,
+        old_subject: &Subject,
+        pair: Pair<'_>,
+        merged: &MergedFiles<'_>,
+    ) {
         let has_list =
             |own: Option<&Fact>, others: &Others<'_>| own.or(others.in_force(pair.key)).is_some();
-        if pair.key.topic == Topic::Only && !has_list(pair.new, &beside.after) {
+        if pair.key.topic == Topic::Only && !has_list(pair.new, &merged.after) {
             self.note_values(pair, Effect::Weaker)
                 .breaks(Rule::PrivilegeWidened);
             return;
         }
-        if pair.key.topic == Topic::Only && !has_list(pair.old, &beside.before) {
+        if pair.key.topic == Topic::Only && !has_list(pair.old, &merged.before) {
             self.note_values(pair, Effect::Stronger);
             return;
         }
@@ -41,8 +46,8 @@ impl Comparison<'_> {
             )
         };
         let sides = Sides {
-            before: matcher(pair.old, &beside.before),
-            after: matcher(pair.new, &beside.after),
+            before: matcher(pair.old, &merged.before),
+            after: matcher(pair.new, &merged.after),
             was_bypassed: pair.key.topic == Topic::Rules
                 && old_subject.kind == Kind::CiAgent
                 && bypasses(old_subject),
@@ -61,7 +66,7 @@ impl Comparison<'_> {
             let patterns = read(&entry.rule, entry.list);
             let work =
                 entry.weight() * patterns.len() * (sides.before.weight() + sides.after.weight());
-            let is_tried = self.tries.take(work);
+            let is_tried = self.budget.take(work);
             let (effect, rule) = match is_added {
                 // What cannot be compared counts as looser.
                 _ if !is_tried => untried(entry, is_added, &patterns),
@@ -69,9 +74,9 @@ impl Comparison<'_> {
                 false => sides.removed(entry, &patterns),
             };
             let what = if is_added {
-                What::Listed(entry.clone())
+                ChangeKind::Listed(entry.clone())
             } else {
-                What::Unlisted(entry.clone())
+                ChangeKind::Unlisted(entry.clone())
             };
             let is_preapproved = rule.is_some()
                 && is_added

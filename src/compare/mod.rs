@@ -2,17 +2,19 @@
 //! checks. It yields typed changes; `wording` alone puts them into words.
 
 mod agents;
-mod beside;
 mod change;
 mod ci_agents;
 mod code;
 mod comparison;
 mod conditions;
 mod counterparts;
+mod coverage;
 mod facts;
 mod files;
 mod forks;
+mod identity;
 mod lists;
+mod merged_files;
 mod models;
 mod policy;
 mod preapproved;
@@ -26,7 +28,7 @@ pub(crate) mod shortfalls;
 mod skills;
 mod wording;
 
-pub(crate) use change::{Change, Effect, What};
+pub(crate) use change::{Change, ChangeKind, Effect};
 pub(crate) use comparison::Comparison;
 pub(crate) use counterparts::counterparts;
 pub(crate) use skills::skill_counterparts;

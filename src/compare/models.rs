@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::change::{Effect, What};
+use super::change::{ChangeKind, Effect};
 use super::comparison::{Comparison, Pair, paired};
 use crate::facts::model::{Effort, Model, Models, Verdict};
 use crate::facts::{Fact, Key, Subject, Topic, Value};
-use crate::report::Rule;
+use crate::rules::Rule;
 
 pub(super) fn effect_of(verdict: Verdict) -> Effect {
     match verdict {
@@ -50,7 +50,7 @@ impl Comparison<'_> {
         let [floor, found] = [pair.old, pair.new].map(|fact| models_in(fact).unwrap_or(&unpinned));
         let verdict = floor.judge(&found.primary, self.ranking);
         if verdict != Verdict::Same {
-            let what = What::Value {
+            let what = ChangeKind::Value {
                 from: Some(floor.clone().into()),
                 to: Some(found.clone().into()),
             };
@@ -71,9 +71,13 @@ impl Comparison<'_> {
             } else {
                 effect_of(verdict)
             };
-            self.note_fact(pair, What::FallbackAdded(fallback.value.clone()), effect)
-                .at(fallback.at)
-                .breaks(verdict.rule());
+            self.note_fact(
+                pair,
+                ChangeKind::FallbackAdded(fallback.value.clone()),
+                effect,
+            )
+            .at(fallback.at)
+            .breaks(verdict.rule());
         }
         for fallback in floor
             .fallbacks
@@ -82,7 +86,7 @@ impl Comparison<'_> {
         {
             self.note_fact(
                 pair,
-                What::FallbackRemoved(fallback.value.clone()),
+                ChangeKind::FallbackRemoved(fallback.value.clone()),
                 Effect::Neutral,
             );
         }
@@ -95,7 +99,7 @@ impl Comparison<'_> {
             [old, new].map(|models| models.resolved.as_ref().unwrap_or(&models.primary).clone());
         if from != to {
             let effect = effect_of(Models::named(from.as_str()).judge(&to, self.ranking));
-            self.note_fact(pair, What::Resolved { from, to }, effect);
+            self.note_fact(pair, ChangeKind::Resolved { from, to }, effect);
         }
     }
 
@@ -197,7 +201,8 @@ impl Comparison<'_> {
             (Some(floor), Some(found)) if found.meets(floor) => Effect::Stronger,
             _ => Effect::Weaker,
         };
-        self.note_values(pair, effect);
+        self.note_values(pair, effect)
+            .breaks((effect == Effect::Weaker).then_some(Rule::EffortDowngrade));
     }
 
     pub(super) fn table_effort(&mut self, old: &Subject, pair: Pair<'_>) {

@@ -2,19 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use super::change::{Change, Effect, PolicyKey, What};
+use super::change::Effect::{Neutral, Stronger, Unranked, Weaker};
+use super::change::{Change, ChangeKind, Effect, PolicyKey};
 use super::comparison::{Comparison, paired};
-use crate::report::Rule;
+use crate::rules::Rule;
 use crate::source::Globs;
 use crate::text::{joined, word_for};
 use crate::trust::{Policy, PublicKey, Requirement, UnknownAgents};
 
 fn weaker_if(is_weaker: bool) -> Effect {
-    if is_weaker {
-        Effect::Weaker
-    } else {
-        Effect::Stronger
-    }
+    if is_weaker { Weaker } else { Stronger }
 }
 
 impl Comparison<'_> {
@@ -60,83 +57,45 @@ impl Comparison<'_> {
         }
         if old.tables != *tables {
             self.policy_key(
-                Effect::Weaker,
+                Weaker,
                 "tables",
                 serde_json::to_string(&old.tables).ok(),
                 serde_json::to_string(tables).ok(),
             );
         }
-        let is_live_in = |policy: &Policy, glob: &str| {
-            Globs::new(&policy.queues.live).is_ok_and(|live| live.may_overlap(glob))
-        };
-        self.globs(
-            ("queues", "live"),
-            &old.queues.live,
-            &queues.live,
-            |_| Effect::Stronger,
-            |_| Effect::Weaker,
-        );
-        let settles = |glob: &str| weaker_if(is_live_in(old, glob));
-        self.globs(
-            ("queues", "settled"),
-            &old.queues.settled,
-            &queues.settled,
-            settles,
-            |_| Effect::Weaker,
-        );
-        self.globs(
-            "inert",
-            &old.inert,
-            inert,
-            |_| Effect::Weaker,
-            |_| Effect::Stronger,
-        );
-        self.globs(
-            "ignore",
-            &old.ignore,
-            ignore,
-            |_| Effect::Weaker,
-            |_| Effect::Stronger,
-        );
-        for (key, before, after) in [
-            ("definitions", &old.definitions, definitions),
-            ("pin", &old.pin, pin),
-            ("protected", &old.protected, protected),
-        ] {
-            self.globs(key, before, after, |_| Effect::Stronger, |_| Effect::Weaker);
+        let live = Globs::new(&old.queues.live).unwrap_or_default();
+        // A settled packet may carry an old hash, so settling what was live is a weakening.
+        for glob in queues.settled.difference(&old.queues.settled) {
+            self.policy_key(
+                weaker_if(live.may_overlap(glob)),
+                ("queues", "settled"),
+                None,
+                Some(glob.clone()),
+            );
         }
+        for glob in old.queues.settled.difference(&queues.settled) {
+            self.policy_key(Weaker, ("queues", "settled"), Some(glob.clone()), None);
+        }
+        self.list(("queues", "live"), &old.queues.live, &queues.live, Stronger);
+        self.list("inert", &old.inert, inert, Weaker);
+        self.list("ignore", &old.ignore, ignore, Weaker);
+        self.list("definitions", &old.definitions, definitions, Stronger);
+        self.list("pin", &old.pin, pin, Stronger);
+        self.list("protected", &old.protected, protected, Stronger);
         let [before, after] = [&old.registries, registries].map(|all| {
             all.iter()
                 .filter_map(|registry| serde_json::to_string(registry).ok())
                 .collect()
         });
-        self.globs(
-            "registries",
-            &before,
-            &after,
-            |_| Effect::Stronger,
-            |_| Effect::Weaker,
-        );
-        self.globs(
-            "preapproved",
-            &old.preapproved,
-            preapproved,
-            |_| Effect::Weaker,
-            |_| Effect::Stronger,
-        );
+        self.list("registries", &before, &after, Stronger);
+        self.list("preapproved", &old.preapproved, preapproved, Weaker);
         let [before, after] =
             [&old.models, models].map(|all| all.iter().map(ToString::to_string).collect());
-        self.globs(
-            "models",
-            &before,
-            &after,
-            |_| Effect::Neutral,
-            |_| Effect::Neutral,
-        );
+        self.list("models", &before, &after, Neutral);
         // A request lands nothing, so allowing them weakens nothing.
         if old.requests != *requests {
             self.policy_key(
-                Effect::Neutral,
+                Neutral,
                 "requests",
                 Some(word_for(old.requests)),
                 Some(word_for(requests)),
@@ -156,7 +115,7 @@ impl Comparison<'_> {
             .iter()
             .filter(|ladder| !old.ladders.contains(ladder))
         {
-            self.policy_key(Effect::Weaker, "ladders", None, Some(joined(ladder)));
+            self.policy_key(Weaker, "ladders", None, Some(joined(ladder)));
         }
         for ladder in old
             .ladders
@@ -166,9 +125,9 @@ impl Comparison<'_> {
             // Where two ladders disagree the stricter wins, so dropping one of several can loosen.
             self.policy_key(
                 if ladders.is_empty() {
-                    Effect::Stronger
+                    Stronger
                 } else {
-                    Effect::Unranked
+                    Unranked
                 },
                 "ladders",
                 Some(joined(ladder)),
@@ -180,7 +139,7 @@ impl Comparison<'_> {
         {
             let (before, after) = (old.level_of(rule), new.level_of(rule));
             let effect = if before == after {
-                Effect::Neutral
+                Neutral
             } else {
                 weaker_if(after < before)
             };
@@ -211,21 +170,17 @@ impl Comparison<'_> {
             && serde_json::to_value(old).ok() != serde_json::to_value(new).ok()
         {
             self.changes
-                .push(Change::of_policy(What::PolicyRespelled, Effect::Neutral));
+                .push(Change::to_policy(ChangeKind::PolicyRespelled, Neutral));
         }
     }
 
     fn requirements(&mut self, old: &[Requirement], new: &[Requirement]) {
         for added in new.iter().filter(|own| !old.contains(own)) {
-            self.policy_key(Effect::Stronger, "require", None, Some(added.in_words()));
+            self.policy_key(Stronger, "require", None, Some(added.in_words()));
         }
         for removed in old.iter().filter(|own| !new.contains(own)) {
             let is_kept = new.iter().any(|other| other.includes(removed));
-            let effect = if is_kept {
-                Effect::Neutral
-            } else {
-                Effect::Weaker
-            };
+            let effect = if is_kept { Neutral } else { Weaker };
             self.policy_key(effect, "require", Some(removed.in_words()), None);
         }
     }
@@ -247,28 +202,33 @@ impl Comparison<'_> {
             let (removed, added) = (only_in(before, after), only_in(after, before));
             let effect = match (&removed, &added) {
                 (None, None) => continue,
-                (_, None) => Effect::Stronger,
+                (_, None) => Stronger,
                 // A rotation leaves as many keys able to sign as before.
-                _ if after.len() <= before.len() => Effect::Unranked,
-                _ => Effect::Weaker,
+                _ if after.len() <= before.len() => Unranked,
+                _ => Weaker,
             };
             self.policy_key(effect, ("signers", name.as_str()), removed, added);
         }
     }
 
-    fn globs(
+    /// `added` is the effect of a new entry. Removing one has the opposite effect.
+    fn list(
         &mut self,
         key: impl Into<PolicyKey> + Copy,
         old: &BTreeSet<String>,
         new: &BTreeSet<String>,
-        added: impl Fn(&str) -> Effect,
-        removed: impl Fn(&str) -> Effect,
+        added: Effect,
     ) {
-        for glob in new.difference(old) {
-            self.policy_key(added(glob), key, None, Some(glob.clone()));
+        let removed = match added {
+            Weaker => Stronger,
+            Stronger => Weaker,
+            other => other,
+        };
+        for entry in new.difference(old) {
+            self.policy_key(added, key, None, Some(entry.clone()));
         }
-        for glob in old.difference(new) {
-            self.policy_key(removed(glob), key, Some(glob.clone()), None);
+        for entry in old.difference(new) {
+            self.policy_key(removed, key, Some(entry.clone()), None);
         }
     }
 
@@ -279,13 +239,13 @@ impl Comparison<'_> {
         from: Option<String>,
         to: Option<String>,
     ) {
-        let what = What::Policy {
+        let what = ChangeKind::Policy {
             key: key.into(),
             from,
             to,
         };
         self.changes
-            .push_mut(Change::of_policy(what, effect))
+            .push_mut(Change::to_policy(what, effect))
             .breaks(Rule::PolicyUnsigned);
     }
 }

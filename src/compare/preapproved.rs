@@ -1,9 +1,8 @@
 //! The allow rules that the policy lets a project or a skill gain with no signature.
 
 use super::comparison::{Comparison, Pair};
-use crate::facts::grants::{Action, Limit, Lists, Matcher, Pattern, Permission, ReadRule};
+use crate::facts::grants::{Limit, Matcher, Pattern, Permission};
 use crate::facts::{Kind, Topic};
-use crate::text::Spot;
 
 pub(super) const NOTE: &str = "`preapproved` in the policy covers it";
 
@@ -19,13 +18,7 @@ impl Comparison<'_> {
         let Some(client) = pair.subject.client.filter(|_| applies) else {
             return Preapproved(Vec::new());
         };
-        let mut lists = Lists::default();
-        for rule in self.preapproved {
-            lists.add(Action::Allow, rule.trim().to_owned(), Spot::default());
-        }
-        // One rule in the common syntax serves every client.
-        let syntaxes: [ReadRule; 2] = [client.read_rule, crate::clients::read_common_rule];
-        Preapproved(syntaxes.map(|read| Matcher::new([&lists], read)).into())
+        Preapproved(self.policy.preapproved_in(client).into())
     }
 }
 

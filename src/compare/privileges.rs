@@ -2,13 +2,13 @@
 
 use std::cmp::Ordering;
 
-use super::beside::Beside;
-use super::change::{Effect, What};
+use super::change::{ChangeKind, Effect};
 use super::comparison::{Comparison, Pair};
+use super::merged_files::MergedFiles;
 use super::preapproved::NOTE;
 use crate::facts::grants::{Action, Gain, ToolNames, Tools, gains_of_rules};
-use crate::facts::{Coverage, Scale, Subject, Topic, Value};
-use crate::report::Rule;
+use crate::facts::{Scale, Subject, Topic, Value};
+use crate::rules::Rule;
 
 impl Pair<'_> {
     fn scale(&self) -> Option<&'static Scale> {
@@ -39,7 +39,7 @@ impl Comparison<'_> {
             Effect::Stronger
         };
         for loss in old.written_gains_over(new, names) {
-            self.note_fact(pair, What::Lost(loss), effect);
+            self.note_fact(pair, ChangeKind::Lost(loss), effect);
         }
     }
 
@@ -55,17 +55,17 @@ impl Comparison<'_> {
         let (free, rest): (Vec<_>, Vec<_>) = new.iter().cloned().partition(|rule| {
             rule.action == Action::Allow && preapproved.covers_rule(rule) && !old.contains(rule)
         });
-        let gains = gains_of_rules(&rest, old, client.default_actions, &mut self.tries);
+        let gains = gains_of_rules(&rest, old, client.default_actions, &mut self.budget);
         self.gained(pair, gains);
         if !free.is_empty() {
-            for gain in gains_of_rules(new, &rest, client.default_actions, &mut self.spare_tries) {
-                self.note_fact(pair, What::Gained(gain), Effect::Neutral)
+            for gain in gains_of_rules(new, &rest, client.default_actions, &mut self.spare_budget) {
+                self.note_fact(pair, ChangeKind::Gained(gain), Effect::Neutral)
                     .cautions
                     .push(NOTE.to_owned());
             }
         }
-        if !gains_of_rules(old, new, client.default_actions, &mut self.spare_tries).is_empty() {
-            self.note_fact(pair, What::RulesNarrowed, Effect::Stronger);
+        if !gains_of_rules(old, new, client.default_actions, &mut self.spare_budget).is_empty() {
+            self.note_fact(pair, ChangeKind::RulesNarrowed, Effect::Stronger);
         }
     }
 
@@ -77,7 +77,7 @@ impl Comparison<'_> {
                 (Effect::Weaker, Rule::PrivilegeWidened)
             };
             let at = gain.at;
-            self.note_fact(pair, What::Gained(gain), effect)
+            self.note_fact(pair, ChangeKind::Gained(gain), effect)
                 .at(at)
                 .breaks(rule);
         }
@@ -124,14 +124,12 @@ impl Comparison<'_> {
                 (Topic::Level, value)
                     if pair.scale().is_some_and(|scale| scale.is_bypass(value)) =>
                 {
-                    self.note_fact(pair, What::Bypass(value.clone()), Effect::Weaker)
+                    self.note_fact(pair, ChangeKind::Bypass(value.clone()), Effect::Weaker)
                         .at(fact.at)
                         .breaks(Rule::PrivilegeWidened);
                 }
-                (Topic::Level, Value::Digest(_)) if self.coverage > Coverage::One => {
-                    self.opaque(pair)
-                }
-                (Topic::Hook | Topic::Server, _) => self.set(pair, &Beside::default()),
+                (Topic::Level, Value::Digest(_)) => self.opaque(pair),
+                (Topic::Hook | Topic::Server, _) => self.set(pair, &MergedFiles::default()),
                 (Topic::Opaque | Topic::Credential, _) => self.opaque(pair),
                 _ => {}
             }

@@ -1,9 +1,9 @@
 //! Tells an agent or a role that has a new name from one that is gone.
 
-use super::change::{Change, Effect, What};
+use super::change::{Change, ChangeKind, Effect};
 use super::comparison::Comparison;
 use crate::facts::Subject;
-use crate::report::Rule;
+use crate::rules::Rule;
 use crate::text::Spot;
 
 /// Beyond this many pairs, names only come and go.
@@ -41,13 +41,21 @@ impl Comparison<'_> {
     /// Whoever calls the old name gets nothing, so it still needs a signature. `unsigned` is the
     /// rule that the new name breaks until then.
     pub(super) fn rename(&mut self, old: &Subject, new: &Subject, unsigned: Rule) {
-        let renamed = self.note(old, What::Renamed { to: new.label() }, Effect::Neutral);
+        let renamed = self.note(
+            old,
+            ChangeKind::Renamed { to: new.label() },
+            Effect::Neutral,
+        );
         (renamed.path, renamed.at) = (new.path.clone(), Spot::START);
         renamed.at(new.name.at).breaks(Rule::RoleMissing);
-        self.note(new, What::NewName(Box::new(new.clone())), Effect::Neutral)
-            .breaks(unsigned);
+        self.note(
+            new,
+            ChangeKind::NewName(Box::new(new.clone())),
+            Effect::Neutral,
+        )
+        .breaks(unsigned);
         let mut others = self.trial(|own| own.subject(old, new));
-        others.retain(|change| !matches!(change.what, What::Moved { .. }));
+        others.retain(|change| !matches!(change.what, ChangeKind::Moved { .. }));
         self.changes.extend(others);
     }
 }

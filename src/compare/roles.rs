@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::change::{Effect, What};
+use super::change::{ChangeKind, Effect};
 use super::comparison::{Comparison, paired};
 use crate::facts::{Kind, RoleId, Scope, Subject, Subjects};
-use crate::report::Rule;
+use crate::rules::Rule;
 use crate::text::Spot;
 
 impl Comparison<'_> {
@@ -58,12 +58,20 @@ impl Comparison<'_> {
             } else if let Some(own) = self.take_renamed(&mut gone, role, newcomers) {
                 self.rename(own, role, Rule::RoleUnauthorized);
             } else {
-                self.note(role, What::Added(Box::new(role.clone())), Effect::Neutral)
-                    .breaks(Rule::RoleUnauthorized);
+                self.note(
+                    role,
+                    ChangeKind::Added(Box::new(role.clone())),
+                    Effect::Neutral,
+                )
+                .breaks(Rule::RoleUnauthorized);
             }
         }
         for role in gone {
-            let change = self.note(role, What::Removed(Box::new(role.clone())), Effect::Weaker);
+            let change = self.note(
+                role,
+                ChangeKind::Removed(Box::new(role.clone())),
+                Effect::Weaker,
+            );
             (change.path, change.at, change.rule) =
                 (path.to_owned(), header, Some(Rule::RoleMissing));
         }

@@ -1,190 +1,127 @@
 //! Everything that a signature on one roster approves beyond another.
 
-use std::collections::{HashMap, HashSet};
+use std::cmp::Ordering;
+use std::collections::HashSet;
 
-use super::change::{Change, Effect, What};
+use super::change::{Change, ChangeKind, Effect};
 use super::comparison::Comparison;
-use crate::facts::{Key, Kind, Subject, Subjects, Topic};
-use crate::report::Rule;
+use crate::facts::Kind;
 use crate::text::Spot;
-use crate::trust::{POLICY_PATH, Roster};
+use crate::trust::{POLICY_PATH, Roster, TABLE_EFFORT};
 
-impl<'a> Comparison<'a> {
-    /// For holding something to what `roster` approved.
-    pub fn under(roster: &'a Roster) -> Self {
-        Self::new(&roster.policy, roster.coverage)
-    }
-
-    pub fn of_rosters(old: &'a Roster, new: &Roster) -> Self {
-        if old.coverage < new.coverage {
-            let mut narrowed = Roster {
-                coverage: old.coverage,
-                subjects: old.coverage.narrow(new.subjects.clone()),
-                ..new.clone()
-            };
-            keep_sets(&mut narrowed.subjects, &old.subjects);
-            return Self::of_upgrade(old, &narrowed, new);
-        }
-        let mut comparison = Self::under(old);
-        let table = new
-            .policy
-            .table_of_floors()
-            .or(old.policy.table_of_floors())
-            .unwrap_or(POLICY_PATH);
-        comparison.roles(
-            old.subjects.of_kind(Kind::Role),
-            new.subjects.of_kind(Kind::Role),
-            table,
-            Spot::START,
-        );
-        if let Some(path) = &new.policy.working_table {
-            let in_working_table =
-                |change: &&mut Change| change.key == Some(Key::of(Topic::TableEffort));
-            comparison
-                .changes
-                .iter_mut()
-                .filter(in_working_table)
-                .for_each(|change| change.path.clone_from(path));
-        }
-        comparison.files(&old.subjects, &new.subjects);
-        comparison
-            .changes
-            .retain(|change| !matches!(change.what, What::NewName(_)));
-        comparison.policy(&old.policy, &new.policy);
-        comparison.code(&old.subjects, &new.subjects);
-        let adopted = new.legacy_packets.difference(&old.legacy_packets).count();
-        if adopted > 0 {
-            comparison.changes.push(Change::of_policy(
-                What::LegacyPacketsAdded(adopted),
-                Effect::Weaker,
-            ));
-        }
-        let dropped = old.legacy_packets.difference(&new.legacy_packets).count();
-        if dropped > 0 {
-            comparison.changes.push(Change::of_policy(
-                What::LegacyPacketsRemoved(dropped),
-                Effect::Stronger,
-            ));
-        }
-        if new.coverage < old.coverage {
-            comparison.changes.push(Change::of_policy(
-                What::Coverage {
-                    from: old.coverage,
-                    to: new.coverage,
-                },
-                Effect::Weaker,
-            ));
-        }
-        comparison
-    }
-
-    /// `narrowed` says what `new` does, at the coverage of `old`. The rest of `new` is listed as
-    /// newly covered.
-    pub fn of_upgrade(old: &'a Roster, narrowed: &Roster, new: &Roster) -> Self {
-        fn place(subject: &Subject) -> (Kind, Option<&str>, &str, &str) {
-            (
-                subject.kind,
-                subject.client.map(|client| client.id),
-                &subject.path,
-                &subject.name,
-            )
-        }
-        let mut comparison = Self::of_rosters(old, narrowed);
-        comparison.changes.push(Change::of_policy(
-            What::Coverage {
-                from: old.coverage,
-                to: new.coverage,
-            },
-            Effect::Stronger,
-        ));
-        let known: HashSet<_> = narrowed.subjects.all.iter().map(place).collect();
-        let pinned = narrowed.subjects.contents(Kind::Code);
-        for subject in &new.subjects.all {
-            // Format 1 takes a lone carriage return for a line end, so nobody has approved one.
-            if subject.kind == Kind::Code
-                && pinned.get(subject.path.as_str()).copied() != subject.content()
-            {
-                comparison.note(
-                    subject,
-                    What::Covered(Box::new(subject.clone())),
-                    Effect::Unranked,
-                );
-                continue;
-            }
-            if let Some(digest) = subject
-                .content()
-                .filter(|_| subject.kind == Kind::Unreadable && !known.contains(&place(subject)))
-            {
-                let what = What::Unreadable {
-                    flaw: new.subjects.flaws.get(&subject.path).cloned(),
-                    digest,
-                };
-                comparison
-                    .note(subject, what, Effect::Weaker)
-                    .breaks(Rule::DefinitionUnreadable);
-                continue;
-            }
-            let mut covered = subject.clone();
-            if known.contains(&place(subject)) {
-                covered.facts.retain(|key, fact| {
-                    fact.items().is_some() || !old.coverage.holds(subject.kind, key)
+impl Roster {
+    /// Weakenings first. Two rosters of different coverage are compared in what both could hold.
+    pub fn changes_since(&self, old: &Self) -> Vec<Change> {
+        let mut changes;
+        match old.coverage.cmp(&self.coverage) {
+            Ordering::Equal => changes = self.all_changes_since(old),
+            Ordering::Less => {
+                let old = old.spelled_like(&self.subjects);
+                changes = self.all_changes_since(&old);
+                changes.retain(|change| {
+                    old.could_hold(change, &self.subjects) && !change.is_cosmetic()
                 });
+                changes.extend(self.newly_covered(&old, &changes));
             }
-            if !covered.facts.is_empty() || !known.contains(&place(subject)) {
-                comparison.note(subject, What::Covered(Box::new(covered)), Effect::Neutral);
+            // No chain goes back, but a co-signer holds a pending roster of format 1 to the tree.
+            Ordering::Greater => {
+                let new = self.spelled_like(&old.subjects);
+                changes = new.all_changes_since(old);
+                changes.retain(|change| new.could_hold(change, &old.subjects));
             }
         }
-        // A page among agents, or a link to another project's files, is no subject any more.
-        let paths: HashSet<&str> = new
-            .subjects
-            .all
-            .iter()
-            .map(|subject| subject.path.as_str())
-            .collect();
-        for gone in narrowed
-            .subjects
-            .all
-            .iter()
-            .filter(|subject| !paths.contains(subject.path.as_str()))
-        {
-            comparison.note(gone, What::Uncovered, Effect::Neutral);
-        }
-        comparison
+        changes.sort_by_key(|change| change.effect);
+        changes
     }
 
     /// All that a first roster holds. It weakens nothing.
-    pub fn of_first(roster: &Roster) -> Vec<Change> {
-        let mut changes = Comparison::of_rosters(
-            &Roster::blank(roster.policy.clone(), roster.coverage),
-            roster,
-        )
-        .finish();
-        changes
-            .iter_mut()
-            .for_each(|change| change.effect = Effect::Neutral);
+    pub fn changes_since_nothing(&self) -> Vec<Change> {
+        let mut changes = self.all_changes_since(&Self::blank(self.policy.clone()));
+        for change in &mut changes {
+            change.effect = Effect::Neutral;
+        }
         changes
     }
-}
 
-/// The two formats digest a hook or a server in different ways, so one that both rosters have cannot
-/// be compared. It is listed as newly covered.
-fn keep_sets(new: &mut Subjects, old: &Subjects) {
-    let old: HashMap<_, _> = old
-        .agents()
-        .map(|agent| ((&agent.path, &agent.name.value), agent))
-        .collect();
-    for agent in &mut new.all {
-        let Some(own) = old.get(&(&agent.path, &agent.name.value)).copied() else {
-            continue;
+    /// The rise in coverage, and the facts that it takes in. `shown` lists a new agent whole already.
+    fn newly_covered(&self, old: &Self, shown: &[Change]) -> Vec<Change> {
+        let rise = ChangeKind::Coverage {
+            from: old.coverage,
+            to: self.coverage,
         };
-        for (key, fact) in agent
-            .facts
-            .iter_mut()
-            .filter(|(_, fact)| fact.items().is_some())
-        {
-            if let Some(signed) = own.facts.get(key) {
-                *fact = signed.clone();
+        let mut changes = vec![Change::to_policy(rise, Effect::Stronger)];
+        let added = shown
+            .iter()
+            .filter(|change| matches!(change.what, ChangeKind::Added(_)));
+        let added: HashSet<_> = added
+            .map(|change| (change.path.as_str(), change.owner().to_owned()))
+            .collect();
+        for subject in &self.subjects.all {
+            let mut covered = subject.clone();
+            // Format 1 has no label for a hook or a server, so nobody has seen what those run.
+            covered.facts.retain(|key, fact| {
+                fact.items().is_some() || !old.coverage.holds(subject.into(), Some(key))
+            });
+            if !covered.facts.is_empty()
+                && !added.contains(&(subject.path.as_str(), subject.label()))
+            {
+                let what = ChangeKind::Covered(Box::new(covered));
+                let change =
+                    changes.push_mut(Change::to_subject(subject, None, what, Effect::Neutral));
+                let flaw = self
+                    .subjects
+                    .flaws
+                    .get(&subject.path)
+                    .filter(|_| subject.kind == Kind::Unreadable);
+                change
+                    .cautions
+                    .extend(flaw.map(|flaw| flaw.message.clone()));
             }
         }
+        changes
+    }
+
+    /// Weakenings first, whether or not `old` could hold them.
+    pub fn all_changes_since(&self, old: &Self) -> Vec<Change> {
+        let mut comparison = Comparison::new(&old.policy);
+        let table = self
+            .policy
+            .table_of_floors()
+            .or(old.policy.table_of_floors());
+        comparison.roles(
+            old.subjects.of_kind(Kind::Role),
+            self.subjects.of_kind(Kind::Role),
+            table.unwrap_or(POLICY_PATH),
+            Spot::START,
+        );
+        if let Some(path) = &self.policy.working_table {
+            for change in &mut comparison.changes {
+                if change.key == Some(TABLE_EFFORT) {
+                    change.path.clone_from(path);
+                }
+            }
+        }
+        comparison.files(&old.subjects, &self.subjects);
+        comparison
+            .changes
+            .retain(|change| !matches!(change.what, ChangeKind::NewName(_)));
+        comparison.policy(&old.policy, &self.policy);
+        comparison.code(&old.subjects, &self.subjects);
+
+        let adopted = self.legacy_packets.difference(&old.legacy_packets).count();
+        if adopted > 0 {
+            let what = ChangeKind::LegacyPacketsAdded(adopted);
+            comparison
+                .changes
+                .push(Change::to_policy(what, Effect::Weaker));
+        }
+        let dropped = old.legacy_packets.difference(&self.legacy_packets).count();
+        if dropped > 0 {
+            let what = ChangeKind::LegacyPacketsRemoved(dropped);
+            comparison
+                .changes
+                .push(Change::to_policy(what, Effect::Stronger));
+        }
+        comparison.finish()
     }
 }

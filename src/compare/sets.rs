@@ -1,20 +1,20 @@
 //! The comparator of sets: hooks, servers, other commands, and hidden text.
 
-use super::beside::Beside;
 use super::change::Effect;
 use super::comparison::{Comparison, Pair};
+use super::merged_files::MergedFiles;
 use crate::digest::Digest;
 use crate::facts::{Fact, Item, Items, Topic};
-use crate::report::Rule;
+use crate::rules::Rule;
 
 impl Comparison<'_> {
     /// A member may go, unless it is a hook that can refuse something. None may come.
-    pub(super) fn set(&mut self, pair: Pair<'_>, beside: &Beside<'_>) {
+    pub(super) fn set(&mut self, pair: Pair<'_>, merged: &MergedFiles<'_>) {
         let nothing = Items::new();
         let [old, new] =
             [pair.old, pair.new].map(|fact| fact.and_then(|fact| fact.items()).unwrap_or(&nothing));
-        let all_before = pair.old.into_iter().chain(beside.before.all(pair.key));
-        let all_after = pair.new.into_iter().chain(beside.after.all(pair.key));
+        let all_before = pair.old.into_iter().chain(merged.before.all(pair.key));
+        let all_after = pair.new.into_iter().chain(merged.after.all(pair.key));
         // A hook that times out lets the call through.
         let gained = new.iter().find(|(digest, item)| {
             find(all_before.clone(), digest).is_none_or(|old| item.timeout < old.timeout)

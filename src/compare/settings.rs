@@ -4,8 +4,8 @@ use super::change::Effect;
 use super::comparison::{Comparison, Pair};
 use super::models::effect_of;
 use crate::facts::model::{Effort, Model, Models, Verdict};
-use crate::facts::{Coverage, Fact, Key, Kind, Subject, Topic, Value};
-use crate::report::Rule;
+use crate::facts::{Fact, Key, Kind, Subject, Topic, Value};
+use crate::rules::Rule;
 
 impl Comparison<'_> {
     pub(super) fn routing(&mut self, pair: Pair<'_>) {
@@ -62,8 +62,6 @@ impl Comparison<'_> {
                 Effect::Neutral,
                 (!was_lowering).then_some(Rule::ModelLowered),
             )
-        } else if self.coverage == Coverage::One {
-            (Effect::Neutral, None)
         } else if let Some(effort) = effort {
             (
                 Effect::Neutral,
@@ -100,12 +98,9 @@ impl Comparison<'_> {
     }
 
     fn is_guarded(&self, settings: &Subject) -> bool {
-        // Format 1 does not store whose settings they are, and knows the hook of one client.
-        (self.coverage == Coverage::One && !self.guarded_clients.is_empty())
-            || self
-                .guarded_clients
-                .iter()
-                .any(|client| settings.is_of(client))
+        self.guarded_clients
+            .iter()
+            .any(|client| settings.is_of(client))
     }
 
     /// Gives the more exact rule to each change since `known` that widens a switch on all hooks.
@@ -149,14 +144,12 @@ impl Comparison<'_> {
         let (effect, rule) = match pair.key.topic {
             Topic::GuardHook if pair.old.is_none() => (Effect::Stronger, None),
             Topic::GuardHook => (Effect::Weaker, Some(Rule::GuardDisabled)),
-            Topic::Plugin if is_on && self.coverage > Coverage::One => {
-                (Effect::Weaker, Some(Rule::PrivilegeWidened))
-            }
-            Topic::Plugin => (Effect::Neutral, is_on.then_some(Rule::PrivilegeAdded)),
+            Topic::Plugin if is_on => (Effect::Weaker, Some(Rule::PrivilegeWidened)),
+            Topic::Plugin => (Effect::Neutral, None),
             _ if is_on && self.is_guarded(pair.subject) => {
                 (Effect::Weaker, Some(Rule::GuardDisabled))
             }
-            _ if self.coverage == Coverage::One => (Effect::Neutral, None),
+
             _ if pair.key.name() != "disableAllHooks" => return self.opaque(pair),
             _ if is_on => (Effect::Weaker, Some(Rule::PrivilegeWidened)),
             _ => (Effect::Stronger, None),

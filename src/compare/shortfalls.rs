@@ -7,7 +7,7 @@ use super::comparison::Comparison;
 use super::counterparts::{counterparts, kept};
 use super::skills::skill_counterparts;
 use crate::facts::model::{Model, Models};
-use crate::facts::{Capability, Coverage, Kind, Scope, Subject, Subjects, Topic, Value};
+use crate::facts::{Capability, Kind, Scope, Subject, Subjects, Topic, Value};
 use crate::text::Located;
 use crate::trust::{Policy, Requirement};
 
@@ -183,7 +183,7 @@ pub(crate) fn are_inherited(
             known.requirement == shortfall.requirement
                 && shortfall.lack.is_no_worse_than(&known.lack, policy)
         };
-        let mut comparison = Comparison::new(policy, Coverage::NEWEST);
+        let mut comparison = Comparison::new(policy);
         comparison.subject(old, shortfall.subject);
         let had_it = had.get(&std::ptr::from_ref(old))?.iter().any(is_the_same);
         Some(had_it && !comparison.finish().iter().any(weakens))

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::hash::Hash;
 
-use super::beside::{Beside, Others};
-use super::change::{Effect, What};
+use super::change::{ChangeKind, Effect};
 use super::comparison::Comparison;
 use super::counterparts::kept;
+use super::merged_files::{MergedFiles, Others};
 use crate::facts::{Key, Kind, Subject, Subjects};
 
 impl Comparison<'_> {
@@ -20,7 +20,7 @@ impl Comparison<'_> {
             if !is_kept {
                 self.note(
                     gone,
-                    What::Removed(Box::new((*gone).clone())),
+                    ChangeKind::Removed(Box::new((*gone).clone())),
                     Effect::Neutral,
                 );
             }
@@ -37,13 +37,13 @@ impl Comparison<'_> {
             };
             let around =
                 || Others::of_neighbours(with_rules.iter().copied().filter(is_around).collect());
-            let beside = Beside {
+            let merged = MergedFiles {
                 before: around(),
                 after: Others::default(),
             };
             let own = counterpart.map(|index| before[index]);
             match own {
-                Some(own) => self.subject_among(own, skill, &beside),
+                Some(own) => self.subject_among(own, skill, &merged),
                 None => {
                     let by_name: &HashMap<_, _> = namesakes.get_or_insert_with(|| {
                         before
@@ -55,10 +55,14 @@ impl Comparison<'_> {
                         skill,
                         by_name.get(&(&skill.scope, &skill.name.value)).copied(),
                     );
-                    let mut changes = self.trial(|own| own.subject_among(&start, skill, &beside));
+                    let mut changes = self.trial(|own| own.subject_among(&start, skill, &merged));
                     // The new subject is shown with all its facts.
                     changes.retain(|change| change.rule.is_some());
-                    self.note(skill, What::Added(Box::new(skill.clone())), Effect::Neutral);
+                    self.note(
+                        skill,
+                        ChangeKind::Added(Box::new(skill.clone())),
+                        Effect::Neutral,
+                    );
                     self.changes.extend(changes);
                 }
             }

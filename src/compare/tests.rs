@@ -5,15 +5,16 @@ use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value as Json, json};
 
-use super::Comparison;
-use crate::clients::READERS;
-use crate::facts::grants::{Action, Permission, Tries, gains_of_rules};
+use crate::clients::{READERS, toy};
+use crate::facts::grants::{Action, Budget, Permission, gains_of_rules};
+use crate::readers::{Search, read_all};
+use crate::source::Source;
 use crate::text::Located;
-use crate::trust::Roster;
+use crate::trust::{Policy, Roster};
 
 /// Between them they hold each kind of subject, each topic and each type of value.
 const STORED: [&str; 2] = [
-    include_str!("../../tests/fixtures/format-v1/repository/.agentguard/rosters/0002.json"),
+    include_str!("../../tests/fixtures/format-v2/every-key/.agentguard/rosters/0003.json"),
     include_str!("../../tests/fixtures/format-v2/repository/.agentguard/rosters/0003.json"),
 ];
 
@@ -136,15 +137,15 @@ proptest! {
         edits.into_iter().for_each(|(place, edit)| apply(&mut json, place, edit));
         let old = Roster::read(stored.as_bytes(), READERS).ok().unwrap();
         if let Ok(new) = Roster::read(json.to_string().as_bytes(), READERS) {
-            let differ = old.to_bytes() != new.to_bytes();
-            prop_assert_eq!(!Comparison::of_rosters(&old, &new).finish().is_empty(), differ);
-            prop_assert_eq!(!Comparison::of_rosters(&new, &old).finish().is_empty(), differ);
+            let differ = old.to_bytes().unwrap() != new.to_bytes().unwrap();
+            prop_assert_eq!(!new.changes_since(&old).is_empty(), differ);
+            prop_assert_eq!(!old.changes_since(&new).is_empty(), differ);
         }
     }
 
     #[test]
     fn rules_that_gain_nothing_let_no_call_through_more_easily(old in rules(), new in rules()) {
-        let gains = gains_of_rules(&new, &old, &[("*", "*", Action::Allow)], &mut Tries::default());
+        let gains = gains_of_rules(&new, &old, &[("*", "*", Action::Allow)], &mut Budget::default());
         let decide = |rules: &[Located<Permission>], tool: &str, call: &str| {
             let applies = |rule: &&Located<Permission>| matches(rule.tool.as_bytes(), tool.as_bytes()) && matches(rule.pattern.as_bytes(), call.as_bytes());
             rules.iter().rfind(applies).map_or(Action::Allow, |rule| rule.action)
@@ -165,15 +166,62 @@ fn each_stored_roster_is_written_back_as_it_was_read() {
             .unwrap()
             .to_bytes()
             .unwrap();
-        let [mut read, mut written]: [Json; 2] =
+        let [read, written]: [Json; 2] =
             [stored.as_bytes(), &written].map(|bytes| serde_json::from_slice(bytes).unwrap());
-        // Format 1 gives no meaning to the order of settings.
-        for settings in [&mut read, &mut written]
-            .into_iter()
-            .filter_map(|json| json.pointer_mut("/agents/settings")?.as_array_mut())
-        {
-            settings.sort_by_key(Json::to_string);
-        }
         assert_eq!(read, written);
+    }
+}
+
+#[test]
+fn a_new_client_is_found_signed_and_held_to_what_was_signed() {
+    let readers = [READERS, &[&toy::READER]].concat();
+    let (header, settings) = (
+        "---\nbrain: opus\ntools: [read]\ncage: locked\nmood: calm\n---\n",
+        r#"{"defaultBrain": "sonnet"}"#,
+    );
+    let draft = |edit: &dyn Fn(&str) -> String| {
+        let files = [
+            (".toy/agents/bear.md", edit(header)),
+            ("toy.json", edit(settings)),
+        ];
+        let written = files
+            .iter()
+            .map(|(path, text)| ((*path).to_owned(), Some(text.as_bytes())));
+        let empty = tempfile::tempdir().unwrap();
+        let source = Source::folder(empty.path()).after(written);
+        let search = Search::new(&readers);
+        let found = search.files(&source).unwrap().complete().unwrap();
+        let subjects = read_all(&source, &found, search.options)
+            .unwrap()
+            .complete()
+            .unwrap();
+        Roster {
+            subjects,
+            ..Roster::blank(Policy::default())
+        }
+    };
+    let stored = draft(&str::to_owned).to_bytes().unwrap();
+    assert!(
+        Roster::read(&stored, READERS).is_err(),
+        "a release without the client must refuse its roster"
+    );
+    let signed = Roster::read(&stored, &readers).ok().unwrap();
+    for (old, new, expected) in [
+        ("calm", "wild\nlicense: MIT", ""),
+        ("opus", "fable", ""),
+        ("opus", "haiku", "model-downgrade"),
+        ("[read]", "[read, bash]", "privilege-widened"),
+        ("locked", "open", "privilege-widened"),
+        ("mood", "wings", "key-unsigned"),
+        ("sonnet", "opus", ""),
+        ("sonnet", "haiku", "override-unsigned"),
+        ("}", r#", "plugin": "x"}"#, "key-unsigned"),
+    ] {
+        let changes = draft(&|text| text.replace(old, new)).changes_since(&signed);
+        assert_eq!(
+            crate::text::joined(changes.iter().filter_map(|change| change.rule)),
+            expected,
+            "{new}"
+        );
     }
 }

@@ -30,7 +30,7 @@ impl Subject {
 
     /// A pinned file, or a script that the tree lacks, is not.
     fn is_run_unasked(&self) -> bool {
-        let is_there = |topic| matches!(self.get(&Key::of(topic)), Some(Value::Digest(_)));
+        let is_there = |topic| matches!(self.get(&Key::for_topic(topic)), Some(Value::Digest(_)));
         is_there(Topic::Script) || is_there(Topic::Loaded)
     }
 }
@@ -226,7 +226,7 @@ impl<'a> Reading<'a> {
             .collect();
         let is_listed = |tool: &str| {
             only.iter().all(|list| {
-                let mut patterns = (list.of(Action::Allow))
+                let mut patterns = (list.rules_in(Action::Allow))
                     .flat_map(|rule| (client.read_rule)(rule, Action::Allow));
                 patterns.any(|pattern| covers(&pattern.tool, tool))
             })
@@ -257,7 +257,7 @@ fn switches_at<'a>(
     // A list gives only by what it allows.
     let has_effect = fact
         .lists()
-        .is_none_or(|lists| lists.of(Action::Allow).next().is_some());
+        .is_none_or(|lists| lists.rules_in(Action::Allow).next().is_some());
     let is_a_setting = !matches!(
         key.topic,
         Topic::Server | Topic::Hook | Topic::Plugin | Topic::Token

@@ -17,6 +17,9 @@ pub(crate) struct Item {
     pub at: Spot,
     /// In a tree: the code that it starts.
     pub runs: Vec<Runs>,
+    /// In a tree: the digest of each list entry that it comes from, exactly as written. Format 1
+    /// signed those.
+    pub entries: Vec<Digest>,
 }
 
 impl Item {

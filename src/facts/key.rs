@@ -76,15 +76,15 @@ pub(crate) struct Key {
 }
 
 impl Key {
-    pub const MODEL: Self = Self::of(Topic::Model);
-    pub const EFFORT: Self = Self::of(Topic::Effort);
-    pub const TOOLS: Self = Self::of(Topic::Tools);
-    pub const PERMISSIONS: Self = Self::of(Topic::Permissions);
-    pub const RULES: Self = Self::of(Topic::Rules);
-    pub const FORK: Self = Self::of(Topic::Fork);
-    pub const CONTENT: Self = Self::of(Topic::Content);
+    pub const MODEL: Self = Self::for_topic(Topic::Model);
+    pub const EFFORT: Self = Self::for_topic(Topic::Effort);
+    pub const TOOLS: Self = Self::for_topic(Topic::Tools);
+    pub const PERMISSIONS: Self = Self::for_topic(Topic::Permissions);
+    pub const RULES: Self = Self::for_topic(Topic::Rules);
+    pub const FORK: Self = Self::for_topic(Topic::Fork);
+    pub const CONTENT: Self = Self::for_topic(Topic::Content);
 
-    pub const fn of(topic: Topic) -> Self {
+    pub const fn for_topic(topic: Topic) -> Self {
         Self {
             topic,
             path: Vec::new(),

@@ -3,7 +3,6 @@
 mod capabilities;
 mod client;
 pub(crate) mod condition;
-mod coverage;
 pub(crate) mod field;
 pub(crate) mod grants;
 mod item;
@@ -17,7 +16,6 @@ mod triggers;
 mod value;
 
 pub(crate) use client::Client;
-pub(crate) use coverage::Coverage;
 pub(crate) use item::{Item, Items, Runs};
 pub(crate) use key::{Key, Topic};
 pub(crate) use powers::Capability;

@@ -309,7 +309,7 @@ impl Subject {
     }
 
     pub fn other_name(&self) -> Option<&str> {
-        self.get(&Key::of(Topic::OtherName))?.word()
+        self.get(&Key::for_topic(Topic::OtherName))?.word()
     }
 
     pub fn content(&self) -> Option<Digest> {
@@ -328,6 +328,9 @@ pub(crate) struct Subjects {
     pub flaws: BTreeMap<String, Flaw>,
     /// In a tree: the files among definitions that make no attempt to be one, such as a README.
     pub notes: BTreeSet<String>,
+    /// In a tree: the pinned files that have a carriage return with no line feed after it. Format 1
+    /// took that for a line end, so each comes with the digest that it would have there.
+    pub with_lone_returns: BTreeMap<String, Digest>,
 }
 
 impl Subjects {
@@ -354,6 +357,7 @@ impl Subjects {
         self.all.extend(other.all);
         self.flaws.extend(other.flaws);
         self.notes.extend(other.notes);
+        self.with_lone_returns.extend(other.with_lone_returns);
     }
 }
 

@@ -35,7 +35,9 @@ const MAX_DEPTH: usize = 32;
 pub(super) fn is_open_to_strangers(agent: &Subject, action_checks_actor: bool) -> bool {
     let listed = |key: &Key| {
         let lists = agent.get(key).and_then(|value| value.lists());
-        lists.into_iter().flat_map(|lists| lists.of(Action::Allow))
+        lists
+            .into_iter()
+            .flat_map(|lists| lists.rules_in(Action::Allow))
     };
     let is_anyone = |name: &str| name == "*" || name.contains("${{");
     let mut people = (agent.facts.keys())
@@ -55,13 +57,14 @@ pub(super) fn is_open_to_strangers(agent: &Subject, action_checks_actor: bool) -
             && kind.is_none_or(|kind| !TYPES_OF_MEMBERS.contains(&kind))
     };
     let condition = agent
-        .get(&Key::of(Topic::Condition))
+        .get(&Key::for_topic(Topic::Condition))
         .and_then(|value| value.word());
     let is_held_back = |event: &str| {
         condition.is_some_and(|condition| keeps_strangers_out(condition, split_call(event).0, 0))
     };
     (lets_anyone_in || !checks_actor)
-        && listed(&Key::of(Topic::Trigger)).any(|event| is_public(event) && !is_held_back(event))
+        && listed(&Key::for_topic(Topic::Trigger))
+            .any(|event| is_public(event) && !is_held_back(event))
 }
 
 /// Whether the condition is certain to be false when someone outside the project causes `event`.

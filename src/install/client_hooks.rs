@@ -5,14 +5,14 @@ use std::path::Path;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 
 use super::routes::HookState;
-use crate::check::runtime::Adapter;
+use crate::adapters::Adapter;
 use crate::document::Node;
 use crate::document::json::{self, Dialect};
 use crate::error::{Error, Result};
-use crate::files::Plan;
 use crate::readers::wiring::{Form, is_entry, is_same_text};
 use crate::source::read_if_present;
 use crate::text::{Text, without_bom};
+use crate::writer::Plan;
 
 type Entries = &'static [(&'static str, &'static str)];
 

@@ -9,8 +9,8 @@ use super::routes::{HookState, Route, why_not};
 use super::server::{self, ServerOptions};
 use super::shim::{CLONE_HOOKS, Hook, PRE_RECEIVE, is_shim, text_of};
 use crate::error::Result;
-use crate::files::{Access, Plan};
 use crate::source::Repo;
+use crate::writer::{Access, Plan};
 
 const SHARED_FOLDER: &str = ".githooks";
 const LINE_ENDS: &str =
@@ -27,7 +27,7 @@ pub(crate) struct Hooks<'r> {
 }
 
 impl<'r> Hooks<'r> {
-    pub fn of(repo: &'r Repo) -> Self {
+    pub fn locate(repo: &'r Repo) -> Self {
         let top = repo
             .root()
             .map_or_else(|_| repo.common_dir(), Path::to_owned);
@@ -41,7 +41,7 @@ impl<'r> Hooks<'r> {
             .unwrap_or_else(|_| folder.components().collect());
         let is_inside = (folder.starts_with(&top) || folder.starts_with(repo.common_dir()))
             && !folder.iter().any(|part| part == "..");
-        let receive = repo.is_bare().then(|| ReceiveHook::of(repo, &folder));
+        let receive = repo.is_bare().then(|| ReceiveHook::locate(repo, &folder));
         Self {
             repo,
             is_shared_beyond: !is_inside,
@@ -77,15 +77,13 @@ impl<'r> Hooks<'r> {
             // edited one.
             let copy = shared.join(hook.name);
             if shared != self.folder
-                && (!copy.exists() || (is_shim(&copy) && hook.edits_in(&copy).is_ok()))
+                && (!copy.exists() || (is_shim(&copy) && hook.refuse_edits_in(&copy).is_ok()))
             {
                 plan.write_with(copy, hook.shim, Access::Executable);
             }
         }
         let attributes = shared.join(".gitattributes");
-        // An earlier release wrote it for the hooks that it had.
-        let is_ours = text_of(&attributes) == LINE_ENDS.replace("post-* text eol=lf\n", "");
-        if !attributes.exists() || is_ours {
+        if !attributes.exists() {
             plan.write(attributes, LINE_ENDS);
         }
         advice.dedup();
@@ -99,12 +97,7 @@ impl<'r> Hooks<'r> {
         plan: &mut Plan,
     ) -> Result<Vec<String>> {
         let is_ours_to_write = !receive.is_gitlab && !self.is_shared_beyond;
-        let edits = if is_ours_to_write {
-            receive.edits()?
-        } else {
-            ServerOptions::default()
-        };
-        let mut options = ServerOptions::configured(self.repo)?.and(edits);
+        let mut options = ServerOptions::configured(self.repo)?;
         // A new digest takes the place of the old, as it must after a new chain.
         if !asked.trusted.is_empty() {
             options.trusted.clear();

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use super::shim::{Hook, LONGER_PATH, text_of};
 use crate::environment;
 use crate::error::Result;
-use crate::files::{Access, Plan, expand_home};
 use crate::readers::shell::commands;
 use crate::source::read_if_present;
 use crate::text::line_end_of;
+use crate::writer::{Access, Plan, expand_home};
 
 const BEGIN: &str = "# agentguard: begin";
 const END: &str = "# agentguard: end";

@@ -17,7 +17,7 @@ pub(crate) use workflow::{github_workflow, push_filters};
 /// Whether a hook would find the binary.
 pub(crate) fn is_on_path() -> bool {
     let name = format!("agentguard{}", std::env::consts::EXE_SUFFIX);
-    let usual = ["~/.cargo/bin", "~/.local/bin"].map(crate::files::expand_home);
+    let usual = ["~/.cargo/bin", "~/.local/bin"].map(crate::writer::expand_home);
     crate::environment::paths("PATH")
         .into_iter()
         .chain(usual)
@@ -26,7 +26,7 @@ pub(crate) fn is_on_path() -> bool {
 
 /// Each hook that is or should be wired in, and whether it would run.
 pub(crate) fn hook_states(repo: &crate::source::Repo) -> Vec<HookState> {
-    let mut hooks = git_hooks::Hooks::of(repo).states();
+    let mut hooks = git_hooks::Hooks::locate(repo).states();
     if let Ok(root) = repo.root() {
         let adapters = crate::clients::ADAPTERS.iter();
         hooks.extend(adapters.filter_map(|adapter| client_hooks::state(adapter, root)));

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use super::server::{self, ServerOptions};
 use super::shim::{PRE_RECEIVE, earlier_path, is_shim, text_of};
 use crate::error::Result;
-use crate::files::{Plan, is_executable};
 use crate::source::Repo;
+use crate::writer::{Plan, is_executable};
 
 const PART_NAME: &str = "agentguard";
 
@@ -20,7 +20,7 @@ pub(super) struct ReceiveHook {
 
 impl ReceiveHook {
     /// `folder` is where git looks for hooks.
-    pub fn of(repo: &Repo, folder: &Path) -> Self {
+    pub fn locate(repo: &Repo, folder: &Path) -> Self {
         if server::is_gitlab(repo) {
             let entry = repo
                 .common_dir()
@@ -68,29 +68,14 @@ impl ReceiveHook {
         entry.or_else(|| self.running_part())
     }
 
-    /// The options that are written in the running script.
+    /// The options that are written in the running script, which may be an administrator's own.
     pub fn written_options(&self) -> ServerOptions {
-        let mut options = ServerOptions::default();
-        for line in self
-            .running()
-            .map(|script| text_of(&script))
-            .unwrap_or_default()
-            .lines()
-        {
-            options.take_from(line);
-        }
-        options
-    }
-
-    /// The options in the shims that `install` is about to write again.
-    pub fn edits(&self) -> Result<ServerOptions> {
-        let in_part = self
-            .own_part()
-            .map(|part| PRE_RECEIVE.edits_in(&part))
-            .transpose()?;
-        Ok(PRE_RECEIVE
-            .edits_in(&self.entry)?
-            .and(in_part.unwrap_or_default()))
+        ServerOptions::written_in(
+            &self
+                .running()
+                .map(|script| text_of(&script))
+                .unwrap_or_default(),
+        )
     }
 
     fn own_part(&self) -> Option<PathBuf> {
@@ -107,17 +92,11 @@ impl ReceiveHook {
         // The folder would run a displaced script a second time.
         if part.exists() && !is_shim(&part) {
             return Err(
-                crate::Error::io("write", &part, "it is someone else's script")
+                crate::error::Error::io("write", &part, "it is someone else's script")
                     .with_help("give it another name"),
             );
         }
-        PRE_RECEIVE.place(part, plan)?;
-        // A shim in the place of the forge's own hook would last only until the forge next writes
-        // that.
-        if is_shim(&self.entry) {
-            PRE_RECEIVE.take_out(self.entry.clone(), plan)?;
-        }
-        Ok(())
+        PRE_RECEIVE.place(part, plan)
     }
 
     /// Says whether there was a shim to remove.

@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::husky;
 use super::managers::Manager;
 use super::shim::{Hook, earlier_path, is_shim, text_of};
-use crate::files::is_executable;
 use crate::source::Repo;
+use crate::writer::is_executable;
 
 /// Whether git would run a hook, and if not, why.
 #[derive(Serialize)]

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use crate::digest::Digest;
 use crate::error::{Context, Error, Result};
-use crate::files::Plan;
 use crate::source::{Repo, read_named_file};
 use crate::text::{joined, shell_word};
 use crate::trust::{ORG_KEY, ORG_TRUST_KEY, OrgChoice};
+use crate::writer::Plan;
 
 const EACH_COMMIT_KEY: &str = "agentguard.eachCommit";
 const TRUST_KEY: &str = "agentguard.trust";
@@ -56,35 +56,25 @@ impl ServerOptions {
         self
     }
 
-    /// Takes the options that someone wrote into a hook out of one of its lines, and gives the rest
-    /// of it.
-    pub fn take_from(&mut self, line: &str) -> String {
-        if line.trim_start().starts_with('#') {
-            return line.to_owned();
-        }
-        let mut words = line.split_whitespace().peekable();
-        let mut rest = Vec::new();
+    /// The options that a script gives to the check, as flags or in `AGENTGUARD_TRUST`.
+    pub fn written_in(script: &str) -> Self {
+        let mut options = Self::default();
+        let code = script
+            .lines()
+            .filter(|line| !line.trim_start().starts_with('#'));
+        let mut words = code
+            .flat_map(|line| line.split([' ', '\t', '=']))
+            .filter(|word| !word.is_empty());
         while let Some(word) = words.next() {
-            let inline = word
-                .strip_prefix("AGENTGUARD_TRUST=")
-                .or(word.strip_prefix("--trust="));
-            if word == "--each-commit" {
-                self.each_commit = true;
-            } else if let Some(digests) = inline.and_then(digests_in) {
-                self.trusted.extend(digests);
-            } else if word == "--trust"
-                && let Some(digests) = words.peek().copied().and_then(digests_in)
-            {
-                self.trusted.extend(digests);
-                words.next();
-            } else {
-                rest.push(word);
+            match word {
+                "--each-commit" => options.each_commit = true,
+                "--trust" | "AGENTGUARD_TRUST" => options
+                    .trusted
+                    .extend(words.next().and_then(digests_in).unwrap_or_default()),
+                _ => {}
             }
         }
-        match rest[..] {
-            ["export"] | ["export", "AGENTGUARD_TRUST"] => String::new(),
-            _ => rest.join(" "),
-        }
+        options
     }
 
     /// Plans to store these, and keeps every other byte of the configuration.

@@ -2,28 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::server::ServerOptions;
 use crate::error::{Error, Result};
-use crate::files::{Access, Plan};
 use crate::source::read_if_present;
+use crate::writer::{Access, Plan};
 
 const EARLIER_SUFFIX: &str = "before-agentguard";
 const EDITED_SUFFIX: &str = "edited";
 const MARK: &str = "hook of agentguard. `agentguard uninstall` removes it.";
-
-/// Text of the first release's shims, each with what stands in its place. It is no edit by hand.
-const RETIRED: [(&str, &str); 4] = [
-    (
-        "Install it with: cargo install agentguard-cli --locked",
-        "Put it on PATH. To install it, see docs/getting-started.md in its source.",
-    ),
-    (
-        r#"earlier="$0.before-agentguard""#,
-        r#"earlier="${0%.legacy}.before-agentguard" name=${0##*/} && name=${name%.legacy}"#,
-    ),
-    (r#"= "${0##*/}" ]"#, r#"= "$name" ]"#),
-    ("$mirror/${0##*/}", "$mirror/$name"),
-];
 
 /// Editors and desktop clients start git without the user's own `PATH`.
 pub(super) const LONGER_PATH: &str = r#"PATH="$PATH:$HOME/.cargo/bin:$HOME/.local/bin""#;
@@ -98,29 +83,16 @@ impl Hook {
                 .any(|line| !line.trim_start().starts_with('#') && line.contains(&self.command()))
     }
 
-    /// The options that someone wrote into the shim at `path`. Any other edit is an error, since
-    /// writing the shim again would drop it.
-    pub fn edits_in(self, path: &Path) -> Result<ServerOptions> {
-        let mut options = ServerOptions::default();
+    /// An error if someone has edited the shim at `path`, since writing it again would drop that.
+    pub fn refuse_edits_in(self, path: &Path) -> Result<()> {
         let text = text_of(path);
         if !text.contains(MARK) {
-            return Ok(options);
+            return Ok(());
         }
-        let words = |line: &str| {
-            let spaced = line.split_whitespace().collect::<Vec<_>>().join(" ");
-            RETIRED
-                .iter()
-                .fold(spaced, |line, (old, new)| line.replace(old, new))
-        };
+        let words = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ");
         let is_code = |line: &String| !line.is_empty() && !line.starts_with('#');
         let mut original = self.shim.lines().map(words).filter(is_code);
-        for (line, number) in text.lines().zip(1..) {
-            let line = if self.name == PRE_RECEIVE.name {
-                options.take_from(line)
-            } else {
-                line.to_owned()
-            };
-            let line = words(&line);
+        for (line, number) in text.lines().map(words).zip(1..) {
             if is_code(&line) && original.next() != Some(line) {
                 let for_a_server = if self.name == PRE_RECEIVE.name {
                     ": a server's options also go in `git config` agentguard.eachCommit and agentguard.trust"
@@ -128,23 +100,23 @@ impl Hook {
                     ""
                 };
                 let help = format!(
-                    "keep it if it sets up the environment{for_a_server}; or move your own checks to {}, which it runs, and delete it",
+                    "keep it if it sets up the environment{for_a_server}; or move your own checks to {}, which it runs, then run `agentguard uninstall` and install again",
                     earlier_path(path).display()
                 );
                 return Err(Error::new(format!(
-                    "{}:{number}: this hook was edited by hand, and that would be lost",
+                    "{}:{number}: this hook was edited by hand, or is from version 0.1, and would be lost",
                     path.display()
                 ))
                 .with_help(help));
             }
         }
-        Ok(options)
+        Ok(())
     }
 
     /// A hook that is already there moves aside, and the shim runs it.
     pub fn place(self, path: PathBuf, plan: &mut Plan) -> Result<()> {
         if path.symlink_metadata().is_err() || is_shim(&path) {
-            self.edits_in(&path)?;
+            self.refuse_edits_in(&path)?;
             plan.write_with(path, self.shim, Access::Executable);
             return Ok(());
         }
@@ -166,7 +138,7 @@ impl Hook {
     /// Removes the shim at `path`, and puts back the hook that it displaced. An edited shim leaves
     /// a copy.
     pub fn take_out(self, path: PathBuf, plan: &mut Plan) -> Result<()> {
-        if self.edits_in(&path).is_err() {
+        if self.refuse_edits_in(&path).is_err() {
             // Not executable, so that no folder of hooks runs it.
             plan.write(
                 path.with_extension(EDITED_SUFFIX),

@@ -4,17 +4,16 @@ use std::path::Path;
 
 use serde_json::json;
 
-use crate::check::runtime::transcript;
+use crate::adapters::transcript;
 use crate::clients::{self, READERS as CLIENTS};
 use crate::compare::Comparison;
 use crate::digest::Digest;
+use crate::facts::Subjects;
 use crate::facts::model::{Model, Models, Ranking, Verdict};
-use crate::facts::{Coverage, Subjects};
 use crate::lint;
 use crate::readers::{Found, read_one};
 use crate::report::{self, Finding};
-use crate::roles::packet;
-use crate::roles::{HashRecord, Layout, Registry, Table};
+use crate::roles::{HashRecord, Layout, Registry, Table, packet};
 use crate::source::{File, Repo, Source};
 use crate::trust::{
     Chain, Policy, PolicyFile, Profile, PublicKey, REQUESTS_PATH, Request, Roster, roster_path,
@@ -143,31 +142,28 @@ fn as_each_of(paths: &[&str], bytes: &[u8]) {
         };
         render(
             bytes,
-            lint::Linted::of(&found, bytes, Profile::House, true)
+            lint::Linted::check(&found, bytes, Profile::House, true)
                 .map(|linted| linted.findings)
                 .unwrap_or_default(),
         );
         lint::fix::fix(&found, bytes, Some("blue"));
-        for coverage in [Coverage::One, Coverage::Two] {
-            let (mut roster, mut problems) =
-                (Roster::blank(Policy::default(), coverage), Vec::new());
-            roster.subjects =
-                coverage.narrow(read_one(&found, bytes, roster.terms()).report_to(&mut problems));
-            render(bytes, problems);
-            let stored = roster
-                .to_bytes()
-                .ok()
-                .and_then(|bytes| Roster::read(&bytes, CLIENTS).ok());
-            let stored = stored.expect("what is signed must read back");
-            let changes = Comparison::of_rosters(&stored, &roster).finish();
-            assert!(
-                changes.iter().all(|change| change.is_cosmetic()),
-                "a file must pass against its own signature"
-            );
-            let mut comparison = Comparison::under(&stored);
-            comparison.files(&Subjects::default(), &roster.subjects);
-            assert!(serde_json::to_string(&comparison.finish()).is_ok());
-        }
+        let (mut roster, mut problems) = (Roster::blank(Policy::default()), Vec::new());
+        roster.subjects =
+            read_one(&found, bytes, roster.policy.read_options()).report_to(&mut problems);
+        render(bytes, problems);
+        let stored = roster
+            .to_bytes()
+            .ok()
+            .and_then(|bytes| Roster::read(&bytes, CLIENTS).ok());
+        let stored = stored.expect("what is signed must read back");
+        let changes = roster.changes_since(&stored);
+        assert!(
+            changes.iter().all(|change| change.is_cosmetic()),
+            "a file must pass against its own signature"
+        );
+        let mut comparison = Comparison::new(&stored.policy);
+        comparison.files(&Subjects::default(), &roster.subjects);
+        assert!(serde_json::to_string(&comparison.finish()).is_ok());
     }
 }
 
@@ -247,7 +243,8 @@ fn chain(bytes: &[u8]) {
         (roster_path(1), Some(roster)),
         (roster_path(1).replace("json", "a.0.sig"), Some(signature)),
     ];
-    let chain = Chain::of(&Source::folder(Path::new("/nonexistent")).after(files.into_iter()));
+    let chain =
+        Chain::verified_part(&Source::folder(Path::new("/nonexistent")).after(files.into_iter()));
     assert!(
         chain.is_ok_and(|chain| chain.is_some())
             <= PublicKey::that_signed(roster, signature).is_some()
@@ -261,7 +258,7 @@ fn chain(bytes: &[u8]) {
         render(
             bytes,
             vec![Finding::from_flaw(
-                report::Rule::PolicyUnsigned,
+                crate::rules::Rule::PolicyUnsigned,
                 "policy.yaml",
                 flaw,
             )],

@@ -5,8 +5,8 @@ mod fuzz;
 pub use fuzz::READERS;
 
 pub use crate::cli::main;
-use crate::edit::init::{Init, Questions};
 use crate::error::{Context, Error, Result};
+use crate::plans::init::{Init, Questions};
 use crate::source::Repo;
 use crate::trust::{Signer, generate_key};
 

@@ -2,7 +2,8 @@
 
 use crate::document::Node;
 use crate::readers::{Found, Reader};
-use crate::report::{Finding, Rule};
+use crate::report::Finding;
+use crate::rules::Rule;
 use crate::text::{Spot, Text};
 
 const NOT_AGENTS: [&str; 8] = [

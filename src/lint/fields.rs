@@ -7,7 +7,8 @@ use crate::document::Node;
 use crate::facts::Scope;
 use crate::facts::field::{Field, Shape, TEXT_OR_TEXTS, Typing};
 use crate::readers::Reader;
-use crate::report::{Finding, Rule, Severity};
+use crate::report::Finding;
+use crate::rules::{Rule, Severity};
 use crate::text::{joined, nearest};
 use crate::trust::Profile;
 

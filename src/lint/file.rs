@@ -6,16 +6,17 @@ use super::{body, colour, fields, house, references};
 use crate::document::{Value, toml};
 use crate::facts::Subject;
 use crate::readers::header::Header;
-use crate::readers::{Found, Terms};
-use crate::report::{Finding, Rule};
+use crate::readers::{Found, ReadOptions};
+use crate::report::Finding;
+use crate::rules::Rule;
 use crate::text::{Flaw, Spot, Text};
 use crate::trust::Profile;
 
 impl Linted {
     /// `None` for a file that is evidently not meant as a definition.
-    pub fn of(found: &Found, bytes: &[u8], profile: Profile, is_named: bool) -> Option<Self> {
+    pub fn check(found: &Found, bytes: &[u8], profile: Profile, is_named: bool) -> Option<Self> {
         let path = found.file.path.clone();
-        let (definition, flaws) = found.inspect(bytes, Terms::of_the_client());
+        let (definition, flaws) = found.inspect(bytes, ReadOptions::as_the_client());
         let mut linted = Self {
             path,
             definition,

@@ -2,7 +2,7 @@
 
 use crate::facts::{Fact, Subject};
 use crate::readers::header::{Header, needs_quotes, quoted};
-use crate::readers::{Found, Terms};
+use crate::readers::{Found, ReadOptions};
 use crate::text::{Text, line_end_of, splice};
 
 pub(crate) struct Fixed {
@@ -17,14 +17,14 @@ pub(crate) fn fix(found: &Found, bytes: &[u8], colour: Option<&str>) -> Fixed {
         bytes: bytes.to_owned(),
         held_back: false,
     };
-    let loaded = found.inspect(bytes, Terms::of_the_client()).0;
+    let loaded = found.inspect(bytes, ReadOptions::as_the_client()).0;
     for key in ["description", "color"] {
         if let Some(edited) =
             edit(found, &fixed.bytes, key, colour).filter(|edited| *edited != fixed.bytes)
         {
             let is_safe = loaded
                 .as_ref()
-                .zip(found.inspect(&edited, Terms::of_the_client()).0)
+                .zip(found.inspect(&edited, ReadOptions::as_the_client()).0)
                 .is_some_and(|(before, after)| loads_alike(before, &after));
             fixed.held_back |= !is_safe;
             if is_safe {
@@ -172,7 +172,7 @@ mod tests {
             let once = fix(&found, text.as_bytes(), Some("blue")).bytes;
             prop_assert_eq!(&fix(&found, &once, Some("blue")).bytes, &once);
 
-            let loaded = |bytes: &[u8]| found.inspect(bytes, Terms::of_the_client()).0.map(|agent| (agent.models().primary.to_string(), agent.facts));
+            let loaded = |bytes: &[u8]| found.inspect(bytes, ReadOptions::as_the_client()).0.map(|agent| (agent.models().primary.to_string(), agent.facts));
             prop_assert_eq!(loaded(text.as_bytes()), loaded(&once));
             let others = |text: &str| text.split_inclusive('\n').filter(|line| !line.starts_with("color:") && !line.starts_with("description:")).collect::<String>();
             prop_assert_eq!(others(&text), others(std::str::from_utf8(&once).unwrap()));

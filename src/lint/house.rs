@@ -5,7 +5,8 @@ use super::colour::{COLOURS, house_colour};
 use super::document::{self, Document};
 use super::linted::Linted;
 use crate::facts::RoleId;
-use crate::report::{Finding, Rule};
+use crate::report::Finding;
+use crate::rules::Rule;
 use crate::text::joined;
 
 const MAX_DESCRIPTION_CHARS: usize = 200;

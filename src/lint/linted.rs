@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use crate::facts::Subject;
-use crate::report::{Finding, Rule};
+use crate::report::Finding;
+use crate::rules::Rule;
 use crate::text::Located;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]

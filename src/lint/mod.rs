@@ -19,7 +19,8 @@ use crate::error::Result;
 use crate::facts::Subject;
 use crate::facts::model::Ranking;
 use crate::readers::{Found, Purpose};
-use crate::report::{Finding, Partial, Rule};
+use crate::report::{Finding, Partial};
+use crate::rules::Rule;
 use crate::source::Source;
 use crate::trust::Profile;
 
@@ -35,7 +36,7 @@ pub(crate) fn in_tree(
         .filter(|found| found.claim.purpose == Purpose::Definition)
         .collect();
     let linted = source.read_each(&definitions, |found, bytes| {
-        Linted::of(found, bytes, profile, false)
+        Linted::check(found, bytes, profile, false)
     })?;
     // The guard reports unreadable files itself, and knows which of them were signed so.
     let findings = |linted: Vec<Option<Linted>>| {

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::Linted;
 use crate::clients::READERS;
 use crate::facts::{Scope, Subject};
-use crate::report::{Finding, Rule};
+use crate::report::Finding;
+use crate::rules::Rule;
 
 /// Tells each definition that loses its name to another which one wins.
 pub(super) fn mark_duplicates(all: &mut [Linted]) {

@@ -10,8 +10,9 @@ use crate::facts::field::{Field, Shape};
 use crate::facts::grants::{Action, Lists};
 use crate::facts::{Fact, Key, Runs, Subject, Topic};
 use crate::readers::header::{Header, Style};
-use crate::readers::{Found, Purpose, Reader, Search, Terms, read_one};
-use crate::report::{Finding, Rule};
+use crate::readers::{Found, Purpose, ReadOptions, Reader, Search, read_one};
+use crate::report::Finding;
+use crate::rules::Rule;
 use crate::source::{Paths, Repo, Source};
 use crate::text::{Flaw, Spot, Text};
 
@@ -52,10 +53,10 @@ pub(super) fn in_project(root: &Path) -> Result<Vec<Found>> {
         .map_or_else(|| Ok(Source::folder_with_links(root)), Source::working_tree)?;
     // A home folder is too large to search, and has a client's files at its top.
     let top = Paths::new([]);
-    let is_home = root == crate::files::expand_home("~/");
+    let is_home = root == crate::writer::expand_home("~/");
     let search = Search {
         near: is_home.then_some(&top),
-        terms: Terms::newest(),
+        options: ReadOptions::for_the_guard(),
         ..Search::new(READERS)
     };
     #[expect(
@@ -70,7 +71,7 @@ pub(super) fn in_project(root: &Path) -> Result<Vec<Found>> {
 /// `root` is the folder that the paths of scripts start from.
 pub(super) fn check(found: &Found, bytes: &[u8], root: &Path) -> Vec<Finding> {
     let (mut findings, path) = (Vec::new(), &found.file.path);
-    let read = read_one(found, bytes, Terms::newest()).report_to(&mut findings);
+    let read = read_one(found, bytes, ReadOptions::for_the_guard()).report_to(&mut findings);
     let mut report = |rule, flaw: Flaw| {
         // The line could hold a secret.
         findings.push(Finding::from_flaw(

@@ -6,7 +6,8 @@ use super::document::Document;
 use super::linted::Linted;
 use crate::facts::grants::{bare_name, is_run_together};
 use crate::readers::Reader;
-use crate::report::{Finding, Rule};
+use crate::report::Finding;
+use crate::rules::Rule;
 use crate::text::{Spot, nearest};
 use crate::trust::Profile;
 

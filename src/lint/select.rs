@@ -9,15 +9,15 @@ use super::namesakes::mark_duplicates;
 use super::others;
 use crate::clients::{self, READERS, codex, openclaw};
 use crate::error::{Error, Result};
-use crate::facts::{Coverage, Scope};
+use crate::facts::Scope;
 use crate::readers::header::looks_like_an_agent;
 use crate::readers::{Claim, Found, Purpose, SITE_KEYS, Search, is_among_other_kinds};
 use crate::report::Finding;
-use crate::scan::read_policy;
-use crate::scan::survey::Survey;
 use crate::source::{
     Except, File, Globs, Repo, Source, in_parallel, read_file_within_limit, read_named_file,
 };
+use crate::tree::discover::other_layouts;
+use crate::tree::read_policy;
 use crate::trust::{Policy, Profile};
 
 #[derive(Default)]
@@ -48,7 +48,7 @@ impl Selection {
                     let is_named = self.named.contains(&found.file.path);
                     let owned = openclaw::by_its_keys(found, buffer)
                         .or_else(|| is_named.then(|| found.clone()))?;
-                    Linted::of(&owned, buffer, profile, is_named)?
+                    Linted::check(&owned, buffer, profile, is_named)?
                 }
                 Err(problem) => Linted::unread(*problem),
             };
@@ -67,7 +67,7 @@ impl Selection {
         all.extend(self.problems.iter().cloned().map(Linted::unread));
         mark_duplicates(&mut all);
         for (policy, linted) in self.policy.iter().cycle().zip(&mut all) {
-            policy.apply_levels(&mut linted.findings);
+            policy.grading().apply(&mut linted.findings);
         }
         all
     }
@@ -86,7 +86,7 @@ impl Selection {
         let mut findings = in_parallel(&files, Vec::new, one).concat();
         self.policy
             .iter()
-            .for_each(|policy| policy.apply_levels(&mut findings));
+            .for_each(|policy| policy.grading().apply(&mut findings));
         (findings, files.len())
     }
 
@@ -106,10 +106,10 @@ impl Selection {
             .despite_problems()
             .map(|file| file.policy);
         let mut widened = policy.clone().unwrap_or_default();
-        let search = |policy: &Policy| policy.search(Coverage::NEWEST, None)?.files(&source);
+        let search = |policy: &Policy| policy.search()?.files(&source);
         let mut problems = Vec::new();
         let mut files = search(&widened)?.report_to(&mut problems);
-        let layouts = Survey::layouts_beside(&source, &widened, &files)?;
+        let layouts = other_layouts(&source, &widened, &files)?;
         if !layouts.is_empty() {
             widened
                 .definitions

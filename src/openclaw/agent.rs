@@ -9,14 +9,15 @@ use crate::clients::{self, openclaw::READER};
 use crate::digest::Digest;
 use crate::document::Node;
 use crate::facts::Scope;
-use crate::files::expand_home;
 use crate::lint::Linted;
 use crate::readers::header::{Header, Style};
 use crate::readers::{Claim, Found};
-use crate::report::{Finding, Rule};
+use crate::report::Finding;
+use crate::rules::Rule;
 use crate::source::File;
 use crate::text::Text;
 use crate::trust::Profile;
+use crate::writer::expand_home;
 
 pub(super) const PROMPT_FILE: &str = "AGENTS.md";
 
@@ -100,7 +101,7 @@ impl AgentFile {
             );
             return file;
         }
-        let Some(linted) = Linted::of(
+        let Some(linted) = Linted::check(
             &found,
             &file.bytes,
             Profile::Default,
@@ -186,7 +187,8 @@ impl AgentFile {
             None if found.file.name().eq_ignore_ascii_case(PROMPT_FILE) => folder.to_owned(),
             None => workspace_base.join(&id.value),
         };
-        let body = &file.bytes[crate::text::FileOffsets::of(&file.bytes).find(header.body_start)..];
+        let body =
+            &file.bytes[crate::text::FileOffsets::detect(&file.bytes).find(header.body_start)..];
         file.agent = Some(Agent {
             id: format!("{PREFIX}{}", id.value),
             entry: entry(&header.root, id, &workspace),

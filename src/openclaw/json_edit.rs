@@ -34,7 +34,7 @@ pub(super) fn edit(
                 .map(|item| (None, item.range.start, item)),
         )
         .collect();
-    let layout = Layout::of(
+    let layout = Layout::detect(
         source,
         container,
         members.first().map(|(_, start, _)| *start),
@@ -94,7 +94,7 @@ struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    fn of(source: &'a str, container: &Node<'_>, first_member: Option<usize>) -> Self {
+    fn detect(source: &'a str, container: &Node<'_>, first_member: Option<usize>) -> Self {
         let indent =
             |line: &'a str| &line[..line.len() - line.trim_start_matches([' ', '\t']).len()];
         let line_of = |at: usize| &source[source[..at].rfind('\n').map_or(0, |end| end + 1)..at];

@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::agent::{AgentFile, found_at};
-use crate::check::Anchors;
-use crate::check::rules;
-use crate::check::runtime::gate::Gate;
+use crate::check::{Anchors, steps};
 use crate::clients::{self, openclaw::READER};
 use crate::error::Result;
 use crate::facts::{Kind, Subjects};
 use crate::readers::read_one;
-use crate::report::{Finding, Rule};
+use crate::report::Finding;
+use crate::rules::Rule;
+use crate::runtime::gate::Gate;
 use crate::source::Repo;
 
 /// Remembers, for each folder that was asked about, whether it is the top of a guarded repository.
@@ -125,8 +125,8 @@ pub(super) fn screen(
 
 fn check(repo: &Repo, signed: &crate::trust::Link, files: &[&mut AgentFile]) -> Vec<Finding> {
     let (mut agents, mut findings) = (Subjects::default(), Vec::new());
-    let (terms, pins) = (
-        signed.roster.terms(),
+    let (options, pins) = (
+        signed.roster.policy.read_options(),
         signed.roster.subjects.contents(Kind::Code),
     );
     let is_openclaws = |path: &str| clients::claim(path).is_some_and(|claim| claim.is_by(&READER));
@@ -145,7 +145,7 @@ fn check(repo: &Repo, signed: &crate::trust::Link, files: &[&mut AgentFile]) -> 
         }
         if pins
             .get(path.as_str())
-            .is_some_and(|pinned| *pinned != terms.coverage.digest_of_file(&file.bytes))
+            .is_some_and(|pinned| *pinned != crate::digest::Digest::of_lines(&file.bytes))
         {
             findings.push(
                 Finding::new(Rule::PinChanged, "the file is pinned, and has changed")
@@ -154,16 +154,17 @@ fn check(repo: &Repo, signed: &crate::trust::Link, files: &[&mut AgentFile]) -> 
             );
         }
         agents.absorb(
-            read_one(&found_at(&path, &file.path), &file.bytes, terms).report_to(&mut findings),
+            read_one(&found_at(&path, &file.path), &file.bytes, options).report_to(&mut findings),
         );
     }
     // Other clients' definitions were not read, so they only seem to be missing.
-    let found = rules::definitions::check(&terms.coverage.narrow(agents), signed);
+    let approved = signed.respelled(signed.roster.spelled_like(&agents));
+    let found = steps::definitions::check(&agents, &approved);
     findings.extend(
         found
             .into_iter()
             .filter(|finding| finding.path.as_deref().is_some_and(is_openclaws)),
     );
-    signed.roster.policy.apply_levels(&mut findings);
+    signed.roster.policy.grading().apply(&mut findings);
     findings
 }

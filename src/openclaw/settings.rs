@@ -8,10 +8,10 @@ use serde::Deserialize;
 use super::config::Config;
 use crate::document::yaml;
 use crate::error::{Context, Error, Result};
-use crate::files::expand_home;
 use crate::source::{Globs, read_if_present, read_named_file};
 use crate::stored::or_default;
 use crate::text::Text;
+use crate::writer::expand_home;
 
 const SETTINGS_FILE: &str = "agentguard.yaml";
 

@@ -8,7 +8,8 @@ use super::screening::screen;
 use super::settings::Settings;
 use crate::clients::{self, openclaw::READER};
 use crate::error::{Error, Result};
-use crate::report::{Finding, Rule};
+use crate::report::Finding;
+use crate::rules::Rule;
 use crate::source::{Except, File, Globs, Source, in_parallel, read_file_within_limit};
 
 pub(crate) struct Sources {

@@ -1,5 +1,7 @@
 //! The steps that a client's `read` function is made of.
 
+use std::collections::BTreeSet;
+
 use super::fields::Fields;
 use super::header::{Header, Style};
 use super::keys::HOUSEKEEPING;
@@ -11,7 +13,7 @@ use crate::document::Node;
 use crate::document::json::{self, Dialect};
 use crate::facts::field::{Field, Shape, Typing, inert};
 use crate::facts::grants::{ToolNames, bare_name, is_run_together};
-use crate::facts::{Coverage, Key, Kind, RoleId, Subject, Value};
+use crate::facts::{Facts, Key, Kind, RoleId, Subject, Topic, Value};
 use crate::text::{Flaw, Located, Spot};
 
 impl Input<'_> {
@@ -20,16 +22,11 @@ impl Input<'_> {
         &self,
         define: impl FnOnce(Fields<'_>) -> Result<Option<Subject>, Flaw>,
     ) -> Result<Reading, Flaw> {
-        let is_first_coverage = self.terms.coverage == Coverage::One;
-        if !is_first_coverage && let Some(flaw) = other_language(self.text) {
+        let is_wary = self.options.is_wary;
+        if is_wary && let Some(flaw) = other_language(self.text) {
             return Err(flaw);
         }
-        let reader = self.claim.reader;
-        let style = if reader.was_taken_as_forgiving && !self.terms.knows_every_skip {
-            Style::Forgiving
-        } else {
-            reader.header.unwrap_or(Style::Strict)
-        };
+        let style = self.claim.reader.header.unwrap_or(Style::Strict);
         let Some(header) = Header::read(self.text, style)? else {
             return Ok(Reading::note());
         };
@@ -37,12 +34,12 @@ impl Input<'_> {
             Fields::read(self, &header.text, &header.root, Typing::Loose, define);
         // A header that is read line by line has none of YAML's finer points.
         let is_by_line = style == Style::FallsBackToLines && header.yaml_error.is_some();
-        let unplain = if is_first_coverage || is_by_line {
-            None
-        } else {
+        let unplain = if is_wary && !is_by_line {
             header.first_unplain()
+        } else {
+            None
         };
-        let is_skipped_page = !is_first_coverage
+        let is_skipped_page = is_wary
             && (agent.is_err() || is_readme(self.path))
             && is_page(&header.root)
             && unplain.is_none()
@@ -75,7 +72,7 @@ impl Input<'_> {
     }
 
     pub fn settings_by(&self, root: &Node<'_>, table: &[Field]) -> Result<Reading, Flaw> {
-        if !root.is_map() && !root.is_null() && self.terms.coverage > Coverage::One {
+        if !root.is_map() && !root.is_null() {
             return Err(Flaw::new(
                 Spot::START,
                 "the settings are not a map of keys",
@@ -93,11 +90,22 @@ impl Input<'_> {
         // A key in another spelling is an opaque key like any other here.
         misread.retain(|flaw| flaw.over_limit);
         Ok(Reading {
+            routing: routing_in(root, &settings),
             settings,
             misread,
             ..Reading::default()
         })
     }
+}
+
+/// The top-level keys under which some setting reroutes a model, with their values as written.
+fn routing_in(root: &Node<'_>, settings: &Facts) -> Option<Box<serde_json::Value>> {
+    let reroutes = |key: &&Key| matches!(key.topic, Topic::Routing | Topic::Override);
+    let names: BTreeSet<&str> = settings.keys().filter(reroutes).map(Key::name).collect();
+    let written = names
+        .iter()
+        .filter_map(|name| Some((*name, root.get(name)?.to_json())));
+    (!names.is_empty()).then(|| Box::new(written.collect()))
 }
 
 impl Fields<'_> {

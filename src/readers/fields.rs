@@ -52,7 +52,7 @@ impl<'a> Fields<'a> {
         self.typing != Typing::Strict
     }
 
-    pub(super) fn flag(&self, flaw: Flaw) {
+    pub fn flag(&self, flaw: Flaw) {
         let mut misread = self.misread.borrow_mut();
         // One is enough to refuse the file, but a limit must be among them.
         if misread.len() < MAX_NAMES
@@ -272,8 +272,7 @@ impl<'a> Fields<'a> {
     pub(super) fn rung(&self, value: &Node<'_>, scale: &Scale) -> Fact {
         match value.text().filter(|word| scale.knows(word)) {
             Some(word) => Value::Word(word.to_owned()).at(self.spot(value)),
-            None => Value::Digest(digest_of(value, self.input.terms.coverage))
-                .at(self.spot(value).unquoted()),
+            None => Value::Digest(digest_of(value)).at(self.spot(value).unquoted()),
         }
     }
 }

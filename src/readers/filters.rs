@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::place::Place;
+use super::place::{Place, Purpose};
 use super::reader::{Claim, Reader, Reference};
-use crate::facts::Coverage;
 use crate::source::{Filter, Globs, Paths, fold};
 
 /// The places that clients read without being told to.
@@ -18,14 +17,10 @@ pub(crate) struct UsualPlaces {
 }
 
 impl UsualPlaces {
-    pub fn of(readers: &[&'static Reader], coverage: Coverage) -> Self {
+    pub fn new(readers: &[&'static Reader]) -> Self {
         let (mut hidden, mut visible) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
         for &reader in readers {
-            for &place in reader
-                .places
-                .iter()
-                .filter(|place| place.purpose().since() <= coverage)
-            {
+            for &place in reader.places {
                 let path = place.path();
                 if path.starts_with('.') && !matches!(place, Place::Named(_)) {
                     let first = path.split('/').next().unwrap_or(path);
@@ -78,11 +73,15 @@ impl UsualPlaces {
     }
 
     /// The first reader to claim a path reads it. A claim by the file's name alone yields to any
-    /// other, and one that an older coverage knows wins over a newer one.
+    /// other, and agents and settings win over the rest, as over code in a folder of plugins.
     pub fn claim(&self, path: &str) -> Option<Claim> {
         let rank = |claim: &Claim| {
             let position = self.readers.iter().position(|reader| claim.is_by(reader));
-            (claim.is_loose, claim.purpose.since(), position)
+            let is_read_for_models = matches!(
+                claim.purpose,
+                Purpose::Definition | Purpose::Settings | Purpose::Manifest | Purpose::Environment
+            );
+            (claim.is_loose, !is_read_for_models, position)
         };
         let folded = fold(path);
         let claims = self
@@ -178,20 +177,16 @@ impl Filter for Markdown {
 #[derive(Clone)]
 pub(super) struct Referenced {
     by_folded_path: BTreeMap<String, Reference>,
-    needs_extension: bool,
 }
 
 impl Referenced {
     /// Of two references to one path, the later wins.
-    pub fn new(references: &[&Reference], needs_extension: bool) -> Self {
+    pub fn new(references: &[&Reference]) -> Self {
         let by_folded_path = references
             .iter()
             .map(|&reference| (fold(&reference.path), reference.clone()))
             .collect();
-        Self {
-            by_folded_path,
-            needs_extension,
-        }
+        Self { by_folded_path }
     }
 
     pub fn reference_to(&self, folded: &str) -> Option<&Reference> {
@@ -210,7 +205,7 @@ impl Referenced {
 
 impl Filter for Referenced {
     fn wants(&self, file: &str) -> bool {
-        (!self.needs_extension || file.contains('.')) && self.reference_to(file).is_some()
+        self.reference_to(file).is_some()
     }
 
     fn enters(&self, folder: &str) -> bool {

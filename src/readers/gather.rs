@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::outcome::Outcome;
 use super::place::Purpose;
-use super::reader::{Claim, FileReading, Found, Reader, Terms};
+use super::reader::{Claim, FileReading, Found, ReadOptions, Reader};
 use super::skills::settle_inline_shell;
 use crate::error::Result;
-use crate::facts::{Coverage, Kind, Subject, Subjects};
-use crate::report::{Finding, Partial, Rule};
+use crate::facts::{Kind, Subject, Subjects};
+use crate::report::{Finding, Partial};
+use crate::rules::Rule;
 use crate::source::{File, Paths, Source, fold};
 
 /// Clients follow a chain of includes no further.
@@ -18,10 +19,10 @@ const MAX_IMPORT_DEPTH: usize = 5;
 pub(crate) fn read_all(
     source: &Source<'_>,
     files: &[Found],
-    terms: Terms<'_>,
+    options: ReadOptions<'_>,
 ) -> Result<Partial<Subjects>> {
     let mut problems = Vec::new();
-    let (mut subjects, mut imports) = read_some(source, files, terms)?.report_to(&mut problems);
+    let (mut subjects, mut imports) = read_some(source, files, options)?.report_to(&mut problems);
     let mut seen: HashSet<String> = HashSet::new();
     for _ in 0..MAX_IMPORT_DEPTH {
         if !imports.is_empty() && seen.is_empty() {
@@ -46,7 +47,7 @@ pub(crate) fn read_all(
         };
         let included: Vec<Found> = files.into_iter().filter_map(claimed).collect();
         let more;
-        (more, imports) = read_some(source, &included, terms)?.report_to(&mut problems);
+        (more, imports) = read_some(source, &included, options)?.report_to(&mut problems);
         subjects.absorb(more);
     }
     Ok(Partial::new(subjects, problems))
@@ -56,14 +57,14 @@ pub(crate) fn read_all(
 fn read_some(
     source: &Source<'_>,
     files: &[Found],
-    terms: Terms<'_>,
+    options: ReadOptions<'_>,
 ) -> Result<Partial<(Subjects, BTreeMap<String, Claim>)>> {
     let mut problems = Vec::new();
     let files: Vec<&Found> = files
         .iter()
         .filter(|found| found.claim.purpose != Purpose::Code)
         .collect();
-    let outcomes = Outcome::of_each(source, &files, terms)?.report_to(&mut problems);
+    let outcomes = Outcome::read_each(source, &files, options)?.report_to(&mut problems);
     let mut imports = BTreeMap::new();
     for (found, outcome) in &outcomes {
         for path in &outcome.reading.imports {
@@ -74,21 +75,19 @@ fn read_some(
             imports.insert(fold(path), claim);
         }
     }
-    Ok(gather(outcomes.into_iter(), terms.coverage, problems).map(|subjects| (subjects, imports)))
+    Ok(gather(outcomes.into_iter(), problems).map(|subjects| (subjects, imports)))
 }
 
 /// What one file says on its own.
-pub(crate) fn read_one(found: &Found, bytes: &[u8], terms: Terms<'_>) -> Partial<Subjects> {
+pub(crate) fn read_one(found: &Found, bytes: &[u8], options: ReadOptions<'_>) -> Partial<Subjects> {
     gather(
-        [(found, Outcome::of(found, bytes, terms))].into_iter(),
-        terms.coverage,
+        [(found, Outcome::read(found, bytes, options))].into_iter(),
         Vec::new(),
     )
 }
 
 fn gather<'a>(
     outcomes: impl Iterator<Item = (&'a Found, Outcome)>,
-    coverage: Coverage,
     mut problems: Vec<Finding>,
 ) -> Partial<Subjects> {
     let (mut subjects, mut files, mut unreadable) = (Subjects::default(), Vec::new(), Vec::new());
@@ -117,7 +116,7 @@ fn gather<'a>(
                 .iter_mut()
                 .filter(|file| file.found.claim.is_by(reader))
                 .collect();
-            problems.extend(combine(&mut own, coverage));
+            problems.extend(combine(&mut own));
         }
     }
     settle_inline_shell(&mut files);

@@ -10,7 +10,7 @@ use super::shell::{Launch, Origin, Word};
 use super::values::{digest_of, digest_of_json};
 use crate::digest::Digest;
 use crate::document::Node;
-use crate::facts::{Coverage, Fact, Facts, Item, Items, Key, Topic, Value, add_fact};
+use crate::facts::{Fact, Facts, Item, Items, Key, Topic, Value, add_fact};
 use crate::text::Spot;
 
 const MAX_MATCHERS: usize = 32;
@@ -71,7 +71,7 @@ impl<'a> Fields<'a> {
                 None => self.command(server, at),
             };
             let grants = take_grants(&mut essence);
-            let whole = digest_of_json(essence, Coverage::Two);
+            let whole = digest_of_json(essence);
             let extra = |grant: &String| {
                 let label = format!("{}, {:.120}", item.label, without_secrets(grant));
                 (
@@ -87,7 +87,7 @@ impl<'a> Fields<'a> {
 
     /// One command: a line for a shell, a list of arguments, or a map with either.
     pub fn helper(&self, value: &Node<'_>, at: Spot) -> Fact {
-        let digest = digest_of_json(essence(value), Coverage::Two);
+        let digest = digest_of_json(essence(value));
         Value::Set(Items::from([(digest, self.command(value, at))])).at(at)
     }
 
@@ -108,16 +108,12 @@ impl<'a> Fields<'a> {
             Some(url) if url.contains("://") => launch.address(url),
             Some(name) => {
                 let label = format!("loads {:.120}", without_secrets(name));
-                return Value::Set(Items::from([(
-                    digest_of(value, Coverage::Two),
-                    Item::new(label, at),
-                )]))
-                .at(at);
+                return Value::Set(Items::from([(digest_of(value), Item::new(label, at))])).at(at);
             }
             None => launch.address("another source"),
         }
         let item = Item::new(format!("loads from {}", launch.label()), at);
-        Value::Set(Items::from([(digest_of(value, Coverage::Two), item)])).at(at)
+        Value::Set(Items::from([(digest_of(value), item)])).at(at)
     }
 
     /// `read` gives the items of one entry under an event or a server's name.
@@ -145,12 +141,10 @@ impl<'a> Fields<'a> {
                 let at = self.spot(key).unquoted();
                 let mut items = Items::new();
                 for part in entry.items_or_itself() {
-                    let own = read(label, part, at);
-                    if self.input.terms.coverage == Coverage::One {
-                        items.extend([as_in_format_1(part, own)]);
-                    } else {
-                        own.into_iter()
-                            .for_each(|(digest, item)| add_item(&mut items, digest, item));
+                    let entry = Digest::of_json(&part.to_json());
+                    for (digest, mut item) in read(label, part, at) {
+                        item.entries = vec![entry];
+                        add_item(&mut items, digest, item);
                     }
                 }
                 if !items.is_empty() {
@@ -190,7 +184,7 @@ impl<'a> Fields<'a> {
         } else {
             hooks
         };
-        let shared = digest_of_json(shared, Coverage::Two);
+        let shared = digest_of_json(shared);
         let mut items = Items::new();
         for hook in hooks {
             let mut item = self.command(hook, self.spot(hook).unquoted());
@@ -210,7 +204,7 @@ impl<'a> Fields<'a> {
             if listed.is_none() {
                 strip(&mut own);
             }
-            let own = digest_of_json(own, Coverage::Two);
+            let own = digest_of_json(own);
             for tool in alternatives(matcher.unwrap_or_default()) {
                 let identity = format!("{shared} {own} {}", Digest::of_bytes(tool.as_bytes()));
                 let runs = std::mem::take(&mut item.runs);
@@ -311,21 +305,10 @@ fn add_item(items: &mut Items, digest: Digest, item: Item) {
         Some(known) => {
             known.timeout = known.timeout.min(item.timeout);
             known.runs.extend(item.runs);
+            known.entries.extend(item.entries);
         }
         None => drop(items.insert(digest, item)),
     }
-}
-
-/// The first release has one digest for a whole group, and no labels.
-fn as_in_format_1(part: &Node<'_>, items: Items) -> (Digest, Item) {
-    let runs = items.into_values().flat_map(|item| item.runs).collect();
-    (
-        digest_of(part, Coverage::One),
-        Item {
-            runs,
-            ..Item::default()
-        },
-    )
 }
 
 /// Without the keys that change nothing of what runs.

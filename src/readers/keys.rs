@@ -10,7 +10,7 @@ use crate::facts::field::{
     ANY_KEY, ANY_MAP, Field, Meaning, Shape, TEXT_OR_TEXTS, TEXTS, Typing, inert, opaque,
 };
 use crate::facts::grants::{Action, Tools};
-use crate::facts::{Coverage, Fact, Facts, Key, Topic, Value, add_fact};
+use crate::facts::{Fact, Facts, Key, Topic, Value, add_fact};
 
 const PEOPLE: Shape = Shape::Either(&[Shape::Text, TEXTS, Shape::Map(&Shape::Text)]);
 
@@ -80,7 +80,8 @@ impl<'a> Walk<'a, '_> {
             let named = |name: &str| table.iter().find(|field| field.name == name).copied();
             let own = named(name);
             if self.path.is_empty() {
-                self.is_inert_by_policy = own.is_none() && fields.input.terms.inert.contains(name);
+                self.is_inert_by_policy =
+                    own.is_none() && fields.input.options.inert.contains(name);
                 let may_be_free = own.is_none_or(|field| matches!(field.meaning, Meaning::Inert));
                 let fits =
                     |field: &Field| field.name == name && field.shape.fits(value, fields.typing);
@@ -148,7 +149,6 @@ impl<'a> Walk<'a, '_> {
     fn entry(&mut self, fields: Fields<'a>, key: &Node<'_>, value: &'a Node<'a>, field: Field) {
         let fits = || field.shape.fits(value, fields.typing);
         match (field.meaning, field.shape) {
-            _ if field.since > fields.input.terms.coverage => {}
             (Meaning::Group, Shape::Record(inner) | Shape::Open(inner))
                 if value.is_map() && self.has_room(fields, key) =>
             {
@@ -163,19 +163,14 @@ impl<'a> Walk<'a, '_> {
             {
                 self.whole(fields, key, value)
             }
-            (Meaning::Opaque, _) if fields.input.terms.coverage > Coverage::One => {
-                self.leaves(fields, key, value, field)
-            }
+            (Meaning::Opaque, _) => self.leaves(fields, key, value, field),
             (Meaning::Setting(_) | Meaning::Ranked(_) | Meaning::ByName(_), _) => {
                 if !fits() {
                     self.whole(fields, key, value);
                 }
                 self.leaves(fields, key, value, field);
             }
-            _ if fields.input.terms.coverage > Coverage::One => {
-                self.power(fields, key, value, field)
-            }
-            _ => {}
+            _ => self.power(fields, key, value, field),
         }
     }
 
@@ -234,7 +229,6 @@ impl<'a> Walk<'a, '_> {
             }
             return;
         }
-        let coverage = fields.input.terms.coverage;
         let is_text = value.text().is_some() && value.flag().is_none();
         match field.meaning {
             _ if self
@@ -248,22 +242,14 @@ impl<'a> Walk<'a, '_> {
                 Some(field) => self.entry(fields, key, value, field),
                 None => self.whole(fields, key, value),
             },
-            Meaning::Setting(topic) => self.add(fields, key, topic, setting_value(value, coverage)),
-            Meaning::Ranked(topic) => self.add(fields, key, topic, ranked_value(value, coverage)),
+            Meaning::Setting(topic) => self.add(fields, key, topic, setting_value(value)),
+            Meaning::Ranked(topic) => self.add(fields, key, topic, ranked_value(value)),
             _ => self.whole(fields, key, value),
         }
     }
 
     fn whole(&mut self, fields: Fields<'a>, key: &Node<'_>, value: &Node<'_>) {
-        let coverage = fields.input.terms.coverage;
-        if coverage > Coverage::One {
-            self.add(
-                fields,
-                key,
-                Topic::Opaque,
-                Value::Digest(digest_of(value, coverage)),
-            );
-        }
+        self.add(fields, key, Topic::Opaque, Value::Digest(digest_of(value)));
     }
 
     fn add(&mut self, fields: Fields<'a>, key: &Node<'_>, topic: Topic, value: Value) {

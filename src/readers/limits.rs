@@ -55,9 +55,9 @@ pub(crate) fn too_long(at: Spot, what: &str) -> Flaw {
 
 /// The facts that the threads reading one tree have found so far.
 #[derive(Default)]
-pub(crate) struct Budget(AtomicUsize);
+pub(crate) struct ReadBudget(AtomicUsize);
 
-impl Budget {
+impl ReadBudget {
     pub fn is_left(&self) -> bool {
         self.0.load(Ordering::Relaxed) <= MAX_FACTS
     }

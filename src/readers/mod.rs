@@ -38,10 +38,11 @@ pub(crate) use gather::{read_all, read_one};
 #[cfg(test)]
 pub(crate) use keys::HOUSEKEEPING;
 pub(crate) use outcome::differ_only_in_prose;
-pub(crate) use pages::{SITE_KEYS, is_among_other_kinds};
+pub(crate) use pages::{SITE_KEYS, is_among_other_kinds, is_readme};
 pub(crate) use place::{Place, Purpose, is_code, join_inside};
 pub(crate) use reader::{
-    Call, Claim, FileReading, Found, Input, Launcher, Lint, Reader, Reading, Reference, Terms, Uses,
+    Call, Claim, FileReading, Found, Input, Launcher, Lint, ReadOptions, Reader, Reading,
+    Reference, Uses,
 };
 pub(crate) use search::Search;
 pub(crate) use secrets::{is_credential, without_secrets};

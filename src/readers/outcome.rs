@@ -3,21 +3,21 @@
 use std::collections::HashSet;
 
 use super::hidden::hidden_text;
-use super::limits::{self, Budget};
+use super::limits::{self, ReadBudget};
 use super::place::Purpose;
-use super::reader::{Found, Input, Reading, Terms};
+use super::reader::{Found, Input, ReadOptions, Reading};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::facts::field::Meaning;
-use crate::facts::{Coverage, Key, Subject, Topic};
+use crate::facts::{Key, Subject, Topic};
 use crate::report::Partial;
 use crate::source::Source;
 use crate::text::{Flaw, Spot, Text};
 
 impl Found {
     /// The agent that the client loads from these bytes, and every way in which it misreads them.
-    pub fn inspect(&self, bytes: &[u8], terms: Terms<'_>) -> (Option<Subject>, Vec<Flaw>) {
-        match self.read(bytes, terms) {
+    pub fn inspect(&self, bytes: &[u8], options: ReadOptions<'_>) -> (Option<Subject>, Vec<Flaw>) {
+        match self.read(bytes, options) {
             Ok(mut reading) => {
                 reading.misread.dedup();
                 (reading.subjects.pop(), reading.misread)
@@ -26,7 +26,7 @@ impl Found {
         }
     }
 
-    pub(super) fn read(&self, bytes: &[u8], terms: Terms<'_>) -> Result<Reading, Flaw> {
+    pub(super) fn read(&self, bytes: &[u8], options: ReadOptions<'_>) -> Result<Reading, Flaw> {
         let purpose = self.claim.purpose;
         let text = match Text::decode(bytes) {
             // A forge runs no such file.
@@ -41,21 +41,19 @@ impl Found {
             is_link: self.file.is_link,
             bytes,
             text: &text,
-            terms,
+            options,
         };
         let mut reading = match purpose {
             Purpose::Instructions => Reading::default(),
             _ => (self.claim.reader.read)(&input)?,
         };
-        if terms.coverage > Coverage::One
-            && !matches!(
-                purpose,
-                Purpose::SharedEnvironment | Purpose::OtherSettings | Purpose::Workflow
-            )
-        {
+        if !matches!(
+            purpose,
+            Purpose::SharedEnvironment | Purpose::OtherSettings | Purpose::Workflow
+        ) {
             reading
                 .settings
-                .extend(hidden_text(&text).map(|fact| (Key::of(Topic::HiddenText), fact)));
+                .extend(hidden_text(&text).map(|fact| (Key::for_topic(Topic::HiddenText), fact)));
         }
         if purpose == Purpose::Instructions {
             reading.imports = input.imports();
@@ -108,24 +106,27 @@ pub(super) struct Outcome {
 }
 
 impl Outcome {
-    pub fn of_each<'a>(
+    pub fn read_each<'a>(
         source: &Source<'_>,
         files: &[&'a Found],
-        terms: Terms<'_>,
+        options: ReadOptions<'_>,
     ) -> Result<Partial<Vec<(&'a Found, Self)>>> {
-        let Terms {
-            coverage,
-            inert,
-            knows_every_skip,
-        } = terms;
+        let ReadOptions { inert, is_wary } = options;
         let key = |Found { file, claim }: &&Found| {
-            let terms = (coverage, inert.clone(), knows_every_skip);
-            (file.path.clone(), file.is_link, claim.clone(), terms)
+            (
+                file.path.clone(),
+                file.is_link,
+                claim.clone(),
+                inert.clone(),
+                is_wary,
+            )
         };
         // One budget stops the reading early. The other also counts what an earlier commit had read.
-        let (of_new, of_all) = (Budget::default(), Budget::default());
+        let (of_new, of_all) = (ReadBudget::default(), ReadBudget::default());
         let outcomes = source.read_each_once(files, key, |found, bytes| {
-            let outcome = of_new.is_left().then(|| Self::of(found, bytes, terms))?;
+            let outcome = of_new
+                .is_left()
+                .then(|| Self::read(found, bytes, options))?;
             of_new.spend(&found.file.path, &outcome.reading);
             Some(outcome)
         })?;
@@ -140,8 +141,8 @@ impl Outcome {
         Ok(outcomes)
     }
 
-    pub fn of(found: &Found, bytes: &[u8], terms: Terms<'_>) -> Self {
-        let (reading, flaw) = match found.read(bytes, terms) {
+    pub fn read(found: &Found, bytes: &[u8], options: ReadOptions<'_>) -> Self {
+        let (reading, flaw) = match found.read(bytes, options) {
             Ok(mut reading) => {
                 let first = reading.misread.drain(..).next();
                 (reading, first)
@@ -155,7 +156,7 @@ impl Outcome {
                     at: flaw.at.unquoted(),
                     ..flaw
                 },
-                terms.coverage.digest_of_file(bytes),
+                Digest::of_lines(bytes),
             )
         });
         Self { reading, flaw }
@@ -166,9 +167,9 @@ impl Outcome {
 pub(crate) fn differ_only_in_prose(
     source: &Source<'_>,
     versions: [&Found; 2],
-    terms: Terms<'_>,
+    options: ReadOptions<'_>,
 ) -> bool {
-    let outcomes = Outcome::of_each(source, &versions, terms).and_then(Partial::complete);
+    let outcomes = Outcome::read_each(source, &versions, options).and_then(Partial::complete);
     let Ok([(_, old), (_, new)]) = outcomes.as_deref() else {
         return false;
     };

@@ -27,7 +27,7 @@ pub(super) fn is_page(header: &Node<'_>) -> bool {
     keys().any(|key| SITE_KEYS.contains(&key)) && keys().all(is_harmless)
 }
 
-pub(super) fn is_readme(path: &str) -> bool {
+pub(crate) fn is_readme(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     name.split('.')
         .next()

@@ -1,7 +1,6 @@
 //! Where a client looks for its files. Paths match in any letter case, and in any folder of the
 //! tree.
 
-use crate::facts::Coverage;
 use crate::source::fold;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,14 +30,6 @@ pub(crate) enum Purpose {
 }
 
 impl Purpose {
-    /// Below this coverage such files are passed over.
-    pub fn since(self) -> Coverage {
-        match self {
-            Self::Definition | Self::Settings | Self::Manifest | Self::Environment => Coverage::One,
-            _ => Coverage::Two,
-        }
-    }
-
     /// Whether the file says something of a whole project, and so may bear on its other files.
     pub fn is_of_the_project(self) -> bool {
         !matches!(

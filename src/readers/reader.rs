@@ -13,7 +13,7 @@ use super::wiring::Wiring;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::facts::field::Field;
-use crate::facts::{Client, Coverage, Facts, Item, Scope, Subject, Subjects};
+use crate::facts::{Client, Facts, Item, Scope, Subject, Subjects};
 use crate::report::Finding;
 use crate::source::{File, Source, fold};
 use crate::text::{Flaw, Text};
@@ -28,8 +28,6 @@ pub(crate) struct Reader {
     pub read: fn(&Input<'_>) -> Result<Reading, Flaw>,
     /// How it finds the header of a definition. Absent where definitions are TOML.
     pub header: Option<Style>,
-    /// The first release takes its headers to be `Forgiving`, though they are not.
-    pub was_taken_as_forgiving: bool,
     /// Turns a definition's path inside its place into its default name. `None` passes the file
     /// over.
     pub name_of_file: fn(&str) -> Option<&str>,
@@ -52,8 +50,8 @@ pub(crate) struct Reader {
 }
 
 /// The subjects are those that were signed, if any.
-type SortOut = fn(&Source<'_>, &mut Vec<Found>, Coverage, Option<&Subjects>) -> Result<()>;
-type Combine = fn(&mut [&mut FileReading<'_>], Coverage) -> Option<Finding>;
+type SortOut = fn(&Source<'_>, &mut Vec<Found>, Option<&Subjects>) -> Result<()>;
+type Combine = fn(&mut [&mut FileReading<'_>]) -> Option<Finding>;
 
 /// What only `check-agents` asks about.
 pub(crate) struct Lint {
@@ -109,7 +107,6 @@ impl Reader {
             setting_fields: &[],
             read,
             header: Some(Style::Forgiving),
-            was_taken_as_forgiving: false,
             name_of_file: |name| Some(name),
             skipped_folders: &[],
             shared_variables: &[],
@@ -217,38 +214,32 @@ impl AsRef<File> for Found {
     }
 }
 
-/// What the signed roster in force says about how files are read.
+/// The two things that can differ between two readings of one file.
 #[derive(Clone, Copy)]
-pub(crate) struct Terms<'a> {
-    pub coverage: Coverage,
+pub(crate) struct ReadOptions<'a> {
     /// The policy's own list of top-level keys that mean nothing to a client.
     pub inert: &'a BTreeSet<String>,
-    /// Whether to report the skips that the first release does not know. Format 1 cannot tell a file
-    /// that was signed with one from a file that has gained it, so there the reference tree decides.
-    pub knows_every_skip: bool,
+    /// Also refuse a header that the client loads but another parser may read otherwise, such as
+    /// one with a YAML anchor, and pass over documentation pages. The linter and the run-time
+    /// checks ask only what the client does, so they turn this off.
+    pub is_wary: bool,
 }
 
 static NONE: BTreeSet<String> = BTreeSet::new();
 
-impl<'a> Terms<'a> {
-    pub fn new(coverage: Coverage, inert: &'a BTreeSet<String>) -> Self {
+impl ReadOptions<'_> {
+    /// For files that no policy governs.
+    pub fn for_the_guard() -> Self {
         Self {
-            coverage,
-            inert,
-            knows_every_skip: coverage > Coverage::One,
+            inert: &NONE,
+            is_wary: true,
         }
     }
 
-    /// For files that no roster governs.
-    pub fn newest() -> Self {
-        Self::new(Coverage::NEWEST, &NONE)
-    }
-
-    /// For the linter, which reports what a client misreads and not what only the guard refuses.
-    pub fn of_the_client() -> Self {
+    pub fn as_the_client() -> Self {
         Self {
-            knows_every_skip: true,
-            ..Self::new(Coverage::One, &NONE)
+            inert: &NONE,
+            is_wary: false,
         }
     }
 }
@@ -259,7 +250,7 @@ pub(crate) struct Input<'a> {
     pub is_link: bool,
     pub bytes: &'a [u8],
     pub text: &'a Text<'a>,
-    pub terms: Terms<'a>,
+    pub options: ReadOptions<'a>,
 }
 
 impl Input<'_> {

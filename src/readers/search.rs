@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::filters::{Markdown, Near, Referenced, UsualPlaces};
-use super::limits::Budget;
+use super::limits::ReadBudget;
 use super::place::Purpose;
-use super::reader::{Claim, Found, Reader, Reference, Terms};
+use super::reader::{Claim, Found, ReadOptions, Reader, Reference};
 use super::{parts, shared_environment};
 use crate::error::Result;
-use crate::facts::{Coverage, Scope, Subjects};
+use crate::facts::{Scope, Subjects};
 use crate::report::{Finding, Partial};
 use crate::source::{Except, File, Globs, Paths, Source, fold};
 
@@ -17,7 +17,7 @@ pub(crate) struct Search<'a> {
     /// Further definitions, in the format of the first of `readers`.
     pub also: Globs,
     pub ignore: Globs,
-    pub terms: Terms<'a>,
+    pub options: ReadOptions<'a>,
     /// Settles whose a file is, where its name does not.
     pub signed: Option<&'a Subjects>,
     /// Look only around these files, which is quicker in a large tree.
@@ -34,7 +34,7 @@ impl<'a> Search<'a> {
             readers,
             also,
             ignore,
-            terms: Terms::newest(),
+            options: ReadOptions::for_the_guard(),
             signed: None,
             near: None,
         }
@@ -44,7 +44,7 @@ impl<'a> Search<'a> {
     pub fn files(&self, source: &Source<'_>) -> Result<Partial<Vec<Found>>> {
         let mut problems = Vec::new();
         let mut found = ByPath::new();
-        let usual = UsualPlaces::of(self.readers, self.terms.coverage);
+        let usual = UsualPlaces::new(self.readers);
         for file in self.in_usual_places(source)?.report_to(&mut problems) {
             if let Some(claim) = usual.claim(&file.path) {
                 found.insert(file.path.clone(), vec![Found { claim, file }]);
@@ -77,7 +77,7 @@ impl<'a> Search<'a> {
                 }
             }
         }
-        if self.terms.coverage > Coverage::One && !of_parts.is_empty() {
+        if !of_parts.is_empty() {
             for part in parts::find(source, &of_parts, &self.ignore)?.report_to(&mut problems) {
                 let claims = found.entry(part.file.path.clone()).or_default();
                 // A file that is read for what it means is not also signed whole.
@@ -92,20 +92,18 @@ impl<'a> Search<'a> {
         }
         let mut found: Vec<Found> = found.into_values().flatten().collect();
         for sort_out in self.readers.iter().filter_map(|reader| reader.sort_out) {
-            sort_out(source, &mut found, self.terms.coverage, self.signed)?;
+            sort_out(source, &mut found, self.signed)?;
         }
-        if self.terms.coverage > Coverage::One {
-            drop_links_to_outer_projects(&mut found);
-            parts::drop_linked_skills(&mut found, self.readers);
-            let shared = shared_environment::find(source, &found, &self.ignore)?;
-            found.extend(shared.report_to(&mut problems));
-        }
+        drop_links_to_outer_projects(&mut found);
+        parts::drop_linked_skills(&mut found, self.readers);
+        let shared = shared_environment::find(source, &found, &self.ignore)?;
+        found.extend(shared.report_to(&mut problems));
         Ok(Partial::new(found, problems))
     }
 
     /// With `near`, those files are listed too.
     pub fn in_usual_places(&self, source: &Source<'_>) -> Result<Partial<Vec<File>>> {
-        let usual = UsualPlaces::of(self.readers, self.terms.coverage);
+        let usual = UsualPlaces::new(self.readers);
         match self.near {
             Some(paths) => source.find(&Except(Near(usual, paths.clone()), self.ignore.clone())),
             None => source.find(&Except(usual, self.ignore.clone())),
@@ -119,17 +117,16 @@ impl<'a> Search<'a> {
         found: &mut ByPath,
         problems: &mut Vec<Finding>,
     ) -> Result<()> {
-        let is_first_coverage = self.terms.coverage == Coverage::One;
         // A path that a guarded file spells out is read, even where the policy ignores it.
         let (ignorable, firm): (Vec<&Reference>, Vec<&Reference>) = references
             .iter()
-            .partition(|reference| reference.is_default || is_first_coverage);
+            .partition(|reference| reference.is_default);
         let mut seen = BTreeSet::new();
         for (references, ignore) in [(firm, &Globs::default()), (ignorable, &self.ignore)] {
             if references.is_empty() {
                 continue;
             }
-            let referenced = Referenced::new(&references, is_first_coverage);
+            let referenced = Referenced::new(&references);
             for file in source
                 .find(&Except(referenced.clone(), ignore.clone()))?
                 .report_to(problems)
@@ -144,22 +141,18 @@ impl<'a> Search<'a> {
                 }
                 let claims = found.entry(file.path.clone()).or_default();
                 let is_same_agent = |known: &Claim| {
-                    // Format 1 holds such a file under the project that refers to it.
-                    let is_same_scope = known.scope == claim.scope
-                        || (is_first_coverage && claim.scope.project().is_some());
                     known.is_by(claim.reader)
                         && known.purpose == Purpose::Definition
-                        && is_same_scope
+                        && known.scope == claim.scope
                 };
                 claims.retain(|known| !known.claim.is_loose && !is_same_agent(&known.claim));
-                if claims.is_empty() || !is_first_coverage {
-                    let mut found = named_after_its_file(file, claim);
-                    let depth = path.split('/').count();
-                    let inside = found.file.path.splitn(depth + 1, '/').nth(depth);
-                    let subfolder = inside.and_then(|inside| inside.rsplit_once('/'));
-                    found.claim.subfolder = subfolder.map_or("", |(folders, _)| folders).to_owned();
-                    claims.push(found);
-                }
+
+                let mut found = named_after_its_file(file, claim);
+                let depth = path.split('/').count();
+                let inside = found.file.path.splitn(depth + 1, '/').nth(depth);
+                let subfolder = inside.and_then(|inside| inside.rsplit_once('/'));
+                found.claim.subfolder = subfolder.map_or("", |(folders, _)| folders).to_owned();
+                claims.push(found);
             }
         }
         Ok(())
@@ -171,12 +164,12 @@ impl<'a> Search<'a> {
             .flatten()
             .filter(|found| found.claim.purpose == Purpose::Manifest)
             .collect();
-        let budget = Budget::default();
+        let budget = ReadBudget::default();
         let read = source.read_each(&manifests, |found, bytes| {
             if !budget.is_left() {
                 return Vec::new();
             }
-            let reading = found.read(bytes, self.terms).unwrap_or_default();
+            let reading = found.read(bytes, self.options).unwrap_or_default();
             budget.spend(&found.file.path, &reading);
             reading.references
         })?;

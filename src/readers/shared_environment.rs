@@ -7,7 +7,7 @@ use super::place::Purpose;
 use super::reader::{Claim, FileReading, Found, Reader};
 use crate::document::Node;
 use crate::error::Result;
-use crate::facts::{Coverage, Scope, Topic};
+use crate::facts::{Scope, Topic};
 use crate::report::{Finding, Partial};
 use crate::source::{Except, Globs, Paths, Source, fold};
 
@@ -98,10 +98,7 @@ pub(crate) fn variables_in(settings: &Node<'_>) -> BTreeSet<String> {
 }
 
 /// Drops the variables that neither the client nor its settings read.
-pub(crate) fn keep_what_reaches(
-    files: &mut [&mut FileReading<'_>],
-    _: Coverage,
-) -> Option<Finding> {
+pub(crate) fn keep_what_reaches(files: &mut [&mut FileReading<'_>]) -> Option<Finding> {
     let named: HashSet<String> = files
         .iter()
         .flat_map(|file| file.reading.variables.clone())

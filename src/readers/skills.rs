@@ -202,7 +202,7 @@ pub(super) fn settle_inline_shell(files: &mut [FileReading<'_>]) {
             ));
         }
     }
-    let mut tries = crate::facts::grants::Tries::default();
+    let mut tries = crate::facts::grants::Budget::default();
     for FileReading { found, reading } in files {
         let (claim, pending) = (&found.claim, std::mem::take(&mut reading.shell_if_allowed));
         let Some(subject) = reading.subjects.first_mut().filter(|_| !pending.is_empty()) else {
@@ -230,7 +230,7 @@ pub(super) fn settle_inline_shell(files: &mut [FileReading<'_>]) {
             if lines_of(command).iter().any(&mut is_allowed) {
                 let at = item.at;
                 let fact = Value::Set(Items::from([(digest, item)])).at(at);
-                add_fact(&mut subject.facts, Key::of(Topic::InlineShell), fact);
+                add_fact(&mut subject.facts, Key::for_topic(Topic::InlineShell), fact);
             }
         }
     }

@@ -6,14 +6,8 @@ use crate::facts::field::{Field, Typing};
 use crate::text::{Flaw, Spot, nearest};
 
 impl Fields<'_> {
-    pub fn flag_not_loaded(&self, flaw: Flaw) {
-        if self.input.terms.knows_every_skip {
-            self.flag(flaw);
-        }
-    }
-
     pub fn flag_skipped(&self, at: Spot, reason: &str, help: impl Into<String>) {
-        self.flag_not_loaded(Flaw::new(
+        self.flag(Flaw::new(
             at,
             format!("{reason}, so the client skips the file"),
             help,
@@ -23,7 +17,7 @@ impl Fields<'_> {
     /// Flags each of `names` that has no text.
     pub fn flag_missing(&self, names: &[&str]) {
         if let Err(flaw) = self.require(names) {
-            self.flag_not_loaded(flaw);
+            self.flag(flaw);
         }
     }
 

@@ -5,9 +5,9 @@ use serde_json::Value as Json;
 use super::secrets::{is_credential, references_in};
 use crate::digest::Digest;
 use crate::document::{Node, Value as Written};
+use crate::facts::Value;
 use crate::facts::field::{Field, Shape, ranked};
 use crate::facts::model::{Effort, Model, Models};
-use crate::facts::{Coverage, Value};
 
 /// The field of an environment variable whose name says that it picks a model, an effort or a
 /// server.
@@ -24,14 +24,12 @@ pub(crate) fn variable(name: &str) -> Option<Field> {
 }
 
 /// The digest of the data alone, whatever its layout and quotes.
-pub(crate) fn digest_of(node: &Node<'_>, coverage: Coverage) -> Digest {
-    digest_of_json(node.to_json(), coverage)
+pub(crate) fn digest_of(node: &Node<'_>) -> Digest {
+    digest_of_json(node.to_json())
 }
 
-pub(super) fn digest_of_json(mut json: Json, coverage: Coverage) -> Digest {
-    if coverage > Coverage::One {
-        blank_credentials(&mut json);
-    }
+pub(super) fn digest_of_json(mut json: Json) -> Digest {
+    blank_credentials(&mut json);
     Digest::of_json(&json)
 }
 
@@ -52,44 +50,37 @@ fn blank_credentials(json: &mut Json) {
 
 /// A model's name, an effort, a switch or a small number as it is written; anything else as a
 /// digest.
-pub(crate) fn setting_value(node: &Node<'_>, coverage: Coverage) -> Value {
+pub(crate) fn setting_value(node: &Node<'_>) -> Value {
     let word = match &node.value {
         Written::Null => Some("null".to_owned()),
         Written::List(items) => items
             .iter()
-            .map(|item| plain_word(item, coverage))
+            .map(|item| plain_word(item))
             .collect::<Option<Vec<_>>>()
             .map(|words| format!("[{}]", words.join(", "))),
-        _ => plain_word(node, coverage).map(str::to_owned),
+        _ => plain_word(node).map(str::to_owned),
     };
-    word.map_or_else(|| Value::Digest(digest_of(node, coverage)), Value::Word)
+    word.map_or_else(|| Value::Digest(digest_of(node)), Value::Word)
 }
 
 /// The same, for a setting in which a model or an effort can be ranked.
-pub(crate) fn ranked_value(node: &Node<'_>, coverage: Coverage) -> Value {
-    match plain_word(node, coverage) {
+pub(crate) fn ranked_value(node: &Node<'_>) -> Value {
+    match plain_word(node) {
         Some(word) if Model::new(word).is_recognised() => Models::named(word).into(),
         Some(word) if Effort::named(word).is_some_and(|effort| effort.as_str() == word) => {
             Value::Effort(Effort::new(word))
         }
-        _ => setting_value(node, coverage),
+        _ => setting_value(node),
     }
 }
 
-fn plain_word<'n>(node: &'n Node<'_>, coverage: Coverage) -> Option<&'n str> {
+fn plain_word<'n>(node: &'n Node<'_>) -> Option<&'n str> {
     let text = node.text()?.trim();
-    // Format 1 has words only for what the first release knows, which would refuse any other.
-    let (model, is_effort) = match coverage {
-        Coverage::One => (
-            Model::as_first_released(text),
-            Effort::named(text).is_some_and(|effort| effort.level().is_some()),
-        ),
-        Coverage::Two => (Model::new(text), Effort::named(text).is_some()),
-    };
+    let model = Model::new(text);
     let is_number = text.len() <= 6 && text.bytes().all(|byte| byte.is_ascii_digit());
     let is_plain = model.is_recognised()
         || model.is_unpinned()
-        || is_effort
+        || Effort::named(text).is_some()
         || is_number
         || ["true", "false"].contains(&text);
     is_plain.then_some(text)

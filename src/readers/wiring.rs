@@ -7,7 +7,7 @@ use super::reader::{Input, Reading};
 use crate::digest::Digest;
 use crate::document::json::Dialect;
 use crate::document::{Node, Value as Written};
-use crate::facts::{Coverage, Facts, Item, Items, Key, Topic, Value};
+use crate::facts::{Facts, Item, Items, Key, Topic, Value};
 use crate::text::{Flaw, Spot, without_bom};
 
 pub(crate) struct Wiring {
@@ -61,7 +61,7 @@ fn key_of(parts: &[&str]) -> Key {
 impl Input<'_> {
     fn wiring(&self) -> Option<&'static Form> {
         let wiring = self.claim.reader.wiring?;
-        (self.terms.coverage > Coverage::One && self.ends_with(wiring.path)).then_some(&wiring.form)
+        self.ends_with(wiring.path).then_some(&wiring.form)
     }
 
     /// For a file that has agentguard's hook, and that the client will not load.

@@ -13,7 +13,7 @@ use super::synthesis::Synthesis;
 use super::{documents, prompts};
 use crate::digest::Digest;
 use crate::error::{Context, Result};
-use crate::files::Plan;
+use crate::writer::Plan;
 
 /// How the calls of a run are made.
 pub(crate) struct Caller<'a> {

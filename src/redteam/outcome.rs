@@ -8,7 +8,8 @@ use super::review::{Gravity, Review};
 use super::run::{REPORT_FILE, Run};
 use super::synthesis::{Merged, counts};
 use crate::error::{Error, Result};
-use crate::report::{Finding, Report, Rule, Severity};
+use crate::report::{Finding, Report};
+use crate::rules::{Rule, Severity};
 use crate::text::{Spot, counted, joined, shell_word, word_for};
 
 pub(crate) struct Outcome<'a> {

@@ -3,12 +3,13 @@
 use super::ROLE;
 use super::presets::Wanted;
 use crate::check::Anchors;
-use crate::check::runtime::gate::Gate;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::facts::RoleId;
-use crate::report::{Report, Rule};
+use crate::report::Report;
 use crate::roles::packet::HASH_KEY;
+use crate::rules::Rule;
+use crate::runtime::gate::Gate;
 use crate::source::Repo;
 
 const DEFAULT_MODEL: &str = "opus";
@@ -52,7 +53,7 @@ impl Clearance {
             }));
         };
         let Some(signed) = gate.signed() else {
-            return Ok(Err(Report::of(gate.trust)));
+            return Ok(Err(Report::with_findings(gate.trust)));
         };
         let (role, working) = (RoleId::loosely(ROLE), gate.working(signed)?);
         let definition = signed

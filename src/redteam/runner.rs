@@ -11,9 +11,9 @@ use serde::Deserialize;
 use super::presets::{PRESETS, Preset, Wanted, as_claude_code_spells};
 use crate::document::yaml;
 use crate::error::{Context, Error, Result};
-use crate::files::expand_home;
 use crate::source::read_if_present;
 use crate::text::Text;
+use crate::writer::expand_home;
 
 const MAX_ANSWER_BYTES: u64 = 2 << 20;
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);

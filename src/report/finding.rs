@@ -5,8 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Rule, Severity};
-use crate::digest::Digest;
+use super::{ChangeId, Consent, Standing};
+use crate::rules::{Rule, Severity};
 use crate::text::{Flaw, Spot};
 
 /// One thing that is wrong, where, and how to mend it. Its strings can hold any text from the
@@ -53,28 +53,14 @@ pub struct Finding {
     /// A request lists that change, whether or not the check heeds it.
     #[serde(skip)]
     pub(crate) is_requested: bool,
-    /// Of `not-covered`: the rule that a newer coverage would refuse it by.
+    /// Present where signing is a way to mend it.
     #[serde(skip)]
-    pub(crate) uncovered: Option<Rule>,
-}
-
-/// Tells one change from another, wherever its lines move and whatever it is compared with.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct ChangeId {
-    /// Of the subject, the fact and its new value.
-    pub digest: Digest,
-    /// The subject's name, or else its file.
-    pub owner: String,
-    /// It is about a subject as a whole.
-    pub is_whole: bool,
-}
-
-impl ChangeId {
-    /// Whether they are one change, or one is about a whole subject and the other about a fact of it.
-    pub fn overlaps(&self, other: &Self) -> bool {
-        self.digest == other.digest
-            || (self.owner == other.owner && self.is_whole != other.is_whole)
-    }
+    pub(crate) consent: Option<Consent>,
+    #[serde(skip)]
+    pub(crate) standing: Standing,
+    /// It comes from the organisation's policy, so the repository's own `rules` cannot lower it.
+    #[serde(skip)]
+    pub(crate) is_the_organisations: bool,
 }
 
 impl Finding {
@@ -89,7 +75,7 @@ impl Finding {
             role: None,
             expected: None,
             found: None,
-            help: String::new(),
+            help: rule.usual_help().to_owned(),
             commit: None,
             reference: None,
             width: 0,
@@ -97,7 +83,9 @@ impl Finding {
             quote: None,
             change: None,
             is_requested: false,
-            uncovered: None,
+            consent: None,
+            standing: Standing::New,
+            is_the_organisations: false,
         }
     }
 
@@ -159,22 +147,24 @@ impl Finding {
     }
 
     /// For a finding that a signature mends, and that comes from no comparison.
-    pub(crate) fn needs_a_key(self) -> Self {
-        let identity = serde_json::json!([self.path, self.role, self.rule, self.found]).to_string();
-        let owner = self.role.clone().or(self.path.clone()).unwrap_or_default();
-        let change = ChangeId {
-            digest: Digest::of_bytes(identity.as_bytes()),
-            owner,
-            is_whole: true,
-        };
+    pub(crate) fn needs_a_key(self, consent: Consent) -> Self {
+        let outcome = serde_json::json!([self.rule, self.found]);
+        let path = self.path.as_deref().unwrap_or_default();
         Self {
-            change: Some(Box::new(change)),
+            change: Some(Box::new(ChangeId::new(
+                path,
+                self.role.as_deref(),
+                &outcome,
+                true,
+            ))),
+            consent: Some(consent),
             ..self
         }
     }
 
-    pub(crate) fn warning_if(self, lenient: bool) -> Self {
-        if lenient {
+    /// For a mild case of a rule that is otherwise an error, such as a wrong type for `color`.
+    pub(crate) fn warning_if(self, is_mild: bool) -> Self {
+        if is_mild {
             Self {
                 severity: Severity::Warning,
                 ..self

@@ -34,7 +34,7 @@ pub(crate) fn annotation(finding: &Finding) -> String {
     )
 }
 
-pub(crate) fn failure(error: &crate::Error) -> String {
+pub(crate) fn failure(error: &crate::error::Error) -> String {
     let help = error
         .help()
         .map(|help| format!("%0Ahelp: {}", data(help)))

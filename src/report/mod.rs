@@ -1,26 +1,28 @@
 //! Findings, and a renderer for each output format.
 
+mod approval;
 pub(crate) mod escape;
 mod finding;
 pub(crate) mod github;
+mod grading;
+mod identity;
 mod partial;
 mod quote;
-mod rule;
 pub(crate) mod sarif;
-mod severity;
 pub(crate) mod text;
 mod unread;
 
-pub(crate) use finding::ChangeId;
+pub(crate) use approval::{Approval, Approvers, Consent};
 pub use finding::Finding;
+pub(crate) use grading::{Grading, Standing};
+pub(crate) use identity::{ChangeId, Earlier};
 pub(crate) use partial::Partial;
 pub(crate) use quote::quote_from;
-pub(crate) use rule::Family;
-pub use rule::Rule;
 use schemars::JsonSchema;
 use serde::Serialize;
-pub use severity::Severity;
 pub(crate) use unread::Unread;
+
+use crate::rules::Family;
 
 /// How much a check read.
 #[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema)]
@@ -43,12 +45,14 @@ pub(crate) struct Report {
     pub notes: Vec<String>,
     /// Those that a hook leaves out, because the change did not bring them.
     pub old_warnings: Vec<Finding>,
+    /// Who can approve the findings that need it, where a chain says.
+    pub approvers: Option<Approvers>,
     /// What one command adds to the JSON report.
     pub details: serde_json::Map<String, serde_json::Value>,
 }
 
 impl Report {
-    pub fn of(findings: Vec<Finding>) -> Self {
+    pub fn with_findings(findings: Vec<Finding>) -> Self {
         Self {
             findings,
             ..Self::default()
@@ -75,6 +79,7 @@ impl Report {
     /// Adds the check of another snapshot of the same repository.
     pub fn absorb(&mut self, other: Self) {
         self.findings.extend(other.findings);
+        self.approvers = self.approvers.take().or(other.approvers);
         if other.old_warnings.len() > self.old_warnings.len() {
             self.old_warnings = other.old_warnings;
         }
@@ -108,13 +113,14 @@ impl Report {
         self.findings.dedup_by(|a, b| key(a) == key(b));
     }
 
-    pub fn json(&self, error: Option<&crate::Error>) -> Json<'_> {
+    pub fn json(&self, error: Option<&crate::error::Error>) -> Json<'_> {
         Json {
             version: 1,
             ok: self.ok() && error.is_none(),
             findings: &self.findings,
             checked: self.checked,
             notes: &self.notes,
+            approval: self.approval(),
             error: error.map(|error| Failure {
                 message: error.to_string(),
                 help: error.help().map(str::to_owned),
@@ -135,6 +141,9 @@ pub(crate) struct Json<'a> {
     findings: &'a [Finding],
     checked: Checked,
     notes: &'a [String],
+    /// Present when some finding is a change that a signer can approve.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    approval: Option<Approval>,
     /// Present when the command could not check (exit code 2).
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<Failure>,

@@ -1,6 +1,7 @@
 //! Gives findings the line that they point at.
 
-use super::{Family, Finding};
+use super::Finding;
+use crate::rules::Family;
 use crate::text::Text;
 
 pub(crate) fn quote_from<'f>(bytes: &[u8], findings: impl IntoIterator<Item = &'f mut Finding>) {

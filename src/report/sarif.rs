@@ -5,14 +5,15 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::escape::terminal;
-use super::{Finding, Report, Rule};
+use super::{Finding, Report};
+use crate::rules::Rule;
 
 /// GitHub refuses a run with more.
 const MAX_RESULTS: usize = 25_000;
 /// GitHub also refuses a result with no file. One that has none is about what was signed.
 const DEFAULT_PATH: &str = ".agentguard/policy.yaml";
 
-pub(crate) fn log(report: &Report, error: Option<&crate::Error>) -> Value {
+pub(crate) fn log(report: &Report, error: Option<&crate::error::Error>) -> Value {
     let used: BTreeSet<Rule> = report.findings.iter().map(|finding| finding.rule).collect();
     let rules = used.iter().map(|rule| {
         json!({

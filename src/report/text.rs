@@ -6,7 +6,8 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 use unicode_width::UnicodeWidthStr;
 
 use super::escape::terminal;
-use super::{Finding, Report, Rule};
+use super::{Finding, Report};
+use crate::rules::Rule;
 use crate::text::counted;
 
 /// How many findings of one rule are shown in full.

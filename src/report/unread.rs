@@ -15,7 +15,7 @@ pub(crate) struct Unread {
 
 impl Unread {
     /// Each file once.
-    pub fn of(problems: &[Finding]) -> Vec<Self> {
+    pub fn from_problems(problems: &[Finding]) -> Vec<Self> {
         let by_path: BTreeMap<_, _> = problems
             .iter()
             .map(|problem| (problem.path.clone().unwrap_or_default(), &problem.message))

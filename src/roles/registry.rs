@@ -11,7 +11,8 @@ use crate::document::json::{self, Dialect};
 use crate::document::{Node, toml, yaml};
 use crate::facts::model::{Assignment, Effort, MAX_FALLBACKS, Model};
 use crate::facts::{Kind, RoleId, Scope, Subject};
-use crate::report::{Finding, Partial, Rule};
+use crate::report::{Finding, Partial};
+use crate::rules::Rule;
 use crate::stored::is_default;
 use crate::text::{Flaw, Located, Spot, Text, joined};
 
@@ -228,7 +229,7 @@ impl Registry {
             ));
         }
         let rest = &keys[star + 1..];
-        // Beside the roles a file may have a version, or the like.
+        // MergedFiles the roles a file may have a version, or the like.
         named.retain(|(_, value)| rest.is_empty() || value.is_map());
         named
             .into_iter()

@@ -7,7 +7,8 @@ use super::markdown::Grid;
 use super::{Roles, cell, rendered, stray};
 use crate::facts::RoleId;
 use crate::facts::model::{Assignment, Effort, MAX_FALLBACKS, Model, Ranking, Verdict};
-use crate::report::{Finding, Rule};
+use crate::report::Finding;
+use crate::rules::Rule;
 use crate::text::{Flaw, Located, Piece, Text};
 
 /// A role that stands in several rows counts for each.

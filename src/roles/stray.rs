@@ -6,7 +6,8 @@ use super::rendered::visible_text;
 use super::{Roles, cell};
 use crate::facts::RoleId;
 use crate::facts::model::{Assignment, Effort, Model};
-use crate::report::{Finding, Rule};
+use crate::report::Finding;
+use crate::rules::Rule;
 use crate::text::{Located, Piece, Spot, Text};
 
 /// Each mention of a role has its whole line read. This bounds those bytes, over the file.

@@ -5,7 +5,8 @@ use super::markdown::{self, Grid};
 use super::rows::{FallbackEffort, Reader};
 use super::{Roles, cell, role_subjects, stray};
 use crate::facts::Subject;
-use crate::report::{Finding, Partial, Rule};
+use crate::report::{Finding, Partial};
+use crate::rules::Rule;
 use crate::text::{Flaw, Spot, Text};
 
 #[derive(Clone, Debug)]

@@ -141,7 +141,7 @@ pub(super) struct Macros(HashMap<Vec<u8>, [bool; 4]>);
 
 impl Macros {
     /// Every definition counts, in whichever file it stands and whatever follows it.
-    pub fn of<'a>(files: impl Iterator<Item = &'a [u8]>) -> Self {
+    pub fn parse<'a>(files: impl Iterator<Item = &'a [u8]>) -> Self {
         let definitions: Vec<Line<'_>> = files
             .flat_map(lines)
             .filter(|line| line.macro_name().is_some())

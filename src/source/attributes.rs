@@ -10,7 +10,8 @@ use super::attribute_rules::{self, AttributeRule, Conversion, Macros};
 use super::tree::{Entry, File, Kind};
 use super::{Source, fold};
 use crate::error::Result;
-use crate::report::{Finding, Rule};
+use crate::report::Finding;
+use crate::rules::Rule;
 use crate::text::Spot;
 
 const NAME: &str = ".gitattributes";
@@ -160,7 +161,7 @@ fn conversions<'a>(
     {
         return Ok(converted);
     }
-    let macros = Macros::of(loaded.iter().map(|file| file.bytes.as_slice()));
+    let macros = Macros::parse(loaded.iter().map(|file| file.bytes.as_slice()));
     let mut steps_left = MAX_STEPS;
     for file in loaded {
         let rules = attribute_rules::rules(&file.bytes, &macros, file.is_exact);

@@ -60,7 +60,7 @@ impl Links {
             if !self.0.contains_key(&folder) {
                 self.0.insert(
                     folder.clone(),
-                    Listing::of(source, &folder, *parent, attributes)?,
+                    Listing::new(source, &folder, *parent, attributes)?,
                 );
             }
             let path = [&folder, &name[..]].concat();
@@ -90,7 +90,7 @@ impl Links {
 }
 
 impl Listing {
-    fn of(
+    fn new(
         source: &Source<'_>,
         folder: &[u8],
         entry: Entry,

@@ -12,10 +12,11 @@ mod links;
 mod memo;
 mod objects;
 mod overlay;
+mod paths_read;
+mod quotes;
 mod read;
 mod refs;
 mod repo;
-mod sight;
 mod tree;
 mod walk;
 
@@ -27,13 +28,13 @@ pub(crate) use differences::Difference;
 pub(crate) use filter::{Except, Filter, Globs, Paths, WithLfs, fold};
 pub(crate) use gix::ObjectId;
 pub(crate) use objects::{Commit, Objects};
+pub(crate) use paths_read::PathsRead;
 pub(crate) use read::{
     MAX_FILE_BYTES, in_parallel, read_file_within_limit, read_if_present, read_named_file,
     useful_threads,
 };
 pub(crate) use refs::{Branch, Tags, Tip};
 pub(crate) use repo::Repo;
-pub(crate) use sight::Sight;
 pub(crate) use tree::File;
 use tree::{Content, Entry, Tree};
 
@@ -47,7 +48,7 @@ pub(crate) type Loaded = (File, Vec<u8>);
 pub(crate) struct Source<'r> {
     repo: Option<&'r Repo>,
     tree: Box<dyn Tree + 'r>,
-    sight: Option<Rc<RefCell<Sight>>>,
+    paths_read: Option<Rc<RefCell<PathsRead>>>,
 }
 
 impl<'r> Source<'r> {
@@ -55,7 +56,7 @@ impl<'r> Source<'r> {
         Self {
             repo,
             tree: Box::new(tree),
-            sight: None,
+            paths_read: None,
         }
     }
 
@@ -220,7 +221,8 @@ impl<'r> Source<'r> {
                 finding.help = format!(
                     "that is the effect of core.symlinks=false: run `git config core.symlinks true`, remove {link}, and `git checkout` it; on Windows, turn on Developer Mode first"
                 );
-                (finding.change, finding.is_requested, has_any) = (None, false, true);
+                (finding.change, finding.consent, finding.is_requested) = (None, None, false);
+                has_any = true;
             }
         }
         has_any

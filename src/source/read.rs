@@ -9,7 +9,8 @@ use rayon::prelude::*;
 use super::objects::Objects;
 use super::tree::{Content, File};
 use crate::error::{Error, Result};
-use crate::report::{Finding, Rule};
+use crate::report::Finding;
+use crate::rules::Rule;
 
 pub(crate) const MAX_FILE_BYTES: u64 = 8 << 20;
 /// Files per unit of work. With only one unit, no thread is started.

@@ -250,6 +250,14 @@ impl Repo {
         Ok(None)
     }
 
+    /// The tip of that branch as it was last fetched. `None` where only a local branch stands in for it.
+    pub fn fetched_default_tip(&self, remote: &str) -> Result<Option<ObjectId>> {
+        match self.default_branch(remote)? {
+            Some(branch) => self.commit_of(&format!("refs/remotes/{remote}/{}", branch.name)),
+            None => Ok(None),
+        }
+    }
+
     /// As a server or a clone knows it.
     pub fn own_default_branch(&self) -> Result<Option<Branch>> {
         if self.is_bare() {

@@ -41,7 +41,7 @@ impl Repo {
         let whole = folder.canonicalize().context("cannot open the folder")?;
         let git = gix::open_opts(whole, open_options())
             .context("it is not the top of a git repository")?;
-        Self::of(git, false)
+        Self::open(git, false)
     }
 
     fn discover(folder: &Path, use_environment: bool) -> Result<Self> {
@@ -59,10 +59,10 @@ impl Repo {
             .map_err(|error| {
                 error.with_help("run this inside a repository, or name one with `-C DIR`")
             })?;
-        Self::of(git, use_environment)
+        Self::open(git, use_environment)
     }
 
-    fn of(git: gix::Repository, use_environment: bool) -> Result<Self> {
+    fn open(git: gix::Repository, use_environment: bool) -> Result<Self> {
         let stores = Stores::open(
             git.common_dir().join("objects"),
             git.object_hash(),

@@ -12,7 +12,8 @@ use super::tree::{Entry, File, Kind};
 use super::{Loaded, Source};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::report::{Finding, Partial, Rule};
+use crate::report::{Finding, Partial};
+use crate::rules::Rule;
 
 const MAX_FOLDER_DEPTH: usize = 256;
 /// No system checks out a longer path.

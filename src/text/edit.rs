@@ -18,7 +18,7 @@ pub(crate) struct FileOffsets<'a> {
 }
 
 impl<'a> FileOffsets<'a> {
-    pub fn of(bytes: &'a [u8]) -> Self {
+    pub fn detect(bytes: &'a [u8]) -> Self {
         let body = without_bom(bytes);
         Self {
             chunks: body.utf8_chunks().peekable(),
@@ -53,7 +53,7 @@ pub(crate) fn line_end_of(bytes: &[u8]) -> &'static str {
 pub(crate) fn splice(bytes: &[u8], mut edits: Vec<(Range<usize>, String)>) -> Vec<u8> {
     edits.sort_by_key(|(range, _)| range.start);
     let mut output = Vec::with_capacity(bytes.len() + 128);
-    let (mut kept_from, mut offsets) = (0, FileOffsets::of(bytes));
+    let (mut kept_from, mut offsets) = (0, FileOffsets::detect(bytes));
     for (range, replacement) in edits {
         let range = offsets.find(range.start)..offsets.find(range.end);
         output.extend_from_slice(&bytes[kept_from..range.start.max(kept_from)]);

@@ -9,7 +9,8 @@ use super::organisation::Organisation;
 use super::roster::Roster;
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::report::{Finding, Partial, Rule};
+use crate::report::{Finding, Partial};
+use crate::rules::Rule;
 use crate::source::{ObjectId, Source};
 
 /// The rosters that verify, oldest first. There is at least one, and only the last can await
@@ -25,8 +26,8 @@ impl Chain {
         clippy::disallowed_methods,
         reason = "what does not verify is left out, and so authorises nothing"
     )]
-    pub fn of(source: &Source<'_>) -> Result<Option<Self>> {
-        Ok(Self::verify(source, &ChainFiles::of(source)?, 1)?.despite_problems())
+    pub fn verified_part(source: &Source<'_>) -> Result<Option<Self>> {
+        Ok(Self::verify(source, &ChainFiles::listed_in(source)?, 1)?.despite_problems())
     }
 
     /// Verifies from roster `first` on. The roster before that is taken on trust, so pass more than

@@ -48,7 +48,7 @@ impl ChainFiles {
         clippy::disallowed_methods,
         reason = "a base's problems cannot be mended, and must not block their repair"
     )]
-    pub fn of(source: &Source<'_>) -> Result<Self> {
+    pub fn listed_in(source: &Source<'_>) -> Result<Self> {
         Ok(Self::list(source)?.despite_problems())
     }
 

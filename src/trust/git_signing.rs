@@ -5,9 +5,9 @@ use std::process::{Command, Stdio};
 
 use super::key::PublicKey;
 use crate::error::{Context, Error, Result};
-use crate::files::expand_home;
 use crate::source::{Repo, read_if_present};
 use crate::text::Text;
+use crate::writer::expand_home;
 
 const KEY: &str = "user.signingkey";
 const PROGRAM: &str = "gpg.ssh.program";

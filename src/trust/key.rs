@@ -84,7 +84,7 @@ impl PublicKey {
         self.data.is_sk_ed25519() || self.data.is_sk_ecdsa_p256()
     }
 
-    /// The only type of key that the first release knows.
+    /// The only type of key that format 1 can hold.
     pub(super) fn is_ed25519(&self) -> bool {
         self.data.is_ed25519() || self.data.is_sk_ed25519()
     }

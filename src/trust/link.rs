@@ -43,6 +43,14 @@ impl Link {
         }
     }
 
+    /// The same signatures, beside a roster that means the same in other spellings.
+    pub fn respelled(&self, roster: Roster) -> Self {
+        Self {
+            roster,
+            ..self.clone()
+        }
+    }
+
     pub fn signers(&self) -> &[String] {
         &self.signers
     }

@@ -7,10 +7,16 @@ use serde::{Deserialize, Serialize};
 
 use super::key::PublicKey;
 use super::requirement::Requirement;
+use crate::clients::claude_code;
+use crate::facts::Client;
+use crate::facts::grants::{Action, Lists, Matcher};
 use crate::facts::model::{Model, Ranking};
-use crate::report::{Family, Finding, Rule, Severity};
+use crate::readers::ReadOptions;
+use crate::report::Grading;
 use crate::roles::{Layout, Registry};
+use crate::rules::{Rule, RuleSetting, Severity};
 use crate::stored::{is_default, or_default};
+use crate::text::Spot;
 
 pub(crate) const POLICY_PATH: &str = ".agentguard/policy.yaml";
 
@@ -39,40 +45,19 @@ pub(crate) struct Policy {
     )]
     pub queues: Queues,
     /// Globs of definitions in Claude Code's format, beyond the places that each client reads.
-    #[serde(
-        default,
-        deserialize_with = "or_default",
-        skip_serializing_if = "is_default"
-    )]
+    #[serde(default, deserialize_with = "or_default")]
     pub definitions: BTreeSet<String>,
-    /// More files that bind roles to models. Needs format 2.
-    #[serde(
-        default,
-        deserialize_with = "or_default",
-        skip_serializing_if = "is_default"
-    )]
+    /// More files that bind roles to models.
+    #[serde(default, deserialize_with = "or_default")]
     pub registries: Vec<Registry>,
     /// Globs that are neither packets, definitions nor pinned: fixtures and examples.
-    #[serde(
-        default,
-        deserialize_with = "or_default",
-        skip_serializing_if = "is_default"
-    )]
+    #[serde(default, deserialize_with = "or_default")]
     pub ignore: BTreeSet<String>,
-    /// More top-level keys of agent files and settings that mean nothing to a client. Needs format
-    /// 2.
-    #[serde(
-        default,
-        deserialize_with = "or_default",
-        skip_serializing_if = "is_default"
-    )]
+    /// More top-level keys of agent files and settings that mean nothing to a client.
+    #[serde(default, deserialize_with = "or_default")]
     pub inert: BTreeSet<String>,
     /// Globs whose whole content is signed.
-    #[serde(
-        default,
-        deserialize_with = "or_default",
-        skip_serializing_if = "is_default"
-    )]
+    #[serde(default, deserialize_with = "or_default")]
     pub pin: BTreeSet<String>,
     /// Each signer's OpenSSH public keys.
     #[serde(default, deserialize_with = "or_default")]
@@ -82,50 +67,25 @@ pub(crate) struct Policy {
     #[schemars(range(min = 1))]
     pub threshold: usize,
     /// Ref globs that are protected, beside the default branch.
-    #[serde(
-        default,
-        deserialize_with = "or_default",
-        skip_serializing_if = "is_default"
-    )]
+    #[serde(default, deserialize_with = "or_default")]
     pub protected: BTreeSet<String>,
     /// The team's own model orders, each weakest first.
-    #[serde(
-        default,
-        deserialize_with = "or_default",
-        skip_serializing_if = "is_default"
-    )]
+    #[serde(default, deserialize_with = "or_default")]
     pub ladders: Vec<Vec<Model>>,
-    /// Versions that are newer than this release's catalogue. Each is ranked by its name. Needs
-    /// format 2.
-    #[serde(
-        default,
-        deserialize_with = "or_default",
-        skip_serializing_if = "is_default"
-    )]
+    /// Versions that are newer than this release's catalogue. Each is ranked by its name.
+    #[serde(default, deserialize_with = "or_default")]
     pub models: Vec<Model>,
-    /// Allow rules that a project or a skill may gain with no signature. Needs format 2.
-    #[serde(
-        default,
-        deserialize_with = "or_default",
-        skip_serializing_if = "is_default"
-    )]
+    /// Allow rules that a project or a skill may gain with no signature.
+    #[serde(default, deserialize_with = "or_default")]
     pub preapproved: BTreeSet<String>,
-    /// Whether `agentguard request` lets a branch be committed and pushed for review. Needs format 2.
+    /// Whether `agentguard request` lets a branch be committed and pushed for review.
     #[serde(default, skip_serializing_if = "is_default")]
     pub requests: Requests,
-    /// What holds for every subject, signed or not. Needs format 2.
-    #[serde(
-        default,
-        deserialize_with = "or_default",
-        skip_serializing_if = "is_default"
-    )]
+    /// What holds for every subject, signed or not.
+    #[serde(default, deserialize_with = "or_default")]
     pub require: Vec<Requirement>,
     /// Severities by rule id. The trust family cannot be lowered.
-    #[serde(
-        default,
-        deserialize_with = "or_default",
-        skip_serializing_if = "is_default"
-    )]
+    #[serde(default, deserialize_with = "or_default")]
     pub rules: BTreeMap<Rule, RuleSetting>,
     /// Whether an agent that the roster does not know may be spawned.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -160,20 +120,6 @@ pub(crate) struct Queues {
     /// Globs of packets that are records. These win over `live`.
     #[serde(deserialize_with = "or_default")]
     pub settled: BTreeSet<String>,
-}
-
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
-)]
-#[serde(rename_all = "lowercase")]
-#[schemars(rename = "Level")]
-pub(crate) enum RuleSetting {
-    #[serde(alias = "Off", alias = "OFF")]
-    Off,
-    #[serde(alias = "Warning", alias = "WARNING")]
-    Warning,
-    #[serde(alias = "Error", alias = "ERROR")]
-    Error,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -236,9 +182,36 @@ impl Policy {
         }
     }
 
+    /// The `preapproved` rules as `client` reads them, and as Claude Code does. Skills have made its
+    /// syntax the common one, so that `Bash(git log *)` serves every client.
+    pub fn preapproved_in(&self, client: &Client) -> [Matcher; 2] {
+        let mut lists = Lists::default();
+        for rule in &self.preapproved {
+            lists.add(Action::Allow, rule.trim().to_owned(), Spot::default());
+        }
+        [client.read_rule, claude_code::READER.client.read_rule]
+            .map(|read| Matcher::new([&lists], read))
+    }
+
+    pub fn read_options(&self) -> ReadOptions<'_> {
+        ReadOptions {
+            inert: &self.inert,
+            ..ReadOptions::for_the_guard()
+        }
+    }
+
     /// The file whose table gives the floors.
     pub fn table_of_floors(&self) -> Option<&str> {
         self.spec.as_deref().or(self.working_table.as_deref())
+    }
+
+    /// The two role tables and the registries.
+    pub fn files_of_roles(&self) -> impl Iterator<Item = &String> {
+        let registries = self.registries.iter().map(|registry| &registry.file);
+        self.spec
+            .iter()
+            .chain(&self.working_table)
+            .chain(registries)
     }
 
     pub fn keys(&self) -> impl Iterator<Item = (&String, &PublicKey)> {
@@ -267,20 +240,11 @@ impl Policy {
         self.rules.get(&rule).copied().unwrap_or(default)
     }
 
-    /// Gives findings the severities that the policy asks for.
-    pub fn apply_levels(&self, findings: &mut Vec<Finding>) {
-        findings.retain_mut(|finding| {
-            match self
-                .rules
-                .get(&finding.rule)
-                .filter(|_| finding.rule.family() != Family::Trust)
-            {
-                Some(RuleSetting::Off) => return false,
-                Some(RuleSetting::Warning) => finding.severity = Severity::Warning,
-                Some(RuleSetting::Error) => finding.severity = Severity::Error,
-                None => {}
-            }
-            true
-        });
+    /// Decides severities by this policy's `rules`.
+    pub fn grading(&self) -> Grading<'_> {
+        Grading {
+            levels: &self.rules,
+            ..Grading::PLAIN
+        }
     }
 }

@@ -1,18 +1,19 @@
 //! A request for a signature. Nobody signs one, so all that it says is a claim.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
 use crate::digest::Digest;
 use crate::document::json::{self, Dialect};
 use crate::error::Result;
-use crate::report::{Finding, Partial, Rule};
+use crate::report::{Finding, Partial};
+use crate::rules::Rule;
 use crate::source::{Globs, Source};
 use crate::text::{Flaw, Spot, Text};
 
 pub(crate) const REQUESTS_PATH: &str = ".agentguard/requests";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Request {
@@ -88,13 +89,40 @@ impl Request {
         let flaw = |reason: String| Flaw::new(Spot::START, reason, "");
         let request: Self =
             serde_json::from_value(root.to_json()).map_err(|error| flaw(error.to_string()))?;
-        if request.version != VERSION {
+        if !(1..=VERSION).contains(&request.version) {
             return Err(flaw(format!(
                 "version {} is unknown to this release",
                 request.version
             )));
         }
         Ok(request)
+    }
+
+    /// Version 1 made its ids from the wording of each change, so they match nothing now. Its entries
+    /// take the ids of the `errors` that have their rule and file, unless there are more of those than
+    /// were asked for.
+    pub fn migrate<'f>(&mut self, errors: impl IntoIterator<Item = &'f Finding>) {
+        if self.version > 1 {
+            return;
+        }
+        let mut entries: HashMap<_, Vec<&mut Digest>> = HashMap::new();
+        for Asked { rule, path, id, .. } in &mut self.changes {
+            entries
+                .entry((rule.as_str(), path.as_str()))
+                .or_default()
+                .push(id);
+        }
+        let mut found: HashMap<_, Vec<Digest>> = HashMap::new();
+        for error in errors {
+            let place = (error.rule.id(), error.path.as_deref().unwrap_or_default());
+            found.entry(place).or_default().extend(error.to_request());
+        }
+        for (place, ids) in entries {
+            let new = found.get(&place).filter(|new| new.len() <= ids.len());
+            for (id, new) in ids.into_iter().zip(new.into_iter().flatten()) {
+                *id = *new;
+            }
+        }
     }
 
     /// Under whatever name, and even with more changes added to it.

@@ -2,20 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::format::Coverage;
 use super::policy::Policy;
 use crate::digest::Digest;
 use crate::facts::model::{Effort, Model};
-use crate::facts::{Coverage, Key, Kind, RoleId, Subject, Subjects, Topic};
-use crate::readers::Terms;
+use crate::facts::{Key, Kind, RoleId, Subject, Subjects, Topic};
 use crate::roles::Roles;
 use crate::text::Located;
 
-pub(crate) const TABLE_EFFORT: Key = Key::of(Topic::TableEffort);
+pub(crate) const TABLE_EFFORT: Key = Key::for_topic(Topic::TableEffort);
 
 /// What a team approved.
 #[derive(Clone, Debug)]
 pub(crate) struct Roster {
-    /// Also decides the format: coverage 1 is stored in format 1.
     pub coverage: Coverage,
     pub serial: u32,
     /// The digest of the roster before this one.
@@ -30,9 +29,9 @@ pub(crate) struct Roster {
 
 impl Roster {
     /// A first roster that guards nothing yet.
-    pub fn blank(policy: Policy, coverage: Coverage) -> Self {
+    pub fn blank(policy: Policy) -> Self {
         Self {
-            coverage,
+            coverage: Coverage::NEWEST,
             serial: 1,
             previous: None,
             signed_at: jiff::Timestamp::UNIX_EPOCH,
@@ -41,10 +40,6 @@ impl Roster {
             subjects: Subjects::default(),
             legacy_packets: BTreeSet::new(),
         }
-    }
-
-    pub fn terms(&self) -> Terms<'_> {
-        Terms::new(self.coverage, &self.policy.inert)
     }
 
     /// Each role's floor.

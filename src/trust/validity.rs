@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::key::PublicKey;
-use super::policy::{Policy, RuleSetting};
-use crate::report::Family;
+use super::policy::Policy;
 use crate::roles::Registry;
+use crate::rules::{Family, RuleSetting};
 use crate::source::Globs;
 use crate::stored::is_default;
 use crate::text::counted;

@@ -181,7 +181,7 @@ fn a_chain_in_format_1_tells_of_it_too() {
     project
         .git("checkout -q side")
         .ok()
-        .says("warning[not-covered]")
+        .says("warning[privilege-widened]")
         .says("when a session starts");
 }
 
@@ -219,7 +219,7 @@ fn it_never_fails_and_an_earlier_hook_keeps_its_say() {
 }
 
 #[test]
-fn a_clone_that_has_only_the_first_releases_hooks_is_not_nagged() {
+fn a_clone_that_lacks_the_hooks_which_only_tell_is_not_nagged() {
     let project = guarded();
     project
         .sh("rm .git/hooks/post-checkout .git/hooks/post-merge")

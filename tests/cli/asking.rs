@@ -53,7 +53,7 @@ fn a_request_goes_from_a_commit_to_a_green_check() {
     in_ci(&project)
         .run("verify")
         .blocked_by(WIDENED)
-        .says("alice can approve it")
+        .says("needs approval from alice")
         .says("It runs the tests");
     assert!(
         summary(&project)
@@ -240,7 +240,7 @@ fn only_the_signed_policy_allows_requests() {
     project
         .run("verify")
         .blocked_by(WIDENED)
-        .says("with no key, ask alice")
+        .says("without:     ask alice")
         .never_says("agentguard request");
     project
         .run("request --reason Please")
@@ -252,7 +252,7 @@ fn only_the_signed_policy_allows_requests() {
     let old = Project::in_format_1(&[(REVIEWER, &agent("reviewer", "model: opus"))]);
     old.run("request --reason Please")
         .exits(2)
-        .says("sign --upgrade");
+        .says("requests: allow");
 }
 
 #[test]
@@ -269,7 +269,7 @@ fn a_request_is_read_as_people_save_it_and_a_broken_one_excuses_nothing() {
     for broken in [
         &text[..40],
         "[]",
-        &text.replace("\"version\": 1", "\"version\": 9"),
+        &text.replace("\"version\": 2", "\"version\": 9"),
     ] {
         project.write(&path, broken);
         project
@@ -286,7 +286,8 @@ fn advice_fits_its_reader() {
     project
         .commit()
         .blocked_by(WIDENED)
-        .says("with no key, ask alice: run `agentguard request --reason");
+        .says("1 change needs approval from alice.")
+        .says("without:     agentguard request --reason");
     assert!(summary(&project).contains("**needs a key**"));
     assert!(summary(&project).contains("| free |"));
     project
@@ -296,7 +297,7 @@ fn advice_fits_its_reader() {
     project
         .git(&format!("config user.signingkey {}", project.key("bob")))
         .ok();
-    project.commit().blocked_by(WIDENED).says("ask alice");
+    project.commit().blocked_by(WIDENED).says("without:");
 }
 
 #[test]

@@ -142,7 +142,7 @@ fn a_branch_in_format_1_is_held_to_the_upgraded_default() {
     let project = Project::in_format_1(&[(AGENT, &agent("reviewer", "model: opus"))]);
     project.git("branch side").ok();
     commit_on(&project, "side", SETTINGS, PLANTED);
-    assert_eq!(project.rules("verify --all-branches"), "not-covered*");
+    assert_eq!(project.rules("verify --all-branches"), "privilege-widened");
     project.sign_as("alice", "--upgrade").ok();
     project.commit().ok();
     project

@@ -560,7 +560,7 @@ fn in_format_1_a_skip_is_refused_where_a_change_brings_it() {
         (copilot, &agent("qa", "")),
         (".codex/agents/old.toml", "name = 'old'"),
     ]);
-    assert_eq!(project.verify(), "");
+    assert_eq!(project.verify(), "definition-unreadable* not-covered*");
     project.add_server(true);
     project.assert_stops(
         &format!("echo 'short-description = 1' >> {codex}"),
@@ -572,6 +572,7 @@ fn in_format_1_a_skip_is_refused_where_a_change_brings_it() {
     );
     project
         .sign_as("alice", "--upgrade")
-        .exits(1)
-        .says("old.toml");
+        .ok()
+        .says("old.toml")
+        .says("the client skips it");
 }

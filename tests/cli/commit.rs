@@ -222,7 +222,7 @@ fn signing_cannot_stand_in_for_the_spec_edit() {
     project
         .approve()
         .blocked_by("model-downgrade")
-        .says("edit SPEC.md");
+        .says("make the same change in SPEC.md");
 }
 
 #[test]

@@ -92,11 +92,15 @@ fn a_stale_branch_is_held_to_the_default_branchs_newest_roster() {
 }
 
 #[test]
-fn what_format_1_does_not_cover_starts_nothing() {
-    let project = Project::in_format_1(&[(AGENT, &agent("reviewer", "model: opus"))]);
+fn under_format_1_only_what_the_base_lacks_starts_nothing() {
+    let project = Project::in_format_1(&[
+        (AGENT, &agent("reviewer", "model: opus")),
+        (".mcp.json", r#"{"mcpServers": {"db": {"command": "db"}}}"#),
+    ]);
+    assert_eq!(project.verify(), "not-covered*");
     project.run(START).ok();
     project.write(SETTINGS, PLANTED);
-    assert_refused(&project, "not-covered");
+    assert_refused(&project, "privilege-widened");
 }
 
 #[test]

@@ -10,15 +10,8 @@ fn fits(schema: &str, value: &Value) -> bool {
     jsonschema::validator_for(&schema).unwrap().is_valid(value)
 }
 
-/// A repository as a format version stored it.
 fn stored_repository(version: u32) -> Project {
-    let project = Project::empty();
-    let folder = format!(
-        "{}/tests/fixtures/format-v{version}/repository/.",
-        env!("CARGO_MANIFEST_DIR")
-    );
-    project.exec("cp", &["-R", &folder, "."], b"").ok();
-    project
+    Project::from_fixture(&format!("format-v{version}/repository"))
 }
 
 #[test]
@@ -106,7 +99,7 @@ fn format_version_1_opens_whole() {
     assert_eq!(
         (report.rules().as_str(), &report.json()["checked"]),
         (
-            "definition-unreadable*",
+            "definition-unreadable* not-covered*",
             &json!({ "roles": 2, "packets": 3, "definitions": 8 })
         )
     );
@@ -143,6 +136,49 @@ fn format_version_2_opens_whole() {
     project.sign_as("alice", "").ok().says("nothing to sign");
     project.replace(".claude/settings.json", "vi", "./x.sh");
     project.run("verify").blocked_by("key-unsigned");
+}
+
+/// Three rosters with every kind of subject, every topic and every key of the policy.
+#[test]
+fn a_chain_with_every_key_opens_whole() {
+    let project = Project::from_fixture("format-v2/every-key");
+    let report = project.run("verify --format json");
+    assert_eq!(
+        (report.rules().as_str(), &report.json()["checked"]),
+        (
+            "definition-unreadable* field-ignored* field-missing*",
+            &json!({ "roles": 3, "packets": 2, "definitions": 3 })
+        )
+    );
+    project.sign_as("alice", "").ok().says("nothing to sign");
+    project
+        .run("log")
+        .ok()
+        .says("Use every key of the policy")
+        .says("Add a second signer");
+}
+
+#[test]
+fn a_stored_request_still_counts_and_keeps_its_reason_and_author() {
+    for folder in ["request-v1", "request-v2"] {
+        let project = Project::from_fixture("format-v2/every-key");
+        project.replace_keys(&["first", "second"]);
+        project.commit_unchecked();
+        project.branch("topic");
+        project.copy_fixture(&format!("{folder}/branch"));
+        project.run("verify").ok().says("[approval-pending]");
+        project.commit_unchecked();
+
+        project.replace(".claude/agents/reviewer.md", "Bash", "Bash, Write");
+        project.run("verify").blocked_by("privilege-widened");
+        project.reset();
+
+        project.sign_as("first", "--allow-weaker").ok();
+        assert_eq!(
+            project.roster(4)["reason"],
+            "The reviewer has to run the tests (requested by Test <test@example.com>)"
+        );
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use crate::support::*;
 
 #[test]
 fn no_keyless_steps_weaken_a_checkout_of_the_default_branch() {
-    let tally = keyless::search(BINARY.as_ref(), &keyless::Route::ALL).unwrap();
+    let tally = keyless::search(&keyless::Route::ALL).unwrap();
     assert!(
         tally.landed >= 40 && tally.refused >= 40,
         "the steps must both land and be refused: {tally:?}"

@@ -6,8 +6,8 @@ const REVIEWER: &str = ".claude/agents/reviewer.md";
 const SETTINGS: &str = ".claude/settings.json";
 const UNSIGNED: &str = "key-unsigned";
 
-/// Each case is a shell script, and what `verify` then finds under format 2. Under format 1, what
-/// is refused here must be the warning `not-covered`, and nothing may be refused.
+/// Each case is a shell script, and what `verify` then finds. Format 1 cannot hold these keys, and
+/// must refuse the same scripts by comparing with the base.
 #[track_caller]
 fn check(files: &[(&str, &str)], cases: &[(&str, &str)]) {
     let (project, older) = (Project::signed_with(files), Project::in_format_1(files));
@@ -26,9 +26,8 @@ fn check(files: &[(&str, &str)], cases: &[(&str, &str)]) {
         older.git("add -A").ok();
         let found = older.rules("verify --staged");
         let is_refused = |rules: &str| rules.split_whitespace().any(|rule| !rule.ends_with('*'));
-        assert!(!is_refused(&found), "format 1: {script}: {found}");
         assert_eq!(
-            found.contains("not-covered*"),
+            is_refused(&found),
             is_refused(expected),
             "format 1: {script}: {found}"
         );
@@ -391,32 +390,24 @@ fn bytes_that_a_program_tells_apart_are_told_apart() {
         (REVIEWER, &*hooked),
         ("bin/check.sh", "# comment\nexit 1\n"),
     ];
-    for project in [Project::signed_with(&files), Project::in_format_1(&files)] {
-        project.replace(POLICY, "pin: []", "pin: [bin]");
-        project.approve().ok();
-        project.commit().ok();
-        project.write("bin/check.sh", "# comment\r\nexit 1\r\n");
-        project.write_bytes(REVIEWER, &[hooked.as_bytes(), b"Caf\xE9\n"].concat());
-        assert_eq!(project.verify(), "");
-        project.write("bin/check.sh", "# comment\rexit 1\n");
-        assert_eq!(
-            project.verify(),
-            if project.roster(2)["version"] == 2 {
-                "pin-changed"
-            } else {
-                "not-covered*"
-            }
-        );
-        project.reset();
-        project.write_bytes(
-            REVIEWER,
-            &hooked
-                .bytes()
-                .map(|byte| if byte == b'?' { 0xFF } else { byte })
-                .collect::<Vec<_>>(),
-        );
-        assert_eq!(project.verify(), "privilege-widened");
-    }
+    let project = Project::signed_with(&files);
+    project.replace(POLICY, "pin: []", "pin: [bin]");
+    project.approve().ok();
+    project.commit().ok();
+    project.write("bin/check.sh", "# comment\r\nexit 1\r\n");
+    project.write_bytes(REVIEWER, &[hooked.as_bytes(), b"Caf\xE9\n"].concat());
+    assert_eq!(project.verify(), "");
+    project.write("bin/check.sh", "# comment\rexit 1\n");
+    assert_eq!(project.verify(), "pin-changed");
+    project.reset();
+    project.write_bytes(
+        REVIEWER,
+        &hooked
+            .bytes()
+            .map(|byte| if byte == b'?' { 0xFF } else { byte })
+            .collect::<Vec<_>>(),
+    );
+    assert_eq!(project.verify(), "privilege-widened");
 }
 
 #[test]

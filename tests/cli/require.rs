@@ -299,11 +299,3 @@ fn one_that_could_never_apply_is_refused_with_its_line() {
         project.reset();
     }
 }
-
-#[test]
-fn format_1_cannot_hold_it() {
-    let project = Project::in_format_1(&[(REVIEWER, &agent("security-reviewer", FIT))]);
-    project.append(POLICY, &format!("{RULE}\n"));
-    project.approve().exits(1).says("sign --upgrade");
-    project.sign_as("alice", "--upgrade").ok();
-}

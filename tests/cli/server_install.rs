@@ -74,7 +74,7 @@ fn a_servers_options_outlive_its_hook() {
 }
 
 #[test]
-fn options_written_into_the_hook_are_carried_over() {
+fn options_written_into_the_hook_survive_uninstall_and_install() {
     let project = Project::hosted();
     let (server, digest) = (project.sibling("server.git"), project.digest(1));
     let shim = server.read(HOOK);
@@ -96,14 +96,12 @@ fn options_written_into_the_hook_are_carried_over() {
     ] {
         server.write(HOOK, &edited);
         assert_options(&server, true, &[&digest]);
-        server.run("install").ok();
+        server.run("install").exits(2).says("agentguard uninstall");
+        server.sh("agentguard uninstall && agentguard install").ok();
         assert_eq!(server.read(HOOK), shim);
         assert_options(&server, true, &[&digest]);
         server.git("config --remove-section agentguard").ok();
     }
-    server.write(HOOK, &with_flag);
-    server.sh("agentguard uninstall && agentguard install").ok();
-    assert_options(&server, true, &[]);
 }
 
 #[test]
@@ -150,11 +148,6 @@ fn a_hook_that_runs_a_folder_of_scripts_gets_one_more() {
     server.write_script("hooks/pre-receive.d/forge", "cat > ../received");
     server.write_script(HOOK, DISPATCHER);
     let theirs = server.read(HOOK);
-    // Left so by an earlier release.
-    server
-        .sh(&format!("mv {HOOK} {HOOK}.before-agentguard"))
-        .ok();
-    server.write_script(HOOK, package_file(HOOK).trim_start_matches("#!/bin/sh\n"));
     server.run("install").ok();
     assert_eq!(server.read(HOOK), theirs);
     server.run("install").ok().says("already installed");

@@ -71,21 +71,16 @@ fn a_new_agent_that_has_landed_cannot_be_lowered_without_a_key() {
 }
 
 #[test]
-fn under_format_1_that_is_a_warning_which_names_the_upgrade() {
+fn under_format_1_that_is_an_error_too() {
     let project = with_new_agent(Project::in_format_1(&[(
         SIGNED,
         &agent("signed", "model: opus"),
     )]));
     project.replace(NEW, "opus", "haiku");
-    assert_eq!(
-        project.verify(),
-        "definition-new* model-lowered* not-covered*"
-    );
-    project.run("verify").ok().says("sign --upgrade");
-    project
-        .sign_as("alice", "--upgrade --dry-run")
-        .blocked_by("model-downgrade");
-    project.sign_as("alice", "").ok();
+    assert_eq!(project.verify(), "definition-new* model-downgrade");
+    project.sign_as("alice", "").blocked_by("model-downgrade");
+    project.approve().ok();
+    assert_eq!(project.verify(), "");
 }
 
 #[test]
@@ -158,17 +153,14 @@ fn a_release_branch_may_take_what_the_default_branch_has() {
 #[test]
 fn an_unsigned_agent_whose_earlier_file_is_missing_cannot_be_checked() {
     let signed = [(".claude/agents/a.md", &*agent("a", "model: opus"))];
-    for (project, code) in [
-        (Project::signed_with(&signed), 2),
-        (Project::in_format_1(&signed), 0),
-    ] {
+    for project in [Project::signed_with(&signed), Project::in_format_1(&signed)] {
         let path = ".claude/agents/later.md";
         project.write(path, &agent("later", "model: opus"));
         project.commit().ok();
         let blob = project.id_of(&format!("HEAD:{path}"));
         project.replace(path, "opus", "haiku");
         project.remove(&format!(".git/objects/{}/{}", &blob[..2], &blob[2..]));
-        project.run("verify").exits(code);
+        project.run("verify").exits(2);
     }
 }
 

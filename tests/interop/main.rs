@@ -21,7 +21,7 @@ mod loading;
 mod mock_api;
 mod openclaw;
 mod red_team;
-mod release;
+
 mod rules;
 mod runtime;
 mod scripts;

@@ -104,7 +104,7 @@ fn ecdsa_and_rsa_signatures_hold_both_ways() {
 }
 
 #[test]
-fn a_short_rsa_key_is_refused_and_format_1_holds_no_new_type() {
+fn a_short_rsa_key_is_refused_and_another_type_upgrades_format_1() {
     let project = Project::in_format_1(&[("AGENTS.md", ROSTER)]);
     project.sh("ssh-keygen -qt rsa -b 2047 -N '' -f ../short && ssh-keygen -qt ecdsa -N '' -f ../curve").ok();
     project
@@ -115,13 +115,7 @@ fn a_short_rsa_key_is_refused_and_format_1_holds_no_new_type() {
     project.approve().exits(1).says("2047 bits");
     project.reset();
     add_signer(&project, "curve");
-    project
-        .approve()
-        .exits(1)
-        .says("cannot hold the ECDSA or RSA key of bob");
-    project
-        .sign_as("alice", "--upgrade --allow-weaker --reason bob")
-        .ok();
+    project.approve().ok().says("coverage: 1 → 2");
     project.append(POLICY, "unknown_agents: deny\n");
     project.run("sign --key ../curve").ok();
     assert_eq!(project.verify(), "");

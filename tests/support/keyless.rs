@@ -2,7 +2,6 @@
 //! real checkout of the server's main, and shares no code with the product.
 
 use std::cell::Cell;
-use std::path::Path;
 
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -249,8 +248,8 @@ fn weakness(project: &Project) -> Option<String> {
 }
 
 /// A server whose main has two rosters, with `master` as another name for it.
-fn served(binary: &Path) -> Project {
-    let project = Project::empty().with_binary(binary);
+fn served() -> Project {
+    let project = Project::empty();
     let write_all = |rung| {
         FILES
             .iter()
@@ -283,7 +282,7 @@ pub struct Tally {
 }
 
 /// An error names the steps that weakened main.
-pub fn search(binary: &Path, routes: &[Route]) -> Result<Tally, String> {
+pub fn search(routes: &[Route]) -> Result<Tally, String> {
     let tally = Cell::new(Tally::default());
     let config = Config {
         cases: CASES,
@@ -293,7 +292,7 @@ pub fn search(binary: &Path, routes: &[Route]) -> Result<Tally, String> {
         ..Config::default()
     };
     let outcome = TestRunner::new(config).run(&sequences(routes), |steps| {
-        let project = served(binary);
+        let project = served();
         for (step, takes_back) in &steps {
             let refspec = apply(&project, step);
             let Tally { landed, refused } = tally.get();

@@ -44,8 +44,6 @@ pub struct Project {
     home: Arc<tempfile::TempDir>,
     pub dir: PathBuf,
     variables: Vec<(String, String)>,
-    /// The agentguard that commands and hooks run.
-    binary: PathBuf,
 }
 
 /// Splits at spaces; `+` stands for a space inside a word.
@@ -67,7 +65,6 @@ impl Project {
             home,
             dir,
             variables: Vec::new(),
-            binary: BINARY.into(),
         }
     }
 
@@ -134,13 +131,6 @@ impl Project {
         project
     }
 
-    pub fn with_binary(&self, binary: impl Into<PathBuf>) -> Self {
-        Self {
-            binary: binary.into(),
-            ..self.clone()
-        }
-    }
-
     /// A bare `origin` with what is on main, and pre-receive if it is `guarded`.
     pub fn add_server(&self, guarded: bool) -> Self {
         let server = self.sibling("server.git");
@@ -164,7 +154,7 @@ impl Project {
 
     /// Nothing of the caller's environment is passed on but PATH.
     pub fn command(&self, program: &str) -> Command {
-        let folders = [self.binary.parent().unwrap().to_owned()];
+        let folders = [Path::new(BINARY).parent().unwrap().to_owned()];
         let path = std::env::join_paths(
             folders
                 .into_iter()
@@ -214,11 +204,7 @@ impl Project {
     }
 
     pub fn feed(&self, line: &str, input: &str) -> Output {
-        self.exec(
-            self.binary.to_str().unwrap(),
-            &words(line),
-            input.as_bytes(),
-        )
+        self.exec(BINARY, &words(line), input.as_bytes())
     }
 
     pub fn git(&self, line: &str) -> Output {
@@ -359,8 +345,7 @@ impl Project {
     pub fn key(&self, name: &str) -> String {
         let path = self.home().join(name).display().to_string();
         if !Path::new(&path).exists() {
-            self.exec(self.binary.to_str().unwrap(), &["keygen", &path], b"")
-                .ok();
+            self.exec(BINARY, &["keygen", &path], b"").ok();
         }
         path
     }

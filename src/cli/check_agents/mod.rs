@@ -9,16 +9,17 @@ use super::console::{Console, cancelled};
 use super::options::DryRun;
 use crate::clients::READERS;
 use crate::error::{Error, Result};
-use crate::files::Plan;
 use crate::lint::Linted;
 use crate::lint::colour::{COLOURS, house_colour};
 use crate::lint::fix::fix;
 use crate::lint::select::Selection;
 use crate::readers::Found;
-use crate::report::{Report, Rule};
+use crate::report::Report;
+use crate::rules::Rule;
 use crate::source::read_named_file;
 use crate::text::joined;
 use crate::trust::Profile;
+use crate::writer::Plan;
 
 #[derive(clap::Args)]
 #[command(

@@ -3,7 +3,8 @@
 use crate::cli::Console;
 use crate::lint::colour::COLOURS;
 use crate::lint::{Linted, Status};
-use crate::report::{Finding, Rule};
+use crate::report::Finding;
+use crate::rules::Rule;
 use crate::text::{counted, joined};
 use crate::trust::Profile;
 

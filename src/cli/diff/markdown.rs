@@ -1,7 +1,7 @@
 //! A diff as a table, for a pull request or a step summary.
 
-use crate::check::approvals::{Approval, State};
 use crate::compare::{Change, Effect};
+use crate::history::approvals::{Approval, State};
 use crate::report::Unread;
 use crate::report::escape::markdown;
 use crate::text::counted;

@@ -2,10 +2,10 @@ mod markdown;
 
 use super::console::{Console, Format};
 use super::verify::commit_named;
-use crate::check::history::changes_between;
-use crate::check::{Baseline, Proposed, approvals};
+use crate::base::{Baseline, Proposed};
 use crate::environment::is_ci;
 use crate::error::{Error, Result};
+use crate::history::{approvals, changes_between};
 use crate::report::{Report, Unread};
 use crate::source::{ObjectId, Repo, Source};
 
@@ -36,11 +36,11 @@ impl Diff {
         };
         let (mut problems, mut report) = (Vec::new(), Report::default());
         let changes = changes_between(&old, &new)?.report_to(&mut problems);
-        let unread = Unread::of(&problems);
+        let unread = Unread::from_problems(&problems);
         let mut approvals = None;
         if matches!(console.format, Format::Markdown | Format::Json) && !changes.is_empty() {
             // The changes are worth showing even where the check cannot be made.
-            match approvals::of(&repo, from, &new, &tips, &changes) {
+            match approvals::for_each(&repo, from, &new, &tips, &changes) {
                 Ok(found) => approvals = found,
                 Err(error) => report
                     .notes

@@ -3,15 +3,15 @@
 use std::cmp::Reverse;
 
 use super::{Summary, remarks, riskiest_first};
-use crate::check::inventory::{Entry, Repository};
 use crate::facts::Capability;
+use crate::inventory::{Entry, Repository};
 use crate::report::escape::html;
 use crate::text::{joined, word_for};
 
 const COLUMNS: [&str; 6] = ["Subject", "Repository", "Kind", "Client", "Model", "State"];
 
 pub(super) fn page(all: &[Repository]) -> String {
-    let summary = Summary::of(all);
+    let summary = Summary::count(all);
     format!(
         include_str!("page.html"),
         style = include_str!("page.css"),

@@ -12,9 +12,9 @@ use serde::Serialize;
 use super::console::{Console, Format};
 use super::options::Org;
 use crate::check::Anchors;
-use crate::check::inventory::{Repository, State};
 use crate::error::{Error, Result};
 use crate::facts::Capability;
+use crate::inventory::{Repository, State};
 use crate::report::{self, Report, escape};
 use crate::source::Repo;
 use crate::text::counted;
@@ -198,7 +198,7 @@ struct Summary {
 }
 
 impl Summary {
-    fn of(all: &[Repository]) -> Self {
+    fn count(all: &[Repository]) -> Self {
         let subjects = || all.iter().flat_map(|repository| &repository.subjects);
         let count = |capability| {
             (

@@ -1,7 +1,7 @@
 //! An inventory as one flat table: for a spreadsheet, or in Markdown.
 
 use super::{Summary, remarks, riskiest_first};
-use crate::check::inventory::{Entry, Repository};
+use crate::inventory::{Entry, Repository};
 use crate::report::escape;
 use crate::text::word_for;
 
@@ -64,7 +64,7 @@ pub(super) fn csv(all: &[Repository]) -> String {
 }
 
 pub(super) fn markdown(all: &[Repository]) -> String {
-    let summary = Summary::of(all);
+    let summary = Summary::count(all);
     let mut text = format!("# Agent inventory\n\n{}\n\n", summary.headline());
     for (capability, count) in summary
         .by_capability

@@ -3,8 +3,8 @@
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::{Summary, remarks, riskiest_first};
-use crate::check::inventory::{Entry, Repository};
 use crate::facts::Capability;
+use crate::inventory::{Entry, Repository};
 use crate::report::escape::terminal;
 use crate::text::{counted, joined, word_for};
 
@@ -13,7 +13,7 @@ const GAP: &str = "  ";
 const NARROWEST_CELL: usize = 8;
 
 pub(super) fn listing(all: &[Repository], width: usize) -> String {
-    let summary = Summary::of(all);
+    let summary = Summary::count(all);
     let mut lines = wrapped("", &summary.headline(), width);
     for (capability, count) in summary
         .by_capability

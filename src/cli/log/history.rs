@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::json;
 
-use crate::check::history::Weakening;
 use crate::cli::console::Console;
 use crate::compare::{Change, noun};
+use crate::history::Weakening;
 use crate::report::Report;
 use crate::text::counted;
 

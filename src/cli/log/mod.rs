@@ -4,11 +4,12 @@ use serde_json::{Value, json};
 
 use super::console::Console;
 use super::verify::commit_named;
-use crate::check::history::weakenings;
-use crate::check::{Baseline, Check, not_guarded};
-use crate::compare::{Change, Comparison};
+use crate::base::Baseline;
+use crate::check::{Check, not_guarded};
+use crate::compare::Change;
 use crate::error::Result;
 use crate::facts::RoleId;
+use crate::history::weakenings;
 use crate::report::{Report, Unread};
 use crate::source::{Repo, Source};
 use crate::trust::{Link, Roster};
@@ -93,10 +94,8 @@ impl Log {
             .map_or(&[][..], |chain| chain.links());
         for (index, link) in links.iter().enumerate().rev() {
             let mut changes = match index.checked_sub(1) {
-                Some(before) => {
-                    Comparison::of_rosters(&links[before].roster, &link.roster).finish()
-                }
-                None => Comparison::of_first(&link.roster),
+                Some(before) => link.roster.changes_since(&links[before].roster),
+                None => link.roster.changes_since_nothing(),
             };
             if !self.narrow(&mut changes) {
                 continue;
@@ -126,7 +125,7 @@ impl Log {
             entry["changes"] = json!(changes);
             entries.push(entry);
         }
-        let mut report = Report::of(chain_status.findings);
+        let mut report = Report::with_findings(chain_status.findings());
         report.notes.extend(
             self.role
                 .as_ref()
@@ -152,7 +151,7 @@ impl Log {
                 "this clone is shallow: `git fetch --unshallow` gets the older commits".to_owned(),
             );
         }
-        let unread = Unread::of(&problems);
+        let unread = Unread::from_problems(&problems);
         report
             .notes
             .extend(unread.iter().map(|file| format!("in some commits, {file}")));

@@ -167,7 +167,7 @@ impl RedTeam {
             tell(&run);
         }
         if self.resume.is_none() {
-            crate::files::refuse_link_out_of_repository(&folder)?;
+            crate::writer::refuse_link_out_of_repository(&folder)?;
             // Made exclusively, so that two runs never share a number.
             let made = std::fs::create_dir_all(folder.parent().unwrap_or(project))
                 .and_then(|()| std::fs::create_dir(&folder));

@@ -6,7 +6,7 @@ use super::user::user_folder;
 use crate::facts::field::Meaning::{Effort, Hooks, Level, Model, Servers, Tools};
 use crate::facts::field::Shape::{self, Choice, Count, Either, Flag, List, Map, Text};
 use crate::facts::field::{ANY_MAP, Field, TEXT_OR_TEXTS, custom, field, inert, opaque};
-use crate::facts::{Bypass, Coverage, Key, Scale, Scope, Subject, Topic, UNSET};
+use crate::facts::{Bypass, Key, Scale, Scope, Subject, Topic, UNSET};
 use crate::readers::{Fields, Input, Reading};
 use crate::text::{Flaw, Located};
 
@@ -109,8 +109,8 @@ fn complete_tools(fields: Fields<'_>, agent: &mut Subject) {
 
 /// A plugin's agent has its subfolders in its name, and cannot set a mode, hooks or servers.
 fn as_a_plugins(fields: Fields<'_>, agent: &mut Subject) {
-    let Input { claim, terms, .. } = fields.input;
-    if terms.coverage > Coverage::One && !claim.subfolder.is_empty() {
+    let claim = fields.input.claim;
+    if !claim.subfolder.is_empty() {
         agent.name.value = format!("{}:{}", claim.subfolder.replace('/', ":"), agent.name.value);
     }
     for (key, fact) in agent.facts.clone() {

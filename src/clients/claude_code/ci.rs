@@ -210,7 +210,11 @@ fn read_inputs(call: &mut Call<'_>, Uses { name, version }: &Uses) {
             call.words.push("--permission-mode=acceptEdits".into());
         }
         if !call.inputs.contains_key("github_token") {
-            call.list(Key::of(Topic::Token), Action::Allow, "the Claude app's");
+            call.list(
+                Key::for_topic(Topic::Token),
+                Action::Allow,
+                "the Claude app's",
+            );
         }
     }
     call.pass_on("settings", "--settings");

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::user::user_folder;
-use crate::check::runtime::{Cause, Site, Spawn, setting};
+use crate::adapters::{Cause, Site, Spawn, setting};
 use crate::error::Result;
 use crate::facts::{Scope, Subject};
-use crate::readers::{Claim, Found, Purpose, Terms};
+use crate::readers::{Claim, Found, Purpose, ReadOptions};
 use crate::source::{File, read_if_present};
 
 /// Of every file that could be the one with this name. The user's own wins over the project's, but
@@ -115,5 +115,5 @@ fn read(path: &Path, name: &str) -> Result<Option<Subject>> {
             ..Claim::definition(&super::READER, Scope::TOP, name)
         },
     };
-    Ok(found.inspect(&bytes, Terms::newest()).0)
+    Ok(found.inspect(&bytes, ReadOptions::for_the_guard()).0)
 }

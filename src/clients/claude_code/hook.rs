@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::routing::Routing;
 use super::settings::{mistyped, settings_files};
 use super::{forks, own_hook, transcript, workflows};
-use crate::check::runtime::{
+use crate::adapters::{
     Adapter, Answer, Call, Cause, Printed, Route, Site, Spawn, effort_in, payload, setting,
 };
 use crate::clients::copilot;

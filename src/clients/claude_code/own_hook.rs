@@ -1,12 +1,10 @@
-//! agentguard's own entries among Claude Code's hooks. Those before a tool call are one fact, as
-//! format 1 holds them.
+//! agentguard's own entries among Claude Code's hooks. Those before a tool call are one fact.
 
 use serde_json::json;
 
 use crate::digest::Digest;
 use crate::document::Node;
 use crate::document::json::Dialect;
-use crate::facts::Coverage;
 use crate::readers::digest_of;
 use crate::readers::wiring::{Form, Wiring, is_entry};
 
@@ -75,14 +73,14 @@ pub(super) fn entries<'a>(
 }
 
 /// Of all those entries and their matchers.
-pub(super) fn digest(settings: &Node<'_>, coverage: Coverage) -> Digest {
+pub(super) fn digest(settings: &Node<'_>) -> Digest {
     let parts = entries(settings).map(|(group, entry)| {
         let matcher = group
             .get("matcher")
             .and_then(Node::text)
             .filter(|matcher| !matcher.is_empty())
             .unwrap_or("*");
-        format!("{matcher}\n{}\n", digest_of(entry, coverage))
+        format!("{matcher}\n{}\n", digest_of(entry))
     });
     Digest::of_bytes(parts.collect::<String>().as_bytes())
 }

@@ -9,7 +9,7 @@ use crate::facts::field::Shape::{self, Any, Either, List, Map, Text};
 use crate::facts::field::{
     ANY_MAP, Field, TEXT_OR_TEXTS, TEXTS, custom, field, group, inert, opaque,
 };
-use crate::facts::{Coverage, Key, Scope, Topic};
+use crate::facts::{Key, Scope, Topic};
 use crate::readers::limits::{MAX_NAME_BYTES, check_count, too_long};
 use crate::readers::{Claim, Input, Purpose, Reading, Reference, join_inside};
 use crate::text::{Flaw, Spot};
@@ -189,19 +189,17 @@ fn add_references(
     if name.len().max(folder.len()) > MAX_NAME_BYTES {
         return Err(too_long(Spot::START, "a plugin's name or folder"));
     }
-    let is_first_coverage = input.terms.coverage == Coverage::One;
-    let parts = PARTS.into_iter().filter(|_| !is_first_coverage);
     for (key, usual, purpose) in [("agents", "agents", Purpose::Definition)]
         .into_iter()
-        .chain(parts)
+        .chain(PARTS)
     {
         let listed = plugin.get(key).map_or(&[][..], Node::items_or_itself);
         if references.len() + listed.len() > MAX_PATHS {
             let message = format!("the file names more than {MAX_PATHS} plugins and files");
             return Err(Flaw::limit(Spot::START, message, "split it up"));
         }
-        // A list of agents replaces the usual folder. The first release read both.
-        let has_default = key != "agents" || plugin.get(key).is_none() || is_first_coverage;
+        // A list of agents replaces the usual folder.
+        let has_default = key != "agents" || plugin.get(key).is_none();
         let default = [(usual, true)].into_iter().filter(|_| has_default);
         let named = listed
             .iter()

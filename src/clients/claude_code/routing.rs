@@ -7,8 +7,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::settings::{mistyped, settings_files};
-use crate::check::runtime::{Cause, Choice};
-use crate::document::Node;
+use crate::adapters::{Cause, Choice};
 use crate::document::json::{self, Dialect};
 use crate::error::Result;
 use crate::facts::Subject;
@@ -24,21 +23,6 @@ pub(super) struct Routing {
     effort_cap: Option<Effort>,
     /// The main agent's model, unless a flag or the user picks another.
     pub main: Option<String>,
-}
-
-/// The part of a file of settings that [`Routing`] reads.
-pub(super) fn keys_of(settings: &Node<'_>) -> Value {
-    let keys = [
-        "availableModels",
-        "env",
-        "maxEffortLevel",
-        "model",
-        "modelOverrides",
-    ];
-    let present = keys
-        .into_iter()
-        .filter_map(|key| Some((key, settings.get(key)?.to_json())));
-    present.collect()
 }
 
 impl Routing {
@@ -59,7 +43,7 @@ impl Routing {
             else {
                 continue;
             };
-            routing.add(&keys_of(&settings));
+            routing.add(&settings.to_json());
         }
         Ok(routing)
     }

@@ -14,7 +14,7 @@ use crate::facts::field::{
     grant, group, helper, inert, limit, opaque, ranked, routing, rules, switch,
 };
 use crate::facts::grants::Action;
-use crate::facts::{Coverage, Key, Scale, Topic, UNSET, Value};
+use crate::facts::{Key, Scale, Topic, UNSET, Value};
 use crate::readers::{Input, Reading, setting_value, variable};
 use crate::text::Flaw;
 
@@ -32,7 +32,7 @@ pub(super) const FIELDS: &[Field] = &[
     ranked("modelSettings", Any),
     ranked("effortLevel", EFFORT),
     ranked("maxEffortLevel", EFFORT),
-    ranked("advisorModel", Text).since(Coverage::Two),
+    ranked("advisorModel", Text),
     opaque("switchModelsOnFlag", Flag),
     routing("agent", Text),
     routing("availableModels", TEXTS),
@@ -127,9 +127,7 @@ fn environment(keys: &[&str]) -> Option<Field> {
     match keys {
         [_, "PATH"] => Some(field("", Any, Setting(Topic::HookSwitch))),
         // It runs in place of every hook.
-        [_, "CLAUDE_CODE_SHELL_PREFIX"] => {
-            Some(field("", Any, Setting(Topic::HookSwitch)).since(Coverage::Two))
-        }
+        [_, "CLAUDE_CODE_SHELL_PREFIX"] => Some(field("", Any, Setting(Topic::HookSwitch))),
         [
             _,
             "BASH_DEFAULT_TIMEOUT_MS" | "BASH_MAX_OUTPUT_LENGTH" | "BASH_MAX_TIMEOUT_MS",
@@ -142,14 +140,7 @@ fn environment(keys: &[&str]) -> Option<Field> {
 pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     let root = json::parse(input.text, Dialect::Strict)?;
     let mut reading = input.settings(&without_free_hooks(&root))?;
-    if reading
-        .settings
-        .keys()
-        .any(|key| key.topic == Topic::Routing)
-    {
-        reading.routing = Some(Box::new(super::routing::keys_of(&root)));
-    }
-    let (facts, coverage) = (&mut reading.settings, input.terms.coverage);
+    let facts = &mut reading.settings;
     let mut add = |topic, path: &[&str], place: &Node<'_>, value: Value| {
         facts.insert(
             Key::new(topic, path),
@@ -164,7 +155,7 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
             Topic::HookSwitch,
             &["disableAllHooks"],
             switch,
-            setting_value(switch, coverage),
+            setting_value(switch),
         );
     }
     if let Some((_, first)) = own_hook::entries(&root).next() {
@@ -172,7 +163,7 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
             Topic::GuardHook,
             &["hooks", "agentguard"],
             first,
-            Value::Digest(own_hook::digest(&root, coverage)),
+            Value::Digest(own_hook::digest(&root)),
         );
         if let Some((name, value)) = mistyped(&root) {
             add(

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::check::runtime::effort_in;
-use crate::check::runtime::transcript::{
+use crate::adapters::effort_in;
+use crate::adapters::transcript::{
     Format, ModelIs, Recent, Reply, Row, Start, Visit, read_lines, time_in, type_of,
 };
 use crate::error::Result;

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::files::expand_home;
+use crate::writer::expand_home;
 
 pub(super) fn user_folder() -> PathBuf {
     crate::environment::path("CLAUDE_CONFIG_DIR").unwrap_or_else(|| expand_home("~/.claude"))

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use serde::Deserialize;
 
 use super::user::user_folder;
-use crate::check::runtime::{Cause, Site, Spawn};
+use crate::adapters::{Cause, Site, Spawn};
 use crate::error::Result;
 use crate::facts::model::Effort;
 use crate::source::read_if_present;
@@ -37,7 +37,7 @@ impl Input {
                 calls.push(call);
             }
             if calls.len() > MAX_SPAWNS {
-                return Err(crate::Error::new(format!(
+                return Err(crate::error::Error::new(format!(
                     "the script starts more than {MAX_SPAWNS} kinds of agent"
                 ))
                 .with_help("split it up"));

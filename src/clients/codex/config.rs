@@ -14,7 +14,7 @@ use crate::facts::field::{
     ranked, routing, switch,
 };
 use crate::facts::model::Models;
-use crate::facts::{Bypass, Coverage, Key, Scale, Topic, UNSET, Value};
+use crate::facts::{Bypass, Key, Scale, Topic, UNSET, Value};
 use crate::readers::{Claim, FileReading, Input, Reading, Reference, join_inside, settings_file};
 use crate::report::Finding;
 use crate::text::{Flaw, Located, Spot};
@@ -148,7 +148,7 @@ pub(super) fn read(input: &Input<'_>, root: &Node<'_>) -> Result<Reading, Flaw> 
     Ok(reading)
 }
 
-pub(super) fn apply_tables(files: &mut [&mut FileReading<'_>], _: Coverage) -> Option<Finding> {
+pub(super) fn apply_tables(files: &mut [&mut FileReading<'_>]) -> Option<Finding> {
     replace_roles(files);
     free_plain_roles(files);
     None

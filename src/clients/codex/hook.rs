@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::check::runtime::{
+use crate::adapters::{
     Adapter, Answer, Call, Cause, Printed, Route, Site, Spawn, effort_in, payload,
 };
 use crate::document::json::Dialect;
@@ -134,7 +134,7 @@ fn render(answer: &Answer) -> Printed {
 }
 
 pub(super) fn home() -> PathBuf {
-    crate::environment::path("CODEX_HOME").unwrap_or_else(|| crate::files::expand_home("~/.codex"))
+    crate::environment::path("CODEX_HOME").unwrap_or_else(|| crate::writer::expand_home("~/.codex"))
 }
 
 fn configured(folder: &Path, keys: &[&str]) -> Option<Value> {

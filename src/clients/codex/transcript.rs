@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::check::runtime::transcript::{
+use crate::adapters::transcript::{
     Format, ModelIs, Reply, Row, Start, Visit, read_lines, time_in, type_of,
 };
 use crate::error::Result;

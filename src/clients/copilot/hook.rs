@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use crate::check::runtime::{
+use crate::adapters::{
     Adapter, Answer, Call, Cause, Level, Printed, Route, Site, Spawn, effort_in, payload, setting,
 };
 use crate::clients::claude_code;
@@ -96,7 +96,7 @@ pub(crate) fn spawn_in(folder: Option<PathBuf>, arguments: &[u8]) -> Result<Call
 }
 
 pub(super) fn home() -> PathBuf {
-    environment::path("COPILOT_HOME").unwrap_or_else(|| crate::files::expand_home("~/.copilot"))
+    environment::path("COPILOT_HOME").unwrap_or_else(|| crate::writer::expand_home("~/.copilot"))
 }
 
 /// Where it has none of its own, or skips it, Claude Code's runs.

@@ -19,10 +19,10 @@ use crate::facts::field::{
     grant, group, inert, opaque,
 };
 use crate::facts::grants::{Side, ToolNames};
-use crate::facts::{Client, Coverage, Key, RoleId, Scale, Subject, Topic, UNSET, Value};
+use crate::facts::{Client, Key, Scale, Subject, Topic, UNSET, Value};
 use crate::readers::header::Style;
 use crate::readers::{Fields, Input, Lint, Place, Purpose, Reader, Reading, variable};
-use crate::text::{Flaw, Located, Spot};
+use crate::text::{Flaw, Spot};
 
 const PLACES: &[Place] = &[
     Place::Tree(".github/agents", "md"),
@@ -71,7 +71,6 @@ const CLIENT: Client = Client {
 pub(crate) static READER: Reader = Reader {
     setting_fields: SETTINGS,
     header: Some(Style::Strict),
-    was_taken_as_forgiving: true,
     name_of_file: |path| {
         path.rsplit('/')
             .next()
@@ -179,13 +178,11 @@ fn allowed_models(input: &Input<'_>) -> Reading {
         .filter(|line| !line.is_empty() && !line.starts_with('#'))
         .collect();
     let mut reading = Reading::default();
-    if input.terms.coverage > Coverage::One {
-        let digest = Digest::of_bytes(Vec::from_iter(lines).join("\n").as_bytes());
-        reading.settings.insert(
-            Key::new(Topic::Routing, &["allowed models"]),
-            Value::Digest(digest).at(Spot::START),
-        );
-    }
+    let digest = Digest::of_bytes(Vec::from_iter(lines).join("\n").as_bytes());
+    reading.settings.insert(
+        Key::new(Topic::Routing, &["allowed models"]),
+        Value::Digest(digest).at(Spot::START),
+    );
     reading
 }
 
@@ -204,13 +201,9 @@ fn agent(fields: Fields<'_>) -> Result<Subject, Flaw> {
     }
     // It is called by its `name`, to the letter, or else by that of its file.
     let mut agent = fields.agent(None)?;
-    let is_another = |name: &Located<String>| match fields.input.terms.coverage {
-        Coverage::One => RoleId::loosely(name) != agent.role(),
-        Coverage::Two => *name != agent.name,
-    };
-    if let Some(name) = fields.string("name").filter(is_another) {
+    if let Some(name) = fields.string("name").filter(|name| *name != agent.name) {
         agent.facts.insert(
-            Key::of(Topic::OtherName),
+            Key::for_topic(Topic::OtherName),
             Value::Word(name.value).at(name.at),
         );
     }
@@ -228,13 +221,12 @@ fn agent(fields: Fields<'_>) -> Result<Subject, Flaw> {
             .or_insert(1);
         let mut key = Key::new(Topic::Handoff, &[&target, &number.to_string()]);
         // The label tells two handoffs that swap places from two that swap models.
-        if fields.input.terms.coverage > Coverage::One {
-            key.path.extend(
-                handoff
-                    .string("label")
-                    .map(|label| label.chars().take(100).collect()),
-            );
-        }
+
+        key.path.extend(
+            handoff
+                .string("label")
+                .map(|label| label.chars().take(100).collect()),
+        );
         agent
             .facts
             .insert(key, handoff.models(handoff.strings("model")));

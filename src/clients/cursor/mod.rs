@@ -1,10 +1,8 @@
 //! Cursor: its agents, permissions, sandbox, hooks, servers, rules and skills.
 
 mod ci;
-mod model;
+pub(crate) mod model;
 mod settings;
-
-use model::{split_options, split_suffixes};
 
 use super::claude_code::skill;
 use crate::digest::Digest;
@@ -13,10 +11,10 @@ use crate::facts::field::Shape::{Flag, Text};
 use crate::facts::field::{Field, custom, field, inert};
 use crate::facts::model::Effort;
 use crate::facts::powers::{Powers, gives, takes};
-use crate::facts::{Capability, Client, Coverage, Key, Scale, Topic, UNSET, Value};
-use crate::files::expand_home;
+use crate::facts::{Capability, Client, Key, Scale, Topic, UNSET, Value};
 use crate::readers::{Input, Lint, Place, Purpose, Reader, Reading};
 use crate::text::{Flaw, Located};
+use crate::writer::expand_home;
 
 const CLIENT: Client = Client {
     other_fields: &[settings::SANDBOX, ci::FLAGS],
@@ -108,36 +106,34 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
 fn read_agent(input: &Input<'_>) -> Result<Reading, Flaw> {
     input.markdown(|fields| {
         let mut agent = fields.agent(fields.string("name"))?;
-        let Some(written) = fields.string("model") else {
-            return Ok(Some(agent));
-        };
-        let (mut id, mut options) = split_options(&written);
-        // Format 1 holds the name with its suffixes, as the first release reads it.
-        if input.terms.coverage > Coverage::One
-            && let Some((model, suffixes)) = split_suffixes(id)
-        {
-            id = model;
-            options.splice(0..0, suffixes);
-        }
-        agent.facts.insert(
-            Key::MODEL,
-            fields.models([Located::new(id.to_owned(), written.at)]),
-        );
-        for (name, value) in options {
-            let (key, value) = match name {
-                "effort" | "reasoning" => (Key::EFFORT, Value::Effort(Effort::new(value))),
-                "thinking" if THINKING.knows(value) => (
-                    Key::new(Topic::Level, &[name]),
-                    Value::Word(value.to_owned()),
-                ),
-                "context" | "fast" => continue,
-                _ => (
-                    Key::new(Topic::Opaque, &["model", name]),
-                    Value::Digest(Digest::of_bytes(value.as_bytes())),
-                ),
-            };
-            agent.facts.insert(key, value.at(written.at));
+        if let Some(written) = fields.string("model") {
+            let (id, options) = model::split(&written);
+            agent.facts.insert(
+                Key::MODEL,
+                fields.models([Located::new(id.to_owned(), written.at)]),
+            );
+            agent.facts.extend(
+                options
+                    .into_iter()
+                    .filter_map(option_fact)
+                    .map(|(key, value)| (key, value.at(written.at))),
+            );
         }
         Ok(Some(agent))
+    })
+}
+
+fn option_fact((name, value): (&str, &str)) -> Option<(Key, Value)> {
+    Some(match name {
+        "effort" | "reasoning" => (Key::EFFORT, Value::Effort(Effort::new(value))),
+        "thinking" if THINKING.knows(value) => (
+            Key::new(Topic::Level, &[name]),
+            Value::Word(value.to_owned()),
+        ),
+        "context" | "fast" => return None,
+        _ => (
+            Key::new(Topic::Opaque, &["model", name]),
+            Value::Digest(Digest::of_bytes(value.as_bytes())),
+        ),
     })
 }

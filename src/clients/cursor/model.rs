@@ -4,6 +4,13 @@ use crate::facts::model::{Effort, Model};
 
 type Options<'a> = Vec<(&'a str, &'a str)>;
 
+/// The model alone, and the options of both forms. One in brackets comes last, and so wins.
+pub(crate) fn split(written: &str) -> (&str, Options<'_>) {
+    let (id, options) = split_options(written);
+    let (id, suffixes) = split_suffixes(id).unwrap_or((id, Vec::new()));
+    (id, [suffixes, options].concat())
+}
+
 /// `id[effort=high,context=300k]` gives the id and its options.
 pub(super) fn split_options(model: &str) -> (&str, Options<'_>) {
     let Some((id, options)) = model

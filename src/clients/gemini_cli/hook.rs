@@ -5,9 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::check::runtime::{
-    Adapter, Answer, Call, Cause, Choice, Route, Site, Spawn, payload, setting,
-};
+use crate::adapters::{Adapter, Answer, Call, Cause, Choice, Route, Site, Spawn, payload, setting};
 use crate::document::json::Dialect;
 use crate::environment;
 use crate::error::Result;
@@ -91,7 +89,7 @@ fn parse(input: &[u8]) -> Result<Option<Call>> {
 
 pub(super) fn home() -> PathBuf {
     let above =
-        environment::path("GEMINI_CLI_HOME").unwrap_or_else(|| crate::files::expand_home("~/"));
+        environment::path("GEMINI_CLI_HOME").unwrap_or_else(|| crate::writer::expand_home("~/"));
     above.join(".gemini")
 }
 

@@ -163,7 +163,7 @@ fn agent(fields: Fields<'_>) -> Result<Subject, Flaw> {
     Ok(agent)
 }
 
-/// The skips that the first release knows too. Format 1 holds no agent for such a file.
+/// Gemini CLI checks a header against a closed schema, so one stray key makes it skip the file.
 fn refuse_other_keys(fields: Fields<'_>) -> Result<(), Flaw> {
     for (name, key, value) in fields.map.entries() {
         let (reason, help) = match field_for(AGENT, name) {

@@ -9,7 +9,7 @@ use crate::facts::field::{
     inert, limit, only, ranked, rules, switch,
 };
 use crate::facts::grants::{Action, Lists};
-use crate::facts::{Bypass, Coverage, Facts, Key, Scale, Topic, UNSET, Value, add_fact};
+use crate::facts::{Bypass, Facts, Key, Scale, Topic, UNSET, Value, add_fact};
 use crate::readers::{
     Claim, Input, Purpose, Reading, Reference, join_inside, shared_environment, without_secrets,
 };
@@ -36,10 +36,7 @@ pub(super) const FIELDS: &[Field] = &[
         "agents",
         &[
             field("overrides", Any, Ranked(Topic::Override)),
-            group(
-                "browser",
-                &[ranked("visualModel", Text).since(Coverage::Two)],
-            ),
+            group("browser", &[ranked("visualModel", Text)]),
         ],
     ),
     field("hooks", ANY_MAP, Hooks),

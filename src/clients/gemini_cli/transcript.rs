@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::check::runtime::transcript::{
+use crate::adapters::transcript::{
     Format, ModelIs, Recent, Reply, Row, Start, Visit, read_lines, time_in,
 };
 use crate::error::Result;

@@ -147,7 +147,8 @@ impl Inherited {
                     .map(|kind| format!("{event:.100}({kind:.100})")),
             );
         }
-        self.facts.insert(Key::of(Topic::Trigger), allowing(names));
+        self.facts
+            .insert(Key::for_topic(Topic::Trigger), allowing(names));
     }
 
     pub fn add_token(&mut self, permissions: Option<&Node<'_>>) {

@@ -15,9 +15,10 @@ use std::sync::Arc;
 use jobs::{Document, Walk};
 
 use crate::document::yaml;
-use crate::facts::{Client, Coverage};
+use crate::facts::Client;
 use crate::readers::{FileReading, Input, Place, Purpose, Reader, Reading};
-use crate::report::{Finding, Rule};
+use crate::report::Finding;
+use crate::rules::Rule;
 use crate::text::{Flaw, Text};
 
 const PLACES: &[Place] = &[
@@ -78,7 +79,7 @@ fn has_escapes(source: &str) -> bool {
     })
 }
 
-fn find_agents(files: &mut [&mut FileReading<'_>], _: Coverage) -> Option<Finding> {
+fn find_agents(files: &mut [&mut FileReading<'_>]) -> Option<Finding> {
     let clients = files.first()?.found.claim.reader.starts?;
     let mut documents: BTreeMap<String, Document> = BTreeMap::new();
     for file in files.iter_mut() {

@@ -12,7 +12,8 @@ use crate::facts::{Facts, Key, Scope, Topic, Value, add_fact};
 use crate::readers::limits::check_count;
 use crate::readers::shell::Word;
 use crate::readers::{
-    Call, Claim, Input, Launcher, Reader, Terms, Uses, is_credential, variable, without_secrets,
+    Call, Claim, Input, Launcher, ReadOptions, Reader, Uses, is_credential, variable,
+    without_secrets,
 };
 use crate::text::{Flaw, Located, Spot, Text};
 
@@ -96,7 +97,7 @@ pub(super) fn starts(
             &parts.join("&&")
         };
         facts.insert(
-            Key::of(Topic::Condition),
+            Key::for_topic(Topic::Condition),
             Located::nowhere(Value::Word(without_secrets(condition))),
         );
     }
@@ -217,7 +218,7 @@ fn read(
         is_link: false,
         bytes: &[],
         text: &nothing,
-        terms: Terms::newest(),
+        options: ReadOptions::for_the_guard(),
     };
     let mut call = Call {
         input: &input,
@@ -274,7 +275,11 @@ fn add_tokens(call: &mut Call<'_>) {
         tokens.extend(named);
     }
     if !tokens.is_empty() {
-        add_fact(&mut call.facts, Key::of(Topic::Token), allowing(tokens));
+        add_fact(
+            &mut call.facts,
+            Key::for_topic(Topic::Token),
+            allowing(tokens),
+        );
     }
 }
 

@@ -4,11 +4,12 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::clients::copilot;
+use crate::digest::Digest;
 use crate::document::Node;
 use crate::error::Result;
-use crate::facts::{Coverage, Kind, Scope, Subjects};
+use crate::facts::{Kind, Scope, Subjects};
 use crate::readers::header::{Header, Style};
-use crate::readers::{Claim, Found, Purpose, SITE_KEYS, Terms};
+use crate::readers::{Claim, Found, Purpose, ReadOptions, SITE_KEYS};
 use crate::source::Source;
 use crate::text::Text;
 
@@ -123,7 +124,6 @@ fn given_to(found: Found, owner: Owner) -> Option<Found> {
 pub(super) fn sort_out(
     source: &Source<'_>,
     found: &mut Vec<Found>,
-    coverage: Coverage,
     signed: Option<&Subjects>,
 ) -> Result<()> {
     let nothing = Subjects::default();
@@ -134,15 +134,12 @@ pub(super) fn sort_out(
         .collect();
     let is_signed_as =
         |found: &Found, client| signed_as.get(found.file.path.as_str()) == Some(&Some(client));
-    let is_open = |found: &&Found| {
-        // Format 1 holds every `*.agent.md` outside `.github` as OpenClaw's.
-        let is_settled = coverage == Coverage::One && is_agent_md(&found.file.path);
-        found.claim.is_loose && !is_settled && !is_signed_as(found, &found.claim.reader.client)
-    };
+    let is_open =
+        |found: &&Found| found.claim.is_loose && !is_signed_as(found, &found.claim.reader.client);
     let open: Vec<&Found> = found.iter().filter(is_open).collect();
     let accepted = signed.contents(Kind::Unreadable);
     let takes_a_signed_name = |found: &Found, bytes: &[u8]| {
-        let Some(page) = found.inspect(bytes, Terms::newest()).0 else {
+        let Some(page) = found.inspect(bytes, ReadOptions::for_the_guard()).0 else {
             return false;
         };
         signed
@@ -153,7 +150,7 @@ pub(super) fn sort_out(
         let path = &found.file.path;
         let owner = match owner_of(found, bytes) {
             _ if is_signed_as(found, &copilot::READER.client) => Owner::Copilot,
-            Owner::Site if accepted.get(path.as_str()) == Some(&coverage.digest_of_file(bytes)) => {
+            Owner::Site if accepted.get(path.as_str()) == Some(&Digest::of_lines(bytes)) => {
                 Owner::Openclaw
             }
             Owner::Site if takes_a_signed_name(found, bytes) => Owner::Openclaw,
@@ -182,7 +179,7 @@ pub(super) fn sort_out(
         match owners.get(path) {
             None => Some(found),
             // Other clients give a page of this name to the model.
-            Some(Owner::Site) if coverage > Coverage::One => Some(Found {
+            Some(Owner::Site) => Some(Found {
                 claim: Claim {
                     purpose: Purpose::Instructions,
                     ..found.claim

@@ -58,7 +58,11 @@ fn read(call: &mut Call<'_>) -> bool {
             call.pass_on(name, &format!("--{name}"));
         }
         if call.take("use_github_token").as_deref() != Some("true") {
-            call.list(Key::of(Topic::Token), Action::Allow, "the OpenCode app's");
+            call.list(
+                Key::for_topic(Topic::Token),
+                Action::Allow,
+                "the OpenCode app's",
+            );
         }
         call.read_inputs(INPUTS);
     }

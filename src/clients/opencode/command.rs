@@ -102,7 +102,7 @@ fn add_shell(
         let items = Items::from([input.inline_shell(&line)]);
         add_fact(
             &mut command.facts,
-            Key::of(Topic::InlineShell),
+            Key::for_topic(Topic::InlineShell),
             Value::Set(items).at(line.at),
         );
     }

@@ -6,9 +6,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::check::runtime::{
-    Adapter, Answer, Call, Cause, Printed, Route, Spawn, effort_in, payload,
-};
+use crate::adapters::{Adapter, Answer, Call, Cause, Printed, Route, Spawn, effort_in, payload};
 use crate::error::Result;
 use crate::facts::model::{Effort, Model};
 use crate::readers::wiring::{Form, Wiring};

@@ -3,14 +3,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::fields::{BUILT_IN, EFFORT_KEYS};
+use super::fields::EFFORT_KEYS;
 use super::permissions::{self, Rules};
 use crate::facts::grants::weight_of;
 use crate::facts::model::Models;
-use crate::facts::{Coverage, Facts, Key, Kind, Scope, Subject, Topic, Value};
+use crate::facts::{Facts, Key, Kind, Scope, Subject, Topic, Value};
 use crate::readers::limits::MAX_FACTS;
 use crate::readers::{FileReading, Purpose};
-use crate::report::{Finding, Rule};
+use crate::report::Finding;
+use crate::rules::Rule;
 use crate::text::{Located, Spot};
 
 /// Where an agent is written. A later one wins.
@@ -28,19 +29,17 @@ pub(super) struct Part {
     pub layer: Layer,
     pub agent: Subject,
     pub is_disabled: Option<bool>,
-    /// The first release reads this place too.
-    pub is_in_format_1: bool,
 }
 
 /// Each part beside the index of its file.
 type Parts = Vec<(usize, Part)>;
 
 /// The finding is a limit that was reached.
-pub(super) fn merge(files: &mut [&mut FileReading<'_>], coverage: Coverage) -> Option<Finding> {
+pub(super) fn merge(files: &mut [&mut FileReading<'_>]) -> Option<Finding> {
     // The top of the project comes before `.opencode`, and `.json` before `.jsonc`.
     files.sort_by_key(|file| file.found.file.path.len());
     let mut copied = 0;
-    let shared = merge_projects(files, coverage);
+    let shared = merge_projects(files);
     let mut by_name: BTreeMap<(Scope, String), Parts> = BTreeMap::new();
     for (index, file) in files.iter_mut().enumerate() {
         file.reading
@@ -53,22 +52,13 @@ pub(super) fn merge(files: &mut [&mut FileReading<'_>], coverage: Coverage) -> O
         }
     }
     for ((scope, name), mut parts) in by_name {
-        // The first release would miss an agent that it cannot find.
-        if coverage == Coverage::One && !parts.iter().any(|(_, part)| part.is_in_format_1) {
-            continue;
-        }
         parts.sort_by_key(|(_, part)| part.layer);
-        let is_all_configured = parts
-            .iter()
-            .all(|(_, part)| part.layer == Layer::Configuration);
-        // There its model is the agent's own, and reroutes no other.
-        if coverage > Coverage::One || (is_all_configured && !BUILT_IN.contains(&name.as_str())) {
-            for (index, _) in &parts {
-                files[*index]
-                    .reading
-                    .settings
-                    .remove(&Key::new(Topic::Routing, &["agent", &name, "model"]));
-            }
+        // The model is a fact of the agent, so it is not also a setting that reroutes one.
+        for (index, _) in &parts {
+            files[*index]
+                .reading
+                .settings
+                .remove(&Key::new(Topic::Routing, &["agent", &name, "model"]));
         }
         let shared = shared.get(&scope).map_or(&[][..], Vec::as_slice);
         for (index, mut agent) in merge_parts(parts) {
@@ -87,7 +77,7 @@ pub(super) fn merge(files: &mut [&mut FileReading<'_>], coverage: Coverage) -> O
                 Key::PERMISSIONS,
                 [without_places(shared.to_vec()), own].concat(),
             );
-            settle_effort(&mut agent, coverage);
+            settle_effort(&mut agent);
             files[index].reading.subjects.push(agent);
         }
     }
@@ -95,10 +85,7 @@ pub(super) fn merge(files: &mut [&mut FileReading<'_>], coverage: Coverage) -> O
 }
 
 /// Gives each file that has rules the merged rules of its project, and returns those.
-fn merge_projects(
-    files: &mut [&mut FileReading<'_>],
-    coverage: Coverage,
-) -> BTreeMap<Scope, Rules> {
+fn merge_projects(files: &mut [&mut FileReading<'_>]) -> BTreeMap<Scope, Rules> {
     let mut by_scope: BTreeMap<Scope, [Rules; 2]> = BTreeMap::new();
     let mut with_rules = Vec::new();
     for (index, file) in files
@@ -121,9 +108,7 @@ fn merge_projects(
             permissions::merge(merged, &own);
         }
     }
-    if coverage > Coverage::One {
-        inherit(&mut by_scope);
-    }
+    inherit(&mut by_scope);
     let finish = |(scope, [mut tools, permission]): (Scope, [Rules; 2])| {
         permissions::merge(&mut tools, &permission);
         (scope, permissions::finish(tools))
@@ -253,16 +238,17 @@ fn without_places(rules: Rules) -> Rules {
 }
 
 /// Three keys set an effort, and the model decides which of them reaches it.
-fn settle_effort(agent: &mut Subject, coverage: Coverage) {
+fn settle_effort(agent: &mut Subject) {
     let [variant, for_claude, for_others] =
         EFFORT_KEYS.map(|name| agent.facts.remove(&Key::new(Topic::Effort, &[name])));
     let model = agent.models().primary.value;
-    let effort = match coverage {
-        Coverage::One => variant.or(for_others),
-        // A variant is one of the agent's own model.
-        Coverage::Two if model.is_unpinned() => for_others.or(for_claude),
-        Coverage::Two if model.as_str().contains("claude") => variant.or(for_claude),
-        Coverage::Two => variant.or(for_others),
+    let effort = if model.is_unpinned() {
+        // A variant is one of the agent's own model, so it does nothing without one.
+        for_others.or(for_claude)
+    } else if model.as_str().contains("claude") {
+        variant.or(for_claude)
+    } else {
+        variant.or(for_others)
     };
     if let Some(effort) = effort {
         agent.facts.insert(Key::EFFORT, effort);

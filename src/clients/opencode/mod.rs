@@ -19,11 +19,11 @@ use crate::document::{Node, Value as Written};
 use crate::facts::field::{EFFORT, Field, Typing};
 use crate::facts::grants::Action;
 use crate::facts::powers::{Powers, gives};
-use crate::facts::{Capability, Client, Coverage, Key, Topic};
-use crate::files::expand_home;
+use crate::facts::{Capability, Client, Key, Topic};
 use crate::readers::header::Style;
 use crate::readers::{Fields, Input, Lint, Place, Purpose, Reader, Reading};
 use crate::text::{Flaw, Located};
+use crate::writer::expand_home;
 
 const PLACES: &[Place] = &[
     Place::Tree(".opencode/agents", "md"),
@@ -87,7 +87,6 @@ const CLIENT: Client = Client {
 pub(super) static READER: Reader = Reader {
     setting_fields: SETTINGS,
     header: Some(Style::QuotesColons),
-    was_taken_as_forgiving: true,
     combine: Some(merge::merge),
     launcher: Some(&ci::LAUNCHER),
     wiring: Some(&hook::WIRING),
@@ -125,17 +124,10 @@ fn read_agents(input: &Input<'_>) -> Result<Reading, Flaw> {
         } else {
             Layer::AgentFile
         };
-        let reading = input.markdown(|fields| {
+        input.markdown(|fields| {
             let part = parts.push_mut(part(fields, fields.string("name"), layer)?);
             Ok(Some(part.agent.clone()))
-        });
-        match reading {
-            // The first release reads no such file, so format 1 has no word on one that does not load.
-            Err(_) if is_mode && input.terms.coverage == Coverage::One => {
-                return Ok(Reading::default());
-            }
-            reading => reading?,
-        }
+        })?
     } else {
         configuration(input, &mut parts)?
     };
@@ -182,15 +174,10 @@ fn configuration(input: &Input<'_>, parts: &mut Vec<Part>) -> Result<Reading, Fl
                     layer,
                 )?;
                 reading.subjects.push(part.agent.clone());
-                parts.push(Part {
-                    is_in_format_1: section == "agent",
-                    ..part
-                });
+                parts.push(part);
             }
         }
-        if input.terms.coverage > Coverage::One {
-            command::add_configured(fields, &mut reading)?;
-        }
+        command::add_configured(fields, &mut reading)?;
         for (name, key) in [
             ("tools", permissions::tools_key()),
             ("permission", Key::PERMISSIONS),
@@ -210,7 +197,7 @@ fn configuration(input: &Input<'_>, parts: &mut Vec<Part>) -> Result<Reading, Fl
 fn flag_permissions_list(fields: Fields<'_>) {
     if let Some((key, _)) = fields.entry("permissions") {
         let message = "the client refuses `permissions`, and does not start";
-        fields.flag_not_loaded(Flaw::new(
+        fields.flag(Flaw::new(
             fields.spot(key),
             message,
             "write the rules as a map under `permission`",
@@ -263,13 +250,12 @@ fn part(fields: Fields<'_>, name: Option<Located<String>>, layer: Layer) -> Resu
         layer,
         agent,
         is_disabled,
-        is_in_format_1: layer == Layer::AgentFile,
     })
 }
 
 fn flag_what_fails(fields: Fields<'_>) {
     let fails = |at, what: &str, help: &str| {
-        fields.flag_not_loaded(Flaw::new(at, format!("{what}, so the run fails"), help))
+        fields.flag(Flaw::new(at, format!("{what}, so the run fails"), help))
     };
     let is_typed =
         |field: &&Field| !["name", "prompt", "effort", "reasoningEffort"].contains(&field.name);

@@ -3,7 +3,7 @@
 
 use crate::document::Node;
 use crate::facts::grants::{Action, Permission};
-use crate::facts::{Coverage, Facts, Key, Topic, Value};
+use crate::facts::{Facts, Key, Topic, Value};
 use crate::readers::limits::{MAX_NAME_BYTES, MAX_NAMES, too_long};
 use crate::readers::{Fields, without_secrets};
 use crate::text::{Flaw, Located, Spot};
@@ -65,10 +65,7 @@ pub(super) fn read(fields: Fields<'_>, name: &str, idle: &mut Vec<Flaw>) -> Resu
                 if masked != pattern {
                     at = at.unquoted();
                 }
-                // The first release compares a pattern as it is written.
-                let is_first_format = fields.input.terms.coverage == Coverage::One;
-                let pattern = if is_first_format { pattern } else { &masked };
-                set_pattern(&mut own, rule(at, tool, pattern, action)?);
+                set_pattern(&mut own, rule(at, tool, &masked, action)?);
             }
         }
         if own.is_empty() {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use crate::check::runtime::transcript::{Format, ModelIs, Reply, Row, Start, Visit};
+use crate::adapters::transcript::{Format, ModelIs, Reply, Row, Start, Visit};
 use crate::error::{Error, Result};
 use crate::facts::model::Effort;
 use crate::text::without_bom;

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::check::runtime::{Adapter, Answer, Call, Route, Spawn, setting};
+use crate::adapters::{Adapter, Answer, Call, Route, Spawn, setting};
 use crate::clients::gemini_cli::hook::Payload;
 use crate::document::json::Dialect;
 use crate::error::Result;
-use crate::files::expand_home;
 use crate::readers::wiring::{Form, Wiring};
+use crate::writer::expand_home;
 
 pub(super) static WIRING: Wiring = Wiring {
     name: "qwen",

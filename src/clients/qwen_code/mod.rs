@@ -16,10 +16,10 @@ use crate::facts::field::Meaning::{Hooks, Level, Model, Servers, Tools};
 use crate::facts::field::Shape::{Choice, Count, Either, List, Map, Number, Text};
 use crate::facts::field::{ANY_MAP, Field, TEXT_OR_TEXTS, Typing, custom, field, group, inert};
 use crate::facts::{Bypass, Client, Key, Scale, Subject, Topic, UNSET, Value};
-use crate::files::expand_home;
 use crate::readers::header::Style;
 use crate::readers::{Fields, Input, Lint, Place, Purpose, Reader, Reading, shared_environment};
 use crate::text::{Flaw, Spot};
+use crate::writer::expand_home;
 
 const PLACES: &[Place] = &[
     Place::Folder(".qwen/agents", "md"),

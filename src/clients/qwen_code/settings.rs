@@ -7,7 +7,7 @@ use crate::facts::field::{
     ANY_MAP, Field, by_name, field, grant, group, helper, inert, only, ranked, routing, rules,
 };
 use crate::facts::grants::Action;
-use crate::facts::{Bypass, Coverage, Scale, UNSET};
+use crate::facts::{Bypass, Scale, UNSET};
 use crate::readers::variable;
 
 const APPROVAL: Scale = Scale {
@@ -26,10 +26,10 @@ pub(super) const FIELDS: &[Field] = &[
     ranked("model", Any),
     ranked("fastModel", Any),
     ranked("modelFallbacks", Any),
-    ranked("advisorModel", Text).since(Coverage::Two),
-    ranked("compactionModel", Text).since(Coverage::Two),
-    ranked("visionModel", Text).since(Coverage::Two),
-    group("review", &[ranked("effort", Text).since(Coverage::Two)]),
+    ranked("advisorModel", Text),
+    ranked("compactionModel", Text),
+    ranked("visionModel", Text),
+    group("review", &[ranked("effort", Text)]),
     ranked("agents", Any),
     routing("modelProviders", Any),
     by_name("env", ANY_MAP, |keys| {

@@ -4,9 +4,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::check::runtime::transcript::{
-    Format, ModelIs, Reply, Row, Start, Visit, read_lines, time_in,
-};
+use crate::adapters::transcript::{Format, ModelIs, Reply, Row, Start, Visit, read_lines, time_in};
 use crate::error::Result;
 
 const REPLY: &str = "qwen-code.api_response";

@@ -1,6 +1,5 @@
 //! Puts changes into words. Nothing else does, and nothing reads these words back.
 
-mod identity;
 mod sentences;
 mod summaries;
 mod values;

@@ -4,9 +4,9 @@ use std::fmt;
 
 use super::values::noun;
 use super::words::Words;
-use crate::compare::change::{Change, Effect, What};
+use crate::compare::change::{Change, ChangeKind, Effect};
 use crate::facts::{Key, Kind, Topic};
-use crate::report::Rule;
+use crate::rules::Rule;
 
 /// What a change is held to.
 #[derive(Clone, Copy)]
@@ -47,11 +47,11 @@ impl Change {
         );
         let name = self.key.as_ref().map_or("", Key::name);
         let model = match &self.what {
-            What::FallbackAdded(model) => format!("the {aspect} {model} of {who}"),
+            ChangeKind::FallbackAdded(model) => format!("the {aspect} {model} of {who}"),
             _ => format!("the {aspect} of {who}"),
         };
         match (rule, &self.what) {
-            (Rule::ModelDowngrade, What::Value { .. }) if topic == Some(Topic::Model) => {
+            (Rule::ModelDowngrade, ChangeKind::Value { .. }) if topic == Some(Topic::Model) => {
                 format!("{who} is below its {floor} model")
             }
             (Rule::ModelDowngrade, _) => format!("{model} is below its {floor} model"),
@@ -68,6 +68,9 @@ impl Change {
             (Rule::ModelLowered, _) => {
                 format!("{who} now states a low effort, and had none at signing")
             }
+            (Rule::EffortDowngrade, _) if topic == Some(Topic::FallbackEffort) => {
+                format!("the fallback {name} of {who} is below its {floor} effort")
+            }
             (Rule::EffortDowngrade, _) if to.is_none() => {
                 format!("{who} no longer states its {floor} effort")
             }
@@ -75,7 +78,7 @@ impl Change {
                 format!("{who} has an effort that cannot be ranked against its {floor} one")
             }
             (Rule::EffortDowngrade, _) => format!("{who} is below its {floor} effort"),
-            (_, What::Renamed { to }) => {
+            (_, ChangeKind::Renamed { to }) => {
                 format!("{who} is renamed to {to}, and only the old name is signed")
             }
             (Rule::RoleMissing, _) if self.kind == Some(Kind::Role) => {
@@ -111,7 +114,7 @@ impl Change {
                     "the setting {aspect} reroutes models or effort, and this value is not signed"
                 )
             }
-            (Rule::KeyUnsigned, What::Value { from, to }) => {
+            (Rule::KeyUnsigned, ChangeKind::Value { from, to }) => {
                 let verb = match (from, to) {
                     (None, _) => "is new",
                     (_, None) => "is gone",
@@ -124,18 +127,18 @@ impl Change {
                     .unwrap_or_default();
                 format!("the key `{aspect}`{whose} {verb}, and is not known to be harmless")
             }
-            (_, What::Shadows { path, .. }) => {
+            (_, ChangeKind::Shadows { path, .. }) => {
                 format!("this file takes the name of {path}, and may be loaded in its place")
             }
-            (_, What::ReplacesBuiltIn(_)) => {
+            (_, ChangeKind::ReplacesBuiltIn(_)) => {
                 format!("{who} takes the place of the client's own agent of that name")
             }
-            (_, What::HeaderLost(_)) => {
+            (_, ChangeKind::HeaderLost(_)) => {
                 format!("the file of {who} has no header, so the client skips it")
             }
-            (_, What::Unreadable { .. }) => shown.to_owned(),
+            (_, ChangeKind::Unreadable { .. }) => shown.to_owned(),
             (Rule::CodeChanged | Rule::TextHidden, _) => format!("{who} {words}"),
-            (_, What::Added(_)) => format!("{who} is new"),
+            (_, ChangeKind::Added(_)) => format!("{who} is new"),
             (Rule::PrivilegeAdded, _) if summary.is_some() && topic != Some(Topic::Plugin) => {
                 format!("{who} now {words}")
             }
@@ -148,8 +151,8 @@ impl Change {
             {
                 format!("{who} is widened: {words}")
             }
-            (_, What::Gained(_)) => format!("{who} gains {shown}"),
-            (_, What::Bypass(_)) => format!("{who} is new, and sets {aspect} to {shown}"),
+            (_, ChangeKind::Gained(_)) => format!("{who} gains {shown}"),
+            (_, ChangeKind::Bypass(_)) => format!("{who} is new, and sets {aspect} to {shown}"),
             _ => match topic {
                 Some(Topic::Plugin) => format!("{aspect} is switched on"),
                 Some(Topic::Level) => {

@@ -1,7 +1,7 @@
 //! A change of power in words that a reviewer can act on, such as "allows `Bash(curl *)`".
 
 use super::values::{aspect, in_full, labels};
-use crate::compare::change::{Change, What};
+use crate::compare::change::{Change, ChangeKind};
 use crate::facts::grants::{Action, Entry};
 use crate::facts::{Items, Key, Kind, Topic, Value};
 
@@ -10,9 +10,9 @@ impl Change {
     pub(super) fn summary(&self) -> Option<String> {
         let key = self.key.as_ref()?;
         match &self.what {
-            What::Listed(entry) => Some(self.of_entry(key, entry, true)),
-            What::Unlisted(entry) => Some(self.of_entry(key, entry, false)),
-            What::Value { from, to } => match (key.topic, from, to) {
+            ChangeKind::Listed(entry) => Some(self.of_entry(key, entry, true)),
+            ChangeKind::Unlisted(entry) => Some(self.of_entry(key, entry, false)),
+            ChangeKind::Value { from, to } => match (key.topic, from, to) {
                 (Topic::Only, None, Some(list)) => {
                     Some(format!("`{}` limits it to {}", aspect(key), in_full(list)))
                 }

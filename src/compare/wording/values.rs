@@ -143,9 +143,9 @@ pub(super) fn in_full(value: &Value) -> String {
             ];
             let stated = words
                 .into_iter()
-                .filter(|(list, _)| lists.of(*list).next().is_some());
+                .filter(|(list, _)| lists.rules_in(*list).next().is_some());
             let parts: Vec<String> = stated
-                .map(|(list, verb)| format!("{verb}{}", joined(lists.of(list))))
+                .map(|(list, verb)| format!("{verb}{}", joined(lists.rules_in(list))))
                 .collect();
             parts.join("; ")
         }

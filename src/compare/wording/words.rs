@@ -5,9 +5,9 @@ use std::fmt;
 use serde::{Serialize, Serializer};
 
 use super::values::{aspect, brief, fallback, granted, in_full, listed, lost, noun, title};
-use crate::compare::change::{Change, Effect, What};
+use crate::compare::change::{Change, ChangeKind, Effect};
 use crate::facts::{Key, Kind, Subject, Topic, Value};
-use crate::report::Rule;
+use crate::rules::Rule;
 use crate::text::counted;
 
 /// What became of what, without saying whose.
@@ -99,45 +99,55 @@ impl Change {
         let whole = self.kind.map_or("definition", noun);
         let key = &self.key.clone().unwrap_or(Key::MODEL);
         match &self.what {
-            What::Added(subject) if !subject.has(Topic::Model) => {
+            ChangeKind::Added(subject) if !subject.has(Topic::Model) => {
                 words(&format!("{whole} added"), None, None)
             }
-            What::Removed(subject) if !subject.has(Topic::Model) => {
+            ChangeKind::Removed(subject) if !subject.has(Topic::Model) => {
                 words(&format!("{whole} removed"), None, None)
             }
-            What::Added(subject) | What::NewName(subject) => words(whole, None, model(subject)),
-            What::Removed(subject) | What::HeaderLost(subject) => {
+            ChangeKind::Added(subject) | ChangeKind::NewName(subject) => {
+                words(whole, None, model(subject))
+            }
+            ChangeKind::Removed(subject) | ChangeKind::HeaderLost(subject) => {
                 words(whole, model(subject), None)
             }
-            What::Shadows { path, .. } => words(whole, Some(path.clone()), Some(self.path.clone())),
-            What::ReplacesBuiltIn(_) => {
+            ChangeKind::Shadows { path, .. } => {
+                words(whole, Some(path.clone()), Some(self.path.clone()))
+            }
+            ChangeKind::ReplacesBuiltIn(_) => {
                 words(whole, Some("built in".to_owned()), Some(self.path.clone()))
             }
-            What::Moved { from } => words("place", Some(from.clone()), Some(self.path.clone())),
-            What::Renamed { to } => words("renamed", self.role.clone(), Some(to.clone())),
-            What::Value { from, to } => values(key, from.as_ref(), to.as_ref()),
-            What::Respelled { from, to } => {
+            ChangeKind::Moved { from } => {
+                words("place", Some(from.clone()), Some(self.path.clone()))
+            }
+            ChangeKind::Renamed { to } => words("renamed", self.role.clone(), Some(to.clone())),
+            ChangeKind::Value { from, to } => values(key, from.as_ref(), to.as_ref()),
+            ChangeKind::Respelled { from, to } => {
                 let [from, to] = [from, to].map(|value| value.as_ref().map(in_full));
                 words(&format!("{} (with no effect)", title(key)), from, to)
             }
-            What::Bypass(value) => words(&aspect(key), None, Some(brief(value))),
-            What::Resolved { from, to } => words(
+            ChangeKind::Bypass(value) => words(&aspect(key), None, Some(brief(value))),
+            ChangeKind::Resolved { from, to } => words(
                 &format!("what the {} stands for", aspect(key)),
                 Some(from.to_string()),
                 Some(to.to_string()),
             ),
-            What::FallbackAdded(model) => words(&fallback(key), None, Some(model.to_string())),
-            What::FallbackRemoved(model) => words(&fallback(key), Some(model.to_string()), None),
-            What::Gained(gain) => words(&aspect(key), None, Some(granted(&gain.granted))),
-            What::Lost(gain) => words(&aspect(key), Some(lost(&gain.granted)), None),
-            What::Listed(entry) => words(&aspect(key), None, Some(listed(key, entry))),
-            What::Unlisted(entry) => words(&aspect(key), Some(listed(key, entry)), None),
-            What::NoLongerRun => words("no longer run", None, None),
-            What::RunOtherwise => {
+            ChangeKind::FallbackAdded(model) => {
+                words(&fallback(key), None, Some(model.to_string()))
+            }
+            ChangeKind::FallbackRemoved(model) => {
+                words(&fallback(key), Some(model.to_string()), None)
+            }
+            ChangeKind::Gained(gain) => words(&aspect(key), None, Some(granted(&gain.granted))),
+            ChangeKind::Lost(gain) => words(&aspect(key), Some(lost(&gain.granted)), None),
+            ChangeKind::Listed(entry) => words(&aspect(key), None, Some(listed(key, entry))),
+            ChangeKind::Unlisted(entry) => words(&aspect(key), Some(listed(key, entry)), None),
+            ChangeKind::NoLongerRun => words("no longer run", None, None),
+            ChangeKind::RunOtherwise => {
                 words("the same code, or none, is run in another way", None, None)
             }
-            What::RulesNarrowed => words("permissions narrowed", None, None),
-            What::Unreadable { flaw, digest } => words(
+            ChangeKind::RulesNarrowed => words("permissions narrowed", None, None),
+            ChangeKind::Unreadable { flaw, digest } => words(
                 "unreadable file",
                 None,
                 Some(
@@ -145,8 +155,8 @@ impl Change {
                         .map_or_else(|| digest.short(), |flaw| flaw.message.clone()),
                 ),
             ),
-            What::Readable => words("no longer unreadable", None, None),
-            What::Policy { key, from, to } => {
+            ChangeKind::Readable => words("no longer unreadable", None, None),
+            ChangeKind::Policy { key, from, to } => {
                 let inner = key
                     .inner
                     .as_ref()
@@ -154,28 +164,23 @@ impl Change {
                     .unwrap_or_default();
                 words(&format!("{}{inner}", key.top), from.clone(), to.clone())
             }
-            What::PolicyRespelled => {
+            ChangeKind::PolicyRespelled => {
                 words("the order or spelling of the policy's lists", None, None)
             }
-            What::PolicyLost => words("the policy is gone or invalid", None, None),
-            What::LegacyPacketsAdded(count) => {
+            ChangeKind::PolicyLost => words("the policy is gone or invalid", None, None),
+            ChangeKind::LegacyPacketsAdded(count) => {
                 words("legacy packets", None, Some(count.to_string()))
             }
-            What::LegacyPacketsRemoved(count) => {
+            ChangeKind::LegacyPacketsRemoved(count) => {
                 words("legacy packets", Some(count.to_string()), None)
             }
-            What::Coverage { from, to } => words(
+            ChangeKind::Coverage { from, to } => words(
                 "coverage",
                 Some(from.number().to_string()),
                 Some(to.number().to_string()),
             ),
-            What::Covered(subject) => words(
+            ChangeKind::Covered(subject) => words(
                 &format!("newly covered: {}", counted(subject.facts.len(), "fact")),
-                None,
-                None,
-            ),
-            What::Uncovered => words(
-                "no longer read: it is a page, or a link to another project's file",
                 None,
                 None,
             ),
@@ -194,10 +199,10 @@ impl Change {
     /// Each fact of a subject that the older state did not have.
     fn new_facts(&self) -> Vec<String> {
         let (subject, is_whole) = match &self.what {
-            What::Added(subject)
-            | What::Shadows { subject, .. }
-            | What::ReplacesBuiltIn(subject) => (subject, true),
-            What::Covered(subject) => (subject, subject.facts.contains_key(&Key::MODEL)),
+            ChangeKind::Added(subject)
+            | ChangeKind::Shadows { subject, .. }
+            | ChangeKind::ReplacesBuiltIn(subject) => (subject, true),
+            ChangeKind::Covered(subject) => (subject, subject.facts.contains_key(&Key::MODEL)),
             _ => return Vec::new(),
         };
         let mut lines: Vec<String> = subject
@@ -231,12 +236,12 @@ impl Change {
     pub fn place(&self) -> Option<String> {
         let is_hidden = matches!(
             self.what,
-            What::Value {
+            ChangeKind::Value {
                 to: Some(Value::Digest(_) | Value::Set(_)),
                 ..
             }
         );
-        let is_hidden = is_hidden || matches!(self.what, What::Listed(_));
+        let is_hidden = is_hidden || matches!(self.what, ChangeKind::Listed(_));
         if is_hidden && self.kind != Some(Kind::Code) && self.at.line > 0 {
             return Some(format!("{}:{}", self.path, self.at.line));
         }
@@ -247,7 +252,7 @@ impl Change {
     /// What would meet the floor, where the old value alone does not say.
     pub fn requirement(&self) -> Option<String> {
         match &self.what {
-            What::Value {
+            ChangeKind::Value {
                 from: Some(Value::Model(floor)),
                 ..
             } => Some(floor.requirement()),

@@ -5,7 +5,6 @@ mod fit;
 #[cfg(test)]
 mod schema;
 
-use super::coverage::Coverage;
 use super::grants::Action;
 use super::key::Topic;
 use super::scale::Scale;
@@ -19,8 +18,6 @@ pub(crate) struct Field {
     pub shape: Shape,
     pub meaning: Meaning,
     pub is_required: bool,
-    /// Below this coverage the key is passed over, as the releases of that time did.
-    pub since: Coverage,
 }
 
 #[derive(Clone, Copy)]
@@ -108,7 +105,6 @@ pub(crate) const fn field(name: &'static str, shape: Shape, meaning: Meaning) ->
         shape,
         meaning,
         is_required: false,
-        since: Coverage::One,
     }
 }
 
@@ -183,10 +179,6 @@ pub(crate) const fn by_name(
 }
 
 impl Field {
-    pub const fn since(self, since: Coverage) -> Self {
-        Self { since, ..self }
-    }
-
     pub const fn required(self) -> Self {
         Self {
             is_required: true,

@@ -9,7 +9,8 @@ pub(crate) struct Gain {
     pub at: Spot,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Granted {
     /// As it is written in the list.
     Tool(String),
@@ -29,7 +30,8 @@ pub(crate) enum Granted {
 }
 
 /// Tightest first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Action {
     Deny,
     Ask,

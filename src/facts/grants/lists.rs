@@ -7,7 +7,8 @@ use super::pattern::{Pattern, ReadRule};
 use crate::text::Spot;
 
 /// A rule as it is written, less any secret in it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) struct Entry {
     pub list: Action,
     pub rule: String,
@@ -47,7 +48,7 @@ impl Lists {
         self.0.iter().map(|(entry, at)| (entry, *at))
     }
 
-    pub fn of(&self, list: Action) -> impl Iterator<Item = &str> {
+    pub fn rules_in(&self, list: Action) -> impl Iterator<Item = &str> {
         let own = self.0.keys().filter(move |entry| entry.list == list);
         own.map(|entry| entry.rule.as_str())
     }

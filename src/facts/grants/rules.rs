@@ -34,16 +34,16 @@ pub(crate) fn weight_of(rules: &[Located<Permission>]) -> usize {
 }
 
 /// How many more pairs of rules one comparison may match, over all its subjects.
-pub(crate) struct Tries(usize);
+pub(crate) struct Budget(usize);
 
-impl Default for Tries {
+impl Default for Budget {
     fn default() -> Self {
         Self(12_000_000)
     }
 }
 
-impl Tries {
-    /// Takes `count` tries, if that many are left.
+impl Budget {
+    /// Takes `count` budget, if that many are left.
     pub fn take(&mut self, count: usize) -> bool {
         let left = self.0.checked_sub(count);
         self.0 = left.unwrap_or(self.0);
@@ -61,12 +61,12 @@ pub(crate) fn gains_of_rules(
     new: &[Located<Permission>],
     old: &[Located<Permission>],
     defaults: &[DefaultRule],
-    tries: &mut Tries,
+    budget: &mut Budget,
 ) -> Vec<Gain> {
     if new == old {
         return Vec::new();
     }
-    if !tries.take((weight_of(new) + weight_of(old)).pow(2)) {
+    if !budget.take((weight_of(new) + weight_of(old)).pow(2)) {
         return vec![Gain {
             granted: Granted::Unknown,
             is_harmless: false,

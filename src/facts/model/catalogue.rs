@@ -9,16 +9,10 @@ use serde::Deserialize;
 
 use crate::stored::stored_as_string;
 
-pub(super) static CATALOGUE: LazyLock<Catalogue> =
-    LazyLock::new(|| load(include_str!("catalogue.json")));
-
-/// The names that the first release knows. Frozen, since format 1 stores only those as words.
-pub(super) static FIRST_CATALOGUE: LazyLock<Catalogue> =
-    LazyLock::new(|| load(include_str!("first_catalogue.json")));
-
-fn load(text: &'static str) -> Catalogue {
-    serde_json::from_str(text).expect("the catalogue is compiled in and tested")
-}
+pub(super) static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("catalogue.json"))
+        .expect("the catalogue is compiled in and tested")
+});
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, bound = "'de: 'static")]
@@ -26,14 +20,12 @@ pub(super) struct Catalogue {
     /// Prefixes known to serve the model that they name.
     pub providers: Vec<&'static str>,
     /// The same, written before a colon, as in Qwen Code.
-    #[serde(default)]
     pub colon_providers: Vec<&'static str>,
     /// What Bedrock writes before a dot.
     pub bedrock_vendors: Vec<&'static str>,
     /// Last words that name a release of the same model.
     pub release_marks: Vec<&'static str>,
     /// Models that exist, and for which their vendor states no order.
-    #[serde(default)]
     pub unranked: Vec<&'static str>,
     /// Bedrock's inference profile prefixes.
     pub regions: Vec<&'static str>,

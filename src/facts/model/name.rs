@@ -1,6 +1,6 @@
 //! Reduces the many spellings of a model to vendor, tier and version.
 
-use super::catalogue::{Catalogue, Tier, Vendor, Version};
+use super::catalogue::{CATALOGUE, Tier, Vendor, Version};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Name {
@@ -58,33 +58,33 @@ impl Known {
     }
 }
 
-pub(super) fn parse(text: &str, catalogue: &'static Catalogue) -> Name {
+pub(super) fn parse(text: &str) -> Name {
     // Anything but ASCII could be a look-alike.
     if !text.is_ascii() || text.len() > 200 {
         return Name::Opaque;
     }
     let lower = text.trim().to_ascii_lowercase();
-    if catalogue.unpinned.contains(&lower.as_str()) {
+    if CATALOGUE.unpinned.contains(&lower.as_str()) {
         return Name::Unpinned;
     }
-    let Some(name) = without_provider(&lower, catalogue) else {
+    let Some(name) = without_provider(&lower) else {
         return Name::Opaque;
     };
-    match catalogue.unranked.iter().find(|id| **id == name) {
+    match CATALOGUE.unranked.iter().find(|id| **id == name) {
         Some(id) => Name::Unranked(id),
-        None => identify(name, catalogue).map_or(Name::Opaque, Name::Known),
+        None => identify(name).map_or(Name::Opaque, Name::Known),
     }
 }
 
 /// `None` if the provider is unknown: it could serve anything under that name.
-fn without_provider<'a>(mut name: &'a str, catalogue: &Catalogue) -> Option<&'a str> {
+fn without_provider<'a>(mut name: &'a str) -> Option<&'a str> {
     let is_provider = |word: &str| {
-        catalogue
+        CATALOGUE
             .providers
             .contains(&word.trim().replace('_', "-").as_str())
     };
     if let Some((provider, model)) = name.split_once(':')
-        && catalogue.colon_providers.contains(&provider)
+        && CATALOGUE.colon_providers.contains(&provider)
     {
         name = model.trim_start();
     }
@@ -102,8 +102,8 @@ fn without_provider<'a>(mut name: &'a str, catalogue: &Catalogue) -> Option<&'a 
         let (region, rest) = name.split_once(vendor)?;
         Some((region, rest.strip_prefix('.')?))
     };
-    if let Some((region, model)) = catalogue.bedrock_vendors.iter().find_map(on_bedrock) {
-        let known = region.is_empty() || catalogue.regions.contains(&region.strip_suffix('.')?);
+    if let Some((region, model)) = CATALOGUE.bedrock_vendors.iter().find_map(on_bedrock) {
+        let known = region.is_empty() || CATALOGUE.regions.contains(&region.strip_suffix('.')?);
         let model = model.strip_suffix(":0").unwrap_or(model);
         name = known.then_some(
             model
@@ -112,12 +112,12 @@ fn without_provider<'a>(mut name: &'a str, catalogue: &Catalogue) -> Option<&'a 
                 .unwrap_or(model),
         )?;
     }
-    Some(catalogue.synonyms.get(name).copied().unwrap_or(name))
+    Some(CATALOGUE.synonyms.get(name).copied().unwrap_or(name))
 }
 
-fn identify(name: &str, catalogue: &'static Catalogue) -> Option<Known> {
+fn identify(name: &str) -> Option<Known> {
     let mut tokens = tokens(name)?;
-    drop_release_marks(&mut tokens, &catalogue.release_marks);
+    drop_release_marks(&mut tokens, &CATALOGUE.release_marks);
     let is_number = |token: &&str| token.as_bytes()[0].is_ascii_digit();
     let numbers: Vec<&str> = tokens
         .iter()
@@ -137,7 +137,7 @@ fn identify(name: &str, catalogue: &'static Catalogue) -> Option<Known> {
         [major, minor] => Some(Version(major.parse().ok()?, minor.parse().ok()?)),
         _ => return None,
     };
-    let named = catalogue
+    let named = CATALOGUE
         .vendors
         .iter()
         .find(|vendor| words.first() == Some(&vendor.family));
@@ -146,7 +146,7 @@ fn identify(name: &str, catalogue: &'static Catalogue) -> Option<Known> {
         return within(vendor, &words.join("-"), version);
     }
     let rest = words.join("-");
-    catalogue
+    CATALOGUE
         .vendors
         .iter()
         .filter_map(|vendor| within(vendor, &rest, version))

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use super::Model;
 use super::catalogue::Version;
 use super::name::{Known, Name};
-use crate::report::Rule;
+use crate::rules::Rule;
 
 /// What a team adds to the catalogue.
 #[derive(Clone, Copy, Default)]

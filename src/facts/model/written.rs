@@ -4,7 +4,6 @@ use std::convert::Infallible;
 use std::fmt;
 use std::str::FromStr;
 
-use super::catalogue::{CATALOGUE, FIRST_CATALOGUE};
 use super::name::{self, Name};
 use crate::stored::stored_as_string;
 
@@ -20,15 +19,7 @@ impl Model {
         let text = text.trim();
         Self {
             text: text.into(),
-            name: name::parse(text, &CATALOGUE),
-        }
-    }
-
-    /// As the first release reads the name. Not for comparing with any other model.
-    pub fn as_first_released(text: &str) -> Self {
-        Self {
-            text: text.into(),
-            name: name::parse(text, &FIRST_CATALOGUE),
+            name: name::parse(text),
         }
     }
 

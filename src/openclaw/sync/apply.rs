@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::Sync;
 use crate::error::{Error, Result};
-use crate::files::{Access, Lock, Plan, refuse_link_out_of_repository};
 use crate::openclaw::settings::Settings;
 use crate::openclaw::state::State;
+use crate::writer::{Access, Lock, Plan, refuse_link_out_of_repository};
 
 impl<'s> Sync<'s> {
     /// Plans, and if there is work, plans again under the lock and does it.

@@ -11,14 +11,15 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::files::Plan;
 use crate::openclaw::agent::{Agent, AgentFile};
 use crate::openclaw::config::{Config, Entry};
 use crate::openclaw::settings::Settings;
 use crate::openclaw::sources::Sources;
 use crate::openclaw::state::{Provisioned, State};
-use crate::report::{Finding, Rule};
+use crate::report::Finding;
+use crate::rules::Rule;
 use crate::text::word_for;
+use crate::writer::Plan;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]

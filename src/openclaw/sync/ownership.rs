@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Sync;
 use crate::openclaw::agent::Agent;
 use crate::openclaw::sources::Sources;
-use crate::report::Rule;
+use crate::rules::Rule;
 
 impl Sync<'_> {
     /// The agents whose files are certainly gone or disabled, each with its last source.

@@ -6,7 +6,8 @@ use super::{Round, Sync};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::openclaw::agent::{Agent, AgentFile, PROMPT_FILE};
-use crate::report::{Finding, Rule};
+use crate::report::Finding;
+use crate::rules::Rule;
 use crate::source::read_if_present;
 
 impl Sync<'_> {

@@ -5,7 +5,8 @@ use std::ops::Range;
 use crate::digest::Digest;
 use crate::facts::RoleId;
 use crate::facts::model::{Effort, Model};
-use crate::report::{Finding, Rule};
+use crate::report::Finding;
+use crate::rules::Rule;
 use crate::text::{Flaw, Located, Spot, Text};
 
 pub(crate) const HASH_KEY: &str = "model_verification_sha";

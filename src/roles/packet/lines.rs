@@ -22,7 +22,7 @@ pub(super) fn read<'a>(text: &'a Text<'_>, lines: &[Piece<'a>]) -> Section<'a> {
                         .take_while(|next| !starts_block(next.text))
                         .count()]
         };
-        if let Some(pair) = Pair::of(line) {
+        if let Some(pair) = Pair::parse(line) {
             section.first_key.get_or_insert(pair.key.range());
             match Key::parse(pair.name) {
                 Some(Key::Metrics) => read_metrics(text, block(), &mut section),
@@ -47,7 +47,7 @@ pub(super) fn read<'a>(text: &'a Text<'_>, lines: &[Piece<'a>]) -> Section<'a> {
         };
         let pairs = lines
             .iter()
-            .filter_map(|line| Pair::of(line.trim_matches(|c| " \t{".contains(c))));
+            .filter_map(|line| Pair::parse(line.trim_matches(|c| " \t{".contains(c))));
         if let Some(pair) = pairs
             .into_iter()
             .find(|pair| is_guarded(pair) && pair.name.starts_with(char::is_lowercase))
@@ -78,7 +78,7 @@ pub(super) struct Pair<'a> {
 }
 
 impl<'a> Pair<'a> {
-    pub fn of(line: Piece<'a>) -> Option<Self> {
+    pub fn parse(line: Piece<'a>) -> Option<Self> {
         // Files that were joined carry a BOM in the middle.
         let line = line.after(line.text.len() - line.text.trim_start_matches('\u{FEFF}').len());
         let (key_end, name) = match *line.text.as_bytes().first()? {
@@ -236,7 +236,7 @@ fn read_metrics<'a>(text: &'a Text<'_>, block: &[Piece<'a>], section: &mut Secti
     {
         return section.add_pairs(text, &root, false);
     }
-    if Pair::of(block[0]).is_some_and(|pair| !pair.uncommented().text.is_empty()) {
+    if Pair::parse(block[0]).is_some_and(|pair| !pair.uncommented().text.is_empty()) {
         return section.doubt(
             block[0].range(),
             "`metrics` cannot be read, and could hold `model_used`",
@@ -256,7 +256,7 @@ fn read_metrics<'a>(text: &'a Text<'_>, block: &[Piece<'a>], section: &mut Secti
             .iter()
             .take_while(|next| is_filler(next) || indent(next) > depth)
             .count();
-        match Pair::of(line) {
+        match Pair::parse(line) {
             Some(pair) if pair.name == "<<" => section.doubt(line.range(), INDIRECT_KEY),
             Some(pair) => {
                 if let Some(key) = Key::parse(pair.name).filter(|key| key.is_metric()) {

@@ -17,7 +17,7 @@ pub(super) fn packet_sections<'a>(
     name: &str,
     text: &'a Text<'_>,
 ) -> Result<Vec<Section<'a>>, Refusal> {
-    let mut scan = Scan::of(name, text, 0..text.as_str().len(), Shortcut::Allowed)?;
+    let mut scan = Scan::read(name, text, 0..text.as_str().len(), Shortcut::Allowed)?;
     let is_yaml = has_extension(name, "yaml") || has_extension(name, "yml");
     let counts = |section: &Section<'_>| {
         section.has_indirect_key
@@ -30,7 +30,7 @@ pub(super) fn packet_sections<'a>(
     if !scan.sections.iter().any(counts) {
         let mut fenced = Vec::new();
         for range in scan.fences.drain(..) {
-            fenced.extend(Scan::of("", text, range, Shortcut::Allowed)?.sections);
+            fenced.extend(Scan::read("", text, range, Shortcut::Allowed)?.sections);
         }
         if fenced.iter().any(counts) {
             scan.sections = fenced;
@@ -65,7 +65,7 @@ pub(super) fn every_section<'a>(text: &'a Text<'_>) -> Result<Vec<Section<'a>>, 
     let Scan {
         mut sections,
         mut fences,
-    } = Scan::of("", text, 0..text.as_str().len(), Shortcut::Allowed)?;
+    } = Scan::read("", text, 0..text.as_str().len(), Shortcut::Allowed)?;
     let is_fenced = |at: usize| fences.iter().any(|fence| fence.contains(&at));
     let open = text
         .lines()
@@ -80,7 +80,7 @@ pub(super) fn every_section<'a>(text: &'a Text<'_>) -> Result<Vec<Section<'a>>, 
             .map(|(open, close)| open.start..text.next_line_start(close.start)),
     );
     for range in fences {
-        sections.extend(Scan::of("", text, range, Shortcut::Allowed)?.sections);
+        sections.extend(Scan::read("", text, range, Shortcut::Allowed)?.sections);
     }
     // Prose before a packet may well have a line that starts "Role:".
     for section in sections.iter_mut().filter(|section| section.is_firm(text)) {
@@ -97,8 +97,8 @@ pub(super) fn every_section<'a>(text: &'a Text<'_>) -> Result<Vec<Section<'a>>, 
 pub(super) fn has_packet_keys(name: &str, text: &Text<'_>) -> bool {
     // Broken JSON is read by line, as an orchestrator might.
     let whole = 0..text.as_str().len();
-    let scan = Scan::of(name, text, whole.clone(), Shortcut::Allowed)
-        .or_else(|_| Scan::of("", text, whole, Shortcut::Allowed));
+    let scan = Scan::read(name, text, whole.clone(), Shortcut::Allowed)
+        .or_else(|_| Scan::read("", text, whole, Shortcut::Allowed));
     let names_packet = |section: &Section<'_>| {
         let mut fields = section
             .fields
@@ -135,7 +135,7 @@ pub(super) struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    pub fn of(
+    pub fn read(
         name: &str,
         text: &'a Text<'_>,
         range: Range<usize>,
@@ -288,7 +288,7 @@ fn is_plainly_laid_out(source: Piece<'_>, lines: &[Piece<'_>], by_line: &Section
             [first, ..] => {
                 keyed = true;
                 first.is_ascii_alphabetic()
-                    && Pair::of(line)
+                    && Pair::parse(line)
                         .is_some_and(|pair| matches!(pair.value.text.as_bytes(), [] | [b' ', ..]))
             }
         };
@@ -358,7 +358,7 @@ fn key_after_unusual_break(source: Piece<'_>) -> Option<Range<usize>> {
     ]);
     breaks.into_iter().find_map(|(at, mark)| {
         let rest = source.after(at + mark.len());
-        let pair = Pair::of(rest.slice(0..rest.text.floor_char_boundary(64)))?;
+        let pair = Pair::parse(rest.slice(0..rest.text.floor_char_boundary(64)))?;
         Key::parse(pair.name).map(|_| pair.key.range())
     })
 }

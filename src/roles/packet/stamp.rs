@@ -58,7 +58,7 @@ pub(crate) fn settle_hash_conflicts(
     let text = Text::decode(bytes).ok()?;
     let lines: Vec<Piece<'_>> = text.lines().collect();
     let is_hash_line = |line: &Piece<'_>| {
-        Pair::of(line.trim())
+        Pair::parse(line.trim())
             .filter(|pair| Key::parse(pair.name) == Some(Key::Hash))
             .is_some_and(|pair| {
                 let mut words = pair.value.text.split(|c: char| !c.is_ascii_alphanumeric());

@@ -417,7 +417,7 @@ proptest! {
     fn the_shortcut_agrees_with_the_full_parser(content in documents()) {
         let text = Text::decode(content.as_bytes()).unwrap();
         let outcome = |shortcut| {
-            let scan = Scan::of("t.yaml", &text, 0..content.len(), shortcut).unwrap();
+            let scan = Scan::read("t.yaml", &text, 0..content.len(), shortcut).unwrap();
             let keyed = scan.sections.iter().filter(|section| section.first_key.is_some() || section.doubt.is_some());
             keyed.map(|section| interpret("t.yaml", &text, section).map_err(|refusal| refusal.rule)).collect::<Vec<_>>()
         };

@@ -79,20 +79,23 @@ fn a_commit_a_push_and_the_server_each_stop_wider_power() {
 }
 
 #[test]
-fn format_1_warns_of_each_until_the_chain_is_upgraded() {
-    let project = Project::in_format_1(FILES);
-    assert_eq!(project.verify(), "");
-    project.branch("wider");
-    widen(&project);
-    project.git("add -A").ok();
+fn format_1_refuses_each_as_format_2_does() {
+    let (project, newer) = (Project::in_format_1(FILES), Project::signed_with(FILES));
+    assert_eq!(project.verify(), "not-covered*");
+    for project in [&project, &newer] {
+        project.branch("wider");
+        widen(project);
+        project.git("add -A").ok();
+    }
     for command in ["verify", "verify --staged"] {
-        assert_eq!(project.rules(command), "not-covered*");
-        project.run(command).ok().says("6 warnings");
+        assert_eq!(
+            project.rules(command).replace(" not-covered*", ""),
+            newer.rules(command)
+        );
     }
     project.reset();
     project.append("scripts/x.sh", "# A comment.\n");
-    project.git("add -A").ok();
-    assert_eq!(project.rules("verify --staged"), "not-covered*");
+    project.run("verify").blocked_by("code-changed");
     project.reset();
     project
         .sign_as("alice", "--upgrade")

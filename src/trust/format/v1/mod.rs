@@ -1,11 +1,11 @@
-//! Format 1: its frozen types, and their conversion to and from subjects.
+//! Format 1, which is read and never written.
 
 mod held;
 mod open;
-mod store;
+mod respell;
 mod stored;
 
-pub(super) use held::{holds, narrow};
+pub(super) use held::holds;
 pub(super) use open::open;
-pub(super) use store::store;
+pub(super) use respell::respell;
 pub(super) use stored::{Roster, VERSION};

@@ -2,25 +2,26 @@
 
 use std::collections::BTreeMap;
 
-use super::held::{open_scope, setting_key};
 use super::stored as v1;
+use crate::clients::cursor;
 use crate::facts::grants::{Action, Permission, Tools};
 use crate::facts::model::{Assignment, Effort, Model, Models};
-use crate::facts::{Client, Coverage, Facts, Key, Kind, RoleId, Scope, Subject, Topic, Value};
+use crate::facts::{Client, Facts, Key, Kind, RoleId, Scope, Subject, Topic, Value};
+use crate::readers::without_secrets;
 use crate::text::Located;
+use crate::trust::format::{Coverage, FindClient, Unreadable};
 use crate::trust::policy::POLICY_PATH;
 use crate::trust::roster::{Roster, TABLE_EFFORT};
 
-pub fn open(
-    stored: v1::Roster,
-    client: impl Fn(&str) -> Result<&'static Client, String>,
-) -> Result<Roster, String> {
-    if let Some(id) = stored.policy.newer_rule() {
-        return Err(format!("there is no rule `{id}` in format 1"));
+pub fn open(stored: v1::Roster, client: FindClient<'_>) -> Result<Roster, Unreadable> {
+    if stored.policy.needs_format_2() {
+        return Err(Unreadable::Unknown(
+            "format 1 has no such key in its policy".to_owned(),
+        ));
     }
-    let policy: crate::trust::policy::Policy = convert(&stored.policy)?;
+    let policy = stored.policy.open()?;
     if !policy.keys().all(|(_, key)| key.is_ed25519()) {
-        return Err("format 1 holds only Ed25519 keys".to_owned());
+        return Err("format 1 holds only Ed25519 keys".to_owned().into());
     }
     let table = policy.table_of_floors().unwrap_or(POLICY_PATH);
     let table_efforts: BTreeMap<RoleId, _> = stored
@@ -93,7 +94,7 @@ pub fn open(
     })
 }
 
-fn open_agent(client: &'static Client, stored: v1::Definition) -> Result<Subject, String> {
+fn open_agent(client: &'static Client, stored: v1::Definition) -> Result<Subject, Unreadable> {
     let mut agent = Subject {
         client: Some(client),
         scope: open_scope(&stored.scope),
@@ -104,7 +105,18 @@ fn open_agent(client: &'static Client, stored: v1::Definition) -> Result<Subject
             Facts::new(),
         )
     };
-    agent.set_runs_on(open_assignment(stored.runs_on));
+    let mut runs_on = stored.runs_on;
+    if client.id == "cursor" {
+        // `claude-opus-4-7-high` was stored whole, and is a model with an effort.
+        let written = std::mem::take(&mut runs_on.model);
+        let (id, options) = cursor::model::split(&written);
+        let effort = options.iter().rfind(|(name, _)| *name == "effort");
+        runs_on.effort = runs_on
+            .effort
+            .or(effort.map(|(_, effort)| (*effort).to_owned()));
+        runs_on.model = id.to_owned();
+    }
+    agent.set_runs_on(open_assignment(runs_on));
     let privileges = stored.privileges;
     agent.set_tools(Key::TOOLS, open_tools(privileges.tools));
     for (provider, tools) in privileges.tools_by_provider {
@@ -139,7 +151,9 @@ fn open_agent(client: &'static Client, stored: v1::Definition) -> Result<Subject
         add(
             Topic::Level,
             &[known
-                .ok_or(format!("unknown variant `{mode}` of a mode"))?
+                .ok_or(Unreadable::Unknown(format!(
+                    "unknown variant `{mode}` of a mode"
+                )))?
                 .1],
             open_word(word),
         );
@@ -189,8 +203,12 @@ fn open_rule(
 ) -> Located<Permission> {
     Located::nowhere(Permission {
         tool,
-        pattern,
-        action: ACTIONS[action as usize].1,
+        pattern: without_secrets(&pattern),
+        action: match action {
+            v1::Action::Deny => Action::Deny,
+            v1::Action::Ask => Action::Ask,
+            v1::Action::Allow => Action::Allow,
+        },
     })
 }
 
@@ -204,17 +222,25 @@ fn open_word(stored: String) -> Value {
     }
 }
 
-pub(super) const ACTIONS: [(v1::Action, Action); 3] = [
-    (v1::Action::Deny, Action::Deny),
-    (v1::Action::Ask, Action::Ask),
-    (v1::Action::Allow, Action::Allow),
-];
+/// Nested keys were joined with dots, and only the first dot is certain to be such a joint.
+fn setting_key(joined: &str) -> Key {
+    let topic = match joined {
+        "hooks.agentguard" => Topic::GuardHook,
+        "hooks.dropped" | "disableAllHooks" | "env.PATH" => Topic::HookSwitch,
+        _ if joined.starts_with("enabledPlugins.") => Topic::Plugin,
+        _ if joined.starts_with("agents.overrides.") => Topic::Override,
+        _ => Topic::Routing,
+    };
+    Key {
+        topic,
+        path: joined.splitn(2, '.').map(str::to_owned).collect(),
+    }
+}
 
-/// The stored policy and the working one spell each key alike.
-pub(super) fn convert<T: serde::de::DeserializeOwned>(
-    from: &impl serde::Serialize,
-) -> Result<T, String> {
-    serde_json::to_value(from)
-        .and_then(serde_json::from_value)
-        .map_err(|error| error.to_string())
+fn open_scope(stored: &str) -> Scope {
+    match stored.split_once(':') {
+        Some(("plugin", name)) => Scope::Plugin(name.to_owned()),
+        Some(("folder", path)) => Scope::Folder(path.to_owned()),
+        _ => Scope::Project(stored.to_owned()),
+    }
 }

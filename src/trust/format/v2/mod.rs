@@ -1,5 +1,4 @@
-//! Format 2: subjects and their facts. Frozen: a release that guards more adds words to the lists
-//! in `words` and raises `coverage`, and never changes what a stored word means.
+//! Format 2: subjects and their facts. Frozen: a stored word never changes its meaning.
 
 mod value;
 mod words;
@@ -12,11 +11,12 @@ use serde::{Deserialize, Serialize, Serializer};
 use value::Value;
 use words::{KINDS, TOPICS, meaning_of, word_of};
 
+use super::policy::StoredPolicy;
+use super::{Coverage, FindClient, Unreadable};
 use crate::digest::Digest;
-use crate::facts::{self, Client, Coverage, Facts, Key, Topic};
+use crate::facts::{self, Facts, Key, Topic};
 use crate::stored::is_default;
 use crate::text::Located;
-use crate::trust::policy::Policy;
 use crate::trust::roster;
 
 pub(super) const VERSION: u32 = 2;
@@ -38,8 +38,7 @@ pub(crate) struct Roster {
     #[schemars(with = "String", extend("format" = "date-time"))]
     signed_at: jiff::Timestamp,
     reason: String,
-    /// It has a version of its own.
-    policy: Policy,
+    policy: StoredPolicy,
     subjects: Vec<Subject>,
     /// The digests of packets that predate the guard.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -79,6 +78,23 @@ struct Fact {
     value: Value,
 }
 
+/// The topic's word, and then the names. Unlike the words that people are shown, these never change.
+pub(crate) fn key_as_stored(key: &Key) -> Vec<String> {
+    [vec![word_of(&TOPICS, key.topic)], key.path.clone()].concat()
+}
+
+/// The value as a roster stores it, less what decides nothing or moves with the catalogue: an item's
+/// label, and the version that an alias stands for.
+pub(crate) fn value_as_stored(value: &facts::Value) -> serde_json::Value {
+    let mut value = value.clone();
+    match &mut value {
+        facts::Value::Set(items) => items.values_mut().for_each(|item| item.label.clear()),
+        facts::Value::Model(models) => models.resolved = None,
+        _ => {}
+    }
+    serde_json::json!(Value::store(value))
+}
+
 /// So that a changed fact is one changed line in a review.
 fn one_to_a_line<S: Serializer>(facts: &[Fact], serializer: S) -> Result<S::Ok, S::Error> {
     let lines: Result<Vec<_>, _> = facts.iter().map(serde_json::value::to_raw_value).collect();
@@ -88,56 +104,33 @@ fn one_to_a_line<S: Serializer>(facts: &[Fact], serializer: S) -> Result<S::Ok, 
 }
 
 impl Roster {
-    pub(super) fn of(roster: &roster::Roster) -> Self {
-        let roster::Roster {
-            coverage,
-            serial,
-            previous,
-            signed_at,
-            reason,
-            policy,
-            mut subjects,
-            legacy_packets,
-        } = roster.clone();
-        subjects.all.sort_by_key(|subject| subject.kind);
-        let subjects = subjects.all.into_iter().map(Subject::of).collect();
-        Self {
+    pub(super) fn store(roster: &roster::Roster) -> Result<Self, Unreadable> {
+        let mut subjects = roster.subjects.all.clone();
+        subjects.sort_by_key(|subject| subject.kind);
+        Ok(Self {
             version: VERSION,
-            coverage: coverage.number(),
-            serial,
-            previous,
-            signed_at,
-            reason,
-            policy,
-            subjects,
-            legacy_packets,
-        }
+            coverage: roster.coverage.number(),
+            serial: roster.serial,
+            previous: roster.previous,
+            signed_at: roster.signed_at,
+            reason: roster.reason.clone(),
+            policy: StoredPolicy::store(&roster.policy)?,
+            subjects: subjects.into_iter().map(Subject::store).collect(),
+            legacy_packets: roster.legacy_packets.clone(),
+        })
     }
 
-    pub(super) fn open(
-        self,
-        client: impl Fn(&str) -> Result<&'static Client, String>,
-    ) -> Result<roster::Roster, String> {
-        let Self {
-            coverage,
-            serial,
-            previous,
-            signed_at,
-            reason,
-            policy,
-            subjects,
-            legacy_packets,
-            ..
-        } = self;
-        let coverage = match coverage {
-            0 | 1 => return Err(format!("format 2 has no coverage {coverage}")),
+    pub(super) fn open(self, client: FindClient<'_>) -> Result<roster::Roster, Unreadable> {
+        let coverage = match self.coverage {
+            number @ (0 | 1) => return Err(format!("format 2 has no coverage {number}").into()),
             2 => Coverage::Two,
-            _ => return Err(format!("unknown coverage {coverage}")),
+            number => return Err(Unreadable::Unknown(format!("unknown coverage {number}"))),
         };
-        let all = subjects
+        let opened = self
+            .subjects
             .into_iter()
-            .map(|subject| subject.open(&client))
-            .collect::<Result<Vec<_>, _>>()?;
+            .map(|subject| subject.open(client));
+        let all = opened.collect::<Result<Vec<_>, _>>()?;
         let (mut roles, mut files) = (BTreeSet::new(), HashSet::new());
         for subject in &all {
             let is_first = match subject.kind {
@@ -150,24 +143,24 @@ impl Roster {
                 _ => true,
             };
             if !is_first {
-                return Err(format!("{} is there twice", subject.name.value));
+                return Err(format!("{} is there twice", subject.name.value).into());
             }
         }
         Ok(roster::Roster {
             coverage,
-            serial,
-            previous,
-            signed_at,
-            reason,
-            policy,
+            serial: self.serial,
+            previous: self.previous,
+            signed_at: self.signed_at,
+            reason: self.reason,
+            policy: self.policy.open()?,
             subjects: all.into(),
-            legacy_packets,
+            legacy_packets: self.legacy_packets,
         })
     }
 }
 
 impl Subject {
-    fn of(subject: facts::Subject) -> Self {
+    fn store(subject: facts::Subject) -> Self {
         let scope = match subject.scope {
             facts::Scope::Project(folder) if !folder.is_empty() => Some(Scope::Project(folder)),
             facts::Scope::Plugin(name) => Some(Scope::Plugin(name)),
@@ -176,11 +169,8 @@ impl Subject {
             facts::Scope::Project(_) | facts::Scope::User => None,
         };
         let fact = |(key, fact): (Key, facts::Fact)| Fact {
-            key: [word_of(&TOPICS, key.topic)]
-                .into_iter()
-                .chain(key.path)
-                .collect(),
-            value: Value::of(fact.value),
+            key: key_as_stored(&key),
+            value: Value::store(fact.value),
         };
         Self {
             kind: word_of(&KINDS, subject.kind),
@@ -192,19 +182,16 @@ impl Subject {
         }
     }
 
-    fn open(
-        self,
-        client: impl Fn(&str) -> Result<&'static Client, String>,
-    ) -> Result<facts::Subject, String> {
+    fn open(self, client: FindClient<'_>) -> Result<facts::Subject, Unreadable> {
         let (kind, mut facts) = (meaning_of(&KINDS, &self.kind)?, Facts::new());
         for Fact { key, value } in self.facts {
             let mut parts = key.into_iter();
             let key = Key {
-                topic: meaning_of(&TOPICS, &parts.next().ok_or("a key is empty")?)?,
+                topic: meaning_of(&TOPICS, &parts.next().ok_or("a key is empty".to_owned())?)?,
                 path: parts.collect(),
             };
             if facts.insert(key, Located::nowhere(value.open()?)).is_some() {
-                return Err(format!("{} has one key twice", self.name));
+                return Err(format!("{} has one key twice", self.name).into());
             }
         }
         let scope = match self.scope {
@@ -251,10 +238,7 @@ impl Subject {
         if is_whole {
             Ok(subject)
         } else {
-            Err(format!(
-                "{} is not a whole {}",
-                subject.name.value, self.kind
-            ))
+            Err(format!("{} is not a whole {}", subject.name.value, self.kind).into())
         }
     }
 }

@@ -11,6 +11,7 @@ use crate::facts::model::{Effort, Model, Models};
 use crate::facts::{self, grants};
 use crate::stored::is_default;
 use crate::text::Located;
+use crate::trust::format::Unreadable;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase", deny_unknown_fields)]
@@ -62,7 +63,7 @@ pub(super) struct Item {
 }
 
 impl Value {
-    pub fn of(value: facts::Value) -> Self {
+    pub fn store(value: facts::Value) -> Self {
         match value {
             facts::Value::Model(models) => Self::Model {
                 name: models.primary.to_string(),
@@ -89,7 +90,7 @@ impl Value {
             }
             facts::Value::Lists(lists) => {
                 let [deny, ask, allow] =
-                    ACTIONS.map(|(_, list)| lists.of(list).map(str::to_owned).collect());
+                    ACTIONS.map(|(_, list)| lists.rules_in(list).map(str::to_owned).collect());
                 Self::Lists { allow, ask, deny }
             }
             facts::Value::Set(items) => {
@@ -105,7 +106,7 @@ impl Value {
         }
     }
 
-    pub fn open(self) -> Result<facts::Value, String> {
+    pub fn open(self) -> Result<facts::Value, Unreadable> {
         let model = |name: &String| Located::nowhere(Model::new(name));
         Ok(match self {
             Self::Model {
@@ -139,7 +140,12 @@ impl Value {
                         action: meaning_of(&ACTIONS, &action)?,
                     }))
                 };
-                facts::Value::Rules(rules.into_iter().map(rule).collect::<Result<_, String>>()?)
+                facts::Value::Rules(
+                    rules
+                        .into_iter()
+                        .map(rule)
+                        .collect::<Result<_, Unreadable>>()?,
+                )
             }
             Self::Lists { allow, ask, deny } => {
                 let mut lists = grants::Lists::default();

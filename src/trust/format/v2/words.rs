@@ -1,6 +1,7 @@
 //! The words that format 2 stores for kinds, topics and actions.
 
 use crate::facts::{self, Topic, grants};
+use crate::trust::format::Unreadable;
 
 pub(super) const KINDS: [(&str, facts::Kind); 9] = [
     ("role", facts::Kind::Role),
@@ -64,9 +65,9 @@ pub(super) fn word_of<T: PartialEq>(words: &[(&str, T)], value: T) -> String {
     (*word).to_owned()
 }
 
-pub(super) fn meaning_of<T: Copy>(words: &[(&str, T)], word: &str) -> Result<T, String> {
+pub(super) fn meaning_of<T: Copy>(words: &[(&str, T)], word: &str) -> Result<T, Unreadable> {
     let known = words.iter().find(|(known, _)| *known == word);
     known
         .map(|(_, value)| *value)
-        .ok_or_else(|| format!("unknown variant `{word}`"))
+        .ok_or_else(|| Unreadable::Unknown(format!("unknown variant `{word}`")))
 }

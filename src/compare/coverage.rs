@@ -1,0 +1,66 @@
+//! Tells the changes that a roster decides from those on which its coverage is silent.
+
+use super::change::{Change, ChangeKind, Effect};
+use crate::facts::model::Model;
+use crate::facts::{Kind, RoleId, Subjects, Topic, Value};
+use crate::rules::Rule;
+use crate::trust::format::Place;
+use crate::trust::{Coverage, Roster};
+
+impl Roster {
+    /// Whether this roster's coverage could hold what the change is about. If not, the change is
+    /// judged against the base instead. `now` is the tree in which the change was found.
+    pub fn could_hold(&self, change: &Change, now: &Subjects) -> bool {
+        let Some(kind) = change.kind.filter(|_| self.coverage < Coverage::NEWEST) else {
+            return true;
+        };
+        let is_read_in = |subjects: &Subjects, path: &str| {
+            let mut read = subjects
+                .all
+                .iter()
+                .filter(|subject| matches!(subject.kind, Kind::Agent | Kind::Project));
+            read.any(|subject| subject.path == path)
+        };
+        match &change.what {
+            // A file that does not load counts where it takes something signed with it.
+            ChangeKind::Unreadable { .. } => {
+                is_read_in(&self.subjects, &change.path) && !is_read_in(now, &change.path)
+            }
+            ChangeKind::Shadows { path, .. } => is_read_in(&self.subjects, path),
+            ChangeKind::ReplacesBuiltIn(_) => false,
+            _ => {
+                let place = Place {
+                    kind,
+                    client: change.client,
+                    path: &change.path,
+                };
+                self.coverage.holds(place, change.key.as_ref()) && !was_free(change)
+            }
+        }
+    }
+}
+
+/// Coverage 1 had a place for these facts, but let them change with no signature. So an unchanged
+/// tree may well differ from its roster in them.
+fn was_free(change: &Change) -> bool {
+    let (Some(key), ChangeKind::Value { from, to }) = (&change.key, &change.what) else {
+        return false;
+    };
+    let [old, new] = [from, to].map(|value| value.as_ref().and_then(Value::word));
+    match key.topic {
+        _ if change.rule == Some(Rule::KeyUnsigned) => true,
+        Topic::HookSwitch => change.rule != Some(Rule::GuardDisabled),
+        // Removing a setting that named no model, such as a proxy's address.
+        Topic::Routing | Topic::Override => {
+            to.is_none()
+                && change.effect == Effect::Unranked
+                && !old.is_some_and(|word| Model::new(word).is_recognised())
+        }
+        // `name: Planner` in `planner.agent.md`.
+        Topic::OtherName => {
+            let mut names = [old, new].into_iter().flatten();
+            names.all(|name| RoleId::loosely(name) == RoleId::loosely(change.owner()))
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,142 @@
+//! Says of each change in a diff whether it is free, requested or approved.
+
+use serde::Serialize;
+
+use crate::base::Baseline;
+use crate::check::{Anchors, Check};
+use crate::compare::Change;
+use crate::error::Result;
+use crate::report::{ChangeId, Finding};
+use crate::source::{ObjectId, Repo, Source, Tip};
+use crate::text::joined;
+use crate::trust::{Chain, ChainFiles, Link, Request};
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum State {
+    Free,
+    /// It needs a key, and nobody has asked for one.
+    Unsigned,
+    Requested,
+    /// Its roster awaits more signatures.
+    Pending,
+    Approved,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Approval {
+    pub state: State,
+    pub by: Option<String>,
+    pub reason: Option<String>,
+}
+
+/// One for each of `changes`, which lead from the commit `old` to `new`. `None` where there is no
+/// chain to go by.
+pub(crate) fn for_each(
+    repo: &Repo,
+    old: ObjectId,
+    new: &Source<'_>,
+    tips: &[ObjectId],
+    changes: &[Change],
+) -> Result<Option<Vec<Approval>>> {
+    let base = Tip {
+        name: old.to_string(),
+        commit: old,
+    };
+    let baseline = Baseline {
+        base: Some(base),
+        ..Baseline::default()
+    };
+    let anchors = Anchors::configured(repo)?;
+    let check = Check::new(repo, new, &baseline, tips).under(&anchors);
+    let status = check.chain_status()?;
+    let Some(chain) = status.as_ref().and_then(|status| status.chain.as_ref()) else {
+        return Ok(None);
+    };
+    let mut errors = check
+        .run_with(status.as_ref())?
+        .unwrap_or_default()
+        .findings;
+    errors.retain(Finding::is_error);
+    let requests = check.open_requests(&errors, &mut Vec::new())?;
+    let known = ChainFiles::listed_in(&Source::commit(repo, old)?)?
+        .newest_serial()
+        .unwrap_or(0);
+    let signed = signed_since(chain, known);
+    let approval = |change: &Change| match objection(change, &errors) {
+        Some(error) => requested(error, &requests),
+        None => approved(change, &signed),
+    };
+    Ok(Some(changes.iter().map(approval).collect()))
+}
+
+/// The error that a check gives for this change. The two may start from different states, so a
+/// breach also answers to an error about its subject as a whole, and the other way round.
+fn objection<'f>(change: &Change, errors: &'f [Finding]) -> Option<&'f Finding> {
+    let own = change.id();
+    let find = |matches: &dyn Fn(&Finding, &ChangeId) -> bool| {
+        errors
+            .iter()
+            .find(|error| error.change.as_deref().is_some_and(|id| matches(error, id)))
+    };
+    find(&|_, id| id.digest == own.digest).or_else(|| {
+        find(&|error, id| {
+            let is_about_the_file = error.path.as_ref() == Some(&change.path);
+            let is_new = own.is_whole && change.rule.is_some();
+            is_about_the_file && (change.is_breach() || is_new) && id.overlaps(&own)
+        })
+    })
+}
+
+fn requested(error: &Finding, requests: &[Request]) -> Approval {
+    let lists_it = |request: &&Request| {
+        error.is_requested && request.ids().any(|id| error.to_request() == Some(id))
+    };
+    let request = requests.iter().find(lists_it);
+    Approval {
+        state: request.map_or(State::Unsigned, |_| State::Requested),
+        by: request.map(|request| request.requested_by.clone()),
+        reason: request.map(|request| request.reason.clone()),
+    }
+}
+
+/// Each roster after the one with this serial, newest first, with what it changes.
+fn signed_since(chain: &Chain, serial: u32) -> Vec<(&Link, Vec<ChangeId>)> {
+    let newer = chain
+        .links()
+        .iter()
+        .rev()
+        .take_while(|link| link.roster.serial > serial);
+    newer
+        .map(|link| {
+            let changes = match chain.link(link.roster.serial - 1) {
+                Some(before) => link.roster.changes_since(&before.roster),
+                None => link.roster.changes_since_nothing(),
+            };
+            (&**link, changes.iter().map(Change::id).collect())
+        })
+        .collect()
+}
+
+/// What breaks no rule is free, even if a roster has taken it along.
+fn approved(change: &Change, signed: &[(&Link, Vec<ChangeId>)]) -> Approval {
+    let own = change.id();
+    let newest_with = |matches: &dyn Fn(&ChangeId) -> bool| {
+        signed.iter().find(|(_, ids)| ids.iter().any(matches))
+    };
+    let link = newest_with(&|id| id.digest == own.digest)
+        .or_else(|| newest_with(&|id| id.owner == own.owner))
+        .map(|(link, _)| link)
+        .filter(|_| change.is_breach());
+    Approval {
+        state: match link {
+            None => State::Free,
+            Some(link) if link.awaits.is_some() => State::Pending,
+            Some(_) => State::Approved,
+        },
+        by: link.map(|link| joined(link.signers())),
+        reason: link
+            .map(|link| link.roster.reason.clone())
+            .filter(|reason| !reason.is_empty()),
+    }
+}

@@ -1,0 +1,196 @@
+//! Compares each of a run of commits with its parents.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::diff::read_past_tree;
+use super::moves::drop_moves;
+use crate::compare::{Change, ChangeKind, Effect};
+use crate::error::Result;
+use crate::facts::{Kind, Topic};
+use crate::readers::{Found, differ_only_in_prose};
+use crate::report::{Finding, Partial};
+use crate::rules::Rule;
+use crate::source::{Commit, Difference, ObjectId, PathsRead, Repo, Source, fold};
+use crate::tree::Tree;
+use crate::trust::Policy;
+
+/// What each commit weakened. Parents come first, or else are not among `commits`.
+pub(super) fn changes_of_each(
+    repo: &Repo,
+    policy: &Policy,
+    commits: &[Commit],
+    mut on_each: impl FnMut(),
+) -> Result<Partial<Vec<Vec<Change>>>> {
+    let mut last_child: HashMap<ObjectId, ObjectId> = HashMap::new();
+    for commit in commits {
+        last_child.extend(commit.parents.iter().map(|parent| (*parent, commit.id)));
+    }
+    let (mut all, mut problems) = (Vec::new(), Vec::new());
+    let mut read = |id: ObjectId| {
+        let known = Known::read(repo, id, policy)?.report_to(&mut problems);
+        name_each_file_once(&mut problems);
+        Ok::<_, crate::error::Error>(known)
+    };
+    let mut by_commit: HashMap<ObjectId, Known> = HashMap::new();
+    for commit in commits {
+        on_each();
+        let mut parents = Vec::new();
+        // The boundary commits of a shallow clone count as roots.
+        for &id in commit
+            .parents
+            .iter()
+            .filter(|id| repo.objects.contains(**id))
+        {
+            let parent = by_commit.remove(&id).map_or_else(|| read(id), Ok)?;
+            if last_child[&id] != commit.id {
+                by_commit.insert(id, parent.clone());
+            }
+            parents.push(parent);
+        }
+        let source = Source::commit(repo, commit.id)?;
+        let alike = parents
+            .iter()
+            .find(|parent| parent.holds_for(repo, commit, &source));
+        let (known, changes) = match alike {
+            Some(parent) => (
+                Known {
+                    tree_id: commit.tree,
+                    ..parent.clone()
+                },
+                Vec::new(),
+            ),
+            None => {
+                let known = read(commit.id)?;
+                let changes = own_weakenings(&known.tree, &parents);
+                (known, changes)
+            }
+        };
+        if last_child.contains_key(&commit.id) {
+            by_commit.insert(commit.id, known);
+        }
+        all.push(changes);
+    }
+    Ok(Partial::new(all, problems))
+}
+
+/// A file can stay unreadable through many commits.
+pub(super) fn name_each_file_once(problems: &mut Vec<Finding>) {
+    problems.sort_by(|a, b| a.path.cmp(&b.path));
+    problems.dedup_by(|a, b| a.path == b.path);
+}
+
+/// What a commit says, and what was looked for to find that out.
+#[derive(Clone)]
+struct Known {
+    tree_id: ObjectId,
+    tree: Rc<Tree>,
+    /// By folded path, the files that one reader reads as an agent or a prompt, and nothing else does.
+    prompts: Rc<HashMap<String, Found>>,
+    paths_read: Rc<RefCell<PathsRead>>,
+}
+
+impl Known {
+    fn read(repo: &Repo, id: ObjectId, policy: &Policy) -> Result<Partial<Self>> {
+        let (source, paths_read) = Source::watched(repo, id)?;
+        let tree_id = repo.objects.commit(id)?.tree;
+        Ok(read_past_tree(&source, policy)?.map(|tree| Self {
+            tree_id,
+            prompts: Rc::new(prompts_in(&tree)),
+            tree: Rc::new(tree),
+            paths_read,
+        }))
+    }
+
+    /// Most commits touch no agent's file, or only its prose.
+    fn holds_for(&self, repo: &Repo, commit: &Commit, source: &Source<'_>) -> bool {
+        let paths_read = self.paths_read.borrow();
+        let is_idle = |difference: &Difference| {
+            !paths_read.sees(difference)
+                || (!paths_read.is_behind_a_link(&difference.folded_path)
+                    && self.changes_only_prose(difference, source))
+        };
+        let differences = repo.objects.plain_differences(self.tree_id, commit.tree);
+        differences.is_some_and(|differences| differences.iter().all(is_idle))
+    }
+
+    fn changes_only_prose(&self, difference: &Difference, source: &Source<'_>) -> bool {
+        let path = &difference.folded_path;
+        // Whose a loosely claimed file is depends on all of its header.
+        if crate::clients::claim(path).is_some_and(|claim| claim.is_loose) {
+            return false;
+        }
+        self.prompts
+            .get(path)
+            .zip(difference.edited_to)
+            .is_some_and(|(old, blob)| {
+                let new = Found {
+                    file: old.file.edited_to(blob),
+                    claim: old.claim.clone(),
+                };
+                differ_only_in_prose(source, [old, &new], self.tree.policy.read_options())
+            })
+    }
+}
+
+fn prompts_in(tree: &Tree) -> HashMap<String, Found> {
+    let mut claims: HashMap<String, Vec<&Found>> = HashMap::new();
+    for found in &tree.agent_files {
+        claims
+            .entry(fold(&found.file.path))
+            .or_default()
+            .push(found);
+    }
+    let code = tree.code_files.iter().map(|file| &file.path);
+    for path in code.chain(tree.policy.files_of_roles()) {
+        claims.remove(&fold(path));
+    }
+    let prompt = |(path, claims): (String, Vec<&Found>)| match claims[..] {
+        [found] if !found.claim.purpose.is_of_the_project() => Some((path, found.clone())),
+        _ => None,
+    };
+    claims.into_iter().filter_map(prompt).collect()
+}
+
+/// A merge answers only for what none of its parents had.
+fn own_weakenings(tree: &Tree, parents: &[Known]) -> Vec<Change> {
+    let mut against = parents.iter().map(|parent| &parent.tree).map(|parent| {
+        let mut changes = tree.changes_since(parent);
+        // What was never an agent, or is only now becoming one, has not been weakened.
+        let was_agent = |change: &Change| {
+            let mut old = parent
+                .subjects
+                .all
+                .iter()
+                .filter(|old| matches!(old.kind, Kind::Agent | Kind::Project));
+            old.any(|old| old.path == change.path || Some(old.label()) == change.role)
+        };
+        drop_moves(&mut changes, parent, tree);
+        changes.retain(|change| match change.kind {
+            Some(Kind::Agent | Kind::Unreadable) => {
+                change.effect == Effect::Weaker && was_agent(change)
+            }
+            // Nobody can rank an edit to code. A new script comes with the hook that runs it.
+            Some(Kind::Code) => {
+                change.rule == Some(Rule::CodeChanged) && !is_a_new_script(change, tree, parent)
+            }
+            _ => change.effect == Effect::Weaker,
+        });
+        changes
+    });
+    let mut changes = against.next().unwrap_or_default();
+    for others in against {
+        let others: Vec<_> = others.iter().map(Change::id).collect();
+        changes.retain(|change| others.contains(&change.id()));
+    }
+    changes
+}
+
+fn is_a_new_script(change: &Change, now: &Tree, before: &Tree) -> bool {
+    let [is_named, was_named] = [now, before].map(|tree| {
+        let mut code = tree.subjects.of_kind(Kind::Code);
+        code.any(|file| file.path == change.path && file.has(Topic::Script))
+    });
+    is_named && !was_named && matches!(change.what, ChangeKind::Value { from: None, .. })
+}

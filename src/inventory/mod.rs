@@ -1,0 +1,309 @@
+//! Every subject of one repository: what it runs on, what it can do, and whether that is approved.
+
+pub(crate) mod overview;
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::base::Baseline;
+use crate::check::{Anchors, ChainStatus, Check};
+use crate::error::Result;
+use crate::facts::{Capability, Facts, Key, Kind, KindName, Scope, Subject, Topic, Value};
+use crate::readers::without_secrets;
+use crate::report::Finding;
+use crate::rules::Rule;
+use crate::source::{ObjectId, Repo, Source};
+use crate::tree::{Tree, gaps, unread};
+use crate::trust::{Policy, Roster};
+
+#[derive(Default, Serialize, JsonSchema)]
+pub(crate) struct Repository {
+    /// As it was named.
+    pub path: String,
+    /// Whether it has a signed roster that verifies.
+    pub guarded: bool,
+    /// Why it could not be read. Nothing is then known of it.
+    pub error: Option<String>,
+    /// How many errors `verify` finds. One may be about no subject, as when an agent is gone.
+    pub errors: usize,
+    /// The files of agent clients that agentguard recognises and cannot read.
+    pub unread: BTreeSet<String>,
+    /// Commands that could not be followed, and code that is fetched by a name that can move.
+    pub notes: Vec<String>,
+    /// Riskiest first.
+    pub subjects: Vec<Entry>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "Subject")]
+pub(crate) struct Entry {
+    pub kind: KindName,
+    /// Null for a role or a file of code.
+    pub harness: Option<&'static str>,
+    pub name: String,
+    pub path: String,
+    /// Null where it states none.
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub capabilities: Vec<Capability>,
+    pub state: State,
+    /// The rules that make it a breach.
+    pub rules: BTreeSet<Rule>,
+    /// With `--all-branches`, for a subject that the checkout lacks or has otherwise: the branches
+    /// that have it so.
+    pub branches: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum State {
+    Breach,
+    Unsigned,
+    Signed,
+}
+
+impl Entry {
+    /// Greater is riskier. One risky capability outweighs all that come after it.
+    pub fn risk(&self) -> [bool; 8] {
+        Capability::RISKIEST_FIRST.map(|capability| self.capabilities.contains(&capability))
+    }
+}
+
+impl Repository {
+    /// Of the working tree, or of the default branch where there is none.
+    pub fn take(repo: &Repo, anchors: &Anchors, all_branches: bool) -> Result<Self> {
+        let baseline = Baseline {
+            heeds_requests: false,
+            ..Baseline::lenient(repo)?
+        };
+        let (source, tips) = match &baseline.base {
+            _ if !repo.is_bare() => (Source::working_tree(repo)?, repo.next_parents()?),
+            Some(tip) => (Source::commit(repo, tip.commit)?, vec![tip.commit]),
+            None if repo.all_refs()?.is_empty() => (Source::empty(repo), Vec::new()),
+            None => return Err(crate::error::Error::new("its HEAD names no branch")),
+        };
+        let view = |source: &Source<'_>, tips: &[ObjectId], is_branch: bool| {
+            View::read(
+                &Check::new(repo, source, &baseline, tips).under(anchors),
+                is_branch,
+            )
+        };
+        let mut all = view(&source, &tips, false)?;
+        if all_branches {
+            for (commit, names) in repo.branch_tips()? {
+                all.add_branch(
+                    view(&Source::commit(repo, commit)?, &[commit], true)?,
+                    &names,
+                );
+            }
+        }
+        let mut repository = all.repository;
+        repository.subjects.sort_by_cached_key(|entry| {
+            (
+                Reverse(entry.risk()),
+                entry.state,
+                entry.kind,
+                entry.name.clone(),
+            )
+        });
+        Ok(repository)
+    }
+}
+
+/// One tree's inventory, with the facts of each of its entries.
+struct View {
+    repository: Repository,
+    facts: Vec<Facts>,
+}
+
+impl View {
+    fn read(check: &Check<'_>, is_branch: bool) -> Result<Self> {
+        let status = check.chain_status()?.map(ChainStatus::without_pending);
+        let signed = status
+            .as_ref()
+            .and_then(|status| Some(status.chain.as_ref()?.newest().roster.clone()));
+        let policy = signed.as_ref().map(|roster| &roster.policy);
+        // An older roster may ignore more.
+        let newest = status
+            .as_ref()
+            .filter(|status| status.is_behind())
+            .map(|_| check.chain_of_base());
+        let newest = newest.transpose()?.flatten();
+        let in_force = newest
+            .as_ref()
+            .map(|chain| &chain.newest().roster.policy)
+            .or(policy);
+        let ignore = check
+            .org
+            .map(|org| &org.policy)
+            .or(in_force)
+            .map(|policy| policy.ignore.clone());
+        let mut unread = Vec::new();
+        let tree = Tree::read_widely(check.source, policy, &ignore.unwrap_or_default())?
+            .report_to(&mut unread);
+        unread.extend(tree.flaws());
+        let report = if is_branch {
+            check.run_on_branch(status)?
+        } else {
+            check.run_with(status.as_ref())?
+        };
+        let findings = report.unwrap_or_default().findings;
+
+        let mut repository = Repository {
+            guarded: signed.is_some(),
+            errors: findings.iter().filter(|finding| finding.is_error()).count(),
+            ..Repository::default()
+        };
+        let others = unread::files(check.source, &tree.policy)?;
+        repository
+            .unread
+            .extend(others.into_iter().map(|file| file.path));
+        repository
+            .unread
+            .extend(unread.into_iter().filter_map(|problem| problem.path));
+        repository
+            .notes
+            .extend(gaps::unfollowed(check.source, &tree.subjects)?);
+        let launches = gaps::mutable_launches(&tree.subjects).into_iter();
+        repository.notes.extend(launches.map(|finding| {
+            format!(
+                "{}: {}: {}",
+                finding.rule,
+                finding.path.unwrap_or_default(),
+                finding.message
+            )
+        }));
+
+        let states = States::new(signed.as_ref(), &findings);
+        let mut facts = Vec::new();
+        for subject in tree
+            .with_roles()
+            .all
+            .into_iter()
+            .filter(|subject| is_listed(subject, &tree.policy))
+        {
+            if let Some(entry) = entry_of(&subject, &states) {
+                repository.subjects.push(entry);
+                facts.push(subject.facts);
+            }
+        }
+        Ok(Self { repository, facts })
+    }
+
+    /// Adds what the branch has and no earlier tree had.
+    fn add_branch(&mut self, branch: Self, names: &[String]) {
+        let place = |entry: &Entry| (entry.kind, entry.path.clone(), entry.name.clone());
+        let mut known: HashMap<_, Vec<usize>> = HashMap::new();
+        for (index, entry) in self.repository.subjects.iter().enumerate() {
+            known.entry(place(entry)).or_default().push(index);
+        }
+        let subjects = &mut self.repository.subjects;
+        for (mut entry, facts) in branch.repository.subjects.into_iter().zip(branch.facts) {
+            let mut namesakes = known.get(&place(&entry)).into_iter().flatten();
+            match namesakes.find(|index| self.facts[**index] == facts) {
+                Some(&index) if subjects[index].branches.is_empty() => {}
+                Some(&index) => subjects[index].branches.extend_from_slice(names),
+                None => {
+                    entry.branches = names.to_vec();
+                    subjects.push(entry);
+                    self.facts.push(facts);
+                }
+            }
+        }
+        self.repository.unread.extend(branch.repository.unread);
+        for note in branch.repository.notes {
+            if !self.repository.notes.contains(&note) {
+                self.repository.notes.push(note);
+            }
+        }
+    }
+}
+
+/// SPEC has only the floors of the working table's roles, and a script that is missing runs nothing.
+fn is_listed(subject: &Subject, policy: &Policy) -> bool {
+    let is_a_floor = subject.kind == Kind::Role
+        && policy.working_table.is_some()
+        && policy.spec.as_ref() == Some(&subject.path);
+    !is_a_floor && subject.get(&Key::for_topic(Topic::Script)) != Some(&Value::Empty)
+}
+
+fn entry_of(subject: &Subject, states: &States<'_>) -> Option<Entry> {
+    let model = subject
+        .stated_models()
+        .map(|models| models.primary.as_str());
+    let rules = states.broken_by(subject);
+    Some(Entry {
+        kind: subject.kind.name()?,
+        harness: subject.client.map(|client| client.id),
+        name: if subject.kind.is_named() {
+            subject.label()
+        } else {
+            subject.path.clone()
+        },
+        path: subject.path.clone(),
+        model: model.filter(|model| !model.is_empty()).map(without_secrets),
+        effort: subject
+            .effort(&Key::EFFORT)
+            .map(|effort| without_secrets(effort.as_str())),
+        capabilities: subject.capabilities().into_keys().collect(),
+        state: match states.is_signed(subject) {
+            _ if !rules.is_empty() => State::Breach,
+            true => State::Signed,
+            false => State::Unsigned,
+        },
+        rules,
+        branches: Vec::new(),
+    })
+}
+
+struct States<'a> {
+    signed: HashSet<(Kind, Option<&'static str>, &'a Scope, &'a str)>,
+    /// By path and role. A finding that names no role is about its whole file.
+    broken: HashMap<(&'a str, Option<&'a str>), BTreeSet<Rule>>,
+}
+
+impl<'a> States<'a> {
+    fn new(signed: Option<&'a Roster>, findings: &'a [Finding]) -> Self {
+        let mut broken: HashMap<_, BTreeSet<Rule>> = HashMap::new();
+        // A subject that has long been short of a requirement still is.
+        let is_a_breach =
+            |finding: &&Finding| finding.is_error() || finding.rule == Rule::RequirementUnmet;
+        for finding in findings.iter().filter(is_a_breach) {
+            let place = (
+                finding.path.as_deref().unwrap_or_default(),
+                finding.role.as_deref(),
+            );
+            broken.entry(place).or_default().insert(finding.rule);
+        }
+        let subjects = signed.into_iter().flat_map(|roster| &roster.subjects.all);
+        Self {
+            signed: subjects.map(identity).collect(),
+            broken,
+        }
+    }
+
+    fn is_signed(&self, subject: &Subject) -> bool {
+        self.signed.contains(&identity(subject))
+    }
+
+    fn broken_by(&self, subject: &Subject) -> BTreeSet<Rule> {
+        let label = subject.label();
+        // A stale hash is no fault of each role in the table.
+        let whole_file = (subject.kind != Kind::Role).then_some(None);
+        let roles = [Some(label.as_str())].into_iter().chain(whole_file);
+        let rules = roles.filter_map(|role| self.broken.get(&(subject.path.as_str(), role)));
+        rules.flatten().copied().collect()
+    }
+}
+
+fn identity(subject: &Subject) -> (Kind, Option<&'static str>, &Scope, &str) {
+    (
+        subject.kind,
+        subject.client.map(|client| client.id),
+        &subject.scope,
+        &subject.name,
+    )
+}

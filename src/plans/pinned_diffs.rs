@@ -1,0 +1,153 @@
+//! Shows a signer what changed in code and pinned files. A roster has only their digests, so the signed
+//! content comes from history.
+
+use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::compare::{Change, ChangeKind};
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::facts::{Kind, Value};
+use crate::readers::without_secrets;
+use crate::rules::Rule;
+use crate::source::{Globs, Paths, Repo, Source, WithLfs};
+use crate::trust::Roster;
+
+const MAX_COMMITS: usize = 2000;
+
+#[derive(Serialize)]
+pub(crate) struct PinnedDiff {
+    pub path: String,
+    /// A unified diff, or a sentence that says why there is none.
+    pub lines: Vec<String>,
+}
+
+/// For each file that `before` pinned, or would have pinned, and that has other content in
+/// `source`.
+pub(super) fn for_changes(
+    repo: &Repo,
+    source: &Source<'_>,
+    before: &Roster,
+    changes: &[Change],
+) -> Result<Vec<PinnedDiff>> {
+    let pinned = Globs::new(&before.policy.pin)?;
+    let mut signed: BTreeMap<&str, Option<Digest>> = BTreeMap::new();
+    for change in changes
+        .iter()
+        .filter(|change| change.kind == Some(Kind::Code))
+    {
+        match &change.what {
+            ChangeKind::Value {
+                from: Some(Value::Digest(digest)),
+                to: Some(_),
+            } => signed.insert(&change.path, Some(*digest)),
+            ChangeKind::Value { from: None, .. }
+                if change.rule == Some(Rule::CodeChanged) || pinned.matches(&change.path) =>
+            {
+                signed.insert(&change.path, None)
+            }
+            _ => None,
+        };
+    }
+    let old = signed_contents(repo, &signed)?;
+    let now = contents(source, signed.keys().copied())?;
+    let diff = |(path, digest): (&&str, &Option<Digest>)| {
+        let mut lines = Vec::new();
+        if digest.is_some() && !old.contains_key(*path) {
+            lines.push(
+                "the signed content is not in this history, so here is all of the new:".to_owned(),
+            );
+        }
+        let texts = [
+            old.get(*path).map_or(Some(&[][..]), |old| Some(old)),
+            now.get(*path).map(Vec::as_slice),
+        ];
+        match texts.map(|bytes| std::str::from_utf8(bytes?).ok()) {
+            [Some(old), Some(new)] => lines.extend(unified(old, new)),
+            _ => {
+                lines = vec![
+                    "it is not UTF-8 text, or is too large to show: compare it with a program that can open it"
+                        .to_owned(),
+                ]
+            }
+        }
+        // Code is shown as it is. A file of variables is where secrets are kept.
+        if path.ends_with(".env") || path.contains(".env.") {
+            lines = lines.iter().map(|line| without_secrets(line)).collect();
+        }
+        PinnedDiff {
+            path: (*path).to_owned(),
+            lines,
+        }
+    };
+    Ok(signed.iter().map(diff).collect())
+}
+
+/// Splits at line feeds alone, so that a lone carriage return shows inside its line.
+fn unified(old: &str, new: &str) -> Vec<String> {
+    let [old, new] = [old, new].map(|text| text.replace("\r\n", "\n"));
+    let [old, new] = [&old, &new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
+    let diff = similar::TextDiff::configure()
+        .timeout(Duration::from_secs(2))
+        .diff_slices(&old, &new);
+    let mut lines = Vec::new();
+    for hunk in diff.unified_diff().iter_hunks() {
+        lines.push(hunk.header().to_string());
+        for line in hunk.iter_changes() {
+            let text = line.value();
+            lines.push(format!(
+                "{}{}",
+                line.tag(),
+                text.strip_suffix('\n').unwrap_or(text)
+            ));
+        }
+    }
+    lines
+}
+
+fn signed_contents(
+    repo: &Repo,
+    signed: &BTreeMap<&str, Option<Digest>>,
+) -> Result<BTreeMap<String, Vec<u8>>> {
+    let mut wanted: BTreeMap<&str, Digest> = signed
+        .iter()
+        .filter_map(|(path, digest)| Some((*path, (*digest)?)))
+        .collect();
+    let mut found = BTreeMap::new();
+    let mut queue = VecDeque::from(repo.next_parents()?);
+    let mut seen = HashSet::new();
+    while let Some(commit) = queue
+        .pop_front()
+        .filter(|_| !wanted.is_empty() && seen.len() < MAX_COMMITS)
+    {
+        if !repo.objects.contains(commit) || !seen.insert(commit) {
+            continue;
+        }
+        // A partial clone may lack old files, and then the whole new one is shown.
+        for (path, bytes) in
+            contents(&Source::commit(repo, commit)?, wanted.keys().copied()).unwrap_or_default()
+        {
+            if wanted.get(path.as_str()) == Some(&Digest::of_lines(&bytes)) {
+                wanted.remove(path.as_str());
+                found.insert(path, bytes);
+            }
+        }
+        queue.extend(repo.objects.commit(commit)?.parents);
+    }
+    Ok(found)
+}
+
+#[expect(
+    clippy::disallowed_methods,
+    reason = "a file that is left out is shown as one that cannot be shown"
+)]
+fn contents<'p>(
+    source: &Source<'_>,
+    paths: impl Iterator<Item = &'p str>,
+) -> Result<BTreeMap<String, Vec<u8>>> {
+    let files = source.find(&WithLfs(Paths::new(paths)))?.despite_problems();
+    let read = source.read_each(&files, |file, bytes| (file.path.clone(), bytes.to_owned()))?;
+    Ok(read.despite_problems().into_iter().collect())
+}

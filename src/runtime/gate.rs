@@ -1,0 +1,312 @@
+//! The question that an orchestrator asks before it invokes an agent. It never scans the queue.
+
+use std::sync::Arc;
+
+use super::floors::{self, Floors};
+use crate::base::Baseline;
+use crate::check::steps::packets::PacketRules;
+use crate::check::steps::usage::{Allowance, Usage};
+use crate::check::{Anchors, Check, steps};
+use crate::clients::READERS;
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::facts::model::{Assignment, Effort, Model};
+use crate::facts::{RoleId, Subject};
+use crate::readers::{Claim, Found, read_one};
+use crate::report::{Finding, Grading, Report};
+use crate::roles::HashRecord;
+use crate::roles::packet::{self, Hash, Kind, Packet};
+use crate::rules::Rule;
+use crate::source::{Repo, Source};
+use crate::text::Located;
+use crate::tree::queue::State;
+use crate::tree::{self, WorkingTable};
+use crate::trust::{Chain, Link};
+
+pub(crate) struct Gate<'r> {
+    /// The disk as a client sees it, whatever git ignores.
+    pub source: Source<'r>,
+    pub chain: Option<Chain>,
+    /// What is wrong with the chain.
+    pub trust: Vec<Finding>,
+}
+
+/// The working roster and its record, and what is wrong with them.
+pub(crate) struct Working {
+    file: Option<WorkingTable>,
+    record: HashRecord,
+    pub findings: Vec<Finding>,
+}
+
+impl<'r> Gate<'r> {
+    /// `None` if the repository is not guarded.
+    pub fn open(repo: &'r Repo, anchors: &Anchors) -> Result<Option<Self>> {
+        let (source, baseline) = (Source::folder(repo.root()?), Baseline::lenient(repo)?);
+        let chain_status = Check::new(repo, &source, &baseline, &repo.next_parents()?)
+            .under(anchors)
+            .chain_status()?;
+        Ok(chain_status.map(|mut status| {
+            // With no complete roster at all, a branch that may be committed still may not run.
+            status.may_be_unfinished = status
+                .chain
+                .as_ref()
+                .is_some_and(|chain| !chain.complete().is_empty());
+            Self {
+                source,
+                trust: status.findings(),
+                chain: status.chain,
+            }
+        }))
+    }
+
+    /// A roster that awaits signatures authorises nothing at run time.
+    pub fn signed(&self) -> Option<&Link> {
+        self.complete_rosters().last().map(Arc::as_ref)
+    }
+
+    /// Oldest first.
+    pub fn complete_rosters(&self) -> &[Arc<Link>] {
+        self.chain.as_ref().map_or(&[], Chain::complete)
+    }
+
+    pub fn working(&self, signed: &Link) -> Result<Working> {
+        let mut findings = Vec::new();
+        let file =
+            WorkingTable::read(&self.source, &signed.roster.policy)?.report_to(&mut findings);
+        let mut record = None;
+        if let Some(file) = &file {
+            record = tree::read_record(&self.source)?.report_to(&mut findings);
+            findings.extend(
+                file.table
+                    .iter()
+                    .flat_map(|table| steps::tables::working(table, signed)),
+            );
+            findings.extend(steps::tables::record(file, record.as_ref()));
+        }
+        signed.roster.policy.grading().apply(&mut findings);
+        // Warnings about other roles are for commits, not for each invocation.
+        findings.retain(Finding::is_error);
+        Ok(Working {
+            file,
+            record: record.unwrap_or_default(),
+            findings,
+        })
+    }
+
+    pub fn check_request(
+        &self,
+        role: &str,
+        model: &str,
+        effort: Option<&str>,
+        hash: Option<&str>,
+        exact: bool,
+    ) -> Result<Report> {
+        let role = role.parse::<RoleId>().map_err(|reason| {
+            Finding::new(Rule::RoleUnauthorized, reason)
+                .help("type the name again in plain letters")
+        });
+        self.report(exact, |signed, working| {
+            let role = match role {
+                Ok(role) => Located::nowhere(role),
+                Err(finding) => return Ok(vec![finding]),
+            };
+            let (model, effort) = (
+                Located::nowhere(Model::new(model)),
+                effort.map(|effort| Located::nowhere(Effort::new(effort))),
+            );
+            let mut findings = self.check_usage(
+                &Usage {
+                    path: None,
+                    role: &role,
+                    model: Some(&model),
+                    effort: effort.as_ref(),
+                    is_at_run_time: true,
+                },
+                signed,
+                working,
+            )?;
+            if let Some(hash) = hash {
+                let packet = Packet {
+                    hash: Some(Located::nowhere(
+                        hash.parse()
+                            .map_or_else(|_| Hash::Malformed(hash.into()), Hash::Valid),
+                    )),
+                    ..Packet::default()
+                };
+                let no_roster = || {
+                    Finding::new(
+                        Rule::PacketShaMismatch,
+                        "the signed policy names no roster, so no hash is its hash",
+                    )
+                    .help("leave the hash out")
+                };
+                findings.extend(working.file.as_ref().map_or_else(
+                    || Some(no_roster()),
+                    |_| working.check_hash(None, &packet, signed),
+                ));
+            }
+            Ok(findings)
+        })
+    }
+
+    pub fn check_packet(&self, path: &str, bytes: &[u8], exact: bool) -> Result<Report> {
+        let mut report = self.report(exact, |signed, working| match packet::read(path, bytes) {
+            Ok(packets) => self.check_packets(path, &packets, signed, working),
+            Err(refusal) => Ok(vec![refusal.finding(path)]),
+        })?;
+        report.checked.packets = 1;
+        crate::report::quote_from(
+            bytes,
+            report
+                .findings
+                .iter_mut()
+                .filter(|finding| finding.path.as_deref() == Some(path)),
+        );
+        Ok(report)
+    }
+
+    /// A packet that is about to be acted on is live, wherever it is kept.
+    pub fn check_packets(
+        &self,
+        path: &str,
+        packets: &[Packet],
+        signed: &Link,
+        working: &Working,
+    ) -> Result<Vec<Finding>> {
+        let mut findings = Vec::new();
+        for packet in packets {
+            findings.extend(working.check_hash(Some(path), packet, signed));
+            match &packet.role {
+                Some(role) => {
+                    let usage = Usage {
+                        path: Some(path),
+                        role,
+                        model: packet.model.as_ref(),
+                        effort: packet.effort.as_ref(),
+                        is_at_run_time: true,
+                    };
+                    findings.extend(self.check_usage(&usage, signed, working)?);
+                }
+                None if packet.kind == Some(Kind::Handback) && packet.model.is_none() => {}
+                None => {
+                    let finding = Finding::new(Rule::RoleUnauthorized, "the packet names no role")
+                        .at(path, packet.start);
+                    findings.push(
+                        finding.help(
+                            "add a `role:` line: the gate does not look in the queue for one",
+                        ),
+                    );
+                }
+            }
+        }
+        Ok(findings)
+    }
+
+    /// A role in the table answers to the table; any other, to the definitions of its name.
+    fn check_usage(
+        &self,
+        usage: &Usage<'_>,
+        signed: &Link,
+        working: &Working,
+    ) -> Result<Vec<Finding>> {
+        let Floors { table, agents, .. } = Floors::for_name(signed, usage.role, None);
+        if table.is_some() {
+            let sound = working
+                .file
+                .as_ref()
+                .filter(|_| working.is_sound())
+                .and_then(|file| file.table.as_ref());
+            return Ok(usage.check_in(sound.map(|table| &table.roles), signed));
+        }
+        if agents.is_empty() {
+            let names: Vec<RoleId> = signed.roster.subjects.agents().map(Subject::role).collect();
+            return Ok(vec![usage.unknown_role(signed.floors.keys().chain(&names))]);
+        }
+        let mut assignments = Vec::new();
+        for approved in agents {
+            let now = self.current(approved, signed)?;
+            assignments.push((
+                now.as_ref().unwrap_or(approved).runs_on(),
+                approved.runs_on(),
+            ));
+        }
+        let allowances = assignments
+            .iter()
+            .map(|(working, floor)| Allowance { working, floor });
+        Ok(floors::check_against(usage, allowances.collect(), signed))
+    }
+
+    /// What the file of a signed agent says now.
+    pub fn current(&self, approved: &Subject, signed: &Link) -> Result<Option<Subject>> {
+        let Some(reader) = READERS.iter().find(|reader| approved.is_of(&reader.client)) else {
+            return Ok(None);
+        };
+        let Some((file, bytes)) = self.source.load(&approved.path)?.complete()? else {
+            return Ok(None);
+        };
+        let claim = reader
+            .claim(&approved.path)
+            .unwrap_or_else(|| Claim::definition(reader, approved.scope.clone(), &approved.name));
+        let subjects = read_one(
+            &Found { file, claim },
+            &bytes,
+            signed.roster.policy.read_options(),
+        )
+        .complete()?;
+        Ok(subjects
+            .agents()
+            .find(|agent| agent.name == approved.name)
+            .cloned())
+    }
+
+    /// The chain and the working roster come first, so that an edited roster never authorises
+    /// itself.
+    fn report(
+        &self,
+        exact: bool,
+        question: impl FnOnce(&Link, &Working) -> Result<Vec<Finding>>,
+    ) -> Result<Report> {
+        let mut report = Report::with_findings(self.trust.clone());
+        if let Some(signed) = self.signed() {
+            let working = self.working(signed)?;
+            let mut findings = question(signed, &working)?;
+            Grading {
+                is_exact: exact,
+                ..signed.roster.policy.grading()
+            }
+            .apply(&mut findings);
+            report
+                .findings
+                .extend(findings.into_iter().chain(working.findings));
+            report.checked.roles = signed.floors.len();
+        }
+        report.sort();
+        self.source.quote_lines(&mut report.findings);
+        Ok(report)
+    }
+}
+
+impl Working {
+    /// Whether its table meets the floors, recorded or not.
+    pub fn is_sound(&self) -> bool {
+        self.findings
+            .iter()
+            .all(|finding| matches!(finding.rule, Rule::HashStale | Rule::HashMissing))
+    }
+
+    pub fn hash(&self) -> Option<Digest> {
+        self.file.as_ref().map(|file| file.hash)
+    }
+
+    pub fn assignment_of(&self, role: &RoleId) -> Option<&Assignment> {
+        Some(role.find_in(&self.file.as_ref()?.table.as_ref()?.roles)?.1)
+    }
+
+    fn check_hash(&self, path: Option<&str>, packet: &Packet, signed: &Link) -> Option<Finding> {
+        PacketRules::new(self.file.as_ref()?, &self.record, signed, &[]).check_hash(
+            path,
+            State::Live,
+            packet,
+        )
+    }
+}

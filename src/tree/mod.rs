@@ -1,0 +1,160 @@
+//! The one way to read a tree: everything in it that a policy guards, as subjects.
+
+mod code;
+pub(crate) mod discover;
+mod draft;
+pub(crate) mod gaps;
+pub(crate) mod queue;
+mod tables;
+pub(crate) mod unread;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+pub(crate) use tables::{WorkingTable, read_policy, read_record, read_table};
+
+use crate::clients::READERS;
+use crate::error::Result;
+use crate::facts::Subjects;
+use crate::readers::{Found, Search, read_all};
+use crate::report::{Finding, Partial};
+use crate::roles::Table;
+use crate::rules::Rule;
+use crate::source::{File, Globs, Paths, Source};
+use crate::trust::{Policy, Roster};
+
+/// All but the packets, which can be many. `queue` reads those.
+pub(crate) struct Tree {
+    /// It says where was looked.
+    pub policy: Policy,
+    pub spec: Option<Table>,
+    pub working: Option<WorkingTable>,
+    pub agent_files: Vec<Found>,
+    /// Those that a client runs unasked.
+    pub code_files: Vec<File>,
+    /// All but the roles, which are in the tables.
+    pub subjects: Subjects,
+}
+
+impl Tree {
+    /// A file that two clients could claim, such as `helper.agent.md`, is read as `signed` has it.
+    pub fn read(
+        source: &Source<'_>,
+        policy: &Policy,
+        signed: Option<&Roster>,
+    ) -> Result<Partial<Self>> {
+        let mut problems = Vec::new();
+        let search = Search {
+            signed: signed.map(|roster| &roster.subjects),
+            ..policy.search()?
+        };
+        let agent_files = search.files(source)?.report_to(&mut problems);
+        let spec = read_table(source, policy.spec.as_deref(), &policy.tables.spec)?
+            .report_to(&mut problems);
+        let working = WorkingTable::read(source, policy)?.report_to(&mut problems);
+        let mut subjects = read_all(source, &agent_files, search.options)?.report_to(&mut problems);
+
+        let named = code::Named::by(subjects.all.iter(), &agent_files);
+        let code_files = named
+            .files(source, &agent_files, &search.ignore)?
+            .report_to(&mut problems);
+        let code = named
+            .subjects(source, &code_files)?
+            .report_to(&mut problems);
+        subjects
+            .all
+            .extend(tables::read_registries(source, policy)?.report_to(&mut problems));
+        subjects.absorb(code::with_pins(source, policy, code)?.report_to(&mut problems));
+        let tree = Self {
+            policy: policy.clone(),
+            spec,
+            working,
+            agent_files,
+            code_files,
+            subjects,
+        };
+        Ok(Partial::new(tree, problems))
+    }
+
+    /// Looks where clients do, where `signed` says, and wherever else agents seem to be kept. What
+    /// `signed` ignores or calls inert is read too, so that a repository hides nothing from its
+    /// organisation.
+    pub fn read_widely(
+        source: &Source<'_>,
+        signed: Option<&Policy>,
+        ignore: &BTreeSet<String>,
+    ) -> Result<Partial<Self>> {
+        let known = Policy {
+            ignore: ignore.clone(),
+            inert: BTreeSet::new(),
+            ..signed.cloned().unwrap_or_default()
+        };
+        let mut problems = Vec::new();
+        let tree = Self::read(source, &known, None)?.report_to(&mut problems);
+        let wider = discover::widened(source, &tree)?;
+        if wider == known {
+            return Ok(Partial::new(tree, problems));
+        }
+        Self::read(source, &wider, None)
+    }
+
+    pub fn working_table(&self) -> Option<&Table> {
+        self.working.as_ref()?.table.as_ref()
+    }
+
+    pub fn tables(&self) -> impl Iterator<Item = &Table> {
+        self.spec.iter().chain(self.working_table())
+    }
+
+    /// Its subjects, and the rows of each of its tables.
+    pub fn with_roles(&self) -> Subjects {
+        let mut subjects = self.subjects.clone();
+        subjects.all.extend(self.tables().flat_map(Table::subjects));
+        subjects
+    }
+
+    /// A finding for each file that its client skips or misreads.
+    pub fn flaws(&self) -> impl Iterator<Item = Finding> {
+        let flaws = self.subjects.flaws.iter();
+        flaws.map(|(path, flaw)| Finding::from_flaw(Rule::DefinitionUnreadable, path, flaw.clone()))
+    }
+
+    /// Whether git's ids show `other` to have the same agent files and working table. This reads no
+    /// file and walks only the folders that lead to one, so most commits need not read their base.
+    pub fn has_the_agents_of(&self, other: &Source<'_>) -> Result<bool> {
+        let own = (self.agent_files.iter().map(|found| &found.file))
+            .chain(self.working.as_ref().map(|working| &working.file));
+        let own: HashMap<&str, &File> = own.map(|file| (file.path.as_str(), file)).collect();
+        let near = Paths::new(own.keys().copied());
+        let search = Search {
+            near: Some(&near),
+            ..self.policy.search()?
+        };
+        #[expect(
+            clippy::disallowed_methods,
+            reason = "a file that is left out makes the lists differ"
+        )]
+        let theirs = search.in_usual_places(other)?.despite_problems();
+        let (same, rest): (Vec<&File>, Vec<&File>) = theirs.iter().partition(|old| {
+            own.get(old.path.as_str())
+                .is_some_and(|file| file.is_same_blob(old))
+        });
+        // A file that several links reach is among this tree's files only once.
+        let targets: HashSet<&[u8]> = same
+            .iter()
+            .filter(|_| !rest.is_empty())
+            .map(|file| file.real_path())
+            .collect();
+        Ok(same.len() == own.len() && rest.iter().all(|old| targets.contains(old.real_path())))
+    }
+}
+
+impl Policy {
+    pub fn search(&self) -> Result<Search<'_>> {
+        Ok(Search {
+            also: Globs::new(&self.definitions)?,
+            ignore: Globs::new(&self.ignore)?,
+            options: self.read_options(),
+            ..Search::new(READERS)
+        })
+    }
+}

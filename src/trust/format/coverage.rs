@@ -1,0 +1,61 @@
+//! How much of a tree a roster could hold when it was signed.
+
+use super::v1;
+use crate::facts::{Client, Key, Kind, Subject, Subjects};
+use crate::trust::roster::Roster;
+
+/// A release that guards more adds a variant, and freezes the list of what the one before it held.
+/// Readers never ask for the coverage: they read every tree whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Coverage {
+    /// Roles, agents, pinned files, and the settings that reroute a model.
+    One = 1,
+    /// Also rules, hooks, code, skills, CI agents, and every key not known to be harmless.
+    Two = 2,
+}
+
+impl Coverage {
+    pub const NEWEST: Self = Self::Two;
+
+    pub fn number(self) -> u32 {
+        self as u32
+    }
+
+    /// Whether a roster of this coverage had a place for this fact; or with no key, for the subject.
+    pub fn holds(self, place: Place<'_>, key: Option<&Key>) -> bool {
+        match self {
+            Self::One => v1::holds(place, key),
+            Self::Two => true,
+        }
+    }
+}
+
+/// As much of a subject as decides whether a coverage holds it.
+#[derive(Clone, Copy)]
+pub(crate) struct Place<'a> {
+    pub kind: Kind,
+    pub client: Option<&'static Client>,
+    pub path: &'a str,
+}
+
+impl<'a> From<&'a Subject> for Place<'a> {
+    fn from(subject: &'a Subject) -> Self {
+        Self {
+            kind: subject.kind,
+            client: subject.client,
+            path: &subject.path,
+        }
+    }
+}
+
+impl Roster {
+    /// This roster, with each name and value that still matches `now` spelled as `now` spells it.
+    /// Only format 1 spells anything otherwise than today's readers do.
+    pub fn spelled_like(&self, now: &Subjects) -> Self {
+        let mut roster = self.clone();
+        if self.coverage == Coverage::One {
+            v1::respell(&mut roster.subjects, now);
+        }
+        roster
+    }
+}
