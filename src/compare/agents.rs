@@ -1,153 +1,129 @@
 //! Agents that come, go, or take another's name.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::change::{ChangeKind, Effect};
 use super::comparison::Comparison;
-use super::counterparts::{counterparts, kept};
+use super::counterparts::Counterparts;
 use crate::facts::model::{Ranking, Verdict};
 use crate::facts::{RoleId, Scope, Subject, Subjects};
 use crate::rules::Rule;
+use crate::text::Spot;
 
 impl Comparison<'_> {
     /// `broken` are the files that have their own finding for being unreadable.
     pub(super) fn agents(&mut self, old: &Subjects, new: &Subjects, broken: &BTreeSet<&str>) {
-        let (before, after): (Vec<_>, Vec<_>) = (old.agents().collect(), new.agents().collect());
-        let counterparts = counterparts(&before, &after);
-        let is_kept = kept(before.len(), &counterparts);
-        let mut gone: Vec<&Subject> = before
-            .iter()
-            .zip(&is_kept)
-            .filter(|(_, is_kept)| !**is_kept)
-            .map(|(agent, _)| *agent)
-            .collect();
-        let count = counterparts.iter().filter(|own| own.is_none()).count();
-        let (mut names, mut newcomers) = (None, BTreeMap::new());
-        for (agent, counterpart) in after.into_iter().zip(counterparts) {
-            let own = counterpart.map(|index| before[index]);
+        let agents = Counterparts::by_name(old.agents().collect(), new.agents().collect());
+        let mut gone = agents.gone();
+        let newcomers = agents.found.iter().filter(|old| old.is_none()).count();
+        let old_names = LazyCell::new(|| kept_by_name(&agents));
+        let mut new_names = BTreeMap::new();
+        for (previous, agent) in agents.pairs() {
             let mut shadowed = None;
-            if own.is_none_or(|own| own.other_name() != agent.other_name()) {
-                shadowed = names
-                    .get_or_insert_with(|| Names::index(&before, &is_kept))
-                    .shadowed_by(agent, own);
+            if previous.is_none_or(|previous| previous.other_name() != agent.other_name()) {
+                shadowed = shadowed_by(agent, previous, &old_names);
             }
             // Two agents that nobody has signed cannot share a name either.
-            if own.is_none() && !matches!(agent.scope, Scope::Folder(_)) {
-                let name = (
-                    agent.client.map(|client| client.id),
-                    &agent.scope,
-                    RoleId::loosely(&agent.name),
-                );
-                shadowed = shadowed.or(newcomers.insert(name, agent));
+            if previous.is_none() && !matches!(agent.scope, Scope::Folder(_)) {
+                let name = RoleId::loosely(&agent.name);
+                let namesake = new_names.insert((agent.client_id(), &agent.scope, name), agent);
+                shadowed = shadowed.or(namesake);
             }
             if let Some(shadowed) = shadowed {
-                let what = ChangeKind::Shadows {
-                    path: shadowed.path.clone(),
-                    subject: Box::new(agent.clone()),
-                };
-                self.note(agent, what, Effect::Weaker)
-                    .at(agent.name.at)
-                    .breaks(Rule::DefinitionShadowed);
-            } else if own.is_none() && replaces_a_built_in(agent) {
-                self.note(
-                    agent,
-                    ChangeKind::ReplacesBuiltIn(Box::new(agent.clone())),
-                    Effect::Weaker,
-                )
-                .at(agent.name.at)
-                .breaks(Rule::DefinitionShadowed);
-            } else if own.is_none() {
+                let (path, subject) = (shadowed.path.clone(), agent.clone().into());
+                self.note_shadowing(agent, ChangeKind::Shadows { path, subject });
+            } else if previous.is_none() && replaces_a_built_in(agent) {
+                self.note_shadowing(agent, ChangeKind::ReplacesBuiltIn(agent.clone().into()));
+            } else if previous.is_none() {
                 if !broken.contains(agent.path.as_str())
-                    && let Some(old) = self.take_renamed(&mut gone, agent, count)
+                    && let Some(old) = self.take_renamed(&mut gone, agent, newcomers)
                 {
                     self.rename(old, agent, Rule::DefinitionNew);
                     continue;
                 }
-                self.note(
-                    agent,
-                    ChangeKind::Added(Box::new(agent.clone())),
-                    Effect::Neutral,
-                )
-                .breaks(Rule::DefinitionNew);
+                self.note_added(agent, Effect::Neutral)
+                    .breaks(Rule::DefinitionNew);
             }
-            match own {
-                Some(own) => self.subject(own, agent),
+            match previous {
+                Some(previous) => self.subject(previous, agent),
                 None => self.privileges_of_new(agent),
             }
         }
-        for gone in gone {
-            let subject = Box::new(gone.clone());
-            let (what, rule) = if new.notes.contains(&gone.path) {
-                (
-                    ChangeKind::HeaderLost(subject),
-                    Some(Rule::DefinitionUnreadable),
-                )
-            } else {
-                (
-                    ChangeKind::Removed(subject),
-                    (!broken.contains(gone.path.as_str())).then_some(Rule::RoleMissing),
-                )
-            };
-            self.note(gone, what, Effect::Weaker)
-                .at(crate::text::Spot::START)
-                .breaks(rule);
+        for agent in gone {
+            let change = self.note_removed(agent, Effect::Weaker).at(Spot::START);
+            if new.notes.contains(&agent.path) {
+                change.what = ChangeKind::HeaderLost(agent.clone().into());
+                change.breaks(Rule::DefinitionUnreadable);
+            } else if !broken.contains(agent.path.as_str()) {
+                change.breaks(Rule::RoleMissing);
+            }
         }
+    }
+
+    fn note_shadowing(&mut self, agent: &Subject, what: ChangeKind) {
+        self.note(agent, what, Effect::Weaker)
+            .at(agent.name.at)
+            .breaks(Rule::DefinitionShadowed);
     }
 }
 
-/// The old agents that are still there, by each name that a client would match.
-struct Names<'a>(BTreeMap<RoleId, Vec<&'a Subject>>);
+/// Agents, by each name that a client would match.
+type Names<'a> = BTreeMap<RoleId, Vec<&'a Subject>>;
 
-impl<'a> Names<'a> {
-    fn index(old: &[&'a Subject], is_kept: &[bool]) -> Self {
-        let mut names = Self(BTreeMap::new());
-        for (agent, _) in old.iter().zip(is_kept).filter(|(_, is_kept)| **is_kept) {
-            names_of(agent).for_each(|name| names.0.entry(name).or_default().push(agent));
+/// The old agents that are still there. Only those can be shadowed.
+fn kept_by_name<'a>(agents: &Counterparts<'a>) -> Names<'a> {
+    let mut names = Names::new();
+    for (agent, is_kept) in agents.old.iter().zip(agents.are_kept()) {
+        if is_kept {
+            names_of(agent).for_each(|name| names.entry(name).or_default().push(agent));
         }
-        names
     }
+    names
+}
 
-    /// `own` is the agent that `new` continues, which it cannot shadow.
-    fn shadowed_by(&self, new: &Subject, own: Option<&Subject>) -> Option<&'a Subject> {
-        let names = names_of(new).skip(usize::from(own.is_some()));
-        names
-            .filter_map(|name| self.0.get(&name))
-            .flatten()
-            .copied()
-            .find(|old| {
-                let is_own = own.is_some_and(|own| std::ptr::eq(own, *old));
-                // A client that is started in a subfolder prefers the agents nearest to it.
-                let is_preferred = old.scope == new.scope || new.scope.is_within(&old.scope);
-                !is_own
-                    && is_preferred
-                    && (old.client == new.client || undercuts_borrowed(new, old))
-            })
-    }
+/// The old agent in whose place a client may load `new`. `previous` is the agent that `new`
+/// continues: `new` cannot shadow that agent, and has had its first name all along.
+fn shadowed_by<'a>(
+    new: &Subject,
+    previous: Option<&Subject>,
+    kept: &Names<'a>,
+) -> Option<&'a Subject> {
+    let names = names_of(new).skip(usize::from(previous.is_some()));
+    let mut namesakes = names.filter_map(|name| kept.get(&name)).flatten().copied();
+    namesakes.find(|old| {
+        let is_itself = previous.is_some_and(|previous| std::ptr::eq(previous, *old));
+        // A client that is started in a subfolder prefers the agents nearest to that folder.
+        let is_preferred = old.scope == new.scope || new.scope.is_within(&old.scope);
+        !is_itself && is_preferred && (old.client == new.client || undercuts_borrowed(new, old))
+    })
 }
 
 fn names_of(agent: &Subject) -> impl Iterator<Item = RoleId> {
-    [RoleId::loosely(&agent.name)]
-        .into_iter()
-        .chain(agent.other_name().map(RoleId::loosely))
+    let names = [Some(agent.name.as_str()), agent.other_name()];
+    names.into_iter().flatten().map(RoleId::loosely)
 }
 
-/// Some clients also load another's agents, and prefer their own. Another vendor's model is no
-/// undercut.
+/// Some clients also load another client's agents, but prefer an agent of their own with the same
+/// name. Such a namesake undercuts the borrowed agent if its model is weaker or not pinned. A model
+/// of another vendor cannot be ranked, and so is no undercut.
 fn undercuts_borrowed(new: &Subject, old: &Subject) -> bool {
-    new.client
-        .zip(old.client)
-        .is_some_and(|(new, old)| new.also_loads.contains(&old.id))
-        && matches!(
-            old.models()
-                .judge(&new.models().primary, Ranking::default()),
-            Verdict::Downgrade | Verdict::Unpinned
-        )
+    let clients = new.client.zip(old.client);
+    if !clients.is_some_and(|(new, old)| new.also_loads.contains(&old.id)) {
+        return false;
+    }
+    let (floor, found) = (old.models(), new.models().primary);
+    let verdict = floor.judge(&found, Ranking::default());
+    matches!(verdict, Verdict::Downgrade | Verdict::Unpinned)
 }
 
 fn replaces_a_built_in(agent: &Subject) -> bool {
-    let built_in = agent
-        .client
-        .map_or(&[][..], |client| client.built_in_agents);
-    let is_taken = |name: RoleId| built_in.iter().any(|own| RoleId::loosely(own) == name);
+    let built_in = || {
+        agent
+            .client
+            .iter()
+            .flat_map(|client| client.built_in_agents)
+    };
+    let is_taken = |name: RoleId| built_in().any(|own| RoleId::loosely(own) == name);
     agent.scope.project().is_some() && names_of(agent).any(is_taken)
 }

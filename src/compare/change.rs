@@ -27,7 +27,7 @@ pub(crate) struct Change {
     pub effect: Effect,
     /// The rule that this breaks until it is signed.
     pub rule: Option<Rule>,
-    /// Of the subject. Absent for a change to the policy or the chain.
+    /// The kind of the subject. Absent for a change to the policy or the chain.
     pub kind: Option<Kind>,
     pub client: Option<&'static Client>,
     /// The name of the subject, unless it is known by its file.
@@ -53,7 +53,7 @@ pub(crate) enum ChangeKind {
     },
     /// The subject takes the name of one of its client's own agents.
     ReplacesBuiltIn(Box<Subject>),
-    /// The subject's file, scope or spelling was another.
+    /// The subject has another file or scope, or its name is spelled otherwise. `from` is the old path.
     Moved {
         from: String,
     },
@@ -123,7 +123,6 @@ pub(crate) struct PolicyKey {
 impl Change {
     /// A change to the policy or the chain.
     pub fn to_policy(what: ChangeKind, effect: Effect) -> Self {
-        let path = POLICY_PATH.to_owned();
         Self {
             what,
             effect,
@@ -132,7 +131,7 @@ impl Change {
             client: None,
             role: None,
             key: None,
-            path,
+            path: POLICY_PATH.to_owned(),
             at: Spot::START,
             cautions: Vec::new(),
         }
@@ -183,7 +182,8 @@ impl Change {
         self
     }
 
-    /// Whether only a signer cares: what is stored differs, and what it means does not.
+    /// Whether the stored roster would differ while its meaning stays the same, as when a file moves.
+    /// A signer is shown such a change, and a check passes over it.
     pub fn is_cosmetic(&self) -> bool {
         matches!(
             self.what,
@@ -202,55 +202,36 @@ impl Change {
         )
     }
 
-    /// Whether a check refuses it, unless the policy says otherwise.
+    /// Whether a check refuses the change, unless the policy says otherwise.
     pub fn is_breach(&self) -> bool {
         self.rule
             .is_some_and(|rule| rule.default_severity() == crate::rules::Severity::Error)
     }
 
-    /// What a signer must own up to. An edit to code cannot be ranked, so it needs a reason too.
+    /// What a signer must give to approve the change, such as `--allow-weaker` or `--reason`. An edit
+    /// to code cannot be ranked, so such an edit needs a reason too.
     pub fn consent(&self) -> Consent {
-        let edits_code = self.kind == Some(Kind::Code)
-            && matches!(
-                self.what,
-                ChangeKind::Value {
-                    from: Some(_),
-                    to: Some(_)
-                }
-            );
+        let is_an_edit =
+            matches!(&self.what, ChangeKind::Value { from, to } if from.is_some() && to.is_some());
         match self.effect {
             Effect::Weaker => Consent::Weaker,
             Effect::Unranked => Consent::Reason,
-            _ if edits_code => Consent::Reason,
+            _ if is_an_edit && self.kind == Some(Kind::Code) => Consent::Reason,
             _ => Consent::Plain,
         }
     }
 
-    /// Whether it is about what an agent may do, and not about what it runs on.
+    /// Whether the change is to what an agent may do, such as its tools, and not to its model.
     pub fn is_of_a_privilege(&self) -> bool {
         use Topic::*;
-        let is_a_new_step = self.kind == Some(Kind::CiAgent) && self.key.is_none();
-        is_a_new_step
-            || self.key.as_ref().is_some_and(|key| {
-                matches!(
-                    key.topic,
-                    Tools
-                        | Permissions
-                        | Rules
-                        | Listed
-                        | Only
-                        | Level
-                        | Mode
-                        | Hook
-                        | Server
-                        | Helper
-                        | InlineShell
-                        | Token
-                        | Trigger
-                        | Condition
-                        | Plugin
-                )
-            })
+        match self.key.as_ref().map(|key| key.topic) {
+            // A whole step that comes or goes.
+            None => self.kind == Some(Kind::CiAgent),
+            Some(Tools | Permissions | Rules | Listed | Only | Level | Mode) => true,
+            Some(Hook | Server | Helper | InlineShell | Plugin) => true,
+            Some(Token | Trigger | Condition) => true,
+            Some(_) => false,
+        }
     }
 
     /// The subject's name, or else its file.

@@ -5,11 +5,13 @@ use std::collections::BTreeMap;
 use super::change::{Change, ChangeKind, Effect};
 use crate::facts::grants::Budget;
 use crate::facts::model::Ranking;
-use crate::facts::{Client, Fact, Key, Subject};
+use crate::facts::{Client, Fact, Key, Subject, Value};
+use crate::rules::Rule;
 use crate::trust::Policy;
 
 pub(crate) struct Comparison<'a> {
-    /// The older state's, so that a change never ranks itself.
+    /// Taken from the older state's policy. Otherwise a change could add the very ladder that ranks
+    /// its own downgrade as stronger.
     pub(super) ranking: Ranking<'a>,
     pub(super) policy: &'a Policy,
 
@@ -17,7 +19,8 @@ pub(crate) struct Comparison<'a> {
     /// The clients for which the older state has agentguard's own hook.
     pub(super) guarded_clients: Vec<&'static Client>,
     pub(super) budget: Budget,
-    /// What is narrowed is only for people to read, so it must not use up the tries of the check.
+    /// A second budget, for finding what was narrowed. A narrowing is only shown to people, so the
+    /// search for one must not use up the `budget` that the verdict depends on.
     pub(super) spare_budget: Budget,
 }
 
@@ -39,6 +42,23 @@ impl<'a> Pair<'a> {
             new: new.facts.get(key),
         }
     }
+
+    /// The same subject and key, with other facts to compare.
+    pub fn with(self, old: Option<&'a Fact>, new: Option<&'a Fact>) -> Self {
+        Self { old, new, ..self }
+    }
+
+    /// The old and the new value as one type, as in `pair.read(Value::effort)`. A side is `None`
+    /// where the fact is absent or has another type.
+    pub fn read<T>(self, as_type: fn(&'a Value) -> Option<T>) -> [Option<T>; 2] {
+        [self.old, self.new].map(|fact| as_type(&fact?.value))
+    }
+
+    /// Whether each side that has the fact has a value of this type.
+    pub fn holds<T>(self, as_type: fn(&'a Value) -> Option<T>) -> bool {
+        let mut facts = self.old.into_iter().chain(self.new);
+        facts.all(|fact| as_type(&fact.value).is_some())
+    }
 }
 
 impl<'a> Comparison<'a> {
@@ -53,48 +73,71 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// Weakenings first.
+    /// The changes, with the weakenings first.
     pub fn finish(mut self) -> Vec<Change> {
         self.changes.sort_by_key(|change| change.effect);
         self.changes
     }
 
-    /// The changes that `compare` finds, which are not noted.
+    /// Runs `compare`, and returns its changes without keeping them. This answers questions such as
+    /// "would the new agent be any weaker, if it were the old one renamed?"
     pub(super) fn trial(&mut self, compare: impl FnOnce(&mut Self)) -> Vec<Change> {
         let known = self.changes.len();
         compare(self);
         self.changes.split_off(known)
     }
 
+    pub(super) fn note_policy(&mut self, what: ChangeKind, effect: Effect) -> &mut Change {
+        self.changes.push_mut(Change::to_policy(what, effect))
+    }
+
+    /// Notes a change to a subject as a whole.
     pub(super) fn note(
         &mut self,
         subject: &Subject,
         what: ChangeKind,
         effect: Effect,
     ) -> &mut Change {
-        self.changes
-            .push_mut(Change::to_subject(subject, None, what, effect))
+        let change = Change::to_subject(subject, None, what, effect);
+        self.changes.push_mut(change)
     }
 
+    pub(super) fn note_added(&mut self, subject: &Subject, effect: Effect) -> &mut Change {
+        self.note(subject, ChangeKind::Added(subject.clone().into()), effect)
+    }
+
+    pub(super) fn note_removed(&mut self, subject: &Subject, effect: Effect) -> &mut Change {
+        self.note(subject, ChangeKind::Removed(subject.clone().into()), effect)
+    }
+
+    /// Notes a change to one fact.
     pub(super) fn note_fact(
         &mut self,
         pair: Pair<'_>,
         what: ChangeKind,
         effect: Effect,
     ) -> &mut Change {
-        self.changes.push_mut(Change::to_subject(
-            pair.subject,
-            Some(pair.key),
-            what,
-            effect,
-        ))
+        let change = Change::to_subject(pair.subject, Some(pair.key), what, effect);
+        self.changes.push_mut(change)
     }
 
     /// Notes that the fact went from its old value to its new one.
     pub(super) fn note_values(&mut self, pair: Pair<'_>, effect: Effect) -> &mut Change {
-        let [from, to] = [pair.old, pair.new].map(|fact| fact.map(|fact| fact.value.clone()));
+        let [from, to] = pair.read(|value| Some(value.clone()));
         self.note_fact(pair, ChangeKind::Value { from, to }, effect)
             .at(pair.new.map(|fact| fact.at).unwrap_or_default())
+    }
+
+    /// Notes that the new value lets the subject do more than the old one.
+    pub(super) fn note_widening(&mut self, pair: Pair<'_>) {
+        self.note_values(pair, Effect::Weaker)
+            .breaks(Rule::PrivilegeWidened);
+    }
+
+    /// Notes that the value is written otherwise and means the same.
+    pub(super) fn note_respelling(&mut self, pair: Pair<'_>) {
+        let [from, to] = pair.read(|value| Some(value.clone()));
+        self.note_fact(pair, ChangeKind::Respelled { from, to }, Effect::Neutral);
     }
 }
 
@@ -106,9 +149,6 @@ pub(super) fn paired<'m, K: Ord, V>(
     let kept = new
         .iter()
         .map(|(key, value)| (key, old.get(key), Some(value)));
-    kept.chain(
-        old.iter()
-            .filter(|(key, _)| !new.contains_key(key))
-            .map(|(key, value)| (key, Some(value), None)),
-    )
+    let gone = old.iter().filter(|(key, _)| !new.contains_key(key));
+    kept.chain(gone.map(|(key, value)| (key, Some(value), None)))
 }

@@ -2,9 +2,9 @@
 
 use super::change::Effect;
 use super::comparison::{Comparison, Pair};
+use crate::facts::Value;
 use crate::facts::condition::{split, without_brackets};
 use crate::facts::grants::Budget;
-use crate::rules::Rule;
 
 const MAX_DEPTH: usize = 32;
 /// With any of these, a step also runs after the check before it has failed.
@@ -12,21 +12,19 @@ const STATUS_CHECKS: [&str; 4] = ["always(", "cancelled(", "failure(", "success(
 
 impl Comparison<'_> {
     pub(super) fn condition(&mut self, pair: Pair<'_>) {
-        let [old, new] =
-            [pair.old, pair.new].map(|fact| fact.and_then(|fact| fact.word()).unwrap_or("true"));
+        let [old, new] = pair.read(Value::word).map(|text| text.unwrap_or("true"));
         let [old_checks, new_checks] = [old, new]
             .map(|text| STATUS_CHECKS.map(|check| text.to_lowercase().matches(check).count()));
-        let outlives_more = new_checks != old_checks && new_checks != [0; 4];
-        if outlives_more || !implies(new, old, 0, &mut self.budget) {
-            self.note_values(pair, Effect::Weaker)
-                .breaks(Rule::PrivilegeWidened);
+        let runs_after_more_failures = new_checks != old_checks && new_checks != [0; 4];
+        if runs_after_more_failures || !implies(new, old, 0, &mut self.budget) {
+            self.note_widening(pair);
         } else if !implies(old, new, 0, &mut self.spare_budget) {
             self.note_values(pair, Effect::Stronger);
         }
     }
 }
 
-/// Whether `then` is certain to hold wherever `given` does.
+/// Whether `then` is certain to hold wherever `given` does: `a&&b` implies `a`, and `a` implies `a||b`.
 fn implies(given: &str, then: &str, depth: usize, budget: &mut Budget) -> bool {
     if depth > MAX_DEPTH || !budget.take(1 + (given.len() + then.len()) / 8) {
         return false;

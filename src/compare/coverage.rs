@@ -15,11 +15,8 @@ impl Roster {
             return true;
         };
         let is_read_in = |subjects: &Subjects, path: &str| {
-            let mut read = subjects
-                .all
-                .iter()
-                .filter(|subject| matches!(subject.kind, Kind::Agent | Kind::Project));
-            read.any(|subject| subject.path == path)
+            let mut in_the_file = subjects.all.iter().filter(|subject| subject.path == path);
+            in_the_file.any(|subject| matches!(subject.kind, Kind::Agent | Kind::Project))
         };
         match &change.what {
             // A file that does not load counts where it takes something signed with it.

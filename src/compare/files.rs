@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::change::{ChangeKind, Effect};
 use super::comparison::{Comparison, paired};
-use super::counterparts::{counterparts, kept};
+use super::counterparts::Counterparts;
 use super::merged_files::{MergedFiles, Projects};
 use crate::facts::{Facts, Kind, Subject, Subjects, Topic};
 use crate::rules::Rule;
@@ -21,10 +21,8 @@ impl Comparison<'_> {
     }
 
     fn unreadable(&mut self, old: &Subjects, new: &Subjects, broken: &BTreeSet<&str>) {
-        for (path, before, after) in paired(
-            &by_path(old, Kind::Unreadable),
-            &by_path(new, Kind::Unreadable),
-        ) {
+        let [old_files, new_files] = [old, new].map(|all| by_path(all, Kind::Unreadable));
+        for (path, before, after) in paired(&old_files, &new_files) {
             match (before, after) {
                 (_, Some(file)) if broken.contains(path) => {
                     let Some(digest) = file.content() else {
@@ -32,13 +30,10 @@ impl Comparison<'_> {
                     };
                     let flaw = new.flaws.get(*path).cloned();
                     let at = flaw.as_ref().map(|flaw| flaw.at).unwrap_or_default();
-                    self.note(
-                        file,
-                        ChangeKind::Unreadable { flaw, digest },
-                        Effect::Weaker,
-                    )
-                    .at(at)
-                    .breaks(Rule::DefinitionUnreadable);
+                    let what = ChangeKind::Unreadable { flaw, digest };
+                    self.note(file, what, Effect::Weaker)
+                        .at(at)
+                        .breaks(Rule::DefinitionUnreadable);
                 }
                 (Some(file), None) => drop(self.note(file, ChangeKind::Readable, Effect::Neutral)),
                 _ => {}
@@ -48,13 +43,8 @@ impl Comparison<'_> {
 
     /// A file of settings that is not there says nothing, like one that is empty.
     fn projects(&mut self, old: &Subjects, new: &Subjects, broken: &BTreeSet<&str>) {
-        let (before, after): (Vec<_>, Vec<_>) = (
-            old.of_kind(Kind::Project).collect(),
-            new.of_kind(Kind::Project).collect(),
-        );
-        let with_the_hook = before
-            .iter()
-            .filter(|project| project.has(Topic::GuardHook));
+        let [before, after] = [old, new].map(|all| Vec::from_iter(all.of_kind(Kind::Project)));
+        let with_the_hook = before.iter().filter(|file| file.has(Topic::GuardHook));
         self.guarded_clients = with_the_hook.filter_map(|project| project.client).collect();
         let emptied = |project: &Subject| Subject {
             facts: Facts::new(),
@@ -65,20 +55,17 @@ impl Comparison<'_> {
             before: old_files.merged_with(project),
             after: new_files.merged_with(project),
         };
-        let counterparts = counterparts(&before, &after);
-        let is_kept = kept(before.len(), &counterparts);
-        for (project, counterpart) in after.into_iter().zip(counterparts) {
-            match counterpart.map(|index| before[index]) {
-                Some(own) if own.facts == project.facts => self.subject(own, project),
-                Some(own) => self.subject_among(own, project, &merged(project)),
+        let projects = Counterparts::by_name(before, after);
+        for (previous, project) in projects.pairs() {
+            match previous {
+                Some(previous) if previous.facts == project.facts => {
+                    self.subject(previous, project)
+                }
+                Some(previous) => self.subject_among(previous, project, &merged(project)),
                 None => self.subject_among(&emptied(project), project, &merged(project)),
             }
         }
-        for (gone, _) in before
-            .into_iter()
-            .zip(is_kept)
-            .filter(|(_, is_kept)| !is_kept)
-        {
+        for gone in projects.gone() {
             let known = self.changes.len();
             self.subject_among(gone, &emptied(gone), &merged(gone));
             if broken.contains(gone.path.as_str()) {
@@ -102,36 +89,27 @@ pub(super) fn by_path(subjects: &Subjects, kind: Kind) -> BTreeMap<&str, &Subjec
 /// The unreadable files that `old` did not accept. An accepted file may move, but not be copied,
 /// nor take the place of a file that loaded.
 fn newly_unreadable<'a>(old: &Subjects, new: &'a Subjects) -> BTreeSet<&'a str> {
-    let (accepted, found) = (
-        old.contents(Kind::Unreadable),
-        new.contents(Kind::Unreadable),
-    );
-    if found.is_empty() {
-        return BTreeSet::new();
-    }
-    let mut moved: BTreeMap<_, usize> = BTreeMap::new();
-    for (_, digest) in accepted
-        .iter()
-        .filter(|(path, _)| !found.contains_key(*path))
-    {
-        *moved.entry(digest).or_default() += 1;
-    }
-    let known: BTreeSet<&str> = old
-        .all
-        .iter()
-        .map(|subject| subject.path.as_str())
-        .collect();
+    let accepted = old.contents(Kind::Unreadable);
+    let found = new.contents(Kind::Unreadable);
     let mut broken = BTreeSet::new();
-    for (path, digest) in found
-        .into_iter()
-        .filter(|(path, digest)| accepted.get(path) != Some(digest))
-    {
-        match moved
-            .get_mut(&digest)
-            .filter(|left| **left > 0 && !known.contains(path))
-        {
-            Some(left) => *left -= 1,
-            None => drop(broken.insert(path)),
+    if found.is_empty() {
+        return broken;
+    }
+    // How many accepted files with each digest have left their paths.
+    let mut moved: BTreeMap<_, usize> = BTreeMap::new();
+    for (path, digest) in &accepted {
+        if !found.contains_key(*path) {
+            *moved.entry(digest).or_default() += 1;
+        }
+    }
+    let known = BTreeSet::from_iter(old.all.iter().map(|subject| subject.path.as_str()));
+    for (path, digest) in found {
+        if accepted.get(path) == Some(&digest) {
+            continue;
+        }
+        match moved.get_mut(&digest) {
+            Some(left) if *left > 0 && !known.contains(path) => *left -= 1,
+            _ => drop(broken.insert(path)),
         }
     }
     broken

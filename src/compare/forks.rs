@@ -1,5 +1,5 @@
-//! Skills, commands and CI steps that run as an agent. What they state beats the agent's own file,
-//! so it must meet that agent's floor.
+//! Skills, commands and CI steps that run as an agent. A model, an effort or a list of tools that such
+//! a subject states beats the agent's own file, and so must meet that agent's floor.
 
 use super::change::Change;
 use super::comparison::{Comparison, Pair};
@@ -8,106 +8,87 @@ use crate::facts::{Key, RoleId, Subject, Subjects, Topic};
 use crate::text::Located;
 
 impl Comparison<'_> {
-    /// `own` is the subject that `subject` continues.
+    /// `previous` is the subject that `subject` continues.
     pub(super) fn fork(
         &mut self,
-        own: Option<&Subject>,
+        previous: Option<&Subject>,
         subject: &Subject,
         old: &Subjects,
         new: &Subjects,
     ) {
-        let has_same_agent = own.is_some_and(|own| own.fork() == subject.fork());
-        for agent in agents_of(subject, old, false) {
+        let with_same_agent = previous.filter(|previous| previous.fork() == subject.fork());
+        let loosely = |a: &str, b: &str| RoleId::loosely(a) == RoleId::loosely(b);
+        for agent in agents_of(subject, old, loosely) {
             for key in [Key::MODEL, Key::EFFORT, Key::TOOLS] {
-                // What was signed for this very agent is a floor of its own.
-                let was_signed =
-                    has_same_agent && own.is_some_and(|own| own.facts.contains_key(&key));
+                // A value that was signed for a run as this very agent is a floor of its own.
+                let was_signed = with_same_agent.is_some_and(|old| old.get(&key).is_some());
                 let pair = Pair::between(agent, subject, &key);
                 if pair.new.is_some() && !was_signed {
                     self.hold_to(agent, pair, "runs");
                 }
             }
         }
-        // With no model of its own, it had that of the agent which it no longer names.
-        let Some(own) = own.filter(|own| !has_same_agent && !own.facts.contains_key(&Key::MODEL))
-        else {
+        // A subject with no model of its own ran on the model of its agent. So naming another agent,
+        // or none, must not lower the model.
+        let Some(previous) = previous else { return };
+        if with_same_agent.is_some() || previous.facts.contains_key(&Key::MODEL) {
             return;
-        };
-        let now = [subject]
-            .into_iter()
-            .chain(agents_of(subject, new, true))
-            .find_map(|holder| holder.facts.get(&Key::MODEL));
-        for agent in agents_of(own, old, true) {
-            let mut now = now.cloned();
-            // The other agent's model is written in another file.
-            if !subject.facts.contains_key(&Key::MODEL) {
-                now = now.map(|fact| {
-                    Located::nowhere(Models::named(fact.word().unwrap_or_default()).into())
-                });
-            }
-            self.hold_to(
-                agent,
-                Pair {
-                    new: now.as_ref(),
-                    ..Pair::between(agent, subject, &Key::MODEL)
-                },
-                "ran",
-            );
+        }
+        let model = subject.facts.get(&Key::MODEL).cloned().or_else(|| {
+            let agents = agents_of(subject, new, str::eq);
+            let model = agents.iter().find_map(|agent| agent.get(&Key::MODEL))?;
+            // The new agent's model is written in another file, so there is no line to point at.
+            let models = Models::named(model.word().unwrap_or_default());
+            Some(Located::nowhere(models.into()))
+        });
+        let key = Key::MODEL;
+        for agent in agents_of(previous, old, str::eq) {
+            let pair = Pair::between(agent, subject, &key);
+            self.hold_to(agent, pair.with(pair.old, model.as_ref()), "ran");
         }
     }
 
+    /// Notes each way in which `pair` breaches the floor of `agent`, unless that is noted already.
     fn hold_to(&mut self, agent: &Subject, pair: Pair<'_>, verb: &str) {
-        let mut changes = self.trial(|own| match pair.key.topic {
-            Topic::Model => own.models(pair),
-            Topic::Effort => own.effort(pair),
-            _ => own.tools(pair),
+        let mut changes = self.trial(|comparison| match pair.key.topic {
+            Topic::Model => comparison.models(pair),
+            Topic::Effort => comparison.effort(pair),
+            _ => comparison.tools(pair),
         });
-        let is_said = |new: &Change| {
-            let mut own = self
-                .changes
-                .iter()
-                .rev()
-                .take_while(|old| old.path == new.path);
-            own.any(|old| (&old.role, &old.key, old.rule) == (&new.role, &new.key, new.rule))
+        let is_noted = |new: &Change| {
+            let latest = self.changes.iter().rev();
+            let mut in_the_file = latest.take_while(|old| old.path == new.path);
+            in_the_file
+                .any(|old| (&old.role, &old.key, old.rule) == (&new.role, &new.key, new.rule))
         };
-        changes.retain(|change| change.is_breach() && !is_said(change));
+        changes.retain(|change| change.is_breach() && !is_noted(change));
         for mut change in changes {
-            change.cautions.push(format!(
-                "it {verb} as the agent {}, and is held to that agent's floor",
-                agent.label()
-            ));
+            let name = agent.label();
+            let note = format!("it {verb} as the agent {name}, and is held to that agent's floor");
+            change.cautions.push(note);
             self.changes.push(change);
         }
     }
 }
 
-/// The agents that a subject's name for one could reach. With `is_certain`, only those that it does.
-fn agents_of<'a>(subject: &Subject, all: &'a Subjects, is_certain: bool) -> Vec<&'a Subject> {
+/// The agents that `subject` names as the one to run as. An exact `is_same_name` gives the agents
+/// that the client is certain to reach, and a loose one also those that the client might reach.
+fn agents_of<'a>(
+    subject: &Subject,
+    all: &'a Subjects,
+    is_same_name: fn(&str, &str) -> bool,
+) -> Vec<&'a Subject> {
     let (Some(name), Some(client)) = (subject.fork(), subject.client) else {
         return Vec::new();
     };
-    let loosely = RoleId::loosely(name);
-    let is_loaded = |agent: &&Subject| {
-        agent
-            .client
-            .is_some_and(|own| own == client || client.also_loads.contains(&own.id))
-    };
+    let loads = |id: &str| id == client.id || client.also_loads.contains(&id);
+    let is_loaded = |agent: &&Subject| agent.client_id().is_some_and(loads);
     let is_named = |agent: &&Subject| {
-        let names = [
-            Some(agent.label()),
-            Some(agent.name.value.clone()),
-            agent.other_name().map(str::to_owned),
-        ];
-        names.iter().flatten().any(|own| {
-            if is_certain {
-                own == name
-            } else {
-                RoleId::loosely(own) == loosely
-            }
-        })
+        let matches = |own: &str| is_same_name(own, name);
+        matches(&agent.label()) || matches(&agent.name) || agent.other_name().is_some_and(matches)
     };
     let mut agents: Vec<&Subject> = all.agents().filter(is_loaded).filter(is_named).collect();
-    // Its own project's or plugin's agent wins over a namesake elsewhere.
+    // An agent of the subject's own project wins over a namesake elsewhere.
     if !name.contains(':')
         && subject.plugin().is_none()
         && agents.iter().any(|agent| agent.scope == subject.scope)

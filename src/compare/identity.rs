@@ -35,12 +35,8 @@ impl Change {
     pub fn id(&self) -> ChangeId {
         let key = self.key.as_ref().map(key_as_stored);
         let outcome = json!([key, self.outcome()]);
-        ChangeId::new(
-            &self.path,
-            self.role.as_deref(),
-            &outcome,
-            self.key.is_none(),
-        )
+        let is_of_the_whole = self.key.is_none();
+        ChangeId::new(&self.path, self.role.as_deref(), &outcome, is_of_the_whole)
     }
 
     fn outcome(&self) -> Outcome<'_> {
@@ -59,12 +55,10 @@ impl Change {
             Listed(entry) => Outcome::Listed(entry),
             Unlisted(entry) => Outcome::Unlisted(entry),
             Unreadable { digest, .. } => Outcome::Unreadable(*digest),
-            Policy { key, from, to } => Outcome::Policy(json!([
-                key.top,
-                key.inner,
-                to.as_ref().or(from.as_ref()),
-                to.is_some()
-            ])),
+            Policy { key, from, to } => {
+                let entry = to.as_ref().or(from.as_ref());
+                Outcome::Policy(json!([key.top, key.inner, entry, to.is_some()]))
+            }
             _ => Outcome::Harmless,
         }
     }

@@ -1,4 +1,5 @@
-//! The other files that a client merges with the one in hand, so that a rule can move between them.
+//! The other files that a client merges with the file that is being compared. A deny rule that moves
+//! from `settings.json` to `settings.local.json` is still in force, so the move widens nothing.
 
 use std::collections::HashMap;
 
@@ -12,20 +13,13 @@ pub(super) struct MergedFiles<'a> {
 
 #[derive(Default)]
 pub(super) struct Others<'a> {
-    /// Their lists, hooks and servers add to the file's own.
+    /// The files whose lists, hooks and servers add to those of the compared file.
     pub neighbours: Vec<&'a Subject>,
-    /// Where the file has no value for a key, that of the first of these is in force.
+    /// Where the compared file has no value for a key, the value of the first twin is in force.
     twins: Vec<&'a Subject>,
 }
 
 impl<'a> Others<'a> {
-    pub fn of_neighbours(neighbours: Vec<&'a Subject>) -> Self {
-        Self {
-            neighbours,
-            twins: Vec::new(),
-        }
-    }
-
     pub fn all<'s>(&'s self, key: &'s Key) -> impl Iterator<Item = &'a Fact> + Clone + 's {
         self.neighbours
             .iter()
@@ -38,32 +32,23 @@ impl<'a> Others<'a> {
 }
 
 /// The files of settings of one tree, by client and by a folder or a file's name.
+#[derive(Default)]
 pub(super) struct Projects<'a> {
     by_folder: HashMap<(Option<&'static str>, &'a str), Vec<&'a Subject>>,
     by_name: HashMap<(Option<&'static str>, String), Vec<&'a Subject>>,
 }
 
-/// No client has this many files of settings in one folder but by a generator's doing.
+/// Only a generator would put more files of settings than this into one folder.
 const MAX_OTHERS: usize = 200;
 
 impl<'a> Projects<'a> {
     pub fn new(projects: &[&'a Subject]) -> Self {
-        let mut index = Self {
-            by_folder: HashMap::new(),
-            by_name: HashMap::new(),
-        };
+        let mut index = Self::default();
         for &project in projects {
-            let (client, folder, name) = place(project);
-            index
-                .by_folder
-                .entry((client, folder))
-                .or_default()
-                .push(project);
-            index
-                .by_name
-                .entry((client, name))
-                .or_default()
-                .push(project);
+            let in_its_folder = index.by_folder.entry(folder_of(project)).or_default();
+            in_its_folder.push(project);
+            let with_its_name = index.by_name.entry(name_of(project)).or_default();
+            with_its_name.push(project);
         }
         index
     }
@@ -71,37 +56,30 @@ impl<'a> Projects<'a> {
     /// A twin is `settings.local.json` beside `settings.json`, or the same file of a project around
     /// this one where the client reads both.
     pub fn merged_with(&self, project: &Subject) -> Others<'a> {
-        let (client, folder, name) = place(project);
         let others = |all: Option<&Vec<&'a Subject>>| -> Vec<&'a Subject> {
-            all.into_iter()
-                .flatten()
-                .copied()
-                .filter(|other| other.path != project.path)
-                .collect()
+            let all = all.into_iter().flatten().copied();
+            all.filter(|other| other.path != project.path).collect()
         };
-        let inherits = project
-            .client
-            .is_some_and(|client| client.inherits_settings);
-        let mut twins = others(self.by_name.get(&(client, name)));
+        let folder = folder_of(project);
+        let inherits = project.client.is_some_and(|own| own.inherits_settings);
+        let mut twins = others(self.by_name.get(&name_of(project)));
         twins.retain(|twin| {
-            place(twin).1 == folder || (inherits && project.scope.is_within(&twin.scope))
+            folder_of(twin) == folder || (inherits && project.scope.is_within(&twin.scope))
         });
         twins.sort_by_key(|twin| std::cmp::Reverse((twin.scope.clone(), twin.path.len())));
-        let mut neighbours = others(self.by_folder.get(&(client, folder)));
+        let mut neighbours = others(self.by_folder.get(&folder));
         neighbours.truncate(MAX_OTHERS);
         Others { neighbours, twins }
     }
 }
 
-fn place(project: &Subject) -> (Option<&'static str>, &str, String) {
-    let folder = project
-        .path
-        .rsplit_once('/')
-        .map_or("", |(folder, _)| folder);
+fn folder_of(project: &Subject) -> (Option<&'static str>, &str) {
+    let (folder, _) = project.path.rsplit_once('/').unwrap_or_default();
+    (project.client_id(), folder)
+}
+
+/// `settings.local.json` has the same name as `settings.json`.
+fn name_of(project: &Subject) -> (Option<&'static str>, String) {
     let name = project.name.rsplit('/').next().unwrap_or_default();
-    (
-        project.client.map(|client| client.id),
-        folder,
-        name.replace(".local.", "."),
-    )
+    (project.client_id(), name.replace(".local.", "."))
 }

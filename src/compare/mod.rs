@@ -30,8 +30,7 @@ mod wording;
 
 pub(crate) use change::{Change, ChangeKind, Effect};
 pub(crate) use comparison::Comparison;
-pub(crate) use counterparts::counterparts;
-pub(crate) use skills::skill_counterparts;
+pub(crate) use counterparts::{counterparts, skill_counterparts};
 pub(crate) use wording::{Floor, Words, noun};
 
 #[cfg(test)]

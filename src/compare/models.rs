@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use super::change::{ChangeKind, Effect};
 use super::comparison::{Comparison, Pair, paired};
-use crate::facts::model::{Effort, Model, Models, Verdict};
+use crate::facts::model::{Model, Models, Verdict};
 use crate::facts::{Fact, Key, Subject, Topic, Value};
 use crate::rules::Rule;
+use crate::text::Located;
 
 pub(super) fn effect_of(verdict: Verdict) -> Effect {
     match verdict {
@@ -17,83 +18,60 @@ pub(super) fn effect_of(verdict: Verdict) -> Effect {
     }
 }
 
-fn models_in(fact: Option<&Fact>) -> Option<&Models> {
-    match fact.map(|fact| &fact.value) {
-        Some(Value::Model(models)) => Some(models),
-        _ => None,
-    }
-}
-
-fn effort_in(fact: Option<&Fact>) -> Option<&Effort> {
-    match fact.map(|fact| &fact.value) {
-        Some(Value::Effort(effort)) => Some(effort),
-        _ => None,
-    }
-}
-
 type Handoff<'a> = (&'a Key, &'a Fact);
 
-fn have_one_label((old, _): Handoff<'_>, (new, _): Handoff<'_>) -> bool {
-    old.path
-        .get(2)
-        .is_some_and(|label| new.path.get(2) == Some(label))
+fn have_same_label((old, _): Handoff<'_>, (new, _): Handoff<'_>) -> bool {
+    old.path.get(2).is_some() && old.path.get(2) == new.path.get(2)
 }
 
-fn have_one_model((_, old): Handoff<'_>, (_, new): Handoff<'_>) -> bool {
-    let [old, new] = [old, new].map(|fact| models_in(Some(fact)).map(|models| &models.primary));
+fn have_same_model((_, old): Handoff<'_>, (_, new): Handoff<'_>) -> bool {
+    let [old, new] = [old, new].map(|fact| fact.models().map(|models| &models.primary));
     old == new
+}
+
+fn handoffs_by_agent(subject: &Subject) -> BTreeMap<&str, Vec<Handoff<'_>>> {
+    let mut handoffs: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (key, fact) in subject.facts_about(Topic::Handoff) {
+        handoffs.entry(key.name()).or_default().push((key, fact));
+    }
+    handoffs
 }
 
 impl Comparison<'_> {
     pub(super) fn models(&mut self, pair: Pair<'_>) {
         let unpinned = Models::default();
-        let [floor, found] = [pair.old, pair.new].map(|fact| models_in(fact).unwrap_or(&unpinned));
+        let [floor, found] = pair.read(Value::models).map(|own| own.unwrap_or(&unpinned));
         let verdict = floor.judge(&found.primary, self.ranking);
         if verdict != Verdict::Same {
-            let what = ChangeKind::Value {
-                from: Some(floor.clone().into()),
-                to: Some(found.clone().into()),
-            };
-            self.note_fact(pair, what, effect_of(verdict))
+            let [from, to] = [floor, found].map(|models| Some(models.clone().into()));
+            self.note_fact(pair, ChangeKind::Value { from, to }, effect_of(verdict))
                 .at(found.primary.at)
                 .breaks(verdict.rule());
         } else {
             self.resolved(pair, floor, found);
         }
-        for fallback in found
-            .fallbacks
-            .iter()
-            .filter(|fallback| !floor.lists_fallback(fallback))
-        {
-            let verdict = floor.judge(fallback, self.ranking);
-            let effect = if verdict.passes() {
-                Effect::Neutral
-            } else {
-                effect_of(verdict)
-            };
-            self.note_fact(
-                pair,
-                ChangeKind::FallbackAdded(fallback.value.clone()),
-                effect,
-            )
-            .at(fallback.at)
-            .breaks(verdict.rule());
+        for fallback in &found.fallbacks {
+            if !floor.lists_fallback(fallback) {
+                let verdict = floor.judge(fallback, self.ranking);
+                // A strong fallback does not make the subject any stronger.
+                let effect = effect_of(verdict).min(Effect::Neutral);
+                let what = ChangeKind::FallbackAdded(fallback.value.clone());
+                self.note_fact(pair, what, effect)
+                    .at(fallback.at)
+                    .breaks(verdict.rule());
+            }
         }
-        for fallback in floor
-            .fallbacks
-            .iter()
-            .filter(|fallback| !found.lists_fallback(fallback))
-        {
-            self.note_fact(
-                pair,
-                ChangeKind::FallbackRemoved(fallback.value.clone()),
-                Effect::Neutral,
-            );
+        for fallback in &floor.fallbacks {
+            if !found.lists_fallback(fallback) {
+                let what = ChangeKind::FallbackRemoved(fallback.value.clone());
+                self.note_fact(pair, what, Effect::Neutral);
+            }
         }
     }
 
-    /// The version that a name stands for is a floor too. A tree cannot breach it, but a roster can
-    /// move it.
+    /// A roster also stores the version that a name stood for, such as `claude-opus-4.7` for `opus`.
+    /// No edit of a file changes that version, so this breaks no rule; but a new roster may store
+    /// another version, and its signer must see that.
     pub(super) fn resolved(&mut self, pair: Pair<'_>, old: &Models, new: &Models) {
         let [from, to] =
             [old, new].map(|models| models.resolved.as_ref().unwrap_or(&models.primary).clone());
@@ -105,115 +83,76 @@ impl Comparison<'_> {
 
     /// The handoffs to one agent are matched by their labels, then by their models, then in order.
     pub(super) fn handoffs(&mut self, old: &Subject, new: &Subject) {
-        fn by_agent(subject: &Subject) -> BTreeMap<&str, Vec<Handoff<'_>>> {
-            let mut handoffs: BTreeMap<_, Vec<_>> = BTreeMap::new();
-            for (key, fact) in subject
-                .facts
-                .iter()
-                .filter(|(key, _)| key.topic == Topic::Handoff)
-            {
-                handoffs.entry(key.name()).or_default().push((key, fact));
-            }
-            handoffs
-        }
-        let (all_before, all_after) = (by_agent(old), by_agent(new));
+        let [all_before, all_after] = [old, new].map(handoffs_by_agent);
         for (_, before, after) in paired(&all_before, &all_after) {
-            let mut unmatched = before.cloned().unwrap_or_default();
-            let mut left = after.cloned().unwrap_or_default();
-            for matches in [
-                have_one_label,
-                have_one_model,
-                |_: Handoff<'_>, _: Handoff<'_>| true,
-            ] {
-                for (key, fact) in std::mem::take(&mut left) {
-                    match unmatched.iter().position(|&old| matches(old, (key, fact))) {
-                        Some(index) => self.handoff(new, key, Some(unmatched.remove(index)), fact),
-                        None => left.push((key, fact)),
+            let mut gone = before.cloned().unwrap_or_default();
+            let mut added = after.cloned().unwrap_or_default();
+            let in_order = |_: Handoff<'_>, _: Handoff<'_>| true;
+            for matches in [have_same_label, have_same_model, in_order] {
+                for (key, fact) in std::mem::take(&mut added) {
+                    let Some(index) = gone.iter().position(|&old| matches(old, (key, fact))) else {
+                        added.push((key, fact));
+                        continue;
+                    };
+                    let (old_key, old_fact) = gone.remove(index);
+                    if old_key != key || !old_fact.is_written_as(fact) {
+                        self.handoff(Pair::between(old, new, key).with(Some(old_fact), Some(fact)));
                     }
                 }
             }
-            for (key, fact) in left {
-                self.handoff(new, key, None, fact);
+            for (key, fact) in added {
+                self.handoff(Pair::between(old, new, key).with(None, Some(fact)));
             }
-            for (key, fact) in unmatched {
-                self.respelled(Pair {
-                    subject: new,
-                    key,
-                    old: Some(fact),
-                    new: None,
-                });
+            for (key, fact) in gone {
+                self.note_respelling(Pair::between(old, new, key).with(Some(fact), None));
             }
         }
     }
 
-    fn handoff(&mut self, subject: &Subject, key: &Key, old: Option<Handoff<'_>>, new: &Fact) {
-        if old.is_some_and(|(old_key, old)| old_key == key && old.is_written_as(new)) {
-            return;
-        }
-        let (pair, known) = (
-            Pair {
-                subject,
-                key,
-                old: old.map(|(_, fact)| fact),
-                new: Some(new),
-            },
-            self.changes.len(),
-        );
+    fn handoff(&mut self, pair: Pair<'_>) {
+        let known = self.changes.len();
         self.models(pair);
         if self.changes.len() == known {
-            self.respelled(pair);
+            self.note_respelling(pair);
         }
     }
 
     pub(super) fn effort(&mut self, pair: Pair<'_>) {
-        let (effect, rule) = match (effort_in(pair.old), effort_in(pair.new)) {
-            (floor, found) if floor == found => return,
-            // Nobody knows what the client chose, so there is no floor to fall below.
-            (None, found) => (
-                Effect::Neutral,
-                found
-                    .is_some_and(Effort::is_low)
-                    .then_some(Rule::ModelLowered),
-            ),
-            (Some(floor), Some(found)) if found.meets(floor) => (Effect::Stronger, None),
-            (Some(floor), Some(found)) if !floor.meets(found) => {
+        let (effect, rule) = match pair.read(Value::effort) {
+            [floor, found] if floor == found => return,
+            // Nobody knows which effort the client chose before, so there is no floor to fall below.
+            [None, Some(found)] if found.is_low() => (Effect::Neutral, Some(Rule::ModelLowered)),
+            [None, _] => (Effect::Neutral, None),
+            [Some(floor), Some(found)] if found.meets(floor) => (Effect::Stronger, None),
+            [Some(floor), Some(found)] if !floor.meets(found) => {
                 (Effect::Unranked, Some(Rule::EffortDowngrade))
             }
-            (Some(_), _) => (Effect::Weaker, Some(Rule::EffortDowngrade)),
+            [Some(_), _] => (Effect::Weaker, Some(Rule::EffortDowngrade)),
         };
         self.note_values(pair, effect).breaks(rule);
     }
 
     /// A fallback has such a fact only while its effort is below its role's.
     pub(super) fn fallback_effort(&mut self, old: &Subject, pair: Pair<'_>) {
-        // The two may spell the fallback differently.
+        // The old and the new role may spell the fallback differently.
         let model = Model::new(pair.key.name());
         if pair.new.is_none() && pair.subject.fallback_key(&model).is_some() {
             return;
         }
-        let pair = Pair {
-            old: old.fallback_key(&model).and_then(|key| old.facts.get(key)),
-            ..pair
+        let floor = old.fallback_key(&model).and_then(|key| old.facts.get(key));
+        let pair = pair.with(floor, pair.new);
+        let (effect, rule) = match pair.read(Value::effort) {
+            [floor, found] if floor == found => return,
+            [_, None] => (Effect::Neutral, None),
+            [Some(floor), Some(found)] if found.meets(floor) => (Effect::Stronger, None),
+            _ => (Effect::Weaker, Some(Rule::EffortDowngrade)),
         };
-        let effect = match (effort_in(pair.old), effort_in(pair.new)) {
-            (floor, found) if floor == found => return,
-            (_, None) => Effect::Neutral,
-            (Some(floor), Some(found)) if found.meets(floor) => Effect::Stronger,
-            _ => Effect::Weaker,
-        };
-        self.note_values(pair, effect)
-            .breaks((effect == Effect::Weaker).then_some(Rule::EffortDowngrade));
+        self.note_values(pair, effect).breaks(rule);
     }
 
     pub(super) fn table_effort(&mut self, old: &Subject, pair: Pair<'_>) {
-        let [before, after] = [old, pair.subject].map(|role| {
-            role.table_effort()
-                .map(|effort| Value::Effort(effort.value).at(Default::default()))
-        });
-        self.effort(Pair {
-            old: before.as_ref(),
-            new: after.as_ref(),
-            ..pair
-        });
+        let [before, after] = [old, pair.subject]
+            .map(|role| Some(Located::nowhere(Value::Effort(role.table_effort()?.value))));
+        self.effort(pair.with(before.as_ref(), after.as_ref()));
     }
 }

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use serde::Serialize;
+
 use super::change::Effect::{Neutral, Stronger, Unranked, Weaker};
-use super::change::{Change, ChangeKind, Effect, PolicyKey};
+use super::change::{ChangeKind, Effect, PolicyKey};
 use super::comparison::{Comparison, paired};
 use crate::rules::Rule;
 use crate::source::Globs;
@@ -12,6 +14,18 @@ use crate::trust::{Policy, PublicKey, Requirement, UnknownAgents};
 
 fn weaker_if(is_weaker: bool) -> Effect {
     if is_weaker { Weaker } else { Stronger }
+}
+
+fn as_json(value: &impl Serialize) -> Option<String> {
+    serde_json::to_string(value).ok()
+}
+
+fn as_word(value: &impl Serialize) -> Option<String> {
+    Some(word_for(value))
+}
+
+fn only_in<'a, T: PartialEq>(list: &'a [T], other: &'a [T]) -> impl Iterator<Item = &'a T> {
+    list.iter().filter(|entry| !other.contains(entry))
 }
 
 impl Comparison<'_> {
@@ -46,32 +60,15 @@ impl Comparison<'_> {
             ("spec", &old.spec, spec),
             ("roster", &old.working_table, working_table),
         ] {
-            if before != after {
-                self.policy_key(
-                    weaker_if(before.is_some()),
-                    key,
-                    before.clone(),
-                    after.clone(),
-                );
-            }
+            let effect = weaker_if(before.is_some());
+            self.value(key, before, after, effect, Clone::clone);
         }
-        if old.tables != *tables {
-            self.policy_key(
-                Weaker,
-                "tables",
-                serde_json::to_string(&old.tables).ok(),
-                serde_json::to_string(tables).ok(),
-            );
-        }
+        self.value("tables", &old.tables, tables, Weaker, as_json);
         let live = Globs::new(&old.queues.live).unwrap_or_default();
         // A settled packet may carry an old hash, so settling what was live is a weakening.
         for glob in queues.settled.difference(&old.queues.settled) {
-            self.policy_key(
-                weaker_if(live.may_overlap(glob)),
-                ("queues", "settled"),
-                None,
-                Some(glob.clone()),
-            );
+            let effect = weaker_if(live.may_overlap(glob));
+            self.policy_key(effect, ("queues", "settled"), None, Some(glob.clone()));
         }
         for glob in old.queues.settled.difference(&queues.settled) {
             self.policy_key(Weaker, ("queues", "settled"), Some(glob.clone()), None);
@@ -82,103 +79,46 @@ impl Comparison<'_> {
         self.list("definitions", &old.definitions, definitions, Stronger);
         self.list("pin", &old.pin, pin, Stronger);
         self.list("protected", &old.protected, protected, Stronger);
-        let [before, after] = [&old.registries, registries].map(|all| {
-            all.iter()
-                .filter_map(|registry| serde_json::to_string(registry).ok())
-                .collect()
-        });
+        let [before, after] =
+            [&old.registries, registries].map(|all| all.iter().filter_map(as_json).collect());
         self.list("registries", &before, &after, Stronger);
         self.list("preapproved", &old.preapproved, preapproved, Weaker);
         let [before, after] =
             [&old.models, models].map(|all| all.iter().map(ToString::to_string).collect());
         self.list("models", &before, &after, Neutral);
-        // A request lands nothing, so allowing them weakens nothing.
-        if old.requests != *requests {
-            self.policy_key(
-                Neutral,
-                "requests",
-                Some(word_for(old.requests)),
-                Some(word_for(requests)),
-            );
-        }
+        // A request lands nothing, so allowing requests weakens nothing.
+        self.value("requests", &old.requests, requests, Neutral, as_word);
         self.requirements(&old.require, require);
         self.signers(old, new);
-        if old.threshold != *threshold {
-            self.policy_key(
-                weaker_if(*threshold < old.threshold),
-                "threshold",
-                Some(old.threshold.to_string()),
-                Some(threshold.to_string()),
-            );
-        }
-        for ladder in ladders
-            .iter()
-            .filter(|ladder| !old.ladders.contains(ladder))
-        {
+        let effect = weaker_if(*threshold < old.threshold);
+        self.value("threshold", &old.threshold, threshold, effect, as_json);
+        for ladder in only_in(ladders, &old.ladders) {
             self.policy_key(Weaker, "ladders", None, Some(joined(ladder)));
         }
-        for ladder in old
-            .ladders
-            .iter()
-            .filter(|ladder| !ladders.contains(ladder))
-        {
+        for ladder in only_in(&old.ladders, ladders) {
             // Where two ladders disagree the stricter wins, so dropping one of several can loosen.
-            self.policy_key(
-                if ladders.is_empty() {
-                    Stronger
-                } else {
-                    Unranked
-                },
-                "ladders",
-                Some(joined(ladder)),
-                None,
-            );
+            let was_the_last = ladders.is_empty();
+            let effect = if was_the_last { Stronger } else { Unranked };
+            self.policy_key(effect, "ladders", Some(joined(ladder)), None);
         }
-        for (&rule, ..) in
-            paired(&old.rules, &new.rules).filter(|(_, before, after)| before != after)
-        {
-            let (before, after) = (old.level_of(rule), new.level_of(rule));
-            let effect = if before == after {
-                Neutral
-            } else {
-                weaker_if(after < before)
-            };
-            self.policy_key(
-                effect,
-                ("rules", rule.id()),
-                Some(word_for(before)),
-                Some(word_for(after)),
-            );
-        }
-        if old.unknown_agents != *unknown_agents {
-            self.policy_key(
-                weaker_if(*unknown_agents == UnknownAgents::Allow),
-                "unknown_agents",
-                Some(word_for(old.unknown_agents)),
-                Some(word_for(unknown_agents)),
-            );
-        }
-        if old.lint != *lint {
-            self.policy_key(
-                weaker_if(*lint < old.lint),
-                "lint",
-                old.lint.map(word_for),
-                lint.map(word_for),
-            );
-        }
+        self.severities(old, new);
+        let (before, after) = (&old.unknown_agents, unknown_agents);
+        let effect = weaker_if(*after == UnknownAgents::Allow);
+        self.value("unknown_agents", before, after, effect, as_word);
+        let effect = weaker_if(*lint < old.lint);
+        self.value("lint", &old.lint, lint, effect, |lint| lint.map(word_for));
         if self.changes.len() == known
             && serde_json::to_value(old).ok() != serde_json::to_value(new).ok()
         {
-            self.changes
-                .push(Change::to_policy(ChangeKind::PolicyRespelled, Neutral));
+            self.note_policy(ChangeKind::PolicyRespelled, Neutral);
         }
     }
 
     fn requirements(&mut self, old: &[Requirement], new: &[Requirement]) {
-        for added in new.iter().filter(|own| !old.contains(own)) {
+        for added in only_in(new, old) {
             self.policy_key(Stronger, "require", None, Some(added.in_words()));
         }
-        for removed in old.iter().filter(|own| !new.contains(own)) {
+        for removed in only_in(old, new) {
             let is_kept = new.iter().any(|other| other.includes(removed));
             let effect = if is_kept { Neutral } else { Weaker };
             self.policy_key(effect, "require", Some(removed.in_words()), None);
@@ -187,19 +127,12 @@ impl Comparison<'_> {
 
     fn signers(&mut self, old: &Policy, new: &Policy) {
         for (name, before, after) in paired(&old.signers, &new.signers) {
-            let (before, after) = (
-                before.map_or(&[][..], Vec::as_slice),
-                after.map_or(&[][..], Vec::as_slice),
-            );
-            let only_in = |keys: &[PublicKey], others: &[PublicKey]| {
-                Some(joined(
-                    keys.iter()
-                        .filter(|key| !others.contains(key))
-                        .map(|key| format!("key {}", key.id())),
-                ))
-                .filter(|ids| !ids.is_empty())
+            let [before, after] = [before, after].map(|keys| keys.map_or(&[][..], Vec::as_slice));
+            let ids_only_in = |keys: &[PublicKey], others: &[PublicKey]| {
+                let ids = only_in(keys, others).map(|key| format!("key {}", key.id()));
+                Some(joined(ids)).filter(|ids| !ids.is_empty())
             };
-            let (removed, added) = (only_in(before, after), only_in(after, before));
+            let (removed, added) = (ids_only_in(before, after), ids_only_in(after, before));
             let effect = match (&removed, &added) {
                 (None, None) => continue,
                 (_, None) => Stronger,
@@ -208,6 +141,34 @@ impl Comparison<'_> {
                 _ => Weaker,
             };
             self.policy_key(effect, ("signers", name.as_str()), removed, added);
+        }
+    }
+
+    fn severities(&mut self, old: &Policy, new: &Policy) {
+        for (&rule, ..) in paired(&old.rules, &new.rules).filter(|(_, old, new)| old != new) {
+            let (before, after) = (old.level_of(rule), new.level_of(rule));
+            // Writing out the default severity of a rule changes the policy, but not the severity.
+            let effect = if before == after {
+                Neutral
+            } else {
+                weaker_if(after < before)
+            };
+            let key = ("rules", rule.id());
+            self.policy_key(effect, key, as_word(&before), as_word(&after));
+        }
+    }
+
+    /// Compares a key that has one value. `effect` is that of a change, if there is one.
+    fn value<T: PartialEq>(
+        &mut self,
+        key: &'static str,
+        old: &T,
+        new: &T,
+        effect: Effect,
+        show: fn(&T) -> Option<String>,
+    ) {
+        if old != new {
+            self.policy_key(effect, key, show(old), show(new));
         }
     }
 
@@ -239,14 +200,9 @@ impl Comparison<'_> {
         from: Option<String>,
         to: Option<String>,
     ) {
-        let what = ChangeKind::Policy {
-            key: key.into(),
-            from,
-            to,
-        };
-        self.changes
-            .push_mut(Change::to_policy(what, effect))
-            .breaks(Rule::PolicyUnsigned);
+        let key = key.into();
+        let what = ChangeKind::Policy { key, from, to };
+        self.note_policy(what, effect).breaks(Rule::PolicyUnsigned);
     }
 }
 

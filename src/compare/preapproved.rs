@@ -9,7 +9,7 @@ pub(super) const NOTE: &str = "`preapproved` in the policy covers it";
 pub(super) struct Preapproved(Vec<Matcher>);
 
 impl Comparison<'_> {
-    /// None apply to an agent's tools, nor to a CI agent's.
+    /// The preapproved rules that apply to this fact. No rule applies to an agent or a CI agent.
     pub(super) fn preapproved_for(&self, pair: Pair<'_>) -> Preapproved {
         let applies = matches!(
             pair.subject.kind,
@@ -27,11 +27,11 @@ impl Preapproved {
         self.0.iter().any(|matcher| matcher.allows(pattern))
     }
 
-    /// The same for a rule of an ordered list.
+    /// As `covers`, for a rule of an ordered list, such as OpenCode's `permission`.
     pub fn covers_rule(&self, rule: &Permission) -> bool {
         let limit = match (rule.tool.as_str(), rule.pattern.as_str()) {
             (_, "*") => Limit::None,
-            // There `?` is any character, which a pattern cannot say.
+            // In such a rule `?` is any one character, which a `Pattern` cannot express.
             (_, text) if text.contains('?') => return false,
             ("bash", command) => Limit::Command(command.to_owned()),
             (_, text) => Limit::Text(text.to_owned()),

@@ -19,35 +19,25 @@ impl Pair<'_> {
 impl Comparison<'_> {
     pub(super) fn tools(&mut self, pair: Pair<'_>) {
         let unlimited = Tools::default();
-        let [old, new] = [pair.old, pair.new].map(|fact| match fact.map(|fact| &fact.value) {
-            Some(Value::Tools(tools)) => &**tools,
-            _ => &unlimited,
-        });
-        let names = pair
-            .subject
-            .client
-            .map_or(&ToolNames::PLAIN, |client| &client.tool_names);
+        let [old, new] = pair.read(Value::tools).map(|own| own.unwrap_or(&unlimited));
+        let client = pair.subject.client;
+        let names = client.map_or(&ToolNames::PLAIN, |client| &client.tool_names);
         self.gained(pair, new.gains_over(old, names));
-        let is_idle = names.ignores_brackets
-            && old
-                .without_brackets()
-                .written_gains_over(&new.without_brackets(), names)
-                .is_empty();
-        let effect = if is_idle {
-            Effect::Neutral
-        } else {
-            Effect::Stronger
-        };
+        let mut effect = Effect::Stronger;
+        // Where the client ignores brackets, going from `Bash` to `Bash(git *)` narrows nothing.
+        if names.ignores_brackets {
+            let [old, new] = [old, new].map(|tools| tools.without_brackets());
+            if old.written_gains_over(&new, names).is_empty() {
+                effect = Effect::Neutral;
+            }
+        }
         for loss in old.written_gains_over(new, names) {
             self.note_fact(pair, ChangeKind::Lost(loss), effect);
         }
     }
 
     pub(super) fn rules(&mut self, pair: Pair<'_>) {
-        let [old, new] = [pair.old, pair.new].map(|fact| match fact.map(|fact| &fact.value) {
-            Some(Value::Rules(rules)) => &rules[..],
-            _ => &[],
-        });
+        let [old, new] = pair.read(Value::rules).map(Option::unwrap_or_default);
         let Some(client) = pair.subject.client else {
             return self.opaque(pair);
         };
@@ -87,26 +77,14 @@ impl Comparison<'_> {
         let Some(scale) = pair.scale() else {
             return self.opaque(pair);
         };
-        match scale.compare(
-            pair.new.map(|fact| &fact.value),
-            pair.old.map(|fact| &fact.value),
-        ) {
+        let [old, new] = pair.read(Some);
+        // A caution on the key says that the client does not apply the value as it is written.
+        let is_idle = pair.subject.cautions.iter().any(|(key, _)| key == pair.key);
+        match scale.compare(new, old) {
             Ordering::Equal => {}
-            Ordering::Less => {
-                let is_idle = pair.subject.cautions.iter().any(|(key, _)| key == pair.key);
-                self.note_values(
-                    pair,
-                    if is_idle {
-                        Effect::Neutral
-                    } else {
-                        Effect::Stronger
-                    },
-                );
-            }
-            Ordering::Greater => drop(
-                self.note_values(pair, Effect::Weaker)
-                    .breaks(Rule::PrivilegeWidened),
-            ),
+            Ordering::Less if is_idle => drop(self.note_values(pair, Effect::Neutral)),
+            Ordering::Less => drop(self.note_values(pair, Effect::Stronger)),
+            Ordering::Greater => self.note_widening(pair),
         }
     }
 
@@ -114,16 +92,10 @@ impl Comparison<'_> {
     /// a key that is not known to be harmless, without a signature.
     pub(super) fn privileges_of_new(&mut self, agent: &Subject) {
         for (key, fact) in &agent.facts {
-            let pair = Pair {
-                subject: agent,
-                key,
-                old: None,
-                new: Some(fact),
-            };
+            let pair = Pair::between(agent, agent, key).with(None, Some(fact));
+            let is_bypass = |value| pair.scale().is_some_and(|scale| scale.is_bypass(value));
             match (key.topic, &fact.value) {
-                (Topic::Level, value)
-                    if pair.scale().is_some_and(|scale| scale.is_bypass(value)) =>
-                {
+                (Topic::Level, value) if is_bypass(value) => {
                     self.note_fact(pair, ChangeKind::Bypass(value.clone()), Effect::Weaker)
                         .at(fact.at)
                         .breaks(Rule::PrivilegeWidened);

@@ -6,11 +6,13 @@ use crate::facts::Subject;
 use crate::rules::Rule;
 use crate::text::Spot;
 
-/// Beyond this many pairs, names only come and go.
+/// With more pairs of a gone and a new subject than this, no rename is looked for: each name is
+/// reported as removed or added.
 const MAX_PAIRS: usize = 10_000;
 
 impl Comparison<'_> {
-    /// Takes from `gone` the subject that `new` is under another name, and no weaker than.
+    /// Finds the old name of `new` among `gone`, and takes that subject out of the list. A subject
+    /// counts as renamed only if it resembles the old subject and is no weaker.
     pub(super) fn take_renamed<'s>(
         &mut self,
         gone: &mut Vec<&'s Subject>,
@@ -29,32 +31,22 @@ impl Comparison<'_> {
             gone.iter().position(|old| {
                 (old.client, &old.scope) == (new.client, &new.scope)
                     && resembles(old, new)
-                    && self
-                        .trial(|own| own.subject(old, new))
-                        .iter()
-                        .all(is_no_weaker)
+                    && self.changes_between(old, new).iter().all(is_no_weaker)
             })
         })?;
         Some(gone.remove(position))
     }
 
-    /// Whoever calls the old name gets nothing, so it still needs a signature. `unsigned` is the
+    /// Whoever calls the old name gets nothing, so a rename still needs a signature. `unsigned` is the
     /// rule that the new name breaks until then.
     pub(super) fn rename(&mut self, old: &Subject, new: &Subject, unsigned: Rule) {
-        let renamed = self.note(
-            old,
-            ChangeKind::Renamed { to: new.label() },
-            Effect::Neutral,
-        );
+        let what = ChangeKind::Renamed { to: new.label() };
+        let renamed = self.note(old, what, Effect::Neutral);
         (renamed.path, renamed.at) = (new.path.clone(), Spot::START);
         renamed.at(new.name.at).breaks(Rule::RoleMissing);
-        self.note(
-            new,
-            ChangeKind::NewName(Box::new(new.clone())),
-            Effect::Neutral,
-        )
-        .breaks(unsigned);
-        let mut others = self.trial(|own| own.subject(old, new));
+        let what = ChangeKind::NewName(new.clone().into());
+        self.note(new, what, Effect::Neutral).breaks(unsigned);
+        let mut others = self.changes_between(old, new);
         others.retain(|change| !matches!(change.what, ChangeKind::Moved { .. }));
         self.changes.extend(others);
     }

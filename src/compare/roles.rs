@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::change::{ChangeKind, Effect};
+use super::change::Effect;
 use super::comparison::{Comparison, paired};
-use crate::facts::{Kind, RoleId, Scope, Subject, Subjects};
+use crate::facts::{Kind, Scope, Subject, Subjects};
 use crate::rules::Rule;
 use crate::text::Spot;
 
@@ -19,18 +19,10 @@ impl Comparison<'_> {
             roles
         }
         for (_, before, after) in paired(&by_registry(old), &by_registry(new)) {
-            let [before, after] = [before, after].map(|roles| roles.map_or(&[][..], Vec::as_slice));
-            let path = after
-                .iter()
-                .chain(before)
-                .next()
-                .map_or("", |role| &role.path);
-            self.roles(
-                before.iter().copied(),
-                after.iter().copied(),
-                path,
-                Spot::START,
-            );
+            let [before, after] = [before, after].map(|roles| roles.cloned().unwrap_or_default());
+            let any_role = after.first().or(before.first()).copied();
+            let path = any_role.map_or("", |role| &role.path);
+            self.roles(before, after, path, Spot::START);
         }
     }
 
@@ -42,38 +34,26 @@ impl Comparison<'_> {
         path: &str,
         header: Spot,
     ) {
-        let old: BTreeMap<RoleId, &Subject> =
-            old.into_iter().map(|role| (role.role(), role)).collect();
-        let new: BTreeMap<RoleId, &Subject> =
-            new.into_iter().map(|role| (role.role(), role)).collect();
-        let mut gone: Vec<&Subject> = old
-            .iter()
-            .filter(|(id, _)| !new.contains_key(id))
-            .map(|(_, role)| *role)
-            .collect();
+        let with_id = |role: &'s Subject| (role.role(), role);
+        let old = BTreeMap::from_iter(old.into_iter().map(with_id));
+        let new = BTreeMap::from_iter(new.into_iter().map(with_id));
+        let missing = old.iter().filter(|(id, _)| !new.contains_key(*id));
+        let mut gone: Vec<&Subject> = missing.map(|(_, role)| *role).collect();
         let newcomers = new.len() + gone.len() - old.len();
         for (id, role) in new {
-            if let Some(own) = old.get(&id) {
-                self.subject(own, role);
-            } else if let Some(own) = self.take_renamed(&mut gone, role, newcomers) {
-                self.rename(own, role, Rule::RoleUnauthorized);
+            if let Some(previous) = old.get(&id) {
+                self.subject(previous, role);
+            } else if let Some(previous) = self.take_renamed(&mut gone, role, newcomers) {
+                self.rename(previous, role, Rule::RoleUnauthorized);
             } else {
-                self.note(
-                    role,
-                    ChangeKind::Added(Box::new(role.clone())),
-                    Effect::Neutral,
-                )
-                .breaks(Rule::RoleUnauthorized);
+                self.note_added(role, Effect::Neutral)
+                    .breaks(Rule::RoleUnauthorized);
             }
         }
         for role in gone {
-            let change = self.note(
-                role,
-                ChangeKind::Removed(Box::new(role.clone())),
-                Effect::Weaker,
-            );
-            (change.path, change.at, change.rule) =
-                (path.to_owned(), header, Some(Rule::RoleMissing));
+            let change = self.note_removed(role, Effect::Weaker);
+            (change.path, change.at) = (path.to_owned(), header);
+            change.breaks(Rule::RoleMissing);
         }
     }
 }

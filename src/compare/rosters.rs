@@ -10,7 +10,7 @@ use crate::text::Spot;
 use crate::trust::{POLICY_PATH, Roster, TABLE_EFFORT};
 
 impl Roster {
-    /// Weakenings first. Two rosters of different coverage are compared in what both could hold.
+    /// The changes, with the weakenings first. Two rosters of different coverage are compared in what both could hold.
     pub fn changes_since(&self, old: &Self) -> Vec<Change> {
         let mut changes;
         match old.coverage.cmp(&self.coverage) {
@@ -43,17 +43,17 @@ impl Roster {
         changes
     }
 
-    /// The rise in coverage, and the facts that it takes in. `shown` lists a new agent whole already.
+    /// The rise in coverage, and the facts that the higher coverage signs for the first time. An agent
+    /// that `shown` has as added is left out, since that change lists all its facts already.
     fn newly_covered(&self, old: &Self, shown: &[Change]) -> Vec<Change> {
         let rise = ChangeKind::Coverage {
             from: old.coverage,
             to: self.coverage,
         };
         let mut changes = vec![Change::to_policy(rise, Effect::Stronger)];
-        let added = shown
+        let added: HashSet<_> = shown
             .iter()
-            .filter(|change| matches!(change.what, ChangeKind::Added(_)));
-        let added: HashSet<_> = added
+            .filter(|change| matches!(change.what, ChangeKind::Added(_)))
             .map(|change| (change.path.as_str(), change.owner().to_owned()))
             .collect();
         for subject in &self.subjects.all {
@@ -68,30 +68,24 @@ impl Roster {
                 let what = ChangeKind::Covered(Box::new(covered));
                 let change =
                     changes.push_mut(Change::to_subject(subject, None, what, Effect::Neutral));
-                let flaw = self
-                    .subjects
-                    .flaws
-                    .get(&subject.path)
-                    .filter(|_| subject.kind == Kind::Unreadable);
-                change
-                    .cautions
-                    .extend(flaw.map(|flaw| flaw.message.clone()));
+                if subject.kind == Kind::Unreadable
+                    && let Some(flaw) = self.subjects.flaws.get(&subject.path)
+                {
+                    change.cautions.push(flaw.message.clone());
+                }
             }
         }
         changes
     }
 
-    /// Weakenings first, whether or not `old` could hold them.
+    /// Every change, with the weakenings first, even one that the coverage of `old` could not hold.
     pub fn all_changes_since(&self, old: &Self) -> Vec<Change> {
         let mut comparison = Comparison::new(&old.policy);
-        let table = self
-            .policy
-            .table_of_floors()
-            .or(old.policy.table_of_floors());
+        let [old_table, table] = [old, self].map(|roster| roster.policy.table_of_floors());
         comparison.roles(
             old.subjects.of_kind(Kind::Role),
             self.subjects.of_kind(Kind::Role),
-            table.unwrap_or(POLICY_PATH),
+            table.or(old_table).unwrap_or(POLICY_PATH),
             Spot::START,
         );
         if let Some(path) = &self.policy.working_table {
@@ -111,16 +105,12 @@ impl Roster {
         let adopted = self.legacy_packets.difference(&old.legacy_packets).count();
         if adopted > 0 {
             let what = ChangeKind::LegacyPacketsAdded(adopted);
-            comparison
-                .changes
-                .push(Change::to_policy(what, Effect::Weaker));
+            comparison.note_policy(what, Effect::Weaker);
         }
         let dropped = old.legacy_packets.difference(&self.legacy_packets).count();
         if dropped > 0 {
             let what = ChangeKind::LegacyPacketsRemoved(dropped);
-            comparison
-                .changes
-                .push(Change::to_policy(what, Effect::Stronger));
+            comparison.note_policy(what, Effect::Stronger);
         }
         comparison.finish()
     }

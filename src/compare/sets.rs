@@ -4,29 +4,27 @@ use super::change::Effect;
 use super::comparison::{Comparison, Pair};
 use super::merged_files::MergedFiles;
 use crate::digest::Digest;
-use crate::facts::{Fact, Item, Items, Topic};
+use crate::facts::{Fact, Item, Items, Topic, Value};
 use crate::rules::Rule;
 
 impl Comparison<'_> {
-    /// A member may go, unless it is a hook that can refuse something. None may come.
+    /// Adding a member needs a signature. Removing one is free, unless the member is a hook that can
+    /// refuse something, such as a `PreToolUse` hook.
     pub(super) fn set(&mut self, pair: Pair<'_>, merged: &MergedFiles<'_>) {
         let nothing = Items::new();
-        let [old, new] =
-            [pair.old, pair.new].map(|fact| fact.and_then(|fact| fact.items()).unwrap_or(&nothing));
+        let [old, new] = pair.read(Value::items).map(|own| own.unwrap_or(&nothing));
         let all_before = pair.old.into_iter().chain(merged.before.all(pair.key));
         let all_after = pair.new.into_iter().chain(merged.after.all(pair.key));
-        // A hook that times out lets the call through.
+        // A hook that times out lets the call through, so a shorter timeout counts as a new member.
         let gained = new.iter().find(|(digest, item)| {
             find(all_before.clone(), digest).is_none_or(|old| item.timeout < old.timeout)
         });
         let loses = old
             .keys()
             .any(|digest| find(all_after.clone(), digest).is_none());
+        let (client, event) = (pair.subject.client, pair.key.name());
         let can_block = pair.key.topic == Topic::Hook
-            && pair
-                .subject
-                .client
-                .is_some_and(|client| client.blocking_events.contains(&pair.key.name()));
+            && client.is_some_and(|client| client.blocking_events.contains(&event));
         let rule = match pair.key.topic {
             Topic::HiddenText => Rule::TextHidden,
             _ => Rule::PrivilegeWidened,

@@ -3,9 +3,12 @@
 use super::change::Effect;
 use super::comparison::{Comparison, Pair};
 use super::models::effect_of;
+use crate::facts::grants::Entry;
 use crate::facts::model::{Effort, Model, Models, Verdict};
 use crate::facts::{Fact, Key, Kind, Subject, Topic, Value};
 use crate::rules::Rule;
+
+const NEEDS_A_REASON: (Effect, Option<Rule>) = (Effect::Unranked, Some(Rule::OverrideUnsigned));
 
 impl Comparison<'_> {
     pub(super) fn routing(&mut self, pair: Pair<'_>) {
@@ -23,57 +26,43 @@ impl Comparison<'_> {
         self.note_values(pair, effect).breaks(rule);
     }
 
+    /// The effect of adding a setting, or of changing its value.
     fn rerouted(&self, key: &Key, old: Option<&Fact>, new: &Fact) -> (Effect, Option<Rule>) {
         // Only a reader knows whether a word such as `opus` names a model here, or an agent.
         let is_ranked = old.is_some() && matches!(new.value, Value::Model(_) | Value::Effort(_));
         let effort = |fact: &Fact| Effort::named(fact.word()?);
         if let Some((old, new)) = old.and_then(effort).zip(effort(new)) {
-            let effect = if new.meets(&old) {
-                Effect::Stronger
-            } else {
-                Effect::Weaker
+            return match new.meets(&old) {
+                true if is_ranked => (Effect::Stronger, None),
+                true => (Effect::Stronger, Some(Rule::OverrideUnsigned)),
+                false => (Effect::Weaker, Some(Rule::OverrideUnsigned)),
             };
-            return (
-                effect,
-                (!is_ranked || effect == Effect::Weaker).then_some(Rule::OverrideUnsigned),
-            );
         }
         let verdict = self.verdict(key, old, new);
-        let had_a_model = old
-            .and_then(|old| old.word())
-            .is_some_and(|word| Model::new(word).is_recognised());
+        let had_a_model = old.and_then(|old| old.word()).is_some_and(names_a_model);
         match effect_of(verdict) {
             effect if is_ranked && had_a_model && verdict.passes() => (effect, verdict.rule()),
-            Effect::Neutral => (Effect::Unranked, Some(Rule::OverrideUnsigned)),
+            Effect::Neutral => NEEDS_A_REASON,
             effect => (effect, Some(Rule::OverrideUnsigned)),
         }
     }
 
+    /// The effect of removing a setting, after which the client picks its own model or effort.
     fn unrouted(&self, key: &Key, old: &Fact) -> (Effect, Option<Rule>) {
         let word = old.word().unwrap_or_default();
-        let names_a_model = Model::new(word).is_recognised();
-        let effort = Effort::named(word);
-        if names_a_model && key.topic == Topic::Override {
-            // It may be all that holds an agent above its own file's model.
-            (Effect::Unranked, Some(Rule::OverrideUnsigned))
-        } else if names_a_model {
-            let was_lowering = effect_of(self.verdict(key, None, old)) == Effect::Weaker;
-            (
-                Effect::Neutral,
-                (!was_lowering).then_some(Rule::ModelLowered),
-            )
-        } else if let Some(effort) = effort {
-            (
-                Effect::Neutral,
-                (!effort.is_low()).then_some(Rule::ModelLowered),
-            )
-        } else {
-            // It may have been a restriction.
-            (Effect::Unranked, Some(Rule::OverrideUnsigned))
-        }
+        let was_low = match Effort::named(word) {
+            // An override may be all that holds an agent above the model in the agent's own file.
+            _ if names_a_model(word) && key.topic == Topic::Override => return NEEDS_A_REASON,
+            _ if names_a_model(word) => effect_of(self.verdict(key, None, old)) == Effect::Weaker,
+            Some(effort) => effort.is_low(),
+            // Any other setting may have been a restriction.
+            None => return NEEDS_A_REASON,
+        };
+        (Effect::Neutral, (!was_low).then_some(Rule::ModelLowered))
     }
 
-    /// Ranks a value against the old one, or else against the model that the key itself names.
+    /// Ranks a value against the old one, or else against the model that the key itself names, as
+    /// `ANTHROPIC_DEFAULT_OPUS_MODEL` names `opus`.
     fn verdict(&self, key: &Key, old: Option<&Fact>, new: &Fact) -> Verdict {
         let Some(found) = new.word() else {
             return Verdict::Unranked;
@@ -87,57 +76,43 @@ impl Comparison<'_> {
             None => {
                 let last = key.path.last().map_or("", String::as_str);
                 let mut names = [last].into_iter().chain(last.split('_'));
-                Models::named(
-                    names
-                        .find(|name| Model::new(name).is_recognised())
-                        .unwrap_or_default(),
-                )
+                Models::named(names.find(|name| names_a_model(name)).unwrap_or_default())
             }
         };
         floor.judge(&Model::new(found), self.ranking)
     }
 
+    /// Whether the older state has agentguard's own hook for the client of these settings.
     fn is_guarded(&self, settings: &Subject) -> bool {
-        self.guarded_clients
-            .iter()
-            .any(|client| settings.is_of(client))
+        let client = settings.client;
+        client.is_some_and(|client| self.guarded_clients.contains(&client))
     }
 
-    /// Gives the more exact rule to each change since `known` that widens a switch on all hooks.
+    /// Loosening a switch on all hooks also silences agentguard's own hook. If `pair` is such a switch,
+    /// the breaches that were noted from index `known` on get the more exact rule `guard-disabled`.
     pub(super) fn note_silencing(&mut self, pair: Pair<'_>, known: usize) {
-        let mut switches = pair
-            .subject
-            .client
-            .iter()
-            .flat_map(|client| client.hook_switches);
-        // A list of the hooks that are off silences only those that it names.
+        let client = pair.subject.client;
+        let mut switches = client.iter().flat_map(|client| client.hook_switches);
+        // A list of the hooks that are off silences only the hooks that the list names.
         let listed = pair.new.and_then(|fact| fact.lists());
-        let names_ours = listed.is_none_or(|names| {
-            names
-                .iter()
-                .any(|(entry, _)| entry.rule.contains("agentguard"))
-        });
+        let is_ours = |(entry, _): (&Entry, _)| entry.rule.contains("agentguard");
         if switches.any(|path| pair.key.path == *path)
-            && names_ours
+            && listed.is_none_or(|names| names.iter().any(is_ours))
             && pair.subject.kind == Kind::Project
             && self.is_guarded(pair.subject)
         {
-            for change in self.changes[known..]
-                .iter_mut()
-                .filter(|change| change.is_breach())
-            {
-                change.rule = Some(Rule::GuardDisabled);
+            for change in &mut self.changes[known..] {
+                if change.is_breach() {
+                    change.rule = Some(Rule::GuardDisabled);
+                }
             }
         }
     }
 
     /// A plugin, agentguard's own hook, or a setting that can keep hooks from running.
     pub(super) fn switch(&mut self, pair: Pair<'_>) {
-        if pair
-            .old
-            .zip(pair.new)
-            .is_some_and(|(old, new)| means_the_same(old, new))
-        {
+        let both = pair.old.zip(pair.new);
+        if both.is_some_and(|(old, new)| means_the_same(old, new)) {
             return;
         }
         let is_on = pair.new.is_some_and(|new| new.word() != Some("false"));
@@ -156,6 +131,10 @@ impl Comparison<'_> {
         };
         self.note_values(pair, effect).breaks(rule);
     }
+}
+
+fn names_a_model(word: &str) -> bool {
+    Model::new(word).is_recognised()
 }
 
 fn means_the_same(old: &Fact, new: &Fact) -> bool {

@@ -1,13 +1,13 @@
 //! Where the subjects of a tree fall short of a policy's `require`, and whether they did before.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap};
 
 use super::change::{Change, Effect};
 use super::comparison::Comparison;
-use super::counterparts::{counterparts, kept};
-use super::skills::skill_counterparts;
+use super::counterparts::{Counterparts, MAX_CANDIDATES};
 use crate::facts::model::{Model, Models};
-use crate::facts::{Capability, Kind, Scope, Subject, Subjects, Topic, Value};
+use crate::facts::{Capability, Kind, Scope, Subject, Subjects, Topic};
 use crate::text::Located;
 use crate::trust::{Policy, Requirement};
 
@@ -40,40 +40,38 @@ pub(crate) fn shortfalls<'a>(policy: &'a Policy, tree: &'a Subjects) -> Vec<Shor
         .collect();
     let mut found = Vec::new();
     for subject in &tree.all {
-        let (names, mut capabilities) = (names_of(subject), None);
+        let names = names_of(subject);
+        let capabilities = LazyCell::new(|| subject.capabilities());
         for requirement in &policy.require {
-            let mut models = Vec::new();
-            let mut add = |lack| {
-                found.push(Shortfall {
-                    subject,
-                    requirement,
-                    lack,
-                })
-            };
+            let (mut lacks, mut models) = (Vec::new(), Vec::new());
             if requirement.is_for(subject.kind, &names) {
                 models = models_of(subject, &settings);
-                let has = capabilities.get_or_insert_with(|| subject.capabilities());
-                for (capability, cause) in
-                    has.iter().filter(|(own, _)| requirement.deny.contains(own))
-                {
-                    add(Lack::Capability(*capability, cause.clone()));
+                for (capability, cause) in capabilities.iter() {
+                    if requirement.deny.contains(capability) {
+                        lacks.push(Lack::Capability(*capability, cause.clone()));
+                    }
                 }
             }
             models.extend(handoffs(subject, requirement));
-            let is_met = |model: &Model| {
-                let meets = |floor: &Model| {
-                    Models::named(floor.as_str())
-                        .judge(model, policy.ranking())
-                        .passes()
-                };
-                requirement.model.is_empty() || requirement.model.iter().any(meets)
-            };
-            for (model, route) in models.into_iter().filter(|(model, _)| !is_met(model)) {
-                add(Lack::Model(model, route));
+            let floors = &requirement.model;
+            for (model, route) in models {
+                if !floors.is_empty() && !floors.iter().any(|floor| meets(&model, floor, policy)) {
+                    lacks.push(Lack::Model(model, route));
+                }
             }
+            found.extend(lacks.into_iter().map(|lack| Shortfall {
+                subject,
+                requirement,
+                lack,
+            }));
         }
     }
     found
+}
+
+fn meets(model: &Model, floor: &Model, policy: &Policy) -> bool {
+    let floor = Models::named(floor.as_str());
+    floor.judge(model, policy.ranking()).passes()
 }
 
 /// A skill or a step that runs as an agent answers to that agent's name too.
@@ -82,48 +80,35 @@ fn names_of(subject: &Subject) -> Vec<String> {
         return Vec::new();
     }
     let role = subject.role().to_string();
-    let others = [
-        subject.other_name(),
-        subject.fork(),
-        role.strip_suffix("-agent"),
-    ];
-    let others: Vec<String> = others.into_iter().flatten().map(str::to_owned).collect();
-    [vec![subject.label(), role], others].concat()
+    let label = subject.label();
+    let mut names = vec![label.as_str(), role.as_str()];
+    names.extend(subject.other_name());
+    names.extend(subject.fork());
+    names.extend(role.strip_suffix("-agent"));
+    names.into_iter().map(str::to_owned).collect()
 }
 
 fn models_of(subject: &Subject, settings: &[&Subject]) -> Vec<(Located<Model>, Route)> {
-    // With no model of their own, these run on that of a session or an agent, which is judged apart.
+    // A skill, say, that names no model runs on the model of its session or its agent. That model is
+    // judged where it is stated, so an unpinned model is no shortfall for such a subject.
     let follows_another = subject.fork().is_some()
-        || matches!(
-            subject.kind,
-            Kind::Skill | Kind::Command | Kind::Project | Kind::Code
-        );
+        || subject.kind.is_skill_or_command()
+        || matches!(subject.kind, Kind::Project | Kind::Code);
     let mut models = subject.stated_models().cloned().unwrap_or_default();
     if models.primary.at == Default::default() {
-        let is_stated =
-            |fact: &&Located<Value>| matches!(&fact.value, Value::Model(own) if **own == models);
-        models.primary.at = subject
-            .facts
-            .values()
-            .find(is_stated)
-            .map_or(subject.name.at, |fact| fact.at)
-            .unquoted();
+        let mut facts = subject.facts.values();
+        let stated = facts.find(|fact| fact.models() == Some(&models));
+        models.primary.at = stated.map_or(subject.name.at, |fact| fact.at).unquoted();
     }
     let mut all = with_fallbacks(&models, Route::Own);
     if let Some(client) = subject.client.filter(|_| subject.kind == Kind::Agent) {
         // A plugin's agent runs in the project at the top.
-        let scope = subject
-            .scope
-            .project()
-            .map_or(&Scope::TOP, |_| &subject.scope)
-            .clone();
-        let own: Vec<&Subject> = (settings.iter().copied())
-            .filter(|file| file.is_of(client) && file.scope == scope)
-            .collect();
+        let scope = Scope::Project(subject.scope.project().unwrap_or_default().to_owned());
+        let mut own = settings.to_vec();
+        own.retain(|file| file.is_of(client) && file.scope == scope);
+        // Two unpinned models are equal, so a setting that pins nothing either is no reroute.
         let rerouted = (client.powers.reroute)(subject, &own);
-        if let Some(model) = rerouted.filter(|model| {
-            *model != models.primary.value && !(model.is_unpinned() && models.primary.is_unpinned())
-        }) {
+        if let Some(model) = rerouted.filter(|model| *model != models.primary.value) {
             // An agent that inherits falls short in any case, since the user can pick any model.
             if !models.primary.is_unpinned() {
                 all.remove(0);
@@ -138,12 +123,8 @@ fn models_of(subject: &Subject, settings: &[&Subject]) -> Vec<(Located<Model>, R
 /// A handoff's model beats that of the agent which it leads to.
 fn handoffs(subject: &Subject, requirement: &Requirement) -> Vec<(Located<Model>, Route)> {
     let mut all = Vec::new();
-    for (key, fact) in subject
-        .facts
-        .iter()
-        .filter(|(key, _)| key.topic == Topic::Handoff)
-    {
-        if let Value::Model(models) = &fact.value
+    for (key, fact) in subject.facts_about(Topic::Handoff) {
+        if let Some(models) = fact.models()
             && !models.primary.is_unpinned()
             && requirement.is_for(Kind::Agent, &[key.name().to_owned()])
         {
@@ -154,14 +135,11 @@ fn handoffs(subject: &Subject, requirement: &Requirement) -> Vec<(Located<Model>
 }
 
 fn with_fallbacks(models: &Models, route: Route) -> Vec<(Located<Model>, Route)> {
-    let fallbacks = models
-        .fallbacks
-        .iter()
-        .map(|model| (model.clone(), Route::Fallback));
-    [(models.primary.clone(), route)]
-        .into_iter()
-        .chain(fallbacks)
-        .collect()
+    let mut all = vec![(models.primary.clone(), route)];
+    for fallback in &models.fallbacks {
+        all.push((fallback.clone(), Route::Fallback));
+    }
+    all
 }
 
 /// For each of the shortfalls of `now`: whether `before` had it too, in a subject that is no weaker
@@ -196,10 +174,8 @@ pub(crate) fn are_inherited(
 
 /// An opaque key or a script cannot be ranked, and changes no model and no capability.
 fn weakens(change: &Change) -> bool {
-    let is_of_a_model = change
-        .key
-        .as_ref()
-        .is_some_and(|key| matches!(key.topic, Topic::Model | Topic::Effort));
+    let topic = change.key.as_ref().map(|key| key.topic);
+    let is_of_a_model = matches!(topic, Some(Topic::Model | Topic::Effort));
     change.effect == Effect::Weaker || (change.effect == Effect::Unranked && is_of_a_model)
 }
 
@@ -207,10 +183,8 @@ impl Lack {
     fn is_no_worse_than(&self, old: &Self, policy: &Policy) -> bool {
         match (self, old) {
             (Self::Capability(now, _), Self::Capability(before, _)) => now == before,
-            (Self::Model(now, route), Self::Model(before, was)) if route == was => {
-                Models::named(before.as_str())
-                    .judge(now, policy.ranking())
-                    .passes()
+            (Self::Model(now, route), Self::Model(before, was)) => {
+                route == was && meets(now, before, policy)
             }
             _ => false,
         }
@@ -219,29 +193,24 @@ impl Lack {
 
 /// For each subject of `now`, the one that it continues: by its name, or else by having all the
 /// facts of one that is gone.
-fn predecessors<'a>(before: &'a Subjects, now: &Subjects) -> HashMap<*const Subject, &'a Subject> {
-    const MAX_CANDIDATES: usize = 200;
+fn predecessors<'a>(
+    before: &'a Subjects,
+    now: &'a Subjects,
+) -> HashMap<*const Subject, &'a Subject> {
     let kinds: BTreeSet<Kind> = now.all.iter().map(|subject| subject.kind).collect();
     let mut found = HashMap::new();
     for kind in kinds {
-        let (old, new): (Vec<_>, Vec<_>) =
-            (before.of_kind(kind).collect(), now.of_kind(kind).collect());
-        let named = if kind.is_skill_or_command() {
-            skill_counterparts(&old, &new)
+        let [old, new] = [before, now].map(|all| all.of_kind(kind).collect());
+        let mut all = if kind.is_skill_or_command() {
+            Counterparts::for_skills(old, new)
         } else {
-            counterparts(&old, &new)
+            Counterparts::by_name(old, new)
         };
-        let is_kept = kept(old.len(), &named);
-        let mut gone: Vec<usize> = (0..old.len()).filter(|index| !is_kept[*index]).collect();
-        for (subject, index) in new.into_iter().zip(named) {
-            let is_renamed = |index: &usize| {
-                old[*index].client == subject.client && old[*index].facts == subject.facts
-            };
-            let index = index.or_else(|| {
-                let position = gone.iter().take(MAX_CANDIDATES).position(is_renamed)?;
-                Some(gone.remove(position))
-            });
-            found.extend(index.map(|index| (std::ptr::from_ref(subject), old[index])));
+        let is_renamed =
+            |old: &Subject, new: &Subject| old.client == new.client && old.facts == new.facts;
+        all.pair_if(|subject| subject.kind, MAX_CANDIDATES, is_renamed);
+        for (previous, subject) in all.pairs() {
+            found.extend(previous.map(|previous| (std::ptr::from_ref(subject), previous)));
         }
     }
     found

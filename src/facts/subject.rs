@@ -11,7 +11,7 @@ use super::item::Item;
 use super::key::{Key, Topic};
 use super::model::{Assignment, Effort, Models};
 use super::role_id::RoleId;
-use super::value::{Facts, Value};
+use super::value::{Fact, Facts, Value};
 use crate::digest::Digest;
 use crate::source::fold;
 use crate::text::{Flaw, Located, Spot};
@@ -77,7 +77,7 @@ impl Kind {
         })
     }
 
-    /// Whether people know it by a name, and not by its file.
+    /// Whether people know such a subject by a name, as an agent, and not by its file, as settings.
     pub fn is_named(self) -> bool {
         !matches!(self, Self::Project | Self::Code | Self::Unreadable)
     }
@@ -131,7 +131,7 @@ pub(crate) struct Subject {
     pub client: Option<&'static Client>,
     pub scope: Scope,
     pub name: Located<String>,
-    /// Where it is. A subject whose file moves keeps what was signed for it.
+    /// The file that holds the subject. A subject whose file moves keeps what was signed for it.
     pub path: String,
     pub facts: Facts,
     /// Switched off, and so as good as gone. Such an agent is linted, but never compared or signed.
@@ -159,24 +159,16 @@ impl Subject {
     }
 
     pub fn of_role(role: &RoleId, row: &Located<Assignment>, path: &str) -> Self {
-        let mut subject = Self::new(
-            Kind::Role,
-            Located::new(role.to_string(), row.at),
-            path,
-            Facts::new(),
-        );
+        let name = Located::new(role.to_string(), row.at);
+        let mut subject = Self::new(Kind::Role, name, path, Facts::new());
         subject.set_runs_on(row.value.clone());
         subject
     }
 
     pub fn of_file(kind: Kind, path: &str, content: Digest) -> Self {
         let facts = Facts::from([(Key::CONTENT, Value::Digest(content).at(Spot::START))]);
-        Self::new(
-            kind,
-            Located::new(path.to_owned(), Spot::START),
-            path,
-            facts,
-        )
+        let name = Located::new(path.to_owned(), Spot::START);
+        Self::new(kind, name, path, facts)
     }
 
     pub fn of_settings(client: &'static Client, scope: Scope, path: &str, facts: Facts) -> Self {
@@ -193,6 +185,10 @@ impl Subject {
         self.client == Some(client)
     }
 
+    pub fn client_id(&self) -> Option<&'static str> {
+        self.client.map(|client| client.id)
+    }
+
     pub fn role(&self) -> RoleId {
         // A plugin's agent has its subfolders before its name.
         let own = self.plugin().and_then(|_| self.name.rsplit(':').next());
@@ -206,7 +202,7 @@ impl Subject {
         }
     }
 
-    /// The name by which its client calls it.
+    /// The name by which the client calls the subject, such as `my-plugin:reviewer`.
     pub fn label(&self) -> String {
         match self.plugin() {
             Some(plugin) => format!("{plugin}:{}", self.name.value),
@@ -222,32 +218,31 @@ impl Subject {
         self.facts.get(key).map(|fact| &fact.value)
     }
 
-    pub fn models(&self) -> Models {
-        match self.get(&Key::MODEL) {
-            Some(Value::Model(models)) => (**models).clone(),
-            _ => Models::default(),
-        }
+    /// Every fact of one topic, such as all the handoffs of an agent.
+    pub fn facts_about(&self, topic: Topic) -> impl Iterator<Item = (&Key, &Fact)> {
+        self.facts.iter().filter(move |(key, _)| key.topic == topic)
     }
 
-    /// The model that it states for itself. That of a project is the one of its main agent.
+    pub fn models(&self) -> Models {
+        let models = self.get(&Key::MODEL).and_then(Value::models);
+        models.cloned().unwrap_or_default()
+    }
+
+    /// The model that the subject states for itself. For a project, that is the model of its main
+    /// agent, such as `"model"` in `.claude/settings.json`.
     pub fn stated_models(&self) -> Option<&Models> {
         let is_its_own = |key: &Key| {
             let is_main = key.path == ["model"] || key.path == ["model", "name"];
             *key == Key::MODEL
                 || (self.kind == Kind::Project && key.topic == Topic::Routing && is_main)
         };
-        self.facts.iter().find_map(|(key, fact)| match &fact.value {
-            Value::Model(models) if is_its_own(key) => Some(&**models),
-            _ => None,
-        })
+        let mut own = self.facts.iter().filter(|(key, _)| is_its_own(key));
+        own.find_map(|(_, fact)| fact.models())
     }
 
     pub fn effort(&self, key: &Key) -> Option<Located<Effort>> {
         let fact = self.facts.get(key)?;
-        match &fact.value {
-            Value::Effort(effort) => Some(Located::new(effort.clone(), fact.at)),
-            _ => None,
-        }
+        Some(Located::new(fact.effort()?.clone(), fact.at))
     }
 
     pub fn runs_on(&self) -> Assignment {
@@ -269,10 +264,8 @@ impl Subject {
     }
 
     pub fn tools(&self) -> Tools {
-        match self.get(&Key::TOOLS) {
-            Some(Value::Tools(tools)) => (**tools).clone(),
-            _ => Tools::default(),
-        }
+        let tools = self.get(&Key::TOOLS).and_then(Value::tools);
+        tools.cloned().unwrap_or_default()
     }
 
     /// Lists that limit nothing are no fact.

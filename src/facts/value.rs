@@ -53,6 +53,34 @@ impl Value {
         }
     }
 
+    pub fn models(&self) -> Option<&Models> {
+        match self {
+            Self::Model(models) => Some(models),
+            _ => None,
+        }
+    }
+
+    pub fn effort(&self) -> Option<&Effort> {
+        match self {
+            Self::Effort(effort) => Some(effort),
+            _ => None,
+        }
+    }
+
+    pub fn tools(&self) -> Option<&Tools> {
+        match self {
+            Self::Tools(tools) => Some(tools),
+            _ => None,
+        }
+    }
+
+    pub fn rules(&self) -> Option<&[Located<Permission>]> {
+        match self {
+            Self::Rules(rules) => Some(rules),
+            _ => None,
+        }
+    }
+
     pub fn lists(&self) -> Option<&Lists> {
         match self {
             Self::Lists(lists) => Some(lists),
@@ -76,12 +104,10 @@ impl Value {
     }
 }
 
-/// Lists and sets add to what the key already has. Any other value replaces it.
+/// Lists and sets add to what the key already has. Any other value replaces the earlier value.
 pub(crate) fn add_fact(facts: &mut Facts, key: Key, fact: Fact) {
-    match (
-        facts.get_mut(&key).map(|known| &mut known.value),
-        fact.value,
-    ) {
+    let known = facts.get_mut(&key).map(|known| &mut known.value);
+    match (known, fact.value) {
         (Some(Value::Lists(known)), Value::Lists(more)) => known.extend(more),
         (Some(Value::Set(known)), Value::Set(more)) => known.extend(more),
         (_, value) => drop(facts.insert(key, value.at(fact.at))),

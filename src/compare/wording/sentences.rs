@@ -1,9 +1,6 @@
 //! A breach as a whole sentence, for a finding.
 
-use std::fmt;
-
 use super::values::noun;
-use super::words::Words;
 use crate::compare::change::{Change, ChangeKind, Effect};
 use crate::facts::{Key, Kind, Topic};
 use crate::rules::Rule;
@@ -16,40 +13,34 @@ pub(crate) enum Floor {
     Earlier,
 }
 
-impl fmt::Display for Floor {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Signed => "signed",
-            Self::Earlier => "earlier",
-        })
-    }
-}
-
 impl Change {
     /// The breach of `rule`, as a sentence.
     pub fn sentence(&self, rule: Rule, floor: Floor) -> String {
         let words = self.words();
-        let Words {
-            aspect,
-            from,
-            to,
-            summary,
-        } = &words;
+        let (aspect, from, to) = (&words.aspect, &words.from, &words.to);
+        let has_summary = words.summary.is_some();
+        let floor = match floor {
+            Floor::Signed => "signed",
+            Floor::Earlier => "earlier",
+        };
         let who = match self.kind {
             Some(kind @ (Kind::Skill | Kind::Command | Kind::CiAgent)) => {
                 format!("the {} {}", noun(kind), self.owner())
             }
             _ => self.owner().to_owned(),
         };
-        let (topic, shown) = (
-            self.key.as_ref().map(|key| key.topic),
-            to.as_deref().unwrap_or_default(),
-        );
+        let topic = self.key.as_ref().map(|key| key.topic);
+        let shown = to.as_deref().unwrap_or_default();
         let name = self.key.as_ref().map_or("", Key::name);
         let model = match &self.what {
             ChangeKind::FallbackAdded(model) => format!("the {aspect} {model} of {who}"),
             _ => format!("the {aspect} of {who}"),
         };
+        // For these topics the old and the new value show what is wider, as in "read → write".
+        let values_say_it = matches!(
+            topic,
+            Some(Topic::Mode | Topic::Token | Topic::Condition | Topic::HookSwitch)
+        );
         match (rule, &self.what) {
             (Rule::ModelDowngrade, ChangeKind::Value { .. }) if topic == Some(Topic::Model) => {
                 format!("{who} is below its {floor} model")
@@ -96,7 +87,7 @@ impl Change {
             (Rule::PinChanged, _) if to.is_none() => format!("{who} is pinned, and is gone"),
             (Rule::PinChanged, _) => format!("{who} is pinned, and has changed"),
             (Rule::PolicyUnsigned, _) => {
-                format!("the policy differs from the signed one: {}", self.words())
+                format!("the policy differs from the signed one: {words}")
             }
             (Rule::GuardDisabled, _) if topic == Some(Topic::GuardHook) => {
                 "agentguard's hook was removed or changed".to_owned()
@@ -120,11 +111,10 @@ impl Change {
                     (_, None) => "is gone",
                     _ => "has changed",
                 };
-                let whose = self
-                    .role
-                    .as_ref()
-                    .map(|role| format!(" of {role}"))
-                    .unwrap_or_default();
+                let whose = match &self.role {
+                    Some(role) => format!(" of {role}"),
+                    None => String::new(),
+                };
                 format!("the key `{aspect}`{whose} {verb}, and is not known to be harmless")
             }
             (_, ChangeKind::Shadows { path, .. }) => {
@@ -139,16 +129,10 @@ impl Change {
             (_, ChangeKind::Unreadable { .. }) => shown.to_owned(),
             (Rule::CodeChanged | Rule::TextHidden, _) => format!("{who} {words}"),
             (_, ChangeKind::Added(_)) => format!("{who} is new"),
-            (Rule::PrivilegeAdded, _) if summary.is_some() && topic != Some(Topic::Plugin) => {
+            (Rule::PrivilegeAdded, _) if has_summary && topic != Some(Topic::Plugin) => {
                 format!("{who} now {words}")
             }
-            (Rule::PrivilegeWidened, _)
-                if summary.is_some()
-                    || matches!(
-                        topic,
-                        Some(Topic::Mode | Topic::Token | Topic::Condition | Topic::HookSwitch)
-                    ) =>
-            {
+            (Rule::PrivilegeWidened, _) if has_summary || values_say_it => {
                 format!("{who} is widened: {words}")
             }
             (_, ChangeKind::Gained(_)) => format!("{who} gains {shown}"),

@@ -10,50 +10,22 @@ impl Change {
     pub(super) fn summary(&self) -> Option<String> {
         let key = self.key.as_ref()?;
         match &self.what {
-            ChangeKind::Listed(entry) => Some(self.of_entry(key, entry, true)),
-            ChangeKind::Unlisted(entry) => Some(self.of_entry(key, entry, false)),
-            ChangeKind::Value { from, to } => match (key.topic, from, to) {
-                (Topic::Only, None, Some(list)) => {
-                    Some(format!("`{}` limits it to {}", aspect(key), in_full(list)))
-                }
-                (Topic::Only, Some(list), None) => Some(format!(
-                    "`{}` no longer limits it to {}",
-                    aspect(key),
-                    in_full(list)
-                )),
-                (Topic::Script, None, _) => Some("is new, and a client runs it unasked".to_owned()),
-                (Topic::Script, _, None) => {
-                    Some("is gone, and a client would run it unasked".to_owned())
-                }
-                (Topic::Script, ..) => Some("has changed, and a client runs it unasked".to_owned()),
-                (Topic::Executable, ..) => {
-                    Some("is no longer executable, so what starts it fails".to_owned())
-                }
-                (Topic::Plugin, _, Some(on)) if on.word() == Some("true") => {
-                    Some(format!("enables the plugin {}", key.path.last()?))
-                }
-                _ => {
-                    let nothing = Items::new();
-                    let [old, new] =
-                        [from, to].map(|value| value.as_ref().map_or(Some(&nothing), Value::items));
-                    of_items(key, old?, new?)
-                }
-            },
+            ChangeKind::Listed(entry) => Some(self.entry_summary(key, entry, true)),
+            ChangeKind::Unlisted(entry) => Some(self.entry_summary(key, entry, false)),
+            ChangeKind::Value { from, to } => value_summary(key, from.as_ref(), to.as_ref()),
             _ => None,
         }
     }
 
-    fn of_entry(&self, key: &Key, Entry { list, rule }: &Entry, is_added: bool) -> String {
+    fn entry_summary(&self, key: &Key, Entry { list, rule }: &Entry, is_added: bool) -> String {
         let (verb, place) = match (key.topic, list) {
             (Topic::Trigger, _) if rule == "*" && is_added => {
-                let who = if key.name().contains("bot") {
-                    "any bot"
-                } else {
-                    "anyone"
-                };
+                let is_for_bots = key.name().contains("bot");
+                let who = if is_for_bots { "any bot" } else { "anyone" };
                 return format!("{who} can now trigger it (`{}`)", key.name());
             }
-            (Topic::Trigger, _) => ("starts on", &key.path[..]),
+            (Topic::Trigger, _) if key.path.is_empty() => ("starts on", &[][..]),
+            (Topic::Trigger, _) => ("can be triggered by", &key.path[..]),
             (Topic::Token, _) => ("has the token", &[][..]),
             (Topic::Rules, Action::Allow) if self.kind.is_some_and(Kind::is_skill_or_command) => {
                 ("pre-approves", &[][..])
@@ -62,29 +34,39 @@ impl Change {
             (_, Action::Ask) => ("asks before", &key.path[..]),
             (_, Action::Deny) => ("denies", &key.path[..]),
         };
-        let verb = if key.topic == Topic::Trigger && !place.is_empty() {
-            "can be triggered by"
-        } else {
-            verb
-        };
-        let under = if place.is_empty() {
-            String::new()
-        } else {
-            format!(" under `{}`", place.join("."))
-        };
-        format!(
-            "{}{verb} `{rule}`{under}",
-            if is_added { "" } else { "no longer " }
-        )
+        let negation = if is_added { "" } else { "no longer " };
+        let mut summary = format!("{negation}{verb} `{rule}`");
+        if !place.is_empty() {
+            summary += &format!(" under `{}`", place.join("."));
+        }
+        summary
     }
 }
 
-fn of_items(key: &Key, old: &Items, new: &Items) -> Option<String> {
-    if old
-        .values()
-        .chain(new.values())
-        .any(|item| item.label.is_empty())
-    {
+fn value_summary(key: &Key, from: Option<&Value>, to: Option<&Value>) -> Option<String> {
+    let limit = |verb, list| format!("`{}` {verb} it to {}", aspect(key), in_full(list));
+    Some(match (key.topic, from, to) {
+        (Topic::Only, None, Some(list)) => limit("limits", list),
+        (Topic::Only, Some(list), None) => limit("no longer limits", list),
+        (Topic::Script, None, _) => "is new, and a client runs it unasked".to_owned(),
+        (Topic::Script, _, None) => "is gone, and a client would run it unasked".to_owned(),
+        (Topic::Script, ..) => "has changed, and a client runs it unasked".to_owned(),
+        (Topic::Executable, ..) => "is no longer executable, so what starts it fails".to_owned(),
+        (Topic::Plugin, _, Some(on)) if on.word() == Some("true") => {
+            format!("enables the plugin {}", key.path.last()?)
+        }
+        _ => {
+            let nothing = Items::new();
+            let [old, new] = [from, to].map(|value| value.map_or(Some(&nothing), Value::items));
+            set_summary(key, old?, new?)?
+        }
+    })
+}
+
+/// `None` if a member has no label to show, which is so in a roster of format 1.
+fn set_summary(key: &Key, old: &Items, new: &Items) -> Option<String> {
+    let mut members = old.values().chain(new.values());
+    if members.any(|item| item.label.is_empty()) {
         return None;
     }
     let only_in = |own: &Items, other: &Items| {
@@ -99,21 +81,22 @@ fn of_items(key: &Key, old: &Items, new: &Items) -> Option<String> {
         Topic::InlineShell => aspect(key),
         _ => format!("`{}`", aspect(key)),
     };
-    let hastened = new.iter().find_map(|(digest, item)| {
+    let shorter_timeout = new.iter().find_map(|(digest, item)| {
         let (from, to) = old.get(digest)?.timeout.zip(item.timeout)?;
-        (to < from).then(|| {
-            format!(
-                "{what} that {} times out after {to}, not {from}, and then lets the call through",
-                item.label
-            )
-        })
+        if to >= from {
+            return None;
+        }
+        Some(format!(
+            "{what} that {} times out after {to}, not {from}, and then lets the call through",
+            item.label
+        ))
     });
     let changed = match (gone.as_str(), added.as_str()) {
-        ("", "") => return hastened,
+        ("", "") => return shorter_timeout,
         ("", _) => format!("{what} {added}"),
         (_, "") => format!("{what} no longer {gone}"),
         _ if gone == added => format!("{what} that {added} has other arguments or settings"),
         _ => format!("{what} {added}, and no longer {gone}"),
     };
-    Some(hastened.map_or(changed.clone(), |hastened| format!("{changed}; {hastened}")))
+    Some(shorter_timeout.map_or(changed.clone(), |timeout| format!("{changed}; {timeout}")))
 }

@@ -29,7 +29,7 @@ pub(super) fn listed(key: &Key, Entry { list, rule }: &Entry) -> String {
     }
 }
 
-/// What a change to this fact is a change of.
+/// The noun for a change to this fact: "model" in "model: opus → haiku", or "tool" in "tool added: Bash".
 pub(super) fn aspect(key: &Key) -> String {
     let name = key.name();
     match key.topic {
@@ -56,14 +56,11 @@ pub(super) fn aspect(key: &Key) -> String {
         Topic::Content => "pinned content".to_owned(),
         Topic::Opaque | Topic::Credential => {
             // Quotes tell a key `"a.b"` from `b` inside `a`.
-            let part = |name: &String| {
-                if name.contains('.') {
-                    format!("{name:?}")
-                } else {
-                    name.clone()
-                }
-            };
-            key.path.iter().map(part).collect::<Vec<_>>().join(".")
+            let mut parts = key.path.clone();
+            for part in parts.iter_mut().filter(|part| part.contains('.')) {
+                *part = format!("{part:?}");
+            }
+            parts.join(".")
         }
         Topic::Level
         | Topic::Mode
@@ -79,7 +76,7 @@ pub(super) fn aspect(key: &Key) -> String {
     }
 }
 
-/// What the whole fact is called.
+/// The name of the whole fact: "tools", where `aspect` gives "tool" for one entry.
 pub(super) fn title(key: &Key) -> String {
     match key.topic {
         Topic::Tools | Topic::Permissions | Topic::Rules => aspect(key) + "s",
@@ -110,18 +107,14 @@ pub(super) fn in_full(value: &Value) -> String {
     match value {
         Value::Model(models) => {
             let mut text = models.label().to_owned();
-            if let Some(resolved) = models
-                .resolved
-                .as_ref()
-                .filter(|resolved| **resolved != *models.primary)
+            if let Some(resolved) = &models.resolved
+                && *resolved != *models.primary
             {
                 text += &format!(" ({resolved} or later)");
             }
             if !models.fallbacks.is_empty() {
-                text += &format!(
-                    ", falling back to {}",
-                    joined(models.fallbacks.iter().map(|model| &model.value))
-                );
+                let fallbacks = models.fallbacks.iter().map(|model| &model.value);
+                text += &format!(", falling back to {}", joined(fallbacks));
             }
             text
         }
@@ -129,11 +122,8 @@ pub(super) fn in_full(value: &Value) -> String {
         Value::Word(word) => word.clone(),
         Value::Tools(tools) => tool_lists(tools),
         Value::Rules(rules) => joined(rules.iter().map(|rule| {
-            format!(
-                "{} {}",
-                action(rule.action),
-                calls(&rule.tool, &rule.pattern)
-            )
+            let calls = calls(&rule.tool, &rule.pattern);
+            format!("{} {calls}", action(rule.action))
         })),
         Value::Lists(lists) => {
             let words = [
@@ -150,20 +140,15 @@ pub(super) fn in_full(value: &Value) -> String {
             parts.join("; ")
         }
         Value::Set(items) => labels(items.iter()),
-        Value::Digest(digest) => {
-            let switch = [true, false]
-                .into_iter()
-                .find(|&flag| Digest::of_json(&flag.into()) == *digest);
-            switch.map_or_else(
-                || format!("sha256:{}", digest.short()),
-                |flag| flag.to_string(),
-            )
-        }
+        // The digest of a switch hides nothing, so the switch itself is shown.
+        Value::Digest(digest) if *digest == Digest::of_json(&true.into()) => "true".to_owned(),
+        Value::Digest(digest) if *digest == Digest::of_json(&false.into()) => "false".to_owned(),
+        Value::Digest(digest) => format!("sha256:{}", digest.short()),
         Value::Empty => "present".to_owned(),
     }
 }
 
-/// Each once. Format 1 has only digests.
+/// The labels of the members of a set, each once. Format 1 stores no labels, so a digest stands in.
 pub(super) fn labels<'a>(items: impl Iterator<Item = (&'a Digest, &'a Item)>) -> String {
     let label = |(digest, item): (&Digest, &Item)| match item.label.as_str() {
         "" => format!("sha256:{}", digest.short()),
@@ -196,17 +181,11 @@ pub(super) fn granted(granted: &Granted) -> String {
             from,
             to,
         } => {
-            let tool = if tool == "*" {
-                "every other tool"
-            } else {
-                tool
+            let calls = match tool.as_str() {
+                "*" => calls("every other tool", pattern),
+                tool => calls(tool, pattern),
             };
-            format!(
-                "{} ({} became {})",
-                calls(tool, pattern),
-                action(*from),
-                action(*to)
-            )
+            format!("{calls} ({} became {})", action(*from), action(*to))
         }
         Granted::Unknown => {
             "whatever its rules now allow (they are too many to compare)".to_owned()

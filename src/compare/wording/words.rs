@@ -6,19 +6,40 @@ use serde::{Serialize, Serializer};
 
 use super::values::{aspect, brief, fallback, granted, in_full, listed, lost, noun, title};
 use crate::compare::change::{Change, ChangeKind, Effect};
-use crate::facts::{Key, Kind, Subject, Topic, Value};
+use crate::facts::{Key, Kind, Topic, Value};
 use crate::rules::Rule;
 use crate::text::counted;
 
-/// What became of what, without saying whose.
+/// A change without the name of its subject, such as "model: opus → haiku".
 #[derive(PartialEq, Serialize)]
 pub(crate) struct Words {
     pub aspect: String,
     pub from: Option<String>,
     pub to: Option<String>,
-    /// The same as one phrase, where that says more.
+    /// The change as one phrase, such as "allows `Bash(curl *)`", where that says more than the values.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
+}
+
+impl Words {
+    fn new(aspect: impl ToString) -> Self {
+        Self {
+            aspect: aspect.to_string(),
+            from: None,
+            to: None,
+            summary: None,
+        }
+    }
+
+    fn was(mut self, old: impl ToString) -> Self {
+        self.from = Some(old.to_string());
+        self
+    }
+
+    fn now(mut self, new: impl ToString) -> Self {
+        self.to = Some(new.to_string());
+        self
+    }
 }
 
 impl fmt::Display for Words {
@@ -49,19 +70,12 @@ impl Serialize for Change {
             #[serde(skip_serializing_if = "Vec::is_empty")]
             facts: Vec<String>,
         }
-        let Self {
-            effect,
-            role,
-            path,
-            rule,
-            ..
-        } = self;
         Json {
-            effect: *effect,
-            role,
+            effect: self.effect,
+            role: &self.role,
             words: self.words(),
-            path,
-            rule: *rule,
+            path: &self.path,
+            rule: self.rule,
             facts: self.facts(),
         }
         .serialize(serializer)
@@ -89,111 +103,72 @@ impl Change {
     }
 
     fn plain_words(&self) -> Words {
-        let words = |aspect: &str, from: Option<String>, to: Option<String>| Words {
-            aspect: aspect.to_owned(),
-            from,
-            to,
-            summary: None,
-        };
-        let model = |subject: &Subject| Some(subject.models().label().to_owned());
+        use ChangeKind::*;
         let whole = self.kind.map_or("definition", noun);
         let key = &self.key.clone().unwrap_or(Key::MODEL);
         match &self.what {
-            ChangeKind::Added(subject) if !subject.has(Topic::Model) => {
-                words(&format!("{whole} added"), None, None)
+            Added(subject) if !subject.has(Topic::Model) => Words::new(format!("{whole} added")),
+            Removed(subject) if !subject.has(Topic::Model) => {
+                Words::new(format!("{whole} removed"))
             }
-            ChangeKind::Removed(subject) if !subject.has(Topic::Model) => {
-                words(&format!("{whole} removed"), None, None)
+            Added(new) | NewName(new) => Words::new(whole).now(new.models().label()),
+            Removed(old) | HeaderLost(old) => Words::new(whole).was(old.models().label()),
+            Shadows { path, .. } => Words::new(whole).was(path).now(&self.path),
+            ReplacesBuiltIn(_) => Words::new(whole).was("built in").now(&self.path),
+            Moved { from } => Words::new("place").was(from).now(&self.path),
+            Renamed { to } => Words {
+                from: self.role.clone(),
+                ..Words::new("renamed").now(to)
+            },
+            Value { from, to } => values(key, from.as_ref(), to.as_ref()),
+            Respelled { from, to } => Words {
+                from: from.as_ref().map(in_full),
+                to: to.as_ref().map(in_full),
+                ..Words::new(format!("{} (with no effect)", title(key)))
+            },
+            Bypass(value) => Words::new(aspect(key)).now(brief(value)),
+            Resolved { from, to } => {
+                let aspect = format!("what the {} stands for", aspect(key));
+                Words::new(aspect).was(from).now(to)
             }
-            ChangeKind::Added(subject) | ChangeKind::NewName(subject) => {
-                words(whole, None, model(subject))
+            FallbackAdded(model) => Words::new(fallback(key)).now(model),
+            FallbackRemoved(model) => Words::new(fallback(key)).was(model),
+            Gained(gain) => Words::new(aspect(key)).now(granted(&gain.granted)),
+            Lost(gain) => Words::new(aspect(key)).was(lost(&gain.granted)),
+            Listed(entry) => Words::new(aspect(key)).now(listed(key, entry)),
+            Unlisted(entry) => Words::new(aspect(key)).was(listed(key, entry)),
+            NoLongerRun => Words::new("no longer run"),
+            RunOtherwise => Words::new("the same code, or none, is run in another way"),
+            RulesNarrowed => Words::new("permissions narrowed"),
+            Unreadable { flaw, digest } => match flaw {
+                Some(flaw) => Words::new("unreadable file").now(&flaw.message),
+                None => Words::new("unreadable file").now(digest.short()),
+            },
+            Readable => Words::new("no longer unreadable"),
+            Policy { key, from, to } => {
+                let mut words = Words::new(key.top);
+                if let Some(inner) = &key.inner {
+                    words.aspect += &format!(".{inner}");
+                }
+                (words.from, words.to) = (from.clone(), to.clone());
+                words
             }
-            ChangeKind::Removed(subject) | ChangeKind::HeaderLost(subject) => {
-                words(whole, model(subject), None)
+            PolicyRespelled => Words::new("the order or spelling of the policy's lists"),
+            PolicyLost => Words::new("the policy is gone or invalid"),
+            LegacyPacketsAdded(count) => Words::new("legacy packets").now(count),
+            LegacyPacketsRemoved(count) => Words::new("legacy packets").was(count),
+            Coverage { from, to } => Words::new("coverage").was(from.number()).now(to.number()),
+            Covered(subject) => {
+                let facts = counted(subject.facts.len(), "fact");
+                Words::new(format!("newly covered: {facts}"))
             }
-            ChangeKind::Shadows { path, .. } => {
-                words(whole, Some(path.clone()), Some(self.path.clone()))
-            }
-            ChangeKind::ReplacesBuiltIn(_) => {
-                words(whole, Some("built in".to_owned()), Some(self.path.clone()))
-            }
-            ChangeKind::Moved { from } => {
-                words("place", Some(from.clone()), Some(self.path.clone()))
-            }
-            ChangeKind::Renamed { to } => words("renamed", self.role.clone(), Some(to.clone())),
-            ChangeKind::Value { from, to } => values(key, from.as_ref(), to.as_ref()),
-            ChangeKind::Respelled { from, to } => {
-                let [from, to] = [from, to].map(|value| value.as_ref().map(in_full));
-                words(&format!("{} (with no effect)", title(key)), from, to)
-            }
-            ChangeKind::Bypass(value) => words(&aspect(key), None, Some(brief(value))),
-            ChangeKind::Resolved { from, to } => words(
-                &format!("what the {} stands for", aspect(key)),
-                Some(from.to_string()),
-                Some(to.to_string()),
-            ),
-            ChangeKind::FallbackAdded(model) => {
-                words(&fallback(key), None, Some(model.to_string()))
-            }
-            ChangeKind::FallbackRemoved(model) => {
-                words(&fallback(key), Some(model.to_string()), None)
-            }
-            ChangeKind::Gained(gain) => words(&aspect(key), None, Some(granted(&gain.granted))),
-            ChangeKind::Lost(gain) => words(&aspect(key), Some(lost(&gain.granted)), None),
-            ChangeKind::Listed(entry) => words(&aspect(key), None, Some(listed(key, entry))),
-            ChangeKind::Unlisted(entry) => words(&aspect(key), Some(listed(key, entry)), None),
-            ChangeKind::NoLongerRun => words("no longer run", None, None),
-            ChangeKind::RunOtherwise => {
-                words("the same code, or none, is run in another way", None, None)
-            }
-            ChangeKind::RulesNarrowed => words("permissions narrowed", None, None),
-            ChangeKind::Unreadable { flaw, digest } => words(
-                "unreadable file",
-                None,
-                Some(
-                    flaw.as_ref()
-                        .map_or_else(|| digest.short(), |flaw| flaw.message.clone()),
-                ),
-            ),
-            ChangeKind::Readable => words("no longer unreadable", None, None),
-            ChangeKind::Policy { key, from, to } => {
-                let inner = key
-                    .inner
-                    .as_ref()
-                    .map(|name| format!(".{name}"))
-                    .unwrap_or_default();
-                words(&format!("{}{inner}", key.top), from.clone(), to.clone())
-            }
-            ChangeKind::PolicyRespelled => {
-                words("the order or spelling of the policy's lists", None, None)
-            }
-            ChangeKind::PolicyLost => words("the policy is gone or invalid", None, None),
-            ChangeKind::LegacyPacketsAdded(count) => {
-                words("legacy packets", None, Some(count.to_string()))
-            }
-            ChangeKind::LegacyPacketsRemoved(count) => {
-                words("legacy packets", Some(count.to_string()), None)
-            }
-            ChangeKind::Coverage { from, to } => words(
-                "coverage",
-                Some(from.number().to_string()),
-                Some(to.number().to_string()),
-            ),
-            ChangeKind::Covered(subject) => words(
-                &format!("newly covered: {}", counted(subject.facts.len(), "fact")),
-                None,
-                None,
-            ),
         }
     }
 
     /// The lines that go under the change.
     pub fn facts(&self) -> Vec<String> {
-        let cautions = self
-            .cautions
-            .iter()
-            .map(|caution| format!("note: {caution}"));
-        self.new_facts().into_iter().chain(cautions).collect()
+        let notes = self.cautions.iter().map(|note| format!("note: {note}"));
+        self.new_facts().into_iter().chain(notes).collect()
     }
 
     /// Each fact of a subject that the older state did not have.
@@ -234,65 +209,50 @@ impl Change {
     /// Where to look. A value that could hold a secret is shown as a digest, so its line is given
     /// too.
     pub fn place(&self) -> Option<String> {
-        let is_hidden = matches!(
-            self.what,
-            ChangeKind::Value {
-                to: Some(Value::Digest(_) | Value::Set(_)),
-                ..
-            }
-        );
-        let is_hidden = is_hidden || matches!(self.what, ChangeKind::Listed(_));
+        let is_hidden = match &self.what {
+            ChangeKind::Value { to, .. } => matches!(to, Some(Value::Digest(_) | Value::Set(_))),
+            what => matches!(what, ChangeKind::Listed(_)),
+        };
         if is_hidden && self.kind != Some(Kind::Code) && self.at.line > 0 {
             return Some(format!("{}:{}", self.path, self.at.line));
         }
-        // The file is the owner of any other change.
+        // A subject with no name is shown by its path already.
         self.role.is_some().then(|| self.path.clone())
     }
 
     /// What would meet the floor, where the old value alone does not say.
     pub fn requirement(&self) -> Option<String> {
         match &self.what {
-            ChangeKind::Value {
-                from: Some(Value::Model(floor)),
-                ..
-            } => Some(floor.requirement()),
+            ChangeKind::Value { from, .. } => Some(from.as_ref()?.models()?.requirement()),
             _ => None,
         }
     }
 }
 
 fn values(key: &Key, from: Option<&Value>, to: Option<&Value>) -> Words {
-    let name = &if key.path.is_empty() {
-        aspect(key)
-    } else {
-        key.name().to_owned()
-    };
-    let (from, to) = match (key.topic, from, to) {
+    let words = Words::new(aspect(key));
+    // A set is shown by its name, such as a hook's event. The summary tells its members apart.
+    let name = key.path.first().cloned().unwrap_or_else(|| aspect(key));
+    let or_unset = |value: Option<&Value>| value.map_or("unset".to_owned(), brief);
+    match (key.topic, from, to) {
         (_, Some(Value::Set(old)), Some(Value::Set(new)))
             if new.len() < old.len() && new.keys().all(|digest| old.contains_key(digest)) =>
         {
-            (Some(name.to_owned()), None)
+            words.was(name)
         }
-        (_, Some(Value::Set(_)), Some(_)) => {
-            (Some(name.to_owned()), Some(format!("{name} (changed)")))
+        (_, Some(Value::Set(_)), Some(_)) => words.was(&name).now(format!("{name} (changed)")),
+        (_, Some(Value::Set(_)), None) => words.was(name),
+        (_, None, Some(Value::Set(_))) => words.now(format!("{name} (new)")),
+        (Topic::Level | Topic::Mode | Topic::Token, ..) => {
+            words.was(or_unset(from)).now(or_unset(to))
         }
-        (_, Some(Value::Set(_)), None) => (Some(name.to_owned()), None),
-        (_, None, Some(Value::Set(_))) => (None, Some(format!("{name} (new)"))),
-        (Topic::Level | Topic::Mode, ..) => [from, to]
-            .map(|value| Some(value.map_or("unset".to_owned(), brief)))
-            .into(),
-        (Topic::Token, ..) => [from, to]
-            .map(|value| Some(value.map_or("unset".to_owned(), brief)))
-            .into(),
-        (Topic::Content | Topic::Script, ..) => [from, to]
-            .map(|value| value.map(|value| brief(value).replace("sha256:", "")))
-            .into(),
-        _ => (from.map(brief), to.map(brief)),
-    };
-    Words {
-        aspect: aspect(key),
-        from,
-        to,
-        summary: None,
+        (topic, ..) => {
+            let show = |value: &Value| match topic {
+                Topic::Content | Topic::Script => brief(value).replace("sha256:", ""),
+                _ => brief(value),
+            };
+            let (from, to) = (from.map(show), to.map(show));
+            Words { from, to, ..words }
+        }
     }
 }
