@@ -53,7 +53,8 @@ pub(crate) enum ChangeKind {
     },
     /// The subject takes the name of one of its client's own agents.
     ReplacesBuiltIn(Box<Subject>),
-    /// The subject has another file or scope, or its name is spelled otherwise. `from` is the old path.
+    /// The subject has another file or scope, or its name is spelled otherwise. `from` is the old
+    /// path.
     Moved {
         from: String,
     },
@@ -95,7 +96,7 @@ pub(crate) enum ChangeKind {
     Readable,
     /// No command names the script any more.
     NoLongerRun,
-    /// The bytes of a script are the same, but not what runs it, or how.
+    /// The bytes of a script are the same, but the script is run in another way.
     RunOtherwise,
     Policy {
         key: PolicyKey,
@@ -110,7 +111,7 @@ pub(crate) enum ChangeKind {
         from: Coverage,
         to: Coverage,
     },
-    /// A subject with only those of its facts that a raised coverage takes in.
+    /// The facts of a subject that a raised coverage signs for the first time, and no others.
     Covered(Box<Subject>),
 }
 
@@ -182,8 +183,8 @@ impl Change {
         self
     }
 
-    /// Whether the stored roster would differ while its meaning stays the same, as when a file moves.
-    /// A signer is shown such a change, and a check passes over it.
+    /// Whether the stored roster would differ while its meaning stays the same, as when a file
+    /// moves. A signer is shown such a change, and a check passes over it.
     pub fn is_cosmetic(&self) -> bool {
         matches!(
             self.what,
@@ -208,8 +209,8 @@ impl Change {
             .is_some_and(|rule| rule.default_severity() == crate::rules::Severity::Error)
     }
 
-    /// What a signer must give to approve the change, such as `--allow-weaker` or `--reason`. An edit
-    /// to code cannot be ranked, so such an edit needs a reason too.
+    /// What a signer must give to approve the change, such as `--allow-weaker` or `--reason`. An
+    /// edit to code cannot be ranked, so such an edit needs a reason too.
     pub fn consent(&self) -> Consent {
         let is_an_edit =
             matches!(&self.what, ChangeKind::Value { from, to } if from.is_some() && to.is_some());

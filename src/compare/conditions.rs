@@ -7,7 +7,7 @@ use crate::facts::condition::{split, without_brackets};
 use crate::facts::grants::Budget;
 
 const MAX_DEPTH: usize = 32;
-/// With any of these, a step also runs after the check before it has failed.
+/// With one of these in its condition, a step may run even after an earlier step has failed.
 const STATUS_CHECKS: [&str; 4] = ["always(", "cancelled(", "failure(", "success("];
 
 impl Comparison<'_> {
@@ -24,7 +24,8 @@ impl Comparison<'_> {
     }
 }
 
-/// Whether `then` is certain to hold wherever `given` does: `a&&b` implies `a`, and `a` implies `a||b`.
+/// Whether `then` is certain to hold wherever `given` does: `a&&b` implies `a`, and `a` implies
+/// `a||b`.
 fn implies(given: &str, then: &str, depth: usize, budget: &mut Budget) -> bool {
     if depth > MAX_DEPTH || !budget.take(1 + (given.len() + then.len()) / 8) {
         return false;

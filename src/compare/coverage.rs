@@ -19,7 +19,8 @@ impl Roster {
             in_the_file.any(|subject| matches!(subject.kind, Kind::Agent | Kind::Project))
         };
         match &change.what {
-            // A file that does not load counts where it takes something signed with it.
+            // A file that no longer loads counts only if signed agents or settings are lost with
+            // the file.
             ChangeKind::Unreadable { .. } => {
                 is_read_in(&self.subjects, &change.path) && !is_read_in(now, &change.path)
             }

@@ -45,7 +45,8 @@ impl Comparison<'_> {
                 }
             }
             self.note_silencing(pair, known);
-            // A signer is shown every difference in what is stored, even one that changes no meaning.
+            // A signer is shown every difference in what is stored, even one that changes no
+            // meaning.
             if self.changes.len() == known {
                 self.note_respelling(pair);
             }

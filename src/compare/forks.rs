@@ -1,5 +1,5 @@
-//! Skills, commands and CI steps that run as an agent. A model, an effort or a list of tools that such
-//! a subject states beats the agent's own file, and so must meet that agent's floor.
+//! Skills, commands and CI steps that run as an agent. A model, an effort or a list of tools that
+//! such a subject states beats the agent's own file, and so must meet that agent's floor.
 
 use super::change::Change;
 use super::comparison::{Comparison, Pair};
@@ -28,8 +28,8 @@ impl Comparison<'_> {
                 }
             }
         }
-        // A subject with no model of its own ran on the model of its agent. So naming another agent,
-        // or none, must not lower the model.
+        // A subject with no model of its own ran on the model of its agent. So naming another
+        // agent, or none, must not lower the model.
         let Some(previous) = previous else { return };
         if with_same_agent.is_some() || previous.facts.contains_key(&Key::MODEL) {
             return;

@@ -1,5 +1,6 @@
-//! The other files that a client merges with the file that is being compared. A deny rule that moves
-//! from `settings.json` to `settings.local.json` is still in force, so the move widens nothing.
+//! The other files that a client merges with the file that is being compared. A deny rule that
+//! moves from `settings.json` to `settings.local.json` is still in force, so the move widens
+//! nothing.
 
 use std::collections::HashMap;
 

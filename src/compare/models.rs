@@ -69,9 +69,9 @@ impl Comparison<'_> {
         }
     }
 
-    /// A roster also stores the version that a name stood for, such as `claude-opus-4.7` for `opus`.
-    /// No edit of a file changes that version, so this breaks no rule; but a new roster may store
-    /// another version, and its signer must see that.
+    /// A roster also stores the version that a name stood for, such as `claude-opus-4.7` for
+    /// `opus`. No edit of a file changes that version, so this breaks no rule; but a new roster may
+    /// store another version, and its signer must see that.
     pub(super) fn resolved(&mut self, pair: Pair<'_>, old: &Models, new: &Models) {
         let [from, to] =
             [old, new].map(|models| models.resolved.as_ref().unwrap_or(&models.primary).clone());
@@ -120,7 +120,8 @@ impl Comparison<'_> {
     pub(super) fn effort(&mut self, pair: Pair<'_>) {
         let (effect, rule) = match pair.read(Value::effort) {
             [floor, found] if floor == found => return,
-            // Nobody knows which effort the client chose before, so there is no floor to fall below.
+            // Nobody knows which effort the client chose before, so there is no floor to fall
+            // below.
             [None, Some(found)] if found.is_low() => (Effect::Neutral, Some(Rule::ModelLowered)),
             [None, _] => (Effect::Neutral, None),
             [Some(floor), Some(found)] if found.meets(floor) => (Effect::Stronger, None),
@@ -132,7 +133,8 @@ impl Comparison<'_> {
         self.note_values(pair, effect).breaks(rule);
     }
 
-    /// A fallback has such a fact only while its effort is below its role's.
+    /// A fallback has this fact only while its own effort is below the effort of its role. So
+    /// losing the fact weakens nothing.
     pub(super) fn fallback_effort(&mut self, old: &Subject, pair: Pair<'_>) {
         // The old and the new role may spell the fallback differently.
         let model = Model::new(pair.key.name());

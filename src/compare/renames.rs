@@ -37,8 +37,8 @@ impl Comparison<'_> {
         Some(gone.remove(position))
     }
 
-    /// Whoever calls the old name gets nothing, so a rename still needs a signature. `unsigned` is the
-    /// rule that the new name breaks until then.
+    /// Whoever calls the old name gets nothing, so a rename still needs a signature. `unsigned` is
+    /// the rule that the new name breaks until then.
     pub(super) fn rename(&mut self, old: &Subject, new: &Subject, unsigned: Rule) {
         let what = ChangeKind::Renamed { to: new.label() };
         let renamed = self.note(old, what, Effect::Neutral);

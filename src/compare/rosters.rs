@@ -10,7 +10,8 @@ use crate::text::Spot;
 use crate::trust::{POLICY_PATH, Roster, TABLE_EFFORT};
 
 impl Roster {
-    /// The changes, with the weakenings first. Two rosters of different coverage are compared in what both could hold.
+    /// The changes, with the weakenings first. Two rosters of different coverage are compared in
+    /// what both could hold.
     pub fn changes_since(&self, old: &Self) -> Vec<Change> {
         let mut changes;
         match old.coverage.cmp(&self.coverage) {
@@ -34,7 +35,8 @@ impl Roster {
         changes
     }
 
-    /// All that a first roster holds. It weakens nothing.
+    /// Everything in a first roster, as additions. There is no earlier state to weaken, so every
+    /// effect is neutral.
     pub fn changes_since_nothing(&self) -> Vec<Change> {
         let mut changes = self.all_changes_since(&Self::blank(self.policy.clone()));
         for change in &mut changes {
@@ -43,8 +45,8 @@ impl Roster {
         changes
     }
 
-    /// The rise in coverage, and the facts that the higher coverage signs for the first time. An agent
-    /// that `shown` has as added is left out, since that change lists all its facts already.
+    /// The rise in coverage, and the facts that the higher coverage signs for the first time. An
+    /// agent that `shown` has as added is left out, since that change lists all its facts already.
     fn newly_covered(&self, old: &Self, shown: &[Change]) -> Vec<Change> {
         let rise = ChangeKind::Coverage {
             from: old.coverage,
@@ -58,7 +60,8 @@ impl Roster {
             .collect();
         for subject in &self.subjects.all {
             let mut covered = subject.clone();
-            // Format 1 has no label for a hook or a server, so nobody has seen what those run.
+            // Format 1 has no label for a hook or a server, so no signer has seen what a hook or a
+            // server runs. Those facts are shown as newly covered too.
             covered.facts.retain(|key, fact| {
                 fact.items().is_some() || !old.coverage.holds(subject.into(), Some(key))
             });

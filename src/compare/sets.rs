@@ -8,8 +8,8 @@ use crate::facts::{Fact, Item, Items, Topic, Value};
 use crate::rules::Rule;
 
 impl Comparison<'_> {
-    /// Adding a member needs a signature. Removing one is free, unless the member is a hook that can
-    /// refuse something, such as a `PreToolUse` hook.
+    /// Adding a member needs a signature. Removing one is free, unless the member is a hook that
+    /// can refuse something, such as a `PreToolUse` hook.
     pub(super) fn set(&mut self, pair: Pair<'_>, merged: &MergedFiles<'_>) {
         let nothing = Items::new();
         let [old, new] = pair.read(Value::items).map(|own| own.unwrap_or(&nothing));

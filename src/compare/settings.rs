@@ -32,11 +32,11 @@ impl Comparison<'_> {
         let is_ranked = old.is_some() && matches!(new.value, Value::Model(_) | Value::Effort(_));
         let effort = |fact: &Fact| Effort::named(fact.word()?);
         if let Some((old, new)) = old.and_then(effort).zip(effort(new)) {
-            return match new.meets(&old) {
-                true if is_ranked => (Effect::Stronger, None),
-                true => (Effect::Stronger, Some(Rule::OverrideUnsigned)),
-                false => (Effect::Weaker, Some(Rule::OverrideUnsigned)),
-            };
+            if !new.meets(&old) {
+                return (Effect::Weaker, Some(Rule::OverrideUnsigned));
+            }
+            let rule = (!is_ranked).then_some(Rule::OverrideUnsigned);
+            return (Effect::Stronger, rule);
         }
         let verdict = self.verdict(key, old, new);
         let had_a_model = old.and_then(|old| old.word()).is_some_and(names_a_model);
@@ -50,13 +50,17 @@ impl Comparison<'_> {
     /// The effect of removing a setting, after which the client picks its own model or effort.
     fn unrouted(&self, key: &Key, old: &Fact) -> (Effect, Option<Rule>) {
         let word = old.word().unwrap_or_default();
-        let was_low = match Effort::named(word) {
-            // An override may be all that holds an agent above the model in the agent's own file.
-            _ if names_a_model(word) && key.topic == Topic::Override => return NEEDS_A_REASON,
-            _ if names_a_model(word) => effect_of(self.verdict(key, None, old)) == Effect::Weaker,
-            Some(effort) => effort.is_low(),
+        // An override may be all that holds an agent above the model in the agent's own file.
+        if names_a_model(word) && key.topic == Topic::Override {
+            return NEEDS_A_REASON;
+        }
+        let was_low = if names_a_model(word) {
+            effect_of(self.verdict(key, None, old)) == Effect::Weaker
+        } else if let Some(effort) = Effort::named(word) {
+            effort.is_low()
+        } else {
             // Any other setting may have been a restriction.
-            None => return NEEDS_A_REASON,
+            return NEEDS_A_REASON;
         };
         (Effect::Neutral, (!was_low).then_some(Rule::ModelLowered))
     }
@@ -88,8 +92,9 @@ impl Comparison<'_> {
         client.is_some_and(|client| self.guarded_clients.contains(&client))
     }
 
-    /// Loosening a switch on all hooks also silences agentguard's own hook. If `pair` is such a switch,
-    /// the breaches that were noted from index `known` on get the more exact rule `guard-disabled`.
+    /// Loosening a switch on all hooks also silences agentguard's own hook. If `pair` is such a
+    /// switch, the breaches that were noted from index `known` on get the more exact rule
+    /// `guard-disabled`.
     pub(super) fn note_silencing(&mut self, pair: Pair<'_>, known: usize) {
         let client = pair.subject.client;
         let mut switches = client.iter().flat_map(|client| client.hook_switches);

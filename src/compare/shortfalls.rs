@@ -89,8 +89,8 @@ fn names_of(subject: &Subject) -> Vec<String> {
 }
 
 fn models_of(subject: &Subject, settings: &[&Subject]) -> Vec<(Located<Model>, Route)> {
-    // A skill, say, that names no model runs on the model of its session or its agent. That model is
-    // judged where it is stated, so an unpinned model is no shortfall for such a subject.
+    // A skill, say, that names no model runs on the model of its session or its agent. That model
+    // is judged where it is stated, so an unpinned model is no shortfall for such a subject.
     let follows_another = subject.fork().is_some()
         || subject.kind.is_skill_or_command()
         || matches!(subject.kind, Kind::Project | Kind::Code);
@@ -120,7 +120,8 @@ fn models_of(subject: &Subject, settings: &[&Subject]) -> Vec<(Located<Model>, R
     all
 }
 
-/// A handoff's model beats that of the agent which it leads to.
+/// The model of a handoff beats the model of the receiving agent. So a requirement for `reviewer`
+/// also holds for each handoff to `reviewer`.
 fn handoffs(subject: &Subject, requirement: &Requirement) -> Vec<(Located<Model>, Route)> {
     let mut all = Vec::new();
     for (key, fact) in subject.facts_about(Topic::Handoff) {
@@ -142,8 +143,8 @@ fn with_fallbacks(models: &Models, route: Route) -> Vec<(Located<Model>, Route)>
     all
 }
 
-/// For each of the shortfalls of `now`: whether `before` had it too, in a subject that is no weaker
-/// since.
+/// For each shortfall in `found`: whether `before` had the same shortfall, in a subject that has
+/// not been weakened since.
 pub(crate) fn are_inherited(
     policy: &Policy,
     found: &[Shortfall<'_>],

@@ -46,9 +46,9 @@ impl Comparison<'_> {
     }
 }
 
-/// The subject that a new skill is compared with. A new skill may pick any model, unless it takes the
-/// name of a skill that its client has already. A copy for another client may keep each fact that
-/// the original has.
+/// The subject that a new skill is compared with. A new skill may pick any model, unless it takes
+/// the name of a skill that its client has already. A copy for another client may keep each fact
+/// that the original has.
 fn floor_of_new(skill: &Subject, namesake: Option<&Subject>) -> Subject {
     let mut floor = skill.clone();
     let is_free = |key: &Key| [Key::MODEL, Key::EFFORT, Key::TOOLS, Key::FORK].contains(key);

@@ -1,5 +1,5 @@
-//! What a subject can do, read off its facts. What grants is read generously, and what restricts
-//! counts only where it is certain.
+//! What a subject can do, read off its facts. A fact that might grant a capability counts as
+//! granting it, while a restriction counts only where the restriction is certain to hold.
 
 use std::collections::BTreeMap;
 
@@ -9,26 +9,29 @@ use super::triggers::is_open_to_strangers;
 use super::{Bypass, Client, Fact, Key, Kind, Runs, Subject, Topic, Value};
 use crate::text::{Located, Spot};
 
-/// Each with the tool or the setting that gives it, in words.
+/// Each capability with the tool or the setting that gives it, in words, such as "the tool `bash`".
 pub(crate) type Capabilities = BTreeMap<Capability, Located<String>>;
 
 impl Subject {
     pub fn capabilities(&self) -> Capabilities {
-        let mut reading = Reading {
-            subject: self,
-            found: Capabilities::new(),
-        };
-        match self.client {
-            Some(client) => reading.read(client),
-            None if self.is_run_unasked() => {
-                reading.add(&[Capability::Hooks], "the file", Spot::START);
+        let mut found = Capabilities::new();
+        if let Some(client) = self.client {
+            Reading {
+                subject: self,
+                client,
+                found: &mut found,
             }
-            None => {}
+            .read();
+        } else if self.is_run_unasked() {
+            found.insert(
+                Capability::Hooks,
+                Located::new("the file".into(), Spot::START),
+            );
         }
-        reading.found
+        found
     }
 
-    /// A pinned file, or a script that the tree lacks, is not.
+    /// A file that is only pinned is not run, and neither is a script that the tree lacks.
     fn is_run_unasked(&self) -> bool {
         let is_there = |topic| matches!(self.get(&Key::for_topic(topic)), Some(Value::Digest(_)));
         is_there(Topic::Script) || is_there(Topic::Loaded)
@@ -37,94 +40,89 @@ impl Subject {
 
 struct Reading<'a> {
     subject: &'a Subject,
-    found: Capabilities,
+    client: &'static Client,
+    found: &'a mut Capabilities,
 }
 
 impl<'a> Reading<'a> {
     fn ordered_rules(&self) -> &'a [Located<Permission>] {
-        match self.subject.get(&Key::PERMISSIONS) {
-            Some(Value::Rules(rules)) => rules,
-            _ => &[],
-        }
+        let rules = self.subject.get(&Key::PERMISSIONS).and_then(Value::rules);
+        rules.unwrap_or_default()
     }
 
-    /// The client's own, and those that a rule names, such as a server's.
-    fn usual_tools(&self, client: &Client) -> Vec<&'a str> {
-        let named = self.ordered_rules().iter().map(|rule| rule.tool.as_str());
-        let mut tools: Vec<&str> = client.powers.tools.iter().copied().chain(named).collect();
+    /// The client's own tools, and the tools that a rule names, such as those of a server.
+    fn usual_tools(&self) -> Vec<&'a str> {
+        let mut tools: Vec<&str> = self.client.powers.tools.to_vec();
+        tools.extend(self.ordered_rules().iter().map(|rule| rule.tool.as_str()));
         tools.dedup();
         tools
     }
 
+    /// A capability keeps the first cause that is found for it.
     fn add(&mut self, capabilities: &[Capability], cause: &str, at: Spot) {
         for capability in capabilities {
-            self.found
-                .entry(*capability)
-                .or_insert_with(|| Located::new(cause.to_owned(), at));
+            let cause = || Located::new(cause.to_owned(), at);
+            self.found.entry(*capability).or_insert_with(cause);
         }
     }
 
-    fn add_tool(&mut self, client: &Client, name: &str, at: Spot) {
-        if let Some(capability) = (client.powers.of_tool)(name) {
+    fn add_tool(&mut self, name: &str, at: Spot) {
+        if let Some(capability) = (self.client.powers.of_tool)(name) {
             self.add(&[capability], &format!("the tool `{name}`"), at);
         }
     }
 
-    fn read(&mut self, client: &Client) {
+    fn read(&mut self) {
         let subject = self.subject;
         if subject.kind == Kind::Agent || subject.has(Topic::Tools) {
-            self.tools_it_has(client);
+            self.tools_it_has();
         } else {
-            self.tools_it_approves(client);
+            self.tools_it_approves();
         }
         for (key, fact) in &subject.facts {
-            self.fact(client, key, fact);
+            self.fact(key, fact);
         }
         if subject.kind == Kind::CiAgent {
-            self.unattended(client);
+            self.unattended();
         }
         for (key, fact) in &subject.facts {
-            for switch in switches_at(client, key, fact) {
+            for switch in switches_at(self.client, key, fact) {
                 self.found.retain(|own, _| !switch.takes.contains(own));
             }
         }
     }
 
-    /// An agent has whatever its list and its rules leave it, even if a person is asked first.
-    fn tools_it_has(&mut self, client: &Client) {
+    /// An agent has each tool that its list and its rules leave it, even if a person is asked
+    /// first.
+    fn tools_it_has(&mut self) {
         let tools = self.subject.tools();
         let at = tools.allow.as_ref().map(|list| list.at).unwrap_or_default();
-        for name in tools.reachable(&client.tool_names, &self.usual_tools(client)) {
-            if self
-                .last_word_on(&name)
-                .is_none_or(|action| action != Action::Deny)
-            {
-                self.add_tool(client, &name, at);
+        for name in tools.reachable(&self.client.tool_names, &self.usual_tools()) {
+            if self.loosest_action(&name) != Some(Action::Deny) {
+                self.add_tool(&name, at);
             }
         }
     }
 
-    /// Anything else has the tools that it lets through without asking.
-    fn tools_it_approves(&mut self, client: &Client) {
-        for name in self.usual_tools(client) {
-            if self.last_word_on(name) == Some(Action::Allow) {
-                self.add_tool(client, name, Spot::default());
+    /// Any other subject, such as a skill, has the tools that it lets through without asking.
+    fn tools_it_approves(&mut self) {
+        let client = self.client;
+        for name in self.usual_tools() {
+            if self.loosest_action(name) == Some(Action::Allow) {
+                self.add_tool(name, Spot::default());
             }
         }
         let Some(lists) = self.subject.get(&Key::RULES).and_then(Value::lists) else {
             return;
         };
         let rules = Matcher::new([lists], client.read_rule);
-        for (entry, at) in lists
-            .iter()
-            .filter(|(entry, _)| entry.list == Action::Allow)
-        {
+        for (entry, at) in lists.iter().filter(|(own, _)| own.list == Action::Allow) {
             for pattern in (client.read_rule)(&entry.rule, Action::Allow) {
                 let matched = (client.powers.tools.iter().copied())
                     .filter(|tool| covers(&pattern.tool, tool));
                 for tool in matched.chain([pattern.tool.as_str()]) {
                     let call = Pattern::new(tool, pattern.limit.clone());
-                    // Matching every rule against every other is only worth it once.
+                    // Matching against every deny rule is slow, so a known capability is skipped.
                     if let Some(capability) = (client.powers.of_tool)(tool)
                         && !self.found.contains_key(&capability)
                         && !rules.holds_back(&call, Action::Deny)
@@ -136,31 +134,31 @@ impl<'a> Reading<'a> {
         }
     }
 
-    /// Where the last matching rule wins: the loosest that any call of this tool can get.
-    fn last_word_on(&self, tool: &str) -> Option<Action> {
+    /// The loosest action that any call of this tool can get from the ordered rules, of which the
+    /// last match wins. `bash: {"*": deny, "git *": allow}` gives `Allow`.
+    fn loosest_action(&self, tool: &str) -> Option<Action> {
         let mut loosest = None;
         for rule in self.ordered_rules().iter().rev() {
-            let Permission {
-                pattern, action, ..
-            } = &rule.value;
             if rule.tool != tool && !covers(&rule.tool, tool) && !rule.tool.contains('?') {
                 continue;
             }
-            if pattern == "*" && !rule.tool.contains('?') {
-                return loosest.max(Some(*action));
+            if rule.pattern == "*" && !rule.tool.contains('?') {
+                return loosest.max(Some(rule.action));
             }
-            loosest = loosest.max(Some(*action).filter(|action| *action != Action::Deny));
+            if rule.action != Action::Deny {
+                loosest = loosest.max(Some(rule.action));
+            }
         }
         loosest
     }
 
-    fn fact(&mut self, client: &Client, key: &Key, fact: &Fact) {
+    fn fact(&mut self, key: &Key, fact: &Fact) {
         let name = key.path.last().map_or("", String::as_str);
         let first_item = fact.items().and_then(|items| items.values().next());
         // The line of a hook or a server could hold a secret.
         let at = first_item.map_or(fact.at, |item| item.at).unquoted();
         let mut has_switch = false;
-        for switch in switches_at(client, key, fact) {
+        for switch in switches_at(self.client, key, fact) {
             // An agent's mode approves only the tools that it has anyway.
             let is_beyond = |own: &&Capability| {
                 self.subject.kind != Kind::Agent || !Capability::OF_TOOLS.contains(own)
@@ -186,21 +184,18 @@ impl<'a> Reading<'a> {
                 self.add(&[Capability::Hooks], &format!("the plugin `{name}`"), at);
             }
             Topic::InlineShell => {
-                self.add(
-                    &[Capability::Shell, Capability::Hooks],
-                    "its inline shell",
-                    at,
-                );
+                let given = [Capability::Shell, Capability::Hooks];
+                self.add(&given, "its inline shell", at);
             }
-            Topic::Level | Topic::Mode if self.is_bypass(client, key, fact) => {
+            Topic::Level | Topic::Mode if self.is_bypass(key, fact) => {
                 self.add(&[Capability::Bypass], &format!("`{name}`"), at);
             }
             _ => {}
         }
     }
 
-    fn is_bypass(&self, client: &Client, key: &Key, value: &Value) -> bool {
-        let Some(scale) = client.scale_of(key) else {
+    fn is_bypass(&self, key: &Key, value: &Value) -> bool {
+        let Some(scale) = self.client.scale_of(key) else {
             return false;
         };
         // In a workflow, an expression can come to any value.
@@ -209,17 +204,14 @@ impl<'a> Reading<'a> {
     }
 
     /// In CI nobody is asked, so a tool that is not approved is refused, unless approval is off.
-    fn unattended(&mut self, client: &Client) {
-        let subject = self.subject;
+    fn unattended(&mut self) {
+        let (subject, client) = (self.subject, self.client);
         let lists = |topic: Topic| {
-            let facts = subject
-                .facts
-                .iter()
-                .filter(move |(key, _)| key.topic == topic);
+            let facts = subject.facts_about(topic);
             facts.filter_map(|(key, fact)| Some((key, fact.lists()?)))
         };
         let rules = Matcher::new(lists(Topic::Rules).map(|(_, all)| all), client.read_rule);
-        // Each of these lists is all that the run has.
+        // The run has no tool outside any one of these lists.
         let only: Vec<_> = lists(Topic::Only)
             .filter(|(key, _)| key.path.iter().any(|part| part.ends_with("tools")))
             .map(|(_, list)| list)
@@ -240,7 +232,7 @@ impl<'a> Reading<'a> {
                 && (is_listed(tool) || capability == Some(Capability::Mcp))
                 && !rules.holds_back(&Pattern::new(tool, Limit::None), Action::Deny)
             {
-                self.add_tool(client, tool, Spot::default());
+                self.add_tool(tool, Spot::default());
             }
         }
         if is_open_to_strangers(subject, client.powers.action_checks_actor) {
@@ -254,7 +246,7 @@ fn switches_at<'a>(
     key: &'a Key,
     fact: &'a Fact,
 ) -> impl Iterator<Item = &'static Switch> + 'a {
-    // A list gives only by what it allows.
+    // A list that allows nothing gives no capability.
     let has_effect = fact
         .lists()
         .is_none_or(|lists| lists.rules_in(Action::Allow).next().is_some());

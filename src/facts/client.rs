@@ -13,32 +13,34 @@ pub(crate) struct Client {
     pub id: &'static str,
     /// The keys of an agent's definition.
     pub agent_fields: &'static [Field],
-    /// Its other tables that have a mode or a switch: of settings, of flags and of an action's inputs.
+    /// The client's other tables that have a mode or a switch: of settings, of flags and of an
+    /// action's inputs.
     pub other_fields: &'static [&'static [Field]],
-    /// The orders of facts that its reader makes, and that no one key holds.
+    /// The scales of levels that the client's reader derives, and that no single field holds.
     pub other_scales: &'static [Scale],
-    /// Whether it loads a definition that has other keys too, such as `license`.
+    /// Whether the client loads a definition that has other keys too, such as `license`.
     pub ignores_unknown_keys: bool,
-    /// Whether it takes `High` for `high`.
+    /// Whether the client takes `High` for `high`.
     pub folds_case_of_effort: bool,
     pub tool_names: ToolNames,
-    /// How it reads an allow, ask or deny rule.
+    /// How the client reads an allow, ask or deny rule.
     pub read_rule: ReadRule,
-    /// What it does with a call that no permission rule matches. Later entries win.
+    /// What the client does with a call that no permission rule matches. Later entries win.
     pub default_actions: &'static [DefaultRule],
     /// The events at which a hook can refuse something, so that removing the hook widens.
     pub blocking_events: &'static [&'static str],
     /// The paths of the settings that keep hooks from running when they are loosened.
     pub hook_switches: &'static [&'static [&'static str]],
-    /// How long it waits for a hook that does not say, in the unit that hooks state.
+    /// How long the client waits for a hook that states no timeout, in the unit that hooks state.
     pub hook_timeout: u32,
-    /// It starts no server that says `enabled: false`.
+    /// The client starts no server that says `enabled: false`.
     pub can_disable_servers: bool,
     /// The settings of a project apply in the projects below it too.
     pub inherits_settings: bool,
-    /// The ids of other clients whose agents it loads too, where it has none of that name.
+    /// The ids of other clients whose agents this client loads too, unless this client has an agent
+    /// of the same name.
     pub also_loads: &'static [&'static str],
-    /// Its own agents, which a project's agent of the same name replaces.
+    /// The client's own agents, which a project's agent of the same name replaces.
     pub built_in_agents: &'static [&'static str],
     pub powers: Powers,
 }
@@ -66,11 +68,6 @@ impl Client {
         }
     }
 
-    pub fn scale(&self, name: &str) -> Option<&'static Scale> {
-        scale_in(self.agent_fields, name)
-            .or_else(|| self.other_scales.iter().find(|scale| scale.name == name))
-    }
-
     /// The scale of the mode or switch at this path.
     pub fn mode(&self, path: &[String]) -> Option<&'static Scale> {
         (self.other_fields.iter()).find_map(|fields| mode_in(fields, path))
@@ -78,10 +75,11 @@ impl Client {
 
     /// The scale of an agent's level, or of any other subject's mode.
     pub fn scale_of(&self, key: &Key) -> Option<&'static Scale> {
-        match key.topic {
-            Topic::Mode => self.mode(&key.path),
-            _ => self.scale(key.name()),
+        if key.topic == Topic::Mode {
+            return self.mode(&key.path);
         }
+        let is_named = |scale: &&Scale| scale.name == key.name();
+        scale_in(self.agent_fields, key.name()).or_else(|| self.other_scales.iter().find(is_named))
     }
 
     pub fn has_tool_list(&self) -> bool {

@@ -11,7 +11,7 @@ pub(crate) enum Topic {
     /// The model that work is handed on to. The path is the receiving agent, a running number, and
     /// the label if there is one.
     Handoff,
-    /// The name by which the agent is called, where it is signed under that of its file.
+    /// The name by which an agent is called, where the agent is signed under the name of its file.
     OtherName,
     /// The path is empty, or names the one model provider that the lists are for.
     Tools,
@@ -25,7 +25,7 @@ pub(crate) enum Topic {
     Only,
     /// An agent's mode or sandbox. The path is the name of its scale.
     Level,
-    /// The same of any other subject, or a switch. The path is the setting.
+    /// A mode, a sandbox or a switch of any subject other than an agent. The path is the setting.
     Mode,
     /// The path is the event.
     Hook,
@@ -47,7 +47,7 @@ pub(crate) enum Topic {
     HiddenText,
     /// A setting that picks a model or an effort, or decides where requests go.
     Routing,
-    /// The same, where the setting wins over an agent's own file.
+    /// As `Routing`, for a setting that wins over an agent's own file.
     Override,
     Plugin,
     /// agentguard's own hook.

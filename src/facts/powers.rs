@@ -52,7 +52,7 @@ impl Capability {
         Self::Spawn,
     ];
 
-    /// It follows the name of a subject, or a count of them.
+    /// A phrase that follows a subject or a count, as in "3 agents can write files".
     pub fn in_words(self) -> &'static str {
         match self {
             Self::Shell => "can run shell commands",
@@ -93,9 +93,11 @@ pub(crate) struct Powers {
     pub switches: &'static [Switch],
     /// What a run in CI may do before any flag allows more.
     pub in_ci: &'static [Capability],
-    /// Its action runs only for people who can write to the repository, unless an input names others.
+    /// The client's action runs only for people who can write to the repository, unless an input
+    /// names others.
     pub action_checks_actor: bool,
-    /// The model that its project's settings give an agent in place of the one in its file.
+    /// Given an agent and the settings files of its project: the model that those settings put the
+    /// agent on, in place of the model in the agent's own file.
     pub reroute: fn(&Subject, &[&Subject]) -> Option<Model>,
 }
 
@@ -112,7 +114,7 @@ impl Powers {
 
 /// A setting, flag or input that gives capabilities, or takes them away.
 pub(crate) struct Switch {
-    /// The last part of its key.
+    /// The last part of the setting's key.
     pub key: &'static str,
     /// With none, any value has the effect.
     pub values: &'static [&'static str],

@@ -20,18 +20,13 @@ impl RoleId {
     pub fn loosely(name: &str) -> Self {
         let mut id = String::with_capacity(name.len());
         let is_part = |c: char| c.is_alphanumeric() || c == '+' || c == '#';
-        for word in name
-            .split(|c: char| !is_part(c) || is_invisible(c))
-            .filter(|word| !word.is_empty())
-        {
+        let words = name.split(|c: char| !is_part(c) || is_invisible(c));
+        for word in words.filter(|word| !word.is_empty()) {
             if !id.is_empty() {
                 id.push('-');
             }
-            id.extend(
-                word.chars()
-                    .flat_map(char::to_lowercase)
-                    .filter(|&c| is_part(c)),
-            );
+            let lower = word.chars().flat_map(char::to_lowercase);
+            id.extend(lower.filter(|&c| is_part(c)));
         }
         Self(id.into())
     }
@@ -69,16 +64,15 @@ impl FromStr for RoleId {
     /// Refuses names that could pass for another on screen.
     fn from_str(name: &str) -> Result<Self, String> {
         let code = |c: char| format!("U+{:04X}", u32::from(c));
-        if let Some(hidden) = name.chars().find(|&c| is_invisible(c) && c != '\t') {
+        let hidden = name.chars().find(|&c| is_invisible(c) && c != '\t');
+        if let Some(hidden) = hidden.map(code) {
             return Err(format!(
-                "the role name holds the invisible character {}",
-                code(hidden)
+                "the role name holds the invisible character {hidden}"
             ));
         }
-        if let Some(imitation) = look_alike(name) {
+        if let Some(imitation) = look_alike(name).map(code) {
             return Err(format!(
-                "the role name holds {}, which imitates a Latin letter",
-                code(imitation)
+                "the role name holds {imitation}, which imitates a Latin letter"
             ));
         }
         let id = Self::loosely(name);

@@ -77,7 +77,8 @@ impl Kind {
         })
     }
 
-    /// Whether people know such a subject by a name, as an agent, and not by its file, as settings.
+    /// Whether people know such a subject by a name. An agent has a name, while settings are known
+    /// by their file.
     pub fn is_named(self) -> bool {
         !matches!(self, Self::Project | Self::Code | Self::Unreadable)
     }
@@ -172,7 +173,8 @@ impl Subject {
     }
 
     pub fn of_settings(client: &'static Client, scope: Scope, path: &str, facts: Facts) -> Self {
-        // A file keeps its name when it gains comments, and `.jsonc` with them.
+        // `opencode.json` stays the same subject when it gains comments and becomes
+        // `opencode.jsonc`.
         let name = Located::new(fold(path).replace(".jsonc", ".json"), Spot::START);
         Self {
             client: Some(client),
@@ -190,7 +192,7 @@ impl Subject {
     }
 
     pub fn role(&self) -> RoleId {
-        // A plugin's agent has its subfolders before its name.
+        // A plugin's agent has its subfolders before its name, as in `review:deep`.
         let own = self.plugin().and_then(|_| self.name.rsplit(':').next());
         RoleId::loosely(own.unwrap_or(&self.name))
     }
@@ -282,7 +284,7 @@ impl Subject {
         self.get(&Key::FORK)?.word()
     }
 
-    /// Each of its hooks, servers and other commands.
+    /// Each of the subject's hooks, servers and other commands.
     pub fn items(&self) -> impl Iterator<Item = &Item> {
         let sets = self.facts.values().filter_map(|fact| fact.items());
         sets.flat_map(|items| items.values())

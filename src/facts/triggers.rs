@@ -2,7 +2,7 @@
 
 use super::condition::{split, without_brackets};
 use super::grants::{Action, split_call};
-use super::{Key, Subject, Topic};
+use super::{Key, Subject, Topic, Value};
 
 /// Anyone with an account can cause these, and the run gets the repository's secrets.
 const PUBLIC_EVENTS: [&str; 12] = [
@@ -19,7 +19,8 @@ const PUBLIC_EVENTS: [&str; 12] = [
     "watch",
     "workflow_run",
 ];
-/// These types of an event take at least the right to triage.
+/// Only someone with the right to triage can cause an event of these types, such as
+/// `issues(labeled)`.
 const TYPES_OF_MEMBERS: [&str; 6] = [
     "assigned",
     "labeled",
@@ -31,13 +32,12 @@ const TYPES_OF_MEMBERS: [&str; 6] = [
 const MEMBERS: [&str; 3] = ["COLLABORATOR", "MEMBER", "OWNER"];
 const MAX_DEPTH: usize = 32;
 
-/// `action_checks_actor` is of the agent's client.
+/// Whether someone with no rights in the repository can start this CI agent. `action_checks_actor`
+/// says that the client's action runs only for people who can write, unless an input names others.
 pub(super) fn is_open_to_strangers(agent: &Subject, action_checks_actor: bool) -> bool {
     let listed = |key: &Key| {
-        let lists = agent.get(key).and_then(|value| value.lists());
-        lists
-            .into_iter()
-            .flat_map(|lists| lists.rules_in(Action::Allow))
+        let lists = agent.get(key).and_then(Value::lists).into_iter();
+        lists.flat_map(|lists| lists.rules_in(Action::Allow))
     };
     let is_anyone = |name: &str| name == "*" || name.contains("${{");
     let mut people = (agent.facts.keys())
@@ -56,9 +56,8 @@ pub(super) fn is_open_to_strangers(agent: &Subject, action_checks_actor: bool) -
         (PUBLIC_EVENTS.contains(&name) || is_invited)
             && kind.is_none_or(|kind| !TYPES_OF_MEMBERS.contains(&kind))
     };
-    let condition = agent
-        .get(&Key::for_topic(Topic::Condition))
-        .and_then(|value| value.word());
+    let condition = agent.get(&Key::for_topic(Topic::Condition));
+    let condition = condition.and_then(Value::word);
     let is_held_back = |event: &str| {
         condition.is_some_and(|condition| keeps_strangers_out(condition, split_call(event).0, 0))
     };

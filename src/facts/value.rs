@@ -98,7 +98,7 @@ impl Value {
     /// Equal to the letter, where `==` takes two spellings of a model for one.
     pub fn is_written_as(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Model(own), Self::Model(other)) => own.spellings().eq(other.spellings()),
+            (Self::Model(own), Self::Model(other)) => own.is_written_as(other),
             _ => self == other,
         }
     }

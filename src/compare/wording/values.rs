@@ -20,7 +20,7 @@ pub(crate) fn noun(kind: Kind) -> &'static str {
     }
 }
 
-/// An entry with its list, where the fact has several.
+/// An entry, after the name of its list where the fact has several lists: "deny Bash(rm *)".
 pub(super) fn listed(key: &Key, Entry { list, rule }: &Entry) -> String {
     if key.topic == Topic::Rules || *list != Action::Allow {
         format!("{} {rule}", action(*list))
@@ -29,7 +29,8 @@ pub(super) fn listed(key: &Key, Entry { list, rule }: &Entry) -> String {
     }
 }
 
-/// The noun for a change to this fact: "model" in "model: opus → haiku", or "tool" in "tool added: Bash".
+/// The noun for a change to this fact: "model" in "model: opus → haiku", or "tool" in "tool added:
+/// Bash".
 pub(super) fn aspect(key: &Key) -> String {
     let name = key.name();
     match key.topic {

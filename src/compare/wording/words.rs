@@ -16,7 +16,8 @@ pub(crate) struct Words {
     pub aspect: String,
     pub from: Option<String>,
     pub to: Option<String>,
-    /// The change as one phrase, such as "allows `Bash(curl *)`", where that says more than the values.
+    /// The change as one phrase, such as "allows `Bash(curl *)`", where that says more than the
+    /// values.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
 }

@@ -5,12 +5,11 @@ use crate::document::{Node, Value};
 use crate::text::joined;
 
 impl Shape {
-    /// The shape, or the alternative of it, that `node` has on the outside.
+    /// This shape, or the alternative of an `Either`, if `node` has it at the top level. The items
+    /// of a list and the values of a map are not looked at.
     pub fn taken_by(self, node: &Node<'_>, typing: Typing) -> Option<Self> {
-        let (is_loose, is_bare) = (
-            typing == Typing::Loose,
-            matches!(node.value, Value::Bare(_)),
-        );
+        let is_loose = typing == Typing::Loose;
+        let is_bare = matches!(node.value, Value::Bare(_));
         let fits = match (self, node.text()) {
             (Self::Either(shapes), _) => {
                 return shapes.iter().find_map(|shape| shape.taken_by(node, typing));
@@ -55,9 +54,7 @@ impl Shape {
             Some(_) => true,
         }
     }
-}
 
-impl Shape {
     pub fn words(self) -> Vec<&'static str> {
         match self {
             Self::Choice(words) => words.to_vec(),
@@ -76,11 +73,9 @@ impl Shape {
             Self::List(_) => "a list".to_owned(),
             Self::Map(_) | Self::Record(_) | Self::Open(_) => "a map".to_owned(),
             Self::Either([Self::Flag, Self::Choice(["true", "false"])]) => Self::Flag.describe(),
-            Self::Either(shapes) => shapes
-                .iter()
-                .map(|shape| shape.describe())
-                .collect::<Vec<_>>()
-                .join(", or "),
+            Self::Either(shapes) => {
+                Vec::from_iter(shapes.iter().map(|shape| shape.describe())).join(", or ")
+            }
         }
     }
 }

@@ -26,7 +26,7 @@ pub(crate) enum Meaning {
     Inert,
     /// Signed as a digest, as is every key that has no field.
     Opaque,
-    /// The reader's own function takes it.
+    /// The reader's own function handles the key.
     Custom,
     /// A map whose keys are the fields of its shape.
     Group,
@@ -38,7 +38,7 @@ pub(crate) enum Meaning {
     Tools(Option<&'static str>),
     /// An agent's mode or sandbox.
     Level(&'static Scale),
-    /// The same of any other subject, or a switch.
+    /// A mode, a sandbox or a switch of any subject other than an agent.
     Mode(&'static Scale),
     /// One of the subject's lists of permission rules.
     Rules(Action),
@@ -52,15 +52,16 @@ pub(crate) enum Meaning {
     Servers,
     /// A command that the client runs by itself.
     Helper,
-    /// A list of those, or of plugins.
+    /// A list of commands that the client runs by itself, or of plugins.
     Helpers,
     /// Where a plugin comes from.
     Source,
-    /// Each value under it is a fact of this topic.
+    /// Each value under the key is a fact of this topic.
     Setting(Topic),
-    /// The same, and a stronger model or effort needs no signature.
+    /// As `Setting`, but a stronger model or effort needs no signature.
     Ranked(Topic),
-    /// Each value under it has the field that this gives for its keys, or else is opaque.
+    /// The function finds the field of a nested value from the keys that lead to the value. A value
+    /// with no field is opaque.
     ByName(fn(&[&str]) -> Option<Field>),
 }
 

@@ -8,7 +8,7 @@ use crate::text::Located;
 /// Readers refuse a longer list, since each fallback is compared with every other.
 pub(crate) const MAX_FALLBACKS: usize = 64;
 
-/// A model, and those that stand in when it is not to be had.
+/// A model, and the fallbacks that stand in when that model is not available.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Models {
     pub primary: Located<Model>,
@@ -79,18 +79,15 @@ impl Models {
         }
     }
 
-    /// Each name as it is written.
-    pub fn spellings(&self) -> impl Iterator<Item = Option<&str>> {
-        let fallbacks = self
-            .fallbacks
-            .iter()
-            .map(|fallback| Some(fallback.as_str()));
-        [
-            Some(self.primary.as_str()),
-            self.resolved.as_ref().map(Model::as_str),
-        ]
-        .into_iter()
-        .chain(fallbacks)
+    /// Whether each name is the same to the letter, where `==` takes two spellings for one model.
+    pub fn is_written_as(&self, other: &Self) -> bool {
+        let [own, theirs] = [self, other].map(|models| models.resolved.as_ref().map(Model::as_str));
+        self.names().eq(other.names()) && own == theirs
+    }
+
+    fn names(&self) -> impl Iterator<Item = &str> {
+        let all = [&self.primary].into_iter().chain(&self.fallbacks);
+        all.map(|model| model.as_str())
     }
 }
 

@@ -19,7 +19,7 @@ pub(super) static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
 pub(super) struct Catalogue {
     /// Prefixes known to serve the model that they name.
     pub providers: Vec<&'static str>,
-    /// The same, written before a colon, as in Qwen Code.
+    /// Providers that are written before a colon, as in Qwen Code.
     pub colon_providers: Vec<&'static str>,
     /// What Bedrock writes before a dot.
     pub bedrock_vendors: Vec<&'static str>,
@@ -55,7 +55,7 @@ pub(super) struct Tier {
     pub name: &'static str,
     /// Absent where the vendor does not order it against its other tiers.
     pub rank: Option<u8>,
-    /// Whether the name means this tier without the family before it.
+    /// Whether the name alone means this tier, as `opus` does without `claude` before it.
     #[serde(default)]
     pub alias: bool,
     /// The version that the alias runs, where that is known to be older than the newest.

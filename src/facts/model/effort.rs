@@ -42,7 +42,7 @@ impl Effort {
         *self < Self::new("medium")
     }
 
-    /// Its place on the scale that all clients share.
+    /// The effort's place on the scale that all clients share.
     pub fn level(&self) -> Option<usize> {
         LEVELS.iter().position(|level| **level == *self.0)
     }

@@ -41,20 +41,15 @@ impl Known {
 
     /// The vendor's own spelling; for an alias, that of the version that it runs.
     pub fn id(&self) -> Option<String> {
-        let version = self
-            .version
-            .or(self.tier.alias_is)
-            .or_else(|| self.tier.versions.iter().max().copied())?;
-        let id = self
-            .vendor
-            .id
-            .replace("{tier}", self.tier.name)
-            .replace("{version}", &version.to_string());
+        let newest = self.tier.versions.iter().max().copied();
+        let version = self.version.or(self.tier.alias_is).or(newest)?;
+        let id = self.vendor.id.replace("{tier}", self.tier.name);
+        let id = id.replace("{version}", &version.to_string());
         let id = id.trim_end_matches('-');
-        Some(
-            self.variant
-                .map_or_else(|| id.to_owned(), |variant| format!("{id}-{variant}")),
-        )
+        Some(match self.variant {
+            Some(variant) => format!("{id}-{variant}"),
+            None => id.to_owned(),
+        })
     }
 }
 
@@ -76,12 +71,13 @@ pub(super) fn parse(text: &str) -> Name {
     }
 }
 
-/// `None` if the provider is unknown: it could serve anything under that name.
+/// Takes off what a provider adds to a name, as in `anthropic/claude-opus-4.7` or
+/// `us.anthropic.claude-opus-4-7-v1:0`. `None` if the provider is unknown, because an unknown
+/// provider could serve anything under that name.
 fn without_provider<'a>(mut name: &'a str) -> Option<&'a str> {
     let is_provider = |word: &str| {
-        CATALOGUE
-            .providers
-            .contains(&word.trim().replace('_', "-").as_str())
+        let word = word.trim().replace('_', "-");
+        CATALOGUE.providers.contains(&word.as_str())
     };
     if let Some((provider, model)) = name.split_once(':')
         && CATALOGUE.colon_providers.contains(&provider)
@@ -105,12 +101,8 @@ fn without_provider<'a>(mut name: &'a str) -> Option<&'a str> {
     if let Some((region, model)) = CATALOGUE.bedrock_vendors.iter().find_map(on_bedrock) {
         let known = region.is_empty() || CATALOGUE.regions.contains(&region.strip_suffix('.')?);
         let model = model.strip_suffix(":0").unwrap_or(model);
-        name = known.then_some(
-            model
-                .strip_suffix("-v1")
-                .or(model.strip_suffix("-v2"))
-                .unwrap_or(model),
-        )?;
+        let without_revision = model.strip_suffix("-v1").or(model.strip_suffix("-v2"));
+        name = known.then_some(without_revision.unwrap_or(model))?;
     }
     Some(CATALOGUE.synonyms.get(name).copied().unwrap_or(name))
 }
@@ -119,31 +111,19 @@ fn identify(name: &str) -> Option<Known> {
     let mut tokens = tokens(name)?;
     drop_release_marks(&mut tokens, &CATALOGUE.release_marks);
     let is_number = |token: &&str| token.as_bytes()[0].is_ascii_digit();
-    let numbers: Vec<&str> = tokens
-        .iter()
-        .copied()
-        .skip_while(|token| !is_number(token))
-        .take_while(is_number)
-        .collect();
-    let mut words: Vec<&str> = tokens
-        .iter()
-        .copied()
-        .filter(|token| !is_number(token))
-        .collect();
+    let (numbers, words): (Vec<&str>, Vec<&str>) = tokens.iter().copied().partition(is_number);
+    // The numbers of a version stand side by side: `claude-4-opus-7` is not version 4.7.
+    let from_first_number = tokens.iter().copied().skip_while(|token| !is_number(token));
     let version = match numbers[..] {
-        _ if numbers.len() + words.len() != tokens.len() => return None,
+        _ if from_first_number.take_while(is_number).count() != numbers.len() => return None,
         [] => None,
         [major] => Some(Version(major.parse().ok()?, 0)),
         [major, minor] => Some(Version(major.parse().ok()?, minor.parse().ok()?)),
         _ => return None,
     };
-    let named = CATALOGUE
-        .vendors
-        .iter()
-        .find(|vendor| words.first() == Some(&vendor.family));
-    if let Some(vendor) = named {
-        words.remove(0);
-        return within(vendor, &words.join("-"), version);
+    let is_named = |vendor: &&Vendor| words.first() == Some(&vendor.family);
+    if let Some(vendor) = CATALOGUE.vendors.iter().find(is_named) {
+        return within(vendor, &words[1..].join("-"), version);
     }
     let rest = words.join("-");
     CATALOGUE
@@ -161,19 +141,21 @@ fn within(vendor: &'static Vendor, words: &str, version: Option<Version>) -> Opt
         };
         vendor.tiers.iter().find(|tier| tier.name == name)
     };
-    let known = |tier, variant| Known {
+    let with_variant = |variant: &&'static str| {
+        let tier = words
+            .strip_prefix(variant)
+            .or(words.strip_suffix(variant))?;
+        Some((tier_named(tier.trim_matches('-'))?, Some(*variant)))
+    };
+    let (tier, variant) = match tier_named(words) {
+        Some(tier) => (tier, None),
+        None => vendor.variants.iter().find_map(with_variant)?,
+    };
+    Some(Known {
         vendor,
         tier,
         version,
         variant,
-    };
-    tier_named(words).map(|tier| known(tier, None)).or_else(|| {
-        vendor.variants.iter().find_map(|&variant| {
-            let tier = words
-                .strip_prefix(variant)
-                .or(words.strip_suffix(variant))?;
-            Some(known(tier_named(tier.trim_matches('-'))?, Some(variant)))
-        })
     })
 }
 

@@ -10,10 +10,10 @@ use crate::rules::Rule;
 /// What a team adds to the catalogue.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Ranking<'a> {
-    /// Its own orders, each weakest first.
+    /// The team's own orders, each weakest first.
     pub ladders: &'a [Vec<Model>],
-    /// Versions that are newer than the catalogue, and are ranked by their names: its own, and its
-    /// organisation's.
+    /// Versions that are newer than the catalogue, and are ranked by their names: the `models` of
+    /// the team's policy, and those of its organisation's policy.
     pub admitted: [&'a [Model]; 2],
     /// A running model exists, whether or not anyone has listed it. So a newer version of the
     /// floor's own tier passes.
@@ -63,20 +63,16 @@ pub(super) fn judge(
     if by_catalogue != Verdict::Unranked {
         return by_catalogue;
     }
-    by_one_ladder(floor, found, ranking.ladders)
-        .or_else(|| ranking.by_all_ladders(floor, resolved, found))
-        .unwrap_or_else(|| {
-            let is_newer_release = ranking.is_at_run_time
-                && floor.shares_tier_with(found)
-                && with_a_dot(found)
-                    .is_none_or(|other| by_name(floor, resolved, &other, true).passes());
-            by_name(
-                floor,
-                resolved,
-                found,
-                is_newer_release || ranking.admits(found),
-            )
-        })
+    let by_ladders = by_one_ladder(floor, found, ranking.ladders)
+        .or_else(|| ranking.by_all_ladders(floor, resolved, found));
+    if let Some(verdict) = by_ladders {
+        return verdict;
+    }
+    let is_newer_release = ranking.is_at_run_time
+        && floor.shares_tier_with(found)
+        && with_a_dot(found).is_none_or(|other| by_name(floor, resolved, &other, true).passes());
+    let exists = is_newer_release || ranking.admits(found);
+    by_name(floor, resolved, found, exists)
 }
 
 /// Some providers drop the dot, so `gpt-41` may well be `gpt-4.1`.
