@@ -6,17 +6,19 @@ use crate::text::Piece;
 /// In bytes. A longer cell is prose, and is refused in a column that the roster reads.
 pub(super) const MAX_CELL: usize = 2000;
 
+/// Remarks that may follow a model's name, as in "Opus 4.7 (default)", and that name no other
+/// model.
+const MARKS_OF_THE_DEFAULT: [&str; 3] = ["default", "primary", "preferred"];
+const OTHER_MARKS: [&str; 5] = ["fallback", "fallbacks", "backup", "pinned", "only"];
+
 /// Splits a line at its unescaped pipes.
 pub(super) fn split_row(line: Piece<'_>) -> Vec<Piece<'_>> {
     let line = line.trim_matches(|c| c.is_whitespace() || c == '\u{FEFF}');
     let line = line.after(line.text.len() - line.text.trim_start_matches(['>', ' ']).len());
     let mut cells = Vec::new();
     let mut start = 0;
-    for (at, _) in line
-        .text
-        .match_indices('|')
-        .filter(|(at, _)| !line.text[..*at].ends_with('\\'))
-    {
+    let pipes = line.text.match_indices('|').map(|(at, _)| at);
+    for at in pipes.filter(|&at| !line.text[..at].ends_with('\\')) {
         if at > 0 {
             cells.push(line.slice(start..at).trim());
         }
@@ -39,12 +41,7 @@ pub(super) fn plain(cell: &str) -> String {
             // Searching a long cell for the end of each bracket would be quadratic.
             _ if cell.len() > MAX_CELL => None,
             '[' if rest.starts_with("[^") => skip_past("]"),
-            '[' if rest
-                .find(']')
-                .is_some_and(|close| is_link_tail(&rest[close..])) =>
-            {
-                Some(1)
-            }
+            '[' if starts_a_link(rest) => Some(1),
             ']' if is_link_tail(rest) => rest[2..].find([')', ']']).map(|close| close + 3),
             '<' if rest.starts_with("<sup>") => skip_past("</sup>"),
             '<' => skip_past(">").filter(|&end| is_emphasis_tag(&rest[1..end - 1])),
@@ -59,6 +56,10 @@ pub(super) fn plain(cell: &str) -> String {
     without_shortcode(text.trim_matches(is_ornament))
         .trim_matches(is_ornament)
         .to_owned()
+}
+
+fn starts_a_link(text: &str) -> bool {
+    text.find(']').is_some_and(|end| is_link_tail(&text[end..]))
 }
 
 fn is_link_tail(text: &str) -> bool {
@@ -165,9 +166,7 @@ pub(super) struct Choice<'a> {
 impl Choice<'_> {
     pub fn is_marked_default(&self) -> bool {
         let text = self.piece.text.to_lowercase();
-        ["default", "primary", "preferred"]
-            .iter()
-            .any(|mark| text.contains(mark))
+        MARKS_OF_THE_DEFAULT.iter().any(|mark| text.contains(mark))
     }
 }
 
@@ -176,7 +175,9 @@ pub(super) fn models<'a>(cell: Piece<'a>, primary: Option<&Model>) -> Vec<Choice
     let text = cell.text;
     let parts = split_outside_brackets(cell, |at| {
         let (before, rest) = text.split_at(at);
-        // A slash after a version lists; after a word it follows a provider.
+        // A slash after a version or an alias separates two models, as in `4.7/4.6` or
+        // `opus/sonnet`. After any other word the slash follows a provider, as in
+        // `anthropic/claude-opus-4.7`.
         let lists = before.ends_with(|c: char| c.is_ascii_digit() || " )`*".contains(c))
             || (rest.starts_with('/')
                 && before.len() < 200
@@ -213,30 +214,18 @@ fn without_remarks(text: &str) -> (String, Option<Effort>) {
     let mut name = text.trim();
     let mut effort = None;
     loop {
-        let bracketed = name
-            .strip_suffix([')', ']'])
-            .and_then(|rest| rest.rsplit_once(['(', '[']));
-        let Some((before, remark)) = bracketed.or_else(|| {
-            name.rsplit_once(' ')
-                .filter(|(_, word)| word.eq_ignore_ascii_case("only"))
-        }) else {
+        let bracketed = name.strip_suffix([')', ']']);
+        let bracketed = bracketed.and_then(|rest| rest.rsplit_once(['(', '[']));
+        let last_word = name.rsplit_once(' ');
+        let only = last_word.filter(|(_, word)| word.eq_ignore_ascii_case("only"));
+        let Some((before, remark)) = bracketed.or(only) else {
             break;
         };
         let remark = remark.to_lowercase().replace("effort", "");
         let remark = remark.trim_matches([' ', ':', '=']);
         match Effort::named(remark) {
             Some(level) if effort.is_none() => effort = Some(level),
-            _ if [
-                "default",
-                "fallback",
-                "fallbacks",
-                "primary",
-                "backup",
-                "preferred",
-                "pinned",
-                "only",
-            ]
-            .contains(&remark) => {}
+            _ if MARKS_OF_THE_DEFAULT.contains(&remark) || OTHER_MARKS.contains(&remark) => {}
             _ => break,
         }
         name = before.trim_end();
@@ -244,24 +233,18 @@ fn without_remarks(text: &str) -> (String, Option<Effort>) {
     (name.to_owned(), effort)
 }
 
-/// The models of a fallback cell, which may instead just answer "Multi-Model?".
+/// The models of a fallback cell, which may start with an answer to a heading such as
+/// "Multi-Model?": "Yes (Sonnet 4.6)" gives one fallback, and "No" gives none.
 pub(super) fn fallbacks<'a>(cell: Piece<'a>, primary: &Model) -> Vec<Choice<'a>> {
-    let answer_end = cell
-        .text
-        .find(|c: char| "(:,—–".contains(c))
-        .unwrap_or(cell.text.len());
+    let answer_end = cell.text.find(['(', ':', ',', '—', '–']);
+    let answer_end = answer_end.unwrap_or(cell.text.len());
     let answer = plain(&cell.text[..answer_end]).to_lowercase();
     if !["", "yes", "no", "true", "false", "y", "n"].contains(&answer.as_str()) {
         return models(cell, Some(primary));
     }
-    let details = cell.after(answer_end).trim_matches(|c| " :,—–".contains(c));
-    let bracketed = details.text.starts_with('(') && details.text.ends_with(')');
-    models(
-        if bracketed {
-            details.slice(1..details.text.len() - 1)
-        } else {
-            details
-        },
-        Some(primary),
-    )
+    let mut details = cell.after(answer_end).trim_matches(|c| " :,—–".contains(c));
+    if details.text.starts_with('(') && details.text.ends_with(')') {
+        details = details.slice(1..details.text.len() - 1);
+    }
+    models(details, Some(primary))
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt::Write as _;
 
 use crate::digest::Digest;
-use crate::text::{Flaw, Located, Spot, Text};
+use crate::text::{Flaw, Located, Piece, Spot, Text};
 
 pub(crate) const RECORD_PATH: &str = ".agents_verification_sha";
 const CURRENT: &str = "agent_sha256";
@@ -27,63 +27,52 @@ impl HashRecord {
     /// Salvages what it can from a damaged record, so that `rehash` loses no hash.
     pub fn read(bytes: &[u8]) -> Self {
         let mut record = Self::default();
-        let text = match Text::decode(bytes) {
-            Ok(text) => text,
-            Err(flaw) => {
-                return Self {
-                    flaw: Some(flaw),
-                    ..record
-                };
+        match Text::decode(bytes) {
+            Ok(text) => {
+                for line in text.lines().map(|line| line.trim()) {
+                    if let Err(problem) = record.read_line(&text, line) {
+                        record.complain(text.spot(line.range()), problem);
+                    }
+                }
             }
-        };
-        for line in text
-            .lines()
-            .map(|line| line.trim())
-            .filter(|line| !line.text.is_empty())
-        {
-            let (key, value) = line.text.split_once('=').unwrap_or((line.text, ""));
-            let key = key.trim().to_ascii_lowercase();
-            let problem = match (key.as_str(), unwrapped(value).parse::<Digest>()) {
-                _ if line.text.starts_with('#') => {
-                    record.comments.push(line.text.to_owned());
-                    None
-                }
-                (TIME, _) => None,
-                (CURRENT | PREVIOUS, Ok(hash)) => {
-                    record.add(hash);
-                    let value = line.after(line.text.len() - value.len()).trim();
-                    let rival = key == CURRENT
-                        && record
-                            .current
-                            .get_or_insert(text.located(hash, value.range()))
-                            .value
-                            != hash;
-                    rival.then_some("the hash record names two current hashes")
-                }
-                (CURRENT | PREVIOUS, Err(_)) => {
-                    Some("the hash record holds a hash that is not 64 hex digits")
-                }
-                _ if line.text.starts_with("<<<<<<<") => {
-                    Some("the hash record holds a merge conflict")
-                }
-                _ => Some("the hash record holds a line that is not part of its format"),
-            };
-            if let Some(problem) = problem {
-                record
-                    .flaw
-                    .get_or_insert_with(|| Flaw::new(text.spot(line.range()), problem, HELP));
-            }
+            Err(flaw) => record.flaw = Some(flaw),
         }
         if record.current.is_none() {
-            record.flaw.get_or_insert_with(|| {
-                Flaw::new(
-                    Spot::START,
-                    format!("the hash record has no `{CURRENT}=` line"),
-                    HELP,
-                )
-            });
+            let problem = format!("the hash record has no `{CURRENT}=` line");
+            record.complain(Spot::START, &problem);
         }
         record
+    }
+
+    fn read_line(&mut self, text: &Text<'_>, line: Piece<'_>) -> Result<(), &'static str> {
+        let (key, value) = line.text.split_once('=').unwrap_or((line.text, ""));
+        match key.trim().to_ascii_lowercase().as_str() {
+            _ if line.text.is_empty() => {}
+            _ if line.text.starts_with('#') => self.comments.push(line.text.to_owned()),
+            TIME => {}
+            key @ (CURRENT | PREVIOUS) => {
+                let Ok(hash) = unwrapped(value).parse::<Digest>() else {
+                    return Err("the hash record holds a hash that is not 64 hex digits");
+                };
+                self.add(hash);
+                let value = line.after(line.text.len() - value.len()).trim();
+                let located = || text.located(hash, value.range());
+                if key == CURRENT && self.current.get_or_insert_with(located).value != hash {
+                    return Err("the hash record names two current hashes");
+                }
+            }
+            _ if line.text.starts_with("<<<<<<<") => {
+                return Err("the hash record holds a merge conflict");
+            }
+            _ => return Err("the hash record holds a line that is not part of its format"),
+        }
+        Ok(())
+    }
+
+    /// Only the first problem is kept.
+    fn complain(&mut self, at: Spot, problem: &str) {
+        self.flaw
+            .get_or_insert_with(|| Flaw::new(at, problem, HELP));
     }
 
     pub fn knows(&self, hash: &Digest) -> bool {
@@ -91,11 +80,7 @@ impl HashRecord {
     }
 
     pub fn is_current(&self, hash: &Digest) -> bool {
-        self.flaw.is_none()
-            && self
-                .current
-                .as_ref()
-                .is_some_and(|current| current.value == *hash)
+        self.flaw.is_none() && self.current.as_deref() == Some(hash)
     }
 
     /// Takes in another record's hashes, and says whether any was new.
@@ -107,11 +92,10 @@ impl HashRecord {
 
     /// The file that makes `hash` current and keeps every other as an earlier one.
     pub fn render(&self, hash: Digest, now: &str) -> String {
-        let mut file: String = self
-            .comments
-            .iter()
-            .map(|comment| format!("{comment}\n"))
-            .collect();
+        let mut file = String::new();
+        for comment in &self.comments {
+            let _ = writeln!(file, "{comment}");
+        }
         let _ = write!(file, "{CURRENT}={hash}\n{TIME}={now}\n");
         for earlier in self.hashes.iter().filter(|earlier| **earlier != hash) {
             let _ = writeln!(file, "{PREVIOUS}={earlier}");
@@ -128,10 +112,6 @@ impl HashRecord {
 
 /// A value without the quotes or the comment that someone gave it by hand.
 fn unwrapped(value: &str) -> &str {
-    value
-        .split('#')
-        .next()
-        .unwrap_or(value)
-        .trim()
-        .trim_matches(['"', '\''])
+    let (value, _comment) = value.split_once('#').unwrap_or((value, ""));
+    value.trim().trim_matches(['"', '\''])
 }

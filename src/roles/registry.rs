@@ -37,6 +37,15 @@ pub(crate) struct Registry {
 /// A role's name, and the value that the keys lead to, if there is one.
 type Entry<'n> = (Located<String>, Option<&'n Node<'n>>);
 
+/// Why a registry gives no roles.
+struct Refusal(Rule, Flaw);
+
+impl From<Flaw> for Refusal {
+    fn from(flaw: Flaw) -> Self {
+        Self(Rule::TableUnreadable, flaw)
+    }
+}
+
 impl Registry {
     fn has_ending(&self, endings: &[&str]) -> bool {
         let ending = self.file.rsplit('.').next().unwrap_or_default();
@@ -62,9 +71,8 @@ impl Registry {
     }
 
     pub fn validate(&self) -> Result<(), String> {
-        let (file, roles_in) = (&self.file, |keys: &[String]| {
-            keys.iter().filter(|key| *key == ROLE).count()
-        });
+        let file = &self.file;
+        let roles_in = |keys: &[String]| keys.iter().filter(|key| *key == ROLE).count();
         match (self.is_table(), self.model.is_empty()) {
             (true, true) if self.effort.is_empty() => Ok(()),
             (true, _) => Err(format!(
@@ -86,103 +94,74 @@ impl Registry {
     /// `path` is where the file was found.
     pub fn read(&self, path: &str, bytes: &[u8]) -> Partial<Vec<Subject>> {
         let mut problems = Vec::new();
-        let roles = if self.is_table() {
+        let mut roles = Vec::new();
+        if self.is_table() {
             let table = Table::read(path, bytes, &Layout::default()).report_to(&mut problems);
-            table.map(|table| table.subjects()).unwrap_or_default()
+            roles = table.map(|table| table.subjects()).unwrap_or_default();
         } else {
-            self.read_data(path, bytes).unwrap_or_else(|(rule, flaw)| {
-                problems.push(Finding::from_flaw(
-                    rule,
-                    path,
-                    Flaw {
-                        at: flaw.at.unquoted(),
-                        ..flaw
-                    },
-                ));
-                Vec::new()
-            })
-        };
-        // One file can have several registries.
-        let scope = Scope::Registry(
-            format!("{} {}", self.file, self.model.join("."))
-                .trim_end()
-                .to_owned(),
-        );
-        let registered = |role| Subject {
-            kind: Kind::Registered,
-            scope: scope.clone(),
-            ..role
-        };
-        Partial::new(roles.into_iter().map(registered).collect(), problems)
+            match self.read_data(path, bytes) {
+                Ok(found) => roles = found,
+                Err(Refusal(rule, mut flaw)) => {
+                    flaw.at = flaw.at.unquoted();
+                    problems.push(Finding::from_flaw(rule, path, flaw));
+                }
+            }
+        }
+        // One file can have several registries, which the keys of their models tell apart.
+        let scope = format!("{} {}", self.file, self.model.join("."));
+        for role in &mut roles {
+            role.kind = Kind::Registered;
+            role.scope = Scope::Registry(scope.trim_end().to_owned());
+        }
+        Partial::new(roles, problems)
     }
 
-    fn read_data(&self, path: &str, bytes: &[u8]) -> Result<Vec<Subject>, (Rule, Flaw)> {
-        let unreadable = |flaw| (Rule::TableUnreadable, flaw);
-        let text = Text::decode(bytes).map_err(unreadable)?;
+    fn read_data(&self, path: &str, bytes: &[u8]) -> Result<Vec<Subject>, Refusal> {
+        let text = Text::decode(bytes)?;
         let root = if self.has_ending(&["toml"]) {
-            toml::parse(&text)
+            toml::parse(&text)?
         } else if self.has_ending(&["json", "jsonc", "json5"]) {
-            json::parse(&text, Dialect::Relaxed)
+            json::parse(&text, Dialect::Relaxed)?
         } else {
-            yaml::parse_expanding(&text)
+            yaml::parse_expanding(&text)?
         };
-        let root = root.map_err(unreadable)?;
         let mut efforts = BTreeMap::new();
         for (name, effort) in self.entries(&text, &root, &self.effort)? {
             if let Some(effort) = effort.filter(|effort| !effort.is_null()) {
-                let word = words(&text, effort).map_err(unreadable)?.pop();
-                efforts.insert(
-                    name.value,
-                    word.map(|word| Located::new(Effort::new(&word), word.at)),
-                );
+                efforts.insert(name.value, words(&text, effort, Effort::new)?.pop());
             }
         }
-        let mut roles: BTreeMap<RoleId, (Located<String>, Vec<Located<String>>)> = BTreeMap::new();
+        let mut roles: BTreeMap<RoleId, (Located<String>, Vec<Located<Model>>)> = BTreeMap::new();
         for (name, value) in self.entries(&text, &root, &self.model)? {
-            let role = name.parse().map_err(|reason: String| {
-                unreadable(Flaw::new(
-                    name.at,
-                    reason,
-                    "type the name again in plain letters",
-                ))
-            })?;
-            let mut models = value
-                .map_or(Ok(Vec::new()), |value| words(&text, value))
-                .map_err(unreadable)?;
+            let (at, help) = (name.at, "type the name again in plain letters");
+            let role = name
+                .parse::<RoleId>()
+                .map_err(|why| Flaw::new(at, why, help))?;
+            let mut models = value.map_or(Ok(Vec::new()), |own| words(&text, own, Model::new))?;
             if models.is_empty() {
-                models.push(Located::new(String::new(), name.at));
+                models.push(Located::new(Model::new(""), at));
             }
             // A router may pick any of the entries that share a name.
-            let (_, known) = roles.entry(role).or_insert((name.clone(), Vec::new()));
+            let (_, known) = roles.entry(role).or_insert((name, Vec::new()));
             known.extend(models);
             if known.len() > MAX_FALLBACKS {
                 let message = format!("the role has more than {MAX_FALLBACKS} models");
-                return Err(unreadable(Flaw::limit(
-                    name.at,
-                    message,
-                    "shorten the list",
-                )));
+                return Err(Flaw::limit(at, message, "shorten the list").into());
             }
         }
         if roles.is_empty() {
             let message = format!("the file has no role under `{}`", self.model.join("."));
-            return Err(unreadable(Flaw::new(
-                Spot::START,
-                message,
-                "restore it, or correct `registries` in the policy",
-            )));
+            let help = "restore it, or correct `registries` in the policy";
+            return Err(Flaw::new(Spot::START, message, help).into());
         }
-        let subject =
-            |(role, (name, models)): (RoleId, (Located<String>, Vec<Located<String>>))| {
-                let mut models = models
-                    .into_iter()
-                    .map(|model| Located::new(Model::new(&model), model.at));
-                let effort = efforts.remove(&name.value).flatten();
-                let runs_on =
-                    Assignment::new(models.next().unwrap_or_default(), effort, models.collect());
-                Subject::of_role(&role, &Located::new(runs_on, name.at), path)
-            };
-        Ok(roles.into_iter().map(subject).collect())
+        let mut subjects = Vec::new();
+        for (role, (name, mut models)) in roles {
+            let effort = efforts.remove(&name.value).flatten();
+            let primary = models.remove(0);
+            let row = Located::new(Assignment::new(primary, effort, models), name.at);
+            subjects.push(Subject::of_role(&role, &row, path));
+        }
+        Ok(subjects)
     }
 
     /// With no `*` there is one role, which is named after the keys of its model.
@@ -191,7 +170,7 @@ impl Registry {
         text: &Text<'_>,
         root: &'n Node<'n>,
         keys: &[String],
-    ) -> Result<Vec<Entry<'n>>, (Rule, Flaw)> {
+    ) -> Result<Vec<Entry<'n>>, Refusal> {
         let spot = |node: &Node<'_>| text.spot(node.range.clone()).unquoted();
         let Some(star) = keys.iter().position(|key| key == ROLE) else {
             let value = follow(text, root, keys)?.filter(|_| !keys.is_empty());
@@ -204,10 +183,7 @@ impl Registry {
         };
         if all.pairs().len().max(all.items().len()) > MAX_ROLES {
             let message = format!("the file has more than {MAX_ROLES} roles");
-            return Err((
-                Rule::TableUnreadable,
-                Flaw::limit(spot(all), message, "split it up"),
-            ));
+            return Err(Flaw::limit(spot(all), message, "split it up").into());
         }
         let mut named = Vec::new();
         let mut seen = BTreeSet::new();
@@ -220,16 +196,11 @@ impl Registry {
         }
         for (item, number) in all.items().iter().zip(1..) {
             let name = NAME_KEYS.iter().find_map(|key| item.get(key)?.text());
-            named.push((
-                Located::new(
-                    name.map_or(format!("entry {number}"), str::to_owned),
-                    spot(item),
-                ),
-                item,
-            ));
+            let name = name.map_or(format!("entry {number}"), str::to_owned);
+            named.push((Located::new(name, spot(item)), item));
         }
         let rest = &keys[star + 1..];
-        // MergedFiles the roles a file may have a version, or the like.
+        // Beside its roles a map may have other keys, such as `version: 2`.
         named.retain(|(_, value)| rest.is_empty() || value.is_map());
         named
             .into_iter()
@@ -242,12 +213,10 @@ fn follow<'n>(
     text: &Text<'_>,
     mut node: &'n Node<'n>,
     keys: &[String],
-) -> Result<Option<&'n Node<'n>>, (Rule, Flaw)> {
+) -> Result<Option<&'n Node<'n>>, Refusal> {
     for name in keys {
-        let mut found = node
-            .pairs()
-            .iter()
-            .filter(|(key, _)| key.text() == Some(name));
+        let pairs = node.pairs().iter();
+        let mut found = pairs.filter(|(key, _)| key.text() == Some(name));
         let Some((_, value)) = found.next() else {
             return Ok(None);
         };
@@ -259,28 +228,27 @@ fn follow<'n>(
     Ok(Some(node))
 }
 
-fn given_twice(at: Spot, name: &str) -> (Rule, Flaw) {
+fn given_twice(at: Spot, name: &str) -> Refusal {
     let message = format!("`{name:.100}` is given twice, and programs differ in which they take");
-    (Rule::TableAmbiguous, Flaw::new(at, message, "keep one"))
+    Refusal(Rule::TableAmbiguous, Flaw::new(at, message, "keep one"))
 }
 
-/// One name, or a list of one and its fallbacks. The line is not quoted, since it may hold a key.
-fn words(text: &Text<'_>, value: &Node<'_>) -> Result<Vec<Located<String>>, Flaw> {
-    let word = |item: &Node<'_>| {
+/// One name, or a list of a name and its fallbacks. A finding does not quote the line, which may
+/// hold an API key.
+fn words<T>(
+    text: &Text<'_>,
+    value: &Node<'_>,
+    parse: fn(&str) -> T,
+) -> Result<Vec<Located<T>>, Flaw> {
+    let mut words = Vec::new();
+    for item in value.items_or_itself().iter().filter(|own| !own.is_null()) {
         let at = text.spot(item.range.clone()).unquoted();
-        match item.text() {
-            Some(word) if word.len() <= 200 => Ok(Located::new(word.trim().to_owned(), at)),
-            _ => Err(Flaw::new(
-                at,
-                "this is neither a name nor a list of names",
-                "write one, or correct `registries` in the policy",
-            )),
-        }
-    };
-    value
-        .items_or_itself()
-        .iter()
-        .filter(|item| !item.is_null())
-        .map(word)
-        .collect()
+        let Some(word) = item.text().filter(|word| word.len() <= 200) else {
+            let message = "this is neither a name nor a list of names";
+            let help = "write one, or correct `registries` in the policy";
+            return Err(Flaw::new(at, message, help));
+        };
+        words.push(Located::new(parse(word.trim()), at));
+    }
+    Ok(words)
 }

@@ -35,45 +35,36 @@ pub(super) fn is_struck_out_or_hidden(cell: &str) -> bool {
 /// table's reader passes over those, and other readers do not.
 pub(super) fn weaker_aside(cell: &str, row: &Assignment) -> Option<String> {
     let between = |open: &'static str, close: &'static str| {
-        cell.split(open)
-            .skip(1)
-            .map(move |rest| rest.split(close).next().unwrap_or(rest))
+        let opened = cell.split(open).skip(1);
+        opened.map(move |rest| rest.split(close).next().unwrap_or(rest))
     };
-    let in_footnote = between("[^", "]").find(|label| is_weaker(label, row));
-    in_footnote.map(str::to_owned).or_else(|| {
-        between("<sup>", "</sup>")
-            .map(visible_text)
-            .find_map(|text| {
-                let is_part = |c: char| c.is_alphanumeric() || ".-_".contains(c);
-                let words: Vec<&str> = text
-                    .split(|c| !is_part(c))
-                    .map(|word| word.trim_matches('.'))
-                    .filter(|word| !word.is_empty())
-                    .collect();
-                // `Claude Sonnet 4.5` is three words.
-                let mut phrases = (1..=3)
-                    .rev()
-                    .flat_map(|length| words.windows(length))
-                    .map(|words| words.join(" "));
-                phrases.find(|phrase| is_weaker(phrase, row) || is_unknown_id(phrase))
-            })
-    })
+    if let Some(label) = between("[^", "]").find(|label| is_weaker(label, row)) {
+        return Some(label.to_owned());
+    }
+    between("<sup>", "</sup>").find_map(|aside| weaker_phrase(&visible_text(aside), row))
+}
+
+fn weaker_phrase(text: &str, row: &Assignment) -> Option<String> {
+    let words: Vec<&str> = text
+        .split(|c: char| !c.is_alphanumeric() && !".-_".contains(c))
+        .map(|word| word.trim_matches('.'))
+        .filter(|word| !word.is_empty())
+        .collect();
+    // The longest phrases come first, because `Claude Sonnet 4.5` is three words.
+    let runs = (1..=3).rev().flat_map(|length| words.windows(length));
+    let mut phrases = runs.map(|words| words.join(" "));
+    phrases.find(|phrase| is_weaker(phrase, row) || is_unknown_id(phrase))
 }
 
 /// Whether `phrase` is a model or an effort that does not meet the row's.
 pub(super) fn is_weaker(phrase: &str, row: &Assignment) -> bool {
     if let Some(effort) = Effort::named(phrase) {
-        return row
-            .effort
-            .as_ref()
-            .map_or(effort.is_low(), |stated| effort < stated.value);
+        let stated = row.effort.as_ref();
+        return stated.map_or(effort.is_low(), |stated| effort < stated.value);
     }
-    // A whole number is a footnote's, and `4.1` is a version.
-    let version = row
-        .models
-        .primary
-        .at_version(phrase)
-        .filter(|model| phrase.contains('.') && model.is_catalogued());
+    // A whole number such as `4` is the number of a footnote, while `4.1` is a version.
+    let version = row.models.primary.at_version(phrase);
+    let version = version.filter(|model| phrase.contains('.') && model.is_catalogued());
     let model = version.unwrap_or_else(|| Model::new(phrase));
     (model.is_recognised() || phrase == "inherit")
         && !row.models.lists_fallback(&model)

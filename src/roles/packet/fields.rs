@@ -1,4 +1,4 @@
-//! The guarded keys of a document, as either reader finds them.
+//! The guarded keys of a document, as the YAML parser or the line reader finds them.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -58,7 +58,7 @@ impl Key {
             .map(|(_, key)| *key)
     }
 
-    /// Whether it also counts under `metrics`.
+    /// Whether the key also counts under `metrics`.
     pub fn is_metric(self) -> bool {
         matches!(self, Self::ModelUsed | Self::EffortUsed)
     }
@@ -86,7 +86,13 @@ impl Field<'_> {
         text.as_str()[self.key_range.clone()].trim_matches(['"', '\''])
     }
 
-    /// Whether this marks its document as a packet.
+    /// Whether prose is unlikely to have this key: "Model: opus" could be a sentence, while
+    /// `model: opus`, a kind or a hash could not.
+    pub fn is_firm(&self, text: &Text<'_>) -> bool {
+        matches!(self.key, Key::Kind | Key::Hash) || self.name(text).starts_with(char::is_lowercase)
+    }
+
+    /// Whether this field marks its document as a packet.
     pub fn identifies(&self) -> bool {
         match (self.key, &self.content) {
             (Key::Kind, Content::Text(value)) => Kind::parse(value).is_some(),
@@ -112,12 +118,10 @@ pub(super) struct Section<'a> {
 
 impl<'a> Section<'a> {
     pub fn from_node(text: &Text<'_>, root: &Node<'a>) -> Self {
+        let source = text.as_str().get(root.range.start..).unwrap_or_default();
         let mut section = Self {
             first_key: root.pairs().first().map(|(key, _)| key.range.clone()),
-            is_flow: text
-                .as_str()
-                .get(root.range.start..)
-                .is_some_and(|rest| rest.starts_with('{')),
+            is_flow: source.starts_with('{'),
             ..Self::default()
         };
         section.add_pairs(text, root, false);
@@ -146,11 +150,7 @@ impl<'a> Section<'a> {
                     key,
                     key_range: name.range.clone(),
                     content: content(text, name, value),
-                    value_range: if value.is_null() {
-                        empty_value_range(text, name, value)
-                    } else {
-                        value.range.clone()
-                    },
+                    value_range: value_range(text, name, value),
                 }),
             }
         }
@@ -165,15 +165,14 @@ impl<'a> Section<'a> {
         self.fields.iter().any(Field::identifies)
     }
 
-    /// Whether it is more than prose with a line that starts "Model:" or "Role:".
+    pub fn has(&self, key: Key) -> bool {
+        self.fields.iter().any(|field| field.key == key)
+    }
+
+    /// Whether the document is more than prose with a line that starts "Model:" or "Role:".
     pub fn is_firm(&self, text: &Text<'_>) -> bool {
-        self.fields
-            .iter()
-            .filter(|field| field.identifies())
-            .any(|field| {
-                matches!(field.key, Key::Kind | Key::Hash)
-                    || field.name(text).starts_with(char::is_lowercase)
-            })
+        let mut fields = self.fields.iter();
+        fields.any(|field| field.identifies() && field.is_firm(text))
     }
 }
 
@@ -192,17 +191,15 @@ fn content<'a>(text: &Text<'_>, name: &Node<'a>, value: &Node<'a>) -> Content<'a
     }
 }
 
-/// A written `null`, or else the place just after the colon.
-fn empty_value_range(text: &Text<'_>, name: &Node<'_>, value: &Node<'_>) -> Range<usize> {
+/// Where the value is written. For a key with nothing after it, that is the place just after the
+/// colon.
+fn value_range(text: &Text<'_>, name: &Node<'_>, value: &Node<'_>) -> Range<usize> {
     let source = text.as_str();
-    if ["~", "null"]
-        .iter()
-        .any(|null| source[value.range.clone()].eq_ignore_ascii_case(null))
-    {
+    let is_written = |null: &str| source[value.range.clone()].eq_ignore_ascii_case(null);
+    if !value.is_null() || is_written("~") || is_written("null") {
         return value.range.clone();
     }
-    let after_colon = source[name.range.end..]
-        .find(':')
-        .map_or(name.range.end, |colon| name.range.end + colon + 1);
+    let colon = source[name.range.end..].find(':');
+    let after_colon = name.range.end + colon.map_or(0, |colon| colon + 1);
     after_colon..after_colon
 }

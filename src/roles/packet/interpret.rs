@@ -7,175 +7,137 @@ use crate::facts::RoleId;
 use crate::facts::model::{Effort, Model};
 use crate::text::{Flaw, Located, Spot, Text};
 
+/// `name` is the name of the file, which gives the kind where no key does.
 pub(super) fn interpret(
     name: &str,
     text: &Text<'_>,
     section: &Section<'_>,
 ) -> Result<Packet, Refusal> {
-    if let Some((range, message)) = &section.doubt {
+    if let Some((range, message)) = section.doubt.clone() {
         let help =
             "write each of kind, role, model, effort and hash once, as a plain `key: value` line";
-        return Err(Refusal::ambiguous(
-            text,
-            range.clone(),
-            message.clone(),
-            help,
-        ));
+        return Err(Refusal::ambiguous(text, range, message, help));
     }
-    let agreed = Agreed {
+    let fields = &section.fields;
+    let mut agreed = Agreed {
         text,
-        fields: &section.fields,
+        fields,
+        kind: None,
     };
-    let stated_kind = agreed.value(&[Key::Kind], |value| Ok(Kind::parse(value)), PartialEq::eq)?;
-    let has_handback_id = section
-        .fields
-        .iter()
-        .any(|field| field.key == Key::HandbackId);
-    let kind = stated_kind
-        .map(|kind| kind.value)
-        .or(has_handback_id.then_some(Kind::Handback))
-        .or_else(|| Kind::from_file_name(name));
-    let role_keys: &[Key] = if kind == Some(Kind::Handback) {
-        &[Key::Role, Key::FromAgent]
-    } else {
-        &[Key::Role]
+    let kind = match agreed.value(&[Key::Kind], Kind::parse)? {
+        Some(stated) => Some(stated.value),
+        None if section.has(Key::HandbackId) => Some(Kind::Handback),
+        None => Kind::from_file_name(name),
     };
-    let model_keys: &[Key] = if kind == Some(Kind::Delegate) {
-        &[Key::Model]
-    } else {
-        &[Key::Model, Key::ModelUsed]
-    };
-    let hash = |value: &str| {
-        Ok(Some(Digest::from_lower_hex(value).map_or_else(
-            || Hash::Malformed(value.into()),
-            Hash::Valid,
-        )))
-    };
-    let role = agreed.value(
-        role_keys,
-        |value| value.parse().map(Some),
-        RoleId::answers_to,
-    )?;
-    // The task only matters where it stands in for the role, or lends one.
-    let task_id = match agreed.value(
-        &[Key::TaskId],
-        |value| Ok(Some(Box::from(value))),
-        PartialEq::eq,
-    ) {
+    agreed.kind = kind;
+    let parse_role = |value: &str| value.parse().map(Some);
+    let role = agreed.value_by(&[Key::Role, Key::FromAgent], parse_role, RoleId::answers_to)?;
+    // A packet with no role takes the role of the DELEGATE with its task, so only there must the
+    // task be certain.
+    let task_id = match agreed.value(&[Key::TaskId], |value| Some(Box::from(value))) {
         Err(refusal) if role.is_none() => return Err(refusal),
         task_id => task_id.ok().flatten().map(|id| id.value),
     };
-    let asked = agreed.value(
-        &[Key::Effort],
-        |value| Ok(Some(Effort::new(value))),
-        PartialEq::eq,
-    )?;
-    let reported_keys: &[Key] = if kind == Some(Kind::Delegate) {
-        &[]
-    } else {
-        &[Key::EffortUsed]
-    };
-    let without_remark =
-        |value: &str| Effort::named(value.split(['(', ',']).next().unwrap_or(value));
-    let reported = agreed.value(
-        reported_keys,
-        |value| Ok(without_remark(value)),
-        PartialEq::eq,
-    )?;
+    let asked = agreed.value(&[Key::Effort], |value| Some(Effort::new(value)))?;
+    let without_remark = |value: &str| Effort::named(value.split(['(', ',']).next()?);
+    let reported = agreed.value(&[Key::EffortUsed], without_remark)?;
     // A HANDBACK may repeat the effort that was asked for. The lower of the two must meet the
     // floor.
     let effort = match (asked, reported) {
         (Some(asked), Some(reported)) if reported.value < asked.value => Some(reported),
         (asked, reported) => asked.or(reported),
     };
+    let hash = |value: &str| match Digest::from_lower_hex(value) {
+        Some(digest) => Some(Hash::Valid(digest)),
+        None => Some(Hash::Malformed(value.into())),
+    };
+    let first_key = section.first_key.clone();
     Ok(Packet {
         kind,
-        start: section
-            .first_key
-            .as_ref()
-            .map_or(Spot::START, |key| text.spot(key.clone())),
+        start: first_key.map_or(Spot::START, |key| text.spot(key)),
         task_id,
         role,
-        model: agreed.value(
-            model_keys,
-            |value| Ok(Some(Model::new(value))),
-            PartialEq::eq,
-        )?,
+        model: agreed.value(&[Key::Model, Key::ModelUsed], |name| Some(Model::new(name)))?,
         effort,
-        hash: agreed.value(&[Key::Hash], hash, PartialEq::eq)?,
+        hash: agreed.value(&[Key::Hash], hash)?,
     })
 }
 
+/// Reads values on which all the keys that mean the same thing must agree, such as `role` and
+/// `agent`.
 struct Agreed<'a> {
     text: &'a Text<'a>,
     fields: &'a [Field<'a>],
+    kind: Option<Kind>,
 }
 
 impl Agreed<'_> {
-    /// The one value that all of `keys` give. `parse` may pass over a value with `Ok(None)`.
-    fn value<T>(
+    /// A DELEGATE reports nothing about its own run, and only in a HANDBACK is the sender the role.
+    fn counts(&self, key: Key) -> bool {
+        match key {
+            Key::ModelUsed | Key::EffortUsed => self.kind != Some(Kind::Delegate),
+            Key::FromAgent => self.kind == Some(Kind::Handback),
+            _ => true,
+        }
+    }
+
+    /// The one value that all of `keys` give. `parse` may pass over a value with `None`.
+    fn value<T: PartialEq>(
+        &self,
+        keys: &[Key],
+        parse: impl Fn(&str) -> Option<T>,
+    ) -> Result<Option<Located<T>>, Refusal> {
+        self.value_by(keys, |value| Ok(parse(value)), T::eq)
+    }
+
+    /// As `value`, where `parse` may refuse a value, and `same` says whether two values agree.
+    fn value_by<T>(
         &self,
         keys: &[Key],
         parse: impl Fn(&str) -> Result<Option<T>, String>,
         same: impl Fn(&T, &T) -> bool,
     ) -> Result<Option<Located<T>>, Refusal> {
+        let text = self.text;
         let mut agreed: Option<(T, &Field<'_>)> = None;
-        let fields = self.fields.iter().filter(|field| keys.contains(&field.key));
+        let is_wanted = |field: &&Field<'_>| keys.contains(&field.key) && self.counts(field.key);
+        let fields = self.fields.iter().filter(is_wanted);
         for field in fields.clone() {
-            let refuse = |message, help| {
-                Refusal::ambiguous(self.text, field.value_range.clone(), message, help)
-            };
-            let name = field.name(self.text);
+            let (name, range) = (field.name(text), &field.value_range);
+            let refuse =
+                |message, help| Err(Refusal::ambiguous(text, range.clone(), message, help));
             let value = match &field.content {
                 Content::Text(value) => parse(value).map_err(|reason| {
-                    Flaw::new(
-                        self.text.spot(field.value_range.clone()),
-                        reason,
-                        "type the name again in plain letters",
-                    )
+                    let help = "type the name again in plain letters";
+                    Flaw::new(text.spot(range.clone()), reason, help)
                 })?,
                 Content::Empty => None,
                 Content::Compound if matches!(field.key, Key::Kind | Key::EffortUsed) => None,
                 Content::Compound => {
-                    return Err(refuse(
-                        format!("`{name}` is not one value on one line"),
-                        "write it as `key: value`",
-                    ));
+                    let message = format!("`{name}` is not one value on one line");
+                    return refuse(message, "write it as `key: value`");
                 }
                 Content::Indirect => {
-                    return Err(refuse(
-                        format!("`{name}` has an anchor, alias or tag behind it"),
-                        "write the value itself",
-                    ));
+                    let message = format!("`{name}` has an anchor, alias or tag behind it");
+                    return refuse(message, "write the value itself");
                 }
             };
-            let emptied = || {
-                let is_twin = |other: &&Field<'_>| other.name(self.text).eq_ignore_ascii_case(name);
-                fields
-                    .clone()
-                    .filter(is_twin)
-                    .find(|other| other.content == Content::Empty)
-            };
-            let rival = match (value, &agreed) {
-                (Some(value), Some((first, rival))) => (!same(first, &value)).then_some(*rival),
-                (Some(value), None) => {
+            let Some(value) = value else { continue };
+            let rival = match &agreed {
+                Some((first, _)) if same(first, &value) => None,
+                Some((_, first_field)) => Some(*first_field),
+                None => {
                     agreed = Some((value, field));
-                    emptied()
+                    // The same key with no value disagrees too: some readers take the empty one.
+                    let mut empty = fields.clone().filter(|own| own.content == Content::Empty);
+                    empty.find(|other| other.name(text).eq_ignore_ascii_case(name))
                 }
-                (None, _) => None,
             };
             if let Some(rival) = rival {
-                let line = self.text.spot(rival.key_range.clone()).line;
-                let message = format!(
-                    "`{name}` disagrees with `{}` on line {line}",
-                    rival.name(self.text)
-                );
-                return Err(refuse(
-                    message,
-                    "keep one of the two: readers differ on which wins",
-                ));
+                let (rival, line) = (rival.name(text), text.spot(rival.key_range.clone()).line);
+                let message = format!("`{name}` disagrees with `{rival}` on line {line}");
+                return refuse(message, "keep one of the two: readers differ on which wins");
             }
         }
-        Ok(agreed.map(|(value, field)| self.text.located(value, field.value_range.clone())))
+        Ok(agreed.map(|(value, field)| text.located(value, field.value_range.clone())))
     }
 }

@@ -6,21 +6,17 @@ use super::fields::{Content, Field, INDIRECT_KEY, Key, Section};
 use crate::document::yaml;
 use crate::text::{Piece, Text};
 
-/// `lines` are one document's, less any fenced ones.
+/// `lines` are the lines of one document, without those inside a code fence.
 pub(super) fn read<'a>(text: &'a Text<'_>, lines: &[Piece<'a>]) -> Section<'a> {
     let mut section = Section::default();
     for (index, &line) in lines.iter().enumerate() {
         if !starts_block(line.text) {
             continue;
         }
-        let rest = &lines[index + 1..];
         let block = || {
-            &lines[index
-                ..=index
-                    + rest
-                        .iter()
-                        .take_while(|next| !starts_block(next.text))
-                        .count()]
+            let rest = lines[index + 1..].iter();
+            let continued = rest.take_while(|next| !starts_block(next.text)).count();
+            &lines[index..=index + continued]
         };
         if let Some(pair) = Pair::parse(line) {
             section.first_key.get_or_insert(pair.key.range());
@@ -40,18 +36,12 @@ pub(super) fn read<'a>(text: &'a Text<'_>, lines: &[Piece<'a>]) -> Section<'a> {
     }
     if section.first_key.is_none() {
         let is_guarded = |pair: &Pair<'_>| {
-            matches!(
-                Key::parse(pair.name),
-                Some(Key::Role | Key::Model | Key::Hash)
-            )
+            let key = Key::parse(pair.name);
+            matches!(key, Some(Key::Role | Key::Model | Key::Hash))
+                && pair.name.starts_with(char::is_lowercase)
         };
-        let pairs = lines
-            .iter()
-            .filter_map(|line| Pair::parse(line.trim_matches(|c| " \t{".contains(c))));
-        if let Some(pair) = pairs
-            .into_iter()
-            .find(|pair| is_guarded(pair) && pair.name.starts_with(char::is_lowercase))
-        {
+        let indented = |line: &Piece<'a>| Pair::parse(line.trim_matches(|c| " \t{".contains(c)));
+        if let Some(pair) = lines.iter().filter_map(indented).find(is_guarded) {
             section.doubt(
                 pair.key.range(),
                 "the document is not valid YAML, and its keys are not at the start of their lines",
@@ -61,7 +51,7 @@ pub(super) fn read<'a>(text: &'a Text<'_>, lines: &[Piece<'a>]) -> Section<'a> {
     section
 }
 
-/// Anything else continues the key above it.
+/// A line that is blank, indented, a comment or an item of a list continues the key above it.
 fn starts_block(line: &str) -> bool {
     !matches!(
         line.as_bytes(),
@@ -71,7 +61,7 @@ fn starts_block(line: &str) -> bool {
 
 /// A line of the form `key: value`.
 pub(super) struct Pair<'a> {
-    /// With its quotes.
+    /// The key as it is written, with any quotes.
     pub key: Piece<'a>,
     pub name: &'a str,
     pub value: Piece<'a>,
@@ -87,14 +77,11 @@ impl<'a> Pair<'a> {
                 (close + 1, &line.text[1..close])
             }
             _ => {
-                let end = line
-                    .text
-                    .bytes()
-                    .position(|byte| !(byte.is_ascii_alphanumeric() || b"_-".contains(&byte)))?;
-                (
-                    end,
-                    Some(&line.text[..end]).filter(|name| !name.is_empty())?,
-                )
+                let is_in_key = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
+                match line.text.bytes().position(|byte| !is_in_key(byte))? {
+                    0 => return None,
+                    end => (end, &line.text[..end]),
+                }
             }
         };
         let value = line.text[key_end..]
@@ -108,14 +95,10 @@ impl<'a> Pair<'a> {
     }
 
     fn uncommented(&self) -> Piece<'a> {
-        let comment = self
-            .value
-            .text
-            .match_indices('#')
-            .find(|(at, _)| self.value.text[..*at].ends_with([' ', '\t']));
-        let value = comment
-            .map_or(self.value, |(at, _)| self.value.slice(0..at))
-            .trim();
+        let text = self.value.text;
+        let mut marks = text.match_indices('#').map(|(at, _)| at);
+        let comment = marks.find(|&at| text[..at].ends_with([' ', '\t']));
+        let value = self.value.slice(0..comment.unwrap_or(text.len())).trim();
         if value.text.is_empty() {
             self.value.slice(0..0)
         } else {
@@ -124,13 +107,13 @@ impl<'a> Pair<'a> {
     }
 }
 
+/// Whether a line that is no plain `key: value` could still give a YAML reader a guarded key, as
+/// `<<: *defaults`, `? model` or `&name model: haiku` could.
 fn hides_a_key(line: &str) -> bool {
     let (first, rest) = line.split_once([' ', '\t']).unwrap_or((line, ""));
     let decorates_guarded = || {
-        let name = rest
-            .split(':')
-            .next()
-            .and_then(|before| before.split_whitespace().next_back());
+        let (before_colon, _) = rest.split_once(':').unwrap_or_default();
+        let name = before_colon.split_whitespace().next_back();
         let is_guarded =
             |name: &str| name == "<<" || name.contains('\\') || Key::parse(name).is_some();
         let is_tagged =
@@ -196,10 +179,8 @@ fn read_field<'a>(
     if !(stands_alone && simple.is_some()) {
         // The key's own lines are often valid YAML where the whole document is not.
         let parse_to = |end| {
-            yaml::parse(text, pair.key.start..end)
-                .ok()?
-                .pop()
-                .filter(|root| root.is_map())
+            let root = yaml::parse(text, pair.key.start..end).ok()?.pop();
+            root.filter(|root| root.is_map())
         };
         let first_line = || {
             parse_to(block[0].end())
@@ -211,15 +192,15 @@ fn read_field<'a>(
         }
     }
     let value = pair.uncommented();
-    section.fields.push(
-        simple.unwrap_or_else(|| match value.text.as_bytes().first() {
-            Some(b'&' | b'*' | b'!') => field(Content::Indirect, value.range()),
-            None | Some(b'[' | b'{' | b'|' | b'>' | b'"' | b'\'') if key != Key::TaskId => {
-                field(Content::Compound, value.range())
-            }
-            _ => field(Content::Text(value.text.into()), value.range()),
-        }),
-    );
+    let content = match value.text.as_bytes().first() {
+        Some(b'&' | b'*' | b'!') => Content::Indirect,
+        None | Some(b'[' | b'{' | b'|' | b'>' | b'"' | b'\'') if key != Key::TaskId => {
+            Content::Compound
+        }
+        _ => Content::Text(value.text.into()),
+    };
+    let field = simple.unwrap_or_else(|| field(content, value.range()));
+    section.fields.push(field);
 }
 
 fn read_metrics<'a>(text: &'a Text<'_>, block: &[Piece<'a>], section: &mut Section<'a>) {
@@ -230,10 +211,7 @@ fn read_metrics<'a>(text: &'a Text<'_>, block: &[Piece<'a>], section: &mut Secti
     {
         return;
     }
-    if let Some(root) = yaml::parse(text, span(block))
-        .ok()
-        .and_then(|mut documents| documents.pop())
-    {
+    if let Some(root) = yaml::parse(text, span(block)).unwrap_or_default().pop() {
         return section.add_pairs(text, &root, false);
     }
     if Pair::parse(block[0]).is_some_and(|pair| !pair.uncommented().text.is_empty()) {
@@ -244,11 +222,8 @@ fn read_metrics<'a>(text: &'a Text<'_>, block: &[Piece<'a>], section: &mut Secti
     }
     let indent =
         |line: &Piece<'_>| line.text.len() - line.text.trim_start_matches([' ', '\t']).len();
-    let children = block
-        .iter()
-        .enumerate()
-        .skip(1)
-        .filter(|(_, line)| !is_filler(line));
+    let children = block.iter().enumerate().skip(1);
+    let children = children.filter(|(_, line)| !is_filler(line));
     let depth = children.clone().next().map_or(0, |(_, line)| indent(line));
     for (index, line) in children.filter(|(_, line)| indent(line) <= depth) {
         let line = line.after(indent(line));

@@ -28,27 +28,25 @@ pub(crate) fn read(path: &str, bytes: &[u8]) -> Result<Vec<Packet>, Refusal> {
 pub(crate) fn delegates_in(prompt: &str) -> Result<Vec<Packet>, Refusal> {
     let prompt = prompt.replace('\0', " ");
     let text = Text::decode(prompt.as_bytes())?;
-    let is_delegate = |section: &&Section<'_>| {
-        let kinds = section
-            .fields
-            .iter()
-            .filter(|field| field.key == Key::Kind && field.identifies());
-        let has = |key| section.fields.iter().any(|field| field.key == key);
-        let is_other = |field: &Field<'_>| match &field.content {
-            Content::Text(kind) => Kind::parse(kind) != Some(Kind::Delegate),
-            _ => false,
-        };
-        if kinds.clone().next().is_some() {
-            !kinds.into_iter().all(is_other)
-        } else {
-            has(Key::Hash) && !has(Key::HandbackId)
-        }
-    };
     scan::every_section(&text)?
         .iter()
-        .filter(is_delegate)
+        .filter(|section| is_delegate(section))
         .map(|section| interpret("delegate", &text, section))
         .collect()
+}
+
+/// A document that states no kind is a DELEGATE if it has a hash and no `handback_id`.
+fn is_delegate(section: &Section<'_>) -> bool {
+    let states_a_kind = |field: &&Field<'_>| field.key == Key::Kind && field.identifies();
+    let mut kinds = section.fields.iter().filter(states_a_kind).peekable();
+    if kinds.peek().is_none() {
+        return section.has(Key::Hash) && !section.has(Key::HandbackId);
+    }
+    kinds.any(|field| match &field.content {
+        Content::Text(kind) => Kind::parse(kind) == Some(Kind::Delegate),
+        // An alias could stand for any kind.
+        _ => true,
+    })
 }
 
 /// Whether a file in a queue is something other than a packet.
@@ -65,11 +63,8 @@ pub(crate) fn is_exempt(path: &str, live: bool, bytes: &[u8]) -> bool {
         return false;
     }
     // Without its NULs, a UTF-16 packet still shows its keys.
-    let visible: Vec<u8> = bytes
-        .iter()
-        .copied()
-        .filter(|byte| !matches!(byte, 0 | 0xFE | 0xFF))
-        .collect();
+    let mut visible = bytes.to_vec();
+    visible.retain(|byte| !matches!(byte, 0 | 0xFE | 0xFF));
     let is_editor_swap = name.ends_with(".swp") && bytes.starts_with(b"b0VIM");
     is_editor_swap || Text::decode(&visible).is_ok_and(|text| !scan::has_packet_keys(name, &text))
 }

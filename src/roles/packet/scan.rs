@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Refusal;
-use super::fields::{Key, Section};
+use super::fields::{Field, Key, Section};
 use super::lines::{self, Pair};
 use crate::document::json::{self, Dialect};
 use crate::document::yaml;
@@ -17,15 +17,10 @@ pub(super) fn packet_sections<'a>(
     name: &str,
     text: &'a Text<'_>,
 ) -> Result<Vec<Section<'a>>, Refusal> {
-    let mut scan = Scan::read(name, text, 0..text.as_str().len(), Shortcut::Allowed)?;
+    let mut scan = Scan::whole(name, text)?;
     let is_yaml = has_extension(name, "yaml") || has_extension(name, "yml");
     let counts = |section: &Section<'_>| {
-        section.has_indirect_key
-            || if is_yaml {
-                section.is_packet()
-            } else {
-                section.is_firm(text)
-            }
+        section.has_indirect_key || section.is_firm(text) || (is_yaml && section.is_packet())
     };
     if !scan.sections.iter().any(counts) {
         let mut fenced = Vec::new();
@@ -37,80 +32,62 @@ pub(super) fn packet_sections<'a>(
         }
     }
     let mut sections = scan.sections;
+    let could_be_one = |section: &Section<'_>| section.is_packet() || section.doubt.is_some();
     if sections.iter().any(counts) {
         sections.retain(|section| counts(section) || section.doubt.is_some());
-    } else if sections
-        .iter()
-        .any(|section| section.is_packet() || section.doubt.is_some())
-    {
-        sections.retain(|section| section.is_packet() || section.doubt.is_some());
+    } else if sections.iter().any(could_be_one) {
+        sections.retain(could_be_one);
     } else {
         sections.retain(|section| section.first_key.is_some());
         sections.truncate(1);
     }
     if sections.is_empty() {
         let help = "give it `role:` and run `agentguard stamp` on it; or move it out of the queue, or list it under `ignore` in the policy";
-        return Err(Flaw::new(
-            Spot::START,
-            "the file has no top-level keys, so it is no packet",
-            help,
-        )
-        .into());
+        let message = "the file has no top-level keys, so it is no packet";
+        return Err(Flaw::new(Spot::START, message, help).into());
     }
     Ok(sections)
 }
 
 /// Every document of a text that is mostly prose: fenced or not, and JSON after the prose too.
 pub(super) fn every_section<'a>(text: &'a Text<'_>) -> Result<Vec<Section<'a>>, Flaw> {
-    let Scan {
-        mut sections,
-        mut fences,
-    } = Scan::read("", text, 0..text.as_str().len(), Shortcut::Allowed)?;
-    let is_fenced = |at: usize| fences.iter().any(|fence| fence.contains(&at));
-    let open = text
-        .lines()
-        .skip(1)
-        .find(|line| line.text.starts_with('{') && !is_fenced(line.start));
-    let close = open.and_then(|open| {
-        text.lines_in(open.start..text.as_str().len())
-            .find(|line| line.text.starts_with(['{', '}']) && line.text.trim_end().ends_with('}'))
-    });
-    fences.extend(
-        open.zip(close)
-            .map(|(open, close)| open.start..text.next_line_start(close.start)),
-    );
-    for range in fences {
+    let scan = Scan::whole("", text)?;
+    let json = json_after_prose(text, &scan.fences);
+    let mut sections = scan.sections;
+    for range in scan.fences.into_iter().chain(json) {
         sections.extend(Scan::read("", text, range, Shortcut::Allowed)?.sections);
     }
     // Prose before a packet may well have a line that starts "Role:".
     for section in sections.iter_mut().filter(|section| section.is_firm(text)) {
-        let first = section.fields.iter().position(|field| {
-            matches!(field.key, Key::Kind | Key::Hash)
-                || field.name(text).starts_with(char::is_lowercase)
-        });
+        let first = section.fields.iter().position(|field| field.is_firm(text));
         section.fields.drain(..first.unwrap_or(0));
     }
     Ok(sections)
 }
 
+/// The first unfenced JSON object that starts a line other than the first line.
+fn json_after_prose(text: &Text<'_>, fences: &[Range<usize>]) -> Option<Range<usize>> {
+    let is_fenced = |at: usize| fences.iter().any(|fence| fence.contains(&at));
+    let opens = |line: &Piece<'_>| line.text.starts_with('{') && !is_fenced(line.start);
+    let start = text.lines().skip(1).find(opens)?.start;
+    let close = text
+        .lines_in(start..text.as_str().len())
+        .find(|line| line.text.starts_with(['{', '}']) && line.text.trim_end().ends_with('}'))?;
+    Some(start..text.next_line_start(close.start))
+}
+
 /// Whether a file that would be exempt has a kind, role or model key outside its fences.
 pub(super) fn has_packet_keys(name: &str, text: &Text<'_>) -> bool {
     // Broken JSON is read by line, as an orchestrator might.
-    let whole = 0..text.as_str().len();
-    let scan = Scan::read(name, text, whole.clone(), Shortcut::Allowed)
-        .or_else(|_| Scan::read("", text, whole, Shortcut::Allowed));
-    let names_packet = |section: &Section<'_>| {
-        let mut fields = section
-            .fields
-            .iter()
-            .filter(|field| !matches!(field.key, Key::Hash | Key::Effort | Key::EffortUsed));
-        fields.any(|field| field.identifies())
-            && (section.is_firm(text) || !has_extension(name, "md"))
+    let Ok(scan) = Scan::whole(name, text).or_else(|_| Scan::whole("", text)) else {
+        return true;
     };
-    scan.map_or(true, |scan| {
-        scan.sections
-            .iter()
-            .any(|section| section.has_indirect_key || names_packet(section))
+    let is_telling = |field: &Field<'_>| {
+        field.identifies() && !matches!(field.key, Key::Hash | Key::Effort | Key::EffortUsed)
+    };
+    scan.sections.iter().any(|section| {
+        let is_prose = has_extension(name, "md") && !section.is_firm(text);
+        section.has_indirect_key || (section.fields.iter().any(is_telling) && !is_prose)
     })
 }
 
@@ -135,6 +112,10 @@ pub(super) struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
+    fn whole(name: &str, text: &'a Text<'_>) -> Result<Self, Flaw> {
+        Self::read(name, text, 0..text.as_str().len(), Shortcut::Allowed)
+    }
+
     pub fn read(
         name: &str,
         text: &'a Text<'_>,
@@ -142,14 +123,13 @@ impl<'a> Scan<'a> {
         shortcut: Shortcut,
     ) -> Result<Self, Flaw> {
         let is_json = has_extension(name, "json");
+        let mut scan = Self::default();
         if range.len() == text.as_str().len() && text.as_str().trim_start().starts_with(['{', '['])
         {
             match json::parse(text, Dialect::Relaxed) {
                 Ok(root) => {
-                    return Ok(Self {
-                        sections: vec![Section::from_node(text, &root)],
-                        fences: Vec::new(),
-                    });
+                    scan.sections.push(Section::from_node(text, &root));
+                    return Ok(scan);
                 }
                 Err(flaw) if is_json || flaw.over_limit => return Err(flaw),
                 Err(_) => {}
@@ -157,17 +137,13 @@ impl<'a> Scan<'a> {
         }
         let mut all = Vec::with_capacity(range.len() / 24);
         all.extend(text.lines_in(range.clone()).take(MAX_LINES + 1));
-        let mut scan = Self::default();
         let mut unfenced = Vec::with_capacity(all.len());
         let (mut start, mut index) = (range.start, 0);
         let mut may_fence = true;
         while let Some(&line) = all.get(index) {
             if all.len() > MAX_LINES || scan.sections.len() + scan.fences.len() > MAX_DOCUMENTS {
-                return Err(Flaw::limit(
-                    text.spot(line.range()),
-                    "the file has too many lines or documents",
-                    "split it up",
-                ));
+                let message = "the file has too many lines or documents";
+                return Err(Flaw::limit(text.spot(line.range()), message, "split it up"));
             }
             index += 1;
             if let Some(fence) = opening_fence(line.text).filter(|_| may_fence) {
@@ -208,21 +184,14 @@ impl<'a> Scan<'a> {
             start: range.start,
         };
         if let Some(key) = key_after_unusual_break(source) {
-            by_line.doubt(
-                key,
-                "some readers take the character before this key for a line break",
-            );
+            let message = "some readers take the character before this key for a line break";
+            by_line.doubt(key, message);
         } else if !(shortcut == Shortcut::Allowed && is_plainly_laid_out(source, lines, &by_line)) {
             match yaml::parse(text, range) {
                 Err(flaw) if flaw.over_limit => return Err(flaw),
                 Ok(roots) if roots.iter().any(|root| root.is_map()) => {
-                    self.add_strict(
-                        roots
-                            .iter()
-                            .map(|root| Section::from_node(text, root))
-                            .collect(),
-                        &by_line,
-                    );
+                    let strict = roots.iter().map(|root| Section::from_node(text, root));
+                    self.add_strict(strict.collect(), &by_line);
                     return Ok(());
                 }
                 _ => {}
@@ -234,20 +203,13 @@ impl<'a> Scan<'a> {
 
     /// A guarded key that only a line-based reader would see makes the document ambiguous.
     fn add_strict(&mut self, mut strict: Vec<Section<'a>>, by_line: &Section<'a>) {
-        let seen: Vec<usize> = strict
-            .iter()
-            .flat_map(|section| &section.fields)
-            .map(|field| field.key_range.start)
-            .collect();
-        let unseen = by_line
-            .fields
-            .iter()
-            .find(|field| seen.binary_search(&field.key_range.start).is_err());
-        if let Some((field, first)) = unseen.zip(strict.first_mut()) {
-            first.doubt(
-                field.key_range.clone(),
-                "this line is a key to a line-based reader, and part of a value to YAML",
-            );
+        let fields = strict.iter().flat_map(|section| &section.fields);
+        let seen: Vec<usize> = fields.map(|field| field.key_range.start).collect();
+        let mut keys = by_line.fields.iter().map(|field| &field.key_range);
+        let unseen = keys.find(|key| seen.binary_search(&key.start).is_err());
+        if let Some((key, first)) = unseen.zip(strict.first_mut()) {
+            let message = "this line is a key to a line-based reader, and part of a value to YAML";
+            first.doubt(key.clone(), message);
         }
         self.sections.extend(strict);
     }
@@ -257,13 +219,11 @@ impl<'a> Scan<'a> {
 /// every unindented line is a simple key, no guarded key can be inside a string or brackets, and
 /// no limit is near. A property test holds the two to that.
 fn is_plainly_laid_out(source: Piece<'_>, lines: &[Piece<'_>], by_line: &Section<'_>) -> bool {
-    let has_fence = lines
-        .windows(2)
-        .any(|pair| pair[1].start > pair[0].end() + 2)
-        || lines.first().is_none_or(|first| first.start > source.start)
-        || lines
-            .last()
-            .is_none_or(|last| source.end() > last.end() + 2);
+    // `lines` lacks the fenced lines, so a gap that is longer than a line end was a fence.
+    let has_gap = |pair: &[Piece<'_>]| pair[1].start > pair[0].end() + 2;
+    let has_fence = lines.windows(2).any(has_gap)
+        || lines.first().is_none_or(|line| line.start > source.start)
+        || lines.last().is_none_or(|end| source.end() > end.end() + 2);
     if has_fence
         || by_line.doubt.is_some()
         || source.text.len() > 200_000
@@ -271,17 +231,12 @@ fn is_plainly_laid_out(source: Piece<'_>, lines: &[Piece<'_>], by_line: &Section
     {
         return false;
     }
-    let guarded_end = by_line
-        .fields
-        .last()
-        .map_or(0, |field| field.value_range.end);
+    let last_field = by_line.fields.last();
+    let guarded_end = last_field.map_or(0, |field| field.value_range.end);
     let mut keyed = false;
     lines.iter().all(|&line| {
-        let lead = line
-            .text
-            .bytes()
-            .take_while(|byte| b" \t-?:".contains(byte))
-            .count();
+        let is_lead = |byte: &u8| b" \t-?:".contains(byte);
+        let lead = line.text.bytes().take_while(is_lead).count();
         let is_simple = match line.text.as_bytes() {
             [] | [b'#', ..] | b"---" => return true,
             [b' ', ..] | [b'-', b' ', ..] => keyed && lead <= 32,
@@ -329,11 +284,8 @@ fn closes(line: &str, fence: &str) -> bool {
 fn quote_is_open(lines: &[Piece<'_>]) -> bool {
     let mut open = None;
     for line in &lines[lines.len().saturating_sub(200)..] {
-        let value = line
-            .text
-            .split_once(": ")
-            .map_or("", |(_, value)| value)
-            .trim_start();
+        let (_, value) = line.text.split_once(": ").unwrap_or_default();
+        let value = value.trim_start();
         open = match (open, value.chars().next()) {
             (Some(quote), _) => (!line.text.contains(quote)).then_some(quote),
             (None, Some(quote @ ('"' | '\''))) => (!value[1..].contains(quote)).then_some(quote),
@@ -346,11 +298,9 @@ fn quote_is_open(lines: &[Piece<'_>]) -> bool {
 /// YAML 1.1 and Python's `splitlines` break lines at more characters than git or an editor shows.
 fn key_after_unusual_break(source: Piece<'_>) -> Option<Range<usize>> {
     let is_suspect = |byte: u8| matches!(byte, 0x0B | 0x0C | 0x1C..=0x1E | 0x85 | 0xA8 | 0xA9);
-    if !source
-        .text
-        .bytes()
-        .fold(false, |found, byte| found | is_suspect(byte))
-    {
+    // With no early exit the compiler can test many bytes at once, which `any` would prevent.
+    let bytes = source.text.bytes();
+    if !bytes.fold(false, |found, byte| found | is_suspect(byte)) {
         return None;
     }
     let breaks = source.text.match_indices([

@@ -17,36 +17,23 @@ pub(crate) fn stamp(path: &str, bytes: &[u8], hash: Digest) -> Result<Vec<u8>, R
         line_end: line_end_of(bytes),
     };
     let sections = scan::packet_sections(file_name(path), &text)?;
-    let stamped = splice(
-        bytes,
-        sections
-            .iter()
-            .flat_map(|section| stamper.edits(section))
-            .collect(),
-    );
+    let edits = sections.iter().flat_map(|section| stamper.edits(section));
+    let stamped = splice(bytes, edits.collect());
 
+    // Read the result again: each packet must say what it said before, apart from its hash.
     let start = Spot::default();
-    let hash = Some(Located::new(Hash::Valid(hash), start));
     let expected = before.into_iter().map(|packet| Packet {
-        hash: hash.clone(),
+        hash: Some(Located::nowhere(Hash::Valid(hash))),
         start,
         ..packet
     });
-    if read(path, &stamped).is_ok_and(|after| {
-        after
-            .into_iter()
-            .map(|packet| Packet { start, ..packet })
-            .eq(expected)
-    }) {
+    let without_start = |packet| Packet { start, ..packet };
+    if read(path, &stamped).is_ok_and(|after| after.into_iter().map(without_start).eq(expected)) {
         return Ok(stamped);
     }
-    let help = format!("add `{HASH_KEY}: {}` to it by hand", stamper.hex);
-    Err(Flaw::new(
-        Spot::START,
-        "the packet cannot be stamped without changing what it says",
-        help,
-    )
-    .into())
+    let message = "the packet cannot be stamped without changing what it says";
+    let help = format!("add `{HASH_KEY}: {hash}` to it by hand");
+    Err(Flaw::new(Spot::START, message, help).into())
 }
 
 /// Resolves merge conflicts that are only about which recorded hash a packet carries.
@@ -57,23 +44,12 @@ pub(crate) fn settle_hash_conflicts(
     memchr::memmem::find(bytes, b"<<<<<<<")?;
     let text = Text::decode(bytes).ok()?;
     let lines: Vec<Piece<'_>> = text.lines().collect();
-    let is_hash_line = |line: &Piece<'_>| {
-        Pair::parse(line.trim())
-            .filter(|pair| Key::parse(pair.name) == Some(Key::Hash))
-            .is_some_and(|pair| {
-                let mut words = pair.value.text.split(|c: char| !c.is_ascii_alphanumeric());
-                words
-                    .find(|word| !word.is_empty())
-                    .and_then(Digest::from_lower_hex)
-                    .is_some_and(|hash| is_recorded(&hash))
-            })
-    };
+    let is_hash_line = |line: Piece<'_>| hash_on(line).is_some_and(|hash| is_recorded(&hash));
     let mut edits = Vec::new();
-    for (index, open) in lines
-        .iter()
-        .enumerate()
-        .filter(|(_, line)| line.text.starts_with("<<<<<<<"))
-    {
+    for (index, open) in lines.iter().enumerate() {
+        if !open.text.starts_with("<<<<<<<") {
+            continue;
+        }
         let (ours, theirs, close) = match &lines[index + 1..] {
             [ours, middle, theirs, close, ..] if middle.text == "=======" => (ours, theirs, close),
             [ours, base, _, middle, theirs, close, ..]
@@ -83,12 +59,19 @@ pub(crate) fn settle_hash_conflicts(
             }
             _ => continue,
         };
-        if is_hash_line(ours) && is_hash_line(theirs) && close.text.starts_with(">>>>>>>") {
+        if is_hash_line(*ours) && is_hash_line(*theirs) && close.text.starts_with(">>>>>>>") {
             edits.push((open.start..ours.start, String::new()));
             edits.push((ours.end()..close.end(), String::new()));
         }
     }
     (!edits.is_empty()).then(|| splice(bytes, edits))
+}
+
+/// The hash of a line that has the hash key.
+fn hash_on(line: Piece<'_>) -> Option<Digest> {
+    let pair = Pair::parse(line.trim()).filter(|pair| Key::parse(pair.name) == Some(Key::Hash))?;
+    let mut words = pair.value.text.split(|c: char| !c.is_ascii_alphanumeric());
+    Digest::from_lower_hex(words.find(|word| !word.is_empty())?)
 }
 
 struct Stamper<'a> {
@@ -99,15 +82,12 @@ struct Stamper<'a> {
 
 impl Stamper<'_> {
     fn edits(&self, section: &Section<'_>) -> Vec<(Range<usize>, String)> {
-        let hashes = section.fields.iter().filter(|field| field.key == Key::Hash);
-        let replaced: Vec<_> = hashes
-            .map(|field| self.replace(section, field.value_range.clone()))
-            .collect();
-        if replaced.is_empty() {
-            self.insert(section).into_iter().collect()
-        } else {
-            replaced
+        if !section.has(Key::Hash) {
+            return self.insert(section).into_iter().collect();
         }
+        let hashes = section.fields.iter().filter(|field| field.key == Key::Hash);
+        let edits = hashes.map(|field| self.replace(section, field.value_range.clone()));
+        edits.collect()
     }
 
     fn replace(&self, section: &Section<'_>, range: Range<usize>) -> (Range<usize>, String) {
@@ -119,12 +99,10 @@ impl Stamper<'_> {
         (range, new)
     }
 
-    /// Quoted where a reader would otherwise take it for a number.
+    /// The hash, in quotes where a YAML reader could otherwise take it for a number. Of the hex
+    /// letters, only `e` and `b` occur in numbers, as in `12e34` and `0b101`.
     fn value(&self, section: &Section<'_>) -> String {
-        let is_numeric = self
-            .hex
-            .bytes()
-            .all(|digit| digit.is_ascii_digit() || digit == b'e' || digit == b'b');
+        let is_numeric = !self.hex.contains(['a', 'c', 'd', 'f']);
         if section.is_flow || is_numeric {
             format!("\"{}\"", self.hex)
         } else {
