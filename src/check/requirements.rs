@@ -5,14 +5,14 @@ use std::collections::HashSet;
 use super::run::Check;
 use crate::compare::shortfalls::{Lack, Route, Shortfall, are_inherited, shortfalls};
 use crate::error::Result;
-use crate::facts::{Capability, Kind};
+use crate::facts::{Capability, Kind, Subject};
 use crate::report::{Finding, Report, Standing};
 use crate::rules::Rule;
 use crate::source::{ObjectId, Source};
 use crate::tree::Tree;
 use crate::trust::{Link, Organisation, Policy};
 
-/// Whose requirements they are.
+/// The policy that states the requirements: the repository's own, or the organisation's.
 struct Author<'a> {
     policy: &'a Policy,
     /// "the organisation's roster 3, signed by alice".
@@ -31,11 +31,13 @@ impl Check<'_> {
             credit: signed.credit(),
             how_to_lift: "or have a signer change `require` in the policy",
         };
-        // What cannot be read has a finding of its own, or a signature.
+        // A file that cannot be read has a finding of its own already, or a signer has accepted it.
         self.unmet(&author, tree, &[])
     }
 
-    /// `signed` is the repository's own policy, which can only add places to look in.
+    /// Holds the tree to the organisation's `require`. `signed` is the repository's own policy.
+    /// That policy can add places to look in, such as `definitions`, but its `ignore` hides nothing
+    /// here.
     pub(super) fn hold_to(
         &self,
         organisation: &Organisation,
@@ -53,7 +55,8 @@ impl Check<'_> {
         };
         let mut places = signed.cloned().unwrap_or_default();
         if let Some(chain) = self.chain_of_base()? {
-            // A change cannot take a subject out of sight as it weakens it.
+            // The base's places count too. Otherwise one change could weaken an agent and also
+            // remove the glob by which that agent is found.
             let before = &chain.newest().roster.policy;
             places
                 .definitions
@@ -71,23 +74,19 @@ impl Check<'_> {
         if signed.is_none() {
             report.checked.definitions = now.subjects.agents().count();
         }
-        for finding in self.unmet(&author, &now, &unread)? {
-            report.findings.push(Finding {
-                is_the_organisations: true,
-                ..finding
-            });
+        for mut finding in self.unmet(&author, &now, &unread)? {
+            finding.is_the_organisations = true;
+            report.findings.push(finding);
         }
         Ok(())
     }
 
-    /// `unread` are the files of `tree` that could hold anything.
+    /// `unread` are the findings for the files of `tree` that cannot be read. Such a file could
+    /// hold anything, so each counts as a shortfall.
     fn unmet(&self, author: &Author<'_>, tree: &Tree, unread: &[Finding]) -> Result<Vec<Finding>> {
         let now = tree.with_roles();
         let found = shortfalls(author.policy, &now);
-        let mut findings: Vec<Finding> = found
-            .iter()
-            .map(|shortfall| author.finding(shortfall))
-            .collect();
+        let mut findings = Vec::from_iter(found.iter().map(|shortfall| author.finding(shortfall)));
         findings.extend(unread.iter().map(|problem| author.cannot_tell(problem)));
         let is_new = |finding: &Finding| finding.standing == Standing::New;
         if findings.is_empty() {
@@ -114,19 +113,19 @@ impl Check<'_> {
         Ok(findings)
     }
 
-    /// The reference tree, and the tips whose content counts as being in it.
+    /// The commits in which a shortfall counts as old: the reference of this check, the base, and
+    /// the tip of the default branch.
     fn references(&self) -> Result<Vec<ObjectId>> {
         let base = self.baseline.base.as_ref().map(|base| base.commit);
         let all = [self.reference()?, base, self.baseline.default_tip];
+        let mut commits = Vec::from_iter(all.into_iter().flatten());
         let mut seen = HashSet::new();
-        Ok(all
-            .into_iter()
-            .flatten()
-            .filter(|commit| seen.insert(*commit))
-            .collect())
+        commits.retain(|commit| seen.insert(*commit));
+        Ok(commits)
     }
 
-    /// Nobody can tell what a change to such a file does.
+    /// Whether an unreadable file had the same problem, and the same bytes, in the earlier tree.
+    /// Nobody can tell what an edit of such a file does, so any edit counts as a new shortfall.
     fn is_as_before(
         &self,
         problem: &Finding,
@@ -140,90 +139,47 @@ impl Check<'_> {
 }
 
 impl Author<'_> {
-    fn finding(
-        &self,
-        Shortfall {
-            subject,
-            requirement,
-            lack,
-        }: &Shortfall<'_>,
-    ) -> Finding {
-        let who = if subject.kind.is_named() {
-            subject.label()
-        } else {
-            subject.path.clone()
-        };
-        let (does, at, expected, found, fix) = match lack {
+    fn finding(&self, shortfall: &Shortfall<'_>) -> Finding {
+        let (subject, requirement) = (shortfall.subject, shortfall.requirement);
+        let role = subject.kind.is_named().then(|| subject.label());
+        let (does, fix, at, expected, found);
+        match &shortfall.lack {
             Lack::Model(model, route) => {
-                let name = if model.is_unpinned() {
-                    "whichever model its caller has"
-                } else if *route == Route::Settings && !model.is_recognised() {
-                    // A provider's own id can hold that of an account.
-                    "a model that cannot be ranked"
-                } else {
-                    model.as_str()
-                };
-                let (does, fix) = match route {
-                    Route::Own => (format!("runs on {name}"), "name such a model"),
-                    Route::Fallback => (format!("may fall back to {name}"), "remove the fallback"),
-                    Route::Handoff => (format!("hands work on to {name}"), "name such a model"),
-                    Route::Settings => (
-                        format!("is put on {name} by its project's settings"),
-                        "remove that setting",
-                    ),
-                };
-                let floors = format!("at least {}", requirement.floors());
-                (
-                    does,
-                    model.at,
-                    floors,
-                    if model.is_unpinned() {
-                        model.to_string()
-                    } else {
-                        name.to_owned()
-                    },
-                    fix.to_owned(),
-                )
+                let mut name = model.as_str();
+                if *route == Route::Settings && !model.is_recognised() && !model.is_unpinned() {
+                    // A provider's own id for a model can hold the id of an account.
+                    name = "a model that cannot be ranked";
+                }
+                expected = format!("at least {}", requirement.floors());
+                found = name.to_owned();
+                if model.is_unpinned() {
+                    name = "whichever model its caller has";
+                }
+                (does, fix) = how_it_gets(name, *route);
+                at = model.at;
             }
             Lack::Capability(capability, cause) => {
-                let has_no_list = subject.kind == Kind::Agent
-                    && subject.tools().allow.is_none()
-                    && ![Capability::Hooks, Capability::Bypass].contains(capability);
-                let fix = if has_no_list {
-                    "list only the tools that it needs, or deny that one"
-                } else {
-                    "take that away"
-                };
-                let does = format!("{}, through {}", capability.in_words(), cause.value);
-                let at = if cause.at == Default::default() {
-                    subject.name.at.unquoted()
-                } else {
+                expected = format!("no `{capability}`");
+                found = capability.to_string();
+                does = format!("{}, through {}", capability.in_words(), cause.value);
+                fix = how_to_remove(*capability, subject);
+                let has_a_place = cause.at != Default::default();
+                at = if has_a_place {
                     cause.at
+                } else {
+                    subject.name.at.unquoted()
                 };
-                (
-                    does,
-                    at,
-                    format!("no `{capability}`"),
-                    capability.to_string(),
-                    fix.to_owned(),
-                )
             }
-        };
+        }
+        let who = role.as_ref().unwrap_or(&subject.path);
         let message = format!("{who} falls short of a requirement: it {does}");
+        let (credit, audience) = (&self.credit, requirement.audience());
         let finding = Finding::new(Rule::RequirementUnmet, message)
             .at(&subject.path, at)
-            .label(format!(
-                "{}, requires {expected} of {}",
-                self.credit,
-                requirement.audience()
-            ))
+            .label(format!("{credit}, requires {expected} of {audience}"))
             .values(expected, found)
             .help(format!("{fix}; {}", self.how_to_lift));
-        if subject.kind.is_named() {
-            finding.role(who)
-        } else {
-            finding
-        }
+        Finding { role, ..finding }
     }
 
     fn cannot_tell(&self, problem: &Finding) -> Finding {
@@ -241,5 +197,27 @@ impl Author<'_> {
             ),
             ..problem.clone()
         }
+    }
+}
+
+/// How a subject comes to run on `model`, in words, and the fix.
+fn how_it_gets(model: &str, route: Route) -> (String, &'static str) {
+    match route {
+        Route::Own => (format!("runs on {model}"), "name such a model"),
+        Route::Fallback => (format!("may fall back to {model}"), "remove the fallback"),
+        Route::Handoff => (format!("hands work on to {model}"), "name such a model"),
+        Route::Settings => (
+            format!("is put on {model} by its project's settings"),
+            "remove that setting",
+        ),
+    }
+}
+
+fn how_to_remove(capability: Capability, subject: &Subject) -> &'static str {
+    let has_every_tool = subject.kind == Kind::Agent && subject.tools().allow.is_none();
+    if has_every_tool && ![Capability::Hooks, Capability::Bypass].contains(&capability) {
+        "list only the tools that it needs, or deny that one"
+    } else {
+        "take that away"
     }
 }

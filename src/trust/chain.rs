@@ -20,8 +20,8 @@ pub(crate) struct Chain {
 }
 
 impl Chain {
-    /// As much of a source's chain as verifies. A check of that source uses `verify`, and reports
-    /// the rest.
+    /// The rosters of a source up to the first one that does not verify. A check of that source
+    /// uses `verify` instead, which also says why a roster does not verify.
     #[expect(
         clippy::disallowed_methods,
         reason = "what does not verify is left out, and so authorises nothing"
@@ -46,10 +46,8 @@ impl Chain {
         };
         for serial in first..=files.newest_serial().unwrap_or(0) {
             if let Some(awaited) = links.last().and_then(|link| link.awaits.as_ref()) {
-                problems.push(invalid(
-                    serial - 1,
-                    &format!("is not the last, but still needs {awaited}"),
-                ));
+                let reason = format!("is not the last, but still needs {awaited}");
+                problems.push(invalid(serial - 1, &reason));
                 links.pop();
                 break;
             }
@@ -69,10 +67,8 @@ impl Chain {
                 }
             }
         }
-        Ok(Partial::new(
-            (!links.is_empty()).then_some(Self { links }),
-            problems,
-        ))
+        let chain = (!links.is_empty()).then_some(Self { links });
+        Ok(Partial::new(chain, problems))
     }
 
     pub fn links(&self) -> &[Arc<Link>] {
@@ -100,22 +96,18 @@ impl Chain {
 
     /// Has every roster rank the organisation's models too.
     pub fn join(&mut self, organisation: &Organisation) {
-        let differs =
-            |link: &&mut Arc<Link>| link.roster.policy.org_models != organisation.policy.models;
-        for link in self.links.iter_mut().filter(differs) {
-            Arc::make_mut(link)
-                .roster
-                .policy
-                .org_models
-                .clone_from(&organisation.policy.models);
+        let models = &organisation.policy.models;
+        for link in &mut self.links {
+            // A link may be shared with other checks of this run, so changing one copies it.
+            if link.roster.policy.org_models != *models {
+                Arc::make_mut(link).roster.policy.org_models = models.clone();
+            }
         }
     }
 
     pub fn link(&self, serial: u32) -> Option<&Link> {
-        self.links
-            .iter()
-            .map(Arc::as_ref)
-            .find(|link| link.roster.serial == serial)
+        let mut links = self.links.iter().map(Arc::as_ref);
+        links.find(|link| link.roster.serial == serial)
     }
 
     pub fn holds(&self, digest: Digest) -> bool {
@@ -142,19 +134,15 @@ fn verified(
     before: Option<(&Roster, Digest)>,
 ) -> Result<Result<Arc<Link>, String>> {
     let previous = before.map(|(_, digest)| digest);
-    let key = files
-        .blobs_of(serial)
-        .map(|blobs| (serial, previous, blobs));
+    let key = files.blobs_of(serial).map(|ids| (serial, previous, ids));
     let memo = source.memos().zip(key);
     if let Some((memos, key)) = &memo
         && let Some(link) = memos.of_type::<Verified>().get(key)
     {
         return Ok(Ok(link.clone()));
     }
-    let link = files.read(source, serial)?;
-    let link = link
-        .and_then(|read| read.verify(serial, before))
-        .map(Arc::new);
+    let read = files.read(source, serial)?;
+    let link = read.and_then(|read| read.verify(serial, before).map(Arc::new));
     if let (Some((memos, key)), Ok(link)) = (memo, &link) {
         let mut verified = memos.of_type::<Verified>();
         if verified.len() < MAX_VERIFIED {
@@ -171,9 +159,8 @@ fn invalid(serial: u32, reason: &str) -> Finding {
 }
 
 fn covers_less(serial: u32) -> Finding {
-    Finding::new(Rule::TrustBroken, format!("roster {serial} has a lower coverage than the one before it"))
-        .in_file(&roster_path(serial))
-        .help(
-            "remove it and its signatures, and run `agentguard sign` again; a chain never goes back to an older format",
-        )
+    let message = format!("roster {serial} has a lower coverage than the one before it");
+    let help = "remove it and its signatures, and run `agentguard sign` again; a chain never goes back to an older format";
+    let finding = Finding::new(Rule::TrustBroken, message);
+    finding.in_file(&roster_path(serial)).help(help)
 }

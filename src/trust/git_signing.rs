@@ -37,15 +37,11 @@ impl NamedKey {
         if let Some(literal) = Self::literal(&key) {
             return Some(literal);
         }
-        let is_for_ssh = repo
-            .config("gpg.format")
-            .is_some_and(|format| format == "ssh")
-            || key.contains(['/', '\\']);
+        let is_for_ssh =
+            repo.config("gpg.format").as_deref() == Some("ssh") || key.contains(['/', '\\']);
         // Git signs from the top of the working tree.
-        let path = repo
-            .root()
-            .unwrap_or(Path::new(""))
-            .join(repo.config_path(KEY)?);
+        let top = repo.root().unwrap_or(Path::new(""));
+        let path = top.join(repo.config_path(KEY)?);
         is_for_ssh.then_some(Self::File(path))
     }
 
@@ -74,12 +70,13 @@ impl NamedKey {
     }
 }
 
-/// What signs in place of `ssh-keygen`, such as a password manager.
+/// The program that signs in place of `ssh-keygen`, such as a password manager.
 pub(super) fn program(repo: &Repo) -> Option<PathBuf> {
     repo.own_config(PROGRAM).as_deref().map(expand_home)
 }
 
-/// A note for each program that git would run, and that is passed over.
+/// A note for each program that git would run and agentguard does not, because a file other than
+/// the user's own configuration names the program.
 pub(super) fn passed_over(repo: &Repo) -> impl Iterator<Item = String> {
     [PROGRAM, KEY_COMMAND]
         .into_iter()
@@ -97,15 +94,10 @@ pub(crate) fn own_key(repo: &Repo) -> Option<PublicKey> {
 
 /// The key in a `.pub` file, which is `path` or lies beside it.
 pub(super) fn public_half(path: &Path) -> Option<PublicKey> {
-    let is_public = path.extension().is_some_and(|ending| ending == "pub");
-    let file = if is_public {
-        path.to_owned()
-    } else {
-        path.with_added_extension("pub")
-    };
-    Text::decode(&read_if_present(&file).ok()??)
-        .ok()?
-        .as_str()
-        .parse()
-        .ok()
+    let mut file = path.to_owned();
+    if path.extension().is_none_or(|ending| ending != "pub") {
+        file.add_extension("pub");
+    }
+    let bytes = read_if_present(&file).ok()??;
+    Text::decode(&bytes).ok()?.as_str().parse().ok()
 }

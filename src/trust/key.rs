@@ -24,30 +24,21 @@ const UNCOMPRESSED: u8 = 0x04;
 #[derive(Clone, Debug)]
 pub(crate) struct PublicKey {
     data: KeyData,
-    /// Its point or its modulus: what the secret alone decides.
+    /// The key's point or modulus. Two keys with the same core have the same secret, whatever their
+    /// types.
     core: Vec<u8>,
 }
 
 impl PublicKey {
     pub(super) fn new(data: &KeyData) -> Result<Self, String> {
         let (core, is_sound) = match data {
-            KeyData::Ed25519(key) => (&key.0[..], strict_key(&key.0).is_some()),
-            KeyData::SkEd25519(key) => (
-                &key.public_key().0[..],
-                strict_key(&key.public_key().0).is_some(),
-            ),
-            KeyData::Ecdsa(key) => (key.as_sec1_bytes(), key.as_sec1_bytes()[0] == UNCOMPRESSED),
-            KeyData::SkEcdsaSha2NistP256(key) => (
-                key.ec_point().as_bytes(),
-                key.ec_point().as_bytes()[0] == UNCOMPRESSED,
-            ),
+            KeyData::Ed25519(key) => ed25519_core(&key.0),
+            KeyData::SkEd25519(key) => ed25519_core(&key.public_key().0),
+            KeyData::Ecdsa(key) => ecdsa_core(key.as_sec1_bytes()),
+            KeyData::SkEcdsaSha2NistP256(key) => ecdsa_core(key.ec_point().as_bytes()),
             KeyData::Rsa(key) => {
-                let [modulus, exponent] = [key.n(), key.e()].map(|number| {
-                    number
-                        .as_bytes()
-                        .strip_prefix(&[0])
-                        .unwrap_or(number.as_bytes())
-                });
+                let [modulus, exponent] = [key.n().as_bytes(), key.e().as_bytes()]
+                    .map(|bytes| bytes.strip_prefix(&[0]).unwrap_or(bytes));
                 let bits = modulus
                     .first()
                     .map_or(0, |top| 8 * modulus.len() as u32 - top.leading_zeros());
@@ -56,10 +47,8 @@ impl PublicKey {
                         "this RSA key has {bits} bits, and needs 2,048 to 16,384; make another with `agentguard keygen`"
                     ));
                 }
-                (
-                    modulus,
-                    exponent != [1] && exponent.last().is_some_and(|low| low % 2 == 1),
-                )
+                let is_odd = exponent.last().is_some_and(|low| low % 2 == 1);
+                (modulus, is_odd && exponent != [1])
             }
             _ => return Err(unsupported(data.algorithm().as_str())),
         };
@@ -120,12 +109,8 @@ impl PublicKey {
         let mut signed = SshSig::signed_data(NAMESPACE, signature.hash_alg(), message).ok()?;
         let (proof, trailer) = signature.signature_bytes().split_first_chunk::<64>()?;
         if let Some(hardware) = self.data.sk_ed25519() {
-            signed = [
-                &Sha256::digest(hardware.application())[..],
-                trailer,
-                &Sha256::digest(&signed)[..],
-            ]
-            .concat();
+            let application = Sha256::digest(hardware.application());
+            signed = [&application[..], trailer, &Sha256::digest(&signed)[..]].concat();
         }
         strict_key(self.core.as_array()?)?
             .verify_strict(&signed, &ed25519_dalek::Signature::from_bytes(proof))
@@ -136,6 +121,15 @@ impl PublicKey {
     pub fn shares_secret_with(&self, other: &Self) -> bool {
         self.core == other.core
     }
+}
+
+/// The point of a key, and whether the key is sound.
+fn ed25519_core(point: &[u8; 32]) -> (&[u8], bool) {
+    (point, strict_key(point).is_some())
+}
+
+fn ecdsa_core(point: &[u8]) -> (&[u8], bool) {
+    (point, point[0] == UNCOMPRESSED)
 }
 
 fn strict_key(point: &[u8; 32]) -> Option<VerifyingKey> {
@@ -170,11 +164,8 @@ impl FromStr for PublicKey {
 
 impl fmt::Display for PublicKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(
-            &ssh_key::PublicKey::new(self.data.clone(), "")
-                .to_openssh()
-                .map_err(|_| fmt::Error)?,
-        )
+        let key = ssh_key::PublicKey::new(self.data.clone(), "");
+        f.write_str(&key.to_openssh().map_err(|_| fmt::Error)?)
     }
 }
 

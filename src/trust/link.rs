@@ -19,11 +19,12 @@ pub(crate) struct Unverified {
 pub(crate) struct Link {
     pub roster: Roster,
     pub digest: Digest,
-    /// Only keys that it or the roster before it names.
+    /// The keys that signed, less those that neither this roster nor the previous one names.
     pub keys: Vec<PublicKey>,
-    /// The signatures that it still needs, in words.
+    /// The signatures that the roster still needs, in words.
     pub awaits: Option<String>,
-    /// Each role's floor, by which packets are judged in their thousands.
+    /// Each role's floor. It is worked out once here, because thousands of packets may be held to
+    /// it.
     pub floors: Roles,
     signers: Vec<String>,
 }
@@ -57,16 +58,15 @@ impl Link {
 
     /// "roster 3, signed by alice".
     pub fn credit(&self) -> String {
-        format!(
-            "roster {}, signed by {}",
-            self.roster.serial,
-            joined(&self.signers)
-        )
+        let (serial, signers) = (self.roster.serial, joined(&self.signers));
+        format!("roster {serial}, signed by {signers}")
     }
 }
 
 impl Unverified {
-    /// Checks it against the roster before it, which must be complete, and that roster's digest.
+    /// Checks this roster against `before`: the previous roster, which must have all its
+    /// signatures, and that roster's digest. The signatures must meet the thresholds of both
+    /// rosters' policies.
     pub(super) fn verify(
         self,
         serial: u32,
@@ -90,11 +90,8 @@ impl Unverified {
         }
         let awaits = shortfall(trusted, &keys).or_else(|| shortfall(own, &keys));
         keys.retain(|key| trusted.owner_of(key).or(own.owner_of(key)).is_some());
-        let signers = trusted
-            .owners_of(&keys)
-            .union(&own.owners_of(&keys))
-            .map(|name| (*name).to_owned())
-            .collect();
+        let signers = &trusted.owners_of(&keys) | &own.owners_of(&keys);
+        let signers = signers.into_iter().map(str::to_owned).collect();
         Ok(Link {
             floors: roster.floors(),
             roster,
@@ -106,12 +103,13 @@ impl Unverified {
     }
 }
 
+/// Who must still sign for `keys` to meet the threshold, such as "1 of bob (key …), carol (key …)".
 fn shortfall(policy: &Policy, keys: &[PublicKey]) -> Option<String> {
     let signed = policy.owners_of(keys);
-    let missing = policy
-        .threshold
-        .checked_sub(signed.len())
-        .filter(|missing| *missing > 0)?;
+    let missing = policy.threshold.saturating_sub(signed.len());
+    if missing == 0 {
+        return None;
+    }
     let others = policy
         .keys()
         .filter(|(name, _)| !signed.contains(name.as_str()));

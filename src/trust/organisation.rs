@@ -45,7 +45,8 @@ impl OrgChoice {
         })
     }
 
-    /// Adds what the environment says. A flag wins over it, and every digest counts.
+    /// Adds what the environment says. The folder of a flag wins over the environment's, and the
+    /// trusted digests of both count.
     pub fn or_from_environment(self) -> Result<Self> {
         let digests = Vec::from_iter(environment::text("AGENTGUARD_ORG_TRUST"));
         Ok(self.or(Self {
@@ -73,12 +74,11 @@ impl OrgChoice {
             if self.trusted.is_empty() {
                 return Ok(None);
             }
-            return Err(Error::new(
-                "a roster of the organisation is trusted, but no organisation is named",
-            )
-            .with_help(format!(
+            let message = "a roster of the organisation is trusted, but no organisation is named";
+            let help = format!(
                 "name a clone of it with `--org DIR`, AGENTGUARD_ORG or `git config {ORG_KEY}`"
-            )));
+            );
+            return Err(Error::new(message).with_help(help));
         };
         read(folder, &self.trusted).map(Some).map_err(|cause| {
             Error::new(format!("cannot use the organisation at {}: {cause}", folder.display()))
@@ -96,31 +96,21 @@ fn read(folder: &Path, trusted: &[Digest]) -> Result<Organisation> {
     let files = ChainFiles::list(&source)?.complete()?;
     let chain = Chain::verify(&source, &files, 1)?.complete()?;
     // A roster that awaits signatures lifts nothing.
-    let chain = chain.and_then(Chain::without_pending).ok_or_else(|| {
-        Error::new(format!(
-            "{} has no roster with all its signatures",
-            tip.name
-        ))
-    })?;
+    let Some(chain) = chain.and_then(Chain::without_pending) else {
+        let message = format!("{} has no roster with all its signatures", tip.name);
+        return Err(Error::new(message));
+    };
     if let Some(digest) = trusted.iter().find(|digest| !chain.holds(**digest)) {
-        return Err(Error::new(format!(
-            "its chain lacks the trusted roster {}",
-            digest.short()
-        )));
+        let message = format!("its chain lacks the trusted roster {}", digest.short());
+        return Err(Error::new(message));
     }
-    let Policy {
-        require,
-        ladders,
-        models,
-        ignore,
-        ..
-    } = chain.newest().roster.policy.clone();
+    let signed = chain.newest().roster.policy.clone();
     Ok(Organisation {
         policy: Policy {
-            require,
-            ladders,
-            models,
-            ignore,
+            require: signed.require,
+            ladders: signed.ladders,
+            models: signed.models,
+            ignore: signed.ignore,
             ..Policy::default()
         },
         credit: chain.newest().credit(),

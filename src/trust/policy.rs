@@ -232,12 +232,11 @@ impl Policy {
     }
 
     pub fn level_of(&self, rule: Rule) -> RuleSetting {
-        let default = if rule.default_severity() == Severity::Error {
-            RuleSetting::Error
-        } else {
-            RuleSetting::Warning
-        };
-        self.rules.get(&rule).copied().unwrap_or(default)
+        match self.rules.get(&rule) {
+            Some(level) => *level,
+            None if rule.default_severity() == Severity::Error => RuleSetting::Error,
+            None => RuleSetting::Warning,
+        }
     }
 
     /// Decides severities by this policy's `rules`.

@@ -35,11 +35,7 @@ impl Requirement {
             .name()
             .is_some_and(|kind| self.kinds.is_empty() || self.kinds.contains(&kind));
         let matches = |pattern: &String| {
-            let pattern = pattern
-                .split('*')
-                .map(letters)
-                .collect::<Vec<_>>()
-                .join("*");
+            let pattern = Vec::from_iter(pattern.split('*').map(letters)).join("*");
             names.iter().any(|name| covers(&pattern, &letters(name)))
         };
         has_kind && (self.roles.is_empty() || self.roles.iter().any(matches))
@@ -69,26 +65,23 @@ impl Requirement {
         Ok(())
     }
 
-    /// Whom it is for.
+    /// The subjects that the requirement is for, such as "every agent named reviewer".
     pub fn audience(&self) -> String {
-        let kinds = match self.kinds.len() {
-            0 => "subject".to_owned(),
-            _ => Vec::from_iter(self.kinds.iter().map(word_for)).join(" or "),
+        let mut audience = match self.kinds.len() {
+            0 => "every subject".to_owned(),
+            _ => format!("every {}", any_of(self.kinds.iter().map(word_for))),
         };
-        match self.roles.len() {
-            0 => format!("every {kinds}"),
-            _ => format!(
-                "every {kinds} named {}",
-                Vec::from_iter(self.roles.clone()).join(" or ")
-            ),
+        if !self.roles.is_empty() {
+            audience += &format!(" named {}", any_of(self.roles.clone()));
         }
+        audience
     }
 
     pub fn floors(&self) -> String {
-        Vec::from_iter(self.model.iter().map(Model::as_str)).join(" or ")
+        any_of(self.model.iter().map(Model::to_string))
     }
 
-    /// All that it says, for a signer.
+    /// The whole requirement as a sentence, for a signer to read.
     pub fn in_words(&self) -> String {
         let mut demands = Vec::new();
         if !self.model.is_empty() {
@@ -117,4 +110,8 @@ impl Requirement {
 /// As with roles, case and separators do not tell two names apart.
 fn letters(name: &str) -> String {
     RoleId::loosely(name).as_str().replace('-', "")
+}
+
+fn any_of(words: impl IntoIterator<Item = String>) -> String {
+    Vec::from_iter(words).join(" or ")
 }

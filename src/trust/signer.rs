@@ -9,6 +9,7 @@ use ssh_key::{HashAlg, LineEnding, PrivateKey};
 
 use super::git_signing::{self, NamedKey};
 use super::key::{NAMESPACE, PublicKey};
+use crate::environment;
 use crate::error::{Context, Error, Result};
 use crate::source::{Repo, Source, read_named_file};
 use crate::text::{Text, shell_word};
@@ -16,7 +17,7 @@ use crate::text::{Text, shell_word};
 pub(crate) struct Signer {
     pub public: PublicKey,
     secret: Secret,
-    /// The user's own, in place of `ssh-keygen`.
+    /// The user's `gpg.ssh.program`, which signs in place of `ssh-keygen`.
     program: Option<PathBuf>,
 }
 
@@ -31,10 +32,10 @@ impl Signer {
     /// `key` is a private key, a `.pub` file or a public key's line. The default is git's SSH
     /// signing key.
     pub fn find(repo: &Repo, key: Option<&str>) -> Result<Self> {
-        let named = key.map_or_else(
-            || NamedKey::of_git(repo),
-            |key| Ok(NamedKey::of_argument(key)),
-        )?;
+        let named = match key {
+            Some(key) => NamedKey::of_argument(key),
+            None => NamedKey::of_git(repo)?,
+        };
         let (public, mut secret) = match &named {
             NamedKey::Literal(line) => (line.parse().map_err(Error::new)?, Secret::Agent),
             NamedKey::File(path) => read_key(path)?,
@@ -51,7 +52,7 @@ impl Signer {
         })
     }
 
-    /// What its owner should know before signing.
+    /// What the key's owner should know before signing.
     pub fn cautions(&self, repo: &Repo, tracked: &Source<'_>) -> Vec<String> {
         self.exposure(repo, tracked)
             .into_iter()
@@ -88,26 +89,34 @@ impl Signer {
                 self.sign_with_program(path, &[], message, Stdio::inherit())?
             }
             Secret::File(_, key) if !key.is_encrypted() => sign_in_process(key, message)?,
-            Secret::File(path, key) => {
-                match crate::environment::path("SSH_AUTH_SOCK")
-                    .and_then(|_| self.sign_through_agent(message, Stdio::null()).ok())
-                {
-                    Some(signature) => signature,
-                    None => {
-                        let unlocked = key
-                            .decrypt(ask_passphrase(path)?)
-                            .map_err(|_| Error::io("unlock", path, "wrong passphrase"))?;
-                        sign_in_process(&unlocked, message)?
-                    }
-                }
-            }
+            Secret::File(path, key) => self.sign_with_locked_key(path, key, message)?,
         };
         if PublicKey::that_signed(message, &signature).as_ref() != Some(&self.public) {
-            return Err(Error::new("the new signature does not verify").with_help(
-                if self.public.is_on_a_device() { "a security key must require a touch: make it without `-O no-touch-required`" } else { "check that `gpg.ssh.program` signs with the key and the namespace that it is given" },
-            ));
+            let help = if self.public.is_on_a_device() {
+                "a security key must require a touch: make it without `-O no-touch-required`"
+            } else {
+                "check that `gpg.ssh.program` signs with the key and the namespace that it is given"
+            };
+            return Err(Error::new("the new signature does not verify").with_help(help));
         }
         Ok(signature)
+    }
+
+    /// An agent that holds the key spares its owner the passphrase.
+    fn sign_with_locked_key(
+        &self,
+        path: &Path,
+        key: &PrivateKey,
+        message: &[u8],
+    ) -> Result<Vec<u8>> {
+        if environment::path("SSH_AUTH_SOCK").is_some()
+            && let Ok(signature) = self.sign_through_agent(message, Stdio::null())
+        {
+            return Ok(signature);
+        }
+        let unlocked = key.decrypt(ask_passphrase(path)?);
+        let unlocked = unlocked.map_err(|_| Error::io("unlock", path, "wrong passphrase"))?;
+        sign_in_process(&unlocked, message)
     }
 
     fn sign_through_agent(&self, message: &[u8], prompts: Stdio) -> Result<Vec<u8>> {
@@ -115,12 +124,10 @@ impl Signer {
         writeln!(file, "{}", self.public).context("cannot write a temporary file")?;
         // As with git, `-U` tells a password manager that the file holds only the public half.
         let flags: &[&str] = if self.program.is_some() { &["-U"] } else { &[] };
+        let help =
+            "load the private key into ssh-agent with `ssh-add`, or pass its file to `--key`";
         self.sign_with_program(file.path(), flags, message, prompts)
-            .map_err(|error| {
-                error.with_help(
-                "load the private key into ssh-agent with `ssh-add`, or pass its file to `--key`",
-            )
-            })
+            .map_err(|error| error.with_help(help))
     }
 
     fn sign_with_program(
@@ -134,6 +141,7 @@ impl Signer {
         let file = folder.path().join("roster");
         std::fs::write(&file, message).context("cannot write a temporary file")?;
         let program = self.program.as_deref().unwrap_or(Path::new("ssh-keygen"));
+        let name = program.display();
         let status = Command::new(program)
             .args(["-Y", "sign", "-n", NAMESPACE, "-f"])
             .arg(key)
@@ -142,15 +150,9 @@ impl Signer {
             .stdout(Stdio::null())
             .stderr(prompts)
             .status()
-            .context(format_args!(
-                "cannot run {}, which this key needs",
-                program.display()
-            ))?;
+            .context(format_args!("cannot run {name}, which this key needs"))?;
         if !status.success() {
-            return Err(Error::new(format!(
-                "{} could not sign with that key",
-                program.display()
-            )));
+            return Err(Error::new(format!("{name} could not sign with that key")));
         }
         read_named_file(&file.with_extension("sig"))
     }
@@ -173,12 +175,9 @@ fn read_key(path: &Path) -> Result<(PublicKey, Secret)> {
     let Ok(key) = PrivateKey::from_openssh(text) else {
         let public = git_signing::public_half(path).ok_or_else(|| {
             let word = shell_word(&path.to_string_lossy());
-            unusable(
-                "it is not in OpenSSH's format, and has no usable `.pub` file beside it".to_owned(),
-            )
-            .with_help(format!(
-                "if it is an SSH key, run `ssh-keygen -yf {word} > {word}.pub`"
-            ))
+            let reason = "it is not in OpenSSH's format, and has no usable `.pub` file beside it";
+            let help = format!("if it is an SSH key, run `ssh-keygen -yf {word} > {word}.pub`");
+            unusable(reason.to_owned()).with_help(help)
         })?;
         return Ok((public, Secret::ForTheProgram(path.to_owned())));
     };
@@ -203,13 +202,9 @@ fn ask_passphrase(path: &Path) -> Result<String> {
     if std::io::stdin().is_terminal() {
         return rpassword::prompt_password(prompt).context("cannot read the passphrase");
     }
-    let program = crate::environment::path("SSH_ASKPASS").ok_or_else(|| {
-        Error::io(
-            "unlock",
-            path,
-            "it needs a passphrase, and there is no terminal",
-        )
-        .with_help("load it with `ssh-add`, or set SSH_ASKPASS")
+    let program = environment::path("SSH_ASKPASS").ok_or_else(|| {
+        let reason = "it needs a passphrase, and there is no terminal";
+        Error::io("unlock", path, reason).with_help("load it with `ssh-add`, or set SSH_ASKPASS")
     })?;
     let answer = Command::new(program)
         .arg(prompt)
@@ -226,22 +221,15 @@ pub(crate) fn generate_key(passphrase: &str) -> Result<(Vec<u8>, PublicKey)> {
     let mut seed = [0; 32];
     ssh_key::getrandom::fill(&mut seed)
         .map_err(|cause| Error::new(format!("the system gives no randomness: {cause}")))?;
-    let mut key = PrivateKey::new(
-        KeypairData::Ed25519(Ed25519Keypair::from_seed(&seed)),
-        "agentguard",
-    )
-    .context("cannot make a key")?;
+    let pair = KeypairData::Ed25519(Ed25519Keypair::from_seed(&seed));
+    let mut key = PrivateKey::new(pair, "agentguard").context("cannot make a key")?;
     let public = PublicKey::new(key.public_key().key_data()).map_err(Error::new)?;
     if !passphrase.is_empty() {
         key = key
             .encrypt(&mut ssh_key::getrandom::SysRng, passphrase)
             .context("cannot encrypt the key")?;
     }
-    Ok((
-        key.to_openssh(LineEnding::LF)
-            .context("cannot encode the key")?
-            .as_bytes()
-            .to_vec(),
-        public,
-    ))
+    let encoded = key.to_openssh(LineEnding::LF);
+    let encoded = encoded.context("cannot encode the key")?;
+    Ok((encoded.as_bytes().to_vec(), public))
 }

@@ -2,113 +2,80 @@
 
 use std::collections::BTreeSet;
 
-use super::key::PublicKey;
 use super::policy::Policy;
-use crate::roles::Registry;
 use crate::rules::{Family, RuleSetting};
 use crate::source::Globs;
 use crate::stored::is_default;
 use crate::text::counted;
 
+/// The key of the policy that is at fault, and why.
+type Fault = (&'static str, String);
+
 impl Policy {
-    /// On failure, the key at fault and why.
-    pub fn validate(&self) -> Result<(), (&'static str, String)> {
-        let require =
-            |holds: bool, key, reason: String| if holds { Ok(()) } else { Err((key, reason)) };
-        require(
-            self.version == 1,
-            "version",
-            format!("policy version {} is unknown to this release", self.version),
-        )?;
-        let tables = [
-            ("spec", self.spec.as_ref()),
-            ("roster", self.working_table.as_ref()),
-        ];
-        let registries = self
-            .registries
-            .iter()
-            .map(|registry| ("registries", Some(&registry.file)));
-        for (key, path) in tables.into_iter().chain(registries) {
-            let is_inside = |path: &String| {
-                path.trim_start_matches("./")
-                    .split(['/', '\\'])
-                    .all(|part| !["", ".", ".."].contains(&part))
-            };
-            require(
-                path.is_none_or(is_inside),
-                key,
-                format!("`{key}` must be a path inside the repository"),
-            )?;
+    pub fn validate(&self) -> Result<(), Fault> {
+        if self.version != 1 {
+            let reason = format!("policy version {} is unknown to this release", self.version);
+            return Err(("version", reason));
         }
-        require(
-            self.working_table.is_some() || is_default(&self.queues),
-            "queues",
-            "queues need a `roster` to take their hash from".into(),
-        )?;
-        for (index, registry) in self.registries.iter().enumerate() {
-            registry
-                .validate()
-                .map_err(|reason| ("registries", reason))?;
-            let is_same = |other: &Registry| {
-                other.file == registry.file && other.model.join(".") == registry.model.join(".")
-            };
-            require(
-                !self.registries[..index].iter().any(is_same),
-                "registries",
-                format!("{} is listed twice", registry.file),
-            )?;
+        let mut paths = Vec::from_iter(self.spec.iter().map(|path| ("spec", path)));
+        paths.extend(self.working_table.iter().map(|path| ("roster", path)));
+        paths.extend(self.registries.iter().map(|own| ("registries", &own.file)));
+        if let Some((key, _)) = paths.into_iter().find(|(_, path)| !is_inside(path)) {
+            return Err((key, format!("`{key}` must be a path inside the repository")));
+        }
+        if self.working_table.is_none() && !is_default(&self.queues) {
+            let reason = "queues need a `roster` to take their hash from";
+            return Err(("queues", reason.into()));
+        }
+        let mut seen = BTreeSet::new();
+        for registry in &self.registries {
+            registry.validate().map_err(|why| ("registries", why))?;
+            if !seen.insert((&registry.file, registry.model.join("."))) {
+                return Err(("registries", format!("{} is listed twice", registry.file)));
+            }
         }
         for requirement in &self.require {
-            requirement
-                .validate()
-                .map_err(|reason| ("require", reason))?;
+            requirement.validate().map_err(|why| ("require", why))?;
         }
         for (key, globs) in self.glob_lists() {
             Globs::new(globs).map_err(|error| (key, error.to_string()))?;
         }
-        let keys: Vec<(&String, &PublicKey)> = self.keys().collect();
-        for (index, (name, key)) in keys.iter().enumerate() {
-            if let Some((first, _)) = keys[..index]
-                .iter()
-                .find(|(other, known)| other != name && known.shares_secret_with(key))
-            {
-                return Err((
-                    "signers",
-                    format!(
-                        "{first} and {name} have the same key, and a key belongs to one signer"
-                    ),
-                ));
+        self.validate_signers().map_err(|why| ("signers", why))?;
+        let (threshold, signers) = (self.threshold, counted(self.signers.len(), "signer"));
+        if threshold == 0 {
+            return Err(("threshold", "the threshold must be at least 1".into()));
+        }
+        if threshold > self.signers.len() {
+            let reason = format!("a threshold of {threshold} cannot be met by {signers}");
+            return Err(("threshold", reason));
+        }
+        for (rule, level) in &self.rules {
+            if rule.family() == Family::Trust && *level != RuleSetting::Error {
+                let reason = format!("{rule} is a trust rule, which cannot be lowered");
+                return Err(("rules", reason));
             }
         }
-        for (name, keys) in &self.signers {
-            require(!keys.is_empty(), "signers", format!("{name} has no key"))?;
+        Ok(())
+    }
+
+    fn validate_signers(&self) -> Result<(), String> {
+        // One person with the same key under two names could meet a threshold of two alone.
+        for (index, (name, key)) in self.keys().enumerate() {
+            for (first, known) in self.keys().take(index) {
+                if first != name && known.shares_secret_with(key) {
+                    return Err(format!(
+                        "{first} and {name} have the same key, and a key belongs to one signer"
+                    ));
+                }
+            }
         }
-        require(
-            !self.signers.is_empty(),
-            "signers",
-            "the policy names no signer".into(),
-        )?;
-        let reason = format!(
-            "a threshold of {} cannot be met by {}",
-            self.threshold,
-            counted(self.signers.len(), "signer")
-        );
-        require(
-            self.threshold > 0,
-            "threshold",
-            "the threshold must be at least 1".into(),
-        )?;
-        require(self.threshold <= self.signers.len(), "threshold", reason)?;
-        let lowered = self
-            .rules
-            .iter()
-            .find(|(rule, level)| rule.family() == Family::Trust && **level != RuleSetting::Error);
-        lowered.map_or(Ok(()), |(rule, _)| {
-            Err((
-                "rules",
-                format!("{rule} is a trust rule, which cannot be lowered"),
-            ))
-        })
+        if let Some((name, _)) = self.signers.iter().find(|(_, keys)| keys.is_empty()) {
+            return Err(format!("{name} has no key"));
+        }
+        if self.signers.is_empty() {
+            return Err("the policy names no signer".into());
+        }
+        Ok(())
     }
 
     pub fn has_valid_globs(&self) -> bool {
@@ -127,4 +94,9 @@ impl Policy {
             ("protected", &self.protected),
         ]
     }
+}
+
+fn is_inside(path: &str) -> bool {
+    let mut parts = path.trim_start_matches("./").split(['/', '\\']);
+    parts.all(|part| !["", ".", ".."].contains(&part))
 }

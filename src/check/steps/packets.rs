@@ -18,7 +18,7 @@ use crate::trust::Link;
 /// What packets are held to.
 pub(crate) struct PacketRules<'a> {
     pub signed: &'a Link,
-    /// The whole chain, by which old records are verdicts.
+    /// The whole chain. A settled packet passes if any roster of the chain allowed it.
     pub history: &'a [Arc<Link>],
     pub working: Option<&'a Roles>,
     pub hash: Digest,
@@ -40,16 +40,14 @@ impl Tasks {
             .filter_map(|packet| packet.task_id.as_deref())
             .collect();
         let mut tasks = Self::default();
-        for packet in packets.filter(|packet| {
-            !asked.is_empty() && matches!(packet.kind, Some(Kind::Delegate) | None)
-        }) {
-            if let Some((task, role)) = packet
-                .task_id
-                .as_ref()
-                .filter(|task| asked.contains(&***task))
-                .zip(packet.role.as_deref())
+        if asked.is_empty() {
+            return tasks;
+        }
+        for packet in packets.filter(|packet| matches!(packet.kind, Some(Kind::Delegate) | None)) {
+            if let (Some(task), Some(role)) = (packet.task_id.as_deref(), packet.role.as_deref())
+                && asked.contains(task)
             {
-                let roles = tasks.0.entry(task.clone()).or_default();
+                let roles = tasks.0.entry(task.into()).or_default();
                 if !roles.contains(role) {
                     roles.push(role.clone());
                 }
@@ -90,20 +88,15 @@ impl<'a> PacketRules<'a> {
 
     pub fn check(&self, file: &PacketFile<'_>, tasks: &Tasks) -> Vec<Finding> {
         if self.is_legacy(file) {
-            let warning = Finding::new(
-                Rule::PacketLegacy,
-                "this live packet predates the guard, and is not checked while it is unchanged",
-            )
-            .in_file(file.path)
-            .help(format!(
-                "move it to a settled folder, or run `agentguard stamp {}`",
-                shell_word(file.path)
-            ));
-            return if file.state == State::Live {
-                vec![warning]
-            } else {
-                Vec::new()
-            };
+            if file.state != State::Live {
+                return Vec::new();
+            }
+            let message =
+                "this live packet predates the guard, and is not checked while it is unchanged";
+            let word = shell_word(file.path);
+            let help = format!("move it to a settled folder, or run `agentguard stamp {word}`");
+            let warning = Finding::new(Rule::PacketLegacy, message);
+            return vec![warning.in_file(file.path).help(help)];
         }
         let packets = match file.packets.as_deref() {
             Ok(packets) => packets,
@@ -113,7 +106,8 @@ impl<'a> PacketRules<'a> {
         for packet in packets {
             findings.extend(self.check_hash(Some(file.path), file.state, packet));
             let is_record = file.state != State::Live && packet.digest() != Some(&self.hash);
-            // With no hash of ours, there is no roster to hold a record to.
+            // A record whose hash this repository never had belongs to no roster, so only its hash
+            // is checked.
             if !is_record || packet.digest().is_some_and(|hash| self.record.knows(hash)) {
                 findings.extend(self.check_content(file.path, packet, tasks, is_record));
             }
@@ -122,85 +116,58 @@ impl<'a> PacketRules<'a> {
     }
 
     pub fn check_hash(&self, path: Option<&str>, state: State, packet: &Packet) -> Option<Finding> {
-        let stamp = || {
-            // A name such as `<stdin>` is no file that could be stamped.
-            path.filter(|path| !path.starts_with('<')).map_or_else(
-                || format!("use the hash that `agentguard hash` prints, {}", self.hash),
-                |path| format!("run `agentguard stamp {}`", shell_word(path)),
-            )
-        };
-        let (finding, found) = match packet.hash.as_deref() {
-            Some(Hash::Valid(hash))
-                if *hash == self.hash || (state != State::Live && self.record.knows(hash)) =>
-            {
-                return None;
-            }
+        let is_known = packet.digest().is_some_and(|hash| self.record.knows(hash));
+        if packet.digest() == Some(&self.hash) || (state != State::Live && is_known) {
+            return None;
+        }
+        let (rule, message, found) = match packet.hash.as_deref() {
             None => {
-                let finding = Finding::new(
-                    Rule::PacketShaMissing,
-                    format!("the packet has no `{HASH_KEY}`"),
-                );
-                (
-                    finding
-                        .help(stamp())
-                        .warning_if(state == State::SettledOutside),
-                    None,
-                )
+                let message = format!("the packet has no `{HASH_KEY}`");
+                (Rule::PacketShaMissing, message, None)
             }
-            Some(Hash::Valid(hash)) if self.record.knows(hash) => {
-                let help = if path.is_some() {
-                    "run `agentguard rehash`, which restamps the live packets that still pass"
-                        .to_owned()
-                } else {
-                    stamp()
-                };
-                (
-                    Finding::new(
-                        Rule::PacketShaStale,
-                        "the packet was issued under an earlier roster",
-                    )
-                    .help(help),
-                    Some(hash.to_string()),
-                )
+            Some(Hash::Valid(hash)) if is_known => {
+                let message = "the packet was issued under an earlier roster".into();
+                (Rule::PacketShaStale, message, Some(hash.to_string()))
             }
-            Some(hash) => {
-                let (message, found) = match hash {
-                    Hash::Valid(hash) => {
-                        ("the packet's hash was never the roster's", hash.to_string())
-                    }
-                    Hash::Malformed(text) => (
-                        "the packet's hash is not 64 lower-case hex digits",
-                        text.chars().take(200).collect(),
-                    ),
-                };
-                let help = if state == State::Live {
-                    stamp()
-                } else {
-                    "restore the packet or the hash record from git; `agentguard rehash` recovers lost hashes"
-                        .to_owned()
-                };
-                (
-                    Finding::new(Rule::PacketShaMismatch, message).help(help),
-                    Some(found),
-                )
+            Some(Hash::Valid(hash)) => {
+                let message = "the packet's hash was never the roster's".into();
+                (Rule::PacketShaMismatch, message, Some(hash.to_string()))
+            }
+            Some(Hash::Malformed(text)) => {
+                let message = "the packet's hash is not 64 lower-case hex digits".into();
+                let start = text.chars().take(200).collect();
+                (Rule::PacketShaMismatch, message, Some(start))
             }
         };
+        let help = match (rule, path) {
+            (Rule::PacketShaStale, Some(_)) => {
+                "run `agentguard rehash`, which restamps the live packets that still pass"
+            }
+            (Rule::PacketShaMismatch, _) if state != State::Live => {
+                "restore the packet or the hash record from git; `agentguard rehash` recovers lost hashes"
+            }
+            // A name such as `<stdin>` is no file that could be stamped.
+            (_, Some(path)) if !path.starts_with('<') => {
+                &format!("run `agentguard stamp {}`", shell_word(path))
+            }
+            _ => &format!("use the hash that `agentguard hash` prints, {}", self.hash),
+        };
+        let is_mild = packet.hash.is_none() && state == State::SettledOutside;
         let finding = Finding {
             expected: Some(self.hash.to_string()),
             found,
             role: packet.role.as_ref().map(|role| role.to_string()),
-            ..finding
+            ..Finding::new(rule, message).help(help).warning_if(is_mild)
         };
+        let at = packet.hash.as_ref().map_or(packet.start, |hash| hash.at);
         Some(match path {
-            Some(path) => finding.at(
-                path,
-                packet.hash.as_ref().map_or(packet.start, |hash| hash.at),
-            ),
+            Some(path) => finding.at(path, at),
             None => finding,
         })
     }
 
-    /// A record need only have been allowed once; anything else must be allowed now.
+    /// Checks the role, model and effort. A record, which is a settled packet with an old hash,
+    /// need only have been allowed once. Any other packet must be allowed now.
     pub fn check_content(
         &self,
         path: &str,
@@ -216,53 +183,45 @@ impl<'a> PacketRules<'a> {
                 effort: packet.effort.as_ref(),
                 is_at_run_time: false,
             };
-            if !is_record {
-                return usage.check_in(self.working, self.signed);
+            if is_record {
+                self.check_record(usage)
+            } else {
+                usage.check_in(self.working, self.signed)
             }
-            if self
-                .history
-                .iter()
-                .rev()
-                .any(|link| usage.was_allowed_by(link))
-            {
-                return Vec::new();
-            }
-            let help =
-                "no signed roster ever allowed this: restore the record from git, or remove it";
-            let findings = Usage {
-                effort: None,
-                ..usage
-            }
-            .check_in(None, self.signed);
-            findings
-                .into_iter()
-                .map(|finding| finding.help(help))
-                .collect()
         };
         if let Some(role) = &packet.role {
             return check(role);
         }
-        let lent = packet
-            .task_id
-            .as_ref()
-            .filter(|_| packet.kind != Some(Kind::Delegate))
-            .and_then(|task| tasks.0.get(task));
-        let message = match lent {
-            Some(roles) => {
-                return roles
-                    .iter()
-                    .flat_map(|role| check(&Located::new(role.clone(), packet.start)))
-                    .collect();
-            }
-            None if packet.kind == Some(Kind::Delegate) => "the DELEGATE names no role",
-            None if packet.model.is_some() => {
-                "the packet names a model but no role, and no DELEGATE has its `task_id`"
-            }
-            None => return Vec::new(),
+        let no_role = |message, help| {
+            let finding = Finding::new(Rule::RoleUnauthorized, message);
+            vec![finding.at(path, packet.start).help(help)]
         };
-        vec![Finding::new(Rule::RoleUnauthorized, message).at(path, packet.start).help(match packet.kind {
-            Some(Kind::Delegate) => "add a `role:` line with a role that `agentguard status` lists",
-            _ => "if its DELEGATE was removed, restore that or remove this too; else add a `role:` line",
-        })]
+        if packet.kind == Some(Kind::Delegate) {
+            let help = "add a `role:` line with a role that `agentguard status` lists";
+            return no_role("the DELEGATE names no role", help);
+        }
+        // A HANDBACK with no role is held to the role of each DELEGATE of its task.
+        match packet.task_id.as_ref().and_then(|task| tasks.0.get(task)) {
+            Some(roles) => roles
+                .iter()
+                .flat_map(|role| check(&Located::new(role.clone(), packet.start)))
+                .collect(),
+            None if packet.model.is_some() => no_role(
+                "the packet names a model but no role, and no DELEGATE has its `task_id`",
+                "if its DELEGATE was removed, restore that or remove this too; else add a `role:` line",
+            ),
+            None => Vec::new(),
+        }
+    }
+
+    fn check_record(&self, mut usage: Usage<'_>) -> Vec<Finding> {
+        let mut newest_first = self.history.iter().rev();
+        if newest_first.any(|link| usage.was_allowed_by(link)) {
+            return Vec::new();
+        }
+        usage.effort = None;
+        let help = "no signed roster ever allowed this: restore the record from git, or remove it";
+        let findings = usage.check_in(None, self.signed).into_iter();
+        findings.map(|finding| finding.help(help)).collect()
     }
 }

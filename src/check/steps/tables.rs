@@ -3,7 +3,7 @@
 use super::breach::breaches;
 use crate::compare::Comparison;
 use crate::facts::model::Assignment;
-use crate::facts::{Key, Subject, Topic};
+use crate::facts::{Key, Topic};
 use crate::report::{Consent, Finding};
 use crate::roles::{FallbackEffort, HashRecord, RECORD_PATH, Roles, Table, role_subjects};
 use crate::rules::Rule;
@@ -17,114 +17,80 @@ pub(crate) fn working(table: &Table, signed: &Link) -> Vec<Finding> {
     let mut floors = Roles::new();
     for (id, role) in signed.roster.roles() {
         let mut effort = role.table_effort();
-        // A table that stated no effort at signing may go on so, but not state a lower one than
-        // SPEC.
+        // A row that stated no effort at signing may still state none. Once the row states an
+        // effort, that effort must meet the floor in SPEC.
         if effort.is_none() && table.roles.get(&id).is_some_and(|row| row.effort.is_some()) {
             effort = role.runs_on().effort;
         }
-        floors.insert(
-            id,
-            Located::nowhere(Assignment {
-                models: role.models(),
-                effort,
-            }),
-        );
+        let models = role.models();
+        floors.insert(id, Located::nowhere(Assignment { models, effort }));
     }
-    let mut comparison = Comparison::new(&signed.roster.policy);
-    comparison.roles(
-        &role_subjects(&floors, &table.path),
-        &table.subjects(),
-        &table.path,
-        table.header,
-    );
-    breaches(
-        &comparison.finish(),
-        signed,
-        signed.roster.policy.spec.as_deref(),
-    )
+    let policy = &signed.roster.policy;
+    let mut comparison = Comparison::new(policy);
+    let floors = role_subjects(&floors, &table.path);
+    comparison.roles(&floors, &table.subjects(), &table.path, table.header);
+    breaches(&comparison.finish(), signed, policy.spec.as_deref())
 }
 
 /// The fallbacks that state a lower effort than was signed for them.
 pub(crate) fn fallback_efforts(table: &Table, signed: &Link) -> Vec<Finding> {
     let (roles, mut findings) = (signed.roster.roles(), Vec::new());
+    let (coverage, key) = (
+        signed.roster.coverage,
+        Key::for_topic(Topic::FallbackEffort),
+    );
     for fallback in &table.fallback_efforts {
         let FallbackEffort {
             role,
             model,
             effort,
         } = fallback;
-        let is_held = |role: &&&Subject| {
-            signed.roster.coverage.holds(
-                (**role).into(),
-                Some(&Key::for_topic(Topic::FallbackEffort)),
-            )
-        };
-        let Some(floor) = roles
-            .get(role)
-            .filter(is_held)
-            .map(|role| role.fallback_effort(model))
-        else {
+        let Some(&signed_role) = roles.get(role) else {
             continue;
         };
-        if !fallback.is_below(floor.as_ref()) {
+        let floor = signed_role.fallback_effort(model);
+        if !coverage.holds(signed_role.into(), Some(&key)) || !fallback.is_below(floor.as_ref()) {
             continue;
         }
-        let finding = match &floor {
+        let what = format!("the fallback {model} of {role}");
+        let mut finding = match &floor {
             Some(floor) => Finding::new(
                 Rule::EffortDowngrade,
-                format!("the fallback {model} of {role} is below its signed effort"),
+                format!("{what} is below its signed effort"),
             )
             .values(floor, &effort.value)
             .label(format!("{}, requires {floor}", signed.credit())),
-            None => Finding::new(
-                Rule::ModelLowered,
-                format!("the fallback {model} of {role} states a low effort"),
-            ),
+            None => Finding::new(Rule::ModelLowered, format!("{what} states a low effort")),
         };
+        finding.found = Some(effort.to_string());
         let help = "remove the effort from the fallback";
-        let found = Some(effort.to_string());
-        findings.push(
-            Finding {
-                found,
-                ..finding.at(&table.path, effort.at).role(role).help(help)
-            }
-            .needs_a_key(Consent::Weaker),
-        );
+        let finding = finding.at(&table.path, effort.at).role(role).help(help);
+        findings.push(finding.needs_a_key(Consent::Weaker));
     }
     findings
 }
 
 pub(crate) fn record(working: &WorkingTable, record: Option<&HashRecord>) -> Option<Finding> {
     let Some(record) = record else {
-        return Some(
-            Finding::new(Rule::HashMissing, "the hash record is missing")
-                .in_file(RECORD_PATH)
-                .help(REHASH),
-        );
+        let finding = Finding::new(Rule::HashMissing, "the hash record is missing");
+        return Some(finding.in_file(RECORD_PATH).help(REHASH));
     };
-    match (&record.flaw, &record.current) {
-        (Some(flaw), current) => Some(Finding::from_flaw(
-            if current.is_some() {
-                Rule::HashStale
-            } else {
-                Rule::HashMissing
-            },
-            RECORD_PATH,
-            flaw.clone(),
-        )),
-        (None, Some(current)) if current.value != working.hash => Some(
-            Finding::new(
-                Rule::HashStale,
-                format!(
-                    "{} has changed since its hash was recorded",
-                    working.file.path
-                ),
-            )
-            .at(RECORD_PATH, current.at)
-            .values(working.hash, current.value)
-            .label(format!("its hash is now {}…", working.hash.short()))
-            .help(REHASH),
-        ),
-        (None, _) => None,
+    if let Some(flaw) = &record.flaw {
+        let rule = match record.current {
+            Some(_) => Rule::HashStale,
+            None => Rule::HashMissing,
+        };
+        return Some(Finding::from_flaw(rule, RECORD_PATH, flaw.clone()));
     }
+    let stale = record
+        .current
+        .as_ref()
+        .filter(|own| own.value != working.hash)?;
+    let path = &working.file.path;
+    let message = format!("{path} has changed since its hash was recorded");
+    let finding = Finding::new(Rule::HashStale, message)
+        .at(RECORD_PATH, stale.at)
+        .values(working.hash, stale.value)
+        .label(format!("its hash is now {}…", working.hash.short()));
+    Some(finding.help(REHASH))
 }

@@ -16,11 +16,11 @@ pub(crate) struct Usage<'a> {
     pub role: &'a Located<RoleId>,
     pub model: Option<&'a Located<Model>>,
     pub effort: Option<&'a Located<Effort>>,
-    /// It is about to run, or has run. Otherwise it is only written in a file.
+    /// The role is about to run, or has run. Otherwise the use is only written in a file.
     pub is_at_run_time: bool,
 }
 
-/// What a role may run on: what it is given now, and how weak that may get.
+/// What a role may run on: its assignment in the working table, and its signed floor.
 #[derive(Clone, Copy)]
 pub(crate) struct Allowance<'a> {
     pub working: &'a Assignment,
@@ -50,53 +50,34 @@ impl Usage<'_> {
                 .to_owned(),
         };
         let message = format!("{} is not a signed role", self.role.value);
-        Finding {
-            found: Some(self.role.to_string()),
-            ..self
-                .finding(Rule::RoleUnauthorized, message, self.role.at)
-                .help(help)
-        }
+        let mut finding = self.finding(Rule::RoleUnauthorized, message, self.role.at);
+        finding.found = Some(self.role.to_string());
+        finding.help(help)
     }
 
-    /// With no `working` roster to go by, the floors stand in for it.
+    /// With no `working` roster to go by, the floors stand in for the working roster.
     pub fn check_in(&self, working: Option<&Roles>, signed: &Link) -> Vec<Finding> {
-        match self.role.find_in(&signed.floors) {
-            None => vec![self.unknown_role(signed.floors.keys())],
-            Some((role, floor)) => self.check(
-                Allowance {
-                    working: working.and_then(|roles| roles.get(role)).unwrap_or(floor),
-                    floor,
-                },
-                signed,
-            ),
-        }
+        let Some((role, floor)) = self.role.find_in(&signed.floors) else {
+            return vec![self.unknown_role(signed.floors.keys())];
+        };
+        let working = working.and_then(|roles| roles.get(role)).unwrap_or(floor);
+        self.check(Allowance { working, floor }, signed)
     }
 
     pub fn check(&self, allowance: Allowance<'_>, signed: &Link) -> Vec<Finding> {
-        let model = self
-            .model
-            .and_then(|model| self.check_model(model, allowance, signed));
-        model
-            .into_iter()
-            .chain(
-                self.effort
-                    .and_then(|effort| self.check_effort(effort, allowance)),
-            )
-            .collect()
+        let model = self.check_model(allowance, signed);
+        let effort = self.check_effort(allowance);
+        model.into_iter().chain(effort).collect()
     }
 
-    fn check_model(
-        &self,
-        model: &Located<Model>,
-        Allowance { working, floor }: Allowance<'_>,
-        signed: &Link,
-    ) -> Option<Finding> {
-        let (working, floor) = (&working.models, &floor.models);
+    fn check_model(&self, allowance: Allowance<'_>, signed: &Link) -> Option<Finding> {
+        let model = self.model?;
+        let (working, floor) = (&allowance.working.models, &allowance.floor.models);
         let ranking = self.ranking(signed);
         let role = &self.role.value;
         let to_floor = floor.judge(model, ranking);
         let to_working = match working.judge(model, ranking) {
-            // An alias leaves the version open, so only the floor limits it.
+            // An alias leaves the version open, so only the floor limits the version.
             _ if working.primary.is_alias() && working.primary.shares_tier_with(model) => {
                 Verdict::Same
             }
@@ -134,34 +115,24 @@ impl Usage<'_> {
         let finding = self
             .finding(rule, format!("{} {what} {role}", model.value), model.at)
             .values(required.label(), &model.value);
-        Some(
-            finding
-                .label(format!("{source} requires {}", required.requirement()))
-                .help(help),
-        )
+        let label = format!("{source} requires {}", required.requirement());
+        Some(finding.label(label).help(help))
     }
 
-    fn check_effort(
-        &self,
-        effort: &Located<Effort>,
-        Allowance { working, floor }: Allowance<'_>,
-    ) -> Option<Finding> {
-        let mut required = [working, floor]
-            .into_iter()
-            .filter_map(|assignment| assignment.effort.as_deref());
-        let unmet = required.find(|required| !effort.meets(required))?;
+    fn check_effort(&self, Allowance { working, floor }: Allowance<'_>) -> Option<Finding> {
+        let (effort, role) = (self.effort?, &self.role.value);
+        let mut required = working.effort.iter().chain(&floor.effort);
+        let unmet = &required.find(|required| !effort.meets(required))?.value;
         let message = format!(
-            "effort {} does not meet the {unmet} of {}",
-            effort.value, self.role.value
+            "effort {} does not meet the {unmet} of {role}",
+            effort.value
         );
-        Some(
-            self.finding(Rule::EffortDowngrade, message, effort.at)
-                .values(unmet, &effort.value)
-                .help(format!("use effort {unmet}")),
-        )
+        let finding = self.finding(Rule::EffortDowngrade, message, effort.at);
+        let help = format!("use effort {unmet}");
+        Some(finding.values(unmet, &effort.value).help(help))
     }
 
-    /// Whether some signed roster allowed this role and model.
+    /// Whether the roster of `link` allowed this role and model.
     pub fn was_allowed_by(&self, link: &Link) -> bool {
         self.role.find_in(&link.floors).is_some_and(|(_, floor)| {
             self.model.is_none_or(|model| {

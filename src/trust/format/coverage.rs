@@ -30,7 +30,7 @@ impl Coverage {
     }
 }
 
-/// As much of a subject as decides whether a coverage holds it.
+/// The parts of a subject that decide whether a coverage holds the subject.
 #[derive(Clone, Copy)]
 pub(crate) struct Place<'a> {
     pub kind: Kind,

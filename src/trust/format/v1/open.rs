@@ -49,17 +49,10 @@ pub fn open(stored: v1::Roster, client: FindClient<'_>) -> Result<Roster, Unread
         all.push(open_agent(client(&definition.harness)?, definition)?);
     }
     let mut by_file: BTreeMap<(String, String), Facts> = BTreeMap::new();
-    for v1::Setting {
-        harness,
-        path,
-        key,
-        value,
-    } in stored.agents.settings
-    {
-        by_file
-            .entry((path, harness))
-            .or_default()
-            .insert(setting_key(&key), Located::nowhere(open_word(value)));
+    for setting in stored.agents.settings {
+        let facts = by_file.entry((setting.path, setting.harness)).or_default();
+        let value = Located::nowhere(open_word(setting.value));
+        facts.insert(setting_key(&setting.key), value);
     }
     for ((path, id), facts) in by_file {
         all.push(Subject::of_settings(client(&id)?, Scope::TOP, &path, facts));
@@ -68,43 +61,27 @@ pub fn open(stored: v1::Roster, client: FindClient<'_>) -> Result<Roster, Unread
         (Kind::Unreadable, stored.agents.unreadable),
         (Kind::Code, stored.pins),
     ] {
-        all.extend(
-            files
-                .into_iter()
-                .map(|(path, digest)| Subject::of_file(kind, &path, digest)),
-        );
+        for (path, digest) in files {
+            all.push(Subject::of_file(kind, &path, digest));
+        }
     }
-    let v1::Roster {
-        serial,
-        previous,
-        signed_at,
-        reason,
-        legacy_packets,
-        ..
-    } = stored;
     Ok(Roster {
         coverage: Coverage::One,
-        serial,
-        previous,
-        signed_at,
-        reason,
+        serial: stored.serial,
+        previous: stored.previous,
+        signed_at: stored.signed_at,
+        reason: stored.reason,
         policy,
         subjects: all.into(),
-        legacy_packets,
+        legacy_packets: stored.legacy_packets,
     })
 }
 
 fn open_agent(client: &'static Client, stored: v1::Definition) -> Result<Subject, Unreadable> {
-    let mut agent = Subject {
-        client: Some(client),
-        scope: open_scope(&stored.scope),
-        ..Subject::new(
-            Kind::Agent,
-            Located::nowhere(stored.name),
-            &stored.path,
-            Facts::new(),
-        )
-    };
+    let name = Located::nowhere(stored.name);
+    let mut agent = Subject::new(Kind::Agent, name, &stored.path, Facts::new());
+    agent.client = Some(client);
+    agent.scope = open_scope(&stored.scope);
     let mut runs_on = stored.runs_on;
     if client.id == "cursor" {
         // `claude-opus-4-7-high` was stored whole, and is a model with an effort.
@@ -123,9 +100,8 @@ fn open_agent(client: &'static Client, stored: v1::Definition) -> Result<Subject
         agent.set_tools(Key::new(Topic::Tools, &[&provider]), open_tools(tools));
     }
     let mut add = |topic, path: &[&str], value| {
-        agent
-            .facts
-            .insert(Key::new(topic, path), Located::nowhere(value))
+        let key = Key::new(topic, path);
+        agent.facts.insert(key, Located::nowhere(value));
     };
     if let Some(name) = stored.other_name {
         add(Topic::OtherName, &[], Value::Word(name));
@@ -133,30 +109,23 @@ fn open_agent(client: &'static Client, stored: v1::Definition) -> Result<Subject
     for (marked, runs_on) in stored.handoffs {
         let target = marked.trim_end_matches('+');
         let number = marked.len() - target.len() + 1;
+        let models = open_assignment(runs_on).models;
         add(
             Topic::Handoff,
             &[target, &number.to_string()],
-            open_assignment(runs_on).models.into(),
+            models.into(),
         );
     }
     if !privileges.permissions.is_empty() {
-        add(
-            Topic::Permissions,
-            &[],
-            Value::Rules(privileges.permissions.into_iter().map(open_rule).collect()),
-        );
+        let rules = privileges.permissions.into_iter().map(open_rule);
+        add(Topic::Permissions, &[], Value::Rules(rules.collect()));
     }
     for (mode, word) in privileges.modes {
-        let known = v1::MODES.iter().find(|(name, _)| *name == mode);
-        add(
-            Topic::Level,
-            &[known
-                .ok_or(Unreadable::Unknown(format!(
-                    "unknown variant `{mode}` of a mode"
-                )))?
-                .1],
-            open_word(word),
-        );
+        let Some((_, scale)) = v1::MODES.iter().find(|(name, _)| *name == mode) else {
+            let reason = format!("unknown variant `{mode}` of a mode");
+            return Err(Unreadable::Unknown(reason));
+        };
+        add(Topic::Level, &[*scale], open_word(word));
     }
     for (topic, sets) in [
         (Topic::Hook, privileges.hooks),
@@ -194,17 +163,11 @@ fn open_tools(stored: v1::Tools) -> Tools {
     }
 }
 
-fn open_rule(
-    v1::Permission {
-        tool,
-        pattern,
-        action,
-    }: v1::Permission,
-) -> Located<Permission> {
+fn open_rule(stored: v1::Permission) -> Located<Permission> {
     Located::nowhere(Permission {
-        tool,
-        pattern: without_secrets(&pattern),
-        action: match action {
+        tool: stored.tool,
+        pattern: without_secrets(&stored.pattern),
+        action: match stored.action {
             v1::Action::Deny => Action::Deny,
             v1::Action::Ask => Action::Ask,
             v1::Action::Allow => Action::Allow,
@@ -213,10 +176,8 @@ fn open_rule(
 }
 
 fn open_word(stored: String) -> Value {
-    match stored
-        .strip_prefix("sha256:")
-        .and_then(|hex| hex.parse().ok())
-    {
+    let hex = stored.strip_prefix("sha256:");
+    match hex.and_then(|hex| hex.parse().ok()) {
         Some(digest) => Value::Digest(digest),
         None => Value::Word(stored),
     }

@@ -14,16 +14,11 @@ pub fn respell(stored: &mut Subjects, now: &Subjects) {
     }
     let agents: HashSet<_> = stored
         .agents()
-        .map(|agent| {
-            (
-                agent.client.map(|client| client.id),
-                agent.name.value.clone(),
-            )
-        })
+        .map(|agent| (agent.client_id(), agent.name.value.clone()))
         .collect();
     for old in &mut stored.all {
         // OpenCode's `agent.build.model` was stored twice, as the agent's model and as a setting.
-        let client = old.client.map(|client| client.id);
+        let client = old.client_id();
         old.facts.retain(|key, _| match &key.path[..] {
             [top, rest] if top == "agent" => !rest
                 .strip_suffix(".model")
@@ -74,17 +69,10 @@ fn respell_keys(old: &mut Subject, new: &Subject) {
         .filter(is_a_setting)
         .map(|key| (key.path.join("."), key))
         .collect();
-    old.facts = std::mem::take(&mut old.facts)
-        .into_iter()
-        .map(|(key, fact)| {
-            (
-                by_name
-                    .get(&key.path.join("."))
-                    .map_or(key, |own| (*own).clone()),
-                fact,
-            )
-        })
-        .collect();
+    for (key, fact) in std::mem::take(&mut old.facts) {
+        let spelled = by_name.get(&key.path.join(".")).copied().cloned();
+        old.facts.insert(spelled.unwrap_or(key), fact);
+    }
 }
 
 /// Whether `stored` is how format 1 kept the value that `new` has under this key: as a bare word, or
@@ -120,11 +108,8 @@ fn signed_items(entries: &Items, items: &Items) -> Items {
     signed.retain(|digest, item| {
         entries.contains_key(digest) || item.entries.iter().all(|entry| entries.contains_key(entry))
     });
-    signed.extend(
-        entries
-            .clone()
-            .into_iter()
-            .filter(|(entry, _)| !found.contains(entry)),
-    );
+    let mut gone = entries.clone();
+    gone.retain(|entry, _| !found.contains(entry));
+    signed.extend(gone);
     signed
 }

@@ -82,11 +82,10 @@ impl Value {
             },
             facts::Value::Rules(rules) => {
                 let rules = rules.into_iter().map(|rule| rule.value);
-                Self::Rules(
-                    rules
-                        .map(|rule| [rule.tool, rule.pattern, word_of(&ACTIONS, rule.action)])
-                        .collect(),
-                )
+                let store = |rule: grants::Permission| {
+                    [rule.tool, rule.pattern, word_of(&ACTIONS, rule.action)]
+                };
+                Self::Rules(rules.map(store).collect())
             }
             facts::Value::Lists(lists) => {
                 let [deny, ask, allow] =
@@ -113,18 +112,12 @@ impl Value {
                 name,
                 resolved,
                 fallbacks,
-            } => {
-                let (resolved, fallbacks) = (
-                    resolved.as_deref().map(Model::new),
-                    fallbacks.iter().map(model).collect(),
-                );
-                Models {
-                    primary: model(&name),
-                    resolved,
-                    fallbacks,
-                }
-                .into()
+            } => Models {
+                primary: model(&name),
+                resolved: resolved.as_deref().map(Model::new),
+                fallbacks: fallbacks.iter().map(model).collect(),
             }
+            .into(),
             Self::Effort(effort) => facts::Value::Effort(Effort::new(&effort)),
             Self::Word(word) => facts::Value::Word(word),
             Self::Tools { allow, deny } => grants::Tools {
@@ -133,19 +126,16 @@ impl Value {
             }
             .into(),
             Self::Rules(rules) => {
-                let rule = |[tool, pattern, action]: [String; 3]| {
-                    Ok(Located::nowhere(grants::Permission {
+                let mut opened = Vec::new();
+                for [tool, pattern, action] in rules {
+                    let action = meaning_of(&ACTIONS, &action)?;
+                    opened.push(Located::nowhere(grants::Permission {
                         tool,
                         pattern,
-                        action: meaning_of(&ACTIONS, &action)?,
-                    }))
-                };
-                facts::Value::Rules(
-                    rules
-                        .into_iter()
-                        .map(rule)
-                        .collect::<Result<_, Unreadable>>()?,
-                )
+                        action,
+                    }));
+                }
+                facts::Value::Rules(opened)
             }
             Self::Lists { allow, ask, deny } => {
                 let mut lists = grants::Lists::default();
@@ -157,19 +147,13 @@ impl Value {
                 facts::Value::Lists(lists)
             }
             Self::Set(items) => {
-                let item = |Item {
-                                label,
-                                timeout,
-                                digest,
-                            }| {
-                    (
-                        digest,
-                        facts::Item {
-                            label,
-                            timeout,
-                            ..Default::default()
-                        },
-                    )
+                let item = |stored: Item| {
+                    let item = facts::Item {
+                        label: stored.label,
+                        timeout: stored.timeout,
+                        ..Default::default()
+                    };
+                    (stored.digest, item)
                 };
                 facts::Value::Set(items.into_iter().map(item).collect())
             }
