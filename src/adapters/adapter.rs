@@ -4,11 +4,12 @@
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
-use super::site::Site;
+use super::site::{Level, Site};
 use super::transcript::Format;
 use crate::document::Node;
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use crate::facts::Subject;
 use crate::facts::model::{Effort, Model};
 use crate::readers::Reader;
@@ -19,16 +20,18 @@ pub(crate) struct Adapter {
     pub wiring: &'static Wiring,
     /// What the user has to do before the client runs a new hook.
     pub trust_step: Option<&'static str>,
-    /// A key whose type makes the client drop the file that has the hook.
+    /// Finds a key whose value has the wrong type, so that the client drops the file that has the
+    /// hook.
     pub mistyped: fn(&Node<'_>) -> Option<String>,
     /// Why the client would not run the hook in the project at this folder.
     pub obstacle: fn(&Path) -> Option<String>,
-    /// `None` for a call that there is nothing to check in.
+    /// Reads the hook's input. `None` for a call in which there is nothing to check.
     pub parse: fn(&[u8]) -> Result<Option<Call>>,
     /// The parameter of a spawn that names the agent.
     pub name_parameter: &'static str,
-    /// The definitions that the client could load for a name.
-    pub definitions: fn(&Site<'_>, &str) -> Result<Vec<Subject>>,
+    /// Where the client looks for an agent's definition, in order. `None` for the usual order: the
+    /// projects from the nearest outwards, and then the user's own folder.
+    pub levels: Option<&'static [Level]>,
     /// What an agent with this definition, or with none, will run on.
     pub route: fn(&Site<'_>, &Call, &Spawn, Option<&Subject>) -> Result<Route>,
     /// What the agent that makes the call really runs on.
@@ -37,22 +40,53 @@ pub(crate) struct Adapter {
     pub transcripts: Format,
 }
 
+impl Adapter {
+    /// A client in which an agent runs on the model of its definition, or else on its caller's, and
+    /// whose hooks refuse a call by their exit code.
+    pub const fn new(
+        reader: &'static Reader,
+        wiring: &'static Wiring,
+        parse: fn(&[u8]) -> Result<Option<Call>>,
+        transcripts: Format,
+    ) -> Self {
+        Self {
+            reader,
+            wiring,
+            trust_step: None,
+            mistyped: |_| None,
+            obstacle: |_| None,
+            parse,
+            name_parameter: "subagent_type",
+            levels: None,
+            route: |_, call, _, definition| {
+                let (model, _) = Route::stated_in(definition);
+                Ok(Route::first_of(call, [model], None))
+            },
+            observe: |_, call| Ok(call.reported()),
+            render: Answer::by_exit_code,
+            transcripts,
+        }
+    }
+}
+
 /// Finds the agents that a call starts.
 pub(crate) type Spawns = Box<dyn Fn(&Site<'_>) -> Result<Vec<Spawn>>>;
 
 /// One call of a hook, in terms that all clients share.
 pub(crate) struct Call {
-    /// Of the client that makes it. Some run the hooks of another.
+    /// The adapter of the client that makes the call. That need not be the client whose hook ran:
+    /// Copilot runs Claude Code's hooks too.
     pub adapter: &'static Adapter,
     pub folder: Option<PathBuf>,
     /// The name of the agent that makes the call, if it has one.
     pub agent: Option<String>,
-    /// Of that agent, where the client says.
+    /// The model of the calling agent, if the client reports one.
     pub model: Option<String>,
     pub effort: Option<Effort>,
-    /// What is sent in place of that model.
+    /// The model that a setting sends to the provider in place of `model`.
     pub rerouted: Option<Choice<Model>>,
-    /// Trouble refuses it. Otherwise it is the main agent's own, which needs its tools to mend that.
+    /// Whether an error, such as a broken chain, refuses the call. This is false for the main
+    /// agent's ordinary calls, since that agent needs its tools to mend the error.
     pub fails_closed: bool,
     pub spawns: Option<Spawns>,
 }
@@ -81,19 +115,17 @@ impl Call {
 
     /// What the caller runs on, as the client reports it.
     pub fn reported(&self) -> Route {
-        let named = self.model.is_some().then(|| self.inherited());
+        let named = self.model.as_deref().map(|name| Cause::Caller.picks(name));
+        let effort = self.effort.clone();
         Route {
             model: named.into_iter().chain(self.rerouted.clone()).collect(),
-            effort: self
-                .effort
-                .clone()
-                .map(|effort| Cause::Caller.gives(effort)),
+            effort: effort.map(|effort| Cause::Caller.gives(effort)),
         }
     }
 
     /// The model of an agent that has none of its own.
     pub fn inherited(&self) -> Choice<Model> {
-        Cause::Caller.gives(Model::new(self.model.as_deref().unwrap_or("inherit")))
+        Cause::Caller.picks(self.model.as_deref().unwrap_or("inherit"))
     }
 }
 
@@ -122,10 +154,16 @@ impl Spawn {
         Self::new(name.as_deref().unwrap_or(default), prompt)
     }
 
+    /// Adds the model and the effort that the parameters of the call itself ask for.
+    pub fn with_parameters(self, model: Option<String>, effort: &serde_json::Value) -> Self {
+        self.asking(&Cause::Call, model.as_deref(), effort_in(effort))
+    }
+
+    /// Adds the model and the effort that `cause` asks for. A blank model asks for nothing.
     pub fn asking(self, cause: &Cause, model: Option<&str>, effort: Option<Effort>) -> Self {
         let model = model.filter(|model| !model.trim().is_empty());
         Self {
-            model: model.map(|model| cause.clone().gives(Model::new(model))),
+            model: model.map(|model| cause.clone().picks(model)),
             effort: effort.map(|effort| cause.clone().gives(effort)),
             ..self
         }
@@ -148,12 +186,9 @@ impl Route {
             return (None, None);
         };
         let model = Some(runs_on.models.primary.value).filter(|model| !model.is_unpinned());
-        (
-            model.map(|model| Cause::Definition.gives(model)),
-            runs_on
-                .effort
-                .map(|effort| Cause::Definition.gives(effort.value)),
-        )
+        let model = model.map(|model| Cause::Definition.gives(model));
+        let effort = runs_on.effort.map(|effort| effort.value);
+        (model, effort.map(|effort| Cause::Definition.gives(effort)))
     }
 
     /// The first of `models` that is there, or else the caller's.
@@ -182,9 +217,9 @@ pub(crate) enum Cause {
     Call,
     Definition,
     Caller,
-    /// Named as a signed roster would name it.
+    /// A setting, named as a signed roster names it, such as `env.CLAUDE_CODE_SUBAGENT_MODEL`.
     Setting(String),
-    /// By its name.
+    /// The skill of this name, which runs as an agent on a model of the skill's own.
     Skill(String),
     Script,
 }
@@ -193,9 +228,15 @@ impl Cause {
     pub fn gives<T>(self, value: T) -> Choice<T> {
         Choice { value, cause: self }
     }
+
+    /// The choice of the model that has this name.
+    pub fn picks(self, model: &str) -> Choice<Model> {
+        self.gives(Model::new(model))
+    }
 }
 
-/// Each has its reason. No answer says "allow", which would skip the user's own prompt.
+/// What a hook says against a call, with the reason. No answer says "allow", since the client would
+/// then skip its own question to the user.
 pub(crate) enum Answer {
     /// The calling agent is told why, and goes on.
     Refuse(String),
@@ -231,11 +272,16 @@ impl Answer {
 pub(crate) fn payload<'a, T: Deserialize<'a>>(input: &'a [u8]) -> Result<T> {
     let input = crate::text::without_bom(input).trim_ascii_start();
     if !input.starts_with(b"{") {
-        return Err(crate::error::Error::new(
-            "cannot read the hook's input: it is not a JSON object",
-        ));
+        let message = "cannot read the hook's input: it is not a JSON object";
+        return Err(Error::new(message));
     }
     serde_json::from_slice(input).context("cannot read the hook's input")
+}
+
+/// The JSON text of a tool's input. A hook leaves that input unparsed unless the tool starts an
+/// agent, since the input can hold a whole file.
+pub(crate) fn json_of(tool_input: Option<&RawValue>) -> &[u8] {
+    tool_input.map_or("null", RawValue::get).as_bytes()
 }
 
 /// An effort as clients send it: a word, a number, or `{"level": …}`.

@@ -6,6 +6,6 @@ mod site;
 pub(crate) mod transcript;
 
 pub(crate) use adapter::{
-    Adapter, Answer, Call, Cause, Choice, Printed, Route, Spawn, effort_in, payload,
+    Adapter, Answer, Call, Cause, Choice, Printed, Route, Spawn, effort_in, json_of, payload,
 };
-pub(crate) use site::{Level, Site, setting};
+pub(crate) use site::{Level, Site, setting, toml_setting};

@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
+use super::adapter::Adapter;
 use crate::document::json::{self, Dialect};
+use crate::document::toml;
 use crate::error::Result;
 use crate::facts::{RoleId, Scope, Subject, Subjects};
 use crate::readers::{Found, Purpose, ReadOptions, Reader, Search, read_all};
-use crate::source::{File, Globs, Paths, Source, read_if_present};
+use crate::source::{Globs, Paths, Source, read_if_present};
 use crate::text::Text;
 
 pub(crate) struct Site<'a> {
@@ -17,41 +19,37 @@ pub(crate) struct Site<'a> {
 }
 
 impl Site<'_> {
-    /// Nearest first.
+    /// The folder that the client was started in, and then each folder above it in the repository.
     pub fn projects(&self) -> impl Iterator<Item = &Path> {
         self.project
             .ancestors()
             .take_while(|folder| folder.starts_with(self.root))
     }
 
-    /// The nearest project's definitions of that name, or else the user's own.
-    pub fn definitions(&self, reader: &'static Reader, name: &str) -> Result<Vec<Subject>> {
-        self.definitions_in(&[Level::Projects(reader), Level::User(reader)], name)
-    }
-
-    /// Those of the first level that has any. A file with a flaw may load or be skipped, so it
-    /// counts, and so does the next in line.
-    pub fn definitions_in(&self, levels: &[Level], name: &str) -> Result<Vec<Subject>> {
+    /// The definitions that the client could load for `name`: those of the first level that has
+    /// any. The client may load a file with a flaw or skip it, so both that file and the next in
+    /// line count.
+    pub fn definitions(&self, adapter: &Adapter, name: &str) -> Result<Vec<Subject>> {
+        let usual = [Level::Projects(adapter.reader), Level::User(adapter.reader)];
         let name = RoleId::loosely(name);
         let has_the_name = |agent: &&Subject| {
-            agent.role() == name
-                || agent
-                    .other_name()
-                    .is_some_and(|other| RoleId::loosely(other) == name)
+            let other_name = agent.other_name().map(RoleId::loosely);
+            agent.role() == name || other_name.as_ref() == Some(&name)
         };
         let mut found = Vec::new();
-        for level in levels {
+        for level in adapter.levels.unwrap_or(&usual) {
             let (reader, folders) = match *level {
                 Level::Projects(reader) => (reader, self.projects().map(Some).collect()),
                 Level::User(reader) => (reader, vec![None]),
             };
             for folder in folders {
-                let all = folder
-                    .map_or_else(|| of_the_user(reader), |folder| of_project(reader, folder))?;
+                let all = match folder {
+                    Some(folder) => of_project(reader, folder)?,
+                    None => of_the_user(reader)?,
+                };
                 let mut named: Vec<&Subject> = all.agents().filter(has_the_name).collect();
-                let last_sound = named
-                    .iter()
-                    .rposition(|agent| !all.flaws.contains_key(&agent.path));
+                let is_sound = |agent: &&Subject| !all.flaws.contains_key(&agent.path);
+                let last_sound = named.iter().rposition(is_sound);
                 if reader.lint.last_path_wins {
                     named.drain(..last_sound.unwrap_or(0));
                 }
@@ -95,24 +93,15 @@ fn of_the_user(reader: &'static Reader) -> Result<Subjects> {
         return Ok(Subjects::default());
     };
     let source = Source::folder_with_links(&folder());
-    let place = reader
-        .places
-        .iter()
-        .find_map(|place| place.folder())
-        .unwrap_or_default();
-    let claimed = |file: File| {
-        Some(Found {
-            claim: reader.claim(&format!("{place}/{}", file.path))?,
-            file,
-        })
-    };
-    let files = source.find(&Globs::new(["**"])?)?.complete()?;
-    read_all(
-        &source,
-        &Vec::from_iter(files.into_iter().filter_map(claimed)),
-        ReadOptions::as_the_client(),
-    )?
-    .complete()
+    let place = reader.places.iter().find_map(|place| place.folder());
+    let place = place.unwrap_or_default();
+    let mut found = Vec::new();
+    for file in source.find(&Globs::new(["**"])?)?.complete()? {
+        if let Some(claim) = reader.claim(&format!("{place}/{}", file.path)) {
+            found.push(Found { file, claim });
+        }
+    }
+    read_all(&source, &found, ReadOptions::as_the_client())?.complete()
 }
 
 /// The value at `keys` in a client's JSON file. A client ignores a file that it cannot load.
@@ -120,9 +109,12 @@ pub(crate) fn setting(path: &Path, keys: &[&str]) -> Option<serde_json::Value> {
     let bytes = read_if_present(path).ok()??;
     let text = Text::decode(&bytes).ok()?;
     let root = json::parse(&text, Dialect::Relaxed).ok()?;
-    Some(
-        keys.iter()
-            .try_fold(&root, |node, key| node.get(key))?
-            .to_json(),
-    )
+    Some(root.get_nested(keys)?.to_json())
+}
+
+/// The value at `keys` in a client's TOML file, if that file loads.
+pub(crate) fn toml_setting(path: &Path, keys: &[&str]) -> Option<serde_json::Value> {
+    let bytes = read_if_present(path).ok()??;
+    let text = Text::decode(&bytes).ok()?;
+    Some(toml::parse(&text).ok()?.get_nested(keys)?.to_json())
 }

@@ -1,11 +1,12 @@
 //! What the transcripts of all clients share: finding them, telling whose they are, and streaming
 //! their lines. Their text is never kept.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io::{BufRead, BufReader, Read as _};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use serde_json::value::RawValue;
 
 use super::adapter::Adapter;
 use crate::digest::Digest;
@@ -19,23 +20,25 @@ const MAX_ROWS_SNIFFED: usize = 16;
 /// The rows of one reply stand close together, so only the latest ids need remembering.
 const REMEMBERED_IDS: usize = 256;
 
-/// Takes each row with its line.
+/// Is given each row of a transcript, with the number of its line.
 pub(crate) type Visit<'a> = dyn FnMut(u32, Row) + 'a;
 
 pub(crate) struct Format {
-    pub recognises: fn(&Start<'_>) -> bool,
+    pub recognised_by: Sign,
     pub read: fn(&Path, &mut Visit<'_>) -> Result<()>,
     pub model_is: ModelIs,
 }
 
-pub(crate) enum Start<'a> {
-    /// The first row that is JSON.
-    Row(&'a serde_json::Value),
-    /// The first bytes, less spaces.
-    Bytes(&'a [u8]),
+/// How the start of a file shows that a client wrote it.
+pub(crate) enum Sign {
+    /// A test of the first row that is JSON.
+    FirstRow(fn(&serde_json::Value) -> bool),
+    /// The texts that the file may start with, once its spaces are taken out.
+    Prefixes(&'static [&'static str]),
 }
 
-/// Only the second shows what a provider or a proxy really did.
+/// Whether a transcript names the model that was asked for, or the model that answered. Only the
+/// model that answered shows what a provider or a proxy really did.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum ModelIs {
@@ -71,65 +74,72 @@ pub(crate) enum Row {
     CutOff,
 }
 
-/// `None` for a file in no shape that is known. One with no row at all is the last adapter's.
+impl Row {
+    /// The row of a session. A session that states no id gets an empty one.
+    pub fn session(id: Option<String>, folder: Option<PathBuf>) -> Self {
+        let id = id.unwrap_or_default();
+        Self::Session { id, folder }
+    }
+
+    /// The row of a subagent of which only the id is known.
+    pub fn child(id: String) -> Self {
+        let (role, file) = (None, None);
+        Self::Child { id, role, file }
+    }
+}
+
+/// The adapter of the client that wrote a transcript. `None` for a file in no known shape. A file
+/// with no readable row goes to the last adapter, which reports the rows as unreadable.
 pub(crate) fn owner(
     path: &Path,
     adapters: &[&'static Adapter],
 ) -> Result<Option<&'static Adapter>> {
     let fail = |cause: std::io::Error| Error::io("read", path, cause);
-    let by = |start: Start<'_>| {
-        adapters
-            .iter()
-            .copied()
-            .find(|adapter| (adapter.transcripts.recognises)(&start))
-    };
     let mut reader = BufReader::new(std::fs::File::open(path).map_err(fail)?);
-    let head = without_bom(reader.fill_buf().map_err(fail)?)
-        .iter()
-        .copied();
-    if let Some(adapter) = by(Start::Bytes(&Vec::from_iter(
-        head.filter(|byte| !byte.is_ascii_whitespace()).take(64),
-    ))) {
-        return Ok(Some(adapter));
+    let mut head = without_bom(reader.fill_buf().map_err(fail)?).to_vec();
+    head.retain(|byte| !byte.is_ascii_whitespace());
+    let is_the_start = |prefix: &&str| head.starts_with(prefix.as_bytes());
+    for adapter in adapters {
+        if let Sign::Prefixes(prefixes) = adapter.transcripts.recognised_by
+            && prefixes.iter().any(is_the_start)
+        {
+            return Ok(Some(adapter));
+        }
     }
     if path.extension().is_some_and(|ending| ending == "json") {
         return Ok(None);
     }
     let mut line = Vec::new();
     for _ in 0..MAX_ROWS_SNIFFED {
-        line.clear();
-        reader
-            .by_ref()
-            .take(MAX_ROW_BYTES)
-            .read_until(b'\n', &mut line)
-            .map_err(fail)?;
-        if let Ok(row) = serde_json::from_slice::<Shallow>(without_bom(&line)) {
-            return Ok(by(Start::Row(&row.into_value())));
+        read_line(&mut reader, &mut line).map_err(fail)?;
+        if let Some(row) = shallow_row(without_bom(&line)) {
+            let knows_the_row = |adapter: &&Adapter| match adapter.transcripts.recognised_by {
+                Sign::FirstRow(recognises) => recognises(&row),
+                Sign::Prefixes(_) => false,
+            };
+            return Ok(adapters.iter().copied().find(knows_the_row));
         }
     }
     Ok(adapters.last().copied())
 }
 
-/// A row's keys and short values. A whole tree of values could take many times the row's size.
-#[derive(serde::Deserialize)]
-struct Shallow<'a>(
-    #[serde(borrow)] std::collections::BTreeMap<String, &'a serde_json::value::RawValue>,
-);
-
-impl Shallow<'_> {
-    fn into_value(self) -> serde_json::Value {
-        let short = |text: &str| {
-            if text.len() < 200 {
-                serde_json::from_str(text).unwrap_or_default()
-            } else {
-                serde_json::Value::Bool(true)
-            }
-        };
-        self.0
-            .into_iter()
-            .map(|(key, value)| (key, short(value.get())))
-            .collect()
+/// A row's keys and short values, with `true` in place of each long value. A whole tree of values
+/// could take many times the row's size.
+fn shallow_row(line: &[u8]) -> Option<serde_json::Value> {
+    let raw: BTreeMap<String, &RawValue> = serde_json::from_slice(line).ok()?;
+    let mut row = serde_json::Map::new();
+    for (key, value) in raw {
+        let is_short = value.get().len() < 200;
+        let text = if is_short { value.get() } else { "true" };
+        row.insert(key, serde_json::from_str(text).unwrap_or_default());
     }
+    Some(row.into())
+}
+
+/// Replaces `line` with the next line, up to `MAX_ROW_BYTES` of it. Gives 0 at the end of the file.
+fn read_line(reader: &mut impl BufRead, line: &mut Vec<u8>) -> std::io::Result<usize> {
+    line.clear();
+    reader.take(MAX_ROW_BYTES).read_until(b'\n', line)
 }
 
 /// Hands each line that is not blank to `parse`, which gives the rows that it holds.
@@ -142,14 +152,7 @@ pub(crate) fn read_lines(
     let mut reader = BufReader::with_capacity(1 << 16, std::fs::File::open(path).map_err(fail)?);
     let mut line = Vec::new();
     for number in 1.. {
-        line.clear();
-        if reader
-            .by_ref()
-            .take(MAX_ROW_BYTES)
-            .read_until(b'\n', &mut line)
-            .map_err(fail)?
-            == 0
-        {
+        if read_line(&mut reader, &mut line).map_err(fail)? == 0 {
             break;
         }
         if line.len() as u64 == MAX_ROW_BYTES && !line.ends_with(b"\n") {
@@ -161,15 +164,11 @@ pub(crate) fn read_lines(
         if !json.is_empty()
             && let Err(cause) = parse(json, &mut |row| visit(number, row))
         {
-            let is_last = cause.is_eof() && reader.fill_buf().map_err(fail)?.is_empty();
-            visit(
-                number,
-                if is_last {
-                    Row::CutOff
-                } else {
-                    Row::Unreadable
-                },
-            );
+            if cause.is_eof() && reader.fill_buf().map_err(fail)?.is_empty() {
+                visit(number, Row::CutOff);
+            } else {
+                visit(number, Row::Unreadable);
+            }
         }
     }
     Ok(())
@@ -182,26 +181,23 @@ pub(crate) fn type_of(row: &[u8]) -> serde_json::Result<String> {
         #[serde(rename = "type")]
         kind: Option<String>,
     }
-    Ok(serde_json::from_slice::<Typed>(row)?
-        .kind
-        .unwrap_or_default())
+    let Typed { kind } = serde_json::from_slice(row)?;
+    Ok(kind.unwrap_or_default())
 }
 
 pub(crate) fn time_in(text: Option<String>) -> Option<jiff::Timestamp> {
     text?.parse().ok()
 }
 
-/// For a client that writes one reply in several rows.
+/// The latest replies, so that a reply counts once even where a client writes it in several rows.
 #[derive(Default)]
 pub(crate) struct Recent(VecDeque<Digest>);
 
 impl Recent {
     /// A reply with no id is always new.
     pub fn is_new(&mut self, id: Option<&str>, model: Option<&str>) -> bool {
-        let Some(seen) = id.map(|id| Digest::of_bytes(format!("{id}\n{model:?}").as_bytes()))
-        else {
-            return true;
-        };
+        let Some(id) = id else { return true };
+        let seen = Digest::of_bytes(format!("{id}\n{model:?}").as_bytes());
         let is_new = !self.0.contains(&seen);
         if is_new {
             self.0.truncate(REMEMBERED_IDS);
@@ -215,7 +211,7 @@ impl Recent {
 pub(crate) struct Files {
     /// Shallowest first, so that a session comes before its subagents.
     pub transcripts: Vec<PathBuf>,
-    /// Those of them that were named themselves.
+    /// The transcripts that the user named one by one, and not by their folder.
     pub named: BTreeSet<PathBuf>,
     /// Files that describe a subagent, with no transcript beside them.
     pub orphans: Vec<PathBuf>,
@@ -225,9 +221,8 @@ pub(crate) struct Files {
 pub(crate) fn find(paths: &[PathBuf]) -> Result<Files> {
     let (mut all, mut files) = (BTreeSet::new(), Files::default());
     for path in paths {
-        let path = path
-            .canonicalize()
-            .map_err(|cause| Error::io("read", path, cause))?;
+        let fail = |cause| Error::io("read", path, cause);
+        let path = path.canonicalize().map_err(fail)?;
         // A session's subagents may be in the folder that has its name.
         let folder = if path.is_dir() {
             path.clone()
@@ -248,17 +243,14 @@ pub(crate) fn find(paths: &[PathBuf]) -> Result<Files> {
     }
     let mut transcripts = BTreeSet::new();
     for file in all.union(&files.named) {
-        let stem = file
-            .to_str()
-            .and_then(|file| file.strip_suffix(".meta.json"));
+        let stem = file.to_str().unwrap_or_default().strip_suffix(".meta.json");
         match stem.map(|stem| PathBuf::from(format!("{stem}.jsonl"))) {
             Some(own) if !own.is_file() => files.orphans.push(file.clone()),
             own => drop(transcripts.insert(own.unwrap_or_else(|| file.clone()))),
         }
     }
-    files.transcripts = Vec::from_iter(transcripts);
-    files
-        .transcripts
-        .sort_by_key(|file| file.components().count());
+    let mut transcripts = Vec::from_iter(transcripts);
+    transcripts.sort_by_key(|file| file.components().count());
+    files.transcripts = transcripts;
     Ok(files)
 }

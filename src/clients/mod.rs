@@ -17,10 +17,10 @@ mod vscode;
 use std::sync::LazyLock;
 
 use crate::adapters::Adapter;
-use crate::facts::field::Meaning;
+use crate::facts::field::{Field, Meaning};
 use crate::readers::{Claim, Reader, UsualPlaces};
 
-/// The first also reads the policy's `definitions`.
+/// The readers of all clients. The first one also reads the files under the policy's `definitions`.
 pub(crate) static READERS: &[&Reader] = &[
     &claude_code::READER,
     &qwen_code::READER,
@@ -34,8 +34,8 @@ pub(crate) static READERS: &[&Reader] = &[
     &WORKFLOWS,
 ];
 
-/// The clients that can be checked while they run. A transcript is the first one's that knows it,
-/// and Claude Code's shape is the loosest.
+/// The clients that can be checked while they run. A transcript goes to the first adapter that
+/// recognises it, so Claude Code, whose rows have the loosest shape, comes last.
 pub(crate) static ADAPTERS: [&Adapter; 6] = [
     &codex::hook::ADAPTER,
     &copilot::hook::ADAPTER,
@@ -54,13 +54,10 @@ pub(crate) fn claim(path: &str) -> Option<Claim> {
 
 /// Whether some client is known to act on this top-level key, so that `inert` cannot free it.
 pub(crate) fn acts_on(key: &str) -> bool {
-    let mut fields = READERS.iter().flat_map(|reader| {
-        reader
-            .client
-            .agent_fields
-            .iter()
-            .chain(reader.setting_fields)
-            .chain(reader.client.other_fields.iter().copied().flatten())
-    });
-    fields.any(|field| field.name == key && !matches!(field.meaning, Meaning::Inert))
+    let is_acted_on = |field: &Field| field.name == key && !matches!(field.meaning, Meaning::Inert);
+    READERS.iter().any(|reader| {
+        let mut tables = vec![reader.client.agent_fields, reader.setting_fields];
+        tables.extend(reader.client.other_fields);
+        tables.into_iter().flatten().any(is_acted_on)
+    })
 }

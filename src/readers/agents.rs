@@ -8,13 +8,41 @@ use super::keys::HOUSEKEEPING;
 use super::limits::{MAX_NAME_BYTES, too_long};
 use super::pages::{is_page, is_readme};
 use super::plain::other_language;
-use super::reader::{Input, Reading};
+use super::reader::{Claim, Input, Reading, Reference};
 use crate::document::Node;
 use crate::document::json::{self, Dialect};
 use crate::facts::field::{Field, Shape, Typing, inert};
-use crate::facts::grants::{ToolNames, bare_name, is_run_together};
+use crate::facts::grants::{Lists, ToolNames, bare_name, is_run_together};
 use crate::facts::{Facts, Key, Kind, RoleId, Subject, Topic, Value};
 use crate::text::{Flaw, Located, Spot};
+
+impl Reading {
+    /// The reading of a file that defines one agent, skill or command.
+    pub fn with_subject(subject: Subject, misread: Vec<Flaw>) -> Self {
+        Self {
+            subjects: vec![subject],
+            misread,
+            ..Self::default()
+        }
+    }
+
+    /// Adds a setting that is made of allow and deny lists, unless the lists are all empty.
+    pub fn add_lists(&mut self, key: Key, lists: Lists, at: Spot) {
+        if !lists.is_empty() {
+            self.settings.insert(key, Value::Lists(lists).at(at));
+        }
+    }
+
+    /// Notes a file that this one spells out, which is then read as `claim` says.
+    pub fn refer_to(&mut self, path: String, claim: Claim) {
+        self.references.push(Reference {
+            path,
+            claim,
+            is_default: false,
+            is_second_hand: false,
+        });
+    }
+}
 
 impl Input<'_> {
     /// Reads a Markdown definition. `define` gives `None` for a file that is no agent.
@@ -32,7 +60,8 @@ impl Input<'_> {
         };
         let (agent, misread) =
             Fields::read(self, &header.text, &header.root, Typing::Loose, define);
-        // A header that is read line by line has none of YAML's finer points.
+        // A header that the client reads line by line is no YAML, so it cannot have anchors or
+        // tags.
         let is_by_line = style == Style::FallsBackToLines && header.yaml_error.is_some();
         let unplain = if is_wary && !is_by_line {
             header.first_unplain()
@@ -54,11 +83,7 @@ impl Input<'_> {
         if misread.is_empty() {
             misread.extend(unplain);
         }
-        Ok(Reading {
-            subjects: vec![agent],
-            misread,
-            ..Reading::default()
-        })
+        Ok(Reading::with_subject(agent, misread))
     }
 
     /// Reads the client's main file of settings.
@@ -73,11 +98,9 @@ impl Input<'_> {
 
     pub fn settings_by(&self, root: &Node<'_>, table: &[Field]) -> Result<Reading, Flaw> {
         if !root.is_map() && !root.is_null() {
-            return Err(Flaw::new(
-                Spot::START,
-                "the settings are not a map of keys",
-                "put them between `{` and `}`",
-            ));
+            let message = "the settings are not a map of keys";
+            let help = "put them between `{` and `}`";
+            return Err(Flaw::new(Spot::START, message, help));
         }
         let free = [inert("$schema", Shape::Text)];
         let own_hook = self.take_own_hook(root);
@@ -120,14 +143,9 @@ impl Fields<'_> {
         }
         name.parse::<RoleId>()
             .map_err(|reason| Flaw::new(name.at, reason, "type the name again in plain letters"))?;
-        let mut facts = self.facts(
-            client.agent_fields,
-            if client.ignores_unknown_keys {
-                HOUSEKEEPING
-            } else {
-                &[]
-            },
-        );
+        let is_lenient = client.ignores_unknown_keys;
+        let free = if is_lenient { HOUSEKEEPING } else { &[] };
+        let mut facts = self.facts(client.agent_fields, free);
         facts.entry(Key::MODEL).or_insert_with(|| self.models([]));
         let mut agent = Subject {
             client: Some(client),
@@ -139,7 +157,8 @@ impl Fields<'_> {
     }
 }
 
-/// The entries of an agent's lists that do not do what they seem to.
+/// Warns of each entry in an agent's tool lists that does not do what it seems to, such as `bash`
+/// where the client knows only `Bash`.
 fn caution_about_tools(agent: &mut Subject, names: &ToolNames) {
     let Some(Value::Tools(tools)) = agent.get(&Key::TOOLS) else {
         return;
@@ -149,29 +168,23 @@ fn caution_about_tools(agent: &mut Subject, names: &ToolNames) {
     for (list, verb) in allowed.chain([(&tools.deny, "denies")]) {
         for entry in list.iter() {
             let name = bare_name(entry);
-            let (message, help) = if is_run_together(entry) {
-                (
-                    format!("the client takes `{entry}` for one name, so it {verb} nothing"),
-                    "write a list with one name in each item".to_owned(),
-                )
+            if is_run_together(entry) {
+                let message =
+                    format!("the client takes `{entry}` for one name, so it {verb} nothing");
+                let help = "write a list with one name in each item".to_owned();
+                cautions.push((list.at, message, help));
             } else if let Some(right) = (names.mend)(entry) {
-                (
-                    format!("the client does not know `{entry}`, so it {verb} nothing"),
-                    format!("write `{right}`"),
-                )
+                let message = format!("the client does not know `{entry}`, so it {verb} nothing");
+                cautions.push((list.at, message, format!("write `{right}`")));
             } else if names.ignores_brackets && entry.ends_with(')') && !entry.ends_with("(*)") {
-                (
-                    format!(
-                        "the client ignores the brackets in `{entry}`, so it {verb} all of {name}"
-                    ),
-                    format!(
-                        "write `{name}`, and put the limit under `permissions` in the project's settings"
-                    ),
-                )
-            } else {
-                continue;
-            };
-            cautions.push((list.at, message, help));
+                let message = format!(
+                    "the client ignores the brackets in `{entry}`, so it {verb} all of {name}"
+                );
+                let help = format!(
+                    "write `{name}`, and put the limit under `permissions` in the project's settings"
+                );
+                cautions.push((list.at, message, help));
+            }
         }
     }
     for (at, message, help) in cautions {

@@ -9,8 +9,8 @@ use super::secrets::without_secrets;
 use super::shell::{Word, words};
 use crate::digest::Digest;
 use crate::document::json::{self, Dialect};
-use crate::document::{Node, Value as Written, yaml};
-use crate::facts::field::{Field, Shape, Typing};
+use crate::document::{Node, yaml};
+use crate::facts::field::{ANY_MAP, Field, Meaning, Shape, Typing, field, inert};
 use crate::facts::grants::{Action, Lists};
 use crate::facts::model::{Effort, MAX_FALLBACKS, Model, Models};
 use crate::facts::{Key, Topic, Value, add_fact};
@@ -21,10 +21,15 @@ impl Call<'_> {
         self.inputs.remove(input)
     }
 
+    /// Adds one argument to the command line, such as `--sandbox=read-only`.
+    pub fn push_word(&mut self, word: &str) {
+        self.words.push(word.into());
+    }
+
     /// Passes an input on as a flag.
     pub fn pass_on(&mut self, input: &str, flag: &str) {
         if let Some(value) = self.take(input) {
-            self.words.push(format!("{flag}={value}").as_str().into());
+            self.push_word(&format!("{flag}={value}"));
         }
     }
 
@@ -32,10 +37,10 @@ impl Call<'_> {
     pub fn pass_on_words(&mut self, input: &str, text: &str) {
         let (words, comment) = words(text);
         self.words.extend(words);
-        // An action may take all that follows for the comment, or only its line.
-        if let Some((_, rest)) = comment
-            .split_once('\n')
-            .filter(|(_, rest)| !rest.trim().is_empty())
+        // An action may end a `#` comment at the end of its line, or drop all the lines after it
+        // too. So the later lines are signed as text.
+        if let Some((_, rest)) = comment.split_once('\n')
+            && !rest.trim().is_empty()
         {
             self.sign_text(&[input, "after a comment"], rest.trim());
         }
@@ -44,49 +49,39 @@ impl Call<'_> {
     /// Reads the inputs that are left. One that `table` lacks is opaque.
     pub fn read_inputs(&mut self, table: &[Field]) {
         let inputs = std::mem::take(&mut self.inputs);
-        let entries = inputs
-            .iter()
-            .map(|(name, value)| (name.as_str(), scalar(value)));
-        self.read_map(&map_of(entries), table, Typing::Loose, None);
+        let entries = inputs.iter().map(|(name, value)| (&**name, scalar(value)));
+        self.read_map(&Node::from_entries(entries), table, Typing::Loose, None);
     }
 
     pub fn read_flags(&mut self, syntax: &Syntax) -> Arguments {
         let arguments = syntax.parse(&self.words);
-        let entries = arguments.flags.iter().map(|(name, values)| {
-            let is_list = syntax
-                .field(name)
-                .is_none_or(|field| matches!(field.shape, Shape::List(_)));
-            match &values[..] {
-                [value] if !is_list => (name.as_str(), scalar(value)),
-                _ => (
-                    name.as_str(),
-                    Node::new(
-                        Written::List(values.iter().map(|value| scalar(value)).collect()),
-                        0..0,
-                    ),
-                ),
-            }
-        });
-        self.read_map(&map_of(entries), syntax.flags, Typing::Loose, None);
+        let mut entries = Vec::new();
+        for (name, values) in &arguments.flags {
+            let shape = syntax.field(name).map(|field| field.shape);
+            let value = match &values[..] {
+                [value] if !matches!(shape, None | Some(Shape::List(_))) => scalar(value),
+                _ => Node::from_items(values.iter().map(|value| scalar(value))),
+            };
+            entries.push((name.as_str(), value));
+        }
+        let flags = Node::from_entries(entries);
+        self.read_map(&flags, syntax.flags, Typing::Loose, None);
         if !arguments.doubts.is_empty() {
             self.sign_text(&["further arguments"], &arguments.doubts.join("\n"));
         }
         arguments
     }
 
-    /// Whether a program of this name is plainly the client at work, and no namesake or other
-    /// subcommand.
+    /// Whether the command runs the client's agent. `claude -p hello` does; `claude --version`,
+    /// `claude mcp list` and another program named `claude` do not.
     pub fn looks_like_a_run(&self, syntax: &Syntax, arguments: &Arguments) -> bool {
         let is_subcommand = |word: &Word| !word.is_quoted && !word.text.starts_with(['-', '$']);
-        self.action.is_some()
-            || (!arguments.only_asks()
-                && !self.words.first().is_some_and(is_subcommand)
-                && (self.is_piped
-                    || !arguments.operands.is_empty()
-                    || arguments
-                        .flags
-                        .keys()
-                        .any(|flag| syntax.field(flag).is_some())))
+        let is_known = |flag: &String| syntax.field(flag).is_some();
+        let has_work =
+            self.is_piped || !arguments.operands.is_empty() || arguments.flags.keys().any(is_known);
+        let does_something_else =
+            arguments.only_asks() || self.words.first().is_some_and(is_subcommand);
+        self.action.is_some() || (has_work && !does_something_else)
     }
 
     /// Reads an argument that is JSON, or else the path of a file. `name` is the flag or the input.
@@ -97,11 +92,17 @@ impl Call<'_> {
         let text = Text::new(with_expressions_quoted(value).into());
         match json::parse(&text, Dialect::Strict) {
             Ok(root) => self.read_map(&root, table, Typing::Strict, Some((name, &text))),
-            Err(_) => self.sign_text(
-                &[name],
-                &value.split_whitespace().collect::<Vec<_>>().join(" "),
-            ),
+            Err(_) => self.sign_text(&[name], &Vec::from_iter(value.split_whitespace()).join(" ")),
         }
+    }
+
+    /// Reads an argument that gives MCP servers, as `{"mcpServers": …}` or as the path of a file.
+    pub fn read_servers(&mut self, flag: &str, value: &str) {
+        self.read_json(
+            flag,
+            value,
+            &[field("mcpServers", ANY_MAP, Meaning::Servers)],
+        );
     }
 
     /// A file of settings that the call names.
@@ -125,17 +126,15 @@ impl Call<'_> {
     ) {
         let nothing = Text::new("".into());
         let text = within.map_or(&nothing, |(_, text)| text);
-        let free = [crate::facts::field::inert("$schema", Shape::Text)];
+        let free = [inert("$schema", Shape::Text)];
         let (facts, misread) = Fields::read(self.input, text, map, typing, |fields| {
             fields.facts(table, &free)
         });
-        self.limit = self
-            .limit
-            .take()
-            .or(misread.into_iter().find(|flaw| flaw.over_limit));
+        let limit = misread.into_iter().find(|flaw| flaw.over_limit);
+        self.limit = self.limit.take().or(limit);
         for (mut key, fact) in facts {
-            if let Some((name, _)) =
-                within.filter(|_| matches!(key.topic, Topic::Opaque | Topic::Credential))
+            if let Some((name, _)) = within
+                && matches!(key.topic, Topic::Opaque | Topic::Credential)
             {
                 key.path.insert(0, name.to_owned());
             }
@@ -152,28 +151,18 @@ impl Call<'_> {
     }
 
     pub fn runs_on(&mut self, model: Option<String>, fallbacks: &[String], effort: Option<String>) {
-        let named = |name: &str| {
-            Located::nowhere(Model::new(&format!(
-                "{:.200}",
-                without_secrets(name.trim())
-            )))
-        };
+        let named = |name: &str| Located::nowhere(Model::new(&safe_name(name.trim())));
         let fallbacks: Vec<&str> = fallbacks.iter().flat_map(|list| list.split(',')).collect();
         if fallbacks.len() > MAX_FALLBACKS {
             let message = format!("the step has more than {MAX_FALLBACKS} fallbacks");
             self.limit = Some(Flaw::limit(Spot::START, message, "shorten the list"));
             return;
         }
-        let models = Models::new(
-            named(&model.unwrap_or_default()),
-            fallbacks.into_iter().map(named).collect(),
-        );
-        self.facts
-            .insert(Key::MODEL, Located::nowhere(models.into()));
+        let primary = named(&model.unwrap_or_default());
+        let fallbacks = fallbacks.into_iter().map(named).collect();
+        self.set(Key::MODEL, Models::new(primary, fallbacks).into());
         if let Some(effort) = effort {
-            let effort = Effort::new(&format!("{:.200}", without_secrets(&effort)));
-            self.facts
-                .insert(Key::EFFORT, Located::nowhere(Value::Effort(effort)));
+            self.set(Key::EFFORT, Value::Effort(Effort::new(&safe_name(&effort))));
         }
     }
 
@@ -181,19 +170,24 @@ impl Call<'_> {
     pub fn runs_as(&mut self, agent: Option<String>) {
         if let Some(agent) = agent {
             self.sign_text(&["agent"], &agent);
-            let name = format!("{:.200}", without_secrets(&agent));
-            self.facts
-                .insert(Key::FORK, Located::nowhere(Value::Word(name)));
+            self.set(Key::FORK, Value::Word(safe_name(&agent)));
         }
     }
 
+    /// Notes a GitHub token that the action gets by itself, such as "the Claude app's".
+    pub fn add_token(&mut self, token: &str) {
+        self.list(Key::for_topic(Topic::Token), Action::Allow, token);
+    }
+
+    /// Adds one entry to the allow or deny list of the fact `key`.
     pub fn list(&mut self, key: Key, list: Action, entry: &str) {
         let mut lists = Lists::default();
         lists.add(list, without_secrets(entry), Spot::default());
         add_fact(&mut self.facts, key, Located::nowhere(Value::Lists(lists)));
     }
 
-    /// For what nothing can rank.
+    /// Signs the digest of a text that cannot be ranked, such as a working directory, so that any
+    /// change to the text needs a signature.
     pub fn sign_text(&mut self, path: &[&str], text: &str) {
         let key = Key::new(Topic::Opaque, path);
         // A flag can be given twice.
@@ -201,20 +195,21 @@ impl Call<'_> {
             Some(Value::Digest(earlier)) => format!("{earlier} {text}"),
             _ => text.to_owned(),
         };
-        self.facts.insert(
-            key,
-            Located::nowhere(Value::Digest(Digest::of_bytes(text.as_bytes()))),
-        );
+        self.set(key, Value::Digest(Digest::of_bytes(text.as_bytes())));
     }
+
+    fn set(&mut self, key: Key, value: Value) {
+        self.facts.insert(key, Located::nowhere(value));
+    }
+}
+
+/// A name from a command line, short enough to store and with any secret masked.
+fn safe_name(name: &str) -> String {
+    format!("{:.200}", without_secrets(name))
 }
 
 fn scalar(text: &str) -> Node<'_> {
     Node::new(yaml::bare(text.trim().into()), 0..0)
-}
-
-fn map_of<'n>(entries: impl Iterator<Item = (&'n str, Node<'n>)>) -> Node<'n> {
-    let pairs = entries.map(|(name, value)| (Node::new(Written::Quoted(name.into()), 0..0), value));
-    Node::new(Written::Map(pairs.collect()), 0..0)
 }
 
 /// A workflow fills in `${{ … }}` before the client parses the JSON. One that stands for a whole
@@ -225,13 +220,8 @@ fn with_expressions_quoted(json: &str) -> String {
     while let Some((before, after)) = rest.split_once("${{")
         && let Some((expression, after)) = after.split_once("}}")
     {
-        is_in_text ^= before
-            .replace("\\\\", "")
-            .replace("\\\"", "")
-            .matches('"')
-            .count()
-            % 2
-            == 1;
+        let unescaped = before.replace("\\\\", "").replace("\\\"", "");
+        is_in_text ^= unescaped.matches('"').count() % 2 == 1;
         let whole = format!("${{{{{expression}}}}}");
         quoted += before;
         quoted += &if is_in_text {

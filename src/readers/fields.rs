@@ -47,14 +47,15 @@ impl<'a> Fields<'a> {
         self.text.spot(node.range.clone())
     }
 
-    /// There, text needs no quotes.
+    /// Whether the map is YAML or a command line, where text needs no quotes.
     pub(super) fn is_yaml(&self) -> bool {
         self.typing != Typing::Strict
     }
 
     pub fn flag(&self, flaw: Flaw) {
         let mut misread = self.misread.borrow_mut();
-        // One is enough to refuse the file, but a limit must be among them.
+        // One flaw is enough to refuse the file, so the list is capped. A reached limit is still
+        // kept, since some callers drop every other flaw.
         if misread.len() < MAX_NAMES
             || (flaw.over_limit && misread.last().is_some_and(|last| !last.over_limit))
         {
@@ -62,7 +63,13 @@ impl<'a> Fields<'a> {
         }
     }
 
-    fn flag_misread(&self, node: &Node<'_>, message: String, help: impl Into<String>) {
+    /// Notes that the client reads `node` otherwise than it appears.
+    pub fn flag_misread(
+        &self,
+        node: &Node<'_>,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) {
         self.flag(Flaw::new(self.spot(node), message, help));
     }
 
@@ -94,82 +101,67 @@ impl<'a> Fields<'a> {
         for (key, value) in self.map.pairs() {
             match key.text() {
                 _ if key.is_indirect() && !key.decorated => {
-                    self.flag_misread(
-                        key,
-                        "a merge key or alias could bring in any key".into(),
-                        "write the keys out",
-                    );
+                    let message = "a merge key or alias could bring in any key";
+                    self.flag_misread(key, message, "write the keys out");
                 }
                 Some(found) if found == name => {
                     if taken.is_some_and(|(_, first)| first.to_json() != value.to_json()) {
-                        self.flag_misread(
-                            key,
-                            format!("`{name}` is given twice, and the client takes the last"),
-                            "keep one",
-                        );
+                        let message =
+                            format!("`{name}` is given twice, and the client takes the last");
+                        self.flag_misread(key, message, "keep one");
                     }
                     taken = Some((key, value));
                 }
                 Some(found) if found.eq_ignore_ascii_case(name) => {
-                    self.flag_misread(
-                        key,
-                        format!("the client ignores `{found}`"),
-                        format!("write `{name}`"),
-                    );
+                    let message = format!("the client ignores `{found}`");
+                    self.flag_misread(key, message, format!("write `{name}`"));
                 }
                 _ => {}
             }
         }
         if let Some(indirect) = taken.and_then(|(_, value)| value.find_indirect()) {
-            self.flag_misread(
-                indirect,
-                format!("`{name}` has an anchor, alias or tag behind it"),
-                "write the value itself",
-            );
+            let message = format!("`{name}` has an anchor, alias or tag behind it");
+            self.flag_misread(indirect, message, "write the value itself");
         }
         taken
     }
 
     pub fn get(&self, name: &str) -> Option<&'a Node<'a>> {
-        self.entry(name)
-            .map(|(_, value)| value)
-            .filter(|value| !value.is_null())
+        let (_, value) = self.entry(name)?;
+        Some(value).filter(|value| !value.is_null())
+    }
+
+    /// The key `name`, if it is written with no value, as in `tools:`.
+    pub fn key_without_value(&self, name: &str) -> Option<&'a Node<'a>> {
+        let (key, value) = self.entry(name)?;
+        value.is_null().then_some(key)
     }
 
     pub fn child(&self, name: &str) -> Option<Self> {
-        self.get(name)
-            .filter(|value| value.is_map())
-            .map(|map| self.within(map))
+        let map = self.get(name).filter(|value| value.is_map())?;
+        Some(self.within(map))
     }
 
     pub fn string(&self, name: &str) -> Option<Located<String>> {
         let value = self.get(name)?;
         if value.is_map() || value.is_list() {
-            self.flag_misread(
-                value,
-                format!("`{name}` must be one value, so the client ignores it"),
-                format!("write `{name}: VALUE`"),
-            );
+            let message = format!("`{name}` must be one value, so the client ignores it");
+            self.flag_misread(value, message, format!("write `{name}: VALUE`"));
         }
         self.located(value)
     }
 
     fn located(&self, node: &Node<'_>) -> Option<Located<String>> {
-        node.text()
-            .map(str::trim)
-            .filter(|text| !text.is_empty())
-            .map(|text| Located::new(text.to_owned(), self.spot(node)))
+        let text = node.text().map(str::trim).filter(|text| !text.is_empty())?;
+        Some(Located::new(text.to_owned(), self.spot(node)))
     }
 
     /// One string, or a list of them.
     pub fn strings(&self, name: &str) -> Vec<Located<String>> {
         let read = |value: &Node<'_>| {
             if value.is_map() || value.is_list() {
-                self.flag_misread(
-                    value,
-                    format!("`{name}` must hold names only"),
-                    format!("write `{name}` as a list of names"),
-                );
+                let message = format!("`{name}` must hold names only");
+                self.flag_misread(value, message, format!("write `{name}` as a list of names"));
             }
             self.located(value)
         };
@@ -178,26 +170,18 @@ impl<'a> Fields<'a> {
 
     /// Fails, naming all that are missing, unless each of `names` has text.
     pub fn require(&self, names: &[&str]) -> Result<(), Flaw> {
-        let has_text = |name: &str| {
-            self.map
-                .get(name)
-                .and_then(Node::text)
-                .is_some_and(|text| !text.trim().is_empty())
-        };
-        let missing: Vec<String> = names
-            .iter()
-            .filter(|name| !has_text(name))
-            .map(|name| format!("`{name}`"))
-            .collect();
+        let mut missing = Vec::new();
+        for name in names {
+            if self.map.text_under(name).unwrap_or("").trim().is_empty() {
+                missing.push(format!("`{name}`"));
+            }
+        }
         if missing.is_empty() {
             return Ok(());
         }
         let missing = missing.join(" and ");
-        Err(Flaw::new(
-            Spot::START,
-            format!("the definition lacks {missing}, so the client skips it"),
-            format!("add {missing}"),
-        ))
+        let message = format!("the definition lacks {missing}, so the client skips it");
+        Err(Flaw::new(Spot::START, message, format!("add {missing}")))
     }
 
     /// The first of `names` is the primary, and the rest are its fallbacks.
@@ -214,7 +198,8 @@ impl<'a> Fields<'a> {
         Value::from(Models::new(primary, fallbacks)).at(at)
     }
 
-    /// An effort under `name`, unless it only looks like one to a reader: the client knows `shape`.
+    /// The effort under `name`. A word that is an effort elsewhere, but is not among the words of
+    /// `shape`, is flagged instead: the client ignores it, though a reviewer would not.
     pub fn effort(&self, name: &str, shape: Shape) -> Option<Fact> {
         let word = self.string(name)?;
         let (effort, known) = (Effort::new(&word), shape.words());
@@ -227,41 +212,35 @@ impl<'a> Fields<'a> {
             } else {
                 format!("use one of {}", joined(known))
             };
-            self.flag(Flaw::new(
-                word.at,
-                format!("the client does not know the effort `{}`", word.value),
-                help,
-            ));
+            let message = format!("the client does not know the effort `{}`", word.value);
+            self.flag(Flaw::new(word.at, message, help));
             return None;
         }
         Some(Value::Effort(effort).at(word.at))
     }
 
-    /// With no `allow` key every tool is allowed.
+    /// The tools that the keys `allow` and `deny` list. With no `allow` key every tool is allowed.
     pub fn tools(&self, allow: &str, deny: Option<&str>) -> Tools {
-        let listed = |name: &str| {
-            let (at, entries) = (self.spot(self.get(name)?), self.strings(name));
-            let is_short = entries.iter().map(|entry| entry.len()).sum::<usize>() <= MAX_LIST_BYTES;
-            let names = is_short
-                .then(|| {
-                    let split = self.input.claim.reader.client.tool_names.split;
-                    let is_list = self.map.get(name).is_some_and(Node::is_list);
-                    let names = entries
-                        .iter()
-                        .flat_map(|entry| split(entry, is_list))
-                        .map(str::trim);
-                    names
-                        .filter(|name| !name.is_empty())
-                        .map(str::to_owned)
-                        .collect::<BTreeSet<_>>()
-                })
-                .filter(|list| names_in(list) <= MAX_NAMES);
-            if names.is_none() {
-                self.flag_too_many(at, MAX_NAMES, "names");
+        let allowed = self.tool_list(allow);
+        Tools::new(allowed, deny.and_then(|deny| self.tool_list(deny)))
+    }
+
+    /// The names under one key, split as the client splits them. A list that is over a limit
+    /// refuses the file, and comes back empty.
+    fn tool_list(&self, name: &str) -> Option<Located<BTreeSet<String>>> {
+        let (at, entries) = (self.spot(self.get(name)?), self.strings(name));
+        if entries.iter().map(|entry| entry.len()).sum::<usize>() <= MAX_LIST_BYTES {
+            let split = self.input.claim.reader.client.tool_names.split;
+            let is_list = self.map.get(name).is_some_and(Node::is_list);
+            let parts = entries.iter().flat_map(|entry| split(entry, is_list));
+            let mut names: BTreeSet<String> = parts.map(|part| part.trim().to_owned()).collect();
+            names.remove("");
+            if names_in(&names) <= MAX_NAMES {
+                return Some(Located::new(names, at));
             }
-            Some(Located::new(names.unwrap_or_default(), at))
-        };
-        Tools::new(listed(allow), deny.and_then(listed))
+        }
+        self.flag_too_many(at, MAX_NAMES, "names");
+        Some(Located::new(BTreeSet::new(), at))
     }
 
     /// A word of the scale as it is, and any other value as a digest.

@@ -12,7 +12,7 @@ pub(crate) struct UsualPlaces {
     readers: Vec<&'static Reader>,
     /// The places in hidden folders, and hidden files, by the first part of their paths.
     hidden: BTreeMap<&'static str, Vec<(&'static Reader, Place)>>,
-    /// The others, each after the end of its paths in lower case.
+    /// The places that are not hidden, such as `CLAUDE.md`, each beside its path in lower case.
     visible: Vec<(String, &'static Reader, Place)>,
 }
 
@@ -62,7 +62,8 @@ impl UsualPlaces {
         hidden.chain(visible.map(|(end, reader, place)| (*reader, *place, end.as_str())))
     }
 
-    /// Those that it spells out in full. Most of a client's places share only their first folder.
+    /// The places whose whole path is in `path`. Most of a client's places share only their first
+    /// folder, so `around` gives many more.
     fn holding<'s>(&'s self, path: &'s str) -> impl Iterator<Item = (&'static Reader, Place)> {
         self.around(path).filter_map(|(reader, place, rest)| {
             let start = rest.get(..place.path().len())?;
@@ -98,12 +99,10 @@ impl Filter for UsualPlaces {
     }
 
     fn enters(&self, folder: &str) -> bool {
-        let mut skipped = self
-            .readers
-            .iter()
-            .flat_map(|reader| reader.skipped_folders)
-            .chain(&["node_modules"]);
-        !skipped.any(|skipped| ends_with_folder(folder, skipped)) || self.guards(folder)
+        let is_named = |name: &&str| ends_with_folder(folder, name);
+        let skips = |reader: &&Reader| reader.skipped_folders.iter().any(is_named);
+        let is_skipped = is_named(&"node_modules") || self.readers.iter().any(skips);
+        !is_skipped || self.guards(folder)
     }
 
     fn guards(&self, folder: &str) -> bool {
@@ -137,7 +136,8 @@ fn ends_with_folder(path: &str, folder: &str) -> bool {
         .is_some_and(|above| above.is_empty() || above.ends_with('/'))
 }
 
-/// Some known files, and what a filter wants on the way to them or in a guarded place there.
+/// The files that are already known, and the files of the usual places that lie on the way to them.
+/// This keeps a search out of unrelated folders, such as a build's output.
 #[derive(Clone)]
 pub(super) struct Near(pub UsualPlaces, pub Paths);
 
@@ -182,18 +182,14 @@ pub(super) struct Referenced {
 impl Referenced {
     /// Of two references to one path, the later wins.
     pub fn new(references: &[&Reference]) -> Self {
-        let by_folded_path = references
-            .iter()
-            .map(|&reference| (fold(&reference.path), reference.clone()))
-            .collect();
+        let entry = |&reference: &&Reference| (fold(&reference.path), reference.clone());
+        let by_folded_path = references.iter().map(entry).collect();
         Self { by_folded_path }
     }
 
     pub fn reference_to(&self, folded: &str) -> Option<&Reference> {
-        let named = self
-            .by_folded_path
-            .get(folded)
-            .filter(|reference| !reference.is_default);
+        let exact = self.by_folded_path.get(folded);
+        let named = exact.filter(|reference| !reference.is_default);
         named.or_else(|| self.above(folded).filter(|_| folded.ends_with(".md")))
     }
 

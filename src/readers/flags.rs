@@ -8,9 +8,11 @@ use crate::facts::field::{Field, Shape};
 pub(crate) struct Syntax {
     /// A flag's shape says what it takes: a switch nothing, a list many values, and any other one.
     pub flags: &'static [Field],
-    /// Other spellings, each with its flag. One that stands for `--flag=value` wins over that flag.
+    /// Other spellings, each with its flag, such as `-m` for `--model`. An alias that stands for a
+    /// flag with a value, as `--yolo` does for `--approval-mode=yolo`, wins over that flag.
     pub aliases: &'static [(&'static str, &'static str)],
-    /// A list takes every word up to the next flag, and not one for each time that it is given.
+    /// Whether a list takes every word up to the next flag, as in `--add-dir a b`. Otherwise a list
+    /// takes one word each time that its flag is given.
     pub lists_are_greedy: bool,
 }
 
@@ -19,7 +21,7 @@ pub(crate) struct Arguments {
     /// Each flag's values. Only a list has several.
     pub flags: BTreeMap<String, Vec<String>>,
     pub operands: Vec<Word>,
-    /// Words that may be flags to the client, though they were not read as such.
+    /// Words that the client may take for flags, though this parser did not, such as `$ARGS`.
     pub doubts: Vec<String>,
 }
 
@@ -74,20 +76,16 @@ impl Syntax {
             }
             if values.is_empty() {
                 // Some clients take the next word whatever it is, and so never see that flag.
-                let swallowed = words.peek().filter(|_| matches!(shape, Some(Shape::Text)));
-                arguments
-                    .doubts
-                    .extend(swallowed.map(|next| format!("{name} {}", next.text)));
+                if let (Some(Shape::Text), Some(next)) = (shape, words.peek()) {
+                    arguments.doubts.push(format!("{name} {}", next.text));
+                }
                 values.push("true".to_owned());
             }
             arguments.add(name, values, shape);
         }
         for (name, value) in winners {
-            arguments.add(
-                name,
-                vec![value.to_owned()],
-                self.field(name).map(|field| field.shape),
-            );
+            let shape = self.field(name).map(|field| field.shape);
+            arguments.add(name, vec![value.to_owned()], shape);
         }
         arguments
     }
@@ -116,8 +114,7 @@ impl Arguments {
 
     /// Whether it only prints its version or its help.
     pub fn only_asks(&self) -> bool {
-        ["--version", "-v", "-V", "--help", "-h"]
-            .iter()
-            .any(|flag| self.has(flag))
+        let flags = ["--version", "-v", "-V", "--help", "-h"];
+        flags.iter().any(|flag| self.has(flag))
     }
 }

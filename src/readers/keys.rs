@@ -11,6 +11,7 @@ use crate::facts::field::{
 };
 use crate::facts::grants::{Action, Tools};
 use crate::facts::{Fact, Facts, Key, Topic, Value, add_fact};
+use crate::text::Located;
 
 const PEOPLE: Shape = Shape::Either(&[Shape::Text, TEXTS, Shape::Map(&Shape::Text)]);
 
@@ -73,9 +74,9 @@ struct Walk<'a, 't> {
 
 impl<'a> Walk<'a, '_> {
     fn map(&mut self, fields: Fields<'a>, table: &[Field]) {
-        table
-            .iter()
-            .for_each(|field| self.privilege_or_model(fields, field));
+        for field in table {
+            self.privilege_or_model(fields, field);
+        }
         for (name, key, value) in fields.map.entries() {
             let named = |name: &str| table.iter().find(|field| field.name == name).copied();
             let own = named(name);
@@ -90,40 +91,29 @@ impl<'a> Walk<'a, '_> {
                 }
             }
             self.path.push(name);
-            self.entry(
-                fields,
-                key,
-                value,
-                own.or_else(|| named(ANY_KEY))
-                    .unwrap_or(opaque(ANY_KEY, Shape::Any)),
-            );
+            let field = own.or_else(|| named(ANY_KEY));
+            let field = field.unwrap_or(opaque(ANY_KEY, Shape::Any));
+            self.entry(fields, key, value, field);
             self.path.pop();
         }
     }
 
-    /// These are looked up by name, which also finds the spellings that a client would pass over.
+    /// Reads an agent's model, effort, tools, levels, hooks and servers. These are looked up by
+    /// name, which also flags a spelling that the client would pass over, such as `Model`.
     fn privilege_or_model(&mut self, fields: Fields<'a>, field: &Field) {
         let name = field.name;
         match field.meaning {
-            Meaning::Model | Meaning::Models => {
-                let is_list = matches!(field.meaning, Meaning::Models);
-                let named = if is_list {
-                    fields.strings(name)
-                } else {
-                    Vec::from_iter(fields.string(name))
-                };
-                self.facts.insert(Key::MODEL, fields.models(named));
-            }
+            Meaning::Model => self.set(Key::MODEL, fields.models(fields.string(name))),
+            Meaning::Models => self.set(Key::MODEL, fields.models(fields.strings(name))),
             Meaning::Effort => {
                 if let Some(effort) = fields.effort(name, field.shape) {
-                    self.facts.insert(Key::EFFORT, effort);
+                    self.set(Key::EFFORT, effort);
                 }
             }
             Meaning::Tools(denied) => {
                 let tools = fields.tools(name, denied);
                 if tools != Tools::default() {
-                    self.facts
-                        .insert(Key::TOOLS, Value::from(tools).at(Default::default()));
+                    self.set(Key::TOOLS, Located::nowhere(tools.into()));
                 }
             }
             Meaning::Level(scale) => {
@@ -131,12 +121,9 @@ impl<'a> Walk<'a, '_> {
                     return;
                 };
                 // Where two keys set one level, the one that gives way is still signed.
-                if let Some(earlier) = self
-                    .facts
-                    .insert(Key::new(Topic::Level, &[scale.name]), level)
-                {
-                    self.facts
-                        .insert(Key::new(Topic::Opaque, &[scale.name]), earlier);
+                let key = |topic| Key::new(topic, &[scale.name]);
+                if let Some(earlier) = self.facts.insert(key(Topic::Level), level) {
+                    self.set(key(Topic::Opaque), earlier);
                 }
             }
             Meaning::Hooks => self.facts.extend(fields.hooks(name)),
@@ -155,18 +142,18 @@ impl<'a> Walk<'a, '_> {
                 self.map(fields.within(value), inner)
             }
             (Meaning::Inert | Meaning::Opaque | Meaning::Custom | Meaning::Group, _) if !fits() => {
-                self.whole(fields, key, value)
+                self.sign_whole(fields, key, value)
             }
             // One value of the wrong type can make a client drop all of its settings.
             (Meaning::Hooks | Meaning::Servers, _)
                 if fields.typing == Typing::Strict && !fits() =>
             {
-                self.whole(fields, key, value)
+                self.sign_whole(fields, key, value)
             }
             (Meaning::Opaque, _) => self.leaves(fields, key, value, field),
             (Meaning::Setting(_) | Meaning::Ranked(_) | Meaning::ByName(_), _) => {
                 if !fits() {
-                    self.whole(fields, key, value);
+                    self.sign_whole(fields, key, value);
                 }
                 self.leaves(fields, key, value, field);
             }
@@ -177,42 +164,35 @@ impl<'a> Walk<'a, '_> {
     /// The keys that are ranked by what they allow, or that start a program.
     fn power(&mut self, fields: Fields<'a>, key: &Node<'_>, value: &'a Node<'a>, field: Field) {
         let at = fields.spot(key).unquoted();
-        let (topic, facts): (Topic, Vec<Option<Fact>>) = match field.meaning {
-            Meaning::Rules(list) => (Topic::Rules, vec![fields.list(value, list, true)]),
-            Meaning::Listed(list) => (Topic::Listed, vec![fields.list(value, list, false)]),
-            Meaning::Only => (Topic::Only, vec![fields.list(value, Action::Allow, true)]),
-            Meaning::People => (
-                Topic::Trigger,
-                vec![fields.list(value, Action::Allow, false)],
-            ),
-            Meaning::Mode(scale) => (
-                Topic::Mode,
-                vec![Some(fields.rung(value, scale).value.at(at))],
-            ),
-            Meaning::Helper => (Topic::Helper, vec![Some(fields.helper(value, at))]),
-            Meaning::Source => (Topic::Helper, vec![Some(fields.source(value, at))]),
+        let list = |action, holds_rules| Vec::from_iter(fields.list(value, action, holds_rules));
+        let (topic, facts) = match field.meaning {
+            Meaning::Rules(action) => (Topic::Rules, list(action, true)),
+            Meaning::Listed(action) => (Topic::Listed, list(action, false)),
+            Meaning::Only => (Topic::Only, list(Action::Allow, true)),
+            Meaning::People => (Topic::Trigger, list(Action::Allow, false)),
+            Meaning::Mode(scale) => (Topic::Mode, vec![fields.rung(value, scale).value.at(at)]),
+            Meaning::Helper => (Topic::Helper, vec![fields.helper(value, at)]),
+            Meaning::Source => (Topic::Helper, vec![fields.source(value, at)]),
             Meaning::Helpers => {
-                let helper = |item| Some(fields.helper(item, fields.spot(item).unquoted()));
-                (
-                    Topic::Helper,
-                    value.items_or_itself().iter().map(helper).collect(),
-                )
+                let helper = |item| fields.helper(item, fields.spot(item).unquoted());
+                let items = value.items_or_itself();
+                (Topic::Helper, items.iter().map(helper).collect())
             }
             _ => return,
         };
         if !field.shape.fits(value, fields.typing) {
-            self.whole(fields, key, value);
+            self.sign_whole(fields, key, value);
         }
         if value.is_null() || self.facts.len() > MAX_SETTINGS {
             return;
         }
-        let path = if topic == Topic::Rules {
-            &[]
-        } else {
-            &self.path[..]
+        // All the lists of permission rules make one fact, whatever keys they are under.
+        let key = match topic {
+            Topic::Rules => Key::RULES,
+            _ => Key::new(topic, &self.path),
         };
-        for fact in facts.into_iter().flatten() {
-            add_fact(&mut self.facts, Key::new(topic, path), fact);
+        for fact in facts {
+            add_fact(&mut self.facts, key.clone(), fact);
         }
     }
 
@@ -230,25 +210,23 @@ impl<'a> Walk<'a, '_> {
             return;
         }
         let is_text = value.text().is_some() && value.flag().is_none();
+        let is_secret = |name: &&str| is_credential(name, is_text);
+        if self.path.last().is_some_and(is_secret) {
+            return self.add(fields, key, Topic::Credential, Value::Empty);
+        }
         match field.meaning {
-            _ if self
-                .path
-                .last()
-                .is_some_and(|name| is_credential(name, is_text)) =>
-            {
-                self.add(fields, key, Topic::Credential, Value::Empty);
-            }
             Meaning::ByName(find) => match find(&self.path) {
                 Some(field) => self.entry(fields, key, value, field),
-                None => self.whole(fields, key, value),
+                None => self.sign_whole(fields, key, value),
             },
             Meaning::Setting(topic) => self.add(fields, key, topic, setting_value(value)),
             Meaning::Ranked(topic) => self.add(fields, key, topic, ranked_value(value)),
-            _ => self.whole(fields, key, value),
+            _ => self.sign_whole(fields, key, value),
         }
     }
 
-    fn whole(&mut self, fields: Fields<'a>, key: &Node<'_>, value: &Node<'_>) {
+    /// Signs the value in hand as one digest, so that any change to it needs a signature.
+    fn sign_whole(&mut self, fields: Fields<'a>, key: &Node<'_>, value: &Node<'_>) {
         self.add(fields, key, Topic::Opaque, Value::Digest(digest_of(value)));
     }
 
@@ -256,14 +234,17 @@ impl<'a> Walk<'a, '_> {
         let is_free = self.is_inert_by_policy && matches!(topic, Topic::Opaque | Topic::Credential);
         // One more than the limit is kept, which refuses the file.
         if !is_free && self.facts.len() <= MAX_SETTINGS {
-            self.facts.insert(
-                Key::new(topic, &self.path),
-                value.at(fields.spot(key).unquoted()),
-            );
+            let at = fields.spot(key).unquoted();
+            self.set(Key::new(topic, &self.path), value.at(at));
         }
     }
 
-    /// Each value under a key repeats the keys above it, so those must be short.
+    fn set(&mut self, key: Key, fact: Fact) {
+        self.facts.insert(key, fact);
+    }
+
+    /// Whether the path in hand is short enough to go deeper. The fact of each value repeats the
+    /// keys above it, so long keys would multiply the memory that a file takes.
     fn has_room(&self, fields: Fields<'a>, key: &Node<'_>) -> bool {
         let has_room = self.path.iter().map(|name| name.len()).sum::<usize>() <= MAX_NAME_BYTES;
         if !has_room {

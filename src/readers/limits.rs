@@ -8,16 +8,16 @@ use crate::facts::grants::weight_of;
 use crate::facts::{Facts, Scope, Topic, Value};
 use crate::text::{Flaw, Spot};
 
-/// In one list of tools, models, handoffs or rules.
+/// The most entries in one list of tools, models, handoffs or rules.
 pub(crate) const MAX_NAMES: usize = 1000;
 pub(super) const MAX_LIST_BYTES: usize = 64 << 10;
-/// Of an agent's name, a permission's pattern, or the keys above a setting.
+/// The longest that an agent's name, a permission's pattern, or the keys above a setting may be.
 pub(crate) const MAX_NAME_BYTES: usize = 1024;
-/// The facts of one subject.
+/// The most facts that one subject may have.
 pub(super) const MAX_SETTINGS: usize = 10_000;
-/// Definitions, tools, rules, hooks, servers and settings, over all the files of a tree.
+/// The most definitions, tools, rules, hooks, servers and settings, over all the files of a tree.
 pub(crate) const MAX_FACTS: usize = 250_000;
-/// What a fact costs that is a finding of its own when it is new.
+/// How much of `MAX_FACTS` a fact takes if it gives a finding of its own when it is new.
 const FINDING: usize = 4;
 
 /// Refuses a file at the first limit that its reader reached.
@@ -25,32 +25,24 @@ pub(super) fn check_file(reading: &Reading) -> Result<(), Flaw> {
     if let Some(limit) = reading.misread.iter().find(|flaw| flaw.over_limit) {
         return Err(limit.clone());
     }
-    reading
-        .subjects
-        .iter()
-        .map(|agent| &agent.facts)
-        .chain([&reading.settings])
-        .try_for_each(check_count)
+    for subject in &reading.subjects {
+        check_count(&subject.facts)?;
+    }
+    check_count(&reading.settings)
 }
 
 pub(crate) fn check_count(facts: &Facts) -> Result<(), Flaw> {
     if facts.len() > MAX_SETTINGS {
         let message = format!("the file has more than {MAX_SETTINGS} guarded settings");
-        return Err(Flaw::limit(
-            Spot::START,
-            message,
-            "remove those that are not in use",
-        ));
+        let help = "remove those that are not in use";
+        return Err(Flaw::limit(Spot::START, message, help));
     }
     Ok(())
 }
 
 pub(crate) fn too_long(at: Spot, what: &str) -> Flaw {
-    Flaw::limit(
-        at.unquoted(),
-        format!("{what} is longer than {MAX_NAME_BYTES} bytes"),
-        "shorten it",
-    )
+    let message = format!("{what} is longer than {MAX_NAME_BYTES} bytes");
+    Flaw::limit(at.unquoted(), message, "shorten it")
 }
 
 /// The facts that the threads reading one tree have found so far.

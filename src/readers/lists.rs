@@ -8,7 +8,8 @@ use crate::facts::grants::{Action, Lists};
 use crate::facts::{Fact, Value};
 
 impl Fields<'_> {
-    /// `None` for an empty list. Outside JSON and TOML, one text can hold several entries.
+    /// The fact of an allow, ask or deny list. `None` for an empty list. In YAML and on a command
+    /// line, one text can hold several entries, as in `Read, Bash(git:*)`.
     pub fn list(&self, value: &Node<'_>, list: Action, holds_rules: bool) -> Option<Fact> {
         let mut lists = Lists::default();
         for item in value.items_or_itself() {
@@ -29,8 +30,9 @@ impl Fields<'_> {
     }
 }
 
-/// Commas and spaces separate, except after a `(` and up to the first `)`. A line end may too, so it
-/// does where that grants more.
+/// Splits a text into rules. Commas and spaces separate, except inside brackets such as `Bash(git
+/// push)`. A client may split at a line end too, so an allow list is split there: that reading
+/// grants more.
 fn split_rules(text: &str, list: Action) -> Vec<&str> {
     let mut is_in_brackets = false;
     let is_separator = |c: char| {

@@ -15,6 +15,7 @@ mod hooks;
 mod keys;
 pub(crate) mod limits;
 mod lists;
+mod nodes;
 mod outcome;
 mod pages;
 mod parts;

@@ -8,7 +8,8 @@ use crate::error::Result;
 use crate::report::Partial;
 use crate::source::{Filter, Globs, Source, fold};
 
-/// The references by their folded paths. Of two for one file, the later wins.
+/// A filter for the files that manifests name. The references are kept by their paths in lower
+/// case. Of two references to one file, the later wins.
 #[derive(Clone)]
 struct Parts {
     by_path: BTreeMap<String, Vec<Reference>>,
@@ -25,11 +26,8 @@ pub(super) fn find(
         ignore: ignore.clone(),
     };
     for reference in references.iter().rev() {
-        parts
-            .by_path
-            .entry(fold(&reference.path))
-            .or_default()
-            .push(reference.clone());
+        let same_path = parts.by_path.entry(fold(&reference.path)).or_default();
+        same_path.push(reference.clone());
     }
     Ok(source.find(&parts)?.map(|files| {
         let mut found = Vec::new();
@@ -41,28 +39,24 @@ pub(super) fn find(
                 }
                 let mut claim = reference.claim.clone();
                 purposes.push(claim.purpose);
-                let mut names = file.path.rsplit('/');
-                claim.default_name = if claim.purpose == Purpose::Skill {
-                    names.nth(1).unwrap_or("skill").to_owned()
-                } else {
-                    let inside = names
-                        .take(depth.max(1))
-                        .map(|name| name.len() + 1)
-                        .sum::<usize>()
-                        - 1;
-                    let name = &file.path[file.path.len() - inside..];
-                    name.rsplit_once('.')
-                        .map_or(name, |(stem, _)| stem)
-                        .to_owned()
-                };
-                found.push(Found {
-                    file: file.clone(),
-                    claim,
-                });
+                claim.default_name = default_name(&file.path, claim.purpose, depth).to_owned();
+                let file = file.clone();
+                found.push(Found { file, claim });
             }
         }
         found
     }))
+}
+
+/// A skill is named after its folder. Any other file is named by the last `depth` names of its path,
+/// without the ending: `git/commit` for `commands/git/commit.md` under a reference to `commands`.
+fn default_name(path: &str, purpose: Purpose, depth: usize) -> &str {
+    if purpose == Purpose::Skill {
+        return path.rsplit('/').nth(1).unwrap_or("skill");
+    }
+    let slash = path.rmatch_indices('/').nth(depth.saturating_sub(1));
+    let name = slash.map_or(path, |(slash, _)| &path[slash + 1..]);
+    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }
 
 impl Parts {

@@ -11,15 +11,16 @@ impl Header {
         let (node, what) = find_unplain(&self.text, &self.root)?;
         let help =
             "write the keys and values out; put a value that starts with `!`, `&` or `*` in quotes";
-        let flaw = Flaw::new(
-            self.text.spot(node.range.clone()),
-            format!("the header has {what}"),
-            help,
-        );
-        Some(Flaw {
-            may_load: true,
-            ..flaw
-        })
+        let at = self.text.spot(node.range.clone());
+        Some(refusal(at, &format!("the header has {what}"), help))
+    }
+}
+
+/// A flaw over which the guard refuses a file that the client may well load.
+fn refusal(at: Spot, message: &str, help: &str) -> Flaw {
+    Flaw {
+        may_load: true,
+        ..Flaw::new(at, message, help)
     }
 }
 
@@ -29,15 +30,10 @@ fn find_unplain<'n>(text: &Text<'_>, node: &'n Node<'n>) -> Option<(&'n Node<'n>
     }
     let mut read_to = node.range.start;
     for (key, value) in node.pairs() {
-        let gap = text
-            .as_str()
-            .get(read_to..key.range.start)
-            .unwrap_or_default();
-        let is_explicit = gap.lines().any(|line| {
-            line.split('#')
-                .next()
-                .is_some_and(|code| code.contains('?'))
-        });
+        // A `?` before a key, outside a comment, marks the key as a complex one.
+        let gap = text.as_str().get(read_to..key.range.start).unwrap_or("");
+        let mut code = gap.lines().filter_map(|line| line.split('#').next());
+        let is_explicit = code.any(|code| code.contains('?'));
         read_to = key.range.end.max(value.range.end);
         if key.is_indirect() {
             return Some((key, "a merge key, or an anchor, alias or tag on a key"));
@@ -61,15 +57,9 @@ pub(super) fn other_language(file: &Text<'_>) -> Option<Flaw> {
         let word = rest.trim_start();
         !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric())
     });
-    let flaw = || {
-        Flaw::new(
-            Spot::START,
-            "the header is not YAML",
-            "write it as YAML, between two `---` lines",
-        )
-    };
-    (names_language || first == "+++").then(|| Flaw {
-        may_load: true,
-        ..flaw()
-    })
+    if !names_language && first != "+++" {
+        return None;
+    }
+    let help = "write it as YAML, between two `---` lines";
+    Some(refusal(Spot::START, "the header is not YAML", help))
 }

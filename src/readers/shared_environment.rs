@@ -30,20 +30,19 @@ pub(crate) fn find(
 ) -> Result<Partial<Vec<Found>>> {
     let mut readers_by_path: BTreeMap<String, BTreeMap<&str, &'static Reader>> = BTreeMap::new();
     for Claim { reader, scope, .. } in found.iter().map(|found| &found.claim) {
-        let Some(project) = scope
-            .project()
-            .filter(|_| !reader.shared_variables.is_empty())
-        else {
+        let Some(project) = scope.project() else {
             continue;
         };
+        if reader.shared_variables.is_empty() {
+            continue;
+        }
         let inside = format!("{project}/");
         let folders = inside
             .match_indices('/')
             .map(|(slash, _)| &inside[..=slash]);
         for folder in folders.filter(|folder| *folder != "/").chain([""]) {
-            let readers = readers_by_path
-                .entry(fold(folder) + SHARED_ENVIRONMENT)
-                .or_default();
+            let path = fold(folder) + SHARED_ENVIRONMENT;
+            let readers = readers_by_path.entry(path).or_default();
             readers.insert(reader.client.id, reader);
         }
     }
@@ -55,19 +54,14 @@ pub(crate) fn find(
         let mut shared = Vec::new();
         for file in files {
             let folder = file.path.rsplit_once('/').map_or("", |(folder, _)| folder);
-            for reader in readers_by_path
-                .get(&fold(&file.path))
-                .into_iter()
-                .flat_map(BTreeMap::values)
-            {
+            let readers = readers_by_path.get(&fold(&file.path));
+            for reader in readers.into_iter().flat_map(BTreeMap::values) {
                 let claim = Claim {
                     purpose: Purpose::SharedEnvironment,
                     ..Claim::definition(reader, Scope::Project(folder.to_owned()), "")
                 };
-                shared.push(Found {
-                    file: file.clone(),
-                    claim,
-                });
+                let file = file.clone();
+                shared.push(Found { file, claim });
             }
         }
         shared
@@ -76,25 +70,16 @@ pub(crate) fn find(
 
 /// The names after `$` or `${` in any value.
 pub(crate) fn variables_in(settings: &Node<'_>) -> BTreeSet<String> {
-    let name = |rest: &str| {
+    let mut names = BTreeSet::new();
+    for rest in settings.to_json().to_string().split('$').skip(1) {
         let rest = rest.strip_prefix('{').unwrap_or(rest);
         let is_part = |c: &char| c.is_ascii_alphanumeric() || "_.-".contains(*c);
         let braced: String = rest.chars().take_while(is_part).collect();
         // Without braces, the name ends at the first dot or dash.
-        let plain = braced
-            .split(['.', '-'])
-            .next()
-            .unwrap_or_default()
-            .to_owned();
-        [braced, plain]
-    };
-    settings
-        .to_json()
-        .to_string()
-        .split('$')
-        .skip(1)
-        .flat_map(name)
-        .collect()
+        names.extend(braced.split(['.', '-']).next().map(str::to_owned));
+        names.insert(braced);
+    }
+    names
 }
 
 /// Drops the variables that neither the client nor its settings read.
@@ -104,25 +89,19 @@ pub(crate) fn keep_what_reaches(files: &mut [&mut FileReading<'_>]) -> Option<Fi
         .flat_map(|file| file.reading.variables.clone())
         .collect();
     for file in files {
-        let Claim {
-            reader, purpose, ..
-        } = file.found.claim;
-        if purpose != Purpose::SharedEnvironment {
+        let claim = &file.found.claim;
+        if claim.purpose != Purpose::SharedEnvironment {
             continue;
         }
         file.reading.settings.retain(|key, _| {
             // Windows reads names in any letter case.
             let name = key.name().to_ascii_uppercase();
-            let matches = |pattern: &&str| {
-                pattern
-                    .strip_suffix('*')
-                    .map_or(name == *pattern, |start| name.starts_with(start))
+            let matches = |pattern: &&str| match pattern.strip_suffix('*') {
+                Some(start) => name.starts_with(start),
+                None => name == *pattern,
             };
-            let reaches = reader
-                .shared_variables
-                .iter()
-                .chain(&OF_THE_PROCESS)
-                .any(matches);
+            let of_the_client = claim.reader.shared_variables;
+            let reaches = of_the_client.iter().chain(&OF_THE_PROCESS).any(matches);
             key.topic != Topic::Credential && (reaches || named.contains(key.name()))
         });
     }

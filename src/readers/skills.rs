@@ -11,7 +11,7 @@ use super::shell::{commands, unwrapped};
 use crate::digest::Digest;
 use crate::document::{Node, Value as Written};
 use crate::facts::field::{Field, Meaning, Typing};
-use crate::facts::grants::{Limit, Matcher, Pattern};
+use crate::facts::grants::{Budget, Limit, Matcher, Pattern};
 use crate::facts::{Item, Items, Key, Kind, Subject, Topic, Value, add_fact};
 use crate::text::{Flaw, Located, Piece, Spot};
 
@@ -40,11 +40,7 @@ impl Input<'_> {
         // A key in another spelling is an opaque key like any other here.
         misread.retain(|flaw| flaw.over_limit);
         misread.extend(header.and_then(|header| header.first_unplain()));
-        Ok(Reading {
-            subjects: vec![subject?],
-            misread,
-            ..Reading::default()
-        })
+        Ok(Reading::with_subject(subject?, misread))
     }
 
     /// Whether a header that does not parse could, to a more lenient parser, hold a key that matters.
@@ -58,24 +54,17 @@ impl Input<'_> {
             let before = header[..at].trim_end_matches(['"', '\'', ' ', '\t']);
             after.starts_with(':') && before.ends_with(['\n', '{', ','])
         };
-        let mut guarded = table
-            .iter()
-            .filter(|field| !matches!(field.meaning, Meaning::Inert));
-        guarded.any(|field| header.match_indices(field.name).any(is_key))
-            || ["\\x", "\\u", "\\U"]
-                .iter()
-                .any(|escape| header.contains(escape))
+        let is_guarded = |field: &&Field| !matches!(field.meaning, Meaning::Inert);
+        let is_stated = |field: &Field| header.match_indices(field.name).any(is_key);
+        // An escape can spell any key.
+        let has_escape = header.contains("\\x") || header.contains("\\u") || header.contains("\\U");
+        has_escape || table.iter().filter(is_guarded).any(is_stated)
     }
 
     /// Each ``!`command` `` of the text. A code fence around one does not keep it from running.
     pub fn commands_in_backticks(&self) -> Vec<Located<String>> {
         let source = self.text.as_str();
-        let starts_word = |at: usize| {
-            source[..at]
-                .chars()
-                .next_back()
-                .is_none_or(char::is_whitespace)
-        };
+        let starts_word = |at: usize| at == 0 || source[..at].ends_with(char::is_whitespace);
         self.commands_between("!`", "`", starts_word)
     }
 
@@ -99,46 +88,60 @@ impl Input<'_> {
                 start: at + start.len(),
             };
             next = command.end() + end.len();
-            let place = self.text.spot(at..at).unquoted();
-            found.push(Located::new(
-                command.trim().text.replace("\r\n", "\n"),
-                place,
-            ));
+            let line = command.trim().text.replace("\r\n", "\n");
+            found.push(Located::new(line, self.text.spot(at..at).unquoted()));
         }
         found.retain(|command| !command.is_empty());
         found
     }
 
     /// The fact of a command that the client will run.
-    pub fn inline_shell(&self, command: &Located<String>) -> (Digest, Item) {
+    fn inline_shell(&self, command: &Located<String>) -> (Digest, Item) {
         let mut launch = self.launch();
         launch.script(command);
-        let item = Item::new(
-            format!("runs {} when it is used", launch.label()),
-            command.at,
-        );
-        (
-            Digest::of_bytes(command.as_bytes()),
-            Item {
-                runs: launch.runs,
-                ..item
-            },
-        )
+        let label = format!("runs {} when it is used", launch.label());
+        let item = launch.into_item(label, command.at);
+        (Digest::of_bytes(command.as_bytes()), item)
     }
 
-    /// For a client that runs these only where a rule allows them.
+    /// Adds the inline commands of a client that always runs them, whatever its rules say.
+    pub fn add_shell(
+        &self,
+        subject: &mut Subject,
+        commands: &[Located<String>],
+    ) -> Result<(), Flaw> {
+        if commands.len() > MAX_NAMES {
+            return Err(too_many_commands());
+        }
+        for command in commands {
+            let (digest, item) = self.inline_shell(command);
+            add_inline_shell(subject, digest, item);
+        }
+        Ok(())
+    }
+
+    /// Adds the inline commands of a client that runs one unasked only where a rule allows it.
+    /// `settle_inline_shell` decides that, once the project's rules have been read.
     pub fn add_shell_if_allowed(&self, reading: &mut Reading, commands: Vec<Located<String>>) {
         if commands.len() > MAX_NAMES {
-            let message = format!("the prompt has more than {MAX_NAMES} inline commands");
-            return reading
-                .misread
-                .push(Flaw::limit(Spot::START, message, "split it up"));
+            return reading.misread.push(too_many_commands());
         }
         for command in commands {
             let (digest, item) = self.inline_shell(&command);
             reading.shell_if_allowed.push((command.value, digest, item));
         }
     }
+}
+
+fn too_many_commands() -> Flaw {
+    let message = format!("the prompt has more than {MAX_NAMES} inline commands");
+    Flaw::limit(Spot::START, message, "split it up")
+}
+
+fn add_inline_shell(subject: &mut Subject, digest: Digest, item: Item) {
+    let at = item.at;
+    let fact = Value::Set(Items::from([(digest, item)])).at(at);
+    add_fact(&mut subject.facts, Key::for_topic(Topic::InlineShell), fact);
 }
 
 impl Fields<'_> {
@@ -150,10 +153,9 @@ impl Fields<'_> {
         if name.len() > MAX_NAME_BYTES {
             return Err(too_long(name.at, "the name"));
         }
-        let kind = if claim.purpose == Purpose::Skill {
-            Kind::Skill
-        } else {
-            Kind::Command
+        let kind = match claim.purpose {
+            Purpose::Skill => Kind::Skill,
+            _ => Kind::Command,
         };
         let mut subject = Subject {
             client: Some(&claim.reader.client),
@@ -183,26 +185,19 @@ impl Fields<'_> {
 /// unasked. A client lets the read-only parts of a command through by itself, so one allowed part
 /// is enough.
 pub(super) fn settle_inline_shell(files: &mut [FileReading<'_>]) {
-    if files
-        .iter()
-        .all(|file| file.reading.shell_if_allowed.is_empty())
-    {
+    let has_shell = |file: &FileReading<'_>| !file.reading.shell_if_allowed.is_empty();
+    if !files.iter().any(has_shell) {
         return;
     }
     let mut projects = Vec::new();
     for FileReading { found, reading } in files.iter() {
-        if let Some(rules) = reading
-            .settings
-            .get(&Key::RULES)
-            .and_then(|fact| fact.lists())
-        {
-            projects.push((
-                &found.claim,
-                Matcher::new([rules], found.claim.reader.client.read_rule),
-            ));
+        let rules = reading.settings.get(&Key::RULES);
+        if let Some(rules) = rules.and_then(|fact| fact.lists()) {
+            let matcher = Matcher::new([rules], found.claim.reader.client.read_rule);
+            projects.push((&found.claim, matcher));
         }
     }
-    let mut tries = crate::facts::grants::Budget::default();
+    let mut budget = Budget::default();
     for FileReading { found, reading } in files {
         let (claim, pending) = (&found.claim, std::mem::take(&mut reading.shell_if_allowed));
         let Some(subject) = reading.subjects.first_mut().filter(|_| !pending.is_empty()) else {
@@ -217,20 +212,16 @@ pub(super) fn settle_inline_shell(files: &mut [FileReading<'_>]) {
         let matchers: Vec<&Matcher> = around.map(|(_, matcher)| matcher).chain([&own]).collect();
         for (command, digest, item) in pending {
             let mut is_allowed = |line: &String| {
-                let pattern = Pattern::new(
-                    "bash",
-                    Limit::Command(without_secrets(line).replace('*', "x")),
-                );
+                let call = without_secrets(line).replace('*', "x");
+                let pattern = Pattern::new("bash", Limit::Command(call));
                 let mut allows = |matcher: &&Matcher| {
-                    !tries.take(matcher.weight() * (1 + line.len() / 32))
+                    !budget.take(matcher.weight() * (1 + line.len() / 32))
                         || matcher.may_allow(&pattern)
                 };
                 matchers.iter().any(&mut allows)
             };
             if lines_of(command).iter().any(&mut is_allowed) {
-                let at = item.at;
-                let fact = Value::Set(Items::from([(digest, item)])).at(at);
-                add_fact(&mut subject.facts, Key::for_topic(Topic::InlineShell), fact);
+                add_inline_shell(subject, digest, item);
             }
         }
     }
@@ -245,11 +236,9 @@ fn lines_of(command: String) -> Vec<String> {
             lines.push(texts.join(" "));
         }
     }
-    lines.extend(
-        command
-            .split(['|', ';', '&', '\n'])
-            .map(|part| part.trim().to_owned()),
-    );
+    for part in command.split(['|', ';', '&', '\n']) {
+        lines.push(part.trim().to_owned());
+    }
     lines.push(command);
     lines
 }

@@ -2,16 +2,14 @@
 //! since another version of the client may load it.
 
 use super::fields::Fields;
-use crate::facts::field::{Field, Typing};
+use crate::document::Node;
+use crate::facts::field::{Field, Shape, Typing};
 use crate::text::{Flaw, Spot, nearest};
 
 impl Fields<'_> {
     pub fn flag_skipped(&self, at: Spot, reason: &str, help: impl Into<String>) {
-        self.flag(Flaw::new(
-            at,
-            format!("{reason}, so the client skips the file"),
-            help,
-        ));
+        let message = format!("{reason}, so the client skips the file");
+        self.flag(Flaw::new(at, message, help));
     }
 
     /// Flags each of `names` that has no text.
@@ -29,36 +27,32 @@ impl Fields<'_> {
                 let help = nearest(name, names()).map_or("remove it".to_owned(), |near| {
                     format!("did you mean `{near}`?")
                 });
-                self.flag_skipped(
-                    self.spot(key),
-                    &format!("the key `{name}` is unknown"),
-                    help,
-                );
+                let reason = format!("the key `{name}` is unknown");
+                self.flag_skipped(self.spot(key), &reason, help);
             }
         }
+    }
+
+    /// The value of the key `name`, if that value lacks `shape`.
+    pub fn misfit(&self, name: &str, shape: Shape, typing: Typing) -> Option<&Node<'_>> {
+        let value = self.map.get(name)?;
+        Some(value).filter(|value| !shape.fits(value, typing))
     }
 
     /// Flags each of these fields whose value lacks its shape.
     pub fn flag_misfits<'f>(&self, fields: impl IntoIterator<Item = &'f Field>, typing: Typing) {
         for Field { name, shape, .. } in fields {
-            let Some(value) = self
-                .map
-                .get(name)
-                .filter(|value| !shape.fits(value, typing))
-            else {
+            let Some(value) = self.misfit(name, *shape, typing) else {
                 continue;
             };
-            let (reason, help) = match shape.taken_by(value, typing) {
-                None => (
-                    format!("`{name}` is not {}", shape.describe()),
-                    format!("make it {}, or remove it", shape.describe()),
-                ),
-                Some(_) => (
-                    format!("a value inside `{name}` has the wrong type"),
-                    "compare it with the client's schema".to_owned(),
-                ),
-            };
-            self.flag_skipped(self.spot(value), &reason, help);
+            let (at, wanted) = (self.spot(value), shape.describe());
+            if shape.taken_by(value, typing).is_some() {
+                let reason = format!("a value inside `{name}` has the wrong type");
+                self.flag_skipped(at, &reason, "compare it with the client's schema");
+            } else {
+                let help = format!("make it {wanted}, or remove it");
+                self.flag_skipped(at, &format!("`{name}` is not {wanted}"), help);
+            }
         }
     }
 }

@@ -13,12 +13,10 @@ use crate::facts::model::{Effort, Model, Models};
 /// server.
 pub(crate) fn variable(name: &str) -> Option<Field> {
     let name = name.to_ascii_uppercase();
-    let reroutes = ["MODEL", "EFFORT", "THINKING", "BASE_URL", "EXTRA_BODY"]
-        .iter()
-        .any(|word| name.contains(word))
-        || ["CLAUDE_CODE_USE_", "GOOGLE_GENAI_USE_"]
-            .iter()
-            .any(|prefix| name.starts_with(prefix))
+    let words = ["MODEL", "EFFORT", "THINKING", "BASE_URL", "EXTRA_BODY"];
+    let reroutes = words.iter().any(|word| name.contains(word))
+        || name.starts_with("CLAUDE_CODE_USE_")
+        || name.starts_with("GOOGLE_GENAI_USE_")
         || ["CODE_ASSIST_ENDPOINT", "OPENAI_API_BASE"].contains(&name.as_str());
     reroutes.then_some(ranked("", Shape::Any))
 }
@@ -63,7 +61,7 @@ pub(crate) fn setting_value(node: &Node<'_>) -> Value {
     word.map_or_else(|| Value::Digest(digest_of(node)), Value::Word)
 }
 
-/// The same, for a setting in which a model or an effort can be ranked.
+/// Like `setting_value`, but a known model or effort keeps its type, so that it can be ranked.
 pub(crate) fn ranked_value(node: &Node<'_>) -> Value {
     match plain_word(node) {
         Some(word) if Model::new(word).is_recognised() => Models::named(word).into(),

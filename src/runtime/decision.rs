@@ -1,6 +1,8 @@
 //! The decision behind every client's hook: refuse an agent that would start below its floor, and
 //! stop one that runs below it.
 
+use std::path::Path;
+
 use super::floors::Floors;
 use super::gate::Gate;
 use crate::adapters::{Adapter, Answer, Call, Cause, Choice, Printed, Route, Site, Spawn};
@@ -29,17 +31,20 @@ pub(crate) fn answer(
 ) -> Option<Printed> {
     let mut call = match input.and_then(|input| (adapter.parse)(&input)) {
         Ok(call) => call?,
-        Err(error) => return Some((adapter.render)(&trouble(&error))),
+        Err(error) => return Some((adapter.render)(&cannot_check(&error))),
     };
-    let answer = judge(&mut call, anchors).unwrap_or_else(|error| Some(trouble(&error)))?;
-    (call.fails_closed || matches!(answer, Answer::Stop(_))).then(|| (call.adapter.render)(&answer))
+    let answer = judge(&mut call, anchors).unwrap_or_else(|error| Some(cannot_check(&error)))?;
+    if !call.fails_closed && matches!(answer, Answer::Refuse(_)) {
+        return None;
+    }
+    Some((call.adapter.render)(&answer))
 }
 
-fn trouble(error: &Error) -> Answer {
+/// The refusal of a call that an error kept from being checked.
+fn cannot_check(error: &Error) -> Answer {
     let help = error
         .help()
-        .map(|help| format!("; {help}"))
-        .unwrap_or_default();
+        .map_or(String::new(), |help| format!("; {help}"));
     let reason = terminal(&format!("{:.MAX_REASON_CHARS$}{help}", error.to_string()));
     Answer::Refuse(format!(
         "agentguard refused this call, since it cannot check it: {reason}\n"
@@ -47,11 +52,11 @@ fn trouble(error: &Error) -> Answer {
 }
 
 fn with_reasons(verb: &str, findings: &[Finding]) -> String {
-    let lines = findings
-        .iter()
-        .take(MAX_REASONS)
-        .map(|finding| format!("{:.MAX_REASON_CHARS$}\n", finding.to_string()));
-    format!("agentguard {verb}.\n{}", String::from_iter(lines))
+    let mut text = format!("agentguard {verb}.\n");
+    for finding in findings.iter().take(MAX_REASONS) {
+        text += &format!("{:.MAX_REASON_CHARS$}\n", finding.to_string());
+    }
+    text
 }
 
 fn refusal(findings: &[Finding]) -> Option<Answer> {
@@ -66,26 +71,19 @@ fn judge(
     let project = folder
         .canonicalize()
         .context("cannot find the project's folder")?;
+    let is_guarded = |folder: &Path| folder.join(".agentguard").exists();
     let repo = match Repo::around(&project) {
-        Err(_)
-            if !project
-                .ancestors()
-                .any(|folder| folder.join(".agentguard").exists()) =>
-        {
-            return Ok(None);
-        }
+        Err(_) if !project.ancestors().any(is_guarded) => return Ok(None),
         repo => repo?,
     };
     let site = Site {
         project: &project,
         root: repo.root()?,
     };
-    let spawns = call
-        .spawns
-        .as_ref()
-        .map(|find| find(&site))
-        .transpose()?
-        .unwrap_or_default();
+    let spawns = match &call.spawns {
+        Some(find) => find(&site)?,
+        None => Vec::new(),
+    };
     call.fails_closed |= !spawns.is_empty();
     if !call.fails_closed && call.agent.is_none() {
         return Ok(None);
@@ -93,12 +91,8 @@ fn judge(
     let Some(gate) = Gate::open(&repo, &anchors(&repo)?)? else {
         return Ok(None);
     };
-    let broken: Vec<Finding> = gate
-        .trust
-        .iter()
-        .filter(|finding| finding.is_error())
-        .cloned()
-        .collect();
+    let mut broken = gate.trust.clone();
+    broken.retain(Finding::is_error);
     let Some(signed) = gate.signed().filter(|_| broken.is_empty()) else {
         return Ok(refusal(&broken));
     };
@@ -132,23 +126,20 @@ struct Decision<'a> {
 impl Decision<'_> {
     /// The floors of this project's agent of that name, not those of a namesake in another project.
     fn floors(&self, role: &RoleId) -> Floors<'_> {
-        let mut floors =
-            Floors::for_name(self.signed, role, Some(&self.call.adapter.reader.client));
-        let scopes = floors
-            .agents
-            .iter()
-            .filter_map(|agent| agent.scope.project());
+        let client = &self.call.adapter.reader.client;
+        let mut floors = Floors::for_name(self.signed, role, Some(client));
+        let agents = &mut floors.agents;
+        let scopes = agents.iter().filter_map(|&agent| agent.scope.project());
         let nearest = scopes
             .filter(|folder| self.site.project.starts_with(self.site.root.join(folder)))
             .max_by_key(|folder| folder.len());
-        if let Some(nearest) = nearest.map(str::to_owned) {
-            floors
-                .agents
-                .retain(|agent| agent.scope.project() == Some(&nearest));
+        if nearest.is_some() {
+            agents.retain(|agent| agent.scope.project() == nearest);
         }
         floors
     }
 
+    /// The errors in what the calling agent itself runs on.
     fn check_running(&self) -> Result<Vec<Finding>> {
         let Some(role) = self.call.agent.as_deref().map(RoleId::loosely) else {
             return Ok(Vec::new());
@@ -159,6 +150,7 @@ impl Decision<'_> {
         Ok(findings.map(|finding| finding.help(help)).collect())
     }
 
+    /// The findings against an agent that the call is about to start.
     fn check_spawn(&self, spawn: &Spawn) -> Result<Vec<Finding>> {
         let (name, adapter) = (&spawn.name, self.call.adapter);
         let role = RoleId::loosely(name);
@@ -168,37 +160,32 @@ impl Decision<'_> {
             if self.signed.roster.policy.unknown_agents == UnknownAgents::Deny {
                 let message =
                     format!("{name} is not in the signed roster, and the policy allows no others");
-                findings.push(
-                    Finding::new(Rule::RoleUnauthorized, message)
-                        .role(name)
-                        .help("spawn an agent that `agentguard status` lists"),
-                );
+                let finding = Finding::new(Rule::RoleUnauthorized, message).role(name);
+                findings.push(finding.help("spawn an agent that `agentguard status` lists"));
             }
             return Ok(findings);
         }
-        // What a signer approved for one skill is that skill's alone.
-        let causes = [
-            spawn.model.as_ref().map(|model| &model.cause),
-            spawn.effort.as_ref().map(|effort| &effort.cause),
-        ];
-        floors
-            .forks
-            .retain(|fork| causes.contains(&Some(&Cause::Skill(fork.label()))));
+        // A model that a signer approved for one skill is allowed only where that skill asks for
+        // it.
+        let model_cause = spawn.model.as_ref().map(|model| &model.cause);
+        let effort_cause = spawn.effort.as_ref().map(|effort| &effort.cause);
+        floors.forks.retain(|fork| {
+            [model_cause, effort_cause].contains(&Some(&Cause::Skill(fork.label())))
+        });
         let definitions = match floors.agents.iter().find(|agent| agent.plugin().is_some()) {
             Some(in_plugin) => Vec::from_iter(self.gate.current(in_plugin, self.signed)?),
-            None => (adapter.definitions)(self.site, name)?,
+            None => self.site.definitions(adapter, name)?,
         };
-        let none = definitions.is_empty().then_some(None);
-        for definition in definitions.iter().map(Some).chain(none) {
-            findings.extend(self.check(
-                &role,
-                &floors,
-                &(adapter.route)(self.site, self.call, spawn, definition)?,
-            ));
+        // An agent with no definition, such as a built-in one, is still checked once.
+        let undefined = definitions.is_empty().then_some(None);
+        for definition in definitions.iter().map(Some).chain(undefined) {
+            let route = (adapter.route)(self.site, self.call, spawn, definition)?;
+            findings.extend(self.check(&role, &floors, &route));
         }
         Ok(findings)
     }
 
+    /// Holds a route to the floors, and gives each finding advice that fits its cause.
     fn check(&self, role: &RoleId, floors: &Floors<'_>, route: &Route) -> Vec<Finding> {
         let (steps, effort) = (&route.model, route.effort.as_ref());
         let role = Located::new(role.clone(), Spot::default());
@@ -217,24 +204,22 @@ impl Decision<'_> {
         };
         let mut findings = breaches(steps.last(), effort);
         // The advice is about the step at which the model went too low.
-        let model = steps
-            .iter()
-            .rev()
-            .take_while(|step| !breaches(Some(step), None).is_empty())
-            .last();
+        let is_too_low = |step: &&Choice<Model>| !breaches(Some(step), None).is_empty();
+        let model = steps.iter().rev().take_while(is_too_low).last();
         // A signer has already accepted where this name leads, such as a cloud provider's own id.
-        findings.retain(|finding| {
-            finding.rule != Rule::ModelUnranked
-                || !steps.last().is_some_and(|model| self.is_signed(model))
-        });
+        if let Some(last) = steps.last()
+            && self.is_signed_setting(last)
+        {
+            findings.retain(|finding| finding.rule != Rule::ModelUnranked);
+        }
         for finding in &mut findings {
             let (key, cause) = match finding.rule {
                 Rule::EffortDowngrade => ("effort", effort.map(|effort| &effort.cause)),
                 _ => ("model", model.map(|model| &model.cause)),
             };
             // A setting's value can hold an account's id, and this text goes to a model.
-            if let Some((Cause::Setting(_), value)) =
-                cause.zip(steps.last().map(|step| &step.value))
+            if let Some(Cause::Setting(_)) = cause
+                && let Some(Choice { value, .. }) = steps.last()
                 && !value.is_recognised()
                 && !value.is_unpinned()
             {
@@ -248,16 +233,13 @@ impl Decision<'_> {
         findings
     }
 
-    fn is_signed(&self, model: &Choice<Model>) -> bool {
+    /// Whether a setting picks this model, and the signed roster has that setting with that value.
+    fn is_signed_setting(&self, model: &Choice<Model>) -> bool {
         let Cause::Setting(name) = &model.cause else {
             return false;
         };
-        let mut settings = self
-            .signed
-            .roster
-            .subjects
-            .of_kind(Kind::Project)
-            .flat_map(|project| &project.facts);
+        let projects = self.signed.roster.subjects.of_kind(Kind::Project);
+        let mut settings = projects.flat_map(|project| &project.facts);
         settings.any(|(key, fact)| {
             key.topic == Topic::Routing
                 && key.path.join(".") == *name
@@ -265,59 +247,48 @@ impl Decision<'_> {
         })
     }
 
+    /// Checks each DELEGATE packet in a prompt, and that it is for the agent that is `spawned`.
     fn check_delegates(&self, prompt: &str, spawned: &str) -> Result<Vec<Finding>> {
         let packets = match packet::delegates_in(prompt) {
             Ok(packets) if packets.is_empty() => return Ok(Vec::new()),
             Ok(packets) => packets,
-            Err(refusal) => {
-                return Ok(Vec::from_iter(
-                    prompt
-                        .to_ascii_lowercase()
-                        .contains("delegate")
-                        .then(|| refusal.finding(PROMPT)),
-                ));
+            Err(refusal) if prompt.to_ascii_lowercase().contains("delegate") => {
+                return Ok(vec![refusal.finding(PROMPT)]);
             }
+            Err(_) => return Ok(Vec::new()),
         };
-        let working = self.gate.working(self.signed)?;
-        let mut findings = self
-            .gate
-            .check_packets(PROMPT, &packets, self.signed, &working)?;
-        for finding in findings.iter_mut().filter(|finding| {
-            matches!(
-                finding.rule,
-                Rule::PacketShaMissing | Rule::PacketShaMismatch | Rule::PacketShaStale
-            )
-        }) {
-            finding.help = format!(
-                "check the DELEGATE against today's roster, then give it `{}: {}`",
-                packet::HASH_KEY,
-                finding.expected.as_deref().unwrap_or_default()
-            );
+        let (gate, signed) = (self.gate, self.signed);
+        let working = gate.working(signed)?;
+        let mut findings = gate.check_packets(PROMPT, &packets, signed, &working)?;
+        for finding in &mut findings {
+            if let Rule::PacketShaMissing | Rule::PacketShaMismatch | Rule::PacketShaStale =
+                finding.rule
+            {
+                finding.help = format!(
+                    "check the DELEGATE against today's roster, then give it `{}: {}`",
+                    packet::HASH_KEY,
+                    finding.expected.as_deref().unwrap_or_default()
+                );
+            }
         }
         let names = [spawned, spawned.rsplit(':').next().unwrap_or(spawned)].map(RoleId::loosely);
-        for role in packets
-            .iter()
-            .filter_map(|packet| packet.role.as_ref())
-            .filter(|role| !names.iter().any(|name| role.answers_to(name)))
+        let parameter = self.call.adapter.name_parameter;
+        for Located { value: role, at } in packets.iter().filter_map(|packet| packet.role.as_ref())
         {
-            let finding = Finding::new(
-                Rule::RoleUnauthorized,
-                format!(
-                    "the DELEGATE is for {}, but the call spawns {spawned}",
-                    role.value
-                ),
-            );
-            findings.push(finding.at(PROMPT, role.at).role(&role.value).help(format!(
-                "set `{}` to {}",
-                self.call.adapter.name_parameter, role.value
-            )));
+            if !names.iter().any(|name| role.answers_to(name)) {
+                let message = format!("the DELEGATE is for {role}, but the call spawns {spawned}");
+                let help = format!("set `{parameter}` to {role}");
+                let finding = Finding::new(Rule::RoleUnauthorized, message);
+                findings.push(finding.at(PROMPT, *at).role(role).help(help));
+            }
         }
         findings.extend(working.findings);
         Ok(findings)
     }
 }
 
-/// For the calling agent. `fix` is such as "use claude-opus-4.7".
+/// What the calling agent should do about a finding. `key` is "model" or "effort", and `fix` is the
+/// finding's own help, such as "use claude-opus-4.7".
 fn advice(cause: &Cause, key: &str, fix: &str) -> String {
     let ask_the_user = "do not retry or do the work yourself, but ask the user to change it";
     match cause {

@@ -91,15 +91,12 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
 /// `tools:` with no value allows nothing, and `memory` adds to any list.
 fn complete_tools(fields: Fields<'_>, agent: &mut Subject) {
     let mut tools = agent.tools();
-    if let Some((key, _)) = fields.entry("tools").filter(|(_, value)| value.is_null()) {
+    if let Some(key) = fields.key_without_value("tools") {
         tools.allow = Some(Located::new(Default::default(), fields.spot(key)));
     }
     if let Some((memory, allowed)) = fields.string("memory").zip(tools.allow.as_mut()) {
-        for tool in MEMORY_TOOLS
-            .iter()
-            .filter(|tool| !tools.deny.contains(**tool))
-        {
-            if allowed.value.insert((*tool).to_owned()) {
+        for &tool in MEMORY_TOOLS {
+            if !tools.deny.contains(tool) && allowed.value.insert(tool.to_owned()) {
                 allowed.at = memory.at;
             }
         }
@@ -121,27 +118,21 @@ fn as_a_plugins(fields: Fields<'_>, agent: &mut Subject) {
             _ => continue,
         };
         let message = format!("the client ignores `{name}` in a plugin's agent");
-        agent.caution(
-            key,
-            fact.at,
-            message,
-            "remove it, or move the agent to `.claude/agents`",
-        );
+        let help = "remove it, or move the agent to `.claude/agents`";
+        agent.caution(key, fact.at, message, help);
     }
 }
 
-/// Looks in the folders above a definition, and among the user's own.
+/// Whether a skill or a command of this name is in a folder above the definition, or among the
+/// user's own.
 pub(super) fn has_skill(definition: &Path, skill: &str) -> bool {
-    let above = definition
-        .ancestors()
-        .skip(1)
-        .flat_map(|folder| [folder.to_owned(), folder.join(".claude")]);
-    let mut files = above.chain([user_folder()]).flat_map(|home| {
-        [
-            home.join("skills").join(skill).join("SKILL.md"),
-            home.join(format!("commands/{skill}.md")),
-        ]
-    });
-    // One from a plugin is wherever that plugin is installed.
-    skill.contains(':') || files.any(|file| file.is_file())
+    let has_it = |home: &Path| {
+        home.join("skills").join(skill).join("SKILL.md").is_file()
+            || home.join(format!("commands/{skill}.md")).is_file()
+    };
+    let mut above = definition.ancestors().skip(1);
+    // A plugin's skill, such as `plugin:name`, is wherever that plugin is installed.
+    skill.contains(':')
+        || above.any(|folder| has_it(folder) || has_it(&folder.join(".claude")))
+        || has_it(&user_folder())
 }

@@ -2,11 +2,11 @@
 
 use super::agent::{PERMISSION_MODE, PERMISSION_MODES};
 use super::settings;
-use crate::facts::field::Meaning::{Helper, Listed, Mode, Only, People, Servers};
+use crate::facts::field::Meaning::{Helper, Listed, Mode, Only, People};
 use crate::facts::field::Shape::{Any, Flag, Text};
 use crate::facts::field::{
-    ANY_MAP, Field, TEXT_OR_TEXTS, TEXTS, allows, custom, field, grant, inert, limit, opaque,
-    routing, rules, switch,
+    Field, TEXT_OR_TEXTS, TEXTS, allows, custom, field, grant, inert, limit, opaque, routing,
+    rules, switch,
 };
 use crate::facts::grants::Action;
 use crate::facts::{Key, Scale, Topic};
@@ -166,11 +166,7 @@ fn read(call: &mut Call<'_>) -> bool {
         call.read_json("settings", &settings, settings::FIELDS);
     }
     for servers in arguments.all("--mcp-config") {
-        call.read_json(
-            "--mcp-config",
-            servers,
-            &[field("mcpServers", ANY_MAP, Servers)],
-        );
+        call.read_servers("--mcp-config", servers);
     }
     let tools = Key::new(Topic::Only, &["--tools"]);
     match arguments.all("--tools") {
@@ -178,19 +174,16 @@ fn read(call: &mut Call<'_>) -> bool {
         [none] if none.is_empty() => call.list(tools, Action::Allow, "none"),
         _ => {}
     }
-    let (flag, variable) = (
-        arguments.get("--model"),
-        call.environment.remove("ANTHROPIC_MODEL"),
-    );
+    let flag = arguments.get("--model");
+    let variable = call.environment.remove("ANTHROPIC_MODEL");
     let chosen = if call.action.is_some() {
         variable.or(flag)
     } else {
         flag.or(variable)
     };
     let model = chosen.or(call.take_setting(&["model"]));
-    let effort = arguments
-        .get("--effort")
-        .or(call.take_setting(&["effortLevel"]));
+    let configured_effort = call.take_setting(&["effortLevel"]);
+    let effort = arguments.get("--effort").or(configured_effort);
     call.runs_on(model, arguments.all("--fallback-model"), effort);
     call.runs_as(arguments.get("--agent"));
     call.looks_like_a_run(&SYNTAX, &arguments)
@@ -201,20 +194,14 @@ fn read_inputs(call: &mut Call<'_>, Uses { name, version }: &Uses) {
     let is_version_0 = version == "beta" || major == Some("0");
     if name == ACTION {
         let has_prompt = call.inputs.contains_key("prompt");
-        let tracks_progress = call
-            .inputs
-            .get("track_progress")
-            .is_some_and(|value| value != "false");
-        // It then answers a mention, and may edit.
+        let progress = call.inputs.get("track_progress");
+        let tracks_progress = progress.is_some_and(|value| value != "false");
+        // In these cases the action answers a mention, and lets the agent edit files unasked.
         if is_version_0 || !has_prompt || tracks_progress {
-            call.words.push("--permission-mode=acceptEdits".into());
+            call.push_word("--permission-mode=acceptEdits");
         }
         if !call.inputs.contains_key("github_token") {
-            call.list(
-                Key::for_topic(Topic::Token),
-                Action::Allow,
-                "the Claude app's",
-            );
+            call.add_token("the Claude app's");
         }
     }
     call.pass_on("settings", "--settings");
@@ -230,15 +217,14 @@ fn read_inputs(call: &mut Call<'_>, Uses { name, version }: &Uses) {
             .collect();
         call.pass_on_words("claude_args", &lines.join("\n"));
     }
-    // A commit could be of either version, so there those inputs stay, as opaque ones.
+    // Version 1 ignores the inputs of version 0. An action that is pinned to a commit could be of
+    // either version, so it keeps those inputs, which are then signed as opaque.
     if major == Some("1") || version == "main" {
-        for input in OF_VERSION_0
-            .map(|(input, _)| input)
-            .into_iter()
-            .chain(["claude_env", "mode"])
-        {
+        for (input, _) in OF_VERSION_0 {
             call.take(input);
         }
+        call.take("claude_env");
+        call.take("mode");
     }
     call.inputs
         .retain(|name, value| !(name.starts_with("use_") && value == "false"));

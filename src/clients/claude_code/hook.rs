@@ -10,7 +10,7 @@ use super::routing::Routing;
 use super::settings::{mistyped, settings_files};
 use super::{forks, own_hook, transcript, workflows};
 use crate::adapters::{
-    Adapter, Answer, Call, Cause, Printed, Route, Site, Spawn, effort_in, payload, setting,
+    Adapter, Answer, Call, Printed, Route, Site, Spawn, effort_in, json_of, payload, setting,
 };
 use crate::clients::copilot;
 use crate::environment;
@@ -18,18 +18,12 @@ use crate::error::Result;
 use crate::facts::Subject;
 
 pub(crate) static ADAPTER: Adapter = Adapter {
-    reader: &super::READER,
-    wiring: &own_hook::WIRING,
-    trust_step: None,
     mistyped: |settings| mistyped(settings).map(|(name, _)| name.to_owned()),
     obstacle,
-    parse,
-    name_parameter: "subagent_type",
-    definitions: |site, name| site.definitions(&super::READER, name),
     route,
     observe,
     render,
-    transcripts: transcript::FORMAT,
+    ..Adapter::new(&super::READER, &own_hook::WIRING, parse, transcript::FORMAT)
 };
 
 /// A field of another type must not block the main agent's own call, so each is taken as it comes.
@@ -38,7 +32,6 @@ pub(crate) static ADAPTER: Adapter = Adapter {
 struct Payload<'a> {
     hook_event_name: Value,
     tool_name: Value,
-    /// Left unread unless it starts an agent: it can hold a whole file.
     #[serde(borrow)]
     tool_input: Option<&'a RawValue>,
     command_name: Value,
@@ -78,7 +71,7 @@ fn parse(input: &[u8]) -> Result<Option<Call>> {
         fails_closed: !given.agent_id.is_null() && !given.agent_type.is_null(),
         ..Call::new(&ADAPTER, folder)
     };
-    let tool_input = given.tool_input.map_or("null", RawValue::get).as_bytes();
+    let tool_input = json_of(given.tool_input);
     let tool = given.tool_name.as_str().unwrap_or_default();
     match (given.hook_event_name.as_str().unwrap_or_default(), tool) {
         ("PreToolUse", "Agent" | "Task") => {
@@ -90,11 +83,7 @@ fn parse(input: &[u8]) -> Result<Option<Call>> {
                 return copilot::hook::spawn_in(call.folder, tool_input).map(Some);
             }
             let spawn = Spawn::named_or("general-purpose", asked.subagent_type, asked.prompt);
-            call = call.spawning(spawn.asking(
-                &Cause::Call,
-                asked.model.as_deref(),
-                effort_in(&asked.effort),
-            ));
+            call = call.spawning(spawn.with_parameters(asked.model, &asked.effort));
         }
         ("PreToolUse", "Workflow") => {
             let script: workflows::Input = payload(tool_input)?;
@@ -136,7 +125,7 @@ fn observe(site: &Site<'_>, call: &Call) -> Result<Route> {
     })
 }
 
-/// A refusal alone would let a subagent go on.
+/// A refusal alone would let a subagent go on with its next call, so `continue: false` ends it.
 fn render(answer: &Answer) -> Printed {
     match answer {
         Answer::Refuse(_) => answer.by_exit_code(),

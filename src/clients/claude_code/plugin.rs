@@ -17,7 +17,7 @@ use crate::text::{Flaw, Spot};
 const MAX_PATHS: usize = 40_000;
 const PERSON: Shape = Either(&[Text, Map(&Text)]);
 
-/// Of `plugin.json`, and of each entry in a marketplace.
+/// The keys of `plugin.json`, and of each entry in a marketplace.
 const PLUGIN: &[Field] = &[
     custom("name", Text),
     custom("agents", TEXT_OR_TEXTS),
@@ -41,7 +41,8 @@ const PLUGIN: &[Field] = &[
 ];
 
 /// Each key that can name files or folders, with where the client looks by itself.
-const PARTS: [(&str, &str, Purpose); 7] = [
+const PARTS: [(&str, &str, Purpose); 8] = [
+    ("agents", "agents", Purpose::Definition),
     ("skills", "skills", Purpose::Skill),
     ("commands", "commands", Purpose::Command),
     ("hooks", "hooks/hooks.json", Purpose::Hooks),
@@ -73,38 +74,29 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
         return Ok(reading);
     }
     let mut reading = input.settings_by(&manifest, MARKETPLACE)?;
-    let common = manifest
-        .get("metadata")
-        .and_then(|metadata| metadata.get("pluginRoot")?.text())
-        .unwrap_or("");
+    let common = manifest.get_nested(&["metadata", "pluginRoot"]);
+    let common = common.and_then(Node::text).unwrap_or("");
     if common.len() > MAX_NAME_BYTES {
         return Err(too_long(Spot::START, "`pluginRoot`"));
     }
-    let plugins = manifest.get("plugins").map_or(&[][..], Node::items);
     let mut names = HashMap::new();
-    for plugin in plugins {
-        let name = plugin.get("name").and_then(Node::text).unwrap_or_default();
-        let namesakes = names
-            .entry(name)
-            .and_modify(|count| *count += 1)
-            .or_insert(1);
-        let own_folder = plugin
-            .get("source")
-            .and_then(Node::text)
-            .and_then(|source| {
-                let root = if source.starts_with('.') { "" } else { common };
-                join_inside(&join_inside(folder, root)?, source)
-            });
+    for plugin in manifest.items_under("plugins") {
+        let name = plugin.text_under("name").unwrap_or_default();
+        let namesakes = names.entry(name).or_insert(0);
+        *namesakes += 1;
+        let own_folder = plugin.text_under("source").and_then(|source| {
+            let root = if source.starts_with('.') { "" } else { common };
+            join_inside(&join_inside(folder, root)?, source)
+        });
         let entry = own_keys(input, plugin, own_folder.as_deref().unwrap_or(folder))?;
         add_entry(entry, name, *namesakes, &mut reading)?;
         if let Some(own_folder) = own_folder {
             add_references(input, plugin, &own_folder, &mut reading.references)?;
         }
     }
-    reading
-        .references
-        .iter_mut()
-        .for_each(|reference| reference.is_second_hand = true);
+    for reference in &mut reading.references {
+        reference.is_second_hand = true;
+    }
     Ok(reading)
 }
 
@@ -114,8 +106,7 @@ pub(super) fn read_part(input: &Input<'_>) -> Result<Reading, Flaw> {
     if !root.is_list() {
         return input.settings(&root);
     }
-    let key = Node::new(Written::Quoted("monitors".into()), 0..0);
-    let root = Node::new(Written::Map(vec![(key, root)]), 0..0);
+    let root = Node::from_entries([("monitors", root)]);
     input.settings_by(&root, &[field("monitors", Any, Helpers)])
 }
 
@@ -126,32 +117,25 @@ fn own_keys(input: &Input<'_>, plugin: &Node<'_>, folder: &str) -> Result<Readin
         let Some(value) = plugin.get_mut(name) else {
             continue;
         };
-        let is_read_as_a_file = |item: &&Node<'_>| {
-            item.text()
-                .is_some_and(|path| path.ends_with(".json") && join_inside(folder, path).is_some())
-        };
-        let inline = value
-            .items_or_itself()
-            .iter()
-            .filter(|item| !is_read_as_a_file(item));
-        // Inline hooks may have the same wrapper as a file of them.
-        let unwrapped = inline.map(|item| {
-            item.get("hooks")
-                .filter(|inner| name == "hooks" && inner.is_map())
-                .unwrap_or(item)
-                .clone()
-        });
-        value.value = Written::List(unwrapped.collect());
+        let is_read_as_a_file =
+            |path: &str| path.ends_with(".json") && join_inside(folder, path).is_some();
+        let mut inline = Vec::new();
+        for item in value.items_or_itself() {
+            match item.get("hooks") {
+                // Inline hooks may have the same wrapper as a file of them.
+                Some(inner) if name == "hooks" && inner.is_map() => inline.push(inner.clone()),
+                _ if item.text().is_some_and(is_read_as_a_file) => {}
+                _ => inline.push(item.clone()),
+            }
+        }
+        value.value = Written::List(inline);
     }
     let claim = Claim {
         home: folder.to_owned(),
         ..input.claim.clone()
     };
-    Input {
-        claim: &claim,
-        ..*input
-    }
-    .settings_by(&plugin, PLUGIN)
+    let claim = &claim;
+    Input { claim, ..*input }.settings_by(&plugin, PLUGIN)
 }
 
 /// An entry's facts go under its name, so that the list can be sorted freely.
@@ -181,31 +165,25 @@ fn add_references(
     folder: &str,
     references: &mut Vec<Reference>,
 ) -> Result<(), Flaw> {
-    let name = plugin
-        .get("name")
-        .and_then(Node::text)
-        .unwrap_or_else(|| folder.rsplit('/').next().unwrap_or(folder));
+    let folder_name = folder.rsplit('/').next().unwrap_or(folder);
+    let name = plugin.text_under("name").unwrap_or(folder_name);
     // Each path gets a copy of the name and the folder.
     if name.len().max(folder.len()) > MAX_NAME_BYTES {
         return Err(too_long(Spot::START, "a plugin's name or folder"));
     }
-    for (key, usual, purpose) in [("agents", "agents", Purpose::Definition)]
-        .into_iter()
-        .chain(PARTS)
-    {
-        let listed = plugin.get(key).map_or(&[][..], Node::items_or_itself);
+    for (key, usual, purpose) in PARTS {
+        let listed = plugin.values_under(key);
         if references.len() + listed.len() > MAX_PATHS {
             let message = format!("the file names more than {MAX_PATHS} plugins and files");
             return Err(Flaw::limit(Spot::START, message, "split it up"));
         }
         // A list of agents replaces the usual folder.
-        let has_default = key != "agents" || plugin.get(key).is_none();
-        let default = [(usual, true)].into_iter().filter(|_| has_default);
-        let named = listed
-            .iter()
-            .filter_map(Node::text)
-            .map(|path| (path, false));
-        for (path, is_default) in default.chain(named) {
+        let mut paths = Vec::new();
+        if key != "agents" || plugin.get(key).is_none() {
+            paths.push((usual, true));
+        }
+        paths.extend(listed.iter().filter_map(|item| Some((item.text()?, false))));
+        for (path, is_default) in paths {
             let Some(path) = join_inside(folder, path) else {
                 continue;
             };

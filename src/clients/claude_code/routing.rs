@@ -34,21 +34,18 @@ impl Routing {
         for path in settings_files(project) {
             let bytes = read_if_present(&path)?.unwrap_or_default();
             // The client ignores a file that it cannot load.
-            let Ok(text) = Text::decode(&bytes) else {
-                continue;
-            };
-            let Some(settings) = json::parse(&text, Dialect::Strict)
-                .ok()
-                .filter(|settings| mistyped(settings).is_none())
-            else {
-                continue;
-            };
-            routing.add(&settings.to_json());
+            if let Ok(text) = Text::decode(&bytes)
+                && let Ok(settings) = json::parse(&text, Dialect::Strict)
+                && mistyped(&settings).is_none()
+            {
+                routing.add(&settings.to_json());
+            }
         }
         Ok(routing)
     }
 
-    /// As far as a project's own files say.
+    /// The routing that a project's own files of settings give, without the user's settings or the
+    /// environment.
     pub fn of_settings(settings: &[&Subject]) -> Self {
         let mut routing = Self::default();
         for keys in settings.iter().filter_map(|file| file.routing.as_deref()) {
@@ -60,12 +57,7 @@ impl Routing {
     fn add(&mut self, settings: &Value) {
         let pairs = |key: &str| {
             let entries = settings[key].as_object().into_iter().flatten();
-            entries.map(|(name, value)| {
-                (
-                    name.clone(),
-                    value.as_str().map_or(value.to_string(), str::to_owned),
-                )
-            })
+            entries.map(|(name, value)| (name.clone(), as_text(value)))
         };
         self.environment.extend(pairs("env"));
         self.overrides.extend(pairs("modelOverrides"));
@@ -76,26 +68,23 @@ impl Routing {
         if let Some(model) = settings["model"].as_str() {
             self.main = Some(model.to_owned());
         }
-        let cap = settings["maxEffortLevel"].as_str().and_then(Effort::named);
-        self.effort_cap = [self.effort_cap.take(), cap]
-            .into_iter()
-            .flatten()
-            .reduce(|a, b| if b < a { b } else { a });
+        if let Some(cap) = settings["maxEffortLevel"].as_str().and_then(Effort::named)
+            && self.effort_cap.as_ref().is_none_or(|known| cap < *known)
+        {
+            self.effort_cap = Some(cap);
+        }
     }
 
     fn variable(&self, name: &str) -> Option<Choice<&str>> {
-        let value = self
-            .environment
-            .get(name)
-            .map(|value| value.trim())
-            .filter(|value| !value.is_empty())?;
-        Some(Choice {
-            value,
-            cause: Cause::Setting(format!("env.{name}")),
-        })
+        let value = self.environment.get(name)?.trim();
+        if value.is_empty() {
+            return None;
+        }
+        Some(Cause::Setting(format!("env.{name}")).gives(value))
     }
 
-    /// Each step from what was asked for to what will run. Older versions send no `caller`.
+    /// Each step from the model that was asked for to the model that will run. `caller` is the
+    /// calling agent's model, which older versions of Claude Code do not send.
     pub fn model(
         &self,
         asked: Option<Choice<Model>>,
@@ -107,50 +96,42 @@ impl Routing {
         let is_forced = self
             .variable("CLAUDE_CODE_SUBAGENT_MODEL_FORCE")
             .is_some_and(|flag| !["0", "false"].contains(&flag.value));
-        let inherited = || Choice {
-            value: Model::new(caller.unwrap_or("inherit")),
-            cause: Cause::Caller,
-        };
-        let named = |choice: Choice<&str>| choice.cause.gives(Model::new(choice.value));
+        let caller = caller.unwrap_or("inherit");
+        let inherited = || Cause::Caller.picks(caller);
+        let named = |choice: Choice<&str>| choice.cause.picks(choice.value);
         let in_file = in_file.filter(|models| !models.primary.as_str().is_empty());
         let own = asked.or(in_file.map(|models| Cause::Definition.gives(models.primary.value)));
         let first = own.filter(|_| !is_forced).or(default().map(named));
-        let mut steps = vec![
-            first
-                .filter(|choice| !choice.value.is_unpinned())
-                .unwrap_or_else(inherited),
-        ];
-        let admits = |listed: &Model, model: &Model| {
-            listed == model
-                || ((listed.is_alias() || model.is_alias()) && listed.shares_tier_with(model))
-        };
-        let is_barred = self.available.as_ref().is_some_and(|available| {
-            !available
-                .iter()
-                .any(|listed| admits(listed, &steps[0].value))
-        });
-        if is_barred && steps[0].cause != Cause::Caller {
-            steps.push(Choice {
-                cause: Cause::Setting("availableModels".to_owned()),
-                ..inherited()
-            });
+        let first = first.filter(|choice| !choice.value.is_unpinned());
+        let first = first.unwrap_or_else(inherited);
+        let is_barred = first.cause != Cause::Caller && !self.is_available(&first.value);
+        let mut steps = vec![first];
+        if is_barred {
+            steps.push(Cause::Setting("availableModels".to_owned()).picks(caller));
         }
-        if let Some((tier, alias)) = steps
-            .last()
-            .and_then(|step| step.value.alias_tier().zip(Some(&step.value)))
+        // An alias such as `opus` means the caller's model if that is of the same tier.
+        if let Some(Choice { value: alias, .. }) = steps.last()
+            && let Some(tier) = alias.alias_tier()
         {
-            let remapped =
-                self.variable(&format!("ANTHROPIC_DEFAULT_{}_MODEL", tier.to_uppercase()));
+            let variable = format!("ANTHROPIC_DEFAULT_{}_MODEL", tier.to_uppercase());
             let callers = Some(inherited()).filter(|caller| caller.value.shares_tier_with(alias));
-            steps.extend(callers.or(remapped.map(|to| Choice {
-                value: Model::new(to.value),
-                cause: to.cause,
-            })));
+            steps.extend(callers.or(self.variable(&variable).map(named)));
         }
         self.on_the_wire(steps)
     }
 
-    /// Adds what changes the request without the client's own reports showing it.
+    /// Whether `availableModels` admits the model. An alias there admits its whole tier.
+    fn is_available(&self, model: &Model) -> bool {
+        let admits = |listed: &Model| {
+            listed == model
+                || ((listed.is_alias() || model.is_alias()) && listed.shares_tier_with(model))
+        };
+        let available = self.available.as_ref();
+        available.is_none_or(|models| models.iter().any(admits))
+    }
+
+    /// Adds the steps that change the request without showing in the client's own reports:
+    /// `modelOverrides`, and a `model` in `CLAUDE_CODE_EXTRA_BODY`.
     pub fn on_the_wire(&self, mut steps: Vec<Choice<Model>>) -> Vec<Choice<Model>> {
         let Some(Choice { value: model, .. }) = steps.last() else {
             return steps;
@@ -158,57 +139,46 @@ impl Routing {
         let applies = |from: &Model| {
             from == model || (model.is_alias() && model.resolve().as_ref() == Some(from))
         };
-        let overridden = self
-            .overrides
-            .iter()
-            .find(|(from, _)| applies(&Model::new(from)));
-        steps.extend(overridden.map(|(from, to)| Choice {
-            value: Model::new(to),
-            cause: Cause::Setting(format!("modelOverrides.{from}")),
-        }));
-        steps.extend(self.extra_body(&["/model"]).map(|found| Choice {
-            value: Model::new(&found.value),
-            cause: found.cause,
-        }));
+        let mut overrides = self.overrides.iter();
+        if let Some((from, to)) = overrides.find(|(from, _)| applies(&Model::new(from))) {
+            steps.push(Cause::Setting(format!("modelOverrides.{from}")).picks(to));
+        }
+        if let Some(Choice { value, cause }) = self.extra_body(&["/model"]) {
+            steps.push(cause.picks(&value));
+        }
         steps
     }
 
     /// `stated` is what the call or the definition asks for, or else what the client reports.
     pub fn effort(&self, stated: Option<Choice<Effort>>) -> Option<Choice<Effort>> {
-        let variable = self.variable("CLAUDE_CODE_EFFORT_LEVEL").and_then(|found| {
-            Some(Choice {
-                value: Effort::named(found.value)?,
-                cause: found.cause,
-            })
-        });
+        if let Some(Choice { value, cause }) =
+            self.extra_body(&["/output_config/effort", "/effort"])
+        {
+            return Some(cause.gives(Effort::new(&value)));
+        }
+        let variable = self.variable("CLAUDE_CODE_EFFORT_LEVEL");
+        let variable =
+            variable.and_then(|found| Some(found.cause.gives(Effort::named(found.value)?)));
         let choice = variable.or(stated);
-        let cap = self
-            .effort_cap
-            .clone()
-            .filter(|cap| choice.as_ref().is_none_or(|choice| *cap < choice.value));
-        let in_body = self
-            .extra_body(&["/output_config/effort", "/effort"])
-            .map(|found| Choice {
-                value: Effort::new(&found.value),
-                cause: found.cause,
-            });
-        in_body
-            .or(cap.map(|value| Choice {
-                value,
-                cause: Cause::Setting("maxEffortLevel".to_owned()),
-            }))
-            .or(choice)
+        match &self.effort_cap {
+            Some(cap) if choice.as_ref().is_none_or(|choice| *cap < choice.value) => {
+                Some(Cause::Setting("maxEffortLevel".to_owned()).gives(cap.clone()))
+            }
+            _ => choice,
+        }
     }
 
     fn extra_body(&self, pointers: &[&str]) -> Option<Choice<String>> {
         let variable = self.variable("CLAUDE_CODE_EXTRA_BODY")?;
         let body: Value = serde_json::from_str(variable.value).ok()?;
         let value = pointers.iter().find_map(|pointer| body.pointer(pointer))?;
-        Some(Choice {
-            value: value
-                .as_str()
-                .map_or_else(|| value.to_string(), str::to_owned),
-            cause: variable.cause,
-        })
+        Some(variable.cause.gives(as_text(value)))
     }
+}
+
+/// A string without its quotes, and any other value as JSON.
+fn as_text(value: &Value) -> String {
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
 }

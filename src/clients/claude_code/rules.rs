@@ -21,7 +21,7 @@ pub(crate) fn read(rule: &str, list: Action) -> Vec<Pattern> {
             && argument.is_some_and(|path| path != "*"));
     match (is_ignored, list) {
         (false, _) => patterns(tool, argument, list),
-        // Another version may honour it.
+        // Another version of the client may honour the rule, so it counts as possibly allowing.
         (true, Action::Allow) => patterns(tool, argument, list)
             .into_iter()
             .map(Pattern::in_doubt)
@@ -30,7 +30,8 @@ pub(crate) fn read(rule: &str, list: Action) -> Vec<Pattern> {
     }
 }
 
-/// For another client, whose skills may have been written for this one.
+/// For other clients, whose skills may have been written for Claude Code: reads an allow rule that
+/// names one of Claude Code's tools, such as `Bash(git:*)`. `None` for any other rule.
 pub(crate) fn read_if_of_a_skill(rule: &str, list: Action) -> Option<Vec<Pattern>> {
     let (name, _) = split_call(rule);
     (list == Action::Allow && NAMES.contains(&name)).then(|| read(rule, list))
@@ -124,11 +125,9 @@ fn path(tool: &str, written: &str, list: Action) -> Pattern {
         }
         _ => Limit::path(Root::Project, &glob),
     };
+    let bare = written.trim_start_matches("./");
     Pattern {
-        is_exception: written
-            .trim_start_matches("./")
-            .trim_start_matches(['/', '~'])
-            .starts_with('!'),
+        is_exception: bare.trim_start_matches(['/', '~']).starts_with('!'),
         ..Pattern::new(tool, limit)
     }
 }

@@ -23,8 +23,8 @@ pub(super) const LOCAL_PATH: &str = ".claude/settings.local.json";
 
 const EFFORT: Shape = Choice(&["low", "medium", "high", "xhigh", "max"]);
 
-/// An opaque key is listed for its shape: an empty map in its place would make the client drop the
-/// file.
+/// An opaque key would be signed even without a line here. It has one to state its shape, since a
+/// value of another shape, such as an empty map, makes the client drop the file.
 pub(super) const FIELDS: &[Field] = &[
     ranked("model", Text),
     ranked("fallbackModel", TEXT_OR_TEXTS),
@@ -125,9 +125,11 @@ const SANDBOX: &[Field] = &[
 
 fn environment(keys: &[&str]) -> Option<Field> {
     match keys {
-        [_, "PATH"] => Some(field("", Any, Setting(Topic::HookSwitch))),
-        // It runs in place of every hook.
-        [_, "CLAUDE_CODE_SHELL_PREFIX"] => Some(field("", Any, Setting(Topic::HookSwitch))),
+        // `PATH` decides which program a hook starts, and the prefix runs in place of every hook.
+        [_, "PATH" | "CLAUDE_CODE_SHELL_PREFIX"] => {
+            Some(field("", Any, Setting(Topic::HookSwitch)))
+        }
+
         [
             _,
             "BASH_DEFAULT_TIMEOUT_MS" | "BASH_MAX_OUTPUT_LENGTH" | "BASH_MAX_TIMEOUT_MS",
@@ -140,38 +142,22 @@ fn environment(keys: &[&str]) -> Option<Field> {
 pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     let root = json::parse(input.text, Dialect::Strict)?;
     let mut reading = input.settings(&without_free_hooks(&root))?;
-    let facts = &mut reading.settings;
     let mut add = |topic, path: &[&str], place: &Node<'_>, value: Value| {
-        facts.insert(
-            Key::new(topic, path),
-            value.at(input.text.spot(place.range.clone()).unquoted()),
-        );
+        let fact = value.at(input.spot_of(place).unquoted());
+        reading.settings.insert(Key::new(topic, path), fact);
     };
-    if let Some(switch) = root
-        .get("disableAllHooks")
-        .filter(|value| value.flag() != Some(false))
+    if let Some(switch) = root.get("disableAllHooks")
+        && switch.flag() != Some(false)
     {
-        add(
-            Topic::HookSwitch,
-            &["disableAllHooks"],
-            switch,
-            setting_value(switch),
-        );
+        let value = setting_value(switch);
+        add(Topic::HookSwitch, &["disableAllHooks"], switch, value);
     }
     if let Some((_, first)) = own_hook::entries(&root).next() {
-        add(
-            Topic::GuardHook,
-            &["hooks", "agentguard"],
-            first,
-            Value::Digest(own_hook::digest(&root)),
-        );
+        let digest = Value::Digest(own_hook::digest(&root));
+        add(Topic::GuardHook, &["hooks", "agentguard"], first, digest);
         if let Some((name, value)) = mistyped(&root) {
-            add(
-                Topic::HookSwitch,
-                &["hooks", "dropped"],
-                value,
-                Value::Word(format!("`{name}` has the wrong type")),
-            );
+            let reason = Value::Word(format!("`{name}` has the wrong type"));
+            add(Topic::HookSwitch, &["hooks", "dropped"], value, reason);
         }
     }
     Ok(reading)
@@ -190,39 +176,39 @@ fn without_free_hooks<'a>(root: &Node<'a>) -> Node<'a> {
 
 /// A value of the wrong type makes Claude Code drop the whole file, hooks and all.
 pub(super) fn mistyped<'a>(root: &'a Node<'a>) -> Option<(&'a str, &'a Node<'a>)> {
-    let is_string = |value: &Node<'_>| matches!(value.value, Written::Quoted(_));
-    let is_strings = |value: &Node<'_>| value.is_list() && value.items().iter().all(is_string);
-    let wrong = root
-        .entries()
-        .into_iter()
-        .find(|(name, _, value)| match *name {
-            "model" | "agent" | "apiKeyHelper" | "outputStyle" | "language"
-            | "forceLoginMethod" => !is_string(value),
-            "fallbackModel" => !is_string(value) && !is_strings(value),
-            "availableModels"
-            | "enabledMcpjsonServers"
-            | "disabledMcpjsonServers"
-            | "companyAnnouncements" => !is_strings(value),
-            "env" | "hooks" | "modelOverrides" | "enabledPlugins" | "attribution" => {
-                !value.is_map()
-            }
-            // Only the first keys of each are known to have that effect.
-            "permissions" => !Shape::Open(&PERMISSIONS[..5]).fits(value, Typing::Strict),
-            "sandbox" => !Shape::Open(&SANDBOX[..1]).fits(value, Typing::Strict),
-            "statusLine" => !value.get("command").is_some_and(is_string),
-            "alwaysThinkingEnabled"
-            | "disableAllHooks"
-            | "includeCoAuthoredBy"
-            | "enableAllProjectMcpServers"
-            | "fastMode"
-            | "respectGitignore" => value.flag().is_none(),
-            "cleanupPeriodDays" => !Count.fits(value, Typing::Strict),
-            _ => false,
-        });
-    wrong.map(|(name, _, value)| (name, value))
+    let mut entries = root.entries().into_iter();
+    let (name, _, value) = entries.find(|(name, _, value)| has_wrong_type(name, value))?;
+    Some((name, value))
 }
 
-/// Weakest in precedence first.
+fn has_wrong_type(name: &str, value: &Node<'_>) -> bool {
+    let is_strings = value.is_list() && value.items().iter().all(Node::is_quoted);
+    match name {
+        "model" | "agent" | "apiKeyHelper" | "outputStyle" | "language" | "forceLoginMethod" => {
+            !value.is_quoted()
+        }
+        "fallbackModel" => !value.is_quoted() && !is_strings,
+        "availableModels"
+        | "enabledMcpjsonServers"
+        | "disabledMcpjsonServers"
+        | "companyAnnouncements" => !is_strings,
+        "env" | "hooks" | "modelOverrides" | "enabledPlugins" | "attribution" => !value.is_map(),
+        // Only the first keys of these two tables are known to make the client drop the file.
+        "permissions" => !Shape::Open(&PERMISSIONS[..5]).fits(value, Typing::Strict),
+        "sandbox" => !Shape::Open(&SANDBOX[..1]).fits(value, Typing::Strict),
+        "statusLine" => !value.get("command").is_some_and(Node::is_quoted),
+        "alwaysThinkingEnabled"
+        | "disableAllHooks"
+        | "includeCoAuthoredBy"
+        | "enableAllProjectMcpServers"
+        | "fastMode"
+        | "respectGitignore" => value.flag().is_none(),
+        "cleanupPeriodDays" => !Count.fits(value, Typing::Strict),
+        _ => false,
+    }
+}
+
+/// The files of settings that apply in a project. A later file wins over an earlier one.
 pub(super) fn settings_files(project: &Path) -> [PathBuf; 3] {
     [
         user_folder().join("settings.json"),

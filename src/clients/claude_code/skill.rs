@@ -39,7 +39,7 @@ pub(crate) const FIELDS: &[Field] = &[
     inert("tools", TEXT_OR_TEXTS),
 ];
 
-/// For a client that runs no inline shell.
+/// Reads a skill for a client that runs no inline shell, such as Codex.
 pub(crate) fn read_plain(input: &Input<'_>) -> Result<Reading, Flaw> {
     read_as(input, Style::Forgiving)
 }
@@ -54,10 +54,8 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
 
 fn read_as(input: &Input<'_>, style: Style) -> Result<Reading, Flaw> {
     input.prompt(FIELDS, style, |fields, skill| {
-        if fields
-            .string("context")
-            .is_some_and(|context| *context == "fork")
-        {
+        let context = fields.string("context");
+        if context.is_some_and(|context| *context == "fork") {
             fields.fork("agent", skill);
         }
     })

@@ -52,7 +52,7 @@ pub(super) const READING: ToolNames = ToolNames {
     synonyms,
     mend,
     ignores_brackets: true,
-    // Copilot does.
+    // Copilot loads these definitions too, and ignores their `disallowedTools`.
     is_also_read_without_denials: true,
 };
 
@@ -66,12 +66,10 @@ fn split(entry: &str, _: bool) -> Vec<&str> {
     entry.split(is_separator).collect()
 }
 
-/// The name that this is in any letter case.
+/// The tool that `name` spells in any letter case, such as `Bash` for `bash`.
 pub(crate) fn known(name: &str) -> Option<&'static str> {
-    NAMES
-        .iter()
-        .copied()
-        .find(|known| known.eq_ignore_ascii_case(name))
+    let mut names = NAMES.iter().copied();
+    names.find(|known| known.eq_ignore_ascii_case(name))
 }
 
 fn mend(entry: &str) -> Option<&'static str> {

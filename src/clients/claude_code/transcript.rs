@@ -6,13 +6,13 @@ use serde::Deserialize;
 
 use crate::adapters::effort_in;
 use crate::adapters::transcript::{
-    Format, ModelIs, Recent, Reply, Row, Start, Visit, read_lines, time_in, type_of,
+    Format, ModelIs, Recent, Reply, Row, Sign, Visit, read_lines, time_in, type_of,
 };
 use crate::error::Result;
 use crate::source::read_if_present;
 
 pub(super) const FORMAT: Format = Format {
-    recognises: |start| matches!(start, Start::Row(row) if row["type"].is_string()),
+    recognised_by: Sign::FirstRow(|row| row["type"].is_string()),
     read,
     model_is: ModelIs::Answered,
 };
@@ -38,9 +38,7 @@ fn read(path: &Path, visit: &mut Visit<'_>) -> Result<()> {
     let meta = read_if_present(&path.with_extension("meta.json"))?
         .and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
     let agent_type = meta.as_ref().and_then(|meta| meta["agentType"].as_str());
-    let is_subagents = path
-        .file_name()
-        .is_some_and(|name| name.to_string_lossy().starts_with("agent-"));
+    let file_name = path.file_name().unwrap_or_default().to_string_lossy();
     let mut recent = Recent::default();
     read_lines(path, visit, |line, add| {
         if type_of(line)? != "assistant" {
@@ -52,7 +50,7 @@ fn read(path: &Path, visit: &mut Visit<'_>) -> Result<()> {
         {
             add(Row::Reply(Reply {
                 role: agent_type.map(str::to_owned).or(row.attribution_agent),
-                is_subagent: is_subagents || row.is_sidechain == Some(true),
+                is_subagent: file_name.starts_with("agent-") || row.is_sidechain == Some(true),
                 model,
                 effort: effort_in(&row.effort).map(|effort| effort.to_string()),
                 time: time_in(row.timestamp),

@@ -5,15 +5,16 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 
-use super::user::user_folder;
+use super::user::{claude_folders, paths_in};
 use crate::adapters::{Cause, Site, Spawn};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::facts::model::Effort;
 use crate::source::read_if_present;
 
 const MAX_SPAWNS: usize = 64;
 
-/// Of the `Workflow` tool. The first that is there counts.
+/// The input of the `Workflow` tool. Of these three ways to give a script, the first that is there
+/// counts.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Input {
@@ -37,18 +38,14 @@ impl Input {
                 calls.push(call);
             }
             if calls.len() > MAX_SPAWNS {
-                return Err(crate::error::Error::new(format!(
-                    "the script starts more than {MAX_SPAWNS} kinds of agent"
-                ))
-                .with_help("split it up"));
+                let message = format!("the script starts more than {MAX_SPAWNS} kinds of agent");
+                return Err(Error::new(message).with_help("split it up"));
             }
         }
         let spawn = |[name, model, effort]: [Option<String>; 3]| {
-            Spawn::new(&name.unwrap_or_default(), None).asking(
-                &Cause::Script,
-                model.as_deref(),
-                effort.as_deref().map(Effort::new),
-            )
+            let spawn = Spawn::new(&name.unwrap_or_default(), None);
+            let effort = effort.as_deref().map(Effort::new);
+            spawn.asking(&Cause::Script, model.as_deref(), effort)
         };
         Ok(calls.into_iter().map(spawn).collect())
     }
@@ -57,30 +54,13 @@ impl Input {
 /// A saved script is known by the `name` in its first object.
 fn saved(site: &Site<'_>, name: &str) -> Result<Vec<Vec<u8>>> {
     let mut scripts = Vec::new();
-    for home in site
-        .projects()
-        .map(|project| project.join(".claude"))
-        .chain([user_folder()])
-    {
-        for entry in std::fs::read_dir(home.join("workflows"))
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
-            let path = entry.path();
-            let Some(script) = path
-                .is_file()
-                .then(|| read_if_present(&path))
-                .transpose()?
-                .flatten()
-            else {
-                continue;
-            };
-            let has_name = |object: &HashMap<String, String>| {
-                object.get("name").is_some_and(|own| own == name)
-            };
-            if path.file_stem().is_some_and(|stem| stem == name)
-                || objects_in(&script).iter().any(has_name)
+    let has_name =
+        |object: &HashMap<String, String>| object.get("name").is_some_and(|own| own == name);
+    for home in claude_folders(site) {
+        for path in paths_in(&home.join("workflows")).filter(|path| path.is_file()) {
+            let is_its_file = path.file_stem().is_some_and(|stem| stem == name);
+            if let Some(script) = read_if_present(&path)?
+                && (is_its_file || objects_in(&script).iter().any(has_name))
             {
                 scripts.push(script);
             }
@@ -89,7 +69,6 @@ fn saved(site: &Site<'_>, name: &str) -> Result<Vec<Vec<u8>>> {
     Ok(scripts)
 }
 
-#[derive(PartialEq)]
 enum Token<'a> {
     Word(&'a [u8]),
     Text(&'a [u8]),
@@ -126,7 +105,7 @@ fn objects_in(script: &[u8]) -> Vec<HashMap<String, String>> {
     closed
 }
 
-/// Without spaces and comments.
+/// The tokens of a JavaScript text, without its spaces and comments.
 fn tokens_of(mut rest: &[u8]) -> Vec<Token<'_>> {
     let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     let up_to = |text: &[u8], end: &[u8]| {

@@ -30,7 +30,8 @@ const SANDBOX: Scale = Scale {
     ],
     bypass: Bypass::Words(&["danger-full-access"]),
 };
-/// Under `read-only` the agent keeps `sudo`, and so can read the key.
+/// Under `read-only` the agent keeps `sudo`, and so can read the API key. That makes `read-only`
+/// looser than `drop-sudo`.
 const STRATEGY: Scale = Scale::new(
     "",
     &[
@@ -126,47 +127,30 @@ fn read(call: &mut Call<'_>) -> bool {
 fn read_inputs(call: &mut Call<'_>) {
     call.pass_on("model", "--model");
     if let Some(effort) = call.take("effort") {
-        call.words.push(
-            format!("--config=model_reasoning_effort={effort}")
-                .as_str()
-                .into(),
-        );
+        call.push_word(&format!("--config=model_reasoning_effort={effort}"));
     }
     let further = call.take("codex-args").unwrap_or_default();
     match serde_json::from_str::<Vec<String>>(&further) {
-        Ok(words) => call
-            .words
-            .extend(words.iter().map(|word| word.as_str().into())),
+        Ok(words) => words.iter().for_each(|word| call.push_word(word)),
         Err(_) => call.pass_on_words("codex-args", &further),
     }
     let mut sandbox = call.take("sandbox").unwrap_or("workspace-write".to_owned());
-    if call
-        .inputs
-        .get("safety-strategy")
-        .is_some_and(|strategy| strategy == "read-only")
-    {
+    if call.inputs.get("safety-strategy").map(String::as_str) == Some("read-only") {
         sandbox = "read-only".to_owned();
     }
-    call.words
-        .push(format!("--sandbox={sandbox}").as_str().into());
+    call.push_word(&format!("--sandbox={sandbox}"));
     call.read_inputs(INPUTS);
 }
 
-/// `KEY=VALUE`. A value that is no TOML is taken for text.
+/// Reads one `--config KEY=VALUE`. Codex takes a value that is no TOML for text.
 fn read_setting(call: &mut Call<'_>, setting: &str) {
     let (key, value) = setting.split_once('=').unwrap_or((setting, ""));
-    for value in [
-        value.to_owned(),
-        serde_json::Value::from(value.trim()).to_string(),
-    ] {
+    let quoted = serde_json::Value::from(value.trim()).to_string();
+    for value in [value, &quoted] {
         let text = Source::new(format!("{key} = {value}").into());
         if let Ok(root) = toml::parse(&text) {
-            return call.read_map(
-                &root,
-                config::FIELDS,
-                Typing::Strict,
-                Some(("--config", &text)),
-            );
+            let within = Some(("--config", &text));
+            return call.read_map(&root, config::FIELDS, Typing::Strict, within);
         }
     }
     call.sign_text(&["--config"], setting);

@@ -19,7 +19,8 @@ use crate::readers::{Claim, FileReading, Input, Reading, Reference, join_inside,
 use crate::report::Finding;
 use crate::text::{Flaw, Located, Spot};
 
-/// A project's files count only where it is trusted, and there it may write.
+/// Codex reads a project's files only if the project is trusted, and a trusted project starts with
+/// `workspace-write`.
 const SANDBOX: Scale = Scale {
     name: "",
     rungs: &[
@@ -99,7 +100,8 @@ fn under_agents(keys: &[&str]) -> Option<Field> {
     }
 }
 
-/// A role's table takes the place of any other role of its name, so where it leads is signed.
+/// The key of the fact for `[agents.ROLE]`. Such a table takes the place of any other role of that
+/// name, so the file that it points to is signed.
 fn table_key(role: &str) -> Key {
     Key::new(Topic::Opaque, &["agents", role, "config_file"])
 }
@@ -107,41 +109,28 @@ fn table_key(role: &str) -> Key {
 pub(super) fn read(input: &Input<'_>, root: &Node<'_>) -> Result<Reading, Flaw> {
     let mut reading = input.settings(root)?;
     let folder = input.folder();
-    // It can change what a model's name or an effort means.
+    // A catalogue can change what a model's name or an effort means, so its file is guarded.
     if let Some(catalogue) = root.get("model_catalog_json")
         && let Some(path) = catalogue.text().and_then(|path| join_inside(folder, path))
     {
-        let at = input.text.spot(catalogue.range.clone());
         let key = Key::new(Topic::Helper, &["model_catalog_json"]);
-        reading
-            .settings
-            .insert(key, settings_file(&path, Some(path.clone()), at));
+        let fact = settings_file(&path, Some(path.clone()), input.spot_of(catalogue));
+        reading.settings.insert(key, fact);
     }
-    let tables = root.get("agents").map(Node::entries).unwrap_or_default();
+    let tables = root.entries_under("agents");
     for (role, key, table) in tables.into_iter().filter(|(.., table)| table.is_map()) {
         let file = table.get("config_file");
-        let at = input.text.spot(file.unwrap_or(key).range.clone());
+        let at = input.spot_of(file.unwrap_or(key));
         let mut target = Value::Empty;
         if let Some(file) = file {
-            let outside = || {
-                Flaw::new(
-                    at,
-                    "`config_file` is outside the repository",
-                    "move the file into `.codex/agents`",
-                )
+            let Some(path) = file.text().and_then(|path| join_inside(folder, path)) else {
+                let message = "`config_file` is outside the repository";
+                let help = "move the file into `.codex/agents`";
+                return Err(Flaw::new(at, message, help));
             };
-            let path = file
-                .text()
-                .and_then(|path| join_inside(folder, path))
-                .ok_or_else(outside)?;
             target = Value::Digest(Digest::of_bytes(path.as_bytes()));
             let claim = Claim::definition(input.claim.reader, input.claim.scope.clone(), role);
-            reading.references.push(Reference {
-                path,
-                claim,
-                is_default: false,
-                is_second_hand: false,
-            });
+            reading.refer_to(path, claim);
         }
         reading.settings.insert(table_key(role), target.at(at));
     }
@@ -168,27 +157,19 @@ fn replace_roles(files: &mut [&mut FileReading<'_>]) {
                 && *key == table_key(role)
                 && !with_a_file.contains(role.as_str())
             {
-                tables.insert(
-                    (found.claim.scope.clone(), role.clone()),
-                    found.file.path.clone(),
-                );
+                let scope = found.claim.scope.clone();
+                tables.insert((scope, role.clone()), found.file.path.clone());
             }
         }
     }
     for agent in files.iter_mut().flat_map(|file| &mut file.reading.subjects) {
         if let Some(path) = tables.get(&(agent.scope.clone(), agent.name.value.clone())) {
             agent.facts = [(Key::MODEL, Located::nowhere(Models::default().into()))].into();
-            let message = format!(
-                "`[agents.{}]` in {path} takes the place of this file",
-                agent.name.value
-            );
+            let name = &agent.name.value;
+            let message = format!("`[agents.{name}]` in {path} takes the place of this file");
+            let help = "name the file in its `config_file`";
             agent.cautions.clear();
-            agent.caution(
-                Key::MODEL,
-                Spot::START,
-                message,
-                "name the file in its `config_file`",
-            );
+            agent.caution(Key::MODEL, Spot::START, message, help);
         }
     }
 }
@@ -202,26 +183,19 @@ fn free_plain_roles(files: &mut [&mut FileReading<'_>]) {
         for reference in &file.reading.references {
             *tables_by_path.entry(reference.path.clone()).or_default() += 1;
         }
-        role_by_path.extend(
-            file.reading
-                .subjects
-                .iter()
-                .map(|agent| (agent.path.clone(), agent.name.value.clone())),
-        );
+        for agent in &file.reading.subjects {
+            role_by_path.insert(agent.path.clone(), agent.name.value.clone());
+        }
     }
     for file in files {
-        let Reading {
-            references,
-            settings,
-            ..
-        } = &mut file.reading;
-        for Reference { path, claim, .. } in references.iter() {
+        let reading = &mut file.reading;
+        for Reference { path, claim, .. } in &reading.references {
             let is_plain = path.ends_with(".toml")
                 && !path.ends_with(".codex/config.toml")
                 && tables_by_path[path] == 1
                 && role_by_path.get(path) == Some(&claim.default_name);
             if is_plain {
-                settings.remove(&table_key(&claim.default_name));
+                reading.settings.remove(&table_key(&claim.default_name));
             }
         }
     }

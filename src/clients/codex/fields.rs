@@ -21,7 +21,7 @@ pub(super) const EFFORT: Shape = Choice(&[
 
 const SANDBOX: Scale = Scale {
     name: "sandbox_mode",
-    // Unset, it is the parent session's, which may be looser than the default.
+    // A role that sets no sandbox has the parent session's, which may be looser than the default.
     rungs: &[
         &["read-only"],
         &["workspace-write"],

@@ -7,19 +7,16 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::adapters::{
-    Adapter, Answer, Call, Cause, Printed, Route, Site, Spawn, effort_in, payload,
+    Adapter, Answer, Call, Cause, Printed, Route, Site, Spawn, json_of, payload, toml_setting,
 };
 use crate::document::json::Dialect;
-use crate::document::toml;
 use crate::error::Result;
 use crate::facts::Subject;
-use crate::facts::model::Model;
 use crate::readers::wiring::{Form, Wiring, for_its_mark};
-use crate::source::read_if_present;
-use crate::text::Text;
 
-/// The second entry is for a subagent's own calls. It answers in JSON, so no failure of it can block
-/// the main agent.
+/// The first entry checks a spawn, and the second a subagent's own calls. The second refuses in
+/// JSON and ignores its exit code, so that a missing or failing program cannot block the main
+/// agent.
 pub(super) static WIRING: Wiring = Wiring {
     name: "codex",
     path: ".codex/hooks.json",
@@ -41,20 +38,14 @@ pub(super) static WIRING: Wiring = Wiring {
 };
 
 pub(crate) static ADAPTER: Adapter = Adapter {
-    reader: &super::READER,
-    wiring: &WIRING,
     trust_step: Some(
         "Codex skips a hook in silence until you trust it: trust the project, then both hooks under `/hooks`",
     ),
-    mistyped: |_| None,
     obstacle,
-    parse,
     name_parameter: "agent_type",
-    definitions: |site, name| site.definitions(&super::READER, name),
     route,
-    observe: |_, call| Ok(call.reported()),
     render,
-    transcripts: super::transcript::FORMAT,
+    ..Adapter::new(&super::READER, &WIRING, parse, super::transcript::FORMAT)
 };
 
 #[derive(Default, Deserialize)]
@@ -92,13 +83,10 @@ fn parse(input: &[u8]) -> Result<Option<Call>> {
     if !is_spawn {
         return Ok(Some(call));
     }
-    let asked: SpawnInput = payload(given.tool_input.map_or("null", RawValue::get).as_bytes())?;
+    let asked: SpawnInput = payload(json_of(given.tool_input))?;
     let spawn = Spawn::named_or("default", asked.agent_type, asked.message);
-    Ok(Some(call.spawning(spawn.asking(
-        &Cause::Call,
-        asked.model.as_deref(),
-        effort_in(&asked.reasoning_effort),
-    ))))
+    let spawn = spawn.with_parameters(asked.model, &asked.reasoning_effort);
+    Ok(Some(call.spawning(spawn)))
 }
 
 fn route(
@@ -110,22 +98,17 @@ fn route(
     let (model, effort) = Route::stated_in(definition);
     let default = || {
         let keys = ["agents", "default_subagent_model"];
-        let mut files = site
-            .projects()
-            .map(|project| project.join(".codex"))
-            .chain([home()]);
-        let model = files.find_map(|folder| configured(&folder, &keys))?;
-        Some(Cause::Setting(keys.join(".")).gives(Model::new(model.as_str()?)))
+        let of_projects = site.projects().map(|project| project.join(".codex"));
+        let mut folders = of_projects.chain([home()]);
+        let model = folders.find_map(|folder| configured(&folder, &keys))?;
+        Some(Cause::Setting(keys.join(".")).picks(model.as_str()?))
     };
     let model = model.or(spawn.model.clone()).or_else(default);
-    Ok(Route::first_of(
-        call,
-        [model],
-        effort.or(spawn.effort.clone()),
-    ))
+    let effort = effort.or(spawn.effort.clone());
+    Ok(Route::first_of(call, [model], effort))
 }
 
-/// With `"continue": false` beside it, Codex would let the call through.
+/// A denial must not have `"continue": false` beside it, or Codex lets the call through.
 fn render(answer: &Answer) -> Printed {
     match answer {
         Answer::Refuse(_) => answer.by_exit_code(),
@@ -138,24 +121,14 @@ pub(super) fn home() -> PathBuf {
 }
 
 fn configured(folder: &Path, keys: &[&str]) -> Option<Value> {
-    let bytes = read_if_present(&folder.join("config.toml")).ok()??;
-    let text = Text::decode(&bytes).ok()?;
-    let root = toml::parse(&text).ok()?;
-    Some(
-        keys.iter()
-            .try_fold(&root, |node, key| node.get(key))?
-            .to_json(),
-    )
+    toml_setting(&folder.join("config.toml"), keys)
 }
 
-/// Whether the trusted hash is still that of the hook, only Codex can tell.
+/// Codex trusts a hook by its hash. This finds a hook that was never trusted; only Codex can tell
+/// whether a stored hash is still that of the hook.
 fn obstacle(root: &Path) -> Option<String> {
-    let folders = [root.join(".codex"), home()];
-    if folders
-        .iter()
-        .find_map(|folder| configured(folder, &["features", "hooks"]))
-        == Some(false.into())
-    {
+    let switch_in = |folder: &Path| configured(folder, &["features", "hooks"]);
+    if switch_in(&root.join(".codex")).or_else(|| switch_in(&home())) == Some(false.into()) {
         return Some("features.hooks is off in its config.toml".to_owned());
     }
     let file = format!("{}:", root.join(WIRING.path).display());
@@ -163,16 +136,16 @@ fn obstacle(root: &Path) -> Option<String> {
     let is_trusted = |(key, state): (&String, &Value)| {
         key.starts_with(&file) && state["trusted_hash"].is_string() && state["enabled"] != false
     };
-    let mut states = states.as_object().into_iter().flatten();
-    (!states.any(is_trusted))
-        .then(|| "it is not trusted yet: do that under `/hooks` in Codex".to_owned())
+    if states.as_object().into_iter().flatten().any(is_trusted) {
+        return None;
+    }
+    Some("it is not trusted yet: do that under `/hooks` in Codex".to_owned())
 }
 
 fn why_skipped(bytes: &[u8]) -> Option<&'static str> {
     let keys: serde_json::Map<String, Value> = serde_json::from_slice(bytes).unwrap_or_default();
-    let has_another = keys
-        .keys()
-        .any(|key| key != "hooks" && key != "description");
+    let is_unknown = |key: &String| key != "hooks" && key != "description";
+    let has_another = keys.keys().any(is_unknown);
     for_its_mark(bytes)
         .or(has_another.then_some("it has a key other than `hooks` and `description`"))
 }

@@ -14,7 +14,7 @@ use fields::{AGENT, IGNORED};
 
 use super::claude_code::skill;
 use crate::document::{Node, toml};
-use crate::facts::field::Typing;
+use crate::facts::field::{Field, Typing};
 use crate::facts::{Client, Key, Subject, Topic};
 use crate::readers::{Fields, Input, Lint, Place, Purpose, Reader, Reading};
 use crate::text::{Flaw, Spot};
@@ -31,6 +31,19 @@ const PLACES: &[Place] = &[
     Place::File("AGENTS.override.md", Purpose::Instructions),
 ];
 
+const CLIENT: Client = Client {
+    ignores_unknown_keys: false,
+    other_fields: &[config::FIELDS, ci::FLAGS, ci::INPUTS],
+    read_rule: rules::read_rule,
+    blocking_events: &["PreToolUse", "PermissionRequest", "UserPromptSubmit"],
+    can_disable_servers: true,
+    inherits_settings: true,
+    hook_switches: &[&["features", "hooks"]],
+    powers: powers::POWERS,
+    built_in_agents: &["default", "explorer", "worker"],
+    ..Client::new("codex", AGENT)
+};
+
 pub(crate) static READER: Reader = Reader {
     setting_fields: config::FIELDS,
     header: None,
@@ -43,22 +56,7 @@ pub(crate) static READER: Reader = Reader {
         user_folder: Some(|| hook::home().join("agents")),
         ..Lint::DEFAULT
     },
-    ..Reader::new(
-        Client {
-            ignores_unknown_keys: false,
-            other_fields: &[config::FIELDS, ci::FLAGS, ci::INPUTS],
-            read_rule: rules::read_rule,
-            blocking_events: &["PreToolUse", "PermissionRequest", "UserPromptSubmit"],
-            can_disable_servers: true,
-            inherits_settings: true,
-            hook_switches: &[&["features", "hooks"]],
-            powers: powers::POWERS,
-            built_in_agents: &["default", "explorer", "worker"],
-            ..Client::new("codex", AGENT)
-        },
-        PLACES,
-        read,
-    )
+    ..Reader::new(CLIENT, PLACES, read)
 };
 
 fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
@@ -72,18 +70,14 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
 
 fn read_toml(input: &Input<'_>) -> Result<Reading, Flaw> {
     if let Err(invalid) = std::str::from_utf8(input.bytes) {
-        let line = input.bytes[..invalid.valid_up_to()]
-            .split(|byte| *byte == b'\n')
-            .count() as u32;
+        let valid = &input.bytes[..invalid.valid_up_to()];
+        let line = valid.split(|byte| *byte == b'\n').count() as u32;
         let at = Spot {
             line,
             ..Spot::START
         };
-        return Err(Flaw::new(
-            at,
-            "this line is not UTF-8, so Codex skips the file",
-            "save it as UTF-8",
-        ));
+        let message = "this line is not UTF-8, so Codex skips the file";
+        return Err(Flaw::new(at, message, "save it as UTF-8"));
     }
     let root = toml::parse(input.text)?;
     if input.claim.purpose != Purpose::Definition {
@@ -100,15 +94,11 @@ fn read_toml(input: &Input<'_>) -> Result<Reading, Flaw> {
     });
     let mut agent = agent?;
     // A provider decides what a model's name means, as it does in the configuration.
-    let settings = agent
-        .facts
-        .extract_if(.., |key, _| key.topic == Topic::Routing)
-        .collect();
+    let is_routing = |key: &Key, _: &mut _| key.topic == Topic::Routing;
+    let settings = agent.facts.extract_if(.., is_routing).collect();
     Ok(Reading {
-        subjects: vec![agent],
         settings,
-        misread,
-        ..Reading::default()
+        ..Reading::with_subject(agent, misread)
     })
 }
 
@@ -119,45 +109,27 @@ fn flag_what_is_skipped(fields: Fields<'_>) {
     }
     fields.flag_unknown_keys(AGENT);
     // An effort may be any word that the model knows.
-    let is_any_word = fields
-        .map
-        .get("model_reasoning_effort")
-        .and_then(Node::text)
-        .is_some_and(|word| word.starts_with(char::is_alphabetic));
-    fields.flag_misfits(
-        AGENT
-            .iter()
-            .filter(|field| !(is_any_word && field.name == "model_reasoning_effort")),
-        Typing::Strict,
-    );
+    let effort = fields.map.text_under("model_reasoning_effort");
+    let is_any_word = effort.is_some_and(|word| word.starts_with(char::is_alphabetic));
+    let is_checked = |field: &&Field| !(is_any_word && field.name == "model_reasoning_effort");
+    fields.flag_misfits(AGENT.iter().filter(is_checked), Typing::Strict);
 
-    let Some(nicknames) = fields
-        .map
-        .get("nickname_candidates")
-        .filter(|list| list.is_list())
-    else {
-        return;
-    };
-    let mut seen = HashSet::new();
-    let is_usable = |name: &str| {
-        let is_plain = name
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b" -_".contains(&byte));
-        is_plain && !name.is_empty() && seen.insert(name.to_owned())
-    };
-    let mut names = nicknames
-        .items()
-        .iter()
-        .filter_map(Node::text)
-        .map(str::trim);
-    if nicknames.items().is_empty() || !names.all(is_usable) {
+    if let Some(nicknames) = fields.map.get("nickname_candidates")
+        && nicknames.is_list()
+        && !are_valid_nicknames(nicknames.items())
+    {
         let help = "list distinct names of ASCII letters, digits, spaces, `-` and `_`";
-        fields.flag_skipped(
-            fields.spot(nicknames),
-            "these nicknames are not valid",
-            help,
-        );
+        let at = fields.spot(nicknames);
+        fields.flag_skipped(at, "these nicknames are not valid", help);
     }
+}
+
+fn are_valid_nicknames(items: &[Node<'_>]) -> bool {
+    let mut seen = HashSet::new();
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b" -_".contains(&byte);
+    let mut names = items.iter().filter_map(Node::text).map(str::trim);
+    !items.is_empty()
+        && names.all(|name| !name.is_empty() && name.bytes().all(is_plain) && seen.insert(name))
 }
 
 fn caution_about_ignored_keys(fields: Fields<'_>, agent: &mut Subject) {

@@ -16,27 +16,20 @@ const CALL: &str = "prefix_rule(";
 pub(super) fn read(input: &Input<'_>) -> Reading {
     let mut reading = Reading::default();
     match plain_rules(input.text.as_str()) {
-        Some(lists) if lists.is_empty() => {}
-        Some(lists) => drop(
-            reading
-                .settings
-                .insert(Key::RULES, Value::Lists(lists).at(Spot::START)),
-        ),
+        Some(lists) => reading.add_lists(Key::RULES, lists, Spot::START),
         None => {
-            let item = Item::new(
-                "has rules that cannot be read one by one".to_owned(),
-                Spot::START,
-            );
-            let digest = Digest::of_lines(input.bytes);
-            let fact = Value::Set(Items::from([(digest, item)])).at(Spot::START);
-            reading
-                .settings
-                .insert(Key::new(Topic::Helper, &["rules"]), fact);
-            // It may forbid something too, so it cannot go freely.
-            reading.settings.insert(
-                Key::new(Topic::Opaque, &["rules"]),
-                Value::Empty.at(Spot::START),
-            );
+            let label = "has rules that cannot be read one by one".to_owned();
+            let item = Item::new(label, Spot::START);
+            let items = Items::from([(Digest::of_lines(input.bytes), item)]);
+            // Such a program may forbid something too. The opaque fact keeps it from being deleted
+            // without a signature.
+            for (topic, value) in [
+                (Topic::Helper, Value::Set(items)),
+                (Topic::Opaque, Value::Empty),
+            ] {
+                let key = Key::new(topic, &["rules"]);
+                reading.settings.insert(key, value.at(Spot::START));
+            }
         }
     }
     reading
@@ -57,13 +50,8 @@ fn plain_rules(source: &str) -> Option<Lists> {
         let is_known = |(name, ..): &(&str, _, _)| {
             ["pattern", "decision", "justification", "match", "not_match"].contains(name)
         };
-        if rule
-            .entries()
-            .iter()
-            .filter(|entry| is_known(entry))
-            .count()
-            != rule.pairs().len()
-        {
+        // A key that is unknown, or given twice, is not counted.
+        if rule.entries().into_iter().filter(is_known).count() != rule.pairs().len() {
             return None;
         }
         let list = match rule.get("decision").map_or(Some("allow"), Node::text)? {
@@ -80,14 +68,10 @@ fn plain_rules(source: &str) -> Option<Lists> {
             return None;
         }
         for (key, should_match) in [("match", true), ("not_match", false)] {
-            for example in rule.get(key).map_or(&[][..], Node::items_or_itself) {
+            for example in rule.values_under(key) {
                 let words = match example.text() {
                     Some(line) => shlex::split(line)?,
-                    None => example
-                        .items()
-                        .iter()
-                        .map(|word| word.text().map(str::to_owned))
-                        .collect::<Option<_>>()?,
+                    None => texts_of(example)?,
                 };
                 if words.is_empty()
                     || prefixes.iter().any(|prefix| words.starts_with(prefix)) != should_match
@@ -104,17 +88,21 @@ fn plain_rules(source: &str) -> Option<Lists> {
                     .replace(' ', "%20")
             };
             let command = prefix.iter().map(escaped).collect::<Vec<_>>().join(" ");
-            lists.add(
-                list,
-                without_secrets(&format!("shell({command} *)")),
-                text.spot(rule.range.clone()).unquoted(),
-            );
+            let entry = without_secrets(&format!("shell({command} *)"));
+            lists.add(list, entry, text.spot(rule.range.clone()).unquoted());
         }
     }
     Some(lists)
 }
 
-/// An item that is a list gives alternatives.
+/// The items of a list, if each is a text.
+fn texts_of(list: &Node<'_>) -> Option<Vec<String>> {
+    let text = |item: &Node<'_>| item.text().map(str::to_owned);
+    list.items().iter().map(text).collect()
+}
+
+/// The commands that a pattern matches. An item that is a list gives alternatives, so
+/// `["git", ["push", "pull"]]` gives `git push` and `git pull`.
 fn prefixes(pattern: &Node<'_>) -> Option<Vec<Vec<String>>> {
     let mut prefixes = vec![Vec::new()];
     for item in pattern.items() {
@@ -126,11 +114,9 @@ fn prefixes(pattern: &Node<'_>) -> Option<Vec<Vec<String>>> {
         let mut longer = Vec::new();
         for choice in choices {
             let word = choice.text().filter(|_| choice.is_quoted())?;
-            longer.extend(
-                prefixes
-                    .iter()
-                    .map(|prefix| [prefix, &[word.to_owned()][..]].concat()),
-            );
+            for prefix in &prefixes {
+                longer.push([prefix, &[word.to_owned()][..]].concat());
+            }
         }
         prefixes = longer;
     }
@@ -160,14 +146,9 @@ fn as_json(source: &str) -> Option<String> {
                 };
                 let length = rest[1..].find(is_end)? + 2;
                 let string = &rest[..length];
-                // Beyond these, the two languages read escapes in different ways.
-                if string.contains('\n')
-                    || string
-                        .replace("\\\\", "")
-                        .replace("\\\"", "")
-                        .replace("\\'", "")
-                        .contains('\\')
-                {
+                // Starlark and JSON agree only on the escapes of a backslash and of quotes.
+                let plain = string.replace("\\\\", "").replace("\\\"", "");
+                if plain.replace("\\'", "").contains(['\n', '\\']) {
                     return None;
                 }
                 (length, string)

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::adapters::transcript::{
-    Format, ModelIs, Reply, Row, Start, Visit, read_lines, time_in, type_of,
+    Format, ModelIs, Reply, Row, Sign, Visit, read_lines, time_in, type_of,
 };
 use crate::error::Result;
 
@@ -17,7 +17,7 @@ const TYPES: [&str; 4] = [
 ];
 
 pub(super) const FORMAT: Format = Format {
-    recognises: |start| matches!(start, Start::Row(row) if row.get("payload").is_some() && row["type"].is_string()),
+    recognised_by: Sign::FirstRow(|row| row.get("payload").is_some() && row["type"].is_string()),
     read,
     model_is: ModelIs::Asked,
 };
@@ -45,23 +45,28 @@ struct Item {
     agent_thread_id: Option<String>,
 }
 
+/// `session` is the file's first `session_meta`. Without that row, nothing says that the rollout is
+/// the main agent's.
+fn reply(session: Option<&Payload>, line: &Line, turn: Option<&Line>) -> Row {
+    let (mut role, mut is_subagent) = (None, true);
+    if let Some(session) = session {
+        role = session.agent_role.clone();
+        is_subagent = session.thread_source.as_deref() == Some("subagent");
+        if is_subagent && role.is_none() {
+            role = Some("default".to_owned());
+        }
+    }
+    Row::Reply(Reply {
+        role,
+        is_subagent,
+        model: line.payload.model.clone(),
+        effort: turn.and_then(|turn| turn.payload.effort.clone()),
+        time: time_in(line.timestamp.clone()),
+    })
+}
+
 fn read(path: &Path, visit: &mut Visit<'_>) -> Result<()> {
     let (mut session, mut turn, mut has_usage) = (None::<Payload>, None::<Line>, false);
-    let reply = |session: &Option<Payload>, line: &Line, effort: Option<String>| {
-        let role = session
-            .as_ref()
-            .and_then(|session| session.agent_role.clone());
-        let is_subagent = session
-            .as_ref()
-            .is_none_or(|session| session.thread_source.as_deref() == Some("subagent"));
-        Row::Reply(Reply {
-            role: role.or((is_subagent && session.is_some()).then(|| "default".to_owned())),
-            is_subagent,
-            model: line.payload.model.clone(),
-            effort,
-            time: time_in(line.timestamp.clone()),
-        })
-    };
     read_lines(path, visit, |text, add| {
         let kind = type_of(text)?;
         let is_about_a_child = || memchr::memmem::find(text, b"\"SubAgentActivity\"").is_some();
@@ -70,36 +75,21 @@ fn read(path: &Path, visit: &mut Visit<'_>) -> Result<()> {
         }
         let line: Line = serde_json::from_slice(text)?;
         let own_id = session.as_ref().and_then(|session| session.id.as_ref());
-        let is_own = line
-            .payload
-            .thread_id
-            .as_ref()
-            .zip(own_id)
-            .is_none_or(|(id, own)| id == own);
+        let thread_id = line.payload.thread_id.as_ref();
+        let is_own = thread_id.zip(own_id).is_none_or(|(id, own)| id == own);
         match kind.as_str() {
             "session_meta" if session.is_none() => {
-                add(Row::Session {
-                    id: line.payload.id.clone().unwrap_or_default(),
-                    folder: line.payload.cwd.clone(),
-                });
-                session = Some(line.payload);
+                let Payload { id, cwd, .. } = session.insert(line.payload);
+                add(Row::session(id.clone(), cwd.clone()));
             }
             "turn_context" => turn = Some(line),
             "token_usage_record" if is_own => {
                 has_usage = true;
-                add(reply(
-                    &session,
-                    &line,
-                    turn.as_ref().and_then(|turn| turn.payload.effort.clone()),
-                ));
+                add(reply(session.as_ref(), &line, turn.as_ref()));
             }
             "event_msg" if is_own => {
                 if let Some(id) = line.payload.item.and_then(|item| item.agent_thread_id) {
-                    add(Row::Child {
-                        id,
-                        role: None,
-                        file: None,
-                    });
+                    add(Row::child(id));
                 }
             }
             _ => {}
@@ -107,8 +97,8 @@ fn read(path: &Path, visit: &mut Visit<'_>) -> Result<()> {
         Ok(())
     })?;
     // A provider that reports no usage leaves only what the last turn was set up with.
-    if let Some(turn) = turn.filter(|_| !has_usage) {
-        visit(1, reply(&session, &turn, turn.payload.effort.clone()));
+    if !has_usage && let Some(turn) = turn {
+        visit(1, reply(session.as_ref(), &turn, Some(&turn)));
     }
     Ok(())
 }

@@ -1,11 +1,8 @@
 //! `copilot` on a command line in a workflow.
 
 use crate::clients::claude_code;
-use crate::facts::field::Meaning::Servers;
 use crate::facts::field::Shape::{Any, Flag, Text};
-use crate::facts::field::{
-    ANY_MAP, Field, TEXTS, allows, custom, denies, field, grant, inert, limit, only, rules,
-};
+use crate::facts::field::{Field, TEXTS, allows, custom, denies, grant, inert, limit, only, rules};
 use crate::facts::grants::{Action, Limit, Pattern, split_call};
 use crate::facts::{Key, Topic};
 use crate::readers::{Call, Launcher, Syntax};
@@ -80,29 +77,21 @@ const SYNTAX: Syntax = Syntax {
 
 fn read(call: &mut Call<'_>) -> bool {
     let arguments = call.read_flags(&SYNTAX);
+    let listed = |flag| Key::new(Topic::Listed, &[flag]);
     for (flag, key) in [
         ("--allow-all-tools", Key::RULES),
-        ("--allow-all-paths", Key::new(Topic::Listed, &["--add-dir"])),
-        (
-            "--allow-all-urls",
-            Key::new(Topic::Listed, &["--allow-url"]),
-        ),
+        ("--allow-all-paths", listed("--add-dir")),
+        ("--allow-all-urls", listed("--allow-url")),
     ] {
         if arguments.has(flag) || arguments.has("--allow-all") {
             call.list(key, Action::Allow, "*");
         }
     }
     for servers in arguments.all("--additional-mcp-config") {
-        let table = [field("mcpServers", ANY_MAP, Servers)];
-        call.read_json(
-            "--additional-mcp-config",
-            servers.trim_start_matches('@'),
-            &table,
-        );
+        call.read_servers("--additional-mcp-config", servers.trim_start_matches('@'));
     }
-    let model = arguments
-        .get("--model")
-        .or(call.environment.remove("COPILOT_MODEL"));
+    let variable = call.environment.remove("COPILOT_MODEL");
+    let model = arguments.get("--model").or(variable);
     call.runs_on(model, &[], arguments.get("--reasoning-effort"));
     call.runs_as(arguments.get("--agent"));
     call.looks_like_a_run(&SYNTAX, &arguments)

@@ -33,20 +33,15 @@ pub(super) static WIRING: Wiring = Wiring {
 };
 
 pub(crate) static ADAPTER: Adapter = Adapter {
-    reader: &super::READER,
-    wiring: &WIRING,
     trust_step: Some(
         "Copilot runs hooks only in a folder that you trust: say yes when it asks, or pass `--trust-folder`",
     ),
-    mistyped: |_| None,
     obstacle,
-    parse,
     name_parameter: "agent_type",
-    definitions,
+    levels: Some(&LEVELS),
     route,
-    observe: |_, call| Ok(call.reported()),
     render,
-    transcripts: super::transcript::FORMAT,
+    ..Adapter::new(&super::READER, &WIRING, parse, super::transcript::FORMAT)
 };
 
 #[derive(Default, Deserialize)]
@@ -77,21 +72,15 @@ fn parse(input: &[u8]) -> Result<Option<Call>> {
     if arguments.starts_with('"') {
         arguments = serde_json::from_str(&arguments).context("cannot read the hook's input")?;
     }
-    spawn_in(
-        environment::path("COPILOT_PROJECT_DIR").or(given.cwd),
-        arguments.as_bytes(),
-    )
-    .map(Some)
+    let folder = environment::path("COPILOT_PROJECT_DIR").or(given.cwd);
+    spawn_in(folder, arguments.as_bytes()).map(Some)
 }
 
 /// Copilot hands the same arguments to Claude Code's hooks, which it runs too.
 pub(crate) fn spawn_in(folder: Option<PathBuf>, arguments: &[u8]) -> Result<Call> {
     let asked: SpawnInput = payload(arguments)?;
-    let spawn = Spawn::new(&asked.agent_type, asked.prompt).asking(
-        &Cause::Call,
-        asked.model.as_deref(),
-        effort_in(&asked.reasoning_effort),
-    );
+    let spawn = Spawn::new(&asked.agent_type, asked.prompt);
+    let spawn = spawn.with_parameters(asked.model, &asked.reasoning_effort);
     Ok(Call::new(&ADAPTER, folder).spawning(spawn))
 }
 
@@ -99,27 +88,19 @@ pub(super) fn home() -> PathBuf {
     environment::path("COPILOT_HOME").unwrap_or_else(|| crate::writer::expand_home("~/.copilot"))
 }
 
-/// Where it has none of its own, or skips it, Claude Code's runs.
-fn definitions(site: &Site<'_>, name: &str) -> Result<Vec<Subject>> {
-    site.definitions_in(
-        &[
-            Level::User(&super::READER),
-            Level::Projects(&super::READER),
-            Level::Projects(&claude_code::READER),
-        ],
-        name,
-    )
-}
+/// Where Copilot has no definition of a name, or skips the one that it has, it runs Claude Code's.
+static LEVELS: [Level; 3] = [
+    Level::User(&super::READER),
+    Level::Projects(&super::READER),
+    Level::Projects(&claude_code::READER),
+];
 
 fn route(_: &Site<'_>, call: &Call, spawn: &Spawn, definition: Option<&Subject>) -> Result<Route> {
     let (stated, effort) = Route::stated_in(definition);
-    // It ignores the effort in a definition of Claude Code's.
+    // Copilot ignores the effort in a definition of Claude Code's.
     let effort = effort.filter(|_| definition.is_some_and(|agent| agent.is_of(&super::CLIENT)));
-    let own = setting(
-        &home().join("settings.json"),
-        &["subagents", "agents", &spawn.name],
-    )
-    .unwrap_or_default();
+    let keys = ["subagents", "agents", &spawn.name];
+    let own = setting(&home().join("settings.json"), &keys).unwrap_or_default();
     let cause = |key: &str| Cause::Setting(format!("subagents.agents.{}.{key}", spawn.name));
     let configured = own["model"].as_str().map(|model| match Model::new(model) {
         model if model.is_unpinned() => call.inherited(),
@@ -127,18 +108,12 @@ fn route(_: &Site<'_>, call: &Call, spawn: &Spawn, definition: Option<&Subject>)
     });
     let configured_effort =
         effort_in(&own["effortLevel"]).map(|effort| cause("effortLevel").gives(effort));
-    let policy = definition.and_then(|agent| {
-        agent
-            .get(&Key::new(Topic::Level, &["model-policy"]))?
-            .word()
-    });
+    let policy_key = Key::new(Topic::Level, &["model-policy"]);
+    let policy = definition.and_then(|agent| agent.get(&policy_key)?.word());
     let required = stated.clone().filter(|_| policy == Some("required"));
     let effort = spawn.effort.clone().or(configured_effort).or(effort);
-    Ok(Route::first_of(
-        call,
-        [required, spawn.model.clone(), configured, stated],
-        effort,
-    ))
+    let models = [required, spawn.model.clone(), configured, stated];
+    Ok(Route::first_of(call, models, effort))
 }
 
 /// Exit 2 would refuse too, but drop the reason.
@@ -157,9 +132,8 @@ fn obstacle(root: &Path) -> Option<String> {
         own.join("settings.json"),
         home().join("settings.json"),
     ];
-    let path = files
-        .iter()
-        .find(|path| setting(path, &["disableAllHooks"]) == Some(true.into()))?;
+    let is_off = |path: &PathBuf| setting(path, &["disableAllHooks"]) == Some(true.into());
+    let path = files.into_iter().find(is_off)?;
     Some(format!("{} sets disableAllHooks", path.display()))
 }
 

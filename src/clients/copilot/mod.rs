@@ -38,7 +38,8 @@ const PLACES: &[Place] = &[
     Place::File(".github/copilot-instructions.md", Purpose::Instructions),
     Place::Files(".github/instructions", "md", Purpose::Instructions),
 ];
-/// A model that it does not list is replaced by its `fallback:` line.
+/// Copilot replaces a model that this file does not list with the one on the file's `fallback:`
+/// line.
 const ALLOWED_MODELS: &str = ".github/allowed_models.txt";
 
 const CLIENT: Client = Client {
@@ -99,7 +100,7 @@ pub(super) const OWN_KEYS: [&str; 10] = [
     "agents",
 ];
 
-/// Unless it is required, the model that the caller asks for wins over the file's.
+/// Unless the policy is `required`, the model that the caller asks for wins over the file's.
 const MODEL_POLICY: Scale = Scale::new("model-policy", &[&["required"], &[UNSET, "preferred"]]);
 
 const HANDOFF: &[Field] = &[
@@ -177,59 +178,44 @@ fn allowed_models(input: &Input<'_>) -> Reading {
     let lines: BTreeSet<&str> = lines
         .filter(|line| !line.is_empty() && !line.starts_with('#'))
         .collect();
-    let mut reading = Reading::default();
     let digest = Digest::of_bytes(Vec::from_iter(lines).join("\n").as_bytes());
-    reading.settings.insert(
-        Key::new(Topic::Routing, &["allowed models"]),
-        Value::Digest(digest).at(Spot::START),
-    );
+    let fact = Value::Digest(digest).at(Spot::START);
+    let key = Key::new(Topic::Routing, &["allowed models"]);
+    let mut reading = Reading::default();
+    reading.settings.insert(key, fact);
     reading
 }
 
 fn agent(fields: Fields<'_>) -> Result<Subject, Flaw> {
     fields.flag_missing(&["description"]);
-    fields.flag_misfits(
-        AGENT.iter().filter(|field| matches!(field.shape, Flag)),
-        Typing::Yaml,
-    );
-    if let Some((key, _)) = fields.entry("tools").filter(|(_, value)| value.is_null()) {
-        fields.flag_skipped(
-            fields.spot(key),
-            "`tools` has no value",
-            "write `tools: []`, or remove it",
-        );
+    let switches = AGENT.iter().filter(|field| matches!(field.shape, Flag));
+    fields.flag_misfits(switches, Typing::Yaml);
+    if let Some(key) = fields.key_without_value("tools") {
+        let help = "write `tools: []`, or remove it";
+        fields.flag_skipped(fields.spot(key), "`tools` has no value", help);
     }
-    // It is called by its `name`, to the letter, or else by that of its file.
+    // Copilot finds an agent by its `name`, spelt exactly, or else by the name of its file.
     let mut agent = fields.agent(None)?;
     if let Some(name) = fields.string("name").filter(|name| *name != agent.name) {
-        agent.facts.insert(
-            Key::for_topic(Topic::OtherName),
-            Value::Word(name.value).at(name.at),
-        );
+        let fact = Value::Word(name.value).at(name.at);
+        agent.facts.insert(Key::for_topic(Topic::OtherName), fact);
     }
-    let handoffs = if fields.get("handoffs").is_some_and(Node::is_list) {
-        fields.items("handoffs")
-    } else {
-        &[]
-    };
+    if !fields.get("handoffs").is_some_and(Node::is_list) {
+        return Ok(agent);
+    }
     let mut counts: HashMap<String, usize> = HashMap::new();
-    for handoff in handoffs.iter().map(|handoff| fields.within(handoff)) {
+    for handoff in fields.items("handoffs") {
+        let handoff = fields.within(handoff);
         let target = handoff.string("agent").unwrap_or_default().value;
-        let number = counts
-            .entry(target.clone())
-            .and_modify(|count| *count += 1)
-            .or_insert(1);
+        let number = counts.entry(target.clone()).or_default();
+        *number += 1;
         let mut key = Key::new(Topic::Handoff, &[&target, &number.to_string()]);
         // The label tells two handoffs that swap places from two that swap models.
-
-        key.path.extend(
-            handoff
-                .string("label")
-                .map(|label| label.chars().take(100).collect()),
-        );
-        agent
-            .facts
-            .insert(key, handoff.models(handoff.strings("model")));
+        if let Some(label) = handoff.string("label") {
+            key.path.push(label.chars().take(100).collect());
+        }
+        let models = handoff.models(handoff.strings("model"));
+        agent.facts.insert(key, models);
     }
     Ok(agent)
 }
@@ -247,11 +233,7 @@ fn synonyms(name: &str, _: Side) -> Option<Vec<String>> {
         "websearch" | "webfetch" => "web",
         "fetch" => "web/fetch",
         "todo" | "todos" => "todowrite",
-        other => {
-            return other
-                .strip_prefix("execute/")
-                .map(|tool| vec![format!("bash/{tool}")]);
-        }
+        other => return Some(vec![format!("bash/{}", other.strip_prefix("execute/")?)]),
     };
     Some(vec![shared.to_owned()])
 }

@@ -21,11 +21,8 @@ pub(super) const POWERS: Powers = Powers {
 
 /// Any name that is not the client's own, or the editor's, is that of a server.
 fn of_tool(name: &str) -> Option<Capability> {
-    let set = name
-        .trim_start_matches("own ")
-        .split('/')
-        .next()
-        .unwrap_or(name);
+    let name = name.trim_start_matches("own ");
+    let set = name.split('/').next().unwrap_or(name);
     match set {
         "runinterminal" | "runtasks" | "runtests" | "runnotebooks" | "terminal" | "vscode" => {
             Some(Shell)

@@ -6,7 +6,7 @@ use crate::facts::field::{Field, TEXT_OR_TEXTS, custom, field, inert};
 use crate::facts::{Key, Value};
 use crate::readers::header::Style;
 use crate::readers::{Input, Reading};
-use crate::text::Flaw;
+use crate::text::{Flaw, Located};
 
 const FIELDS: &[Field] = &[
     field("model", TEXT_OR_TEXTS, Models),
@@ -27,19 +27,14 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
         fields.fork("mode", prompt);
         fields.fork("agent", prompt);
         // The editor's own agents have every tool, and the list approves none.
-        if prompt
-            .fork()
-            .is_none_or(|agent| ["agent", "ask", "edit", "plan"].contains(&agent))
-        {
-            prompt
-                .facts
-                .retain(|key, _| ![Key::FORK, Key::TOOLS].contains(key));
+        let is_the_editors = |agent| ["agent", "ask", "edit", "plan"].contains(&agent);
+        if prompt.fork().is_none_or(is_the_editors) {
+            prompt.facts.remove(&Key::FORK);
+            prompt.facts.remove(&Key::TOOLS);
         } else if fields.get("tools").is_some() && !prompt.facts.contains_key(&Key::TOOLS) {
             // `*` limits nothing, but is not the same as leaving the agent its own list.
-            prompt.facts.insert(
-                Key::TOOLS,
-                Value::Tools(Default::default()).at(Default::default()),
-            );
+            let every_tool = Located::nowhere(Value::Tools(Default::default()));
+            prompt.facts.insert(Key::TOOLS, every_tool);
         }
     })
 }

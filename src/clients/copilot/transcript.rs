@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::adapters::transcript::{
-    Format, ModelIs, Reply, Row, Start, Visit, read_lines, time_in, type_of,
+    Format, ModelIs, Reply, Row, Sign, Visit, read_lines, time_in, type_of,
 };
 use crate::error::Result;
 
@@ -23,12 +23,9 @@ const TYPES: [&str; 7] = [
 ];
 
 pub(super) const FORMAT: Format = Format {
-    recognises: |start| match start {
-        Start::Row(row) => {
-            row.get("data").is_some() && row["type"].as_str().is_some_and(|kind| kind.contains('.'))
-        }
-        Start::Bytes(_) => false,
-    },
+    recognised_by: Sign::FirstRow(|row| {
+        row.get("data").is_some() && row["type"].as_str().is_some_and(|kind| kind.contains('.'))
+    }),
     read,
     model_is: ModelIs::Asked,
 };
@@ -57,7 +54,7 @@ struct Context {
     cwd: Option<PathBuf>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Agent {
     name: Option<String>,
     effort: Option<String>,
@@ -70,16 +67,11 @@ fn read(path: &Path, visit: &mut Visit<'_>) -> Result<()> {
         if !TYPES.contains(&kind.as_str()) {
             return Ok(());
         }
-        let Event {
-            agent_id,
-            timestamp,
-            data,
-        } = serde_json::from_slice(text)?;
-        let is_short = [&agent_id, &data.agent_name, &data.reasoning_effort]
-            .into_iter()
-            .flatten()
-            .all(|name| name.len() < MAX_NAME_BYTES);
-        if agents.len() > MAX_AGENTS || !is_short {
+        let event: Event = serde_json::from_slice(text)?;
+        let (agent_id, data) = (event.agent_id, event.data);
+        let names = [&agent_id, &data.agent_name, &data.reasoning_effort];
+        let is_too_long = |name: &String| name.len() >= MAX_NAME_BYTES;
+        if agents.len() > MAX_AGENTS || names.into_iter().flatten().any(is_too_long) {
             add(Row::Unreadable);
             return Ok(());
         }
@@ -91,14 +83,12 @@ fn read(path: &Path, visit: &mut Visit<'_>) -> Result<()> {
                 is_subagent,
                 model: data.model,
                 effort: agent.effort.clone(),
-                time: time_in(timestamp),
+                time: time_in(event.timestamp),
             })),
             "session.start" => {
                 agent.effort = data.reasoning_effort;
-                add(Row::Session {
-                    id: data.session_id.unwrap_or_default(),
-                    folder: data.context.and_then(|context| context.cwd),
-                });
+                let folder = data.context.and_then(|context| context.cwd);
+                add(Row::session(data.session_id, folder));
             }
             "session.model_change" | "subagent.configured" => agent.effort = data.reasoning_effort,
             _ => agent.name = data.agent_name,

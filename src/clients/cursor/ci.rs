@@ -49,10 +49,7 @@ fn read(call: &mut Call<'_>) -> bool {
     let effort = options
         .iter()
         .find(|(name, _)| ["effort", "reasoning"].contains(name));
-    call.runs_on(
-        Some(id.to_owned()),
-        &[],
-        effort.map(|(_, effort)| (*effort).to_owned()),
-    );
+    let effort = effort.map(|(_, effort)| (*effort).to_owned());
+    call.runs_on(Some(id.to_owned()), &[], effort);
     call.looks_like_a_run(&SYNTAX, &arguments)
 }

@@ -108,16 +108,11 @@ fn read_agent(input: &Input<'_>) -> Result<Reading, Flaw> {
         let mut agent = fields.agent(fields.string("name"))?;
         if let Some(written) = fields.string("model") {
             let (id, options) = model::split(&written);
-            agent.facts.insert(
-                Key::MODEL,
-                fields.models([Located::new(id.to_owned(), written.at)]),
-            );
-            agent.facts.extend(
-                options
-                    .into_iter()
-                    .filter_map(option_fact)
-                    .map(|(key, value)| (key, value.at(written.at))),
-            );
+            let models = fields.models([Located::new(id.to_owned(), written.at)]);
+            agent.facts.insert(Key::MODEL, models);
+            for (key, value) in options.into_iter().filter_map(option_fact) {
+                agent.facts.insert(key, value.at(written.at));
+            }
         }
         Ok(Some(agent))
     })

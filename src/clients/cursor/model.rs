@@ -4,7 +4,8 @@ use crate::facts::model::{Effort, Model};
 
 type Options<'a> = Vec<(&'a str, &'a str)>;
 
-/// The model alone, and the options of both forms. One in brackets comes last, and so wins.
+/// The model alone, and its options, whether written as suffixes or in brackets. An option in
+/// brackets comes last, and so wins.
 pub(crate) fn split(written: &str) -> (&str, Options<'_>) {
     let (id, options) = split_options(written);
     let (id, suffixes) = split_suffixes(id).unwrap_or((id, Vec::new()));
@@ -13,21 +14,13 @@ pub(crate) fn split(written: &str) -> (&str, Options<'_>) {
 
 /// `id[effort=high,context=300k]` gives the id and its options.
 pub(super) fn split_options(model: &str) -> (&str, Options<'_>) {
-    let Some((id, options)) = model
-        .strip_suffix(']')
-        .and_then(|rest| rest.split_once('['))
-    else {
+    let opened = model.strip_suffix(']');
+    let Some((id, list)) = opened.and_then(|rest| rest.split_once('[')) else {
         return (model, Vec::new());
     };
-    let pairs = options
-        .split(',')
-        .filter_map(|option| option.split_once('='));
-    (
-        id,
-        pairs
-            .map(|(name, value)| (name.trim(), value.trim()))
-            .collect(),
-    )
+    let pairs = list.split(',').filter_map(|option| option.split_once('='));
+    let options = pairs.map(|(name, value)| (name.trim(), value.trim()));
+    (id, options.collect())
 }
 
 /// `claude-opus-4-7-thinking-max` gives the model and its options. `max` can also end a model's

@@ -78,7 +78,8 @@ pub(super) fn read_rule(rule: &str, list: Action) -> Vec<Pattern> {
                 _ => Limit::Command(format!("{program} {arguments}")),
             };
             let pattern = Pattern::new("bash", limit);
-            // It matches the first word alone.
+            // Cursor compares only the first word of a command, so a program with a space may never
+            // match.
             if program.contains(' ') {
                 pattern.in_doubt()
             } else {

@@ -76,17 +76,14 @@ pub(super) const INPUTS: &[Field] = &[
 
 fn read(call: &mut Call<'_>) -> bool {
     if call.action.is_some() {
-        call.words.push("--yolo".into());
+        call.push_word("--yolo");
         call.pass_on("gemini_model", "--model");
         if let Some(settings) = call.take("settings") {
             call.read_json("settings", &settings, settings::FIELDS);
             call.take_setting(&["model", "maxSessionTurns"]);
             preapprove_core_tools(&mut call.facts);
-            call.list(
-                Key::new(Topic::Listed, &["settings"]),
-                Action::Allow,
-                "in place of the project's own",
-            );
+            let key = Key::new(Topic::Listed, &["settings"]);
+            call.list(key, Action::Allow, "in place of the project's own");
         }
         if let Some(extensions) = call.inputs.get_mut("extensions") {
             extensions.retain(|c| !"[]\"".contains(c));

@@ -1,6 +1,6 @@
 //! Commands in TOML, whose `!{…}` runs unasked where a rule allows it. Qwen Code has them too.
 
-use crate::document::{Node, toml};
+use crate::document::toml;
 use crate::facts::field::Shape::Text;
 use crate::facts::field::{Typing, inert};
 use crate::readers::{Fields, Input, Reading};
@@ -18,16 +18,11 @@ pub(crate) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     let (command, _) = Fields::read(input, input.text, &root, Typing::Strict, |fields| {
         fields.prompt(&table, None)
     });
-    let mut reading = Reading {
-        subjects: vec![command?],
-        ..Reading::default()
-    };
+    let mut reading = Reading::with_subject(command?, Vec::new());
     if let Some(prompt) = root.get("prompt") {
-        let at = input.text.spot(prompt.range.clone()).unquoted();
-        input.add_shell_if_allowed(
-            &mut reading,
-            in_braces(Node::text(prompt).unwrap_or_default(), at),
-        );
+        let at = input.spot_of(prompt).unquoted();
+        let commands = in_braces(prompt.text().unwrap_or_default(), at);
+        input.add_shell_if_allowed(&mut reading, commands);
     }
     Ok(reading)
 }

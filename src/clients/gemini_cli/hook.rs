@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::adapters::{Adapter, Answer, Call, Cause, Choice, Route, Site, Spawn, payload, setting};
+use crate::adapters::{
+    Adapter, Call, Cause, Choice, Route, Site, Spawn, json_of, payload, setting,
+};
 use crate::document::json::Dialect;
 use crate::environment;
 use crate::error::Result;
@@ -28,23 +30,16 @@ pub(super) static WIRING: Wiring = Wiring {
 };
 
 pub(crate) static ADAPTER: Adapter = Adapter {
-    reader: &super::READER,
-    wiring: &WIRING,
     trust_step: Some(
         "Gemini CLI runs hooks only in a folder that you trust, and warns once of a new one",
     ),
-    mistyped: |_| None,
     obstacle,
-    parse,
     name_parameter: "agent_name",
-    definitions: |site, name| site.definitions(&super::READER, name),
     route,
-    observe: |_, call| Ok(call.reported()),
-    render: Answer::by_exit_code,
-    transcripts: super::transcript::FORMAT,
+    ..Adapter::new(&super::READER, &WIRING, parse, super::transcript::FORMAT)
 };
 
-/// Qwen Code is a fork, and sends the same.
+/// The input of a hook. Qwen Code is a fork of Gemini CLI, and sends the same keys.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Payload<'a> {
@@ -66,11 +61,8 @@ impl<'a> Payload<'a> {
         if given.hook_event_name != event || given.tool_name != tool {
             return Ok(None);
         }
-        let asked = payload(given.tool_input.map_or("null", RawValue::get).as_bytes())?;
-        Ok(Some((
-            environment::path("GEMINI_PROJECT_DIR").or(given.cwd),
-            asked,
-        )))
+        let folder = environment::path("GEMINI_PROJECT_DIR").or(given.cwd);
+        Ok(Some((folder, payload(json_of(given.tool_input))?)))
     }
 }
 
@@ -93,7 +85,7 @@ pub(super) fn home() -> PathBuf {
     above.join(".gemini")
 }
 
-/// The project's come first.
+/// The project's settings come first, since they beat the user's.
 fn settings_files(project: &Path) -> [PathBuf; 2] {
     [project.join(WIRING.path), home().join("settings.json")]
 }
@@ -105,40 +97,31 @@ fn route(
     definition: Option<&Subject>,
 ) -> Result<Route> {
     let keys = ["agents", "overrides", &spawn.name, "modelConfig", "model"];
-    let overridden = settings_files(site.project)
-        .iter()
-        .find_map(|path| setting(path, &keys));
-    let overridden = overridden
-        .and_then(|model| Some(Cause::Setting(keys.join(".")).gives(Model::new(model.as_str()?))));
-    Ok(Route::first_of(
-        call,
-        [
-            scoped_override(site, &spawn.name),
-            overridden,
-            Route::stated_in(definition).0,
-        ],
-        None,
-    ))
+    let overridden = first_setting(site, &keys)
+        .and_then(|model| Some(Cause::Setting(keys.join(".")).picks(model.as_str()?)));
+    let (stated, _) = Route::stated_in(definition);
+    let scoped = |key| scoped_override(site, key, &spawn.name);
+    let scoped = scoped("customOverrides").or_else(|| scoped("overrides"));
+    Ok(Route::first_of(call, [scoped, overridden, stated], None))
 }
 
-/// The model that an entry of `modelConfigs` gives this agent by name.
-fn scoped_override(site: &Site<'_>, name: &str) -> Option<Choice<Model>> {
+/// The value at `keys` in the project's settings, or else in the user's.
+fn first_setting(site: &Site<'_>, keys: &[&str]) -> Option<serde_json::Value> {
     let files = settings_files(site.project);
-    ["customOverrides", "overrides"]
-        .into_iter()
-        .find_map(|key| {
-            let entries = files
-                .iter()
-                .find_map(|path| setting(path, &["modelConfigs", key]))?;
-            let scoped = entries
-                .as_array()?
-                .iter()
-                .filter(|entry| entry["match"]["overrideScope"] == name);
-            let model = scoped
-                .rev()
-                .find_map(|entry| entry["modelConfig"]["model"].as_str())?;
-            Some(Cause::Setting(format!("modelConfigs.{key}")).gives(Model::new(model)))
-        })
+    files.iter().find_map(|path| setting(path, keys))
+}
+
+/// The model that the list `modelConfigs.KEY` gives the agent `name`. The last such entry wins.
+fn scoped_override(site: &Site<'_>, key: &str, name: &str) -> Option<Choice<Model>> {
+    let entries = first_setting(site, &["modelConfigs", key])?;
+    for entry in entries.as_array()?.iter().rev() {
+        if entry["match"]["overrideScope"] == name
+            && let Some(model) = entry["modelConfig"]["model"].as_str()
+        {
+            return Some(Cause::Setting(format!("modelConfigs.{key}")).picks(model));
+        }
+    }
+    None
 }
 
 fn obstacle(root: &Path) -> Option<String> {

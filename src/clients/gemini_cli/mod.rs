@@ -10,7 +10,6 @@ mod tools;
 mod transcript;
 
 use super::claude_code::skill;
-use crate::document::Node;
 use crate::facts::field::Meaning::{Level, Model, Servers, Tools};
 use crate::facts::field::Shape::{Choice, Count, Flag, Map, Number, Open, Text};
 use crate::facts::field::{ANY_MAP, Field, TEXTS, Typing, custom, field, field_for, inert, opaque};
@@ -80,7 +79,7 @@ pub(super) static READER: Reader = Reader {
 };
 
 const KINDS: &[&str] = &["local", "remote"];
-/// An agent that runs elsewhere runs on whatever is there.
+/// A remote agent runs on whatever model and tools its host has, so any value needs a signature.
 pub(super) const EXECUTOR: Scale = Scale {
     name: "executor",
     rungs: &[&[UNSET]],
@@ -144,19 +143,17 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
 }
 
 fn agent(fields: Fields<'_>) -> Result<Subject, Flaw> {
-    let is_remote = fields
-        .get("agent_card_url")
-        .or(fields.get("agent_card_json"))
-        .is_some();
-    fields.require(if is_remote {
-        &["name"]
+    let card = fields.get("agent_card_url");
+    let is_remote = card.or(fields.get("agent_card_json")).is_some();
+    if is_remote {
+        fields.require(&["name"])?;
     } else {
-        &["name", "description"]
-    })?;
+        fields.require(&["name", "description"])?;
+    }
     refuse_other_keys(fields)?;
     flag_what_is_skipped(fields, is_remote);
     let mut agent = fields.agent(fields.string("name"))?;
-    if fields.map.get("kind").and_then(Node::text) == Some("local") {
+    if fields.map.text_under("kind") == Some("local") {
         // That is the default.
         agent.facts.remove(&Key::new(Topic::Opaque, &["kind"]));
     }
@@ -166,27 +163,17 @@ fn agent(fields: Fields<'_>) -> Result<Subject, Flaw> {
 /// Gemini CLI checks a header against a closed schema, so one stray key makes it skip the file.
 fn refuse_other_keys(fields: Fields<'_>) -> Result<(), Flaw> {
     for (name, key, value) in fields.map.entries() {
-        let (reason, help) = match field_for(AGENT, name) {
-            None => (
-                format!("the key `{name}` is unknown"),
-                "remove it".to_owned(),
-            ),
-            Some(Field { shape, .. })
-                if !matches!(shape, Text | Map(_))
-                    && shape.taken_by(value, Typing::Yaml).is_none() =>
-            {
-                (
-                    format!("`{name}` is not {}", shape.describe()),
-                    format!("make it {}, or remove it", shape.describe()),
-                )
-            }
-            Some(_) => continue,
+        let skipped = |reason: String, help: &str| {
+            let message = format!("{reason}, so the client skips the file");
+            Err(Flaw::new(fields.spot(key), message, help))
         };
-        return Err(Flaw::new(
-            fields.spot(key),
-            format!("{reason}, so the client skips the file"),
-            help,
-        ));
+        let Some(Field { shape, .. }) = field_for(AGENT, name) else {
+            return skipped(format!("the key `{name}` is unknown"), "remove it");
+        };
+        if !matches!(shape, Text | Map(_)) && shape.taken_by(value, Typing::Yaml).is_none() {
+            let help = format!("make it {}, or remove it", shape.describe());
+            return skipped(format!("`{name}` is not {}", shape.describe()), &help);
+        }
     }
     Ok(())
 }
@@ -200,39 +187,26 @@ fn flag_what_is_skipped(fields: Fields<'_>, is_remote: bool) {
         let (at, text) = (fields.spot(key), value.text().unwrap_or_default());
         let is_slug =
             |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"-_".contains(&byte);
-        match name {
-            "name" if !text.bytes().all(is_slug) => fields.flag_skipped(
-                at,
-                "the name is not a slug",
-                "use only `a-z`, digits, `-` and `_`",
-            ),
-            "name" if BUILT_IN.contains(&text) => {
-                fields.flag_skipped(at, "a built-in agent has this name", "give it another")
-            }
-            "kind" if (text == "remote") != is_remote => fields.flag_skipped(
-                at,
-                "only a remote agent has a card, and it must have one",
-                "remove `kind`",
-            ),
-            _ if (is_remote && LOCAL_KEYS.contains(&name)) || (!is_remote && name == "auth") => {
-                fields.flag_skipped(
-                    at,
-                    &format!("`{name}` is for the other kind of agent"),
-                    "remove it",
-                )
-            }
-            _ => {}
+        let skip = |reason: &str, help: &str| fields.flag_skipped(at, reason, help);
+        if name == "name" && !text.bytes().all(is_slug) {
+            let help = "use only `a-z`, digits, `-` and `_`";
+            skip("the name is not a slug", help);
+        } else if name == "name" && BUILT_IN.contains(&text) {
+            skip("a built-in agent has this name", "give it another");
+        } else if name == "kind" && (text == "remote") != is_remote {
+            let reason = "only a remote agent has a card, and it must have one";
+            skip(reason, "remove `kind`");
+        } else if (is_remote && LOCAL_KEYS.contains(&name)) || (!is_remote && name == "auth") {
+            let reason = format!("`{name}` is for the other kind of agent");
+            skip(&reason, "remove it");
         }
     }
-    for item in fields.map.get("tools").map_or(&[][..], Node::items) {
+    for item in fields.map.items_under("tools") {
         if let Some(tool) = item.text().filter(|tool| !tools::is_valid(tool)) {
             let help = tools::own_name(tool)
                 .map_or("remove it".to_owned(), |own| format!("write `{own}`"));
-            fields.flag_skipped(
-                fields.spot(item),
-                &format!("the tool `{tool}` is unknown"),
-                help,
-            );
+            let reason = format!("the tool `{tool}` is unknown");
+            fields.flag_skipped(fields.spot(item), &reason, help);
         }
     }
 }

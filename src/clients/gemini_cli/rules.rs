@@ -6,7 +6,7 @@ use crate::document::{Node, toml};
 use crate::facts::field::Shape::List;
 use crate::facts::field::{ANY_MAP, custom};
 use crate::facts::grants::{Action, Limit, Lists, Pattern, split_call};
-use crate::facts::{Key, Topic, Value};
+use crate::facts::{Key, Topic};
 use crate::readers::{Input, Reading, without_secrets};
 use crate::text::{Flaw, Spot};
 
@@ -21,7 +21,7 @@ pub(super) fn read_rule(rule: &str, list: Action) -> Vec<Pattern> {
         _ if name == "ShellTool" => "bash".to_owned(),
         Some(shared) => shared.to_owned(),
         None if super::tools::NAMES.contains(&name) || name.starts_with("mcp_") => name.to_owned(),
-        // It must not pass for a name that all clients share.
+        // An unknown name such as `bash` must not pass for the name that all clients share.
         None => format!("other {}", name.replace('*', "")),
     };
     let pattern = match argument {
@@ -33,12 +33,11 @@ pub(super) fn read_rule(rule: &str, list: Action) -> Vec<Pattern> {
         }
         _ => Pattern::new(&tool, Limit::None),
     };
-    // Only an allowance is read with its brackets.
-    vec![if argument.is_some() && list != Action::Allow {
-        pattern.in_doubt()
-    } else {
-        pattern
-    }]
+    // The client honours the brackets only in a rule that allows.
+    if argument.is_some() && list != Action::Allow {
+        return vec![pattern.in_doubt()];
+    }
+    vec![pattern]
 }
 
 /// The rule with the highest priority wins, so each is compared whole. One that asks can beat a
@@ -47,24 +46,20 @@ pub(super) fn read_policy(input: &Input<'_>) -> Result<Reading, Flaw> {
     let root = toml::parse(input.text)?;
     let mut reading = input.settings_by(&root, &[custom("rule", List(&ANY_MAP))])?;
     let mut lists = Lists::default();
-    for rule in root.get("rule").map_or(&[][..], Node::items) {
-        let entries = rule
-            .entries()
-            .into_iter()
-            .filter(|(name, ..)| !["denyMessage", "deny_message"].contains(name));
-        let mut parts: Vec<String> = entries
-            .map(|(name, _, value)| format!("{name} = {}", value.to_json()))
-            .collect();
+    for rule in root.items_under("rule") {
+        let mut parts = Vec::new();
+        for (name, _, value) in rule.entries() {
+            if name != "denyMessage" && name != "deny_message" {
+                parts.push(format!("{name} = {}", value.to_json()));
+            }
+        }
         parts.sort();
-        let (text, at) = (
-            without_secrets(&parts.join(", ")),
-            input.text.spot(rule.range.clone()).unquoted(),
-        );
-        let decision = rule.get("decision").and_then(Node::text);
+        let text = without_secrets(&parts.join(", "));
+        let at = input.spot_of(rule).unquoted();
+        let decision = rule.text_under("decision");
         // One rule that is not valid can keep the whole file from loading.
-        let priority = rule
-            .get("priority")
-            .and_then(|priority| priority.to_json().as_u64());
+        let priority = rule.get("priority").map(Node::to_json);
+        let priority = priority.and_then(|priority| priority.as_u64());
         let is_valid =
             priority.is_some_and(|priority| priority < 1000) && rule.get("toolName").is_some();
         if decision != Some("deny") || !is_valid {
@@ -74,11 +69,6 @@ pub(super) fn read_policy(input: &Input<'_>) -> Result<Reading, Flaw> {
             lists.add(Action::Deny, text, at);
         }
     }
-    if !lists.is_empty() {
-        reading.settings.insert(
-            Key::new(Topic::Listed, &["policy"]),
-            Value::Lists(lists).at(Spot::START),
-        );
-    }
+    reading.add_lists(Key::new(Topic::Listed, &["policy"]), lists, Spot::START);
     Ok(reading)
 }

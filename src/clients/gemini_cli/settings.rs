@@ -9,18 +9,18 @@ use crate::facts::field::{
     inert, limit, only, ranked, rules, switch,
 };
 use crate::facts::grants::{Action, Lists};
-use crate::facts::{Bypass, Facts, Key, Scale, Topic, UNSET, Value, add_fact};
+use crate::facts::{Bypass, Facts, Key, Scale, Topic, UNSET, add_fact};
 use crate::readers::{
-    Claim, Input, Purpose, Reading, Reference, join_inside, shared_environment, without_secrets,
+    Claim, Input, Purpose, Reading, join_inside, shared_environment, without_secrets,
 };
-use crate::text::Flaw;
+use crate::text::{Flaw, Spot};
 
 pub(super) const APPROVAL: Scale = Scale {
     name: "",
     rungs: &[&["plan"], &[UNSET, "default"], &["auto_edit"], &["yolo"]],
     bypass: Bypass::Words(&["yolo"]),
 };
-/// It is a switch, or the program that makes the sandbox.
+/// `tools.sandbox` is either a switch, or the name of the program that makes the sandbox.
 pub(crate) const SANDBOX: Scale = Scale::new(
     "",
     &[
@@ -111,34 +111,22 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     let root = json::parse(input.text, Dialect::Relaxed)?;
     let mut reading = with_variables(input, &root)?;
     preapprove_core_tools(&mut reading.settings);
+    let rules_claim = Claim {
+        purpose: Purpose::Rules,
+        ..input.claim.clone()
+    };
     for name in ["policyPaths", "adminPolicyPaths"] {
         let mut lists = Lists::default();
-        for item in root.get(name).map_or(&[][..], Node::items) {
-            let (written, at) = (
-                item.text().unwrap_or_default(),
-                input.text.spot(item.range.clone()),
-            );
+        for item in root.items_under(name) {
+            let (written, at) = (item.text().unwrap_or_default(), input.spot_of(item));
             // The rules in the repository are judged as rules. Any other could allow anything.
             lists.add(Action::Deny, without_secrets(written), at);
             match join_inside(&input.claim.home, written).filter(|_| !written.contains('$')) {
-                Some(path) => reading.references.push(Reference {
-                    path,
-                    claim: Claim {
-                        purpose: Purpose::Rules,
-                        ..input.claim.clone()
-                    },
-                    is_default: false,
-                    is_second_hand: false,
-                }),
+                Some(path) => reading.refer_to(path, rules_claim.clone()),
                 None => lists.add(Action::Allow, without_secrets(written), at),
             }
         }
-        if !lists.is_empty() {
-            reading.settings.insert(
-                Key::new(Topic::Listed, &[name]),
-                Value::Lists(lists).at(Default::default()),
-            );
-        }
+        reading.add_lists(Key::new(Topic::Listed, &[name]), lists, Spot::default());
     }
     Ok(reading)
 }
@@ -153,10 +141,8 @@ pub(crate) fn with_variables(input: &Input<'_>, root: &Node<'_>) -> Result<Readi
 
 /// `tools.core` refuses every other tool, and asks about none of its own.
 pub(super) fn preapprove_core_tools(facts: &mut Facts) {
-    if let Some(core) = facts
-        .get(&Key::new(Topic::Only, &["tools", "core"]))
-        .cloned()
-    {
+    let key = Key::new(Topic::Only, &["tools", "core"]);
+    if let Some(core) = facts.get(&key).cloned() {
         add_fact(facts, Key::RULES, core);
     }
 }

@@ -33,7 +33,7 @@ pub(super) const NAMES: &[&str] = &[
     "write_todos",
 ];
 
-/// Each beside the name that all clients share.
+/// Gemini CLI's name for a tool, beside the name that agentguard uses for that tool in all clients.
 const SHARED: [(&str, &str); 11] = [
     ("read_file", "read"),
     ("grep_search", "grep"),
@@ -63,12 +63,8 @@ fn synonyms(name: &str, _: Side) -> Option<Vec<String>> {
 }
 
 pub(super) fn is_valid(name: &str) -> bool {
-    let is_slug = |part: &str| {
-        !part.is_empty()
-            && part
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || b"_.:-".contains(&byte))
-    };
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"_.:-".contains(&byte);
+    let is_slug = |part: &str| !part.is_empty() && part.bytes().all(is_plain);
     let is_of_a_server = name
         .strip_prefix("mcp_")
         .and_then(|rest| rest.split_once('_'))

@@ -5,17 +5,14 @@ use std::path::Path;
 use serde::Deserialize;
 
 use crate::adapters::transcript::{
-    Format, ModelIs, Recent, Reply, Row, Start, Visit, read_lines, time_in,
+    Format, ModelIs, Recent, Reply, Row, Sign, Visit, read_lines, time_in,
 };
 use crate::error::Result;
 
 pub(super) const FORMAT: Format = Format {
-    recognises: |start| match start {
-        Start::Row(row) => {
-            row.get("projectHash").is_some() || row.get("$set").is_some() || row["type"] == "gemini"
-        }
-        Start::Bytes(_) => false,
-    },
+    recognised_by: Sign::FirstRow(|row| {
+        row.get("projectHash").is_some() || row.get("$set").is_some() || row["type"] == "gemini"
+    }),
     read,
     model_is: ModelIs::Asked,
 };

@@ -9,10 +9,6 @@ use crate::facts::{Facts, Key, Topic, Value, add_fact};
 use crate::readers::without_secrets;
 use crate::text::{Located, Spot};
 
-fn steps<'n>(job: &'n Node<'n>) -> &'n [Node<'n>] {
-    job.get("steps").map_or(&[], Node::items)
-}
-
 fn names(list: &str) -> impl Iterator<Item = String> {
     let names = list
         .split(',')
@@ -20,61 +16,48 @@ fn names(list: &str) -> impl Iterator<Item = String> {
     names.filter(|name| !name.is_empty()).map(without_secrets)
 }
 
-/// Who may start it, and what its output may change. Other jobs check both.
+/// Who may start the workflow, and what the agent's output may change. Jobs other than the agent's
+/// own enforce both.
 pub(super) fn of_workflow(root: &Node<'_>) -> Facts {
     let mut facts = Facts::new();
+    let mut allow = |topic, name, entries: Vec<String>| {
+        add_fact(&mut facts, Key::new(topic, &[name]), allowing(entries));
+    };
     let jobs = root.get("jobs").map_or(&[][..], Node::pairs);
-    for variables in jobs
-        .iter()
-        .flat_map(|(_, job)| steps(job))
-        .filter_map(|step| step.get("env"))
-    {
-        let value = |name: &str| variables.get(name).and_then(Node::text);
-        if let Some(roles) = value("GH_AW_REQUIRED_ROLES") {
-            add_fact(
-                &mut facts,
-                Key::new(Topic::Only, &["roles"]),
-                allowing(names(roles)),
-            );
+    let steps = jobs.iter().flat_map(|(_, job)| job.items_under("steps"));
+    for variables in steps.filter_map(|step| step.get("env")) {
+        if let Some(roles) = variables.text_under("GH_AW_REQUIRED_ROLES") {
+            allow(Topic::Only, "roles", names(roles).collect());
         }
-        if let Some(bots) = value("GH_AW_ALLOWED_BOTS") {
-            add_fact(
-                &mut facts,
-                Key::new(Topic::Trigger, &["bots"]),
-                allowing(names(bots)),
-            );
+        if let Some(bots) = variables.text_under("GH_AW_ALLOWED_BOTS") {
+            allow(Topic::Trigger, "bots", names(bots).collect());
         }
-        if let Some(outputs) = value("GH_AW_SAFE_OUTPUTS_HANDLER_CONFIG") {
-            let kinds: Vec<String> = match serde_json::from_str(outputs) {
-                Ok(serde_json::Value::Object(kinds)) => kinds
-                    .iter()
-                    .flat_map(|(kind, options)| reach_of(kind, options))
-                    .collect(),
-                _ => vec![format!("sha256:{}", Digest::of_bytes(outputs.as_bytes()))],
-            };
-            let acts = |kind: &String| {
-                !["missing_data", "missing_tool", "noop", "report_incomplete"]
-                    .contains(&kind.as_str())
-            };
-            add_fact(
-                &mut facts,
-                Key::new(Topic::Listed, &["safe outputs"]),
-                allowing(kinds.into_iter().filter(acts)),
-            );
+        if let Some(config) = variables.text_under("GH_AW_SAFE_OUTPUTS_HANDLER_CONFIG") {
+            allow(Topic::Listed, "safe outputs", safe_outputs(config));
         }
     }
     facts.retain(|_, fact| fact.lists().is_some_and(|lists| !lists.is_empty()));
     facts
 }
 
-/// A kind of output, and each place beyond the triggering issue that it may be aimed at.
-fn reach_of(kind: &str, options: &serde_json::Value) -> Vec<String> {
-    let targets = ["target", "target-repo"]
-        .into_iter()
-        .filter_map(|key| options.get(key)?.as_str())
-        .filter(|target| *target != "triggering")
-        .map(|target| format!("{kind} in {target}"));
-    [kind.to_owned()].into_iter().chain(targets).collect()
+/// Each kind of output that changes something, such as `add_comment`, and each place beyond the
+/// triggering issue that it may be aimed at. A configuration that is no JSON object is signed whole.
+fn safe_outputs(config: &str) -> Vec<String> {
+    let Ok(serde_json::Value::Object(kinds)) = serde_json::from_str(config) else {
+        return vec![format!("sha256:{}", Digest::of_bytes(config.as_bytes()))];
+    };
+    let mut outputs = Vec::new();
+    for (kind, options) in kinds {
+        for key in ["target", "target-repo"] {
+            if let Some(target) = options[key].as_str().filter(|name| *name != "triggering") {
+                outputs.push(format!("{kind} in {target}"));
+            }
+        }
+        if !["missing_data", "missing_tool", "noop", "report_incomplete"].contains(&kind.as_str()) {
+            outputs.push(kind);
+        }
+    }
+    outputs
 }
 
 /// The text of each list under this key.
@@ -89,75 +72,59 @@ fn lists_under<'s>(script: &'s str, key: &str) -> Vec<&'s str> {
 /// The servers that an earlier step of the job starts. Their settings are lines of a script.
 pub(super) fn of_job(job: &Node<'_>) -> Facts {
     let mut lists = Lists::default();
-    for step in steps(job) {
-        let script = step.get("run").and_then(Node::text).unwrap_or_default();
+    for step in job.items_under("steps") {
+        let script = step.text_under("run").unwrap_or_default();
         if script.contains("start_mcp_gateway") {
             add_arguments(&mut lists, step, script);
             add_servers(&mut lists, script);
         }
     }
+    if lists.is_empty() {
+        return Facts::new();
+    }
     let key = Key::new(Topic::Listed, &["MCP servers"]);
-    Facts::from_iter((!lists.is_empty()).then(|| (key, Located::nowhere(Value::Lists(lists)))))
+    Facts::from([(key, Located::nowhere(Value::Lists(lists)))])
 }
 
 /// What the servers are started with, and which of their tools the agent gets.
 fn add_arguments(lists: &mut Lists, step: &Node<'_>, script: &str) {
     let mut allow = |entry: String| lists.add(Action::Allow, entry, Spot::default());
-    for list in ["args", "entrypointArgs", "mounts"]
-        .iter()
-        .flat_map(|key| lists_under(script, key))
-    {
-        allow(format!(
-            "arguments {}",
-            without_secrets(&names(list).collect::<Vec<_>>().join(" "))
-        ));
+    for key in ["args", "entrypointArgs", "mounts"] {
+        for list in lists_under(script, key) {
+            let words = Vec::from_iter(names(list)).join(" ");
+            allow(format!("arguments {}", without_secrets(&words)));
+        }
     }
     for tool in lists_under(script, "tools").into_iter().flat_map(names) {
         allow(format!("the tool {tool}"));
     }
     let variables = step.get("env").map_or(&[][..], Node::pairs);
-    variables
-        .iter()
-        .filter_map(|(_, value)| value.text())
-        .flat_map(secrets_in)
-        .for_each(allow);
+    let values = variables.iter().filter_map(|(_, value)| value.text());
+    values.flat_map(secrets_in).for_each(allow);
 }
 
+/// Reads the lines of the form `"key": value` in the script that starts the servers.
 fn add_servers(lists: &mut Lists, script: &str) {
-    for line in script.lines() {
-        let Some((key, value)) = line
-            .trim()
-            .strip_prefix('"')
-            .and_then(|line| line.split_once("\": "))
-        else {
-            continue;
-        };
+    let mut add = |action, entry: &str| lists.add(action, entry.to_owned(), Spot::default());
+    let entries = script
+        .lines()
+        .filter_map(|line| line.trim().strip_prefix('"')?.split_once("\": "));
+    for (key, value) in entries {
         let value = value.trim_matches([',', '"']);
-        match key {
+        match (key, value) {
             // The compiler moves the version of its own images.
-            "container" if value.starts_with("ghcr.io/github/") => {
-                lists.add(
-                    Action::Allow,
-                    value.split([':', '@']).next().unwrap_or(value).to_owned(),
-                    Spot::default(),
-                );
+            ("container", _) if value.starts_with("ghcr.io/github/") => {
+                let image = value.split([':', '@']).next().unwrap_or(value);
+                add(Action::Allow, image);
             }
-            "container" | "command" | "url" => {
-                lists.add(Action::Allow, without_secrets(value), Spot::default())
+            ("container" | "command" | "url", _) => add(Action::Allow, &without_secrets(value)),
+            ("GITHUB_TOOLSETS", _) => {
+                for name in names(value) {
+                    add(Action::Allow, &format!("GitHub's {name}"));
+                }
             }
-            "GITHUB_TOOLSETS" => names(value).for_each(|name| {
-                lists.add(Action::Allow, format!("GitHub's {name}"), Spot::default())
-            }),
-            "GITHUB_READ_ONLY" if value == "1" => lists.add(
-                Action::Deny,
-                "writing to GitHub".to_owned(),
-                Spot::default(),
-            ),
-            "GITHUB_LOCKDOWN_MODE" if value == "1" => lists.add(
-                Action::Deny,
-                "reading what strangers wrote".to_owned(),
-                Spot::default(),
-            ),
+            ("GITHUB_READ_ONLY", "1") => add(Action::Deny, "writing to GitHub"),
+            ("GITHUB_LOCKDOWN_MODE", "1") => add(Action::Deny, "reading what strangers wrote"),
             _ => {}
         }
     }
@@ -169,20 +136,15 @@ pub(super) fn firewall(script: &str) -> Facts {
     if !script.contains("awf ") {
         return facts;
     }
-    let mounts = script
-        .split("--mount ")
-        .skip(1)
-        .filter_map(|rest| rest.split_whitespace().next());
-    let host = script
-        .contains("--enable-host-access")
-        .then_some("the host");
-    let openings: Vec<String> = mounts.chain(host).flat_map(names).collect();
+    let mut openings = Vec::new();
+    for rest in script.split("--mount ").skip(1) {
+        openings.extend(names(rest.split_whitespace().next().unwrap_or_default()));
+    }
+    if script.contains("--enable-host-access") {
+        openings.extend(names("the host"));
+    }
     if !openings.is_empty() {
-        add_fact(
-            &mut facts,
-            Key::new(Topic::Listed, &["firewall"]),
-            allowing(openings),
-        );
+        facts.insert(Key::new(Topic::Listed, &["firewall"]), allowing(openings));
     }
     for (start, end) in [
         ("--allow-domains ", ' '),
@@ -191,11 +153,8 @@ pub(super) fn firewall(script: &str) -> Facts {
     ] {
         if let Some((_, rest)) = script.split_once(start) {
             let list = rest.split([end, '\n']).next().unwrap_or_default();
-            add_fact(
-                &mut facts,
-                Key::new(Topic::Only, &["network"]),
-                allowing(names(list)),
-            );
+            let key = Key::new(Topic::Only, &["network"]);
+            add_fact(&mut facts, key, allowing(names(list)));
         }
     }
     facts

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 
 use crate::digest::Digest;
 
-/// Beyond this, nothing more is filled in.
+/// Once a text has grown to this size, no more values are filled into it.
 const MAX_BYTES: usize = 256 << 10;
 
-/// Both maps are by reference, such as `env.model`, in lower case.
+/// What a workflow's own text says of the references in its expressions. The keys of both maps are
+/// references in lower case, such as `env.model`.
 #[derive(Clone, Default)]
 pub(super) struct Values {
     known: HashMap<String, String>,
@@ -28,12 +29,13 @@ impl Values {
             .or_insert(value.to_owned());
     }
 
-    /// What it costs to copy these.
+    /// How much work a copy takes. The walk adds this up, to stop on a huge workflow.
     pub fn weight(&self) -> usize {
         let values = self.known.values().chain(self.usual.values());
         values.map(|value| 1 + value.len() / 256).sum()
     }
 
+    /// Replaces each `${{ … }}` whose value the file states, and describes each other one.
     pub fn fill(&self, text: &str) -> String {
         let (mut filled, mut rest) = (String::new(), text);
         while let Some((before, after)) = rest.split_once("${{")
@@ -60,30 +62,25 @@ impl Values {
                 .match_indices('.')
                 .nth(1)
                 .map_or(reference, |(dot, _)| &reference[..dot]);
-            let whole_matrix = self
-                .usual
-                .get("matrix.*")
-                .filter(|_| start.starts_with("matrix."));
-            if let Some(value) = self
-                .known
-                .get(start)
-                .or(self.usual.get(start))
-                .or(whole_matrix)
-            {
-                let is_plain = value.len() <= 80
-                    && value
-                        .bytes()
-                        .all(|byte| byte.is_ascii_alphanumeric() || b"._-/:@".contains(&byte));
-                let shown = if is_plain {
-                    value.clone()
-                } else {
-                    format!("{:.32}", Digest::of_bytes(value.as_bytes()).to_string())
-                };
-                described += &format!("[{shown}]");
+            let mut value = self.known.get(start).or(self.usual.get(start));
+            if value.is_none() && start.starts_with("matrix.") {
+                value = self.usual.get("matrix.*");
+            }
+            if let Some(value) = value {
+                described += &format!("[{}]", shown(value));
             }
         }
         described
     }
+}
+
+/// A short and plain value as it is. Any other value could hold a secret, so it shows as a digest.
+fn shown(value: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"._-/:@".contains(&byte);
+    if value.len() <= 80 && value.bytes().all(is_plain) {
+        return value.to_owned();
+    }
+    format!("{:.32}", Digest::of_bytes(value.as_bytes()).to_string())
 }
 
 /// References, strings in their quotes, and single other characters.
@@ -104,10 +101,8 @@ fn tokens(mut rest: &str) -> impl Iterator<Item = &str> {
 
 /// The secrets and tokens that the expressions in a text name.
 pub(super) fn secrets_in(text: &str) -> Vec<String> {
-    let expressions = text
-        .split("${{")
-        .skip(1)
-        .filter_map(|rest| Some(rest.split_once("}}")?.0));
+    let rests = text.split("${{").skip(1);
+    let expressions = rests.filter_map(|rest| Some(rest.split_once("}}")?.0));
     let named = expressions.flat_map(tokens).filter_map(|token| {
         let upper = token.to_uppercase();
         match upper.split_once('.').unwrap_or((&upper, "")) {

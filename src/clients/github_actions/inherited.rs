@@ -12,7 +12,7 @@ use crate::text::{Located, Spot};
 pub(super) struct Inherited {
     pub values: Values,
     pub environment: BTreeMap<String, String>,
-    /// All of these must hold.
+    /// The `if` conditions of the step, its job and the jobs that it needs. All must hold.
     pub conditions: BTreeSet<String>,
     /// The working directory of a `run` step.
     pub folder: Option<String>,
@@ -20,7 +20,7 @@ pub(super) struct Inherited {
 }
 
 impl Inherited {
-    /// What it costs to copy this.
+    /// How much work a copy takes. The walk adds this up, to stop on a huge workflow.
     pub fn weight(&self) -> usize {
         let lists = self.facts.values().filter_map(|fact| fact.lists());
         let conditions = self
@@ -37,28 +37,23 @@ impl Inherited {
         let Some(variables) = holder.get("env") else {
             return;
         };
-        let filled = |(name, _, value): (&str, _, &Node<'_>)| {
-            (
-                name.to_owned(),
-                self.values.fill(value.text().unwrap_or_default()),
-            )
-        };
-        let mut entries: Vec<(String, String)> =
-            variables.entries().into_iter().map(filled).collect();
-        // An expression there can set any variable.
-        entries.extend(
-            variables
-                .text()
-                .map(|expression| ("*".to_owned(), self.values.fill(expression))),
-        );
+        // All the values are filled in first, since one variable of a map cannot see another.
+        let mut entries = Vec::new();
+        for (name, _, value) in variables.entries() {
+            entries.push((name, self.values.fill(value.text().unwrap_or_default())));
+        }
+        // An expression in place of the map can set any variable.
+        if let Some(expression) = variables.text() {
+            entries.push(("*", self.values.fill(expression)));
+        }
         for (name, value) in entries {
-            self.values.set("env", &name, value.clone());
-            self.environment.insert(name, value);
+            self.values.set("env", name, value.clone());
+            self.environment.insert(name.to_owned(), value);
         }
     }
 
     pub fn add_condition(&mut self, holder: &Node<'_>) {
-        let Some(written) = holder.get("if").and_then(Node::text) else {
+        let Some(written) = holder.text_under("if") else {
             return;
         };
         let inner = written
@@ -79,30 +74,19 @@ impl Inherited {
     }
 
     pub fn add_matrix(&mut self, job: &Node<'_>) {
-        match job
-            .get("strategy")
-            .and_then(|strategy| strategy.get("matrix"))
-        {
-            Some(matrix) if matrix.is_map() => {
-                let included = matrix.get("include").map_or(&[][..], Node::items);
-                for (name, _, values) in
-                    [matrix].into_iter().chain(included).flat_map(Node::entries)
-                {
-                    for value in values.items_or_itself() {
-                        self.values.set_usual(
-                            "matrix",
-                            name,
-                            &value
-                                .text()
-                                .map_or(value.to_json().to_string(), str::to_owned),
-                        );
-                    }
-                }
+        let Some(matrix) = job.get_nested(&["strategy", "matrix"]) else {
+            return;
+        };
+        let as_json = |node: &Node<'_>| node.to_json().to_string();
+        if !matrix.is_map() {
+            return self.values.set_usual("matrix", "*", &as_json(matrix));
+        }
+        let included = matrix.items_under("include");
+        for (name, _, values) in [matrix].into_iter().chain(included).flat_map(Node::entries) {
+            for value in values.items_or_itself() {
+                let text = value.text().map_or_else(|| as_json(value), str::to_owned);
+                self.values.set_usual("matrix", name, &text);
             }
-            Some(matrix) => self
-                .values
-                .set_usual("matrix", "*", &matrix.to_json().to_string()),
-            None => {}
         }
     }
 
@@ -110,42 +94,16 @@ impl Inherited {
     /// when it runs, and not who can start it.
     pub fn add_events(&mut self, workflow: &Node<'_>) {
         let Some(on) = workflow.get("on") else { return };
-        let mut events: Vec<(&str, Option<&Node<'_>>)> = on
-            .items_or_itself()
-            .iter()
-            .filter_map(Node::text)
-            .map(|name| (name, None))
-            .collect();
-        events.extend(
-            on.entries()
-                .into_iter()
-                .map(|(name, _, filters)| (name, Some(filters))),
-        );
         let mut names = Vec::new();
-        for (event, filters) in events {
-            let listed = filters.and_then(|filters| {
-                filters.get(if event == "workflow_run" {
-                    "workflows"
-                } else {
-                    "types"
-                })
-            });
-            let mut types: Vec<&str> = listed
-                .map_or(&[][..], Node::items_or_itself)
-                .iter()
-                .filter_map(Node::text)
-                .collect();
-            if types.is_empty() && ["pull_request", "pull_request_target"].contains(&event) {
-                types = vec!["opened", "reopened", "synchronize"];
-            }
-            if types.is_empty() {
-                names.push(format!("{event:.100}"));
-            }
-            names.extend(
-                types
-                    .iter()
-                    .map(|kind| format!("{event:.100}({kind:.100})")),
-            );
+        for event in on.items_or_itself().iter().filter_map(Node::text) {
+            names.extend(triggers(event, &[]));
+        }
+        for (event, _, filters) in on.entries() {
+            let key = match event {
+                "workflow_run" => "workflows",
+                _ => "types",
+            };
+            names.extend(triggers(event, filters.values_under(key)));
         }
         self.facts
             .insert(Key::for_topic(Topic::Trigger), allowing(names));
@@ -170,14 +128,26 @@ impl Inherited {
                 Some("read") => "read",
                 _ => "write",
             };
-            self.facts.insert(
-                Key::new(Topic::Token, &[scope]),
-                Located::nowhere(Value::Word(level.to_owned())),
-            );
+            let fact = Located::nowhere(Value::Word(level.to_owned()));
+            self.facts.insert(Key::new(Topic::Token, &[scope]), fact);
         }
     }
 }
 
+/// The names of one event with the types that are `listed` for it, such as `issues(opened)`.
+fn triggers(event: &str, listed: &[Node<'_>]) -> Vec<String> {
+    let mut types: Vec<&str> = listed.iter().filter_map(Node::text).collect();
+    if types.is_empty() {
+        if event != "pull_request" && event != "pull_request_target" {
+            return vec![format!("{event:.100}")];
+        }
+        types = vec!["opened", "reopened", "synchronize"];
+    }
+    let name = |kind| format!("{event:.100}({kind:.100})");
+    types.into_iter().map(name).collect()
+}
+
+/// The fact of an allow list with these entries.
 pub(super) fn allowing(names: impl IntoIterator<Item = String>) -> Located<Value> {
     let mut lists = Lists::default();
     for name in names {

@@ -12,17 +12,17 @@ use crate::facts::{Key, Kind, Subject, Topic};
 use crate::readers::{Reader, join_inside};
 use crate::text::{Flaw, Located, Spot, Text};
 
-/// A forge follows calls no deeper.
+/// A forge does not follow calls between workflows deeper than this.
 const MAX_DEPTH: usize = 10;
-/// Steps, and what is copied for them, over all the workflows of a tree.
+/// The most steps, and values copied for steps, over all the workflows of a tree.
 const MAX_WORK: usize = 3_000_000;
-/// What a CI agent costs, with its facts and findings.
-const AGENT: usize = 1000;
+/// How much of `MAX_WORK` one CI agent takes, with its facts and findings.
+const WORK_PER_AGENT: usize = 1000;
 
 #[derive(Clone)]
 pub(super) struct Document {
     pub text: Text<'static>,
-    /// Absent while nothing in it could lead to an agent.
+    /// The parsed file. A file stays unparsed unless something in it could lead to an agent.
     pub root: Option<Node<'static>>,
 }
 
@@ -35,7 +35,7 @@ impl Document {
 }
 
 /// A step that starts an agent.
-struct Found {
+struct AgentStep {
     name: String,
     start: Start,
     /// In the file being walked: the step, and its job.
@@ -64,11 +64,7 @@ impl<'a> Walk<'a> {
     }
 
     pub fn agents_in(&mut self, path: &str) -> Result<Vec<Subject>, Flaw> {
-        let Some((Some(root), text)) = self
-            .documents
-            .get(path)
-            .map(|document| (&document.root, &document.text))
-        else {
+        let Some((_, root)) = self.parsed(path) else {
             return Ok(Vec::new());
         };
         let mut inherited = Inherited::default();
@@ -76,62 +72,47 @@ impl<'a> Walk<'a> {
         for (name, default) in defaults(root) {
             inherited.values.set_usual("inputs", name, default);
         }
-        let (folder, file) = path.rsplit_once('/').unwrap_or(("", path));
-        let file = if root.get("runs").is_some() {
-            folder
-                .rsplit('/')
-                .next()
-                .filter(|name| !name.is_empty())
-                .unwrap_or(file)
-        } else {
-            file
-        };
-        let subject = |Found {
-                           name,
-                           mut start,
-                           ranges,
-                       }| {
-            places::locate(&mut start.facts, text, &ranges);
-            let name = Located::new(
-                format!("{file}/{name:.500}"),
-                text.spot(ranges[0].clone()).unquoted(),
-            );
-            Subject {
-                client: Some(&start.client.client),
-                ..Subject::new(Kind::CiAgent, name, path, start.facts)
-            }
-        };
-        Ok(self
-            .file(path, inherited)?
-            .into_iter()
-            .map(subject)
-            .collect())
+        // An action is named after its folder, since its file is always `action.yml`.
+        let mut names = path.rsplit('/');
+        let mut file = names.next().unwrap_or(path);
+        if root.get("runs").is_some() {
+            file = names.next().filter(|name| !name.is_empty()).unwrap_or(file);
+        }
+        let (text, mut agents) = (&self.documents[path].text, Vec::new());
+        for found in self.file(path, inherited)? {
+            let Start { client, mut facts } = found.start;
+            places::locate(&mut facts, text, &found.ranges);
+            let at = text.spot(found.ranges[0].clone()).unquoted();
+            let name = Located::new(format!("{file}/{:.500}", found.name), at);
+            agents.push(Subject {
+                client: Some(&client.client),
+                ..Subject::new(Kind::CiAgent, name, path, facts)
+            });
+        }
+        Ok(agents)
+    }
+
+    /// The workflow or action at `path`, if it is there and was parsed.
+    fn parsed(&self, path: &str) -> Option<(&'a str, &'a Node<'static>)> {
+        let (path, document) = self.documents.get_key_value(path)?;
+        Some((path, document.root.as_ref()?))
     }
 
     fn spend(&mut self, work: usize) -> Result<(), Flaw> {
         self.work += work;
         if self.work > MAX_WORK {
             let message = "the workflows that name an agent have too many steps and calls to check";
-            return Err(Flaw::limit(
-                Spot::START,
-                message,
-                "list generated ones under `ignore` in the policy",
-            ));
+            let help = "list generated ones under `ignore` in the policy";
+            return Err(Flaw::limit(Spot::START, message, help));
         }
         Ok(())
     }
 
-    fn file(&mut self, path: &str, mut inherited: Inherited) -> Result<Vec<Found>, Flaw> {
-        let Some((
-            path,
-            Document {
-                root: Some(root), ..
-            },
-        )) = self.documents.get_key_value(path)
-        else {
+    fn file(&mut self, path: &str, mut inherited: Inherited) -> Result<Vec<AgentStep>, Flaw> {
+        let Some((path, root)) = self.parsed(path) else {
             return Ok(Vec::new());
         };
-        if self.callers.len() > MAX_DEPTH || self.callers.contains(&path.as_str()) {
+        if self.callers.len() > MAX_DEPTH || self.callers.contains(&path) {
             return Ok(Vec::new());
         }
         self.callers.push(path);
@@ -141,7 +122,7 @@ impl<'a> Walk<'a> {
             Some(action) => self.steps(action, &inherited)?,
             None => Vec::new(),
         };
-        let jobs = root.get("jobs").map(Node::entries).unwrap_or_default();
+        let jobs = root.entries_under("jobs");
         let by_id: HashMap<&str, &Node<'_>> = jobs.iter().map(|(id, _, job)| (*id, *job)).collect();
         for (id, _, job) in jobs {
             self.spend(inherited.weight())?;
@@ -151,7 +132,7 @@ impl<'a> Walk<'a> {
                 Some(called) => called,
                 None => self.steps(job, &own)?,
             };
-            found.extend(agents.into_iter().map(|agent| Found {
+            found.extend(agents.into_iter().map(|agent| AgentStep {
                 name: format!("{id}/{}", agent.name),
                 ..agent
             }));
@@ -173,56 +154,43 @@ impl<'a> Walk<'a> {
         if self.callers.len() == 1 {
             own.add_token(job.get("permissions").or(workflow.get("permissions")));
         }
-        // A job is skipped with any job that it needs.
+        // A job is skipped whenever a job that it needs is skipped, so those jobs' conditions count
+        // too.
         let (mut needed, mut seen) = (vec![job], HashSet::new());
         while let Some(job) = needed.pop() {
             own.add_condition(job);
-            let needs = job.get("needs").map_or(&[][..], Node::items_or_itself);
-            self.spend(
-                1 + needs.len() + job.get("if").and_then(Node::text).map_or(0, str::len) / 32,
-            )?;
-            needed.extend(
-                needs
-                    .iter()
-                    .filter_map(Node::text)
-                    .filter(|id| seen.insert(*id))
-                    .filter_map(|id| jobs.get(id)),
-            );
+            let needs = job.values_under("needs");
+            self.spend(1 + needs.len() + job.text_under("if").map_or(0, str::len) / 32)?;
+            for id in needs.iter().filter_map(Node::text) {
+                if seen.insert(id) {
+                    needed.extend(jobs.get(id));
+                }
+            }
         }
-        // An environment can ask a person first.
-        if let Some(name) = job
-            .get("environment")
-            .and_then(|environment| environment.get("name").unwrap_or(environment).text())
+        // A deployment environment can ask a person first, so it counts as a condition.
+        if let Some(environment) = job.get("environment")
+            && let Some(name) = environment.get("name").unwrap_or(environment).text()
         {
-            own.conditions.insert(format!(
-                "environment('{}')",
-                own.values.fill(name).replace('\'', "")
-            ));
+            let name = own.values.fill(name).replace('\'', "");
+            own.conditions.insert(format!("environment('{name}')"));
         }
-        if job
-            .get("runs-on")
-            .is_some_and(|runner| runner.to_json().to_string().contains("self-hosted"))
+        if let Some(runner) = job.get("runs-on")
+            && runner.to_json().to_string().contains("self-hosted")
         {
-            own.facts.insert(
-                Key::new(Topic::Listed, &["runs-on"]),
-                allowing(["self-hosted".to_owned()]),
-            );
+            let key = Key::new(Topic::Listed, &["runs-on"]);
+            own.facts.insert(key, allowing(["self-hosted".to_owned()]));
         }
-        let folder = [job, workflow].into_iter().find_map(|node| {
-            node.get("defaults")?
-                .get("run")?
-                .get("working-directory")?
-                .text()
-        });
-        own.folder = folder.map(str::to_owned);
+        let keys = ["defaults", "run", "working-directory"];
+        let folder_in = |node: &Node<'_>| Some(node.get_nested(&keys)?.text()?.to_owned());
+        own.folder = folder_in(job).or_else(|| folder_in(workflow));
         own.facts.extend(agentic::of_job(job));
         Ok(())
     }
 
     /// An agent is known by its step's id, or else by its order among those of the job.
-    fn steps(&mut self, job: &Node<'_>, inherited: &Inherited) -> Result<Vec<Found>, Flaw> {
+    fn steps(&mut self, job: &Node<'_>, inherited: &Inherited) -> Result<Vec<AgentStep>, Flaw> {
         let (mut found, mut unnamed) = (Vec::new(), 0);
-        for step in job.get("steps").map_or(&[][..], Node::items) {
+        for step in job.items_under("steps") {
             self.spend(inherited.weight() + step.range.len() / 32)?;
             let mut own = inherited.clone();
             own.add_environment(step);
@@ -232,8 +200,8 @@ impl<'a> Walk<'a> {
                 None => steps::starts(step, &own, self.clients, self.callers[0])?,
             };
             for (index, start) in starts.into_iter().enumerate() {
-                self.spend(AGENT + 10 * start.facts.len() + step.range.len() / 32)?;
-                let name = match (step.get("id").and_then(Node::text), index) {
+                self.spend(WORK_PER_AGENT + 10 * start.facts.len() + step.range.len() / 32)?;
+                let name = match (step.text_under("id"), index) {
                     (Some(id), 0) => id.to_owned(),
                     (Some(id), _) => format!("{id}#{}", index + 1),
                     (None, _) => {
@@ -241,7 +209,7 @@ impl<'a> Walk<'a> {
                         format!("#{unnamed}")
                     }
                 };
-                found.push(Found {
+                found.push(AgentStep {
                     name,
                     start,
                     ranges: [step.range.clone(), job.range.clone()],
@@ -251,30 +219,23 @@ impl<'a> Walk<'a> {
         Ok(found)
     }
 
-    /// The agents of the local file that a job or a step uses, under one of `names` in that path.
+    /// The agents in the local workflow or action that a job or a step uses, as in `uses:
+    /// ./review`. `names` are the files to try under that path. `None` if the caller uses nothing
+    /// local.
     fn called(
         &mut self,
         caller: &Node<'_>,
         inherited: &Inherited,
         names: &[&str],
-    ) -> Result<Option<Vec<Found>>, Flaw> {
-        let Some(uses) = caller
-            .get("uses")
-            .and_then(Node::text)
-            .filter(|uses| uses.starts_with("./"))
-        else {
+    ) -> Result<Option<Vec<AgentStep>>, Flaw> {
+        let uses = caller.text_under("uses").unwrap_or_default();
+        if !uses.starts_with("./") {
             return Ok(None);
-        };
-        let mut paths = names
-            .iter()
-            .filter_map(|name| join_inside(&join_inside("", uses)?, name));
-        let Some((
-            path,
-            Document {
-                root: Some(root), ..
-            },
-        )) = paths.find_map(|path| self.documents.get_key_value(&path))
-        else {
+        }
+        let path_of = |name: &&str| join_inside(&join_inside("", uses)?, name);
+        let mut paths = names.iter().filter_map(path_of);
+        let path = paths.find(|path| self.documents.contains_key(path));
+        let Some((path, root)) = path.and_then(|path| self.parsed(&path)) else {
             return Ok(Some(Vec::new()));
         };
         let mut inner = inherited.clone();
@@ -282,26 +243,21 @@ impl<'a> Walk<'a> {
             inner.environment.clear();
         }
         for (name, default) in defaults(root) {
-            inner
-                .values
-                .set("inputs", name, inherited.values.fill(default));
+            let default = inherited.values.fill(default);
+            inner.values.set("inputs", name, default);
         }
         for (key, context) in [("with", "inputs"), ("secrets", "secrets")] {
-            for (name, _, value) in caller.get(key).map(Node::entries).unwrap_or_default() {
-                inner.values.set(
-                    context,
-                    name,
-                    inherited.values.fill(value.text().unwrap_or_default()),
-                );
+            for (name, _, value) in caller.entries_under(key) {
+                let value = inherited.values.fill(value.text().unwrap_or_default());
+                inner.values.set(context, name, value);
             }
         }
-        let here = |agent| Found {
+        let here = |agent| AgentStep {
             ranges: [caller.range.clone(), caller.range.clone()],
             ..agent
         };
-        Ok(Some(
-            self.file(path, inner)?.into_iter().map(here).collect(),
-        ))
+        let agents = self.file(path, inner)?;
+        Ok(Some(agents.into_iter().map(here).collect()))
     }
 }
 
@@ -309,16 +265,6 @@ impl<'a> Walk<'a> {
 fn defaults<'n>(root: &'n Node<'n>) -> impl Iterator<Item = (&'n str, &'n str)> {
     let of_events = ["workflow_dispatch", "workflow_call"].map(|event| root.get("on")?.get(event));
     let holders = of_events.into_iter().flatten().chain([root]);
-    let inputs = holders
-        .filter_map(|holder| holder.get("inputs"))
-        .flat_map(Node::entries);
-    inputs.map(|(name, _, input)| {
-        (
-            name,
-            input
-                .get("default")
-                .and_then(Node::text)
-                .unwrap_or_default(),
-        )
-    })
+    let inputs = holders.flat_map(|holder| holder.entries_under("inputs"));
+    inputs.map(|(name, _, input)| (name, input.text_under("default").unwrap_or_default()))
 }

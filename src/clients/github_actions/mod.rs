@@ -88,12 +88,10 @@ fn find_agents(files: &mut [&mut FileReading<'_>]) -> Option<Finding> {
     }
     let reached = |path: &str, flaw| Some(Finding::from_flaw(Rule::LimitExceeded, path, flaw));
     if documents.values().any(Document::can_be_called) {
-        let unparsed = documents
-            .iter_mut()
-            .filter(|(_, document)| document.root.is_none());
-        for (path, document) in
-            unparsed.filter(|(_, document)| document.text.as_str().contains("./"))
-        {
+        for (path, document) in &mut documents {
+            if document.root.is_some() || !document.text.as_str().contains("./") {
+                continue;
+            }
             match yaml::parse_expanding(&document.text) {
                 Ok(root) => document.root = Some(root.into_owned()),
                 Err(flaw) if flaw.over_limit => return reached(path, flaw),

@@ -3,20 +3,39 @@
 
 use std::collections::BTreeMap;
 
-use crate::readers::Reader;
 use crate::readers::shell::{
-    Command, Word, assignment, commands, expand, inline_script, launched, program_name, unwrapped,
-    words,
+    Word, assignment, commands, expand, inline_script, launched, program_name, unwrapped, words,
 };
+use crate::readers::{Launcher, Reader, Uses};
 
 const MAX_DEPTH: usize = 8;
+/// A variable that has grown this long is replaced by its next assignment, and not added to.
+const MAX_VALUE_BYTES: usize = 16 << 10;
 
-pub(super) struct Found {
+/// What a client is started with, by an action or by a command.
+pub(super) struct Invocation {
     pub client: &'static Reader,
+    pub action: Option<Uses>,
+    /// The action's inputs, by their names in lower case.
+    pub inputs: BTreeMap<String, String>,
     /// The arguments after the program's name.
     pub words: Vec<Word>,
     pub is_piped: bool,
     pub environment: BTreeMap<String, String>,
+}
+
+impl Invocation {
+    /// A start with no inputs and no arguments.
+    pub fn new(client: &'static Reader, environment: &BTreeMap<String, String>) -> Self {
+        Self {
+            client,
+            action: None,
+            inputs: BTreeMap::new(),
+            words: Vec::new(),
+            is_piped: false,
+            environment: environment.clone(),
+        }
+    }
 }
 
 struct Search<'a> {
@@ -24,7 +43,7 @@ struct Search<'a> {
     environment: &'a BTreeMap<String, String>,
     /// What the script has set so far.
     assigned: BTreeMap<String, String>,
-    found: Vec<Found>,
+    found: Vec<Invocation>,
     most: usize,
 }
 
@@ -34,7 +53,7 @@ pub(super) fn calls(
     environment: &BTreeMap<String, String>,
     clients: &[&'static Reader],
     most: usize,
-) -> Vec<Found> {
+) -> Vec<Invocation> {
     let mut search = Search {
         clients,
         environment,
@@ -48,14 +67,9 @@ pub(super) fn calls(
 
 impl Search<'_> {
     fn script(&mut self, script: &str, depth: usize) {
-        for Command {
-            words,
-            input,
-            is_piped,
-            ..
-        } in commands(script)
-        {
-            let own = unwrapped(&words);
+        for command in commands(script) {
+            let words = &command.words;
+            let own = unwrapped(words);
             let declares = own
                 .first()
                 .is_some_and(|word| ["export", "local", "declare"].contains(&word.text.as_str()));
@@ -67,15 +81,13 @@ impl Search<'_> {
             // An assignment before a program is for that program alone.
             let mut replaced = Vec::new();
             for (name, value) in before.iter().filter_map(|word| assignment(&word.text)) {
-                replaced.push((
-                    name.trim_end_matches('+'),
-                    self.assign(name, value, !declares && !own.is_empty()),
-                ));
+                let earlier = self.assign(name, value, !declares && !own.is_empty());
+                replaced.push((name.trim_end_matches('+'), earlier));
             }
             if declares || own.is_empty() {
                 continue;
             }
-            self.command(own, is_piped || input.is_some(), depth);
+            self.command(own, command.is_piped || command.input.is_some(), depth);
             for (name, earlier) in replaced.into_iter().rev() {
                 match earlier {
                     Some(earlier) => self.assigned.insert(name.to_owned(), earlier),
@@ -85,20 +97,16 @@ impl Search<'_> {
         }
     }
 
-    /// Gives the earlier value. Which of two assignments runs may depend on a branch, so a variable
-    /// that is set twice has both values.
+    /// Sets a variable, and gives its earlier value. Which of two assignments runs may depend on a
+    /// branch, so a variable that is set twice gets both values, as in `opus or haiku`.
     fn assign(&mut self, name: &str, written: &str, is_certain: bool) -> Option<String> {
         let (own, value) = (name.trim_end_matches('+'), self.expand(written));
-        let value = match self.assigned.get(own) {
-            Some(earlier) if name.ends_with('+') && earlier.len() < 1 << 14 => {
+        let is_short = |earlier: &&String| earlier.len() < MAX_VALUE_BYTES;
+        let value = match self.assigned.get(own).filter(is_short) {
+            Some(earlier) if name.ends_with('+') => {
                 format!("{earlier} {value}").replace(") (", " ")
             }
-            Some(earlier)
-                if !is_certain
-                    && *earlier != value
-                    && !written.contains(own)
-                    && earlier.len() < 1 << 14 =>
-            {
+            Some(earlier) if !is_certain && *earlier != value && !written.contains(own) => {
                 format!("{earlier} or {value}")
             }
             _ => value,
@@ -107,12 +115,8 @@ impl Search<'_> {
     }
 
     fn expand(&self, text: &str) -> String {
-        expand(text, |name| {
-            self.assigned
-                .get(name)
-                .or(self.environment.get(name))
-                .cloned()
-        })
+        let value_of = |name: &str| self.assigned.get(name).or(self.environment.get(name));
+        expand(text, |name| value_of(name).cloned())
     }
 
     /// A variable with no quotes around it, or an array, is several words.
@@ -147,14 +151,11 @@ impl Search<'_> {
             return;
         };
         if let Some(client) = self.client_named(&self.expand(&program.text)) {
-            let mut environment = self.environment.clone();
-            environment.extend(self.assigned.clone());
-            return self.found.push(Found {
-                client,
-                words: self.expand_all(arguments),
-                is_piped,
-                environment,
-            });
+            let mut call = Invocation::new(client, self.environment);
+            call.environment.extend(self.assigned.clone());
+            call.words = self.expand_all(arguments);
+            call.is_piped = is_piped;
+            return self.found.push(call);
         }
         if let Some(script) = inline_script(written) {
             return self.script(&self.expand(&script), depth + 1);
@@ -193,29 +194,24 @@ impl Search<'_> {
             .flat_map(|word| word.text.split([' ', '"', '\'', '\\']));
         let mut rest = parts.filter(|part| !part.is_empty());
         if let Some(client) = rest.find_map(|part| self.client_named(part)) {
-            let (words, environment) = (rest.map(Word::from).collect(), self.environment.clone());
-            self.found.push(Found {
-                client,
-                words,
+            self.found.push(Invocation {
+                words: rest.map(Word::from).collect(),
                 is_piped: true,
-                environment,
+                ..Invocation::new(client, self.environment)
             });
         }
     }
 
-    /// By a program's path, or a package's name with its version.
+    /// The client that a word names, as a path such as `./bin/claude` or as a package such as
+    /// `@openai/codex@1.2.3`.
     fn client_named(&self, word: &str) -> Option<&'static Reader> {
         let package = word
             .rsplit_once('@')
             .map_or(word, |(name, _)| if name.is_empty() { word } else { name });
-        let names = [package.to_owned(), program_name(word)];
-        let is_it = |client: &&&Reader| {
-            client.launcher.is_some_and(|launcher| {
-                names
-                    .iter()
-                    .any(|name| launcher.programs.contains(&name.as_str()))
-            })
-        };
-        self.clients.iter().find(is_it).copied()
+        let program = program_name(word);
+        let is_named = |own: &&str| *own == package || *own == program;
+        let starts_it = |launcher: &Launcher| launcher.programs.iter().any(is_named);
+        let mut clients = self.clients.iter().copied();
+        clients.find(|client| client.launcher.is_some_and(starts_it))
     }
 }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::agentic;
 use super::expressions::secrets_in;
 use super::inherited::{Inherited, allowing};
-use super::{agentic, scripts};
-use crate::document::{Node, Value as Written};
+use super::scripts::{self, Invocation};
+use crate::document::Node;
 use crate::facts::field::Shape::Any;
 use crate::facts::field::{ANY_KEY, Typing, by_name};
 use crate::facts::{Facts, Key, Scope, Topic, Value, add_fact};
@@ -17,8 +18,9 @@ use crate::readers::{
 };
 use crate::text::{Flaw, Located, Spot, Text};
 
-/// One script can hold no more calls of a client.
+/// The most calls of a client that one step may have.
 const MAX_CALLS: usize = 200;
+/// The inputs in which an action such as `nick-fields/retry` takes a script to run.
 const SCRIPT_INPUTS: [&str; 4] = ["cmd", "command", "run", "runCmd"];
 /// These decide what code any program runs, or where its requests go.
 const OF_THE_PROCESS: [&str; 6] = [
@@ -35,50 +37,22 @@ pub(super) struct Start {
     pub facts: Facts,
 }
 
-/// What a client is started with.
-struct Started {
-    client: &'static Reader,
-    action: Option<Uses>,
-    inputs: BTreeMap<String, String>,
-    words: Vec<Word>,
-    is_piped: bool,
-    environment: BTreeMap<String, String>,
-}
-
 pub(super) fn starts(
     step: &Node<'_>,
     inherited: &Inherited,
     clients: &[&'static Reader],
     path: &str,
 ) -> Result<Vec<Start>, Flaw> {
-    let text = |key: &str| step.get(key).and_then(Node::text);
+    let text = |key: &str| step.text_under(key);
     let mut facts = inherited.facts.clone();
     let mut all =
         Vec::from_iter(text("uses").and_then(|uses| by_action(uses, step, inherited, clients)));
     // Some actions run a script for the step, to retry it or to give it a container.
-    let handed_on = || {
-        SCRIPT_INPUTS
-            .iter()
-            .find_map(|name| step.get("with")?.get(name)?.text())
-    };
-    if let Some(script) = text("run").or_else(handed_on) {
+    let handed_on = |name: &&str| step.get("with")?.text_under(name);
+    if let Some(script) = text("run").or_else(|| SCRIPT_INPUTS.iter().find_map(handed_on)) {
         let script = inherited.values.fill(script);
-        for found in scripts::calls(&script, &inherited.environment, clients, MAX_CALLS + 1) {
-            let scripts::Found {
-                client,
-                words,
-                is_piped,
-                environment,
-            } = found;
-            all.push(Started {
-                client,
-                action: None,
-                inputs: BTreeMap::new(),
-                words,
-                is_piped,
-                environment,
-            });
-        }
+        let environment = &inherited.environment;
+        all.extend(scripts::calls(&script, environment, clients, MAX_CALLS + 1));
         facts.extend(agentic::firewall(&script));
     }
     if all.len() > MAX_CALLS {
@@ -86,26 +60,18 @@ pub(super) fn starts(
         return Err(Flaw::limit(Spot::START, message, "use a loop"));
     }
     if !inherited.conditions.is_empty() {
-        let parts: Vec<String> = inherited
-            .conditions
-            .iter()
-            .map(|condition| format!("({condition})"))
-            .collect();
-        let condition = if let [only] = &parts[..] {
-            &only[1..only.len() - 1]
-        } else {
-            &parts.join("&&")
+        let condition = match &Vec::from_iter(inherited.conditions.iter().cloned())[..] {
+            [only] => without_secrets(only),
+            several => without_secrets(&format!("({})", several.join(")&&("))),
         };
-        facts.insert(
-            Key::for_topic(Topic::Condition),
-            Located::nowhere(Value::Word(without_secrets(condition))),
-        );
+        let fact = Located::nowhere(Value::Word(condition));
+        facts.insert(Key::for_topic(Topic::Condition), fact);
     }
-    // Another folder has other settings, or none.
+    // The client reads its settings from its working directory, so another directory is signed.
     let folder = text("run").and(text("working-directory").or(inherited.folder.as_deref()));
     let mut starts = Vec::new();
-    for started in all {
-        starts.extend(read(started, path, folder, facts.clone())?);
+    for invocation in all {
+        starts.extend(read(invocation, path, folder, facts.clone())?);
     }
     Ok(starts)
 }
@@ -114,25 +80,20 @@ pub(super) fn starts(
 pub(super) fn may_start_an_agent(input: &Input<'_>, clients: &[&'static Reader]) -> bool {
     input.text.lines().any(|line| {
         let line = line.text.trim_start_matches([' ', '\t', '-']);
+        if line.starts_with('#') {
+            return false;
+        }
         let lower = line.to_lowercase();
-        let mut actions = clients
-            .iter()
-            .filter_map(|client| client.launcher)
-            .flat_map(|launcher| launcher.actions);
-        let script = line
-            .strip_prefix("run:")
-            .unwrap_or(line)
-            .trim_start_matches([' ', '"', '\'']);
-        let has_flag = |found: &scripts::Found| {
-            found.words.iter().any(|word| {
-                word.text.starts_with('-') || ["exec", "run"].contains(&word.text.as_str())
-            })
-        };
-        !line.starts_with('#')
-            && (actions.any(|action| lower.contains(action))
-                || scripts::calls(script, &BTreeMap::new(), clients, 8)
-                    .iter()
-                    .any(has_flag))
+        let launchers = clients.iter().filter_map(|client| client.launcher);
+        let mut actions = launchers.flat_map(|launcher| launcher.actions);
+        let script = line.strip_prefix("run:").unwrap_or(line);
+        let script = script.trim_start_matches([' ', '"', '\'']);
+
+        let calls = scripts::calls(script, &BTreeMap::new(), clients, 8);
+        let mut words = calls.iter().flat_map(|call| &call.words);
+        let is_flag_or_verb =
+            |word: &Word| word.text.starts_with('-') || word.text == "exec" || word.text == "run";
+        actions.any(|action| lower.contains(action)) || words.any(is_flag_or_verb)
     })
 }
 
@@ -145,7 +106,7 @@ fn by_action(
     step: &Node<'_>,
     inherited: &Inherited,
     clients: &[&'static Reader],
-) -> Option<Started> {
+) -> Option<Invocation> {
     let (name, version) = uses.trim().split_once('@')?;
     let name = name.to_lowercase();
     let parts = name
@@ -153,7 +114,8 @@ fn by_action(
         .split(['/', '\\'])
         .filter(|part| !["", "."].contains(part));
     let name = parts.collect::<Vec<_>>().join("/");
-    // A fork under another owner runs the agent too, and its name is signed.
+    // A fork of the action under another owner runs the agent too, so the owner is ignored here.
+    // The whole name is signed, so a move to a fork is still a change.
     let has_it = |launcher: &Launcher| {
         let mut own = launcher.actions.iter().copied().map(without_owner);
         own.any(|own| own == without_owner(&name))
@@ -162,7 +124,7 @@ fn by_action(
         .iter()
         .find(|client| client.launcher.is_some_and(has_it))?;
     let mut inputs = BTreeMap::new();
-    for (name, _, value) in step.get("with").map(Node::entries).unwrap_or_default() {
+    for (name, _, value) in step.entries_under("with") {
         let value = value.text().map_or(value.to_json().to_string(), |text| {
             inherited.values.fill(text)
         });
@@ -170,48 +132,35 @@ fn by_action(
             inputs.insert(name.to_lowercase(), value.trim().to_owned());
         }
     }
-    Some(Started {
-        client,
-        action: Some(Uses {
-            name,
-            version: version.to_owned(),
-        }),
+    let version = version.to_owned();
+    Some(Invocation {
+        action: Some(Uses { name, version }),
         inputs,
-        words: Vec::new(),
-        is_piped: false,
-        environment: inherited.environment.clone(),
+        ..Invocation::new(client, &inherited.environment)
     })
 }
 
-/// `None` if the client says that this runs no agent.
+/// Lets the client's own reader turn an invocation into facts, on top of the inherited `facts`.
+/// `None` if the invocation runs no agent, as `claude --version` does not.
 fn read(
-    started: Started,
+    mut invocation: Invocation,
     path: &str,
     folder: Option<&str>,
     facts: Facts,
 ) -> Result<Option<Start>, Flaw> {
-    let Started {
-        client,
-        action,
-        mut inputs,
-        words,
-        is_piped,
-        mut environment,
-    } = started;
+    let client = invocation.client;
     let Some(launcher) = client.launcher else {
         return Ok(None);
     };
     let pays_for_the_model = |name: &String| {
-        launcher
-            .credentials
-            .contains(&name.to_uppercase().replace('-', "_").as_str())
+        let variable = name.to_uppercase().replace('-', "_");
+        launcher.credentials.contains(&variable.as_str())
     };
+    let (inputs, environment) = (&mut invocation.inputs, &mut invocation.environment);
     inputs.retain(|name, _| !pays_for_the_model(name));
     environment.retain(|name, value| !pays_for_the_model(name) && !value.is_empty());
-    let (claim, nothing) = (
-        Claim::definition(client, Scope::TOP, ""),
-        Text::new("".into()),
-    );
+    let claim = Claim::definition(client, Scope::TOP, "");
+    let nothing = Text::new("".into());
     let input = Input {
         path,
         claim: &claim,
@@ -222,11 +171,11 @@ fn read(
     };
     let mut call = Call {
         input: &input,
-        action,
-        inputs,
-        words,
-        is_piped,
-        environment,
+        action: invocation.action,
+        inputs: invocation.inputs,
+        words: invocation.words,
+        is_piped: invocation.is_piped,
+        environment: invocation.environment,
         facts,
         limit: None,
     };
@@ -236,32 +185,24 @@ fn read(
     }
     add_variables(&mut call, launcher);
     if let Some(action) = &call.action {
-        add_fact(
-            &mut call.facts,
-            Key::new(Topic::Listed, &["action"]),
-            allowing([action.name.clone()]),
-        );
+        let fact = allowing([action.name.clone()]);
+        add_fact(&mut call.facts, Key::new(Topic::Listed, &["action"]), fact);
     }
     if let Some(folder) = folder.filter(|folder| ![".", "./"].contains(folder)) {
         call.sign_text(&["working-directory"], folder);
     }
     check_count(&call.facts)?;
-    call.limit.map_or(
-        Ok(Some(Start {
-            client,
-            facts: call.facts,
-        })),
-        Err,
-    )
+    if let Some(limit) = call.limit {
+        return Err(limit);
+    }
+    let facts = call.facts;
+    Ok(Some(Start { client, facts }))
 }
 
 /// Every secret that reaches the agent, by its name. A value that is written out is never read.
 fn add_tokens(call: &mut Call<'_>) {
-    let mut tokens: Vec<String> = call
-        .words
-        .iter()
-        .flat_map(|word| secrets_in(&word.text))
-        .collect();
+    let words = call.words.iter();
+    let mut tokens: Vec<String> = words.flat_map(|word| secrets_in(&word.text)).collect();
     for (name, value) in call.inputs.iter().chain(&call.environment) {
         let named = secrets_in(value);
         if named.is_empty() && is_credential(name, !["true", "false"].contains(&value.as_str())) {
@@ -275,11 +216,8 @@ fn add_tokens(call: &mut Call<'_>) {
         tokens.extend(named);
     }
     if !tokens.is_empty() {
-        add_fact(
-            &mut call.facts,
-            Key::for_topic(Topic::Token),
-            allowing(tokens),
-        );
+        let key = Key::for_topic(Topic::Token);
+        add_fact(&mut call.facts, key, allowing(tokens));
     }
 }
 
@@ -292,20 +230,9 @@ fn add_variables(call: &mut Call<'_>, launcher: &Launcher) {
             && !name.ends_with("_VERSION")
             && !name.contains("PROMPT")
     };
-    let node = |text: &str| Node::new(Written::Quoted(text.to_owned().into()), 0..0);
     let read = environment.iter().filter(|(name, _)| reaches(name));
-    let variables = Node::new(
-        Written::Map(
-            read.map(|(name, value)| (node(name), node(value)))
-                .collect(),
-        ),
-        0..0,
-    );
-    let root = Node::new(Written::Map(vec![(node("env"), variables)]), 0..0);
-    call.read_map(
-        &root,
-        &[by_name(ANY_KEY, Any, |keys| variable(keys.get(1)?))],
-        Typing::Strict,
-        None,
-    );
+    let entries = read.map(|(name, value)| (name.as_str(), Node::from_text(value)));
+    let root = Node::from_entries([("env", Node::from_entries(entries))]);
+    let table = [by_name(ANY_KEY, Any, |keys| variable(keys.get(1)?))];
+    call.read_map(&root, &table, Typing::Strict, None);
 }

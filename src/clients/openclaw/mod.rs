@@ -16,6 +16,12 @@ use crate::text::Flaw;
 
 const PLACES: &[Place] = &[Place::Named("agents.md"), Place::Named(".agent.md")];
 
+const CLIENT: Client = Client {
+    tool_names: tools::READING,
+    powers: tools::POWERS,
+    ..Client::new("openclaw", AGENT)
+};
+
 pub(crate) static READER: Reader = Reader {
     sort_out: Some(shared_names::sort_out),
     lint: Lint {
@@ -24,15 +30,7 @@ pub(crate) static READER: Reader = Reader {
         name_is_a_title: true,
         ..Lint::DEFAULT
     },
-    ..Reader::new(
-        Client {
-            tool_names: tools::READING,
-            powers: tools::POWERS,
-            ..Client::new("openclaw", AGENT)
-        },
-        PLACES,
-        read,
-    )
+    ..Reader::new(CLIENT, PLACES, read)
 };
 
 /// A header with none of these belongs to some other tool, such as a documentation site.
@@ -50,7 +48,7 @@ const AGENT_KEYS: [&str; 7] = [
 const MODE: Scale = Scale::new("sandbox.mode", &[&["all"], &["non-main"], &["off"]]);
 const SCOPE: Scale = Scale::new("sandbox.scope", &[&["session"], &["agent"], &["shared"]]);
 const ACCESS: Scale = Scale::new("sandbox.workspaceAccess", &[&["none"], &["ro"], &["rw"]]);
-/// No folder is known to hold less than another.
+/// One workspace cannot be ranked against another, so the scale has no rungs.
 const WORKSPACE: Scale = Scale::new("workspace", &[]);
 
 const SANDBOX: &[Field] = &[
@@ -127,10 +125,9 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
         let is_nameless =
             input.claim.default_name.is_empty() && !["id", "model", "tools"].iter().any(has);
         let is_a_page = has(&"title")
-            && !AGENT_KEYS
+            && AGENT_KEYS
                 .iter()
-                .filter(|key| **key != "description")
-                .any(has);
+                .all(|key| *key == "description" || !has(key));
         if is_nameless || is_a_page || !AGENT_KEYS.iter().any(has) {
             return Ok(None);
         }
@@ -140,10 +137,10 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
             &["description"]
         })?;
         let models = match fields.child("model") {
-            Some(model) => [model.string("primary").unwrap_or_default()]
-                .into_iter()
-                .chain(model.strings("fallbacks"))
-                .collect(),
+            Some(model) => {
+                let primary = model.string("primary").unwrap_or_default();
+                [vec![primary], model.strings("fallbacks")].concat()
+            }
             None => fields.strings("model"),
         };
         let mut agent = fields.agent(fields.string("id"))?;
@@ -165,15 +162,10 @@ fn add_tools(fields: Fields<'_>, agent: &mut Subject) {
         agent.facts.extend(fields.hooks("hooks"));
         return;
     };
-    for (provider, _, limits) in tools
-        .get("byProvider")
-        .map(Node::entries)
-        .unwrap_or_default()
-    {
-        agent.set_tools(
-            Key::new(Topic::Tools, &[provider]),
-            lists(tools.within(limits)),
-        );
+    let providers = tools.get("byProvider").map(Node::entries);
+    for (provider, _, limits) in providers.unwrap_or_default() {
+        let key = Key::new(Topic::Tools, &[provider]);
+        agent.set_tools(key, lists(tools.within(limits)));
     }
     agent.set_tools(Key::TOOLS, lists(tools));
 }

@@ -25,9 +25,10 @@ enum Owner {
 }
 
 fn header_of(bytes: &[u8]) -> Option<Node<'static>> {
-    let text = Text::decode(bytes)
-        .ok()
-        .filter(|text| text.as_str().starts_with("---"))?;
+    let text = Text::decode(bytes).ok()?;
+    if !text.as_str().starts_with("---") {
+        return None;
+    }
     Some(Header::read(&text, Style::Forgiving).ok()??.root)
 }
 
@@ -71,9 +72,7 @@ fn owner_of(found: &Found, bytes: &[u8]) -> Owner {
             Owner::Openclaw
         };
     }
-    let names_provider = model
-        .and_then(Node::text)
-        .is_some_and(|model| model.contains('/'));
+    let names_provider = header.text_under("model").unwrap_or("").contains('/');
     if copilot::OWN_KEYS.iter().any(has) {
         Owner::Copilot
     } else if names_provider || ["id", "default", "disabled"].iter().any(has) {
@@ -95,32 +94,25 @@ fn folder_of(path: &str) -> &str {
 
 /// The file as its owner reads it, going by its own keys alone. `None` for a site's page.
 pub(crate) fn by_its_keys(found: &Found, bytes: &[u8]) -> Option<Found> {
-    given_to(
-        found.clone(),
-        if found.claim.is_loose {
-            owner_of(found, bytes)
-        } else {
-            Owner::Either
-        },
-    )
-}
-
-fn given_to(found: Found, owner: Owner) -> Option<Found> {
-    match owner {
-        Owner::Site => None,
-        Owner::Copilot => {
-            let scope = Scope::Folder(folder_of(&found.file.path).to_owned());
-            Some(Found {
-                claim: Claim::definition(&copilot::READER, scope, &found.claim.default_name),
-                ..found
-            })
-        }
-        Owner::Openclaw | Owner::Either => Some(found),
+    if !found.claim.is_loose {
+        return Some(found.clone());
     }
+    given_to(found.clone(), owner_of(found, bytes))
 }
 
-/// Takes the files that are not OpenClaw's away from it. A signed file stays what it was signed as,
-/// so that no edit can move it to a more lenient reader.
+fn given_to(mut found: Found, owner: Owner) -> Option<Found> {
+    if owner == Owner::Site {
+        return None;
+    }
+    if owner == Owner::Copilot {
+        let scope = Scope::Folder(folder_of(&found.file.path).to_owned());
+        found.claim = Claim::definition(&copilot::READER, scope, &found.claim.default_name);
+    }
+    Some(found)
+}
+
+/// Moves each file that is not OpenClaw's to the reader that it belongs to. A signed file stays
+/// with the client that it was signed for, so that no edit can move it to a more lenient reader.
 pub(super) fn sort_out(
     source: &Source<'_>,
     found: &mut Vec<Found>,
@@ -164,14 +156,11 @@ pub(super) fn sort_out(
     )]
     let owners: HashMap<String, Owner> = owners.despite_problems().into_iter().collect();
     let folders_of = |wanted: Owner| -> HashSet<&str> {
-        owners
-            .iter()
-            .filter(|(_, owner)| **owner == wanted)
-            .map(|(path, _)| folder_of(path))
-            .collect()
+        let files = owners.iter().filter(|(_, owner)| **owner == wanted);
+        files.map(|(path, _)| folder_of(path)).collect()
     };
     let (copilots, openclaws) = (folders_of(Owner::Copilot), folders_of(Owner::Openclaw));
-    let hand_on = |found: Found| {
+    let hand_on = |mut found: Found| {
         let path = &found.file.path;
         let is_among_copilots = is_agent_md(path)
             && copilots.contains(folder_of(path))
@@ -179,13 +168,10 @@ pub(super) fn sort_out(
         match owners.get(path) {
             None => Some(found),
             // Other clients give a page of this name to the model.
-            Some(Owner::Site) => Some(Found {
-                claim: Claim {
-                    purpose: Purpose::Instructions,
-                    ..found.claim
-                },
-                ..found
-            }),
+            Some(Owner::Site) => {
+                found.claim.purpose = Purpose::Instructions;
+                Some(found)
+            }
             Some(Owner::Either) if is_among_copilots => given_to(found, Owner::Copilot),
             Some(&owner) => given_to(found, owner),
         }

@@ -132,20 +132,17 @@ pub(super) const POWERS: Powers = Powers {
 };
 
 pub(super) fn names() -> Vec<&'static str> {
-    let aliases = ALIASES.iter().map(|(alias, _)| *alias);
-    GROUPS
-        .concat()
-        .into_iter()
-        .chain(aliases)
-        .chain([MAIN_GROUP, "group:plugins"])
-        .collect()
+    let mut names = GROUPS.concat();
+    names.extend(ALIASES.map(|(alias, _)| alias));
+    names.extend([MAIN_GROUP, "group:plugins"]);
+    names
 }
 
 fn synonyms(name: &str, side: Side) -> Option<Vec<String>> {
     let name = name.trim().to_lowercase();
     let tools: Vec<&str> = match name.as_str() {
         "write" if side == Side::Allowed => vec!["write", "apply_patch"],
-        // It also stands for itself, since each version adds to it.
+        // The group's own name stays in the list, since each version of OpenClaw adds tools to it.
         MAIN_GROUP => {
             let all = GROUPS.iter().flat_map(|group| &group[1..]).copied();
             all.filter(|tool| !OUTSIDE_THE_MAIN_GROUP.contains(tool))

@@ -1,9 +1,8 @@
 //! OpenCode in a workflow: its action, and `opencode run` on a command line.
 
+use crate::facts::Scale;
 use crate::facts::field::Shape::{Flag, Text};
 use crate::facts::field::{Field, custom, grant, inert, opaque, switch};
-use crate::facts::grants::Action;
-use crate::facts::{Key, Scale, Topic};
 use crate::readers::{Call, Launcher, Syntax};
 
 pub(super) const LAUNCHER: Launcher = Launcher {
@@ -58,32 +57,19 @@ fn read(call: &mut Call<'_>) -> bool {
             call.pass_on(name, &format!("--{name}"));
         }
         if call.take("use_github_token").as_deref() != Some("true") {
-            call.list(
-                Key::for_topic(Topic::Token),
-                Action::Allow,
-                "the OpenCode app's",
-            );
+            call.add_token("the OpenCode app's");
         }
         call.read_inputs(INPUTS);
     }
     let arguments = call.read_flags(&SYNTAX);
-    let verbs: Vec<&str> = arguments
-        .operands
-        .iter()
-        .take(2)
-        .map(|word| word.text.as_str())
-        .collect();
-    // That is what the action runs, and it takes its inputs from variables.
-    let variable = call
-        .environment
-        .get("MODEL")
-        .filter(|_| verbs == ["github", "run"])
-        .cloned();
-    call.runs_on(
-        arguments.get("--model").or(variable),
-        &[],
-        arguments.get("--variant"),
-    );
+    let first_two = arguments.operands.iter().take(2);
+    let verbs: Vec<&str> = first_two.map(|word| word.text.as_str()).collect();
+    let mut model = arguments.get("--model");
+    // The action runs `opencode github run`, which takes its inputs from variables.
+    if model.is_none() && verbs == ["github", "run"] {
+        model = call.environment.get("MODEL").cloned();
+    }
+    call.runs_on(model, &[], arguments.get("--variant"));
     call.runs_as(arguments.get("--agent"));
     call.action.is_some()
         || (matches!(verbs[..], ["run", ..] | ["github", "run"]) && !arguments.only_asks())

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::adapters::{Adapter, Answer, Call, Cause, Printed, Route, Spawn, effort_in, payload};
 use crate::error::Result;
-use crate::facts::model::{Effort, Model};
+use crate::facts::model::Effort;
 use crate::readers::wiring::{Form, Wiring};
 
 pub(super) const PLUGIN_PATH: &str = ".opencode/plugins/agentguard.js";
@@ -21,18 +21,10 @@ pub(super) static WIRING: Wiring = Wiring {
 };
 
 pub(crate) static ADAPTER: Adapter = Adapter {
-    reader: &super::READER,
-    wiring: &WIRING,
-    trust_step: None,
-    mistyped: |_| None,
-    obstacle: |_| None,
-    parse,
-    name_parameter: "subagent_type",
-    definitions: |_, _| Ok(Vec::new()),
+    levels: Some(&[]),
     route: |_, _, _, _| Ok(Route::default()),
-    observe: |_, call| Ok(call.reported()),
     render,
-    transcripts: super::transcript::FORMAT,
+    ..Adapter::new(&super::READER, &WIRING, parse, super::transcript::FORMAT)
 };
 
 #[derive(Deserialize)]
@@ -76,11 +68,10 @@ fn parse(input: &[u8]) -> Result<Option<Call>> {
             variant,
         } => {
             let setting = Cause::Setting(format!("provider.{provider}.models.{model}.id"));
+            let other_id = sent.filter(|sent| *sent != model);
             Call {
                 agent: Some(agent),
-                rerouted: sent
-                    .filter(|sent| *sent != model)
-                    .map(|sent| setting.gives(Model::new(&sent))),
+                rerouted: other_id.map(|id| setting.picks(&id)),
                 model: Some(format!("{provider}/{model}")),
                 // A variant may have any name.
                 effort: effort_in(&effort).or(variant.as_deref().and_then(Effort::named)),

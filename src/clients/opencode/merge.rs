@@ -34,7 +34,7 @@ pub(super) struct Part {
 /// Each part beside the index of its file.
 type Parts = Vec<(usize, Part)>;
 
-/// The finding is a limit that was reached.
+/// Replaces the agents of each file with the merged ones. Gives a finding if a limit was reached.
 pub(super) fn merge(files: &mut [&mut FileReading<'_>]) -> Option<Finding> {
     // The top of the project comes before `.opencode`, and `.json` before `.jsonc`.
     files.sort_by_key(|file| file.found.file.path.len());
@@ -54,29 +54,21 @@ pub(super) fn merge(files: &mut [&mut FileReading<'_>]) -> Option<Finding> {
     for ((scope, name), mut parts) in by_name {
         parts.sort_by_key(|(_, part)| part.layer);
         // The model is a fact of the agent, so it is not also a setting that reroutes one.
+        let routing = Key::new(Topic::Routing, &["agent", &name, "model"]);
         for (index, _) in &parts {
-            files[*index]
-                .reading
-                .settings
-                .remove(&Key::new(Topic::Routing, &["agent", &name, "model"]));
+            files[*index].reading.settings.remove(&routing);
         }
         let shared = shared.get(&scope).map_or(&[][..], Vec::as_slice);
         for (index, mut agent) in merge_parts(parts) {
             copied += weight_of(shared);
             if copied > MAX_FACTS {
                 let message = "the project's shared permission rules, times its agents, are too many to check";
-                return Some(
-                    Finding::new(Rule::LimitExceeded, message)
-                        .in_file(&agent.path)
-                        .help("use wildcards in the rules"),
-                );
+                let finding = Finding::new(Rule::LimitExceeded, message).in_file(&agent.path);
+                return Some(finding.help("use wildcards in the rules"));
             }
             let own = permissions::finish(permissions::take(&mut agent.facts, &Key::PERMISSIONS));
-            permissions::put(
-                &mut agent.facts,
-                Key::PERMISSIONS,
-                [without_places(shared.to_vec()), own].concat(),
-            );
+            let rules = [without_places(shared.to_vec()), own].concat();
+            permissions::put(&mut agent.facts, Key::PERMISSIONS, rules);
             settle_effort(&mut agent);
             files[index].reading.subjects.push(agent);
         }
@@ -88,22 +80,17 @@ pub(super) fn merge(files: &mut [&mut FileReading<'_>]) -> Option<Finding> {
 fn merge_projects(files: &mut [&mut FileReading<'_>]) -> BTreeMap<Scope, Rules> {
     let mut by_scope: BTreeMap<Scope, [Rules; 2]> = BTreeMap::new();
     let mut with_rules = Vec::new();
-    for (index, file) in files
-        .iter_mut()
-        .enumerate()
-        .filter(|(_, file)| file.found.claim.purpose == Purpose::Settings)
-    {
+    for (index, file) in files.iter_mut().enumerate() {
+        if file.found.claim.purpose != Purpose::Settings {
+            continue;
+        }
         let own = [permissions::tools_key(), Key::PERMISSIONS]
             .map(|key| permissions::take(&mut file.reading.settings, &key));
         if own.iter().any(|rules| !rules.is_empty()) {
             with_rules.push(index);
         }
-        for (merged, own) in by_scope
-            .entry(file.found.claim.scope.clone())
-            .or_default()
-            .iter_mut()
-            .zip(own)
-        {
+        let so_far = by_scope.entry(file.found.claim.scope.clone()).or_default();
+        for (merged, own) in so_far.iter_mut().zip(own) {
             *merged = without_places(std::mem::take(merged));
             permissions::merge(merged, &own);
         }
@@ -117,13 +104,12 @@ fn merge_projects(files: &mut [&mut FileReading<'_>]) -> BTreeMap<Scope, Rules> 
     let mut seen = BTreeSet::new();
     for index in with_rules.into_iter().rev() {
         let scope = &files[index].found.claim.scope;
-        // The places that are left are in the last file.
-        let rules = by_scope[scope].clone();
-        let rules = if seen.insert(scope) {
-            rules
-        } else {
-            without_places(rules)
-        };
+        // The rules that still have a line and a column are those of the project's last file, so
+        // only that file keeps them.
+        let mut rules = by_scope[scope].clone();
+        if !seen.insert(scope) {
+            rules = without_places(rules);
+        }
         permissions::put(&mut files[index].reading.settings, Key::PERMISSIONS, rules);
     }
     by_scope
@@ -133,10 +119,8 @@ fn merge_projects(files: &mut [&mut FileReading<'_>]) -> BTreeMap<Scope, Rules> 
 fn inherit(by_scope: &mut BTreeMap<Scope, [Rules; 2]>) {
     // A folder sorts before those inside it.
     for scope in by_scope.keys().cloned().collect::<Vec<_>>() {
-        let outer = by_scope
-            .range(..&scope)
-            .rev()
-            .find(|(outer, _)| scope.is_within(outer));
+        let mut earlier = by_scope.range(..&scope);
+        let outer = earlier.rfind(|(outer, _)| scope.is_within(outer));
         let Some(mut merged) = outer.map(|(_, rules)| rules.clone().map(without_places)) else {
             continue;
         };
@@ -155,61 +139,37 @@ fn merge_parts(mut parts: Parts) -> Vec<(usize, Subject)> {
     let namesakes = parts.extract_if(.., |(_, part)| {
         is_file(part.layer) && !layers.insert(part.layer)
     });
-    let mut agents: Vec<_> = namesakes
-        .map(|(index, part)| {
-            (
-                index,
-                Subject {
-                    is_disabled: false,
-                    ..part.agent
-                },
-            )
-        })
-        .collect();
+    let mut agents = Vec::new();
+    for (index, mut part) in namesakes {
+        part.agent.is_disabled = false;
+        agents.push((index, part.agent));
+    }
 
-    let home = parts
-        .iter()
-        .find(|(_, part)| is_file(part.layer))
-        .unwrap_or(&parts[0]);
-    let (home, mut agent) = (
-        home.0,
-        Subject {
-            facts: Facts::new(),
-            cautions: Vec::new(),
-            is_disabled: false,
-            ..home.1.agent.clone()
-        },
-    );
+    let first_file = parts.iter().find(|(_, part)| is_file(part.layer));
+    let &(home, ref home_part) = first_file.unwrap_or(&parts[0]);
+    let mut agent = Subject {
+        facts: Facts::new(),
+        cautions: Vec::new(),
+        is_disabled: false,
+        ..home_part.agent.clone()
+    };
     let mut rules = Vec::new();
     for (index, mut part) in parts {
         agent.is_disabled = part.is_disabled.unwrap_or(agent.is_disabled) && agents.is_empty();
-        let own = permissions::take(&mut part.agent.facts, &Key::PERMISSIONS);
+        let mut own = permissions::take(&mut part.agent.facts, &Key::PERMISSIONS);
         let is_elsewhere = index != home;
-        let message = |what: &str| format!("{} sets its {what} too", part.agent.path);
+        let mut caution = |key, what: &str, help: &str| {
+            let message = format!("{} sets its {what} too", part.agent.path);
+            agent.caution(key, Spot::START, message, help);
+        };
         if is_elsewhere && !own.is_empty() {
-            agent.caution(
-                Key::PERMISSIONS,
-                Spot::START,
-                message("permissions"),
-                "keep them in one place",
-            );
+            caution(Key::PERMISSIONS, "permissions", "keep them in one place");
+            own = without_places(own);
         }
-        permissions::merge(
-            &mut rules,
-            &if is_elsewhere {
-                without_places(own)
-            } else {
-                own
-            },
-        );
+        permissions::merge(&mut rules, &own);
         let has_model = !part.agent.models().primary.as_str().is_empty();
         if is_elsewhere && has_model {
-            agent.caution(
-                Key::MODEL,
-                Spot::START,
-                message("model"),
-                "keep it in one place",
-            );
+            caution(Key::MODEL, "model", "keep it in one place");
         }
         agent.cautions.append(&mut part.agent.cautions);
         for (key, fact) in part.agent.facts {
@@ -229,7 +189,7 @@ fn merge_parts(mut parts: Parts) -> Vec<(usize, Subject)> {
     agents
 }
 
-/// A place in one file means nothing in another.
+/// The rules without their lines and columns, which would point at the wrong text in another file.
 fn without_places(rules: Rules) -> Rules {
     rules
         .into_iter()

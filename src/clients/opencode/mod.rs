@@ -14,8 +14,8 @@ use fields::{AGENT, BUILT_IN, EFFORT_KEYS, SETTINGS, THEME_COLOURS};
 use merge::{Layer, Part};
 
 use super::claude_code::{rules, skill};
+use crate::document::Node;
 use crate::document::json::{self, Dialect};
-use crate::document::{Node, Value as Written};
 use crate::facts::field::{EFFORT, Field, Typing};
 use crate::facts::grants::Action;
 use crate::facts::powers::{Powers, gives};
@@ -43,7 +43,7 @@ const PLACES: &[Place] = &[
     Place::Code(".opencode/plugin"),
     Place::Code(".opencode/tools"),
     Place::Code(".opencode/tool"),
-    // It installs what this lists when it starts.
+    // OpenCode installs the packages that this file lists, each time that it starts.
     Place::File(".opencode/package.json", Purpose::Code),
 ];
 
@@ -110,15 +110,8 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
 fn read_agents(input: &Input<'_>) -> Result<Reading, Flaw> {
     let mut parts = Vec::new();
     let mut reading = if input.claim.purpose == Purpose::Definition {
-        let folder = input
-            .path
-            .rsplit('/')
-            .take(3)
-            .skip(1)
-            .collect::<Vec<_>>()
-            .join("/")
-            .to_lowercase();
-        let is_mode = ["mode/.opencode", "modes/.opencode"].contains(&folder.as_str());
+        let folder = format!("/{}", input.folder()).to_lowercase();
+        let is_mode = folder.ends_with("/.opencode/mode") || folder.ends_with("/.opencode/modes");
         let layer = if is_mode {
             Layer::ModeFile
         } else {
@@ -142,13 +135,8 @@ fn configuration(input: &Input<'_>, parts: &mut Vec<Part>) -> Result<Reading, Fl
     let mut reading = input.settings(&root)?;
     let (read, misread) = Fields::read(input, input.text, &root, Typing::Strict, |fields| {
         flag_permissions_list(fields);
-        let configured: HashSet<&str> = root
-            .get("agent")
-            .map(Node::entries)
-            .unwrap_or_default()
-            .into_iter()
-            .map(|(name, ..)| name)
-            .collect();
+        let configured = root.entries_under("agent");
+        let configured: HashSet<&str> = configured.iter().map(|(name, ..)| *name).collect();
         for (section, layer) in [
             ("agent", Layer::Configuration),
             ("agents", Layer::Configuration),
@@ -160,19 +148,11 @@ fn configuration(input: &Input<'_>, parts: &mut Vec<Part>) -> Result<Reading, Fl
                 if is_newer && configured.contains(name) {
                     continue;
                 }
-                let models = entry
-                    .pairs()
-                    .iter()
-                    .filter(|(key, _)| key.text() == Some("model"));
-                let only_model =
-                    Node::new(Written::Map(models.cloned().collect()), entry.range.clone());
+                let only_model = entry.with_keys(|key| key == "model");
                 let entry = fields.within(if is_newer { &only_model } else { entry });
                 flag_permissions_list(entry);
-                let part = part(
-                    entry,
-                    Some(Located::new(name.to_owned(), fields.spot(key))),
-                    layer,
-                )?;
+                let name = Located::new(name.to_owned(), fields.spot(key));
+                let part = part(entry, Some(name), layer)?;
                 reading.subjects.push(part.agent.clone());
                 parts.push(part);
             }
@@ -182,11 +162,8 @@ fn configuration(input: &Input<'_>, parts: &mut Vec<Part>) -> Result<Reading, Fl
             ("tools", permissions::tools_key()),
             ("permission", Key::PERMISSIONS),
         ] {
-            permissions::put(
-                &mut reading.settings,
-                key,
-                permissions::read(fields, name, &mut Vec::new())?,
-            );
+            let rules = permissions::read(fields, name, &mut Vec::new())?;
+            permissions::put(&mut reading.settings, key, rules);
         }
         Ok(())
     });
@@ -194,14 +171,13 @@ fn configuration(input: &Input<'_>, parts: &mut Vec<Part>) -> Result<Reading, Fl
     read.map(|()| reading)
 }
 
+/// The help for the key `permissions`, which is easily written for `permission`.
+const USE_PERMISSION: &str = "write the rules as a map under `permission`";
+
 fn flag_permissions_list(fields: Fields<'_>) {
     if let Some((key, _)) = fields.entry("permissions") {
         let message = "the client refuses `permissions`, and does not start";
-        fields.flag(Flaw::new(
-            fields.spot(key),
-            message,
-            "write the rules as a map under `permission`",
-        ));
+        fields.flag_misread(key, message, USE_PERMISSION);
     }
 }
 
@@ -215,34 +191,22 @@ fn part(fields: Fields<'_>, name: Option<Located<String>>, layer: Layer) -> Resu
     }
     let mut idle = Vec::new();
     let mut rules = permissions::read(fields, "tools", &mut idle)?;
-    permissions::assign(
-        &mut rules,
-        &permissions::read(fields, "permission", &mut idle)?,
-    );
+    let later = permissions::read(fields, "permission", &mut idle)?;
+    permissions::assign(&mut rules, &later);
     permissions::put(&mut agent.facts, Key::PERMISSIONS, rules);
     if let Some((key, _)) = fields.entry("permissions") {
-        idle.push(Flaw::new(
-            fields.spot(key),
-            "the client ignores `permissions`",
-            "write the rules as a map under `permission`",
-        ));
+        let message = "the client ignores `permissions`";
+        idle.push(Flaw::new(fields.spot(key), message, USE_PERMISSION));
     }
-    for Flaw {
-        at, message, help, ..
-    } in idle
-    {
-        agent.caution(Key::PERMISSIONS, at, message, help);
+    for flaw in idle {
+        agent.caution(Key::PERMISSIONS, flaw.at, flaw.message, flaw.help);
     }
-    if let Some(unused) = fields
-        .string("reasoningEffort")
-        .filter(|_| agent.models().primary.as_str().contains("claude"))
+    if let Some(unused) = fields.string("reasoningEffort")
+        && agent.models().primary.as_str().contains("claude")
     {
-        agent.caution(
-            Key::EFFORT,
-            unused.at,
-            "`reasoningEffort` does not reach a Claude model",
-            "write `effort` or `variant`",
-        );
+        let message = "`reasoningEffort` does not reach a Claude model";
+        let help = "write `effort` or `variant`";
+        agent.caution(Key::EFFORT, unused.at, message, help);
     }
     let is_disabled = fields.get("disable").and_then(Node::flag);
     agent.is_disabled = is_disabled == Some(true);
@@ -260,41 +224,25 @@ fn flag_what_fails(fields: Fields<'_>) {
     let is_typed =
         |field: &&Field| !["name", "prompt", "effort", "reasoningEffort"].contains(&field.name);
     for Field { name, shape, .. } in AGENT.iter().filter(is_typed) {
-        if let Some(value) = fields
-            .map
-            .get(name)
-            .filter(|value| !shape.fits(value, Typing::Yaml))
-        {
-            fails(
-                fields.spot(value),
-                &format!("`{name}` has the wrong type or value"),
-                &format!("make it {}", shape.describe()),
-            );
+        if let Some(value) = fields.misfit(name, *shape, Typing::Yaml) {
+            let what = format!("`{name}` has the wrong type or value");
+            let help = format!("make it {}", shape.describe());
+            fails(fields.spot(value), &what, &help);
         }
     }
-    let is_hex = |colour: &str| {
-        colour.strip_prefix('#').is_some_and(|digits| {
-            digits.len() == 6 && digits.bytes().all(|byte| byte.is_ascii_hexdigit())
-        })
-    };
-    if let Some(colour) = fields
-        .string("color")
-        .filter(|colour| !is_hex(colour) && !THEME_COLOURS.contains(&colour.as_str()))
+    let is_hex = |digits: &str| digits.len() == 6 && digits.chars().all(|c| c.is_ascii_hexdigit());
+    if let Some(colour) = fields.string("color")
+        && !colour.strip_prefix('#').is_some_and(is_hex)
+        && !THEME_COLOURS.contains(&colour.as_str())
     {
-        fails(
-            colour.at,
-            "the client does not know this colour",
-            "write one such as `\"#FF5733\"`, or a theme's, such as `accent`",
-        );
+        let help = "write one such as `\"#FF5733\"`, or a theme's, such as `accent`";
+        fails(colour.at, "the client does not know this colour", help);
     }
-    if let Some(model) = fields
-        .string("model")
-        .filter(|model| !model.contains('/') && !model.starts_with('{'))
+    if let Some(model) = fields.string("model")
+        && !model.contains('/')
+        && !model.starts_with('{')
     {
-        fails(
-            model.at,
-            "the model has no provider",
-            "write `PROVIDER/MODEL`, or remove the key",
-        );
+        let help = "write `PROVIDER/MODEL`, or remove the key";
+        fails(model.at, "the model has no provider", help);
     }
 }

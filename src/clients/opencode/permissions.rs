@@ -30,7 +30,8 @@ pub(super) fn tools_key() -> Key {
     Key::new(Topic::Permissions, &["tools"])
 }
 
-/// The rules under `tools` or `permission`. A limit that does nothing goes to `idle` instead.
+/// The rules under `tools` or `permission`. A limit that does nothing, such as `shell: deny` for
+/// `bash: deny`, is added to `idle` instead, to be warned about.
 pub(super) fn read(fields: Fields<'_>, name: &str, idle: &mut Vec<Flaw>) -> Result<Rules, Flaw> {
     let Some(value) = fields.get(name) else {
         return Ok(Vec::new());
@@ -43,11 +44,8 @@ pub(super) fn read(fields: Fields<'_>, name: &str, idle: &mut Vec<Flaw>) -> Resu
     for (key, value) in value.pairs() {
         count += value.pairs().len().max(1);
         if count > MAX_NAMES {
-            return Err(Flaw::limit(
-                fields.spot(key),
-                format!("more than {MAX_NAMES} permission rules"),
-                "use wildcards",
-            ));
+            let message = format!("more than {MAX_NAMES} permission rules");
+            return Err(Flaw::limit(fields.spot(key), message, "use wildcards"));
         }
         let tool = match key.text().unwrap_or_default() {
             "write" | "patch" if name == "tools" => "edit",
@@ -59,7 +57,7 @@ pub(super) fn read(fields: Fields<'_>, name: &str, idle: &mut Vec<Flaw>) -> Resu
         }
         for (pattern, action) in value.pairs() {
             let pattern = pattern.text().unwrap_or_default();
-            // It matches no call, and must not pass for `NO_PATTERN`.
+            // An empty pattern matches no call, and must not pass for `NO_PATTERN`.
             if !pattern.is_empty() {
                 let (mut at, masked) = (fields.spot(action), without_secrets(pattern));
                 if masked != pattern {
@@ -69,23 +67,15 @@ pub(super) fn read(fields: Fields<'_>, name: &str, idle: &mut Vec<Flaw>) -> Resu
             }
         }
         if own.is_empty() {
-            let (tool, pattern) = (tool.to_owned(), EMPTY_MAP.to_owned());
-            own.push(Located::nowhere(Permission {
-                tool,
-                pattern,
-                action: Action::Allow,
-            }));
+            own.push(Located::nowhere(permission(tool, EMPTY_MAP, Action::Allow)));
         }
         match MISNOMERS.iter().find(|(wrong, _)| *wrong == tool) {
             Some((_, right)) if own.iter().any(|rule| rule.action != Action::Allow) => {
                 let message = format!(
                     "`{name}.{tool}` does nothing, since the client has no such permission"
                 );
-                idle.push(Flaw::new(
-                    fields.spot(key),
-                    message,
-                    format!("write `{right}`"),
-                ));
+                let help = format!("write `{right}`");
+                idle.push(Flaw::new(fields.spot(key), message, help));
             }
             _ => set_tool(&mut rules, own),
         }
@@ -99,25 +89,22 @@ fn rule(at: Spot, tool: &str, pattern: &str, action: &Node<'_>) -> Result<Rule, 
         (Some(false), _) | (_, Some("deny")) => Action::Deny,
         (_, Some("ask")) => Action::Ask,
         _ => {
-            return Err(Flaw::new(
-                at,
-                "unknown permission, so OpenCode rejects the file",
-                "use allow, ask or deny",
-            ));
+            let message = "unknown permission, so OpenCode rejects the file";
+            return Err(Flaw::new(at, message, "use allow, ask or deny"));
         }
     };
     if tool.len() + pattern.len() > MAX_NAME_BYTES {
         return Err(too_long(at, "the rule"));
     }
-    let (tool, pattern) = (tool.to_owned(), pattern.to_owned());
-    Ok(Located::new(
-        Permission {
-            tool,
-            pattern,
-            action,
-        },
-        at,
-    ))
+    Ok(Located::new(permission(tool, pattern, action), at))
+}
+
+fn permission(tool: &str, pattern: &str, action: Action) -> Permission {
+    Permission {
+        tool: tool.to_owned(),
+        pattern: pattern.to_owned(),
+        action,
+    }
 }
 
 fn set_pattern(own: &mut Rules, rule: Rule) {
@@ -131,10 +118,8 @@ fn set_pattern(own: &mut Rules, rule: Rule) {
 fn set_tool(rules: &mut Rules, own: Rules) {
     let is_its = |rule: &Rule| rule.tool == own[0].tool;
     let start = rules.iter().position(is_its).unwrap_or(rules.len());
-    let length = rules[start..]
-        .iter()
-        .take_while(|rule| is_its(rule))
-        .count();
+    let rest = &rules[start..];
+    let length = rest.iter().take_while(|rule| is_its(rule)).count();
     rules.splice(start..start + length, own);
 }
 
@@ -147,7 +132,7 @@ pub(super) fn assign(rules: &mut Rules, later: &[Rule]) {
     by_tool(later).for_each(|own| set_tool(rules, own.to_vec()));
 }
 
-/// The same, but two maps of patterns are merged.
+/// Like `assign`, but where both sides give a tool a map of patterns, the two maps are merged.
 pub(super) fn merge(rules: &mut Rules, later: &[Rule]) {
     for own in by_tool(later) {
         let is_kept = |rule: &&Rule| {

@@ -7,19 +7,14 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use crate::adapters::transcript::{Format, ModelIs, Reply, Row, Start, Visit};
+use crate::adapters::transcript::{Format, ModelIs, Reply, Row, Sign, Visit};
 use crate::error::{Error, Result};
 use crate::facts::model::Effort;
 use crate::text::without_bom;
 
 pub(super) const FORMAT: Format = Format {
-    recognises: |start| match start {
-        // The command prints that line to standard error, which people redirect too.
-        Start::Bytes(bytes) => {
-            bytes.starts_with(b"{\"info\":{") || bytes.starts_with(b"Exportingsession:")
-        }
-        Start::Row(_) => false,
-    },
+    // The command prints "Exporting session:" to standard error, which people redirect too.
+    recognised_by: Sign::Prefixes(&["{\"info\":{", "Exportingsession:"]),
     read,
     model_is: ModelIs::Asked,
 };
@@ -78,16 +73,12 @@ fn read(path: &Path, visit: &mut Visit<'_>) -> Result<()> {
     let fail = |cause: std::io::Error| Error::io("read", path, cause);
     let mut reader = BufReader::new(std::fs::File::open(path).map_err(fail)?);
     let head = reader.fill_buf().map_err(fail)?;
-    let start = head
-        .iter()
-        .position(|byte| *byte == b'{')
-        .unwrap_or(head.len() - without_bom(head).len());
+    let first_brace = memchr::memchr(b'{', head);
+    let start = first_brace.unwrap_or(head.len() - without_bom(head).len());
     reader.consume(start);
     let mut document = serde_json::Deserializer::from_reader(reader);
-    if let Err(cause) = document
-        .deserialize_map(Export(visit))
-        .and_then(|()| document.end())
-    {
+    let parsed = document.deserialize_map(Export(visit));
+    if let Err(cause) = parsed.and_then(|()| document.end()) {
         // An export is written whole, so one that ends early has lost replies.
         visit(u32::try_from(cause.line()).unwrap_or(1), Row::Unreadable);
     }
@@ -109,13 +100,7 @@ impl<'de> Visitor<'de> for Export<'_, '_> {
             match key.as_str() {
                 "info" => {
                     let Session { id, directory } = keys.next_value()?;
-                    (self.0)(
-                        1,
-                        Row::Session {
-                            id: id.unwrap_or_default(),
-                            folder: directory,
-                        },
-                    );
+                    (self.0)(1, Row::session(id, directory));
                 }
                 "messages" => keys.next_value_seed(Export(&mut *self.0))?,
                 _ => drop(keys.next_value::<IgnoredAny>()?),
@@ -126,9 +111,7 @@ impl<'de> Visitor<'de> for Export<'_, '_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut messages: A) -> Result<(), A::Error> {
         while let Some(message) = messages.next_element::<Message>()? {
-            rows_of(message)
-                .into_iter()
-                .for_each(|row| (self.0)(1, row));
+            visit_rows(message, self.0);
         }
         Ok(())
     }
@@ -142,35 +125,29 @@ impl<'de> DeserializeSeed<'de> for Export<'_, '_> {
     }
 }
 
-fn rows_of(Message { info, parts }: Message) -> Vec<Row> {
-    let mut rows = Vec::new();
+/// An export has no line for each message, so every row is placed on line 1.
+fn visit_rows(Message { info, parts }: Message, visit: &mut Visit<'_>) {
     if info.role == "assistant" && (info.error.is_none() || !parts.is_empty()) {
-        rows.push(Row::Reply(Reply {
+        let model = match (info.provider, info.model) {
+            (Some(provider), Some(model)) => Some(format!("{provider}/{model}")),
+            (_, model) => model,
+        };
+        let created = info.time.map(|time| time.created);
+        let reply = Reply {
             is_subagent: info.agent.is_none(),
             role: info.agent,
-            model: info.model.map(|model| {
-                info.provider
-                    .map_or(model.clone(), |provider| format!("{provider}/{model}"))
-            }),
-            effort: info
-                .variant
-                .filter(|variant| Effort::named(variant).is_some()),
-            time: info
-                .time
-                .and_then(|time| jiff::Timestamp::from_millisecond(time.created).ok()),
-        }));
+            model,
+            effort: info.variant.filter(|name| Effort::named(name).is_some()),
+            time: created.and_then(|time| jiff::Timestamp::from_millisecond(time).ok()),
+        };
+        visit(1, Row::Reply(reply));
     }
-    for part in parts
-        .into_iter()
-        .filter(|part| part.tool.as_deref() == Some("task"))
-    {
-        let metadata = part.state.and_then(|state| state.metadata);
-        let id = metadata.and_then(|metadata| metadata.session_id.as_str().map(str::to_owned));
-        rows.extend(id.map(|id| Row::Child {
-            id,
-            role: None,
-            file: None,
-        }));
+    for part in parts {
+        if part.tool.as_deref() == Some("task")
+            && let Some(metadata) = part.state.and_then(|state| state.metadata)
+            && let Some(id) = metadata.session_id.as_str()
+        {
+            visit(1, Row::child(id.to_owned()));
+        }
     }
-    rows
 }

@@ -1,10 +1,10 @@
 //! `qwen` on a command line in a workflow.
 
 use crate::clients::gemini_cli::ci::ALIASES;
-use crate::facts::field::Meaning::{Mode, Servers};
+use crate::facts::field::Meaning::Mode;
 use crate::facts::field::Shape::{Any, Flag, Text};
 use crate::facts::field::{
-    ANY_MAP, Field, TEXTS, allows, custom, field, inert, limit, only, routing, rules,
+    Field, TEXTS, allows, custom, field, inert, limit, only, routing, rules,
 };
 use crate::facts::grants::Action;
 use crate::facts::{Bypass, Scale, UNSET};
@@ -64,11 +64,7 @@ const SYNTAX: Syntax = Syntax {
 fn read(call: &mut Call<'_>) -> bool {
     let arguments = call.read_flags(&SYNTAX);
     if let Some(servers) = arguments.get("--mcp-config") {
-        call.read_json(
-            "--mcp-config",
-            &servers,
-            &[field("mcpServers", ANY_MAP, Servers)],
-        );
+        call.read_servers("--mcp-config", &servers);
     }
     let model = (arguments.get("--model"))
         .or(call.environment.remove("OPENAI_MODEL"))

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::adapters::{Adapter, Answer, Call, Route, Spawn, setting};
+use crate::adapters::{Adapter, Call, Spawn, setting};
 use crate::clients::gemini_cli::hook::Payload;
 use crate::document::json::Dialect;
 use crate::error::Result;
@@ -26,24 +26,8 @@ pub(super) static WIRING: Wiring = Wiring {
 };
 
 pub(crate) static ADAPTER: Adapter = Adapter {
-    reader: &super::READER,
-    wiring: &WIRING,
-    trust_step: None,
-    mistyped: |_| None,
     obstacle,
-    parse,
-    name_parameter: "subagent_type",
-    definitions: |site, name| site.definitions(&super::READER, name),
-    route: |_, call, _, definition| {
-        Ok(Route::first_of(
-            call,
-            [Route::stated_in(definition).0],
-            None,
-        ))
-    },
-    observe: |_, call| Ok(call.reported()),
-    render: Answer::by_exit_code,
-    transcripts: super::transcript::FORMAT,
+    ..Adapter::new(&super::READER, &WIRING, parse, super::transcript::FORMAT)
 };
 
 #[derive(Deserialize)]
@@ -61,11 +45,8 @@ fn parse(input: &[u8]) -> Result<Option<Call>> {
         model: crate::environment::text("QWEN_CODE_MODEL"),
         ..Call::new(&ADAPTER, folder)
     };
-    Ok(Some(call.spawning(Spawn::named_or(
-        "general-purpose",
-        asked.subagent_type,
-        asked.prompt,
-    ))))
+    let spawn = Spawn::named_or("general-purpose", asked.subagent_type, asked.prompt);
+    Ok(Some(call.spawning(spawn)))
 }
 
 fn obstacle(root: &Path) -> Option<String> {

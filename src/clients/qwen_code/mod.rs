@@ -33,6 +33,23 @@ const PLACES: &[Place] = &[
     Place::Files(".qwen/rules", "md", Purpose::Instructions),
 ];
 
+const CLIENT: Client = Client {
+    other_fields: &[settings::FIELDS, ci::FLAGS],
+    tool_names: tools::READING,
+    read_rule: tools::read_rule,
+    blocking_events: &["PreToolUse", "PermissionRequest", "UserPromptSubmit"],
+    hook_timeout: 60_000,
+    hook_switches: &[&["disableAllHooks"]],
+    powers: powers::POWERS,
+    built_in_agents: &[
+        "general-purpose",
+        "Explore",
+        "review-agent",
+        "statusline-setup",
+    ],
+    ..Client::new("qwen-code", AGENT)
+};
+
 pub(super) static READER: Reader = Reader {
     setting_fields: settings::FIELDS,
     header: Some(Style::FallsBackToLines),
@@ -55,26 +72,7 @@ pub(super) static READER: Reader = Reader {
         has_colours: true,
         ..Lint::DEFAULT
     },
-    ..Reader::new(
-        Client {
-            other_fields: &[settings::FIELDS, ci::FLAGS],
-            tool_names: tools::READING,
-            read_rule: tools::read_rule,
-            blocking_events: &["PreToolUse", "PermissionRequest", "UserPromptSubmit"],
-            hook_timeout: 60_000,
-            hook_switches: &[&["disableAllHooks"]],
-            powers: powers::POWERS,
-            built_in_agents: &[
-                "general-purpose",
-                "Explore",
-                "review-agent",
-                "statusline-setup",
-            ],
-            ..Client::new("qwen-code", AGENT)
-        },
-        PLACES,
-        read,
-    )
+    ..Reader::new(CLIENT, PLACES, read)
 };
 
 const APPROVAL_MODE: Scale = Scale {
@@ -150,16 +148,11 @@ fn agent(fields: Fields<'_>) -> Result<Subject, Flaw> {
     flag_what_is_skipped(fields);
     let mut agent = fields.agent(fields.string("name"))?;
     if fields.string("model").is_none() {
-        agent.facts.insert(
-            Key::MODEL,
-            fields.models(
-                fields
-                    .child("modelConfig")
-                    .and_then(|inner| inner.string("model")),
-            ),
-        );
+        let config = fields.child("modelConfig");
+        let model = config.and_then(|config| config.string("model"));
+        agent.facts.insert(Key::MODEL, fields.models(model));
     }
-    // Unlike Claude Code, it reads an empty list as every tool.
+    // Unlike Claude Code, Qwen Code reads an empty list as every tool.
     let mut tools = agent.tools();
     tools.allow.take_if(|allowed| allowed.is_empty());
     agent.set_tools(Key::TOOLS, tools);
@@ -169,11 +162,8 @@ fn agent(fields: Fields<'_>) -> Result<Subject, Flaw> {
         Some(mode) if APPROVAL_MODE.knows(&mode) => Some(Value::Word(mode.value).at(mode.at)),
         Some(mode) => {
             let message = "unknown `approvalMode`, so the client skips the file";
-            return Err(Flaw::new(
-                mode.at,
-                message,
-                "use plan, default, auto-edit or yolo",
-            ));
+            let help = "use plan, default, auto-edit or yolo";
+            return Err(Flaw::new(mode.at, message, help));
         }
         None => fields
             .string("permissionMode")
@@ -188,60 +178,35 @@ fn agent(fields: Fields<'_>) -> Result<Subject, Flaw> {
 
 fn flag_what_is_skipped(fields: Fields<'_>) {
     if let Some(name) = fields.string("name") {
-        let is_plain = name
-            .chars()
-            .all(|c| c.is_alphanumeric() || c == '-' || c == '_')
-            && name.trim_matches(['-', '_']) == name.as_str();
+        let is_part = |c: char| c.is_alphanumeric() || c == '-' || c == '_';
+        let is_plain = name.chars().all(is_part) && name.trim_matches(['-', '_']) == name.as_str();
         if !is_plain || !(2..=50).contains(&name.chars().count()) {
-            fields.flag_skipped(
-                name.at,
-                "the name is not valid",
-                "use 2 to 50 letters and digits, with `-` or `_` between them",
-            );
+            let help = "use 2 to 50 letters and digits, with `-` or `_` between them";
+            fields.flag_skipped(name.at, "the name is not valid", help);
         } else if RESERVED_NAMES.contains(&name.to_lowercase().as_str()) {
             fields.flag_skipped(name.at, "the name is reserved", "give it another");
         }
     }
-    let after_header = fields
-        .input
-        .text
-        .lines()
-        .skip(1)
-        .skip_while(|line| line.text != "---")
-        .nth(1);
-    let prompt = after_header.map_or("", |line| fields.input.text.as_str()[line.start..].trim());
+    let text = fields.input.text;
+    let mut from_header_end = text.lines().skip(1).skip_while(|line| line.text != "---");
+    let after_header = from_header_end.nth(1);
+    let prompt = after_header.map_or("", |line| text.as_str()[line.start..].trim());
     if prompt.encode_utf16().nth(9).is_none() {
-        fields.flag_skipped(
-            Spot::START,
-            "the prompt has fewer than 10 characters",
-            "write one below the header",
-        );
+        let reason = "the prompt has fewer than 10 characters";
+        fields.flag_skipped(Spot::START, reason, "write one below the header");
     }
     let is_checked = |field: &&Field| ["runConfig", "executionBackend"].contains(&field.name);
     fields.flag_misfits(AGENT.iter().filter(is_checked), Typing::Yaml);
-    let minutes = fields
-        .map
-        .get("runConfig")
-        .and_then(|limits| limits.get("max_time_minutes"));
-    if let Some(minutes) = minutes.filter(|minutes| {
-        minutes
-            .to_json()
-            .as_f64()
-            .is_some_and(|minutes| minutes <= 0.0)
-    }) {
-        fields.flag_skipped(
-            fields.spot(minutes),
-            "the time limit is not above 0",
-            "raise it",
-        );
+    if let Some(limit) = fields.map.get_nested(&["runConfig", "max_time_minutes"])
+        && let Some(minutes) = limit.to_json().as_f64()
+        && minutes <= 0.0
+    {
+        let reason = "the time limit is not above 0";
+        fields.flag_skipped(fields.spot(limit), reason, "raise it");
     }
     for name in ["tools", "disallowedTools"] {
         let is_blank = |item: &&Node<'_>| item.text().is_some_and(|text| text.trim().is_empty());
-        if let Some(blank) = fields
-            .map
-            .get(name)
-            .and_then(|list| list.items().iter().find(is_blank))
-        {
+        if let Some(blank) = fields.map.items_under(name).iter().find(is_blank) {
             fields.flag_skipped(fields.spot(blank), "this tool has no name", "remove it");
         }
     }

@@ -4,31 +4,22 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use crate::adapters::transcript::{Format, ModelIs, Reply, Row, Start, Visit, read_lines, time_in};
+use crate::adapters::transcript::{Format, ModelIs, Reply, Row, Sign, Visit, read_lines, time_in};
 use crate::error::Result;
 
 const REPLY: &str = "qwen-code.api_response";
 
 pub(super) const FORMAT: Format = Format {
-    recognises: |start| match start {
-        Start::Row(row) => {
-            ["provenance", "systemPayload"]
-                .iter()
-                .any(|key| row.get(key).is_some())
-                || is_of_a_subagent(row)
-        }
-        Start::Bytes(_) => false,
-    },
+    recognised_by: Sign::FirstRow(is_own_row),
     read,
     model_is: ModelIs::Answered,
 };
 
-/// Claude Code has these keys too, but not all in one row.
-fn is_of_a_subagent(row: &serde_json::Value) -> bool {
-    ["agentId", "agentName", "isSidechain"]
-        .iter()
-        .all(|key| row.get(key).is_some())
-        && row.get("userType").is_none()
+/// Claude Code's rows have a subagent's three keys too, but never all in one row without `userType`.
+fn is_own_row(row: &serde_json::Value) -> bool {
+    let has = |key: &str| row.get(key).is_some();
+    let is_of_a_subagent = has("agentId") && has("agentName") && has("isSidechain");
+    has("provenance") || has("systemPayload") || (is_of_a_subagent && !has("userType"))
 }
 
 #[derive(Deserialize)]
@@ -59,13 +50,9 @@ fn read(path: &Path, visit: &mut Visit<'_>) -> Result<()> {
     read_lines(path, visit, |text, add| {
         let line: Line = serde_json::from_slice(text)?;
         if let Some(id) = line.session_id.filter(|_| std::mem::take(&mut is_first)) {
-            // A subagent's own file names no model, so it is its session's that must be there.
+            // A subagent's own file names no model, so the audit needs the file of its session.
             add(match line.agent_id {
-                Some(_) => Row::Child {
-                    id,
-                    role: None,
-                    file: None,
-                },
+                Some(_) => Row::child(id),
                 None => Row::Session { id, folder: None },
             });
         }

@@ -10,7 +10,7 @@ use crate::facts::field::Shape::{Any, Text};
 use crate::facts::field::{ANY_MAP, Field, custom, field, grant, opaque, switch};
 use crate::facts::grants::{Action, Limit, Lists, Pattern};
 use crate::facts::powers::{Powers, gives};
-use crate::facts::{Bypass, Capability, Client, Key, Scale, Topic, UNSET, Value};
+use crate::facts::{Bypass, Capability, Client, Key, Scale, Topic, UNSET};
 use crate::readers::{Input, Place, Purpose, Reader, Reading, without_secrets};
 use crate::text::{Flaw, Spot};
 
@@ -20,28 +20,23 @@ const PLACES: &[Place] = &[
     Place::File(".vscode/mcp.json", Purpose::Servers),
 ];
 
+const BYPASS: &[Capability] = &[Capability::Bypass];
+const NETWORK: &[Capability] = &[Capability::Network];
+
 const CLIENT: Client = Client {
     other_fields: &[SETTINGS],
     read_rule,
     powers: Powers {
         switches: &[
-            gives("chat.tools.autoApprove", &["true"], &[Capability::Bypass]),
-            gives(
-                "chat.tools.global.autoApprove",
-                &["true"],
-                &[Capability::Bypass],
-            ),
+            gives("chat.tools.autoApprove", &["true"], BYPASS),
+            gives("chat.tools.global.autoApprove", &["true"], BYPASS),
             gives(
                 "claudeCode.allowDangerouslySkipPermissions",
                 &["true"],
-                &[Capability::Bypass],
+                BYPASS,
             ),
-            gives("chat.tools.urls.autoApprove", &[], &[Capability::Network]),
-            gives(
-                "chat.agent.sandbox.allowNetwork",
-                &["true"],
-                &[Capability::Network],
-            ),
+            gives("chat.tools.urls.autoApprove", &[], NETWORK),
+            gives("chat.agent.sandbox.allowNetwork", &["true"], NETWORK),
             gives("chat.tools.edits.autoApprove", &[], &[Capability::Write]),
         ],
         ..Powers::DEFAULT
@@ -136,34 +131,23 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     let mut reading = input.settings_by(&root, SETTINGS)?;
     for name in APPROVALS {
         let mut lists = Lists::default();
-        for (pattern, key, value) in root.get(name).map(Node::entries).unwrap_or_default() {
-            let is_refused = value.get("approve").unwrap_or(value).flag() == Some(false);
-            // `null` lifts one of the editor's own refusals.
-            let list = if is_refused {
-                Action::Deny
-            } else {
-                Action::Allow
+        for (pattern, key, value) in root.entries_under(name) {
+            // Only `false` refuses. `null` lifts one of the editor's own refusals, and so allows.
+            let list = match value.get("approve").unwrap_or(value).flag() {
+                Some(false) => Action::Deny,
+                _ => Action::Allow,
             };
             let rule = match value.flag() {
                 Some(_) => pattern.to_owned(),
                 None => format!("{pattern}: {}", value.to_json()),
             };
-            lists.add(
-                list,
-                without_secrets(&rule),
-                input.text.spot(key.range.clone()).unquoted(),
-            );
+            lists.add(list, without_secrets(&rule), input.spot_of(key).unquoted());
         }
-        let key = if name == TERMINAL {
-            Key::RULES
-        } else {
-            Key::new(Topic::Listed, &[name])
+        let key = match name {
+            TERMINAL => Key::RULES,
+            _ => Key::new(Topic::Listed, &[name]),
         };
-        if !lists.is_empty() {
-            reading
-                .settings
-                .insert(key, Value::Lists(lists).at(Spot::START));
-        }
+        reading.add_lists(key, lists, Spot::START);
     }
     Ok(reading)
 }
@@ -174,16 +158,12 @@ fn flatten<'a>(map: &Node<'a>, above: &str, pairs: &mut Vec<(Node<'a>, Node<'a>)
         let name = format!("{above}{name}");
         let lower = name.to_lowercase();
         let is_known = SETTINGS.iter().any(|field| field.name == name);
-        let is_of_an_agent = ["chat.", "github.copilot."]
-            .iter()
-            .any(|start| name.starts_with(start));
+        let is_of_an_agent = name.starts_with("chat.") || name.starts_with("github.copilot.");
         if value.is_map() && !is_known && name.len() < 200 {
             flatten(value, &format!("{name}."), pairs);
         } else if is_known || (is_of_an_agent && OF_POWER.iter().any(|word| lower.contains(word))) {
-            pairs.push((
-                Node::new(Written::Quoted(name.into()), key.range.clone()),
-                value.clone(),
-            ));
+            let key = Node::new(Written::Quoted(name.into()), key.range.clone());
+            pairs.push((key, value.clone()));
         }
     }
 }
@@ -191,52 +171,35 @@ fn flatten<'a>(map: &Node<'a>, above: &str, pairs: &mut Vec<(Node<'a>, Node<'a>)
 /// `{"tasks": […]}` with the tasks that run on opening, those that they depend on, and the options
 /// that all tasks share.
 fn automatic_tasks<'a>(root: &Node<'a>) -> Node<'a> {
-    let sections = [
-        Some(root),
-        root.get("linux"),
-        root.get("osx"),
-        root.get("windows"),
-    ];
-    let lists = sections
-        .into_iter()
-        .filter_map(|section| section?.get("tasks"));
-    let mut left: Vec<&Node<'a>> = lists.flat_map(Node::items).collect();
+    let mut left = Vec::from_iter(root.items_under("tasks"));
+    for system in ["linux", "osx", "windows"] {
+        let tasks = root.get_nested(&[system, "tasks"]);
+        left.extend(tasks.into_iter().flat_map(Node::items));
+    }
     let runs_on_opening = |task: &mut &Node<'_>| {
         let when = task
-            .get("runOptions")
-            .and_then(|options| options.get("runOn")?.text());
+            .get_nested(&["runOptions", "runOn"])
+            .and_then(Node::text);
         when.is_some_and(|when| !when.eq_ignore_ascii_case("default"))
     };
     let mut found: Vec<&Node<'a>> = left.extract_if(.., runs_on_opening).collect();
     let mut followed = 0;
     for round in 0.. {
-        let needs = found[followed..]
-            .iter()
-            .filter_map(|task| task.get("dependsOn"));
-        let needed: HashSet<Option<&str>> = needs
-            .flat_map(Node::items_or_itself)
-            .map(Node::text)
-            .collect();
+        let newest = found[followed..].iter();
+        let needs = newest.flat_map(|&task| task.values_under("dependsOn"));
+        let needed: HashSet<Option<&str>> = needs.map(Node::text).collect();
         if needed.is_empty() {
             break;
         }
         // Where a task is not named by a label, or the chain is very long, any could be meant.
         let is_in_doubt = round > 32 || needed.contains(&None);
         let is_needed = |task: &mut &Node<'_>| {
-            is_in_doubt
-                || needed.contains(&task.get("label").and_then(Node::text))
-                || task.get("label").is_none()
+            is_in_doubt || needed.contains(&task.text_under("label")) || task.get("label").is_none()
         };
         followed = found.len();
         found.extend(left.extract_if(.., is_needed));
     }
-    let without = |node: &Node<'a>, keys: &[&str]| {
-        let kept = node
-            .pairs()
-            .iter()
-            .filter(|(key, _)| !keys.contains(&key.text().unwrap_or_default()));
-        Node::new(Written::Map(kept.cloned().collect()), node.range.clone())
-    };
+    let without = |node: &Node<'a>, keys: &[&str]| node.with_keys(|key| !keys.contains(&key));
     let looks = [
         "detail",
         "group",
@@ -248,24 +211,18 @@ fn automatic_tasks<'a>(root: &Node<'a>) -> Node<'a> {
         "problemMatcher",
     ];
     let mut tasks: Vec<Node<'a>> = found.iter().map(|task| without(task, &looks)).collect();
-    let shared = without(
-        root,
-        &[
-            "inputs",
-            "presentation",
-            "problemMatcher",
-            "tasks",
-            "version",
-        ],
-    );
+    let not_shared = [
+        "inputs",
+        "presentation",
+        "problemMatcher",
+        "tasks",
+        "version",
+    ];
+    let shared = without(root, &not_shared);
     if !tasks.is_empty() && !shared.pairs().is_empty() {
         tasks.push(shared);
     }
-    let key = Node::new(Written::Quoted("tasks".into()), 0..0);
-    Node::new(
-        Written::Map(vec![(key, Node::new(Written::List(tasks), 0..0))]),
-        0..0,
-    )
+    Node::from_entries([("tasks", Node::from_items(tasks))])
 }
 
 /// A command's first words, or `/a regular expression/`.

@@ -5,14 +5,16 @@ use std::collections::HashMap;
 use super::lexer::Word;
 use super::programs::after_flags;
 use super::variables::expand;
-use crate::facts::Runs;
+use crate::facts::{Item, Runs};
 use crate::readers::place::join_inside;
 use crate::readers::secrets::without_secrets;
+use crate::text::Spot;
 
-/// Starts a path that is from the top of the repository. No file's text holds one.
+/// Marks a path as starting at the top of the repository. No file's text holds this character.
 pub(super) const TOP: char = '\0';
 const MAX_NAMES_SHOWN: usize = 4;
-/// They say little about what a command is for.
+/// Programs that say little about what a command is for. A label names them only if it has no
+/// others.
 const UNREMARKABLE: &str =
     "[ [[ ] } : cat cd done echo esac exit export false fi local printf read set test true";
 const SCRIPT_ENDINGS: &str = "awk bash cjs cts js jsx lua mjs mts php pl ps1 py rb sh ts tsx zsh";
@@ -48,7 +50,8 @@ impl<'a> Launch<'a> {
         }
     }
 
-    /// Its programs, scripts, packages and hosts. Any other argument could be a secret.
+    /// Names the command by its programs, scripts, packages and hosts. Any other argument could be
+    /// a secret.
     pub fn label(&self) -> String {
         let mut names: Vec<&str> = self.names.iter().map(String::as_str).collect();
         if names.iter().any(|name| is_remarkable(name)) {
@@ -58,6 +61,14 @@ impl<'a> Launch<'a> {
             _ if names.is_empty() => "a command".to_owned(),
             Some((shown, [_, ..])) => format!("{} and more", shown.join(", ")),
             _ => names.join(", "),
+        }
+    }
+
+    /// The member of a set of hooks or helpers that starts all that was found.
+    pub fn into_item(self, label: String, at: Spot) -> Item {
+        Item {
+            runs: self.runs,
+            ..Item::new(label, at)
         }
     }
 
@@ -71,46 +82,22 @@ impl<'a> Launch<'a> {
         } else {
             shown(package)
         };
-        let version = package
-            .get(1..)
-            .unwrap_or_default()
-            .rsplit_once(['@', '=', '#']);
-        let is_exact = version.is_some_and(|(_, version)| {
-            let numbers = version.trim_start_matches('v').split(['.', '-', '+']);
-            let is_commit =
-                version.len() == 40 && version.bytes().all(|byte| byte.is_ascii_hexdigit());
-            let needed = if package.contains("==") { 1 } else { 3 };
-            is_commit
-                || (numbers
-                    .take_while(|part| part.parse::<u32>().is_ok())
-                    .count()
-                    >= needed
-                    && !version.contains('*'))
-        });
         self.name(&name);
-        if !is_exact {
+        if !has_exact_version(package) {
             self.runs.push(Runs::Mutable(name));
         }
     }
 
     pub(super) fn task(&mut self, name: &str, arguments: &[Word]) {
         let operands = after_flags(arguments);
-        let count = if operands
-            .first()
-            .is_some_and(|verb| ["run", "task"].contains(&verb.text.as_str()))
-        {
-            2
-        } else {
-            1
-        };
+        let is_verb = |word: &Word| word.text == "run" || word.text == "task";
+        let has_verb = operands.first().is_some_and(is_verb);
+        let count = if has_verb { 2 } else { 1 };
         let is_plain =
             |word: &&Word| !word.text.starts_with('-') && !word.text.contains(['=', ' ', '$']);
-        let task = operands
-            .iter()
-            .take(count)
-            .take_while(is_plain)
-            .map(|word| word.text.as_str());
-        let command: Vec<&str> = [name].into_iter().chain(task).collect();
+        let task = operands.iter().take(count).take_while(is_plain);
+        let mut command = vec![name];
+        command.extend(task.map(|word| word.text.as_str()));
         if let Some(module) = command.last().filter(|module| module.ends_with("@latest")) {
             return self.fetched(module);
         }
@@ -140,19 +127,14 @@ impl<'a> Launch<'a> {
     }
 
     pub(super) fn expand(&self, text: &str) -> String {
-        let Origin {
-            project,
-            home,
-            folder,
-        } = self.origin;
         expand(text, |name| {
             let folder = match name {
                 _ if self.variables.contains_key(name) => return self.variables.get(name).cloned(),
                 "PWD" | "pwd" => self.folder.as_deref()?,
-                "workspaceFolder" | "workspaceRoot" => project,
-                _ if name.ends_with("_PROJECT_DIR") => project,
-                _ if name.ends_with("PLUGIN_ROOT") => home,
-                _ if name.ends_with("_SKILL_DIR") => folder,
+                "workspaceFolder" | "workspaceRoot" => self.origin.project,
+                _ if name.ends_with("_PROJECT_DIR") => self.origin.project,
+                _ if name.ends_with("PLUGIN_ROOT") => self.origin.home,
+                _ if name.ends_with("_SKILL_DIR") => self.origin.folder,
                 _ if name == "GITHUB_WORKSPACE" || name.contains("rev-parse --show-toplevel") => "",
                 _ => return None,
             };
@@ -187,7 +169,7 @@ pub(super) fn is_address(word: &str) -> bool {
     word.contains("://")
 }
 
-/// A URL's user, path and query can each be a secret.
+/// The host of a URL. The user, the path and the query are left out, since each can hold a secret.
 pub(super) fn host(url: &str) -> String {
     let url = without_secrets(url);
     let address = url.split_once("://").map_or(&*url, |(_, address)| address);
@@ -197,4 +179,18 @@ pub(super) fn host(url: &str) -> String {
 
 pub(super) fn shown(name: &str) -> String {
     without_secrets(name).chars().take(120).collect()
+}
+
+/// Whether a package is pinned, as in `tool@1.2.3`, `tool==2` or `repo#` and a whole commit id.
+fn has_exact_version(package: &str) -> bool {
+    // The `@` at the start of a scoped name is no separator.
+    let after_first = package.get(1..).unwrap_or_default();
+    let Some((_, version)) = after_first.rsplit_once(['@', '=', '#']) else {
+        return false;
+    };
+    let is_commit = version.len() == 40 && version.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let parts = version.trim_start_matches('v').split(['.', '-', '+']);
+    let numbers = parts.take_while(|part| part.parse::<u32>().is_ok()).count();
+    let needed = if package.contains("==") { 1 } else { 3 };
+    is_commit || (numbers >= needed && !version.contains('*'))
 }

@@ -8,6 +8,6 @@ mod programs;
 mod variables;
 
 pub(crate) use launch::{Launch, Origin};
-pub(crate) use lexer::{Command, Word, commands, words};
+pub(crate) use lexer::{Word, commands, words};
 pub(crate) use programs::{inline_script, launched, program_name, unwrapped};
 pub(crate) use variables::{assignment, expand};
