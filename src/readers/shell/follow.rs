@@ -19,25 +19,19 @@ impl Launch<'_> {
 
     /// A program that is started with no shell.
     pub fn arguments(&mut self, words: Vec<Word>) {
-        self.command(
-            &Command {
-                words,
-                ..Command::default()
-            },
-            None,
-            0,
-        );
+        let command = Command {
+            words,
+            ..Command::default()
+        };
+        self.command(&command, None, 0);
     }
 
     /// A package that a client loads, or a file as seen from the one that names it.
     pub fn package(&mut self, name: &str) {
         if name.starts_with('.') || name.starts_with("file:") {
             self.folder = Some(self.origin.folder.to_owned());
-            self.file(
-                name.trim_start_matches("file://")
-                    .trim_start_matches("file:"),
-                Runs::Script,
-            );
+            let path = name.trim_start_matches("file://");
+            self.file(path.trim_start_matches("file:"), Runs::Script);
         } else {
             self.fetched(name);
         }
@@ -110,7 +104,8 @@ impl Launch<'_> {
         }
     }
 
-    /// It may run a script that it is given, or only read it.
+    /// Any program that is not known. Such a program may run a script among its arguments, or only
+    /// read it, so the script is reported as not followed.
     fn other_program(&mut self, name: &str, arguments: &[Word]) {
         let find =
             |is_wanted: fn(&str) -> bool| arguments.iter().find(|word| is_wanted(&word.text));
@@ -131,14 +126,11 @@ impl Launch<'_> {
         input: Option<&str>,
         feeder: Option<&Command>,
     ) {
-        let flags = || {
-            arguments
-                .iter()
-                .take_while(|word| word.text.starts_with('-'))
-        };
+        let is_flag = |word: &Word| word.text.starts_with('-');
+        let flags = || arguments.iter().take_while(|word| is_flag(word));
         let is_inline =
             |word: &Word| ["-c", "-e", "-p", "--eval", "eval"].contains(&word.text.as_str());
-        // Its program is its first argument, unless `-f` names a file.
+        // The first argument of these two is the program's text, unless `-f` names a file.
         if ["awk", "jq"].contains(&name) {
             return match value_of(arguments, &["-f", "--from-file"]) {
                 Some(script) => self.file(script, Runs::Script),
@@ -159,42 +151,28 @@ impl Launch<'_> {
         let is_verb = |word: &&Word| ["bun", "dart", "deno"].contains(&name) && word.text == "run";
         let arguments = &arguments[arguments.iter().take_while(is_verb).count()..];
         let mut operands = after_flags(arguments);
-        // What was taken for a flag's value, as in `bash -e x.sh`, or the other way round.
-        if arguments
-            .first()
-            .is_some_and(|word| word.text.starts_with('-'))
-        {
-            let seen = arguments.len() - operands.len();
-            let preloads = arguments[..seen]
-                .iter()
-                .filter_map(|word| word.text.rsplit('=').next());
-            for script in preloads.filter(|text| has_script_ending(text)) {
-                self.file(script, Runs::Script);
+        // A script can be mistaken for a flag's value, as in `bash -e x.sh`, and a flag's value for
+        // the script. So every word with the ending of a script counts.
+        if arguments.first().is_some_and(is_flag) {
+            let is_script = |word: &Word| has_script_ending(&word.text);
+            let skipped = &arguments[..arguments.len() - operands.len()];
+            for word in skipped {
+                let value = word.text.rsplit('=').next().unwrap_or_default();
+                if has_script_ending(value) {
+                    self.file(value, Runs::Script);
+                }
             }
-            if is_shell(name)
-                && arguments[..seen]
-                    .iter()
-                    .any(|word| has_script_ending(&word.text))
-            {
+            if is_shell(name) && skipped.iter().any(is_script) {
                 return;
             }
-            if let Some(index) = operands
-                .iter()
-                .position(|word| has_script_ending(&word.text))
-            {
+            if let Some(index) = operands.iter().position(is_script) {
                 operands = &operands[index..];
             }
         }
         let fed = feeder.map_or(&[][..], |feeder| unwrapped(&feeder.words));
-        let last_resort = arguments.last().filter(|word| !word.text.starts_with('-'));
-        match (
-            operands
-                .first()
-                .or(last_resort)
-                .map(|word| word.text.as_str())
-                .or(input),
-            fed,
-        ) {
+        let last_resort = arguments.last().filter(|word| !is_flag(word));
+        let operand = operands.first().or(last_resort);
+        match (operand.map(|word| word.text.as_str()).or(input), fed) {
             (Some(url), _)
                 if is_address(url) || url.starts_with("npm:") || url.starts_with("jsr:") =>
             {
@@ -223,10 +201,8 @@ impl Launch<'_> {
             return;
         };
         if ["docker", "podman"].contains(&name) {
-            self.name(&format!(
-                "the image {}",
-                first.text.split('@').next().unwrap_or_default()
-            ));
+            let image = first.text.split('@').next().unwrap_or_default();
+            self.name(&format!("the image {image}"));
             if !first.text.contains("@sha256:") {
                 self.runs.push(Runs::Mutable(shown(&first.text)));
             }
@@ -245,12 +221,11 @@ impl Launch<'_> {
             self.interpreter(&program, arguments, None, None);
         }
         // With neither a version nor `-y`, `npx` is meant for what the project has installed.
+        let is_yes = |word: &Word| word.text == "-y" || word.text == "--yes";
         let may_fetch = !["npx", "bunx", "npm"].contains(&name)
             || package.trim_start_matches('@').contains(['@', '/'])
             || package.contains("mcp")
-            || flags
-                .iter()
-                .any(|word| ["-y", "--yes"].contains(&word.text.as_str()));
+            || flags.iter().any(is_yes);
         if may_fetch {
             self.fetched(package);
         } else if !is_interpreter(&program) {

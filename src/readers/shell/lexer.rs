@@ -2,8 +2,12 @@
 //! expressions of workflows.
 
 const MAX_DEPTH: usize = 16;
+/// The characters whose special meaning a backslash takes away.
+const ESCAPABLE: [char; 15] = [
+    '"', '\'', '$', '`', '\\', ' ', ';', '&', '|', '(', ')', '<', '>', '#', '*',
+];
 
-/// Without its quotes. A variable or a substitution stays in it as it was written.
+/// One word of a command, without its quotes. A variable or a substitution stays as it was written.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Word {
     pub text: String,
@@ -56,16 +60,17 @@ pub(crate) fn words(text: &str) -> (Vec<Word>, &str) {
     }
 }
 
+#[derive(Default)]
 struct Lexer<'a> {
     rest: &'a str,
     has_operators: bool,
     commands: Vec<Command>,
     /// The lines that end the here-documents of this line. `None` once one has had no end.
     endings: Option<Vec<String>>,
-    /// Of the substitutions alone.
+    /// How many substitutions, such as `$(…)`, are around the text in hand.
     depth: usize,
     subshells: usize,
-    /// The fewest since the last command.
+    /// The lowest that `subshells` has been since the last command ended.
     fewest_subshells: usize,
 }
 
@@ -74,11 +79,8 @@ impl<'a> Lexer<'a> {
         Self {
             rest,
             has_operators,
-            commands: Vec::new(),
             endings: Some(Vec::new()),
-            depth: 0,
-            subshells: 0,
-            fewest_subshells: 0,
+            ..Self::default()
         }
     }
 
@@ -97,9 +99,8 @@ impl<'a> Lexer<'a> {
 
     /// Takes the text before `end`, and leaves `end`.
     fn until(&mut self, end: char) -> &'a str {
-        let (taken, rest) = self
-            .rest
-            .split_at(self.rest.find(end).unwrap_or(self.rest.len()));
+        let length = self.rest.find(end).unwrap_or(self.rest.len());
+        let (taken, rest) = self.rest.split_at(length);
         self.rest = rest;
         taken
     }
@@ -180,15 +181,11 @@ impl<'a> Lexer<'a> {
 
     fn skip_here_documents(&mut self, reader: &Command) {
         let endings = self.endings.as_mut().map(std::mem::take);
-        // What a shell is given to read is commands too.
-        let mut operands = reader
-            .words
-            .iter()
-            .filter(|word| !word.text.starts_with('-'));
-        if operands
-            .next_back()
-            .is_some_and(|word| ["bash", "sh", "zsh"].contains(&word.text.as_str()))
-        {
+        // A here-document that a shell reads, as in `bash <<EOF`, holds commands, so it is not
+        // skipped.
+        let is_operand = |word: &&Word| !word.text.starts_with('-');
+        let last_operand = reader.words.iter().rfind(is_operand);
+        if last_operand.is_some_and(|word| ["bash", "sh", "zsh"].contains(&word.text.as_str())) {
             return;
         }
         for ending in endings.unwrap_or_default() {
@@ -224,12 +221,7 @@ impl<'a> Lexer<'a> {
                 }
                 '\\' if self.eat("\n") || self.eat("\r\n") => {}
                 // Any other backslash may be that of a Windows path.
-                '\\' if self
-                    .rest
-                    .starts_with(|c: char| "\"'$`\\ ;&|()<>#*".contains(c)) =>
-                {
-                    word.text.extend(self.next());
-                }
+                '\\' if self.rest.starts_with(ESCAPABLE) => word.text.extend(self.next()),
                 _ => {
                     match first {
                         '$' if self.eat("{") => self.braces(),
@@ -255,7 +247,8 @@ impl<'a> Lexer<'a> {
         }
     }
 
-    /// Its items are no commands, and may hold brackets in quotes.
+    /// Skips an array such as `args=(-p "a (b)")`. Its items are no commands, and may hold brackets
+    /// in quotes.
     fn array(&mut self) {
         while let Some(next) = self.next().filter(|next| *next != ')') {
             if "\"'".contains(next) {

@@ -5,52 +5,33 @@ use super::variables::assignment;
 use crate::readers::secrets::names_a_secret;
 
 const KEYWORDS: &str = "! { if then elif else while until do time";
-/// Each runs the command after its own flags.
-const WRAPPERS: [&[&str]; 30] = [
-    &["chronic"],
-    &["cmd", "/c"],
-    &["command"],
-    &["cross-env"],
-    &["dotenv"],
-    &["env"],
-    &["exec"],
-    &["gtimeout"],
-    &["nice"],
-    &["nohup"],
-    &["retry"],
-    &["setsid"],
-    &["stdbuf"],
-    &["sudo"],
-    &["timeout"],
-    &["unbuffer"],
-    &["wsl"],
-    &["xargs"],
-    &["xvfb-run"],
-    &["bundle", "exec"],
-    &["conda", "run"],
-    &["hatch", "run"],
-    &["micromamba", "run"],
-    &["op", "run"],
-    &["pdm", "run"],
-    &["pipenv", "run"],
-    &["pixi", "run"],
-    &["poetry", "run"],
-    &["pnpm", "exec"],
-    &["uv", "run"],
+/// Programs that run the command after their own flags, as in `sudo -E make` and `uv run pytest`.
+const WRAPPERS: &str = "chronic command cross-env dotenv env exec gtimeout nice nohup retry setsid \
+    stdbuf sudo timeout unbuffer wsl xargs xvfb-run";
+const WRAPPERS_WITH_A_VERB: &[(&str, &str)] = &[
+    ("bundle", "exec"),
+    ("cmd", "/c"),
+    ("conda", "run"),
+    ("hatch", "run"),
+    ("micromamba", "run"),
+    ("op", "run"),
+    ("pdm", "run"),
+    ("pipenv", "run"),
+    ("pixi", "run"),
+    ("pnpm", "exec"),
+    ("poetry", "run"),
+    ("uv", "run"),
 ];
-/// Each fetches the package after its own flags, and runs it.
-const LAUNCHERS: [&[&str]; 11] = [
-    &["bunx"],
-    &["npx"],
-    &["pnpx"],
-    &["uvx"],
-    &["bun", "x"],
-    &["npm", "exec"],
-    &["pipx", "run"],
-    &["pnpm", "dlx"],
-    &["yarn", "dlx"],
-    &["docker", "run"],
-    &["podman", "run"],
+/// Programs that fetch the package or image after their own flags and run it, as in `npx -y tool`.
+const LAUNCHERS: &str = "bunx npx pnpx uvx";
+const LAUNCHERS_WITH_A_VERB: &[(&str, &str)] = &[
+    ("bun", "x"),
+    ("docker", "run"),
+    ("npm", "exec"),
+    ("pipx", "run"),
+    ("pnpm", "dlx"),
+    ("podman", "run"),
+    ("yarn", "dlx"),
 ];
 /// The flags of all those programs, and of interpreters, that take the next word.
 const WITH_A_VALUE: &str = "-e -n -p -r -s -u -v -w -k -C -I -W -X --add-host --cache --cap-add \
@@ -70,11 +51,8 @@ fn lists(list: &str, name: &str) -> bool {
 
 /// `python` for `.venv\Scripts\Python3.12.exe`.
 pub(crate) fn program_name(word: &str) -> String {
-    let name = word
-        .rsplit(['/', '\\'])
-        .next()
-        .unwrap_or(word)
-        .to_ascii_lowercase();
+    let file = word.rsplit(['/', '\\']).next().unwrap_or(word);
+    let name = file.to_ascii_lowercase();
     let name = name.trim_end_matches(".exe").trim_end_matches(".cmd");
     let without_version = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
     if lists(INTERPRETERS, without_version) {
@@ -113,48 +91,45 @@ pub(super) fn after_flags(mut words: &[Word]) -> &[Word] {
 
 /// The value of the last of these flags.
 pub(super) fn value_of<'w>(words: &'w [Word], flags: &[&str]) -> Option<&'w str> {
-    words
-        .iter()
-        .enumerate()
-        .rev()
-        .find_map(|(index, word)| match word.text.split_once('=') {
-            Some((flag, value)) => flags.contains(&flag).then_some(value),
-            None => words
-                .get(index + 1)
-                .filter(|_| flags.contains(&word.text.as_str()))
-                .map(|value| value.text.as_str()),
-        })
+    for (index, word) in words.iter().enumerate().rev() {
+        match (word.text.split_once('='), words.get(index + 1)) {
+            (Some((flag, value)), _) if flags.contains(&flag) => return Some(value),
+            (None, Some(next)) if flags.contains(&word.text.as_str()) => return Some(&next.text),
+            _ => {}
+        }
+    }
+    None
 }
 
-/// What follows a program such as `uv run`, and that program's flags.
-fn after<'w>(words: &'w [Word], programs: &[&[&str]]) -> Option<&'w [Word]> {
+/// What follows one of `programs`, such as `env`, or one of `with_a_verb`, such as `uv run`, and
+/// that program's own flags.
+fn after<'w>(
+    words: &'w [Word],
+    programs: &str,
+    with_a_verb: &[(&str, &str)],
+) -> Option<&'w [Word]> {
     let (first, rest) = words.split_first()?;
     let name = program_name(&first.text);
-    programs.iter().find_map(|program| match program {
-        [own] if *own == name => Some(after_flags(rest)),
-        [own, verb] if *own == name => {
-            let (found, rest) = after_flags(rest).split_first()?;
-            found
-                .text
-                .eq_ignore_ascii_case(verb)
-                .then(|| after_flags(rest))
-        }
+    if lists(programs, &name) {
+        return Some(after_flags(rest));
+    }
+    let (_, verb) = with_a_verb.iter().find(|(program, _)| *program == name)?;
+    match after_flags(rest) {
+        [found, rest @ ..] if found.text.eq_ignore_ascii_case(verb) => Some(after_flags(rest)),
         _ => None,
-    })
+    }
 }
 
 /// A command without the keywords, assignments and wrappers before its program.
 pub(crate) fn unwrapped(mut words: &[Word]) -> &[Word] {
     while let [Word { text, .. }, rest @ ..] = words {
-        let is_duration = text
-            .trim_end_matches(['s', 'm', 'h'])
-            .parse::<f32>()
-            .is_ok();
+        let number = text.trim_end_matches(['s', 'm', 'h']);
+        let is_duration = number.parse::<f32>().is_ok();
         words = if text == "command" && rest.first().is_some_and(|flag| flag.text == "-v") {
             return &[];
         } else if lists(KEYWORDS, text) || is_duration || assignment(text).is_some() {
             rest
-        } else if let Some(wrapped) = after(words, &WRAPPERS) {
+        } else if let Some(wrapped) = after(words, WRAPPERS, WRAPPERS_WITH_A_VERB) {
             wrapped
         } else {
             break;
@@ -165,7 +140,7 @@ pub(crate) fn unwrapped(mut words: &[Word]) -> &[Word] {
 
 /// For `npx`, `docker run` and their kin: the package or image, and its arguments.
 pub(crate) fn launched(words: &[Word]) -> Option<&[Word]> {
-    after(words, &LAUNCHERS).filter(|rest| !rest.is_empty())
+    after(words, LAUNCHERS, LAUNCHERS_WITH_A_VERB).filter(|rest| !rest.is_empty())
 }
 
 /// The script in `bash -c SCRIPT` or `eval SCRIPT`.

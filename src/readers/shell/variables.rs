@@ -1,6 +1,6 @@
 //! Fills in the variables whose values are known.
 
-/// Beyond this a text stays as it is, since `A=$A$A` doubles on each line.
+/// A text that is longer than this is not expanded, since `A=$A$A` doubles a value on each line.
 const MAX_BYTES: usize = 16 << 10;
 
 fn is_name_part(c: char) -> bool {
