@@ -22,7 +22,9 @@ use crate::trust::Link;
 const MAX_GROUPS: usize = 20_000;
 const MAX_SESSIONS: usize = 200_000;
 const MAX_NAME_CHARS: usize = 200;
-const MAIN_AGENT: &str = "(main)";
+/// What stands for the name of the main agent, and for a name that no row gives.
+const MAIN: &str = "(main)";
+const UNKNOWN: &str = "(unknown)";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -65,11 +67,12 @@ struct Seen {
 
 struct Child {
     role: Option<String>,
-    /// Where its parent mentions it.
+    /// The transcript and the line at which the parent mentions this subagent.
     path: String,
     line: u32,
 }
 
+#[derive(Default)]
 pub(crate) struct Audit<'a> {
     /// The complete rosters, oldest first.
     rosters: &'a [Arc<Link>],
@@ -84,46 +87,44 @@ pub(crate) struct Audit<'a> {
     pub notes: Vec<String>,
 }
 
-fn unverified(path: &str, line: u32, message: String) -> Finding {
+fn unverified(path: &str, line: u32, message: impl Into<String>) -> Finding {
     Finding::new(Rule::AuditUnverified, message)
-        .at(
-            path,
-            Spot {
-                line,
-                ..Spot::START
-            },
-        )
+        .at(path, start_of(line))
         .help("treat these replies as unchecked")
+}
+
+fn start_of(line: u32) -> Spot {
+    Spot {
+        line,
+        ..Spot::START
+    }
+}
+
+/// Cuts a name or an id from a transcript to a length that is safe to keep.
+fn short(name: String) -> String {
+    format!("{name:.MAX_NAME_CHARS$}")
 }
 
 impl<'a> Audit<'a> {
     pub fn new(rosters: &'a [Arc<Link>]) -> Self {
         Self {
             rosters,
-            groups: BTreeMap::new(),
-            sessions: HashSet::new(),
-            children: BTreeMap::new(),
-            elsewhere: 0,
-            findings: Vec::new(),
-            notes: Vec::new(),
+            ..Self::default()
         }
     }
 
     pub fn add_orphan(&mut self, meta: &str) {
-        self.findings.push(unverified(
-            meta,
-            1,
-            "this agent has no transcript, so nothing shows which model it ran on".to_owned(),
-        ));
+        let message = "this agent has no transcript, so nothing shows which model it ran on";
+        self.findings.push(unverified(meta, 1, message));
     }
 
     pub fn add_unknown(&mut self, path: &str) {
-        let message = "this is no transcript of a client that agentguard knows".to_owned();
+        let message = "this is no transcript of a client that agentguard knows";
         self.findings.push(unverified(path, 1, message));
     }
 
-    /// Gives the files of its subagents, where it names them. `is_elsewhere` is asked about the
-    /// folder that the session ran in.
+    /// Reads one transcript, and gives the files of the subagents that it names. `is_elsewhere` is
+    /// given the folder that the session ran in, and says whether that is in another repository.
     pub fn add_transcript(
         &mut self,
         adapter: &'static Adapter,
@@ -132,7 +133,6 @@ impl<'a> Audit<'a> {
     ) -> Result<Vec<PathBuf>> {
         let (mut unreadable, mut first_unreadable) = (0, None);
         let (mut own_role, mut is_left_out, mut further) = (None, false, Vec::new());
-        let short = |id: String| format!("{id:.MAX_NAME_CHARS$}");
         (adapter.transcripts.read)(file, &mut |line, row| match row {
             _ if is_left_out => {}
             Row::Session { id, folder } if self.sessions.len() < MAX_SESSIONS => {
@@ -163,49 +163,41 @@ impl<'a> Audit<'a> {
             }
         })?;
         self.elsewhere += usize::from(is_left_out);
-        if let Some(first_unreadable) = first_unreadable {
-            self.findings.push(unverified(
-                shown,
-                first_unreadable,
-                format!("{} cannot be read", counted(unreadable, "row")),
-            ));
+        if let Some(line) = first_unreadable {
+            let message = format!("{} cannot be read", counted(unreadable, "row"));
+            self.findings.push(unverified(shown, line, message));
         }
         Ok(further)
     }
 
     fn add_reply(&mut self, adapter: &'static Adapter, reply: Reply, path: &str, line: u32) {
-        let short =
-            |name: Option<String>| name.map(|name| name.chars().take(MAX_NAME_CHARS).collect());
-        let era = reply.time.map(|time| {
+        let era_at = |time| {
             self.rosters
                 .partition_point(|link| link.roster.signed_at <= time)
-        });
+        };
         let group = Group {
             harness: adapter.reader.client.id,
-            role: short(reply.role),
+            role: reply.role.map(short),
             is_subagent: reply.is_subagent,
-            model: short(reply.model),
-            effort: short(reply.effort),
-            era,
+            model: reply.model.map(short),
+            effort: reply.effort.map(short),
+            era: reply.time.map(era_at),
         };
-        self.groups
-            .entry(group)
-            .or_insert_with(|| Seen {
-                adapter,
-                replies: 0,
-                path: path.to_owned(),
-                line,
-            })
-            .replies += 1;
+        let seen = self.groups.entry(group).or_insert_with(|| Seen {
+            adapter,
+            replies: 0,
+            path: path.to_owned(),
+            line,
+        });
+        seen.replies += 1;
     }
 
     /// Judges what was added, and counts replies by role, model and outcome.
     pub fn finish(&mut self) -> Vec<Tally> {
-        for (id, child) in self
-            .children
-            .iter()
-            .filter(|(id, _)| !self.sessions.contains(*id))
-        {
+        for (id, child) in &self.children {
+            if self.sessions.contains(id) {
+                continue;
+            }
             let message = format!(
                 "the transcript of session {id} is not among these, so nothing shows which model it ran on"
             );
@@ -216,103 +208,77 @@ impl<'a> Audit<'a> {
         let mut counts: BTreeMap<_, usize> = BTreeMap::new();
         for (group, seen) in std::mem::take(&mut self.groups) {
             let outcome = self.judge(&group, &seen);
-            let unnamed = if group.is_subagent {
-                "(unknown)"
-            } else {
-                MAIN_AGENT
-            };
+            let unnamed = if group.is_subagent { UNKNOWN } else { MAIN };
             let key = (
                 group.role.unwrap_or_else(|| unnamed.to_owned()),
-                group.model.unwrap_or_else(|| "(unknown)".to_owned()),
+                group.model.unwrap_or_else(|| UNKNOWN.to_owned()),
                 outcome,
                 group.harness,
                 seen.adapter.transcripts.model_is,
             );
             *counts.entry(key).or_default() += seen.replies;
         }
-        counts
-            .into_iter()
-            .map(
-                |((role, model, outcome, harness, model_is), replies)| Tally {
-                    harness,
-                    model_is,
-                    role,
-                    model,
-                    outcome,
-                    replies,
-                },
-            )
-            .collect()
+        let tally = |((role, model, outcome, harness, model_is), replies)| Tally {
+            role,
+            model,
+            outcome,
+            replies,
+            harness,
+            model_is,
+        };
+        counts.into_iter().map(tally).collect()
     }
 
     fn judge(&mut self, group: &Group, seen: &Seen) -> Outcome {
-        let replies = if seen.replies == 1 {
-            "1 reply".to_owned()
-        } else {
-            format!("{} replies", seen.replies)
+        let replies = match seen.replies {
+            1 => "1 reply".to_owned(),
+            count => format!("{count} replies"),
         };
         match self.breaches(group, seen) {
             Ok(None) => Outcome::NoFloor,
             Ok(Some(findings)) if findings.is_empty() => Outcome::Ok,
             Ok(Some(findings)) => {
-                let help = &format!(
-                    "review that work; `agentguard install --{}` stops most such runs",
-                    seen.adapter.wiring.name
-                );
-                self.findings
-                    .extend(findings.into_iter().map(|finding| Finding {
-                        message: format!("{}, in {replies}", finding.message),
-                        ..finding.help(help)
-                    }));
+                let flag = seen.adapter.wiring.name;
+                let help =
+                    format!("review that work; `agentguard install --{flag}` stops most such runs");
+                for mut finding in findings {
+                    finding.message += &format!(", in {replies}");
+                    self.findings.push(finding.help(&help));
+                }
                 Outcome::BelowFloor
             }
             Err(reason) => {
-                self.findings.push(Finding {
-                    role: group.role.clone(),
-                    ..unverified(
-                        &seen.path,
-                        seen.line,
-                        format!("{replies} cannot be checked: {reason}"),
-                    )
-                });
+                let message = format!("{replies} cannot be checked: {reason}");
+                let mut finding = unverified(&seen.path, seen.line, message);
+                finding.role = group.role.clone();
+                self.findings.push(finding);
                 Outcome::Unverified
             }
         }
     }
 
-    /// `None` where the role had no floor. An error says why nothing can be said.
+    /// The findings against a group of replies. `None` where the role had no floor. An error is the
+    /// reason why the replies cannot be checked.
     fn breaches(&self, group: &Group, seen: &Seen) -> Result<Option<Vec<Finding>>, &'static str> {
-        let Some(name) = &group.role else {
-            return if group.is_subagent {
-                Err("nothing says which agent gave them")
-            } else {
-                Ok(None)
-            };
+        let name = match &group.role {
+            Some(name) => name,
+            None if group.is_subagent => return Err("nothing says which agent gave them"),
+            None => return Ok(None),
         };
-        let at = Spot {
-            line: seen.line,
-            ..Spot::START
-        };
+        let at = start_of(seen.line);
         let role = Located::new(RoleId::loosely(name), at);
+        let client = &seen.adapter.reader.client;
         let floors_in = |link| {
-            Some(Floors::for_name(
-                link,
-                &role,
-                Some(&seen.adapter.reader.client),
-            ))
-            .filter(|floors| !floors.is_empty())
+            let floors = Floors::for_name(link, &role, Some(client));
+            Some(floors).filter(|floors| !floors.is_empty())
         };
         if !self.rosters.iter().any(|link| floors_in(link).is_some()) {
             return Ok(None);
         }
-        let model = Located::new(
-            Model::new(group.model.as_deref().ok_or("the rows name no model")?),
-            at,
-        );
-        let effort = group
-            .effort
-            .as_deref()
-            .map(|effort| Located::new(Effort::new(effort), at));
+        let model = group.model.as_deref().ok_or("the rows name no model")?;
+        let model = Located::new(Model::new(model), at);
+        let effort = group.effort.as_deref().map(Effort::new);
+        let effort = effort.map(|effort| Located::new(effort, at));
         let usage = Usage {
             path: Some(&seen.path),
             role: &role,

@@ -19,22 +19,19 @@ impl<'a> Floors<'a> {
     pub fn for_name(signed: &'a Link, name: &RoleId, client: Option<&Client>) -> Self {
         let subjects = &signed.roster.subjects;
         let all = subjects.agents().chain(subjects.of_kind(Kind::Registered));
+        let is_the_name = |written: &str| RoleId::loosely(written) == *name;
         let has_the_name = |agent: &&Subject| {
-            RoleId::loosely(&agent.label()) == *name
-                || agent
-                    .other_name()
-                    .is_some_and(|other| RoleId::loosely(other) == *name)
+            is_the_name(&agent.label()) || agent.other_name().is_some_and(is_the_name)
         };
         let mut agents: Vec<&Subject> = all.clone().filter(has_the_name).collect();
         match client {
             Some(client) if agents.iter().any(|agent| agent.is_of(client)) => {
                 agents.retain(|agent| agent.is_of(client))
             }
-            Some(client) => agents.retain(|agent| {
-                agent
-                    .client
-                    .is_some_and(|own| client.also_loads.contains(&own.id))
-            }),
+            Some(client) => {
+                let is_loaded = |other: &Client| client.also_loads.contains(&other.id);
+                agents.retain(|agent| agent.client.is_some_and(is_loaded))
+            }
             None if agents.is_empty() => {
                 agents = all.filter(|agent| agent.role().answers_to(name)).collect()
             }
@@ -42,9 +39,7 @@ impl<'a> Floors<'a> {
         }
         let runs_as_it = |skill: &&Subject| {
             client.is_some_and(|client| skill.is_of(client))
-                && skill
-                    .fork()
-                    .is_some_and(|agent| RoleId::loosely(agent) == *name)
+                && skill.fork().is_some_and(is_the_name)
         };
         let forks = subjects.skills_and_commands().filter(runs_as_it).collect();
         let role = agents.first().map(|agent| agent.role());
@@ -62,15 +57,12 @@ impl<'a> Floors<'a> {
         self.table.is_none() && self.agents.is_empty()
     }
 
-    /// Holds what a client runs to the floors alone. An `inherit` floor limits the model only where
-    /// it `was_chosen`: otherwise it is the caller's, which is what was signed.
+    /// The errors in running an agent as `usage` says. Only the signed floors count, and not the
+    /// working table. An `inherit` floor limits the model only if the model `was_chosen` by a call,
+    /// a definition or a setting. Otherwise the model is the caller's, which is what was signed.
     pub fn check(&self, usage: &Usage<'_>, was_chosen: bool, signed: &Link) -> Vec<Finding> {
-        let floors: Vec<Assignment> = self
-            .table
-            .cloned()
-            .into_iter()
-            .chain(self.agents.iter().map(|agent| agent.runs_on()))
-            .collect();
+        let mut floors = Vec::from_iter(self.table.cloned());
+        floors.extend(self.agents.iter().map(|agent| agent.runs_on()));
         let (pinned, inheriting): (Vec<_>, Vec<_>) = floors
             .iter()
             .map(|floor| Allowance {
@@ -79,20 +71,14 @@ impl<'a> Floors<'a> {
             })
             .partition(|allowance| was_chosen || !allowance.floor.models.primary.is_unpinned());
         let mut findings = check_against(usage, pinned, signed);
-        findings.extend(check_against(
-            &Usage {
-                model: None,
-                ..*usage
-            },
-            inheriting,
-            signed,
-        ));
-        findings.retain(|finding| {
-            !self
-                .forks
-                .iter()
-                .any(|fork| approves(fork, finding.rule, usage, signed))
-        });
+        let effort_only = Usage {
+            model: None,
+            ..*usage
+        };
+        findings.extend(check_against(&effort_only, inheriting, signed));
+        for fork in &self.forks {
+            findings.retain(|finding| !approves(fork, finding.rule, usage, signed));
+        }
         signed.roster.policy.grading().apply(&mut findings);
         findings.retain(Finding::is_error);
         findings
@@ -103,15 +89,11 @@ impl<'a> Floors<'a> {
 fn approves(fork: &Subject, rule: Rule, usage: &Usage<'_>, signed: &Link) -> bool {
     let Assignment { models, effort } = fork.runs_on();
     if rule == Rule::EffortDowngrade {
-        return usage
-            .effort
-            .zip(effort)
-            .is_some_and(|(found, floor)| found.meets(&floor));
+        let efforts = usage.effort.zip(effort);
+        return efforts.is_some_and(|(found, floor)| found.meets(&floor));
     }
-    !models.primary.is_unpinned()
-        && usage
-            .model
-            .is_some_and(|model| models.judge(model, usage.ranking(signed)).passes())
+    let passes = |model| models.judge(model, usage.ranking(signed)).passes();
+    !models.primary.is_unpinned() && usage.model.is_some_and(|model| passes(&model.value))
 }
 
 /// One name can have floors from several vendors. Every floor that can rank the model must be met.
@@ -130,10 +112,10 @@ pub(super) fn check_against(
     if allowances.iter().any(ranks) {
         allowances.retain(ranks);
     }
-    let mut findings: Vec<Finding> = allowances
-        .into_iter()
-        .flat_map(|allowance| usage.check(allowance, signed))
-        .collect();
+    let mut findings = Vec::new();
+    for allowance in allowances {
+        findings.extend(usage.check(allowance, signed));
+    }
     findings.sort_by_key(|finding| finding.rule);
     findings.dedup_by_key(|finding| finding.rule);
     findings

@@ -10,7 +10,8 @@ use crate::source::{Paths, Repo, Source};
 use crate::text::shell_word;
 use crate::trust::Chain;
 
-/// Errors forbid it. Warnings are about the files that git ignores, which are the user's own.
+/// Checks the working tree before a client starts. An error forbids the start. A fault in a file
+/// that git ignores is only a warning, since such a file is the user's own.
 pub(crate) fn before_launch(repo: &Repo, anchors: &Anchors) -> Result<Report> {
     let baseline = Baseline::of_launch(repo)?;
     let (source, tips) = (Source::working_tree(repo)?, repo.next_parents()?);
@@ -25,13 +26,11 @@ pub(crate) fn before_launch(repo: &Repo, anchors: &Anchors) -> Result<Report> {
             ..check
         }
         .refusals(&status)?;
-        report
-            .findings
-            .extend(ignored.findings.into_iter().map(|finding| {
-            let help =
-                "git ignores this file, so nobody else has approved it: check that it is your own";
-            finding.only_told().help(help)
-        }));
+        let help =
+            "git ignores this file, so nobody else has approved it: check that it is your own";
+        for finding in ignored.findings {
+            report.findings.push(finding.only_told().help(help));
+        }
     }
     Ok(report)
 }
@@ -39,10 +38,8 @@ pub(crate) fn before_launch(repo: &Repo, anchors: &Anchors) -> Result<Report> {
 impl Check<'_> {
     /// The base's newest roster, or a later one that has all its signatures.
     fn newest_approved(&self) -> Result<ChainStatus> {
-        let mut status = self
-            .chain_status()?
-            .ok_or_else(not_guarded)?
-            .without_pending();
+        let status = self.chain_status()?.ok_or_else(not_guarded)?;
+        let mut status = status.without_pending();
         if status.is_behind() {
             status.chain = self.chain_of_base()?;
         }
@@ -72,19 +69,15 @@ impl Check<'_> {
             report.findings.retain(|finding| {
                 finding.rule != Rule::RoleMissing || finding.role.as_deref().is_none_or(had)
             });
-            for finding in report
-                .findings
-                .iter_mut()
-                .filter(|finding| finding.change.is_some())
-            {
-                finding.help = format!(
-                    "merge {}, whose roster is newer; or else {}",
-                    shell_word(&base.name),
-                    finding.help
-                );
+            let base = shell_word(&base.name);
+            for Finding { change, help, .. } in &mut report.findings {
+                if change.is_some() {
+                    *help = format!("merge {base}, whose roster is newer; or else {help}");
+                }
             }
         }
-        // Those warnings say how to mend the errors, and nothing otherwise.
+        // The warnings about a roster that is behind or pending only explain the errors, so without
+        // an error they are noise.
         if report.ok() {
             report.findings.clear();
         }
