@@ -88,13 +88,14 @@ impl Openclaw {
                 Ok(tell(console, plan(force)?, "would "))
             }
             Action::Sync { force, .. } => {
-                Ok(tell(console, Sync::run(&settings, || plan(force))?, ""))
+                let sync = Sync::run(&settings, || plan(force))?;
+                Ok(tell(console, sync, ""))
             }
             Action::Validate { path } => {
-                let folders = path.map_or_else(
-                    || Ok(settings.folders.clone()),
-                    |path| existing(&path).map(|path| vec![path]),
-                )?;
+                let folders = match path {
+                    Some(path) => vec![existing(&path)?],
+                    None => settings.folders.clone(),
+                };
                 console.end_with_verdict();
                 Ok(validated(&Sources::read(&folders, &settings)?))
             }
@@ -105,31 +106,27 @@ impl Openclaw {
                 Ok(tell(console, Sync::purge(&settings)?, "would "))
             }
             Action::Purge { yes, .. } => {
-                let ids: Vec<String> = Sync::purge(&settings)?
-                    .items
-                    .into_iter()
-                    .map(|item| item.id)
-                    .collect();
-                let is_agreed = yes
-                    || ids.is_empty()
-                    || (console.can_ask()
-                        && console.confirm(&format!("Remove {}?", joined(ids)))?);
-                if !is_agreed {
-                    return Err(if console.can_ask() {
-                        cancelled()
-                    } else {
-                        cancelled().with_help("without a terminal, pass `--yes`")
-                    });
+                let items = Sync::purge(&settings)?.items;
+                if !yes && !items.is_empty() {
+                    confirm_removal(console, &items)?;
                 }
-                Ok(tell(
-                    console,
-                    Sync::run(&settings, || Sync::purge(&settings))?,
-                    "",
-                ))
+                let sync = Sync::run(&settings, || Sync::purge(&settings))?;
+                Ok(tell(console, sync, ""))
             }
             Action::Watch => keep_in_sync(console, &settings),
         }
     }
+}
+
+fn confirm_removal(console: &Console, items: &[Item]) -> Result<()> {
+    if !console.can_ask() {
+        return Err(cancelled().with_help("without a terminal, pass `--yes`"));
+    }
+    let ids = joined(items.iter().map(|item| &item.id));
+    if !console.confirm(&format!("Remove {ids}?"))? {
+        return Err(cancelled());
+    }
+    Ok(())
 }
 
 fn existing(path: &Path) -> Result<PathBuf> {
@@ -138,82 +135,58 @@ fn existing(path: &Path) -> Result<PathBuf> {
 }
 
 fn report_of(sync: Sync<'_>) -> Report {
-    let mut report = Report {
-        findings: sync.findings,
-        notes: sync.notes,
-        ..Report::default()
-    };
-    report.checked.definitions = sync
-        .items
-        .iter()
-        .filter(|item| item.step != Step::Kept)
-        .count();
+    let definitions = sync.count(|step| step != Step::Kept);
+    let mut report = Report::with_findings(sync.findings).with_notes(sync.notes);
+    report.checked.definitions = definitions;
     report.detail("agents", sync.items);
     report.sort();
     report
 }
 
+/// Prints a line for each agent that changes or is held back, and then the totals. `mood` is
+/// "would " in a dry run, which gives "would add cn_reviewer".
 fn tell(console: &Console, sync: Sync<'_>, mood: &str) -> Report {
-    for Item {
-        id, step, source, ..
-    } in sync
-        .items
-        .iter()
-        .filter(|item| !matches!(item.step, Step::Unchanged | Step::Disabled))
-    {
-        let mood = if step.is_change() { mood } else { "" };
-        console.say(format!(
-            "{mood}{} {id}{}",
-            word_for(step),
-            source
-                .as_ref()
-                .map(|source| format!(" ({source})"))
-                .unwrap_or_default()
-        ));
+    for item in &sync.items {
+        if matches!(item.step, Step::Unchanged | Step::Disabled) {
+            continue;
+        }
+        let mood = if item.step.is_change() { mood } else { "" };
+        let mut line = format!("{mood}{} {}", word_for(item.step), item.id);
+        if let Some(source) = &item.source {
+            line += &format!(" ({source})");
+        }
+        console.say(line);
     }
-    let count =
-        |wanted: fn(Step) -> bool| sync.items.iter().filter(|item| wanted(item.step)).count();
-    console.say(format!(
-        "{}, {} unchanged",
-        counted(count(Step::is_change), "change"),
-        count(|step| step == Step::Unchanged)
-    ));
+    let changes = counted(sync.count(Step::is_change), "change");
+    let unchanged = sync.count(|step| step == Step::Unchanged);
+    console.say(format!("{changes}, {unchanged} unchanged"));
     report_of(sync)
 }
 
 fn list(console: &Console, mut sync: Sync<'_>) -> Report {
-    let row = |item: &Item| {
-        vec![
+    let mut rows = vec![["ID", "MODEL", "SYNC", "FILE"].map(str::to_owned).to_vec()];
+    for item in &sync.items {
+        rows.push(vec![
             item.id.clone(),
             item.model.clone().unwrap_or_else(|| "-".into()),
             word_for(item.step),
             item.source.clone().unwrap_or_default(),
-        ]
-    };
-    console.table(
-        "",
-        &[["ID", "MODEL", "SYNC", "FILE"].map(str::to_owned).to_vec()]
-            .into_iter()
-            .chain(sync.items.iter().map(row))
-            .collect::<Vec<_>>(),
-    );
+        ]);
+    }
+    console.table("", &rows);
     let errors = sync.findings.drain(..).filter(Finding::is_error).count();
     if errors > 0 {
-        sync.notes.push(format!(
-            "`agentguard openclaw validate` shows {}",
-            counted(errors, "error")
-        ));
+        let errors = counted(errors, "error");
+        let note = format!("`agentguard openclaw validate` shows {errors}");
+        sync.notes.push(note);
     }
     report_of(sync)
 }
 
 fn validated(sources: &Sources) -> Report {
     let mut report = Report::with_findings(sources.all_findings());
-    report.checked.definitions = sources
-        .files
-        .iter()
-        .filter(|file| file.agent.is_some() || file.is_refused())
-        .count();
+    let definitions = sources.files.iter().filter(|file| file.is_definition());
+    report.checked.definitions = definitions.count();
     if !report.checked.any() {
         report.notes.push("no agent files were found".to_owned());
     }
@@ -232,8 +205,8 @@ fn preview(console: &Console, sources: &Sources) -> Result<Report> {
         Error::new("that is not one agent's file")
             .with_help("name a Markdown file that has a header")
     })?;
-    let shown =
-        json!({ "agents": { "entries": { &agent.id: agent.entry } }, "bindings": agent.bindings });
+    let entries = json!({ &agent.id: agent.entry.fields });
+    let shown = json!({ "agents": { "entries": entries }, "bindings": agent.entry.bindings });
     if console.format == Format::Text {
         // Only the JSON goes to standard output, so that it can be piped.
         console.print(&(escape::json(&shown) + "\n"));
@@ -244,24 +217,21 @@ fn preview(console: &Console, sources: &Sources) -> Result<Report> {
 }
 
 fn keep_in_sync(console: &Console, settings: &Settings) -> Result<Report> {
-    console.say(format!(
-        "watching {}",
-        joined(settings.folders.iter().map(|folder| folder.display()))
-    ));
-    settings
-        .notes
-        .iter()
-        .for_each(|note| console.say(format!("note: {note}")));
-    // A fault is told once, not at every look.
+    let folders = joined(settings.folders.iter().map(|folder| folder.display()));
+    console.say(format!("watching {folders}"));
+    for note in &settings.notes {
+        console.say(format!("note: {note}"));
+    }
+    // What the last sync found or failed on, so that a lasting fault is printed only once.
     let mut told: Result<Vec<Finding>, String> = Ok(Vec::new());
     watch(settings, || {
         let outcome = Sync::run(settings, || Sync::plan(settings, false));
-        let state = outcome
-            .as_ref()
-            .map(|sync| sync.findings.clone())
-            .map_err(Error::to_string);
+        let state = match &outcome {
+            Ok(sync) => Ok(sync.findings.clone()),
+            Err(error) => Err(error.to_string()),
+        };
         match outcome {
-            Ok(sync) if state != told || sync.items.iter().any(|item| item.step.is_change()) => {
+            Ok(sync) if state != told || sync.count(Step::is_change) > 0 => {
                 console.findings(&tell(console, sync, "").findings)
             }
             Err(error) if state != told => complain(&error),

@@ -13,6 +13,7 @@ pub(super) enum Fate {
     Replace(Value),
 }
 
+/// Ranges of the source, each with the text that replaces it.
 pub(super) type Edits = Vec<(Range<usize>, String)>;
 
 /// `fate` is asked about each member, with its key if it has one. `added` go at the end.
@@ -22,23 +23,15 @@ pub(super) fn edit(
     mut fate: impl FnMut(Option<&str>, &Node<'_>) -> Fate,
     added: Vec<(Option<String>, Value)>,
 ) -> Edits {
-    let pairs = container
-        .pairs()
-        .iter()
-        .map(|(key, value)| (key.text(), key.range.start, value));
-    let members: Vec<_> = pairs
-        .chain(
-            container
-                .items()
-                .iter()
-                .map(|item| (None, item.range.start, item)),
-        )
-        .collect();
-    let layout = Layout::detect(
-        source,
-        container,
-        members.first().map(|(_, start, _)| *start),
-    );
+    let mut members = Vec::new();
+    for (key, value) in container.pairs() {
+        members.push((key.text(), key.range.start, value));
+    }
+    for item in container.items() {
+        members.push((None, item.range.start, item));
+    }
+    let first_start = members.first().map(|(_, start, _)| *start);
+    let layout = Layout::detect(source, container, first_start);
     let had_trailing_comma = members
         .last()
         .is_some_and(|(.., last)| comma_after(source, last.range.end).is_some());
@@ -63,19 +56,16 @@ pub(super) fn edit(
     }
     if !added.is_empty() {
         let member = |(key, value): &(Option<String>, Value)| {
-            let key = key
-                .as_ref()
-                .map(|key| format!("{}: ", Value::from(key.as_str())))
-                .unwrap_or_default();
-            format!(
-                "{}{}{key}{}",
-                layout.line_end,
-                layout.inner,
-                layout.render(value)
-            )
+            let mut line = format!("{}{}", layout.line_end, layout.inner);
+            if let Some(key) = key {
+                line += &format!("{}: ", Value::from(key.as_str()));
+            }
+            line + &layout.render(value)
         };
-        let mut text = added.iter().map(member).collect::<Vec<_>>().join(",")
-            + if had_trailing_comma { "," } else { "" };
+        let mut text = added.iter().map(member).collect::<Vec<_>>().join(",");
+        if had_trailing_comma {
+            text.push(',');
+        }
         let close = container.range.end - 1;
         let at = source[..close].trim_end().len();
         if !source[at..close].contains('\n') {
@@ -86,9 +76,13 @@ pub(super) fn edit(
     edits
 }
 
+/// How the file is indented, so that new members look like their neighbours.
 struct Layout<'a> {
+    /// The indent of the line on which the container opens.
     outer: &'a str,
+    /// The indent of its members.
     inner: String,
+    /// One level of indent, such as two spaces or a tab.
     unit: &'a str,
     line_end: &'static str,
 }
@@ -119,13 +113,11 @@ impl<'a> Layout<'a> {
     fn render(&self, value: &Value) -> String {
         let pretty = format!("{value:#}");
         let lines = pretty.lines().map(|line| {
-            self.unit
-                .repeat((line.len() - line.trim_start_matches(' ').len()) / 2)
-                + line.trim_start_matches(' ')
+            let content = line.trim_start_matches(' ');
+            self.unit.repeat((line.len() - content.len()) / 2) + content
         });
-        lines
-            .collect::<Vec<_>>()
-            .join(&format!("{}{}", self.line_end, self.inner))
+        let line_break = format!("{}{}", self.line_end, self.inner);
+        lines.collect::<Vec<_>>().join(&line_break)
     }
 }
 
@@ -151,20 +143,18 @@ fn removal(source: &str, member: Range<usize>) -> Edits {
     let is_alone = source[after..]
         .trim_start_matches([' ', '\t'])
         .starts_with(['\r', '\n']);
-    let start = before
-        .strip_suffix('\n')
-        .filter(|_| is_alone)
-        .map_or(member.start, |before| {
-            before.strip_suffix('\r').unwrap_or(before).len()
-        });
-    std::iter::once(start..after)
-        .chain(
-            comma
-                .filter(|comma| *comma >= after)
-                .map(|comma| comma..comma + 1),
-        )
-        .map(|range| (range, String::new()))
-        .collect()
+    let start = match before.strip_suffix('\n') {
+        Some(above) if is_alone => above.strip_suffix('\r').unwrap_or(above).len(),
+        _ => member.start,
+    };
+    let mut edits = vec![(start..after, String::new())];
+    // A comment between the member and its comma stays.
+    if let Some(comma) = comma
+        && comma >= after
+    {
+        edits.push((comma..comma + 1, String::new()));
+    }
+    edits
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::agent::{AgentFile, found_at};
 use crate::check::{Anchors, steps};
 use crate::clients::{self, openclaw::READER};
+use crate::digest::Digest;
 use crate::error::Result;
 use crate::facts::{Kind, Subjects};
 use crate::readers::read_one;
@@ -13,6 +14,7 @@ use crate::report::Finding;
 use crate::rules::Rule;
 use crate::runtime::gate::Gate;
 use crate::source::Repo;
+use crate::trust::Link;
 
 /// Remembers, for each folder that was asked about, whether it is the top of a guarded repository.
 #[derive(Default)]
@@ -35,11 +37,14 @@ impl GuardedRoots {
 /// A chain with no repository around it cannot be checked, which is an error.
 fn is_guarded_top(folder: &Path) -> Result<bool> {
     let has_chain = folder.join(".agentguard").exists();
-    match (has_chain || folder.join(".git").exists()).then(|| Repo::around(folder)) {
-        Some(Ok(repo)) if repo.root().is_ok_and(|root| root == folder) => {
+    if !has_chain && !folder.join(".git").exists() {
+        return Ok(false);
+    }
+    match Repo::around(folder) {
+        Ok(repo) if repo.root().is_ok_and(|root| root == folder) => {
             Ok(Gate::open(&repo, &Anchors::configured(&repo)?)?.is_some())
         }
-        Some(Err(error)) if has_chain => Err(error),
+        Err(error) if has_chain => Err(error),
         _ => Ok(false),
     }
 }
@@ -64,11 +69,12 @@ pub(super) fn screen(
     }
     for file in files {
         // A repository nested in a guarded folder does not get to vouch for itself.
-        let outer = governed
-            .iter()
-            .find(|(folder, _)| file.path.starts_with(folder))
-            .map(|(_, root)| root.clone());
-        if let Some(root) = outer.map_or_else(|| roots.around(&file.path), |root| Ok(Some(root)))? {
+        let is_around = |(folder, _): &&(&PathBuf, PathBuf)| file.path.starts_with(folder);
+        let root = match governed.iter().find(is_around) {
+            Some((_, root)) => Some(root.clone()),
+            None => roots.around(&file.path)?,
+        };
+        if let Some(root) = root {
             by_root.entry(root).or_default().push(file);
         }
     }
@@ -83,12 +89,10 @@ pub(super) fn screen(
             _ => {
                 complete_folders.retain(|folder| !folder.starts_with(&root));
                 let reason = broken.map_or("its chain does not verify", |finding| &finding.message);
+                let rule = broken.map_or(Rule::SignatureInvalid, |finding| finding.rule);
+                let message = format!("the repository cannot vouch for this agent: {reason}");
                 let refusal = |file: &&mut AgentFile| {
-                    let finding = Finding::new(
-                        broken.map_or(Rule::SignatureInvalid, |finding| finding.rule),
-                        format!("the repository cannot vouch for this agent: {reason}"),
-                    );
-                    finding
+                    Finding::new(rule, &message)
                         .in_file(&repo.display_path(&file.path))
                         .help("run `agentguard verify` there")
                 };
@@ -100,71 +104,57 @@ pub(super) fn screen(
             .enumerate()
             .map(|(index, file)| (repo.display_path(&file.path), index))
             .collect();
-        for finding in findings {
-            let inside = finding.path.clone().unwrap_or_default();
+        for mut finding in findings {
+            let inside = finding.path.take().unwrap_or_default();
             let location = root.join(&inside);
-            let finding = Finding {
-                path: Some(location.to_string_lossy().into_owned()),
-                ..finding
-            };
-            match index.get(&inside) {
-                Some(&index) => files[index].findings.push(finding),
-                None if !location.exists()
-                    && complete_folders
-                        .iter()
-                        .any(|folder| location.starts_with(folder)) =>
-                {
-                    missing.push(finding)
-                }
-                None => {}
+            finding.path = Some(location.to_string_lossy().into_owned());
+            let holds_it = |folder: &PathBuf| location.starts_with(folder);
+            if let Some(&index) = index.get(&inside) {
+                files[index].findings.push(finding);
+            } else if !location.exists() && complete_folders.iter().any(holds_it) {
+                missing.push(finding);
             }
         }
     }
     Ok(missing)
 }
 
-fn check(repo: &Repo, signed: &crate::trust::Link, files: &[&mut AgentFile]) -> Vec<Finding> {
+/// Compares the files with the signed roster, as `verify` would.
+fn check(repo: &Repo, signed: &Link, files: &[&mut AgentFile]) -> Vec<Finding> {
     let (mut agents, mut findings) = (Subjects::default(), Vec::new());
-    let (options, pins) = (
-        signed.roster.policy.read_options(),
-        signed.roster.subjects.contents(Kind::Code),
-    );
+    let options = signed.roster.policy.read_options();
+    let pins = signed.roster.subjects.contents(Kind::Code);
     let is_openclaws = |path: &str| clients::claim(path).is_some_and(|claim| claim.is_by(&READER));
     for file in files {
         let path = repo.display_path(&file.path);
+        let mut report = |rule, message: &str, help: &str| {
+            findings.push(Finding::new(rule, message).in_file(&path).help(help));
+        };
         if file.agent.is_some() && !is_openclaws(&path) {
-            let finding = Finding::new(
+            report(
                 Rule::DefinitionUnreadable,
                 "the guard does not know a file of this name as an OpenClaw agent, so it has no floor",
-            );
-            findings.push(
-                finding
-                    .in_file(&path)
-                    .help("name it AGENTS.md or NAME.agent.md"),
+                "name it AGENTS.md or NAME.agent.md",
             );
         }
-        if pins
-            .get(path.as_str())
-            .is_some_and(|pinned| *pinned != crate::digest::Digest::of_lines(&file.bytes))
+        if let Some(pinned) = pins.get(path.as_str())
+            && *pinned != Digest::of_lines(&file.bytes)
         {
-            findings.push(
-                Finding::new(Rule::PinChanged, "the file is pinned, and has changed")
-                    .in_file(&path)
-                    .help("undo the change, or run `agentguard sign`"),
+            let help = "undo the change, or run `agentguard sign`";
+            report(
+                Rule::PinChanged,
+                "the file is pinned, and has changed",
+                help,
             );
         }
-        agents.absorb(
-            read_one(&found_at(&path, &file.path), &file.bytes, options).report_to(&mut findings),
-        );
+        let read = read_one(&found_at(&path, &file.path), &file.bytes, options);
+        agents.absorb(read.report_to(&mut findings));
     }
     // Other clients' definitions were not read, so they only seem to be missing.
     let approved = signed.respelled(signed.roster.spelled_like(&agents));
-    let found = steps::definitions::check(&agents, &approved);
-    findings.extend(
-        found
-            .into_iter()
-            .filter(|finding| finding.path.as_deref().is_some_and(is_openclaws)),
-    );
+    let mut found = steps::definitions::check(&agents, &approved);
+    found.retain(|finding| finding.path.as_deref().is_some_and(is_openclaws));
+    findings.extend(found);
     signed.roster.policy.grading().apply(&mut findings);
     findings
 }

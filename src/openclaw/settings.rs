@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use serde_json::{Map, Value, json};
 
 use super::config::Config;
 use crate::document::yaml;
@@ -57,12 +58,7 @@ pub(crate) struct Settings {
 impl Layer {
     /// Paths in a file are relative to that file.
     fn anchored(self, folder: &Path) -> Self {
-        let anchor = |path: String| {
-            folder
-                .join(expand_home(&path))
-                .to_string_lossy()
-                .into_owned()
-        };
+        let anchor = |path: String| folder.join(expand_home(&path)).display().to_string();
         Self {
             config: self.config.map(anchor),
             dirs: self.dirs.into_iter().map(anchor).collect(),
@@ -71,6 +67,7 @@ impl Layer {
         }
     }
 
+    /// Takes from `lower` each setting that this layer leaves out.
     fn over(self, lower: Self) -> Self {
         let first = |upper: Vec<String>, lower| if upper.is_empty() { lower } else { upper };
         Self {
@@ -86,23 +83,41 @@ impl Layer {
         let variable = crate::environment::text;
         let in_state_folder =
             || variable("OPENCLAW_STATE_DIR").map(|folder| format!("{folder}/openclaw.json"));
-        absolute(
-            &self
-                .config
-                .clone()
-                .or_else(|| variable("OPENCLAW_CONFIG_PATH"))
-                .or_else(in_state_folder)
-                .unwrap_or_else(|| in_own_folder("openclaw.json")),
-        )
+        let named = self
+            .config
+            .clone()
+            .or_else(|| variable("OPENCLAW_CONFIG_PATH"))
+            .or_else(in_state_folder);
+        absolute(&named.unwrap_or_else(|| in_own_folder("openclaw.json")))
     }
 
     fn from_file(path: &Path, bytes: &[u8]) -> Result<Self> {
         let layer = Text::decode(bytes)
             .and_then(|text| yaml::deserialize::<Option<Self>>(&text))
             .map_err(|flaw| Error::of_flaw(path, flaw))?;
-        Ok(layer
-            .unwrap_or_default()
-            .anchored(path.parent().unwrap_or(path)))
+        let folder = path.parent().unwrap_or(path);
+        Ok(layer.unwrap_or_default().anchored(folder))
+    }
+
+    /// The settings in the old plugin's block, whose `filePattern` is one glob or a list of them.
+    fn from_plugin(block: &Value, config: &Path) -> Result<Self> {
+        let mut settings = Map::new();
+        for key in ["debounceMs", "defaultWorkspaceBase", "watchDirs"] {
+            if let Some(value) = block.get(key) {
+                settings.insert(key.to_owned(), value.clone());
+            }
+        }
+        let patterns = match block.get("filePattern") {
+            Some(list) if list.is_array() => list.clone(),
+            Some(one) => json!([one]),
+            None => json!([]),
+        };
+        settings.insert("patterns".to_owned(), patterns);
+        let layer: Self = serde_json::from_value(settings.into()).context(format_args!(
+            "cannot read plugins.canonical-agents in {}",
+            config.display()
+        ))?;
+        Ok(layer.anchored(config.parent().unwrap_or(config)))
     }
 }
 
@@ -114,90 +129,62 @@ fn absolute(path: &str) -> Result<PathBuf> {
 
 impl Settings {
     pub fn resolve(flags: Layer, file: Option<&Path>) -> Result<Self> {
-        let path = file.map_or_else(
-            || Ok(flags.config_path()?.with_file_name(SETTINGS_FILE)),
-            |file| absolute(&file.to_string_lossy()),
-        )?;
-        let bytes = if file.is_some() {
-            Some(read_named_file(&path)?)
-        } else {
-            read_if_present(&path)?
+        let path = match file {
+            Some(file) => absolute(&file.to_string_lossy())?,
+            None => flags.config_path()?.with_file_name(SETTINGS_FILE),
         };
-        let own = flags.over(
-            bytes
-                .map(|bytes| Layer::from_file(&path, &bytes))
-                .transpose()?
-                .unwrap_or_default(),
-        );
-        let config = own.config_path()?;
+        let bytes = match file {
+            Some(_) => Some(read_named_file(&path)?),
+            None => read_if_present(&path)?,
+        };
+        let mut all = flags;
+        if let Some(bytes) = bytes {
+            all = all.over(Layer::from_file(&path, &bytes)?);
+        }
+        let config = all.config_path()?;
 
         let block = Config::plugin_block(&config)?;
-        let mut settings = block
-            .clone()
-            .and_then(|block| block.as_object().cloned())
-            .unwrap_or_default();
-        let is_switched_off =
-            settings.remove("enabled") == Some(false.into()) && own.dirs.is_empty();
-        let patterns = settings.remove("filePattern").map(|patterns| {
-            if patterns.is_array() {
-                patterns
-            } else {
-                serde_json::json!([patterns])
-            }
-        });
-        settings.retain(|key, _| {
-            ["watchDirs", "debounceMs", "defaultWorkspaceBase"].contains(&key.as_str())
-        });
-        settings.extend(patterns.map(|patterns| ("patterns".to_owned(), patterns)));
-        let old: Layer = serde_json::from_value(settings.into()).context(format_args!(
-            "cannot read plugins.canonical-agents in {}",
-            config.display()
-        ))?;
-        let advice = format!(
-            "OpenClaw rejects `plugins.canonical-agents`: move its watchDirs, filePattern, debounceMs and defaultWorkspaceBase to {} as dirs, patterns, debounce_ms and workspace_base, then delete the block",
-            path.display()
-        );
+        let (mut is_switched_off, mut notes) = (false, Vec::new());
+        if let Some(block) = &block {
+            is_switched_off = block["enabled"] == false && all.dirs.is_empty();
+            all = all.over(Layer::from_plugin(block, &config)?);
+            notes.push(format!(
+                "OpenClaw rejects `plugins.canonical-agents`: move its watchDirs, filePattern, debounceMs and defaultWorkspaceBase to {} as dirs, patterns, debounce_ms and workspace_base, then delete the block",
+                path.display()
+            ));
+        }
 
-        let defaults = Layer {
+        let all = all.over(Layer {
             dirs: vec!["~/agents-repo".into()],
             patterns: vec!["**/AGENTS.md".into(), "**/*.agent.md".into()],
             ..Layer::default()
-        };
-        let all = own
-            .over(old.anchored(config.parent().unwrap_or(&config)))
-            .over(defaults);
+        });
+        let folders = all.dirs.iter().map(|folder| absolute(folder));
+        let workspace_base = all
+            .workspace_base
+            .unwrap_or_else(|| in_own_folder("workspaces"));
         Ok(Self {
-            folders: all
-                .dirs
-                .iter()
-                .map(|folder| absolute(folder))
-                .collect::<Result<_>>()?,
+            folders: folders.collect::<Result<_>>()?,
             patterns: Globs::new(&all.patterns)?,
             debounce: std::time::Duration::from_millis(all.debounce_ms.unwrap_or(500)),
-            workspace_base: absolute(
-                &all.workspace_base
-                    .unwrap_or_else(|| in_own_folder("workspaces")),
-            )?,
+            workspace_base: absolute(&workspace_base)?,
             has_plugin_block: block.is_some(),
             is_switched_off,
-            notes: block.iter().map(|_| advice.clone()).collect(),
+            notes,
             config,
         })
     }
 
-    /// A file of ours beside the configuration.
+    /// A hidden file beside the configuration, such as `.openclaw.json.agentguard-lock`.
     pub fn beside_config(&self, suffix: &str) -> PathBuf {
-        self.config.with_file_name(format!(
-            ".{}.agentguard-{suffix}",
-            self.config
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-        ))
+        let name = self.config.file_name().unwrap_or_default().display();
+        self.config
+            .with_file_name(format!(".{name}.agentguard-{suffix}"))
     }
 }
 
-/// `OPENCLAW_HOME` stands in for the user's home. OpenClaw takes some values of it for none.
+/// A path in `~/.openclaw`. `OPENCLAW_HOME` stands in for the user's home, unless it is blank,
+/// "undefined" or "null", which OpenClaw reads as unset.
 fn in_own_folder(name: &str) -> String {
     let home = crate::environment::text("OPENCLAW_HOME");
     let home = home

@@ -1,6 +1,6 @@
 //! What an earlier sync did: format version 1.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -12,16 +12,16 @@ use crate::source::read_if_present;
 
 const VERSION: u32 = 1;
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct State {
     version: u32,
     pub agents: BTreeMap<String, Provisioned>,
     /// The prompt files that we created, the only ones that we ever write again, and what we wrote.
     pub prompts: BTreeMap<PathBuf, Digest>,
-    /// `agents.ownership` is ours, not the user's.
+    /// A sync, and not the user, set `agents.ownership`, so a later sync may remove it.
     pub set_ownership: bool,
-    /// So is the entry of `main`.
+    /// A sync added the entry of the agent `main`, so a later sync may remove it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub set_main: bool,
 }
@@ -41,10 +41,7 @@ impl State {
         let Some(bytes) = read_if_present(path)? else {
             return Ok(Self {
                 version: VERSION,
-                agents: BTreeMap::new(),
-                prompts: BTreeMap::new(),
-                set_ownership: false,
-                set_main: false,
+                ..Self::default()
             });
         };
         let unreadable = |reason: String| {
@@ -54,12 +51,19 @@ impl State {
         let state: Self =
             serde_json::from_slice(&bytes).map_err(|cause| unreadable(cause.to_string()))?;
         if state.version != VERSION {
-            return Err(unreadable(format!(
-                "unknown format version {}",
-                state.version
-            )));
+            let reason = format!("unknown format version {}", state.version);
+            return Err(unreadable(reason));
         }
         Ok(state)
+    }
+
+    /// The file that an agent was last provisioned from.
+    pub fn source_of(&self, id: &str) -> Option<&Path> {
+        Some(&self.agents.get(id)?.source)
+    }
+
+    pub fn sources(&self) -> HashSet<&Path> {
+        self.agents.values().map(|known| &*known.source).collect()
     }
 
     pub fn to_bytes(&self) -> Result<Vec<u8>> {

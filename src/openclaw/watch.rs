@@ -33,18 +33,14 @@ pub(crate) fn watch(settings: &Settings, mut sync: impl FnMut()) -> Result<()> {
         // A folder that was replaced needs a new watch. One that is missing is the sync's to
         // report.
         if watched.is_none_or(|since| since.elapsed() >= HEARTBEAT) {
-            settings
-                .folders
-                .iter()
-                .for_each(|folder| drop(watcher.watch(folder, RecursiveMode::Recursive)));
+            for folder in &settings.folders {
+                let _ = watcher.watch(folder, RecursiveMode::Recursive);
+            }
             watched = Some(Instant::now());
         }
         // In the middle of a checkout, a file that is gone may be about to come back.
-        let git_is_busy = settings
-            .folders
-            .iter()
-            .flat_map(|folder| folder.ancestors())
-            .any(|folder| folder.join(".git/index.lock").exists());
+        let mut above = settings.folders.iter().flat_map(|own| own.ancestors());
+        let git_is_busy = above.any(|folder| folder.join(".git/index.lock").exists());
         if !git_is_busy || synced.elapsed() > 6 * HEARTBEAT {
             sync();
             synced = Instant::now();

@@ -47,12 +47,11 @@ impl<'s> Sync<'s> {
         };
         let mut claimed = self.before.clone();
         claimed.agents.extend(self.after.agents.clone());
-        claimed.prompts = self
-            .after
-            .prompts
-            .iter()
-            .map(|(path, new)| (path.clone(), *self.before.prompts.get(path).unwrap_or(new)))
-            .collect();
+        // A prompt keeps its old digest until it has been written.
+        claimed.prompts = self.after.prompts.clone();
+        for (path, digest) in &mut claimed.prompts {
+            *digest = *self.before.prompts.get(path).unwrap_or(digest);
+        }
         claimed.set_ownership |= self.after.set_ownership;
         claimed.set_main |= self.after.set_main;
         write_state(&claimed)?;
@@ -62,11 +61,8 @@ impl<'s> Sync<'s> {
         match self.config.original.clone() {
             _ if !self.changes_config() => {}
             Some(original) => {
-                plan.write_with(
-                    path.with_added_extension("agentguard-backup"),
-                    original.clone(),
-                    Access::OwnerOnly,
-                );
+                let backup = path.with_added_extension("agentguard-backup");
+                plan.write_with(backup, original.clone(), Access::OwnerOnly);
                 plan.edit(path, original, self.config.bytes.clone());
             }
             None => plan.create(path, self.config.bytes.clone(), Access::OwnerOnly),

@@ -11,8 +11,9 @@ use crate::openclaw::config::Entry;
 
 const MAIN: &str = "main";
 
-/// The marker is a retired one, but it alone keeps the workspace, the heartbeat and every channel
-/// with `main`. OpenClaw translates it as it loads.
+/// The entry for `main`. OpenClaw has retired `default: true`, but only that marker keeps the
+/// workspace, the heartbeat and every channel with `main`. OpenClaw translates the marker as it
+/// loads.
 fn fields(is_default: bool) -> Value {
     if is_default {
         json!({ "default": true })
@@ -22,7 +23,8 @@ fn fields(is_default: bool) -> Value {
 }
 
 impl Sync<'_> {
-    /// Once it is edited, the entry is the user's.
+    /// Whether `id` is the entry of `main` as a sync wrote it. Once edited, the entry is the
+    /// user's.
     pub(super) fn is_our_main(&self, id: &str) -> bool {
         let is_unedited = |entry: &Entry| [true, false].map(fields).contains(&entry.fields);
         id == MAIN && self.before.set_main && self.config.agents.get(MAIN).is_some_and(is_unedited)
@@ -33,13 +35,9 @@ impl Sync<'_> {
         if !had_no_agents && !self.is_our_main(MAIN) {
             return Ok(());
         }
-        let agents = self.config.agents.iter();
-        let others =
-            Vec::from_iter(agents.filter(|(id, entry)| *id != MAIN && !entry.fields.is_null()));
-        let has_an_owner = others
-            .iter()
-            .any(|(_, entry)| entry.fields["default"] == true)
-            || (self.config.has_ownership && !self.before.set_ownership);
+        let others = Vec::from_iter(self.config.defined().filter(|(id, _)| *id != MAIN));
+        let has_an_owner =
+            others.iter().any(|(_, entry)| entry.is_default()) || self.user_set_ownership();
         let mut main = self.config.agents.get(MAIN).cloned().unwrap_or_default();
         self.after.set_main = !others.is_empty();
         main.fields = if self.after.set_main {

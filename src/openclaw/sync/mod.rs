@@ -5,11 +5,12 @@ mod main_agent;
 mod ownership;
 mod prompt;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use crate::digest::Digest;
 use crate::error::Result;
 use crate::openclaw::agent::{Agent, AgentFile};
 use crate::openclaw::config::{Config, Entry};
@@ -28,7 +29,7 @@ pub(crate) enum Step {
     Update,
     Remove,
     Unchanged,
-    /// Its last good entry, if it has one, stays.
+    /// The agent's file has an error. Its last good entry, if it has one, stays.
     Refused,
     /// In the configuration, but from no file that this run could see.
     Kept,
@@ -60,8 +61,10 @@ struct Round<'a> {
 pub(crate) struct Sync<'s> {
     settings: &'s Settings,
     config: Config,
+    /// The state that the last sync left, and the state that this one will leave.
     before: State,
     after: State,
+    /// The new entry of each agent that changes, or `None` for one that is removed.
     changes: BTreeMap<String, Option<Entry>>,
     prompts: Plan,
     pub items: Vec<Item>,
@@ -99,93 +102,76 @@ impl<'s> Sync<'s> {
             prompted: HashMap::new(),
         };
         for file in &sources.files {
-            match (file.active(), &file.agent) {
-                (Some(agent), _) => sync.provision(file, agent, &mut round)?,
-                (None, Some(agent)) if !gone.contains_key(&agent.id) => sync.note(
-                    &agent.id,
-                    if file.is_refused() {
-                        Step::Refused
-                    } else {
-                        Step::Disabled
-                    },
-                    Some(&file.path),
-                ),
-                _ => {}
-            }
-        }
-        gone.iter()
-            .for_each(|(id, source)| sync.remove(id, source.as_deref()));
-        let listed: std::collections::HashSet<String> =
-            sync.items.iter().map(|item| item.id.clone()).collect();
-        for id in sync
-            .config
-            .ours()
-            .filter(|id| !listed.contains(*id))
-            .cloned()
-            .collect::<Vec<_>>()
-        {
-            let source = sync
-                .before
-                .agents
-                .get(&id)
-                .map(|known| known.source.clone());
-            let is_refused = source
-                .as_deref()
-                .and_then(|source| round.sources.get(source))
-                .is_some_and(|file| file.is_refused());
-            sync.note(
-                &id,
-                if is_refused {
+            let Some(agent) = &file.agent else { continue };
+            if file.active().is_some() {
+                sync.provision(file, agent, &mut round)?;
+            } else if !gone.contains(&agent.id) {
+                let step = if file.is_refused() {
                     Step::Refused
                 } else {
-                    Step::Kept
-                },
-                source.as_deref(),
-            );
+                    Step::Disabled
+                };
+                sync.list(&agent.id, step, Some(&file.path));
+            }
         }
+        for id in &gone {
+            let source = sync.before.source_of(id).map(Path::to_owned);
+            sync.remove(id, source.as_deref());
+        }
+        sync.list_the_rest(&round);
         sync.restore_refused();
         sync.findings.extend(sources.all_findings());
         sync.finish()
     }
 
-    /// Workspaces and prompts stay.
+    /// Removes every agent that a sync manages. Workspaces and prompts stay.
     pub fn purge(settings: &'s Settings) -> Result<Self> {
         let mut sync = Self::new(settings)?;
-        sync.config
-            .ours()
-            .cloned()
-            .collect::<Vec<_>>()
-            .iter()
-            .for_each(|id| sync.remove(id, None));
+        for id in Vec::from_iter(sync.config.ours().cloned()) {
+            sync.remove(&id, None);
+        }
         sync.after.agents.clear();
         sync.finish()
     }
 
-    /// A refused source does not excuse a hand edit of its entry.
-    fn restore_refused(&mut self) {
-        for item in self
-            .items
-            .iter_mut()
-            .filter(|item| matches!(item.step, Step::Refused | Step::Kept))
-        {
-            let (Some(good), Some(now)) = (
-                self.before.agents.get(&item.id),
-                self.config.agents.get(&item.id),
-            ) else {
-                continue;
+    pub fn count(&self, is_wanted: fn(Step) -> bool) -> usize {
+        self.items
+            .iter()
+            .filter(|item| is_wanted(item.step))
+            .count()
+    }
+
+    /// Lists our agents in the configuration that no file names, such as one whose header no
+    /// longer parses, or whose folder this run was not given.
+    fn list_the_rest(&mut self, round: &Round<'_>) {
+        let listed: HashSet<&String> = self.items.iter().map(|item| &item.id).collect();
+        let rest = self.config.ours().filter(|id| !listed.contains(id));
+        for id in Vec::from_iter(rest.cloned()) {
+            let source = self.before.source_of(&id).map(Path::to_owned);
+            let step = match source.as_deref().and_then(|path| round.sources.get(path)) {
+                Some(file) if file.is_refused() => Step::Refused,
+                _ => Step::Kept,
             };
-            // Bringing a default back could make two.
-            if good.entry != *now
-                && (good.entry.fields["default"] != true || now.fields["default"] == true)
+            self.list(&id, step, source.as_deref());
+        }
+    }
+
+    /// Puts back the last good entry of an agent whose file is refused or out of sight. Otherwise
+    /// someone could break the file, and then edit the entry by hand.
+    fn restore_refused(&mut self) {
+        for item in &mut self.items {
+            if matches!(item.step, Step::Refused | Step::Kept)
+                && let Some(good) = self.before.agents.get(&item.id).map(|known| &known.entry)
+                && let Some(now) = self.config.agents.get(&item.id)
+                && good != now
             {
-                self.changes
-                    .insert(item.id.clone(), Some(good.entry.clone()));
-                (item.step, item.model) = (
-                    Step::Update,
-                    good.entry.fields["model"]["primary"]
-                        .as_str()
-                        .map(str::to_owned),
-                );
+                // Bringing a default back could make two.
+                if good.is_default() && !now.is_default() {
+                    continue;
+                }
+                self.changes.insert(item.id.clone(), Some(good.clone()));
+                item.step = Step::Update;
+                item.model = good.model();
             }
         }
     }
@@ -196,13 +182,10 @@ impl<'s> Sync<'s> {
         agent: &Agent,
         round: &mut Round<'a>,
     ) -> Result<()> {
-        let entry = Entry {
-            fields: agent.entry.clone(),
-            bindings: agent.bindings.clone(),
-        };
+        let entry = agent.entry.clone();
         let record = Provisioned {
             source: file.path.clone(),
-            sha256: file.digest,
+            sha256: Digest::of_text(&file.bytes),
             entry: entry.clone(),
         };
         let prompt_differs = self.plan_prompt(file, agent, round)?;
@@ -215,12 +198,11 @@ impl<'s> Sync<'s> {
         if step.is_change() {
             self.changes.insert(agent.id.clone(), Some(entry));
         }
-        let model = agent.entry["model"]["primary"].as_str().map(str::to_owned);
         self.items.push(Item {
             id: agent.id.clone(),
             step,
             source: Some(file.shown()),
-            model,
+            model: agent.entry.model(),
         });
         Ok(())
     }
@@ -228,45 +210,34 @@ impl<'s> Sync<'s> {
     fn remove(&mut self, id: &str, source: Option<&Path>) {
         self.after.agents.remove(id);
         if self.config.agents.contains_key(id) {
-            self.note(id, Step::Remove, source);
+            self.list(id, Step::Remove, source);
             self.changes.insert(id.to_owned(), None);
         }
     }
 
-    fn note(&mut self, id: &str, step: Step, source: Option<&Path>) {
-        let model = self
-            .config
-            .agents
-            .get(id)
-            .and_then(|entry| entry.fields["model"]["primary"].as_str())
-            .map(str::to_owned);
+    /// Adds an item for an agent that gets no new entry, with the model that it has now.
+    fn list(&mut self, id: &str, step: Step, source: Option<&Path>) {
         self.items.push(Item {
             id: id.to_owned(),
             step,
             source: source.map(|source| source.to_string_lossy().into_owned()),
-            model,
+            model: self.config.agents.get(id).and_then(Entry::model),
         });
     }
 
+    fn user_set_ownership(&self) -> bool {
+        self.config.has_ownership && !self.before.set_ownership
+    }
+
+    /// Edits the text of the configuration, and keeps `main` and `agents.ownership` as OpenClaw
+    /// needs them for the agents that are left.
     fn finish(mut self) -> Result<Self> {
         self.items.sort_by(|a, b| a.id.cmp(&b.id));
-        let had_no_agents = self
-            .config
-            .agents
-            .values()
-            .all(|entry| entry.fields.is_null());
+        let had_no_agents = self.config.defined().count() == 0;
         self.config.update(&self.changes)?;
         self.keep_main(had_no_agents)?;
-        let agents = || {
-            self.config
-                .agents
-                .values()
-                .filter(|entry| !entry.fields.is_null())
-        };
-        let (count, has_default) = (
-            agents().count(),
-            agents().any(|entry| entry.fields["default"] == true),
-        );
+        let count = self.config.defined().count();
+        let has_default = self.config.defined().any(|(_, entry)| entry.is_default());
         let is_needed = count > 1 && !has_default;
         let is_ours_to_drop = self.before.set_ownership || (count == 0 && !self.changes.is_empty());
         if is_needed && !self.config.has_ownership && self.config.ours().next().is_some() {
@@ -283,36 +254,27 @@ impl<'s> Sync<'s> {
     /// Each change that is due, as a finding.
     pub fn drift(&self) -> Vec<Finding> {
         let config = self.settings.config.to_string_lossy();
-        let finding = |message: String, path: &str| {
+        let finding = |message: &str, path: &str| {
             Finding::new(Rule::OpenclawDrift, message)
                 .in_file(path)
                 .help("run `agentguard openclaw sync`")
         };
-        let changed = self.items.iter().filter(|item| item.step.is_change());
-        let mut found: Vec<Finding> = changed
-            .map(|item| {
-                finding(
-                    format!("a sync would {} {}", word_for(item.step), item.id),
-                    item.source.as_deref().unwrap_or(&config),
-                )
-                .role(&item.id)
-            })
-            .collect();
+        let mut found = Vec::new();
+        for item in self.items.iter().filter(|item| item.step.is_change()) {
+            let message = format!("a sync would {} {}", word_for(item.step), item.id);
+            let path = item.source.as_deref().unwrap_or(&config);
+            found.push(finding(&message, path).role(&item.id));
+        }
         if found.is_empty() && self.changes_config() {
-            found.push(finding(
-                "a sync would change `agents.ownership`".to_owned(),
-                &config,
-            ));
+            found.push(finding("a sync would change `agents.ownership`", &config));
         }
         found
     }
 
-    pub fn changes_config(&self) -> bool {
-        self.config
-            .original
-            .as_ref()
-            .map_or(!self.changes.is_empty(), |original| {
-                *original != self.config.bytes
-            })
+    fn changes_config(&self) -> bool {
+        match &self.config.original {
+            Some(original) => *original != self.config.bytes,
+            None => !self.changes.is_empty(),
+        }
     }
 }

@@ -1,154 +1,104 @@
 //! Which file has a right to which agent, and which agents have lost theirs.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::Sync;
-use crate::openclaw::agent::Agent;
+use crate::openclaw::agent::AgentFile;
 use crate::openclaw::sources::Sources;
 use crate::rules::Rule;
 
 impl Sync<'_> {
-    /// The agents whose files are certainly gone or disabled, each with its last source.
-    pub(super) fn gone(&self, sources: &Sources) -> BTreeMap<String, Option<PathBuf>> {
+    /// The ids of the agents whose files are certainly gone or disabled. In doubt an agent stays.
+    pub(super) fn gone(&self, sources: &Sources) -> BTreeSet<String> {
         let by_path = sources.by_path();
-        let mut claimed: HashMap<&str, bool> = HashMap::new();
-        for (file, agent) in sources
-            .files
-            .iter()
-            .filter_map(|file| Some((file, file.agent.as_ref()?)))
-        {
-            *claimed.entry(&agent.id).or_default() |= !agent.is_disabled || file.is_refused();
+        // For each id that a file names, whether it stays. A refused file cannot disable its agent.
+        let mut is_wanted: HashMap<&str, bool> = HashMap::new();
+        for file in &sources.files {
+            if let Some(agent) = &file.agent {
+                *is_wanted.entry(&agent.id).or_default() |= !agent.is_disabled || file.is_refused();
+            }
         }
         // A new file that is too broken to name its agent may be any of them, renamed.
-        let known: std::collections::HashSet<&Path> = self
-            .before
-            .agents
-            .values()
-            .map(|known| known.source.as_path())
-            .collect();
+        let known = self.before.sources();
         let is_in_doubt = sources.files.iter().any(|file| {
             file.agent.is_none() && file.is_refused() && !known.contains(file.path.as_path())
         });
-        let is_gone = |id: &str| match (
-            claimed.get(id),
-            self.before
-                .agents
-                .get(id)
-                .map(|known| known.source.as_path()),
-        ) {
-            (Some(is_wanted), _) if *is_wanted => false,
+        let is_gone = |id: &str| match (is_wanted.get(id), self.before.source_of(id)) {
+            (Some(true), _) => false,
             (_, Some(source)) if by_path.contains_key(source) => !by_path[source].is_refused(),
-            (Some(_), _) => true,
-            (None, Some(source)) => {
-                let is_missed = sources.findings.iter().any(|finding| {
-                    finding.is_error() && finding.path.as_deref().map(Path::new) == Some(source)
-                });
-                !is_in_doubt
-                    && !is_missed
-                    && !source.exists()
-                    && !source
-                        .ancestors()
-                        .any(|above| above.is_symlink() && !above.exists())
-                    && sources
-                        .complete_folders
-                        .iter()
-                        .any(|folder| source.starts_with(folder))
-            }
+            (Some(false), _) => true,
+            (None, Some(source)) => !is_in_doubt && was_deleted(source, sources),
+            // No sync made this agent, so it is ours to remove only if the old plugin made it.
             (None, None) => {
                 self.settings.has_plugin_block
                     && !is_in_doubt
                     && sources.complete_folders.len() == self.settings.folders.len()
             }
         };
-        let ids = self
-            .config
-            .ours()
-            .chain(self.before.agents.keys())
-            .filter(|id| is_gone(id));
-        ids.map(|id| {
-            (
-                id.clone(),
-                self.before.agents.get(id).map(|known| known.source.clone()),
-            )
-        })
-        .collect()
+        let ids = self.config.ours().chain(self.before.agents.keys());
+        ids.filter(|id| is_gone(id)).cloned().collect()
     }
 
-    /// An id stays with its file for as long as that exists, even if this run was not pointed at
-    /// it.
+    /// An id stays with its file for as long as the file exists, even if `--dir` leaves that file
+    /// out of this run. Another file with the same id is refused.
     pub(super) fn refuse_takeovers(&self, sources: &mut Sources) {
-        let seen: std::collections::HashSet<PathBuf> =
-            sources.files.iter().map(|file| file.path.clone()).collect();
+        let seen: HashSet<PathBuf> = sources.files.iter().map(|file| file.path.clone()).collect();
         for file in &mut sources.files {
-            let owner = file
-                .agent
-                .as_ref()
-                .and_then(|agent| self.before.agents.get(&agent.id))
-                .map(|known| &known.source);
-            if let Some(owner) = owner.filter(|owner| !seen.contains(*owner) && owner.exists()) {
-                file.refuse(
-                    Rule::OpenclawConflict,
-                    format!("{} has this id too", owner.display()),
-                    "change one of them, or run `agentguard openclaw purge` first",
-                );
+            if let Some(agent) = &file.agent
+                && let Some(owner) = self.before.source_of(&agent.id)
+                && !seen.contains(owner)
+                && owner.exists()
+            {
+                let message = format!("{} has this id too", owner.display());
+                let help = "change one of them, or run `agentguard openclaw purge` first";
+                file.refuse(Rule::OpenclawConflict, message, help);
             }
         }
     }
 
     /// What is left of a file that was cut off may not even look like an agent.
     pub(super) fn refuse_emptied(&self, sources: &mut Sources) {
-        let known: std::collections::HashSet<&PathBuf> = self
-            .before
-            .agents
-            .values()
-            .map(|known| &known.source)
-            .collect();
+        let known = self.before.sources();
         for file in &mut sources.files {
-            if file.agent.is_none() && !file.is_refused() && known.contains(&file.path) {
-                let message = "the file no longer has a header that defines its agent".to_owned();
+            if !file.is_definition() && known.contains(file.path.as_path()) {
+                let message = "the file no longer has a header that defines its agent";
                 file.refuse(Rule::DefinitionUnreadable, message, "restore the header; to remove the agent, sync once with `disabled: true` in it");
             }
         }
     }
 
     /// OpenClaw takes one default at most, and none beside `ownership`.
-    pub(super) fn refuse_second_default(
-        &self,
-        sources: &mut Sources,
-        gone: &BTreeMap<String, Option<PathBuf>>,
-    ) {
-        let Some(index) = sources
-            .files
-            .iter()
-            .position(|file| file.active().is_some_and(Agent::is_default))
-        else {
+    pub(super) fn refuse_second_default(&self, sources: &mut Sources, gone: &BTreeSet<String>) {
+        let is_default = |file: &AgentFile| file.active().is_some_and(|own| own.entry.is_default());
+        let Some(index) = sources.files.iter().position(is_default) else {
             return;
         };
         let is_replaced = |id: &String| {
-            gone.contains_key(id)
-                || self.is_our_main(id)
-                || sources
-                    .files
-                    .iter()
-                    .any(|file| file.active().is_some_and(|agent| agent.id == *id))
+            let mut active = sources.files.iter().filter_map(AgentFile::active);
+            gone.contains(id) || self.is_our_main(id) || active.any(|agent| agent.id == *id)
         };
-        let rival = self
-            .config
-            .agents
-            .iter()
-            .find(|(id, entry)| entry.fields["default"] == true && !is_replaced(id));
-        let reason = match rival {
+        let mut agents = self.config.agents.iter();
+        let reason = match agents.find(|(id, entry)| entry.is_default() && !is_replaced(id)) {
             Some((id, _)) => format!("{id} in the configuration is the default already"),
-            None if self.config.has_ownership && !self.before.set_ownership => {
+            None if self.user_set_ownership() => {
                 "the configuration sets `agents.ownership`, which allows no default".to_owned()
             }
             None => return,
         };
-        sources.files[index].refuse(
-            Rule::OpenclawConflict,
-            reason,
-            "remove that from the configuration, or `default` from this file",
-        );
+        let help = "remove that from the configuration, or `default` from this file";
+        sources.files[index].refuse(Rule::OpenclawConflict, reason, help);
     }
+}
+
+/// Whether a file is certainly deleted, and may be. A file behind a dangling symlink may be on a
+/// disk that is not mounted, and the guard reports a signed file that is missing.
+fn was_deleted(source: &Path, sources: &Sources) -> bool {
+    let mut errors = sources.findings.iter().filter(|finding| finding.is_error());
+    let mut folders = sources.complete_folders.iter();
+    let dangles = |above: &Path| above.is_symlink() && !above.exists();
+    !errors.any(|error| error.path.as_deref().map(Path::new) == Some(source))
+        && !source.exists()
+        && !source.ancestors().any(dangles)
+        && folders.any(|folder| source.starts_with(folder))
 }

@@ -23,23 +23,17 @@ impl Sync<'_> {
             return Ok(false);
         }
         let now = read_if_present(&path)?;
-        let (digest, recorded) = (
-            Digest::of_bytes(&agent.prompt),
-            self.before.prompts.get(&path),
-        );
+        let digest = Digest::of_bytes(&agent.prompt);
+        let recorded = self.before.prompts.get(&path).copied();
         let is_right = now.as_deref().unwrap_or_default() == agent.prompt;
-        let is_edited = !is_right
-            && now
-                .as_ref()
-                .is_some_and(|now| Some(&Digest::of_bytes(now)) != recorded);
+        let is_edited =
+            !is_right && now.is_some() && now.as_deref().map(Digest::of_bytes) != recorded;
         // Once its agent has gone, a changed prompt is no drift but someone's own file.
-        let is_in_use = self
-            .before
-            .agents
-            .get(&agent.id)
-            .is_some_and(|known| known.entry.fields["workspace"] == agent.entry["workspace"]);
+        let known = self.before.agents.get(&agent.id);
+        let workspace = &agent.entry.fields["workspace"];
+        let is_in_use = known.is_some_and(|known| known.entry.fields["workspace"] == *workspace);
         let is_ours = recorded.is_some() && (is_in_use || !is_edited);
-        let sharer = *round.prompted.entry(path.clone()).or_insert(&file.path);
+        let first_user = *round.prompted.entry(path.clone()).or_insert(&file.path);
         if is_right {
             if is_ours {
                 self.after.prompts.insert(path, digest);
@@ -47,32 +41,26 @@ impl Sync<'_> {
             return Ok(false);
         }
         let real = path.canonicalize().unwrap_or_else(|_| path.clone());
-        let is_source = round
-            .sources
-            .get(real.as_path())
-            .is_some_and(|source| source.agent.is_some() || source.is_refused());
+        let source = round.sources.get(real.as_path());
+        let is_source = source.is_some_and(|source| source.is_definition());
         if real == file.path {
             return Ok(false);
         }
         if !is_ours {
             self.after.prompts.remove(&path);
         }
-        if sharer != file.path || is_source || path.is_symlink() || (now.is_some() && !is_ours) {
-            let finding = Finding::new(
-                Rule::OpenclawPromptKept,
-                format!(
-                    "{} is someone else's, so this file's body is not the agent's prompt",
-                    path.display()
-                ),
+        if first_user != file.path || is_source || path.is_symlink() || (now.is_some() && !is_ours)
+        {
+            let message = format!(
+                "{} is someone else's, so this file's body is not the agent's prompt",
+                path.display()
             );
-            self.findings.push(
-                finding
-                    .in_file(&file.shown())
-                    .help("move that file away, or give the agent a workspace of its own"),
-            );
+            let help = "move that file away, or give the agent a workspace of its own";
+            let finding = Finding::new(Rule::OpenclawPromptKept, message).in_file(&file.shown());
+            self.findings.push(finding.help(help));
             return Ok(false);
         }
-        if let Some(edited) = now.clone().filter(|_| is_edited) {
+        if is_edited && let Some(edited) = now.clone() {
             self.prompts.write(backup_for(&path, &edited), edited);
         }
         self.after.prompts.insert(path.clone(), digest);
