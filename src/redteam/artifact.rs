@@ -1,6 +1,7 @@
 //! The text under review: files joined under path headings, or a change.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -25,15 +26,15 @@ pub(crate) struct Artifact {
 }
 
 impl Artifact {
-    pub fn of_files(paths: &[PathBuf], show: impl Fn(&std::path::Path) -> String) -> Result<Self> {
+    pub fn of_files(paths: &[PathBuf], show: impl Fn(&Path) -> String) -> Result<Self> {
         let mut artifact = Self::default();
         for path in paths {
             let bytes = read_named_file(path)?;
             let text = Text::decode(&bytes).map_err(|flaw| Error::of_flaw(path, flaw))?;
             artifact.start_file(show(path), paths.len() > 1);
-            text.lines()
-                .zip(1..)
-                .for_each(|(line, number)| artifact.push(line.text.to_owned(), Some(number)));
+            for (line, number) in text.lines().zip(1..) {
+                artifact.push(line.text.to_owned(), Some(number));
+            }
         }
         artifact.unless_empty()
     }
@@ -46,12 +47,9 @@ impl Artifact {
         wanted: &Globs,
     ) -> Result<Self> {
         let old = old.map(|commit| Source::commit(repo, commit)).transpose()?;
-        let mut sides: std::collections::BTreeMap<String, [Option<File>; 2]> = Default::default();
-        for (side, source) in [old.as_ref(), Some(new)]
-            .into_iter()
-            .enumerate()
-            .filter_map(|(side, source)| Some((side, source?)))
-        {
+        let mut sides: BTreeMap<String, [Option<File>; 2]> = BTreeMap::new();
+        for (side, source) in [(0, old.as_ref()), (1, Some(new))] {
+            let Some(source) = source else { continue };
             #[expect(
                 clippy::disallowed_methods,
                 reason = "a submodule, or a link out of the tree, has no text to review"
@@ -67,26 +65,22 @@ impl Artifact {
             is_change: true,
             ..Self::default()
         };
-        for (path, [before, after]) in sides.into_iter().filter(|(_, [before, after])| {
-            !before
-                .as_ref()
-                .zip(after.as_ref())
-                .is_some_and(|(a, b)| a.is_same_blob(b))
-        }) {
-            let read = |source: Option<&Source<'_>>, file: Option<File>| {
-                source
-                    .zip(file)
-                    .map_or(Ok(Some(Vec::new())), |(source, file)| source.read(&file))
-            };
+        // A file that one side lacks is empty there. A file that is too large has no bytes.
+        let read = |source: Option<&Source<'_>>, file: Option<File>| match (source, file) {
+            (Some(source), Some(file)) => source.read(&file),
+            _ => Ok(Some(Vec::new())),
+        };
+        let text = |bytes: &Option<Vec<u8>>| {
+            let text = Text::decode(bytes.as_ref()?).ok()?;
+            Some(text.as_str().replace('\r', ""))
+        };
+        for (path, [before, after]) in sides {
+            if let (Some(before), Some(after)) = (&before, &after)
+                && before.is_same_blob(after)
+            {
+                continue;
+            }
             let (before, after) = (read(old.as_ref(), before)?, read(Some(new), after)?);
-            let text = |bytes: &Option<Vec<u8>>| {
-                Some(
-                    Text::decode(bytes.as_ref()?)
-                        .ok()?
-                        .as_str()
-                        .replace('\r', ""),
-                )
-            };
             match text(&before).zip(text(&after)) {
                 Some((before, after)) if before != after => {
                     artifact.add_diff(path, &before, &after)
@@ -110,10 +104,8 @@ impl Artifact {
             let mut number = hunk.ops().first().map_or(0, |op| op.new_range().start) + 1;
             for change in hunk.iter_changes() {
                 number = change.new_index().map_or(number, |index| index + 1);
-                self.push(
-                    format!("{}{}", change.tag(), change.value().trim_end_matches('\n')),
-                    Some(number as u32),
-                );
+                let line = format!("{}{}", change.tag(), change.value().trim_end_matches('\n'));
+                self.push(line, Some(number as u32));
             }
         }
     }
@@ -134,15 +126,17 @@ impl Artifact {
         });
     }
 
+    /// A line's text, without the `+`, `-` or space that starts each line of a diff.
+    pub(super) fn content_of<'l>(&self, line: &'l Line) -> &'l str {
+        let start = usize::from(self.is_change);
+        line.text.get(start..).unwrap_or_default()
+    }
+
     fn unless_empty(self) -> Result<Self> {
-        if self
-            .lines
-            .iter()
-            .all(|line| line.number.is_none() || line.text.trim().is_empty())
-        {
-            return Err(Error::new(
-                "the target is empty, so there is nothing to review",
-            ));
+        let is_blank = |line: &Line| line.number.is_none() || line.text.trim().is_empty();
+        if self.lines.iter().all(is_blank) {
+            let message = "the target is empty, so there is nothing to review";
+            return Err(Error::new(message));
         }
         Ok(self)
     }

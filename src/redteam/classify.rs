@@ -15,28 +15,27 @@ pub(crate) enum Kind {
     Configuration,
 }
 
-type Words = &'static [&'static str];
+/// What suggests one kind. `words` and `extensions` are separated by spaces.
+struct Signs {
+    kind: Kind,
+    /// Whole words of a path or a hint.
+    words: &'static str,
+    extensions: &'static str,
+    /// The first words of Markdown headings, at any level.
+    headings: &'static str,
+    /// How other lines start, in lower case.
+    line_starts: &'static [&'static str],
+}
 
-/// For each kind: words of a path or hint, extensions, and how its lines start. The first match
-/// wins.
-const SIGNS: [(Kind, Words, Words, Words); 5] = [
-    (
-        Kind::Infrastructure,
-        &[
-            "infrastructure",
-            "infra",
-            "terraform",
-            "dockerfile",
-            "compose",
-            "k8s",
-            "kubernetes",
-            "helm",
-            "workflows",
-            "deployment",
-            "ansible",
-        ],
-        &["tf", "hcl", "bicep"],
-        &[
+/// The first kind that matches wins.
+const SIGNS: [Signs; 5] = [
+    Signs {
+        kind: Kind::Infrastructure,
+        words: "infrastructure infra terraform dockerfile compose k8s kubernetes helm workflows \
+                deployment ansible",
+        extensions: "tf hcl bicep",
+        headings: "",
+        line_starts: &[
             "resource \"",
             "provider \"",
             "module \"",
@@ -48,96 +47,37 @@ const SIGNS: [(Kind, Words, Words, Words); 5] = [
             "run ",
             "copy ",
         ],
-    ),
-    (
-        Kind::Proposal,
-        &[
-            "proposal",
-            "proposals",
-            "rfc",
-            "rfcs",
-            "prd",
-            "plan",
-            "roadmap",
-            "pitch",
-        ],
-        &[],
-        &[
-            "#proposal",
-            "#motivation",
-            "#goals",
-            "#budget",
-            "#timeline",
-            "#alternatives",
-            "#problem",
-            "#success",
-            "#milestones",
-        ],
-    ),
-    (
-        Kind::Design,
-        &[
-            "design",
-            "architecture",
-            "adr",
-            "spec",
-            "specification",
-            "prompt",
-        ],
-        &[],
-        &[
-            "#design",
-            "#architecture",
-            "#components",
-            "#data",
-            "#interfaces",
-            "#api",
-            "#decision",
-            "#overview",
-            "```mermaid",
-        ],
-    ),
-    (
-        Kind::Configuration,
-        &[
-            "configuration",
-            "config",
-            "settings",
-            "policy",
-            "roster",
-            "agents",
-        ],
-        &[
-            "yaml",
-            "yml",
-            "json",
-            "jsonc",
-            "toml",
-            "ini",
-            "env",
-            "conf",
-            "cfg",
-            "properties",
-        ],
-        &[
+    },
+    Signs {
+        kind: Kind::Proposal,
+        words: "proposal proposals rfc rfcs prd plan roadmap pitch",
+        extensions: "",
+        headings: "proposal motivation goals budget timeline alternatives problem success \
+                   milestones",
+        line_starts: &[],
+    },
+    Signs {
+        kind: Kind::Design,
+        words: "design architecture adr spec specification prompt",
+        extensions: "",
+        headings: "design architecture components data interfaces api decision overview",
+        line_starts: &["```mermaid"],
+    },
+    Signs {
+        kind: Kind::Configuration,
+        words: "configuration config settings policy roster agents",
+        extensions: "yaml yml json jsonc toml ini env conf cfg properties",
+        headings: "",
+        line_starts: &[
             "\"", "[", "version:", "model:", "tools:", "| role", "enabled",
         ],
-    ),
-    (
-        Kind::Code,
-        &[
-            "code",
-            "source",
-            "script",
-            "implementation",
-            "function",
-            "library",
-        ],
-        &[
-            "rs", "py", "js", "jsx", "ts", "tsx", "go", "java", "kt", "c", "h", "cc", "cpp", "cs",
-            "rb", "php", "swift", "sh", "sql",
-        ],
-        &[
+    },
+    Signs {
+        kind: Kind::Code,
+        words: "code source script implementation function library",
+        extensions: "rs py js jsx ts tsx go java kt c h cc cpp cs rb php swift sh sql",
+        headings: "",
+        line_starts: &[
             "fn ",
             "pub ",
             "use ",
@@ -153,7 +93,7 @@ const SIGNS: [(Kind, Words, Words, Words); 5] = [
             "#!/",
             "}",
         ],
-    ),
+    },
 ];
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -177,31 +117,27 @@ impl Kind {
     }
 }
 
+fn first_kind(matches: impl Fn(&Signs) -> bool) -> Option<Kind> {
+    Some(SIGNS.iter().find(|signs| matches(signs))?.kind)
+}
+
+fn is_among(word: &str, list: &str) -> bool {
+    list.split_whitespace().any(|known| known == word)
+}
+
 fn by_words(text: &str) -> Option<Kind> {
     let text = text.to_lowercase();
-    SIGNS
-        .iter()
-        .find(|(_, words, ..)| {
-            text.split(|c: char| !c.is_alphanumeric())
-                .any(|word| words.contains(&word))
-        })
-        .map(|(kind, ..)| *kind)
+    let words = Vec::from_iter(text.split(|c: char| !c.is_alphanumeric()));
+    first_kind(|signs| words.iter().any(|word| is_among(word, signs.words)))
 }
 
 fn by_path(path: &str) -> Option<Kind> {
     let extension = path.rsplit('.').next().unwrap_or_default().to_lowercase();
-    match SIGNS
-        .iter()
-        .find(|(_, _, extensions, _)| extensions.contains(&extension.as_str()))
-        .map(|(kind, ..)| *kind)
-    {
-        // YAML describes deployments too, and only its place tells.
-        Some(Kind::Configuration) => by_words(path)
-            .filter(|kind| *kind == Kind::Infrastructure)
-            .or(Some(Kind::Configuration)),
-        by_extension => by_extension
-            .or_else(|| by_words(path.rsplit('/').next()?))
-            .or_else(|| by_words(path)),
+    match first_kind(|signs| is_among(&extension, signs.extensions)) {
+        // YAML describes deployments too, and only a path such as `k8s/app.yaml` tells.
+        Some(Kind::Configuration) if by_words(path) == Some(Kind::Infrastructure) => by_words(path),
+        Some(kind) => Some(kind),
+        None => by_words(path.rsplit('/').next()?).or_else(|| by_words(path)),
     }
 }
 
@@ -212,21 +148,21 @@ fn by_line(line: &str) -> Option<Kind> {
     } else {
         line
     };
-    SIGNS
-        .iter()
-        .find(|(.., starts)| starts.iter().any(|start| line.starts_with(start)))
-        .map(|(kind, ..)| *kind)
+    let title = line.strip_prefix('#').unwrap_or_default();
+    first_kind(|signs| {
+        let mut headings = signs.headings.split_whitespace();
+        let mut starts = signs.line_starts.iter();
+        headings.any(|word| title.starts_with(word)) || starts.any(|start| line.starts_with(start))
+    })
 }
 
 /// Of equally common kinds, the first.
 fn commonest(kinds: &[Kind]) -> Option<Kind> {
-    let counts =
-        SIGNS.map(|(kind, ..)| (kind, kinds.iter().filter(|other| **other == kind).count()));
+    let count = |kind: Kind| kinds.iter().filter(|other| **other == kind).count();
+    let counts = SIGNS.map(|signs| (signs.kind, count(signs.kind)));
     let top = counts.iter().map(|(_, count)| *count).max()?;
-    kinds
-        .iter()
-        .copied()
-        .find(|kind| counts.contains(&(*kind, top)))
+    let is_commonest = |kind: &Kind| counts.contains(&(*kind, top));
+    kinds.iter().copied().find(is_commonest)
 }
 
 pub(crate) fn classify(
@@ -234,13 +170,10 @@ pub(crate) fn classify(
     hint: Option<&str>,
     given: Option<Kind>,
 ) -> Classification {
-    let lines = artifact
-        .lines
-        .iter()
-        .filter(|line| line.number.is_some())
-        .filter_map(|line| by_line(line.text.get(usize::from(artifact.is_change)..)?));
+    let lines = artifact.lines.iter().filter(|line| line.number.is_some());
+    let lines = lines.filter_map(|line| by_line(artifact.content_of(line)));
     let by_paths = artifact.paths.iter().filter_map(|path| by_path(path));
-    // In the order that settles a split.
+    // Where the signals disagree, the first one decides.
     let signals = [
         ("hint", hint.and_then(by_words)),
         ("content", commonest(&lines.collect::<Vec<_>>())),

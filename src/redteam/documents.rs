@@ -3,101 +3,90 @@
 use super::packets::Clearance;
 use super::review::{Grade, Issue, IssueStatus, Review};
 use super::run::Run;
-use super::synthesis::counts;
+use super::synthesis::tally;
 use crate::report::escape::markdown;
 use crate::text::{counted, joined, word_for};
 
+/// Text as one line of Markdown that renders literally.
 fn line(text: &str) -> String {
     markdown(&text.split_whitespace().collect::<Vec<_>>().join(" "))
 }
 
-fn issue(issue: &Issue, level: &str) -> String {
-    let place = issue
-        .place
-        .as_ref()
-        .map_or("not found in the artifact".to_owned(), |place| {
-            format!(
-                "{}, lines {}-{}",
-                line(&place.path),
-                place.first_line,
-                place.last_line
-            )
-        });
-    let mut quote: String = issue
-        .quote
-        .lines()
-        .map(|quoted| format!("> {}  \n", markdown(quoted.trim())))
-        .collect();
+/// A paragraph such as "**Fix:** check the length". `text` is escaped here.
+fn labelled(label: &str, text: &str) -> String {
+    format!("**{label}:** {}\n\n", line(text))
+}
+
+fn issue(issue: &Issue) -> String {
+    let mut text = format!("### {}: {}\n\n", line(&issue.id), line(&issue.title));
+    text += &format!(
+        "**Severity:** {} · **Category:** {} · **Status:** {}\n\n",
+        word_for(issue.severity),
+        line(&issue.category),
+        word_for(issue.status)
+    );
+    if let Some(place) = &issue.place {
+        let (path, first, last) = (line(&place.path), place.first_line, place.last_line);
+        text += &format!("**Evidence:** {path}, lines {first}-{last}\n\n");
+    } else {
+        text += "**Evidence:** not found in the artifact\n\n";
+    }
     if let Some(omission) = &issue.omission {
         let (section, terms) = (line(&omission.section), line(&joined(&omission.terms)));
-        quote = format!("**Omission:** it belongs under {section}. Looked for: {terms}\n");
+        text += &format!("**Omission:** it belongs under {section}. Looked for: {terms}\n");
+    } else {
+        for quoted in issue.quote.lines() {
+            text += &format!("> {}  \n", markdown(quoted.trim()));
+        }
     }
-    let paragraphs = [
+    text += "\n";
+    for (label, said) in [
         ("Problem", Some(&issue.problem)),
         ("Fix", Some(&issue.fix)),
         ("Defence", issue.defence.as_ref()),
         ("Reviewer's reply", issue.reply.as_ref()),
-    ];
-    let paragraphs = paragraphs.into_iter().filter_map(|(name, text)| {
-        Some(format!(
-            "**{name}:** {}\n\n",
-            line(text.filter(|text| !text.is_empty())?)
-        ))
-    });
-    format!(
-        "{level} {}: {}\n\n**Severity:** {} · **Category:** {} · **Status:** {}\n\n**Evidence:** {place}\n\n{quote}\n{}",
-        line(&issue.id),
-        line(&issue.title),
-        word_for(issue.severity),
-        line(&issue.category),
-        word_for(issue.status),
-        paragraphs.collect::<String>()
-    )
+    ] {
+        if let Some(said) = said.filter(|said| !said.is_empty()) {
+            text += &labelled(label, said);
+        }
+    }
+    text
 }
 
 fn examined(review: &Review) -> String {
-    let items = Some(joined(review.items())).filter(|items| !items.is_empty());
-    let items = items.as_deref().unwrap_or("it named nothing");
-    format!(
-        "**Examined by {}:** {}\n\n",
-        line(&review.persona.lens),
-        line(items)
-    )
+    let label = format!("Examined by {}", line(&review.persona.lens));
+    match joined(review.items()).as_str() {
+        "" => labelled(&label, "it named nothing"),
+        items => labelled(&label, items),
+    }
 }
 
-pub(super) fn findings(review: &Review, grade: Grade, sections: &[String]) -> String {
-    let persona = &review.persona;
-    let mut text = format!(
-        "# Findings: {}\n\nPERSONA: {} ({})\n\n**Items examined:** {}\n\n**Grade:** {}\n\n",
-        line(&persona.lens),
-        line(&persona.lens),
-        line(&persona.origin),
-        review.examined(),
-        word_for(grade)
-    );
+/// One reviewer's own file. `sections` are the labels of the artifact's sections.
+pub(super) fn findings(review: &Review, sections: &[String]) -> String {
+    let (lens, origin) = (line(&review.persona.lens), line(&review.persona.origin));
+    let mut text = format!("# Findings: {lens}\n\nPERSONA: {lens} ({origin})\n\n");
+    text += &format!("**Items examined:** {}\n\n", review.examined());
+    text += &format!("**Grade:** {}\n\n", word_for(review.grade(sections.len())));
     text += &examined(review);
-    text.extend(sections.iter().enumerate().filter_map(|(index, label)| {
-        Some(format!(
-            "**Not reviewed:** {}, because {}\n\n",
-            line(label),
-            line(review.failure_of(index)?)
-        ))
-    }));
+    for (index, label) in sections.iter().enumerate() {
+        if let Some(reason) = review.failure_of(index) {
+            let (label, reason) = (line(label), line(reason));
+            text += &format!("**Not reviewed:** {label}, because {reason}\n\n");
+        }
+    }
     let (counting, others): (Vec<&Issue>, Vec<&Issue>) =
         review.issues().partition(|issue| issue.counts());
     text += &format!("## {}\n\n", counted(counting.len(), "finding"));
-    text.extend(counting.iter().map(|found| issue(found, "###")));
+    text.extend(counting.into_iter().map(issue));
     if !others.is_empty() {
         text += "## Left out of the totals\n\n";
     }
-    text.extend(others.iter().map(|found| issue(found, "###")));
+    text.extend(others.into_iter().map(issue));
     text
 }
 
 pub(super) fn consolidated(run: &Run, clearance: &Clearance) -> String {
-    let (merged, gaps) = (run.merged(), run.gaps());
-    let tally =
-        joined(counts(&merged).map(|(gravity, count)| format!("{count} {}", word_for(gravity))));
+    let merged = run.merged();
     let summary = match (&run.synthesis, merged.first()) {
         _ if !run.has_any_review() => {
             "Every reviewer failed, so nothing was reviewed. This is not a clean result.".to_owned()
@@ -107,7 +96,7 @@ pub(super) fn consolidated(run: &Run, clearance: &Clearance) -> String {
         (_, None) => "No finding stood up to the checks.".to_owned(),
     };
     let total = if run.has_any_review() {
-        format!("{} ({tally})", merged.len())
+        format!("{} ({})", merged.len(), tally(&merged))
     } else {
         "unknown".to_owned()
     };
@@ -116,10 +105,9 @@ pub(super) fn consolidated(run: &Run, clearance: &Clearance) -> String {
         line(&joined(&run.artifact.paths)),
         run.risk()
     );
-    text.extend(
-        gaps.iter()
-            .map(|gap| format!("**Incomplete:** {}\n\n", line(gap))),
-    );
+    for gap in run.gaps() {
+        text += &labelled("Incomplete", &gap);
+    }
     let omissions = merged
         .iter()
         .filter(|group| group.lead().omission.is_some());
@@ -130,14 +118,14 @@ pub(super) fn consolidated(run: &Run, clearance: &Clearance) -> String {
     }
     text += "## Findings\n\n";
     for group in &merged {
-        text += &issue(group.lead(), "###");
-        text.extend(group.0[1..].iter().map(|twin| {
-            format!(
+        text += &issue(group.lead());
+        for twin in &group.0[1..] {
+            text += &format!(
                 "Also found as {}: {}\n\n",
                 line(&twin.id),
                 line(&twin.title)
-            )
-        }));
+            );
+        }
     }
     text += "## What was examined\n\n";
     text.extend(run.reviews.iter().map(examined));
@@ -147,13 +135,11 @@ pub(super) fn consolidated(run: &Run, clearance: &Clearance) -> String {
 fn methodology(run: &Run, clearance: &Clearance) -> String {
     let row = |(review, grade): (&Review, Grade)| {
         let count = |statuses: &[IssueStatus]| {
-            review
-                .issues()
-                .filter(|issue| statuses.contains(&issue.status))
-                .count()
+            let all = review.issues().map(|issue| issue.status);
+            all.filter(|status| statuses.contains(status)).count()
         };
         let counts = [
-            review.issues().filter(|issue| issue.counts()).count(),
+            review.counted_issues().len(),
             count(&[IssueStatus::Invented, IssueStatus::Malformed]),
             count(&[IssueStatus::Hedged]),
             count(&[IssueStatus::Rebutted]),
@@ -169,17 +155,18 @@ fn methodology(run: &Run, clearance: &Clearance) -> String {
     };
     let consolidation = match &run.synthesis {
         Some(Ok(_)) => "a synthesis call wrote the summary and grouped duplicates".to_owned(),
-        Some(Err(reason)) => format!(
-            "by code, because the synthesis call failed: {}",
-            line(reason)
-        ),
+        Some(Err(reason)) => {
+            let reason = line(reason);
+            format!("by code, because the synthesis call failed: {reason}")
+        }
         None => "by code, as there was nothing to merge".to_owned(),
     };
+    let rows: String = run.reviews.iter().zip(run.grades()).map(row).collect();
     format!(
         "## Methodology\n\n- Type: {}, with {} confidence ({})\n- Model: {}{}\n- Sections: {}\n- Debate: {}\n- Consolidation: {consolidation}\n\
          - The findings are a model's. Code checked that each quote is in the artifact and each missing term is not, left out invented evidence and hedged claims, \
          and counted the rest. It did not check that a claim is true.\n\n\
-         | Lens | Persona | Grade | Examined | Counted | Invented or malformed | Hedged | Rebutted |\n|---|---|---|---|---|---|---|---|\n{}",
+         | Lens | Persona | Grade | Examined | Counted | Invented or malformed | Hedged | Rebutted |\n|---|---|---|---|---|---|---|---|\n{rows}",
         word_for(run.classification.kind),
         line(&run.classification.confidence),
         line(&joined(&run.classification.signals)),
@@ -191,10 +178,5 @@ fn methodology(run: &Run, clearance: &Clearance) -> String {
         },
         line(&joined(run.section_labels())),
         counted(usize::from(run.rounds), "round"),
-        run.reviews
-            .iter()
-            .zip(run.grades())
-            .map(row)
-            .collect::<String>()
     )
 }

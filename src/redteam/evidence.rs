@@ -22,17 +22,16 @@ pub(crate) struct Omission {
 
 impl Omission {
     pub(super) fn read(given: &Value) -> Option<Self> {
-        let one = std::slice::from_ref(&given["terms"]);
-        let terms = given["terms"]
-            .as_array()
-            .map_or(one, Vec::as_slice)
-            .iter()
-            .take(MAX_TERMS)
-            .map(text_of);
-        let terms = Vec::from_iter(terms.filter(|term| term.contains(char::is_alphanumeric)));
+        let mut terms: Vec<String> = match &given["terms"] {
+            Value::Array(terms) => terms.iter().take(MAX_TERMS).map(text_of).collect(),
+            one => vec![text_of(one)],
+        };
+        terms.retain(|term| term.contains(char::is_alphanumeric));
         let section = text_of(&given["section"]);
-        (!terms.is_empty() && section.contains(char::is_alphanumeric))
-            .then_some(Self { section, terms })
+        if terms.is_empty() || !section.contains(char::is_alphanumeric) {
+            return None;
+        }
+        Some(Self { section, terms })
     }
 }
 
@@ -67,36 +66,30 @@ fn joins(letter: char) -> bool {
     letter.is_lowercase() || letter.is_uppercase() || letter.is_numeric()
 }
 
-/// In lower case, with a space on both sides of each word, and nothing else.
+/// The words in lower case, with a space on both sides of each, so that a search finds whole words
+/// only: "Rate-limit!" gives " rate limit ".
 pub(super) fn words_of(text: &str) -> String {
-    let spaced = text
-        .to_lowercase()
-        .chars()
-        .fold(String::new(), |mut spaced, letter| {
-            if joins(letter) {
-                spaced.push(letter);
-            } else if letter.is_alphabetic() {
-                spaced.extend([' ', letter, ' ']);
-            } else {
-                spaced.push(' ');
-            }
-            spaced
-        });
+    let mut spaced = String::new();
+    for letter in text.to_lowercase().chars() {
+        if joins(letter) {
+            spaced.push(letter);
+        } else if letter.is_alphabetic() {
+            spaced.extend([' ', letter, ' ']);
+        } else {
+            spaced.push(' ');
+        }
+    }
     format!(" {} ", evened(&spaced))
 }
 
 impl<'a> Searchable<'a> {
     /// Where the missing thing belongs, if that place exists and no term is anywhere.
     pub fn locate_omission(&self, omission: &Omission) -> Option<Place> {
-        let Artifact {
-            lines,
-            paths,
-            is_change,
-        } = self.artifact;
+        let (lines, is_change) = (&self.artifact.lines, self.artifact.is_change);
         // What a change removes is no longer there.
         let kept = lines
             .iter()
-            .filter(|line| line.number.is_some() && !(*is_change && line.text.starts_with('-')));
+            .filter(|line| line.number.is_some() && !(is_change && line.text.starts_with('-')));
         let all = words_of(&String::from_iter(kept.flat_map(|line| [&line.text, " "])));
         let is_present = |term: &String| {
             let term = words_of(term);
@@ -106,21 +99,28 @@ impl<'a> Searchable<'a> {
             return None;
         }
         let section = words_of(&omission.section);
-        let named = lines.iter().enumerate().find_map(|(index, line)| {
-            let (path, words) = (&paths[line.file], words_of(&line.text));
-            let is_its_heading = line.text.trim_start_matches(['+', ' ']).starts_with('#')
-                && words.contains(&section);
-            let number = line
-                .number
-                .filter(|_| *path == omission.section || words == section || is_its_heading)?;
-            Some(Place {
-                path: path.clone(),
-                first_line: number,
-                last_line: number,
-                index,
-            })
+        let named = lines.iter().position(|line| {
+            let (path, words) = (&self.artifact.paths[line.file], words_of(&line.text));
+            let is_heading = line.text.trim_start_matches(['+', ' ']).starts_with('#');
+            let is_its_heading = is_heading && words.contains(&section);
+            line.number.is_some()
+                && (*path == omission.section || words == section || is_its_heading)
         });
-        named.or_else(|| self.locate(&omission.section, 0))
+        match named {
+            Some(index) => self.place(index, index),
+            None => self.locate(&omission.section, 0),
+        }
+    }
+
+    /// The place from one line of the artifact to another, both given by index.
+    fn place(&self, first: usize, last: usize) -> Option<Place> {
+        let Artifact { lines, paths, .. } = self.artifact;
+        Some(Place {
+            path: paths[lines[first].file].clone(),
+            first_line: lines[first].number?,
+            last_line: lines[last].number?,
+            index: first,
+        })
     }
 
     fn is_inside_a_word(&self, at: usize) -> bool {
@@ -135,11 +135,7 @@ impl<'a> Searchable<'a> {
             line_starts.push(text.len());
             // No quote spans one of our own headings.
             let words = if line.number.is_some() {
-                evened(
-                    line.text
-                        .get(usize::from(artifact.is_change)..)
-                        .unwrap_or_default(),
-                )
+                evened(artifact.content_of(line))
             } else {
                 "\n".to_owned()
             };
@@ -154,54 +150,39 @@ impl<'a> Searchable<'a> {
 
     /// Where the quote really is, nearest to the line that was claimed for it.
     pub fn locate(&self, quote: &str, claimed_line: usize) -> Option<Place> {
-        let unnumbered = |line: &'_ str| {
-            line.split_once("| ")
-                .filter(|(number, _)| number.trim().parse::<u32>().is_ok())
-                .map_or(line, |(_, rest)| rest)
-                .to_owned()
+        // A model may copy the number and the sign that the prompt shows, as in "12| +let a = 1;".
+        let mut cleaned = Vec::new();
+        for mut line in quote.lines() {
+            if let Some((number, rest)) = line.split_once("| ")
+                && number.trim().parse::<u32>().is_ok()
+            {
+                line = rest;
+            }
+            if self.artifact.is_change {
+                line = line.strip_prefix(['+', '-']).unwrap_or(line);
+            }
+            cleaned.push(line);
+        }
+        self.find(&evened(quote), claimed_line)
+            .or_else(|| self.find(&evened(&cleaned.join(" ")), claimed_line))
+    }
+
+    fn find(&self, quote: &str, claimed_line: usize) -> Option<Place> {
+        if !quote.contains(char::is_alphanumeric) {
+            return None;
+        }
+        let line_at = |at: usize| self.line_starts.partition_point(|start| *start <= at) - 1;
+        let words = words_of(quote);
+        let is_long = words.split_whitespace().count() >= MIN_QUOTE_WORDS
+            && words.replace(' ', "").len() >= MIN_QUOTE_BYTES;
+        let is_enough = |at: &usize| {
+            let line = &self.artifact.lines[line_at(*at)].text;
+            let is_cut = self.is_inside_a_word(*at) || self.is_inside_a_word(at + quote.len());
+            !is_cut && (is_long || words_of(line) == words)
         };
-        let unsigned = |line: &str| {
-            line.strip_prefix(['+', '-'])
-                .filter(|_| self.artifact.is_change)
-                .unwrap_or(line)
-                .to_owned()
-        };
-        let cleaned = quote
-            .lines()
-            .map(|line| unsigned(&unnumbered(line)))
-            .collect::<Vec<_>>()
-            .join(" ");
-        [evened(quote), evened(&cleaned)]
-            .iter()
-            .filter(|quote| quote.contains(char::is_alphanumeric))
-            .find_map(|quote| {
-                let line_at =
-                    |offset: usize| self.line_starts.partition_point(|start| *start <= offset) - 1;
-                let words = words_of(quote);
-                let is_long = words.split_whitespace().count() >= MIN_QUOTE_WORDS
-                    && words.replace(' ', "").len() >= MIN_QUOTE_BYTES;
-                let is_enough = |at: &usize| {
-                    let line = &self.artifact.lines[line_at(*at)].text;
-                    let is_cut =
-                        self.is_inside_a_word(*at) || self.is_inside_a_word(at + quote.len());
-                    !is_cut && (is_long || words_of(line) == words)
-                };
-                let at = self
-                    .text
-                    .match_indices(quote.as_str())
-                    .map(|(at, _)| at)
-                    .filter(is_enough)
-                    .min_by_key(|at| (line_at(*at) + 1).abs_diff(claimed_line))?;
-                let (first, last) = (
-                    &self.artifact.lines[line_at(at)],
-                    &self.artifact.lines[line_at(at + quote.len() - 1)],
-                );
-                Some(Place {
-                    path: self.artifact.paths[first.file].clone(),
-                    first_line: first.number?,
-                    last_line: last.number?,
-                    index: line_at(at),
-                })
-            })
+        let starts = self.text.match_indices(quote).map(|(at, _)| at);
+        let distance = |at: &usize| (line_at(*at) + 1).abs_diff(claimed_line);
+        let at = starts.filter(is_enough).min_by_key(distance)?;
+        self.place(line_at(at), line_at(at + quote.len() - 1))
     }
 }

@@ -16,7 +16,8 @@ const HEDGES: [&str; 12] = [
     "i think",
     "not sure",
 ];
-/// The fact comes before these, and its consequence after.
+/// The fact comes before these, and its consequence after: "the input is not checked, so it might
+/// crash" states its fact plainly.
 const CONSEQUENCES: [&str; 12] = [
     " so ",
     ", which ",
@@ -67,11 +68,11 @@ fn repeats(sentence: &str, quote: &str) -> bool {
 
 /// `None` for a sentence that does not set a fact apart from its consequence.
 fn fact_in(sentence: &str) -> Option<&str> {
-    let opens_with_it = OPENINGS.iter().any(|word| sentence.starts_with(word));
-    let ends = CONSEQUENCES
-        .iter()
-        .chain(opens_with_it.then_some(&", "))
-        .filter_map(|mark| sentence.find(mark));
+    let mut marks = CONSEQUENCES.to_vec();
+    if OPENINGS.iter().any(|word| sentence.starts_with(word)) {
+        marks.push(", ");
+    }
+    let ends = marks.iter().filter_map(|mark| sentence.find(mark));
     let mut before = Vec::from_iter(ends.map(|end| &sentence[..end]));
     before.sort_by_key(|fact| fact.len());
     let after = CAUSES
@@ -86,13 +87,13 @@ fn fact_in(sentence: &str) -> Option<&str> {
 /// It ends at a blank line, or at a stop that a capital follows, which leaves "e.g. this" whole.
 fn first_sentence(text: &str) -> &str {
     let paragraph = text.split("\n\n").next().unwrap_or(text);
-    let end = paragraph
-        .match_indices(['.', '!', '?'])
-        .map(|(at, _)| at)
-        .find(|at| {
-            let rest = paragraph[at + 1..].trim_start_matches(['"', '\'', '`', ')']);
-            rest.starts_with(char::is_whitespace)
-                && rest.trim_start().starts_with(char::is_uppercase)
-        });
-    &paragraph[..end.unwrap_or(paragraph.len())]
+    for (at, _) in paragraph.match_indices(['.', '!', '?']) {
+        let rest = paragraph[at + 1..].trim_start_matches(['"', '\'', '`', ')']);
+        if rest.starts_with(char::is_whitespace)
+            && rest.trim_start().starts_with(char::is_uppercase)
+        {
+            return &paragraph[..at];
+        }
+    }
+    paragraph
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::json;
 
-use super::review::{Gravity, Review};
+use super::review::{Gravity, Issue};
 use super::run::{REPORT_FILE, Run};
-use super::synthesis::{Merged, counts};
+use super::synthesis::{counts, tally};
 use crate::error::{Error, Result};
 use crate::report::{Finding, Report};
 use crate::rules::{Rule, Severity};
@@ -22,11 +22,7 @@ pub(crate) struct Outcome<'a> {
 impl Outcome<'_> {
     /// Fails if nothing was reviewed.
     pub fn add_to(&self, report: &mut Report) -> Result<()> {
-        let Self {
-            run,
-            folder,
-            fail_on,
-        } = *self;
+        let Self { run, folder, .. } = *self;
         let (merged, gaps) = (run.merged(), run.gaps());
         let resume = format!(
             "`agentguard red-team --resume {}`, with the same `--runner` and `--auto`, reruns what failed",
@@ -34,29 +30,21 @@ impl Outcome<'_> {
         );
         if !run.has_any_review() {
             let reason = gaps.first().map_or("", String::as_str);
-            return Err(Error::new(format!(
-                "every reviewer failed, so nothing was reviewed: {reason}"
-            ))
-            .with_help(resume));
+            let message = format!("every reviewer failed, so nothing was reviewed: {reason}");
+            return Err(Error::new(message).with_help(resume));
         }
-        report
-            .findings
-            .extend(merged.iter().map(|group| self.finding(group)));
+        for group in &merged {
+            report.findings.push(self.finding(group.lead()));
+        }
         // As a gate, a review with a hole in it must not pass.
-        report.findings.extend(gaps.iter().map(|gap| {
-            let finding = Finding::new(Rule::RedTeamIncomplete, gap)
-                .in_file(&format!("{folder}/{REPORT_FILE}"));
-            Finding {
-                severity: severity(fail_on.is_some()),
-                ..finding.help(&resume)
-            }
-        }));
-        let discarded = run
-            .reviews
-            .iter()
-            .flat_map(Review::issues)
-            .filter(|issue| issue.is_discarded())
-            .count();
+        for gap in &gaps {
+            let mut finding = Finding::new(Rule::RedTeamIncomplete, gap)
+                .in_file(&format!("{folder}/{REPORT_FILE}"))
+                .help(&resume);
+            finding.severity = severity(self.fail_on.is_some());
+            report.findings.push(finding);
+        }
+        let discarded = run.issues().filter(|issue| issue.is_discarded()).count();
         if discarded > 0 {
             let count = counted(discarded, "finding");
             report
@@ -75,10 +63,7 @@ impl Outcome<'_> {
         });
         report.detail("reviewers", reviewers.collect::<Vec<_>>());
         report.detail("risk", run.risk());
-        report.detail(
-            "counts",
-            BTreeMap::from(counts(&merged).map(|(gravity, count)| (word_for(gravity), count))),
-        );
+        report.detail("counts", BTreeMap::from(counts(&merged)));
         if let Some(counts) = run.debate_counts() {
             report.detail("debate", BTreeMap::from(counts));
         }
@@ -93,8 +78,6 @@ impl Outcome<'_> {
             .iter()
             .zip(run.grades())
             .map(|(review, grade)| format!("{} {}", review.persona.lens, word_for(grade)));
-        let tally =
-            counts(&merged).map(|(gravity, count)| format!("{count} {}", word_for(gravity)));
         let then = if merged.is_empty() {
             ""
         } else {
@@ -103,49 +86,39 @@ impl Outcome<'_> {
         [
             format!("reviewers: {}", joined(grades)),
             format!("overall risk: {}", run.risk()),
-            format!("{}: {}", counted(merged.len(), "finding"), joined(tally)),
+            format!("{}: {}", counted(merged.len(), "finding"), tally(&merged)),
             format!("next: read {}/{REPORT_FILE}{then}", self.folder),
         ]
     }
 
-    fn finding(&self, group: &Merged<'_>) -> Finding {
-        let issue = group.lead();
-        let fix = if issue.fix.is_empty() {
-            "see the report"
-        } else {
-            &issue.fix
+    fn finding(&self, issue: &Issue) -> Finding {
+        let fix = match issue.fix.as_str() {
+            "" => "see the report",
+            fix => fix,
         };
-        let mut finding = Finding::new(
-            Rule::RedTeamFinding,
-            format!(
-                "{}{} ({}): {}",
-                word_for(issue.severity),
-                if issue.omission.is_some() {
-                    " omission"
-                } else {
-                    ""
-                },
-                issue.id,
-                issue.title
-            ),
-        )
-        .label(&issue.problem)
-        .help(fix);
+        let mut kind = word_for(issue.severity);
+        if issue.omission.is_some() {
+            kind += " omission";
+        }
+        let message = format!("{kind} ({}): {}", issue.id, issue.title);
+        let mut finding = Finding::new(Rule::RedTeamFinding, message)
+            .label(&issue.problem)
+            .help(fix);
         if let Some(place) = &issue.place {
+            let line = place.first_line;
             finding = finding.at(
                 &place.path,
                 Spot {
-                    line: place.first_line,
+                    line,
                     ..Spot::START
                 },
             );
         }
-        let fails = self.fail_on.is_some_and(|limit| issue.severity <= limit);
-        Finding {
-            severity: severity(fails),
-            found: issue.omission.is_none().then(|| issue.quote.clone()),
-            ..finding
+        if issue.omission.is_none() {
+            finding.found = Some(issue.quote.clone());
         }
+        finding.severity = severity(self.fail_on.is_some_and(|limit| issue.severity <= limit));
+        finding
     }
 }
 

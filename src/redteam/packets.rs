@@ -6,7 +6,7 @@ use crate::check::Anchors;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::facts::RoleId;
-use crate::report::Report;
+use crate::report::{Report, escape};
 use crate::roles::packet::HASH_KEY;
 use crate::rules::Rule;
 use crate::runtime::gate::Gate;
@@ -33,16 +33,17 @@ impl Clearance {
         }
     }
 
-    /// The refusal is the gate's own report.
+    /// Picks the reviewers' model and effort, and asks the gate about them. The inner error is the
+    /// gate's refusal.
     pub fn obtain(
         repo: Option<&Repo>,
         wanted: Option<&str>,
         effort: Option<&str>,
     ) -> Result<Result<Self, Report>> {
-        let gate = repo
-            .map(|repo| Gate::open(repo, &Anchors::configured(repo)?))
-            .transpose()?
-            .flatten();
+        let gate = match repo {
+            Some(repo) => Gate::open(repo, &Anchors::configured(repo)?)?,
+            None => None,
+        };
         let Some(gate) = gate else {
             return Ok(Ok(Self {
                 model: wanted.unwrap_or(DEFAULT_MODEL).to_owned(),
@@ -56,12 +57,9 @@ impl Clearance {
             return Ok(Err(Report::with_findings(gate.trust)));
         };
         let (role, working) = (RoleId::loosely(ROLE), gate.working(signed)?);
-        let definition = signed
-            .roster
-            .subjects
-            .agents()
-            .find(|definition| definition.role().answers_to(&role))
-            .map(|definition| definition.runs_on());
+        let mut agents = signed.roster.subjects.agents();
+        let agent = agents.find(|agent| agent.role().answers_to(&role));
+        let definition = agent.map(|agent| agent.runs_on());
         let floor = role
             .find_in(&signed.floors)
             .map(|(_, floor)| &floor.value)
@@ -93,15 +91,12 @@ impl Clearance {
         if !report.ok() {
             return Ok(Err(report));
         }
-        let notes = floor
-            .is_none()
-            .then(|| {
-                format!(
-                    "the signed roster has no role {ROLE}, so no floor holds the reviewers' model"
-                )
-            })
-            .into_iter()
-            .collect();
+        let mut notes = Vec::new();
+        if floor.is_none() {
+            notes.push(format!(
+                "the signed roster has no role {ROLE}, so no floor holds the reviewers' model"
+            ));
+        }
         Ok(Ok(Self {
             model,
             effort,
@@ -111,22 +106,19 @@ impl Clearance {
         }))
     }
 
-    /// The packet of one call, in a guarded repository. `fields` are its own.
-    pub(super) fn packet(&self, kind: &str, task: &str, fields: &[(&str, &str)]) -> Option<String> {
+    /// The packet of one call, in a guarded repository. `last` is the key and value that only this
+    /// kind of packet has, such as the `status` of a HANDBACK.
+    pub(super) fn packet(&self, kind: &str, task: &str, last: (&str, &str)) -> Option<String> {
         let hash = self.hash?.to_string();
-        let common = [
+        let fields = [
             ("handoff_type", kind),
             ("task_id", task),
             ("role", ROLE),
             ("model", &self.model),
             (HASH_KEY, &hash),
+            last,
         ];
-        Some(
-            common
-                .iter()
-                .chain(fields)
-                .map(|(key, value)| format!("{key}: {}\n", crate::report::escape::json(value)))
-                .collect(),
-        )
+        let lines = fields.map(|(key, value)| format!("{key}: {}\n", escape::json(&value)));
+        Some(lines.concat())
     }
 }

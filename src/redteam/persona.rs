@@ -28,7 +28,8 @@ pub(crate) struct Persona {
     pub text: String,
 }
 
-/// The lenses to use. An unknown name gets a note. With no known one in `named`, it is `automatic`.
+/// The lenses to use: the known ones in `named`, or else `automatic`, and then `custom`, less
+/// `skipped`. An unknown name gets a note.
 pub(crate) fn choose(
     automatic: &[&str],
     named: &[String],
@@ -55,10 +56,9 @@ pub(crate) fn choose(
         } else {
             "so only the others are used"
         };
-        notes.push(format!(
-            "there is no lens `{unknown}`, {outcome}; the lenses are {}",
-            joined(BUNDLED.map(|(lens, _)| lens))
-        ));
+        let all = joined(BUNDLED.map(|(lens, _)| lens));
+        let note = format!("there is no lens `{unknown}`, {outcome}; the lenses are {all}");
+        notes.push(note);
     }
     let chosen = if known.is_empty() {
         automatic.iter().map(|lens| (*lens).to_owned()).collect()
@@ -66,12 +66,8 @@ pub(crate) fn choose(
         known
     };
     let mut lenses = Vec::new();
-    for lens in chosen
-        .into_iter()
-        .chain(custom)
-        .filter(|lens| !skipped.contains(lens))
-    {
-        if !lenses.contains(&lens) {
+    for lens in chosen.into_iter().chain(custom) {
+        if !skipped.contains(&lens) && !lenses.contains(&lens) {
             lenses.push(lens);
         }
     }
@@ -83,39 +79,33 @@ pub(crate) fn choose(
 }
 
 impl Persona {
+    /// The project's own persona for the lens, or else the bundled one, or else one from a
+    /// template.
     pub fn load(lens: &str, project: &Path, notes: &mut Vec<String>) -> Result<Self> {
         let path = format!(".claude/red-team/{lens}-agent.md");
-        let own = Source::folder(project)
-            .load(&path)?
-            .complete()?
-            .map(|(_, bytes)| String::from_utf8_lossy(&bytes).into_owned());
+        let persona = |origin: &str, text: &str| Self {
+            lens: lens.to_owned(),
+            origin: origin.to_owned(),
+            text: text.to_owned(),
+        };
         let names_lens = |line: &str| {
             line.split_once(':').is_some_and(|(key, value)| {
                 RoleId::loosely(&key.replace('#', "")).as_str() == "persona"
                     && RoleId::loosely(value) == RoleId::loosely(lens)
             })
         };
-        let (origin, text) = match (own, BUNDLED.iter().find(|(known, _)| *known == lens)) {
-            (Some(text), _) if text.lines().any(names_lens) => (path, text),
-            (own, bundled) => {
-                notes.extend(
-                    own.map(|_| format!("{path} has no line `PERSONA: {lens}`, so it is not used")),
-                );
-                bundled.map_or_else(
-                    || {
-                        (
-                            "generated".to_owned(),
-                            include_str!("personas/custom.md").replace("{lens}", lens),
-                        )
-                    },
-                    |(_, text)| ("bundled".to_owned(), (*text).to_owned()),
-                )
+        if let Some((_, bytes)) = Source::folder(project).load(&path)?.complete()? {
+            let text = String::from_utf8_lossy(&bytes);
+            if text.lines().any(names_lens) {
+                return Ok(persona(&path, &text));
             }
-        };
-        Ok(Self {
-            lens: lens.to_owned(),
-            origin,
-            text,
-        })
+            let note = format!("{path} has no line `PERSONA: {lens}`, so it is not used");
+            notes.push(note);
+        }
+        if let Some((_, text)) = BUNDLED.iter().find(|(known, _)| *known == lens) {
+            return Ok(persona("bundled", text));
+        }
+        let text = include_str!("personas/custom.md").replace("{lens}", lens);
+        Ok(persona("generated", &text))
     }
 }

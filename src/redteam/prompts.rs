@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::artifact::Artifact;
 use super::persona::Persona;
-use super::review::Issue;
+use super::review::{Issue, Review};
 use super::sections::Section;
 use crate::digest::Digest;
 
@@ -85,57 +85,40 @@ fn listed(issues: &[&Issue]) -> String {
             "reviewer": issue.reply,
         })
     };
-    as_data(
-        "list of findings",
-        &format!("{:#}", issues.iter().map(entry).collect::<Value>()),
-    )
+    let list: Value = issues.iter().map(entry).collect();
+    as_data("list of findings", &format!("{list:#}"))
 }
 
-/// The whole artifact if it is one section, and otherwise what surrounds each finding.
-fn grounds(artifact: &Artifact, is_whole: bool, issues: &[&Issue]) -> String {
+/// What both sides of a debate are shown: the artifact, and then the findings. Of an artifact in
+/// several sections, they see only the 60 lines on each side of a finding.
+fn grounds(review: &Review, artifact: &Artifact, is_whole: bool) -> String {
+    let issues = review.counted_issues();
     let is_near = |index: &usize| {
-        issues
-            .iter()
-            .filter_map(|issue| issue.place.as_ref())
-            .any(|place| index.abs_diff(place.index) <= 60)
+        let mut places = issues.iter().filter_map(|issue| issue.place.as_ref());
+        places.any(|place| index.abs_diff(place.index) <= 60)
     };
-    as_data(
-        "artifact, with numbered lines,",
-        &numbered(
-            artifact,
-            (0..artifact.lines.len()).filter(|index| is_whole || is_near(index)),
-        ),
-    )
+    let shown = (0..artifact.lines.len()).filter(|index| is_whole || is_near(index));
+    let text = as_data("artifact, with numbered lines,", &numbered(artifact, shown));
+    format!("{text}\n{}", listed(&issues))
 }
 
-pub(super) fn defence(
-    lens: &str,
-    artifact: &Artifact,
-    is_whole: bool,
-    issues: &[&Issue],
-) -> String {
+pub(super) fn defence(review: &Review, artifact: &Artifact, is_whole: bool) -> String {
     format!(
-        "TASK: defend\nYou wrote this artifact, and a reviewer has attacked it from the side of {lens}. Rebut each finding that is \
-         wrong or overstated, from the artifact itself, and concede each that is right.\n\n{}\n{}\nAnswer with one JSON object and \
+        "TASK: defend\nYou wrote this artifact, and a reviewer has attacked it from the side of {}. Rebut each finding that is \
+         wrong or overstated, from the artifact itself, and concede each that is right.\n\n{}\nAnswer with one JSON object and \
          nothing else: {{\"defences\": [{{\"id\": \"…\", \"defence\": \"…\"}}]}}\n",
-        grounds(artifact, is_whole, issues),
-        listed(issues)
+        review.persona.lens,
+        grounds(review, artifact, is_whole)
     )
 }
 
-pub(super) fn update(
-    persona: &Persona,
-    artifact: &Artifact,
-    is_whole: bool,
-    issues: &[&Issue],
-) -> String {
+pub(super) fn update(review: &Review, artifact: &Artifact, is_whole: bool) -> String {
     format!(
         "TASK: update\n{}\n\nThe author has answered your findings. Mark each `sustained` if the defence fails, `rebutted` if it \
-         holds, or `contested` if the artifact cannot settle it.\n\n{}\n{}\nAnswer with one JSON object and nothing else: \
+         holds, or `contested` if the artifact cannot settle it.\n\n{}\nAnswer with one JSON object and nothing else: \
          {{\"verdicts\": [{{\"id\": \"…\", \"status\": \"…\", \"reason\": \"…\"}}]}}\n",
-        persona.text.trim(),
-        grounds(artifact, is_whole, issues),
-        listed(issues)
+        review.persona.text.trim(),
+        grounds(review, artifact, is_whole)
     )
 }
 

@@ -58,6 +58,51 @@ pub(crate) struct Issue {
 }
 
 impl Issue {
+    /// Reads one finding from a model's answer, and checks its evidence against the artifact.
+    fn read(id: String, finding: &Value, artifact: &Searchable<'_>) -> Self {
+        let [title, category, problem, fix, severity] =
+            ["title", "category", "problem", "fix", "severity"].map(|key| text_of(&finding[key]));
+        let severity = serde_json::from_value(severity.to_lowercase().into()).ok();
+        let (quote, lines) = (&finding["quote"], &finding["lines"]);
+        let whole_quote = quote.as_str().unwrap_or_default();
+        let first_line = lines[0].as_u64().or(lines.as_u64()).unwrap_or(0);
+        let place = artifact.locate(whole_quote, first_line as usize);
+        let claimed = Omission::read(&finding["missing"]);
+        let gap = claimed
+            .as_ref()
+            .and_then(|omission| artifact.locate_omission(omission));
+        // If the terms are in the artifact after all, a real quote still keeps the finding.
+        let omission = claimed.filter(|_| gap.is_some() || place.is_none());
+        let place = gap.or(place);
+        let status = if severity.is_none() || title.is_empty() || category.is_empty() {
+            IssueStatus::Malformed
+        } else if place.is_none() {
+            IssueStatus::Invented
+        } else if omission.is_none() && is_hedged(&title, &problem, whole_quote) {
+            // An omission may be hedged, because code has checked its fact.
+            IssueStatus::Hedged
+        } else {
+            IssueStatus::Verified
+        };
+        Self {
+            id,
+            title,
+            severity: severity.unwrap_or(Gravity::Low),
+            category,
+            quote: match omission {
+                Some(_) => String::new(),
+                None => text_of(quote),
+            },
+            omission,
+            problem,
+            fix,
+            place,
+            status,
+            defence: None,
+            reply: None,
+        }
+    }
+
     pub fn is_discarded(&self) -> bool {
         matches!(
             self.status,
@@ -104,23 +149,15 @@ pub(crate) struct Review {
 /// The one JSON object in an answer that has `key`, whatever prose or fence is around it. One that
 /// the prompt holds too was planted in the artifact, and is only being quoted.
 pub(super) fn object_with(key: &str, answer: &str, prompt: &str) -> Result<Value, String> {
-    let objects = |text| {
-        objects_in(text)
-            .into_iter()
-            .filter(|value| !value[key].is_null())
-            .collect::<Vec<_>>()
-    };
-    let (mut own, planted) = (objects(answer), objects(prompt));
-    own.retain(|value| !planted.contains(value));
+    let (mut own, planted) = (objects_in(answer), objects_in(prompt));
+    own.retain(|value| !value[key].is_null() && !planted.contains(value));
     own.dedup();
-    match own.len() {
-        0 | 1 => own
-            .pop()
-            .ok_or_else(|| format!("its answer holds no JSON object with `{key}`")),
-        _ => Err(format!(
-            "its answer holds several JSON objects with `{key}`"
-        )),
-    }
+    let held = match own.len() {
+        0 => "no JSON object",
+        1 => return Ok(own.remove(0)),
+        _ => "several JSON objects",
+    };
+    Err(format!("its answer holds {held} with `{key}`"))
 }
 
 fn objects_in(text: &str) -> Vec<Value> {
@@ -128,26 +165,23 @@ fn objects_in(text: &str) -> Vec<Value> {
     for _ in 0..5000 {
         let Some(start) = rest.find('{') else { break };
         let mut values = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<Value>();
-        let value = values.next().and_then(Result::ok);
-        rest = &rest[start
-            + if value.is_some() {
-                values.byte_offset()
-            } else {
-                1
-            }..];
-        found.extend(value);
+        if let Some(Ok(value)) = values.next() {
+            found.push(value);
+            rest = &rest[start + values.byte_offset()..];
+        } else {
+            rest = &rest[start + 1..];
+        }
     }
     found
 }
 
+/// A string from a model's answer, trimmed and cut to a length. Any other value gives "".
 pub(super) fn text_of(value: &Value) -> String {
-    value
-        .as_str()
-        .unwrap_or_default()
-        .trim()
-        .chars()
-        .take(4000)
-        .collect()
+    format!("{:.4000}", value.as_str().unwrap_or_default().trim())
+}
+
+pub(super) fn optional_text(value: &Value) -> Option<String> {
+    Some(text_of(value)).filter(|text| !text.is_empty())
 }
 
 impl Part {
@@ -163,66 +197,14 @@ impl Part {
         let findings = findings.ok_or_else(|| {
             format!("its `findings` is not a list of at most {MAX_FINDINGS_PER_ANSWER}")
         })?;
-        let issue = |(finding, number): (&Value, usize)| {
-            let [title, category, problem, fix] =
-                ["title", "category", "problem", "fix"].map(|key| text_of(&finding[key]));
-            let severity =
-                serde_json::from_value(text_of(&finding["severity"]).to_lowercase().into()).ok();
-            let quote = finding["quote"].as_str().unwrap_or_default();
-            let place = artifact.locate(
-                quote,
-                finding["lines"][0]
-                    .as_u64()
-                    .or(finding["lines"].as_u64())
-                    .unwrap_or(0) as usize,
-            );
-            let claimed = Omission::read(&finding["missing"]);
-            let gap = claimed
-                .as_ref()
-                .and_then(|omission| artifact.locate_omission(omission));
-            // A real quote keeps a finding whose terms are there after all.
-            let omission = claimed.filter(|_| gap.is_some() || place.is_none());
-            let place = gap.or(place);
-            let status = match place {
-                _ if severity.is_none() || title.is_empty() || category.is_empty() => {
-                    IssueStatus::Malformed
-                }
-                None => IssueStatus::Invented,
-                // Code has checked the fact of an omission.
-                Some(_) if omission.is_none() && is_hedged(&title, &problem, quote) => {
-                    IssueStatus::Hedged
-                }
-                Some(_) => IssueStatus::Verified,
-            };
-            let id = section.map_or_else(
-                || format!("{lens}-{number}"),
-                |section| format!("{lens}-{}.{number}", section + 1),
-            );
-            Issue {
-                id,
-                title,
-                severity: severity.unwrap_or(Gravity::Low),
-                category,
-                quote: if omission.is_some() {
-                    String::new()
-                } else {
-                    text_of(&finding["quote"])
-                },
-                omission,
-                problem,
-                fix,
-                place,
-                status,
-                defence: None,
-                reply: None,
-            }
+        // An id is "security-2", or "security-3.2" in the third of several sections.
+        let id = |number: usize| match section {
+            Some(section) => format!("{lens}-{}.{number}", section + 1),
+            None => format!("{lens}-{number}"),
         };
+        let issue = |(finding, number)| Issue::read(id(number), finding, artifact);
         let listed = answer["items"].as_array().or(answer["examined"].as_array());
-        let items = listed
-            .into_iter()
-            .flatten()
-            .map(text_of)
-            .filter(|item| !item.is_empty());
+        let items = listed.into_iter().flatten().filter_map(optional_text);
         let part = Self {
             items: items.take(MAX_ITEMS_LISTED).collect(),
             examined: answer["examined"]
@@ -243,12 +225,10 @@ impl Part {
         Ok(part)
     }
 
-    pub(super) fn is_baseless(&self) -> bool {
-        !self.issues.is_empty()
-            && self
-                .issues
-                .iter()
-                .all(|issue| matches!(issue.status, IssueStatus::Invented | IssueStatus::Malformed))
+    fn is_baseless(&self) -> bool {
+        let lacks_evidence =
+            |issue: &Issue| matches!(issue.status, IssueStatus::Invented | IssueStatus::Malformed);
+        !self.issues.is_empty() && self.issues.iter().all(lacks_evidence)
     }
 }
 
@@ -266,19 +246,20 @@ impl Review {
         self.parts.values().flatten().flat_map(|part| &part.issues)
     }
 
-    pub(super) fn issues_mut(&mut self) -> impl Iterator<Item = &mut Issue> {
-        self.parts
-            .values_mut()
-            .flatten()
-            .flat_map(|part| &mut part.issues)
+    pub(super) fn counted_issues(&self) -> Vec<&Issue> {
+        self.issues().filter(|issue| issue.counts()).collect()
+    }
+
+    pub(super) fn counted_issues_mut(&mut self) -> impl Iterator<Item = &mut Issue> {
+        let parts = self.parts.values_mut().flatten();
+        let issues = parts.flat_map(|part| &mut part.issues);
+        issues.filter(|issue| issue.counts())
     }
 
     pub fn examined(&self) -> u64 {
-        self.parts
-            .values()
-            .flatten()
-            .filter_map(|part| part.examined)
-            .fold(0, u64::saturating_add)
+        let parts = self.parts.values().flatten();
+        let counts = parts.filter_map(|part| part.examined);
+        counts.fold(0, u64::saturating_add)
     }
 
     pub fn items(&self) -> Vec<&String> {
@@ -291,9 +272,8 @@ impl Review {
         match self.parts.get(&section) {
             None => Some("it has not run"),
             Some(Err(reason)) => Some(reason),
-            Some(Ok(part)) => part
-                .is_baseless()
-                .then_some("none of its findings has real evidence"),
+            Some(Ok(part)) if part.is_baseless() => Some("none of its findings has real evidence"),
+            Some(Ok(_)) => None,
         }
     }
 

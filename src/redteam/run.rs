@@ -29,12 +29,14 @@ pub(crate) struct Run {
     pub synthesis: Option<Result<Synthesis, String>>,
 }
 
-/// The folder of the latest run on the same first file, and the next free one.
+/// The folder of the latest run on the same first file, and the next free one. For `AuthFlow.md`
+/// they could be `auth-flow-01` and `auth-flow-02`.
 pub(crate) fn folders(parent: &Path, artifact: &Artifact) -> (Option<PathBuf>, PathBuf) {
     let name = artifact.paths[0].rsplit('/').next().unwrap_or_default();
-    let stem = name
-        .rsplit_once('.')
-        .map_or(name, |(stem, _)| if stem.is_empty() { name } else { stem });
+    let stem = match name.rsplit_once('.') {
+        Some((stem, _)) if !stem.is_empty() => stem,
+        _ => name,
+    };
     let mut spaced = String::new();
     for c in stem.chars().take(60) {
         if c.is_uppercase() && spaced.ends_with(char::is_lowercase) {
@@ -42,24 +44,16 @@ pub(crate) fn folders(parent: &Path, artifact: &Artifact) -> (Option<PathBuf>, P
         }
         spaced.push(if c.is_alphanumeric() { c } else { ' ' });
     }
-    let slug = Some(RoleId::loosely(&spaced).to_string())
-        .filter(|slug| !slug.is_empty())
-        .unwrap_or_else(|| "review".to_owned());
-    let names = std::fs::read_dir(parent)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.file_name());
-    let last = names
-        .filter_map(|name| {
-            name.to_str()?
-                .strip_prefix(&slug)?
-                .strip_prefix('-')?
-                .parse::<u16>()
-                .ok()
-        })
-        .max()
-        .map(u32::from);
+    let mut slug = RoleId::loosely(&spaced).to_string();
+    if slug.is_empty() {
+        slug = "review".to_owned();
+    }
+    let number_of = |entry: std::fs::DirEntry| {
+        let name = entry.file_name().into_string().ok()?;
+        name.strip_prefix(&format!("{slug}-"))?.parse::<u16>().ok()
+    };
+    let entries = std::fs::read_dir(parent).into_iter().flatten().flatten();
+    let last = entries.filter_map(number_of).max().map(u32::from);
     let folder = |number: u32| parent.join(format!("{slug}-{number:02}"));
     (last.map(folder), folder(last.unwrap_or(0) + 1))
 }
@@ -80,22 +74,14 @@ impl Run {
         let path = folder.join(RECORD_FILE);
         let run: Self = serde_json::from_slice(&crate::source::read_named_file(&path)?)
             .context(format_args!("cannot read {}", path.display()))?;
-        let is_plain = |lens: &str| RoleId::loosely(lens).as_str() == lens;
-        let is_sound = run
-            .reviews
-            .iter()
-            .all(|review| is_plain(&review.persona.lens))
-            && run
-                .artifact
-                .lines
-                .iter()
-                .all(|line| line.file < run.artifact.paths.len());
-        if run.version != VERSION || !is_sound || run.artifact.lines.is_empty() || run.rounds > 5 {
-            return Err(Error::io(
-                "resume",
-                &path,
-                "it is damaged, or from a later release",
-            ));
+        // A lens becomes part of a file's name, so `../x` must not pass.
+        let mut lenses = run.reviews.iter().map(|review| &review.persona.lens);
+        let Artifact { lines, paths, .. } = &run.artifact;
+        let is_sound = lenses.all(|lens| RoleId::loosely(lens).as_str() == lens)
+            && lines.iter().all(|line| line.file < paths.len());
+        if run.version != VERSION || !is_sound || lines.is_empty() || run.rounds > 5 {
+            let reason = "it is damaged, or from a later release";
+            return Err(Error::io("resume", &path, reason));
         }
         Ok(run)
     }
@@ -118,65 +104,47 @@ impl Run {
     /// What was not reviewed or debated, by lens, and why.
     pub fn gaps(&self) -> Vec<String> {
         let labels = self.section_labels();
-        let of_review = |review: &Review| {
-            let whose = |label: &String| {
-                if labels.len() > 1 {
-                    format!("{} on {label}", review.persona.lens)
-                } else {
-                    review.persona.lens.clone()
+        let mut gaps = Vec::new();
+        for review in &self.reviews {
+            let lens = &review.persona.lens;
+            for (index, label) in labels.iter().enumerate() {
+                if let Some(reason) = review.failure_of(index) {
+                    gaps.push(match labels.len() {
+                        1 => format!("the review by {lens} failed: {reason}"),
+                        _ => format!("the review by {lens} on {label} failed: {reason}"),
+                    });
                 }
-            };
-            let failed = labels.iter().enumerate().filter_map(|(index, label)| {
-                Some(format!(
-                    "the review by {} failed: {}",
-                    whose(label),
-                    review.failure_of(index)?
-                ))
-            });
-            failed
-                .chain(review.debate_failure.iter().map(|reason| {
-                    format!(
-                        "the debate on {} failed, so its findings are sustained: {reason}",
-                        review.persona.lens
-                    )
-                }))
-                .collect::<Vec<_>>()
-        };
-        self.reviews.iter().flat_map(of_review).collect()
+            }
+            if let Some(reason) = &review.debate_failure {
+                gaps.push(format!(
+                    "the debate on {lens} failed, so its findings are sustained: {reason}"
+                ));
+            }
+        }
+        gaps
+    }
+
+    pub(super) fn issues(&self) -> impl Iterator<Item = &Issue> {
+        self.reviews.iter().flat_map(Review::issues)
     }
 
     pub(super) fn counted_issues(&self) -> Vec<&Issue> {
-        self.reviews
-            .iter()
-            .flat_map(Review::issues)
-            .filter(|issue| issue.counts())
-            .collect()
+        self.issues().filter(|issue| issue.counts()).collect()
     }
 
     pub fn merged(&self) -> Vec<Merged<'_>> {
-        synthesis::merge(
-            self.counted_issues(),
-            self.synthesis.iter().flatten().next(),
-        )
+        let synthesis = self.synthesis.iter().flatten().next();
+        synthesis::merge(self.counted_issues(), synthesis)
     }
 
     /// How many findings came out of the debate in each way. `None` without a debate.
     pub fn debate_counts(&self) -> Option<[(String, usize); 3]> {
-        let count = |status| {
-            let issues = self.reviews.iter().flat_map(Review::issues);
-            (
-                word_for(status),
-                issues.filter(|issue| issue.status == status).count(),
-            )
-        };
-        (self.rounds > 0).then(|| {
-            [
-                IssueStatus::Sustained,
-                IssueStatus::Contested,
-                IssueStatus::Rebutted,
-            ]
-            .map(count)
-        })
+        use IssueStatus::{Contested, Rebutted, Sustained};
+        if self.rounds == 0 {
+            return None;
+        }
+        let count = |status| self.issues().filter(|issue| issue.status == status).count();
+        Some([Sustained, Contested, Rebutted].map(|status| (word_for(status), count(status))))
     }
 
     pub fn has_any_review(&self) -> bool {
@@ -200,27 +168,16 @@ impl Run {
         } else {
             Vec::new()
         };
-        let calls = self
-            .reviews
-            .iter()
-            .enumerate()
-            .flat_map(|(reviewer, review)| {
-                (0..sections.len()).map(move |section| (reviewer, review, section))
-            });
-        let pending = calls.filter(|(_, review, section)| review.failure_of(*section).is_some());
+        let mut pending = Vec::new();
+        for (reviewer, review) in self.reviews.iter().enumerate() {
+            for (index, section) in sections.iter().enumerate() {
+                if review.failure_of(index).is_some() {
+                    let prompt =
+                        prompts::review(&review.persona, &self.artifact, section, &summary);
+                    pending.push((reviewer, index, prompt));
+                }
+            }
+        }
         pending
-            .map(|(reviewer, review, section)| {
-                (
-                    reviewer,
-                    section,
-                    prompts::review(
-                        &review.persona,
-                        &self.artifact,
-                        &sections[section],
-                        &summary,
-                    ),
-                )
-            })
-            .collect()
     }
 }

@@ -1,6 +1,7 @@
 //! Runs the command that stands for a model: the prompt in, the answer out, within limits.
 
 use std::io::{Read, Write};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
@@ -24,12 +25,21 @@ struct UserConfig {
     runner: Option<String>,
 }
 
+fn configured_runner(path: &Path) -> Result<Option<String>> {
+    let Some(bytes) = read_if_present(path)? else {
+        return Ok(None);
+    };
+    let config = Text::decode(&bytes)
+        .and_then(|text| yaml::deserialize::<Option<UserConfig>>(&text))
+        .map_err(|flaw| Error::of_flaw(path, flaw))?;
+    Ok(config.unwrap_or_default().runner)
+}
+
 pub(crate) struct Runner {
-    /// As it was given: a preset's name, or a command.
-    pub name: String,
+    /// Read-only, and then with a shell.
     commands: [Vec<String>; 2],
     preset: Option<&'static Preset>,
-    pub time_limit: Duration,
+    time_limit: Duration,
 }
 
 impl Runner {
@@ -40,21 +50,12 @@ impl Runner {
         let path = folder
             .unwrap_or_else(|| expand_home("~/.config"))
             .join("agentguard/config.yaml");
-        let configured = || {
-            let parse = |bytes: Vec<u8>| {
-                Text::decode(&bytes)
-                    .and_then(|text| yaml::deserialize::<Option<UserConfig>>(&text))
-                    .map_err(|flaw| Error::of_flaw(&path, flaw))
-            };
-            Ok(read_if_present(&path)?
-                .map(parse)
-                .transpose()?
-                .flatten()
-                .unwrap_or_default()
-                .runner)
+        let name = match flag {
+            Some(flag) => Some(flag.to_owned()),
+            None => configured_runner(&path)?,
         };
-        let name = flag.map_or_else(configured, |flag| Ok(Some(flag.to_owned())))?.ok_or_else(|| {
-            Error::new("no runner is set, so there is no model to ask").with_help(format!(
+        let name = name.ok_or_else(|| {
+Error::new("no runner is set, so there is no model to ask").with_help(format!(
                 "pass `--runner claude` (or codex, gemini, or 'COMMAND {{model}}'), or write `runner: claude` in {}",
                 path.display()
             ))
@@ -69,7 +70,6 @@ impl Runner {
         Ok(Self {
             commands: [split(lines[0])?, split(lines[1])?],
             preset,
-            name,
             time_limit,
         })
     }
@@ -81,22 +81,19 @@ impl Runner {
     }
 
     pub fn command(&self, wanted: &Wanted<'_>) -> Vec<String> {
-        let model = if self.name == "claude" {
-            as_claude_code_spells(wanted.model)
-        } else {
-            wanted.model.to_owned()
+        let model = match self.preset {
+            Some(Preset { name: "claude", .. }) => as_claude_code_spells(wanted.model),
+            _ => wanted.model.to_owned(),
         };
-        self.commands[usize::from(wanted.has_shell)]
-            .iter()
-            .enumerate()
-            .filter(|(index, word)| {
-                *index == 0 || wanted.effort.is_some() || !word.contains("{effort}")
-            })
-            .map(|(_, word)| {
-                word.replace("{effort}", wanted.effort.unwrap_or_default())
-                    .replace("{model}", &model)
-            })
-            .collect()
+        let mut words = Vec::new();
+        for word in &self.commands[usize::from(wanted.has_shell)] {
+            // The first word is the program, which is never left out.
+            if words.is_empty() || wanted.effort.is_some() || !word.contains("{effort}") {
+                let word = word.replace("{effort}", wanted.effort.unwrap_or_default());
+                words.push(word.replace("{model}", &model));
+            }
+        }
+        words
     }
 
     /// The folder is removed when the result is dropped.
@@ -119,12 +116,9 @@ impl Runner {
         if let Some(folder) = &folder {
             command.current_dir(folder);
         }
-        command.envs(
-            self.preset
-                .iter()
-                .flat_map(|preset| preset.variables)
-                .copied(),
-        );
+        if let Some(preset) = self.preset {
+            command.envs(preset.variables.iter().copied());
+        }
         command
             .args(&words[1..])
             .stdin(Stdio::piped())
@@ -138,23 +132,16 @@ impl Runner {
         if let Some(mut input) = child.stdin.take() {
             std::thread::spawn(move || input.write_all(prompt.as_bytes()));
         }
-        let (answer, complaints) = (
-            collect(child.stdout.take(), false),
-            collect(child.stderr.take(), true),
-        );
+        let answer = collect(child.stdout.take(), false);
+        let complaints = collect(child.stderr.take(), true);
         let (deadline, mut output) = (Instant::now() + self.time_limit, None);
         let outcome = loop {
             output = output.or_else(|| answer.try_recv().ok());
+            if output.as_ref().map_or(0, Vec::len) as u64 > MAX_ANSWER_BYTES {
+                let limit = MAX_ANSWER_BYTES >> 20;
+                break Err(format!("its answer is longer than {limit} MiB"));
+            }
             match child.try_wait() {
-                _ if output
-                    .as_ref()
-                    .is_some_and(|output| output.len() as u64 > MAX_ANSWER_BYTES) =>
-                {
-                    break Err(format!(
-                        "its answer is longer than {} MiB",
-                        MAX_ANSWER_BYTES >> 20
-                    ));
-                }
                 _ if INTERRUPTED.load(Ordering::Relaxed) => {
                     break Err("it was interrupted".to_owned());
                 }
@@ -163,10 +150,8 @@ impl Runner {
                     std::thread::sleep(Duration::from_millis(10))
                 }
                 Ok(None) => {
-                    break Err(format!(
-                        "it took longer than {} s",
-                        self.time_limit.as_secs()
-                    ));
+                    let seconds = self.time_limit.as_secs();
+                    break Err(format!("it took longer than {seconds} s"));
                 }
                 Err(cause) => break Err(cause.to_string()),
             }
@@ -188,19 +173,20 @@ impl Runner {
     }
 }
 
-/// Reads a pipe on a thread of its own, up to just past the limit. With `drains`, it reads on and
-/// discards.
+/// Reads a pipe on a thread of its own, up to just past the limit. With `drains`, it then discards
+/// the rest, so that a runner that logs a lot does not block on a full pipe.
 fn collect(pipe: Option<impl Read + Send + 'static>, drains: bool) -> mpsc::Receiver<Vec<u8>> {
     let (sender, receiver) = mpsc::channel();
     if let Some(mut pipe) = pipe {
         std::thread::spawn(move || {
             let mut bytes = Vec::new();
-            let _ = pipe
-                .by_ref()
+            let _ = (&mut pipe)
                 .take(MAX_ANSWER_BYTES + 1)
                 .read_to_end(&mut bytes);
             let _ = sender.send(bytes);
-            drains.then(|| std::io::copy(&mut pipe, &mut std::io::sink()))
+            if drains {
+                let _ = std::io::copy(&mut pipe, &mut std::io::sink());
+            }
         });
     }
     receiver

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::review::{Gravity, Issue, text_of};
+use super::review::{Gravity, Issue, optional_text};
+use crate::text::{joined, word_for};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Synthesis {
@@ -12,11 +13,8 @@ pub(crate) struct Synthesis {
 
 impl Synthesis {
     pub(super) fn read(answer: serde_json::Value) -> Result<Self, String> {
-        let summary = Some(text_of(&answer["summary"]))
-            .filter(|summary| !summary.is_empty())
-            .ok_or("its summary is empty")?;
         Ok(Self {
-            summary,
+            summary: optional_text(&answer["summary"]).ok_or("its summary is empty")?,
             duplicates: serde_json::from_value(answer["duplicates"].clone()).unwrap_or_default(),
         })
     }
@@ -60,20 +58,17 @@ pub(super) fn merge<'a>(
     groups
 }
 
-pub(crate) fn counts(merged: &[Merged<'_>]) -> [(Gravity, usize); 4] {
-    [
-        Gravity::Critical,
-        Gravity::High,
-        Gravity::Medium,
-        Gravity::Low,
-    ]
-    .map(|gravity| {
-        (
-            gravity,
-            merged
-                .iter()
-                .filter(|group| group.lead().severity == gravity)
-                .count(),
-        )
+/// How many groups have each severity, the gravest first.
+pub(super) fn counts(merged: &[Merged<'_>]) -> [(String, usize); 4] {
+    use Gravity::{Critical, High, Low, Medium};
+    [Critical, High, Medium, Low].map(|gravity| {
+        let severities = merged.iter().map(|group| group.lead().severity);
+        let count = severities.filter(|own| *own == gravity).count();
+        (word_for(gravity), count)
     })
+}
+
+/// "0 critical, 2 high, 1 medium, 0 low".
+pub(super) fn tally(merged: &[Merged<'_>]) -> String {
+    joined(counts(merged).map(|(gravity, count)| format!("{count} {gravity}")))
 }

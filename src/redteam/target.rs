@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
-use crate::source::{Except, Globs, Repo, Source, read_named_file};
+use crate::source::{Except, File, Globs, Repo, Source, read_named_file};
 use crate::text::joined;
 
 const FILLER_WORDS: [&str; 9] = [
@@ -24,27 +24,16 @@ impl Listing {
             Some(repo) => (Source::working_tree(repo)?, repo.root()?),
             None => (Source::folder(&here), here.as_path()),
         };
+        let foreign = Globs::new(["**/{node_modules,docs/red-team}/**"])?;
+        let wanted = Except(Globs::new(["**"])?, foreign);
         #[expect(
             clippy::disallowed_methods,
             reason = "a submodule, or a link out of the tree, has no text to review"
         )]
-        let files = source
-            .find(&Except(
-                Globs::new(["**"])?,
-                Globs::new(["**/{node_modules,docs/red-team}/**"])?,
-            ))?
-            .despite_problems();
-        Ok(Self(
-            files
-                .iter()
-                .filter_map(|file| {
-                    top.join(&file.path)
-                        .strip_prefix(&here)
-                        .ok()
-                        .map(Path::to_owned)
-                })
-                .collect(),
-        ))
+        let files = source.find(&wanted)?.despite_problems();
+        let from_here =
+            |file: &File| Some(top.join(&file.path).strip_prefix(&here).ok()?.to_owned());
+        Ok(Self(files.iter().filter_map(from_here).collect()))
     }
 
     /// Files with every word in their path or title, recently changed first.
@@ -55,11 +44,10 @@ impl Listing {
             .filter(|word| !FILLER_WORDS.contains(word))
             .collect();
         let title = |path: &Path| {
-            let bytes = read_named_file(
-                Some(path)
-                    .filter(|path| path.extension().is_some_and(|extension| extension == "md"))?,
-            )
-            .ok()?;
+            if path.extension()? != "md" {
+                return None;
+            }
+            let bytes = read_named_file(path).ok()?;
             String::from_utf8_lossy(&bytes)
                 .lines()
                 .find(|line| line.trim_start_matches('\u{FEFF}').starts_with("# "))
@@ -79,26 +67,19 @@ impl Listing {
 
     fn missing(&self, target: &str) -> Error {
         let name = |path: &Path| {
-            path.file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .to_lowercase()
+            let name = path.file_name().unwrap_or_default();
+            name.to_string_lossy().to_lowercase()
         };
         let wanted = name(Path::new(target));
-        let mut near: Vec<(usize, &PathBuf)> = self
-            .0
-            .iter()
-            .map(|path| (strsim::osa_distance(&wanted, &name(path)), path))
-            .collect();
+        let with_distance = |path| (strsim::osa_distance(&wanted, &name(path)), path);
+        let mut near = Vec::from_iter(self.0.iter().map(PathBuf::as_path).map(with_distance));
         near.retain(|(distance, _)| *distance <= (wanted.len() / 3).max(1));
         near.sort();
         let help = if near.is_empty() {
             "check the path".to_owned()
         } else {
-            format!(
-                "did you mean {}?",
-                joined(near.iter().take(3).map(|(_, path)| path.display()))
-            )
+            let paths = near.iter().take(3).map(|(_, path)| path.display());
+            format!("did you mean {}?", joined(paths))
         };
         Error::new(format!("nothing matches {target}")).with_help(help)
     }
@@ -123,12 +104,9 @@ pub(crate) fn resolve(
         };
         let found = if path.is_dir() || target.contains(['*', '?', '[', '{']) {
             let globs = Globs::new([if target == "." { "**" } else { target }])?;
-            listing
-                .0
-                .iter()
-                .filter(|path| globs.matches(&path.to_string_lossy().replace('\\', "/")))
-                .cloned()
-                .collect()
+            let matches =
+                |path: &&PathBuf| globs.matches(&path.to_string_lossy().replace('\\', "/"));
+            listing.0.iter().filter(matches).cloned().collect()
         } else if !target.contains(' ') && target.contains(['/', '.']) {
             Vec::new()
         } else {
@@ -157,12 +135,8 @@ fn split_list(target: &str) -> Vec<&str> {
         c == ',' && depth == 0
     };
     if Path::new(target).exists() {
-        vec![target]
-    } else {
-        target
-            .split(is_separator)
-            .map(str::trim)
-            .filter(|part| !part.is_empty())
-            .collect()
+        return vec![target];
     }
+    let parts = target.split(is_separator).map(str::trim);
+    parts.filter(|part| !part.is_empty()).collect()
 }

@@ -5,27 +5,22 @@ use std::path::PathBuf;
 use crate::cli::console::{Console, cancelled};
 use crate::error::{Error, Result};
 use crate::redteam::packets::Clearance;
+use crate::redteam::persona::Persona;
 use crate::redteam::run::Run;
 use crate::redteam::runner::Runner;
 use crate::text::{counted, joined, word_for};
 
 pub(super) fn choose_file(console: &Console, phrase: &str, files: &[PathBuf]) -> Result<PathBuf> {
     if !console.can_ask() {
-        return Err(
-            Error::new(format!("several files fit \"{phrase}\"")).with_help(format!(
-                "name one of {}",
-                joined(files.iter().map(|file| file.display()))
-            )),
-        );
+        let names = joined(files.iter().map(|file| file.display()));
+        let error = Error::new(format!("several files fit \"{phrase}\""));
+        return Err(error.with_help(format!("name one of {names}")));
     }
-    console.table(
-        "",
-        &files
-            .iter()
-            .zip(1..)
-            .map(|(file, number)| vec![format!("{number}"), file.display().to_string()])
-            .collect::<Vec<_>>(),
-    );
+    let mut rows = Vec::new();
+    for (file, number) in files.iter().zip(1..) {
+        rows.push(vec![format!("{number}"), file.display().to_string()]);
+    }
+    console.table("", &rows);
     let answer = console
         .ask("Which one?")?
         .and_then(|answer| answer.parse::<usize>().ok());
@@ -42,43 +37,26 @@ pub(super) fn describe(
     runner: Option<&Runner>,
     folder: &str,
 ) {
+    let mut rows = Vec::new();
+    let mut row = |label: &str, value: String| rows.push(vec![label.to_owned(), value]);
+    let lines = counted(run.artifact.lines.len(), "line");
+    let paths = joined(&run.artifact.paths);
+    row("target", format!("{paths} ({lines})"));
+    let kind = word_for(run.classification.kind);
+    let confidence = &run.classification.confidence;
+    let signals = joined(&run.classification.signals);
+    row(
+        "type",
+        format!("{kind}, confidence {confidence} ({signals})"),
+    );
+    row("sections", joined(run.section_labels()));
     let model = &clearance.model;
-    let classification = &run.classification;
-    let mut rows = vec![
-        [
-            "target".to_owned(),
-            format!(
-                "{} ({})",
-                joined(&run.artifact.paths),
-                counted(run.artifact.lines.len(), "line")
-            ),
-        ],
-        [
-            "type".to_owned(),
-            format!(
-                "{}, confidence {} ({})",
-                word_for(classification.kind),
-                classification.confidence,
-                joined(&classification.signals)
-            ),
-        ],
-        ["sections".to_owned(), joined(run.section_labels())],
-    ];
-    rows.extend(run.reviews.iter().map(|review| {
-        [
-            "reviewer".to_owned(),
-            format!(
-                "{} on {model}, persona {}",
-                review.persona.lens, review.persona.origin
-            ),
-        ]
-    }));
-    rows.push([
-        "runner".to_owned(),
-        runner.map_or("none is set".to_owned(), |runner| {
-            runner.command(&clearance.wanted(false)).join(" ")
-        }),
-    ]);
-    rows.push(["output".to_owned(), folder.to_owned()]);
-    console.say_table("", &rows.into_iter().map(Vec::from).collect::<Vec<_>>());
+    for review in &run.reviews {
+        let Persona { lens, origin, .. } = &review.persona;
+        row("reviewer", format!("{lens} on {model}, persona {origin}"));
+    }
+    let command = runner.map(|runner| runner.command(&clearance.wanted(false)).join(" "));
+    row("runner", command.unwrap_or("none is set".to_owned()));
+    row("output", folder.to_owned());
+    console.say_table("", &rows);
 }

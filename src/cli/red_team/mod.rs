@@ -102,68 +102,41 @@ impl RedTeam {
     pub fn run(self, console: &Console) -> Result<Report> {
         let repo = Repo::from_environment().ok().filter(|repo| !repo.is_bare());
         let project = repo.as_ref().map_or(Ok(Path::new(".")), Repo::root)?;
-        let show = |path: &Path| {
-            repo.as_ref().map_or_else(
-                || path.strip_prefix(".").unwrap_or(path).display().to_string(),
-                |repo| repo.display_path(&path.canonicalize().unwrap_or(path.to_owned())),
-            )
+        let show = |path: &Path| match &repo {
+            Some(repo) => repo.display_path(&path.canonicalize().unwrap_or(path.to_owned())),
+            None => path.strip_prefix(".").unwrap_or(path).display().to_string(),
         };
         let mut report = Report::default();
         let (mut run, folder) =
             self.prepare(console, repo.as_ref(), project, &show, &mut report.notes)?;
-        let clearance = match Clearance::obtain(
-            repo.as_ref(),
-            self.model.as_deref(),
-            self.effort.as_deref(),
-        )? {
+        let (model, effort) = (self.model.as_deref(), self.effort.as_deref());
+        let clearance = match Clearance::obtain(repo.as_ref(), model, effort)? {
             Ok(clearance) => clearance,
             Err(refusal) => return Ok(refusal),
         };
         report.notes.extend(clearance.notes.iter().cloned());
         let runner = Runner::find(self.runner.as_deref(), Duration::from_secs(self.timeout));
-        let tell = |run: &Run| {
-            describe(
-                console,
-                run,
-                &clearance,
-                runner.as_ref().ok(),
-                &show(&folder),
-            )
-        };
+        let usable_runner = runner.as_ref().ok();
+        let tell = |run: &Run| describe(console, run, &clearance, usable_runner, &show(&folder));
         tell(&run);
         report.detail("classification", &run.classification);
         report.detail("model", &clearance.model);
         report.detail("folder", show(&folder));
         if self.write.dry_run {
-            let prompts = run
-                .pending_prompts()
-                .into_iter()
-                .map(|(reviewer, _, prompt)| json!({ "lens": run.reviews[reviewer].persona.lens, "prompt": prompt }))
-                .collect::<Vec<_>>();
-            prompts
-                .iter()
-                .flat_map(|entry| {
-                    ["", "-----"]
-                        .into_iter()
-                        .chain(entry["prompt"].as_str().unwrap_or_default().lines())
-                })
-                .for_each(|line| console.answer(line));
+            let mut prompts = Vec::new();
+            for (reviewer, _, prompt) in run.pending_prompts() {
+                for line in ["", "-----"].into_iter().chain(prompt.lines()) {
+                    console.answer(line);
+                }
+                let lens = &run.reviews[reviewer].persona.lens;
+                prompts.push(json!({ "lens": lens, "prompt": prompt }));
+            }
             report.detail("prompts", prompts);
             return Ok(report);
         }
         let runner = runner.as_ref().map_err(Error::clone)?;
         while let Some(lenses) = self.approve(console, &run)? {
-            run.reviews = team(
-                &persona::choose(
-                    run.classification.kind.lenses(),
-                    &lenses,
-                    &[],
-                    &self.custom_lens,
-                    &mut report.notes,
-                )?,
-                project,
-                &mut report.notes,
-            )?;
+            run.reviews = self.team(&run, &lenses, &[], project, &mut report.notes)?;
             tell(&run);
         }
         if self.resume.is_none() {
@@ -176,11 +149,9 @@ impl RedTeam {
         Runner::stop_on_signal()?;
         let is_quiet = console.quiet;
         let progress = move |line: String| {
-            to_stderr(&if is_quiet {
-                String::new()
-            } else {
-                escape::terminal(&line) + "\n"
-            })
+            if !is_quiet {
+                to_stderr(&(escape::terminal(&line) + "\n"));
+            }
         };
         run.execute(&Caller {
             runner,
@@ -199,6 +170,7 @@ impl RedTeam {
         Ok(report)
     }
 
+    /// The run to make or to resume, and its folder.
     fn prepare(
         &self,
         console: &Console,
@@ -215,10 +187,8 @@ impl RedTeam {
                 project.join(folder)
             }
         });
-        if let Some(folder) = named
-            .as_ref()
-            .filter(|_| self.targets.is_empty() && !self.staged && self.diff.is_none())
-        {
+        let has_target = !self.targets.is_empty() || self.staged || self.diff.is_some();
+        if !has_target && let Some(folder) = &named {
             return Ok((Run::read(folder)?, folder.clone()));
         }
         let artifact = self.artifact(console, repo, show)?;
@@ -228,13 +198,8 @@ impl RedTeam {
                 .or(latest)
                 .ok_or_else(|| Error::new("this target has no run to resume"))?;
             let run = Run::read(&folder)?;
-            if !run
-                .artifact
-                .lines
-                .iter()
-                .map(|line| &line.text)
-                .eq(artifact.lines.iter().map(|line| &line.text))
-            {
+            let reviewed = run.artifact.lines.iter().map(|line| &line.text);
+            if reviewed.ne(artifact.lines.iter().map(|line| &line.text)) {
                 return Err(Error::new("the target is not the text that this run reviewed")
                     .with_help("start a new run, or name only the old run's folder to finish it on the old text"));
             }
@@ -245,27 +210,29 @@ impl RedTeam {
             && !self.write.dry_run
             && !(console.can_ask() && console.confirm(&format!("Review all {files} files?"))?)
         {
-            return Err(
-                Error::new(format!("{files} files need confirmation")).with_help(format!(
-                    "narrow the target, or pass `--confirm-files {files}`"
-                )),
-            );
+            let help = format!("narrow the target, or pass `--confirm-files {files}`");
+            return Err(Error::new(format!("{files} files need confirmation")).with_help(help));
         }
         let classification = classify(&artifact, self.hint.as_deref(), self.kind);
-        let lenses = persona::choose(
-            classification.kind.lenses(),
-            &self.lenses,
-            &self.skip,
-            &self.custom_lens,
-            notes,
-        )?;
-        let mut run = Run::new(
-            artifact,
-            classification,
-            self.rounds.unwrap_or(u8::from(self.debate)),
-        );
-        run.reviews = team(&lenses, project, notes)?;
+        let rounds = self.rounds.unwrap_or(u8::from(self.debate));
+        let mut run = Run::new(artifact, classification, rounds);
+        run.reviews = self.team(&run, &self.lenses, &self.skip, project, notes)?;
         Ok((run, next))
+    }
+
+    /// A reviewer for each lens that [`persona::choose`] gives.
+    fn team(
+        &self,
+        run: &Run,
+        named: &[String],
+        skipped: &[String],
+        project: &Path,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<Review>> {
+        let automatic = run.classification.kind.lenses();
+        let lenses = persona::choose(automatic, named, skipped, &self.custom_lens, notes)?;
+        let reviewer = |lens: &String| Persona::load(lens, project, notes).map(Review::new);
+        lenses.iter().map(reviewer).collect()
     }
 
     fn artifact(
@@ -275,12 +242,8 @@ impl RedTeam {
         show: &dyn Fn(&Path) -> String,
     ) -> Result<Artifact> {
         if !self.staged && self.diff.is_none() {
-            return Artifact::of_files(
-                &target::resolve(&self.targets, |phrase, files| {
-                    choose_file(console, phrase, files)
-                })?,
-                show,
-            );
+            let choose = |phrase: &str, files: &[PathBuf]| choose_file(console, phrase, files);
+            return Artifact::of_files(&target::resolve(&self.targets, choose)?, show);
         }
         let repo =
             repo.ok_or_else(|| Error::new("`--staged` and `--diff` need a git repository"))?;
@@ -289,18 +252,14 @@ impl RedTeam {
         } else {
             Globs::new(&self.targets)?
         };
-        match &self.diff {
-            None => Artifact::of_change(
-                repo,
-                repo.commit_of("HEAD")?,
-                &Source::index(repo)?,
-                &wanted,
-            ),
+        let (old, new) = match &self.diff {
+            None => (repo.commit_of("HEAD")?, Source::index(repo)?),
             Some(base) => {
                 let fork = repo.fork_point(commit_named(repo, base)?)?;
-                Artifact::of_change(repo, Some(fork), &Source::working_tree(repo)?, &wanted)
+                (Some(fork), Source::working_tree(repo)?)
             }
-        }
+        };
+        Artifact::of_change(repo, old, &new, &wanted)
     }
 
     /// `None` once the team is approved, or else the lenses to use instead.
@@ -324,24 +283,12 @@ impl RedTeam {
                 "a" | "approve" => return Ok(None),
                 "c" | "cancel" => return Err(cancelled()),
                 "m" | "modify" if self.resume.is_none() => {
-                    return Ok(Some(
-                        console
-                            .ask("Lenses, with commas between:")?
-                            .ok_or_else(cancelled)?
-                            .split(',')
-                            .map(str::to_owned)
-                            .collect(),
-                    ));
+                    let answer = console.ask("Lenses, with commas between:")?;
+                    let lenses = answer.ok_or_else(cancelled)?;
+                    return Ok(Some(lenses.split(',').map(str::to_owned).collect()));
                 }
                 _ => {}
             }
         }
     }
-}
-
-fn team(lenses: &[String], project: &Path, notes: &mut Vec<String>) -> Result<Vec<Review>> {
-    lenses
-        .iter()
-        .map(|lens| Persona::load(lens, project, notes).map(Review::new))
-        .collect()
 }
