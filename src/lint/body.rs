@@ -4,8 +4,6 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
-use crate::report::Finding;
-use crate::rules::Rule;
 use crate::text::{Located, Spot, Text};
 
 const ENGLISH: [&str; 16] = [
@@ -23,7 +21,8 @@ pub(super) struct Body<'a> {
     pub start: Spot,
     /// Each heading with its level.
     pub headings: Vec<(usize, Located<&'a str>)>,
-    open_fence: Option<Spot>,
+    /// A code fence that is still open at the end of the file.
+    pub open_fence: Option<Spot>,
     prose: Vec<&'a str>,
 }
 
@@ -48,11 +47,8 @@ impl<'a> Body<'a> {
             match event {
                 Event::Start(Tag::Heading { level, .. }) => {
                     is_prose = false;
-                    let title = written
-                        .lines()
-                        .next()
-                        .unwrap_or_default()
-                        .trim_matches(['#', ' ', '\t']);
+                    let line = written.lines().next().unwrap_or_default();
+                    let title = line.trim_matches(['#', ' ', '\t']);
                     body.headings
                         .push((level as usize, Located::new(title, spot(&range))));
                 }
@@ -75,42 +71,27 @@ impl<'a> Body<'a> {
         body
     }
 
-    pub fn unclosed_fence(&self, path: &str) -> Option<Finding> {
-        let finding = Finding::new(
-            Rule::FenceUnclosed,
-            "this code fence is never closed, so the rest of the prompt reads as code",
-        );
-        Some(
-            finding
-                .at(path, self.open_fence?)
-                .help("close it; a fence that holds another needs more backticks than that one"),
-        )
-    }
-
+    /// Whether the prose is mostly in Latin script, and has about as many common English words
+    /// as common words of other languages, or more.
     pub fn is_mainly_english(&self) -> bool {
-        let letters = self
-            .prose
-            .iter()
-            .flat_map(|line| line.chars())
-            .filter(|c| c.is_alphabetic());
-        // One ideograph says about as much as three letters.
-        let weight = |c: char| match c {
-            ..='\u{24F}' => 1,
-            '\u{2E80}'.. => -3,
-            _ => -1,
-        };
-        let words = self
-            .prose
-            .iter()
-            .flat_map(|line| line.split(|c: char| !c.is_alphabetic()));
-        let is_in = |list: &[&str], word: &str| {
-            word.len() <= 5 && list.iter().any(|known| known.eq_ignore_ascii_case(word))
-        };
-        letters.map(weight).sum::<i64>() >= 0
-            && words
-                .map(|word| i64::from(is_in(&ENGLISH, word)) - i64::from(is_in(&FOREIGN, word)))
-                .sum::<i64>()
-                >= -1
+        let (mut latin_lead, mut english_lead) = (0_i64, 0_i64);
+        for text in &self.prose {
+            for word in text.split(|c: char| !c.is_alphabetic()) {
+                let is_in = |list: &[&str]| list.iter().any(|own| own.eq_ignore_ascii_case(word));
+                latin_lead += word.chars().map(latin_weight).sum::<i64>();
+                english_lead += i64::from(is_in(&ENGLISH)) - i64::from(is_in(&FOREIGN));
+            }
+        }
+        latin_lead >= 0 && english_lead >= -1
+    }
+}
+
+/// Other scripts count against Latin. One ideograph says about as much as three letters.
+fn latin_weight(letter: char) -> i64 {
+    match letter {
+        ..='\u{24F}' => 1,
+        '\u{2E80}'.. => -3,
+        _ => -1,
     }
 }
 

@@ -1,166 +1,100 @@
 //! The house colours, and which of them an agent's words call for.
 
-/// Each colour, what it is for, and its keywords. Blue's are the least specific.
-pub(crate) const COLOURS: [(&str, &str, &[&str]); 8] = [
+/// Each colour, what it is for, and its keywords with spaces between. Blue's are the least
+/// specific.
+pub(crate) const COLOURS: [(&str, &str, &str); 8] = [
     (
         "blue",
         "development",
-        &["code", "review", "developer", "engineer", "refactor"],
+        "code review developer engineer refactor",
     ),
-    (
-        "green",
-        "testing",
-        &["test", "validate", "check", "verify", "qa"],
-    ),
-    (
-        "red",
-        "security",
-        &["security", "audit", "vulnerability", "pentest"],
-    ),
+    ("green", "testing", "test validate check verify qa"),
+    ("red", "security", "security audit vulnerability pentest"),
     (
         "yellow",
         "documentation",
-        &["document", "write", "markdown", "format", "guide"],
+        "document write markdown format guide",
     ),
     (
         "purple",
         "research",
-        &["research", "analyze", "investigate", "synthesize"],
+        "research analyze investigate synthesize",
     ),
-    (
-        "orange",
-        "build and release",
-        &["build", "deploy", "ci", "cd", "release"],
-    ),
-    (
-        "cyan",
-        "data",
-        &["data", "database", "query", "etl", "pipeline"],
-    ),
+    ("orange", "build and release", "build deploy ci cd release"),
+    ("cyan", "data", "data database query etl pipeline"),
     (
         "magenta",
         "UI and UX",
-        &["ui", "ux", "design", "interface", "accessibility"],
+        "ui ux design interface accessibility",
     ),
 ];
-/// Other forms of a keyword, and its plain relatives.
-const RELATIVES: &[(&str, &[&str])] = &[
-    (
-        "code",
-        &[
-            "programmer",
-            "programming",
-            "debug",
-            "debugger",
-            "debugging",
-        ],
-    ),
-    ("test", &["e2e", "coverage", "regression", "pytest"]),
-    ("pentest", &["penetration", "exploit", "exploits"]),
+/// For a keyword, the words that count for it though no ending of [`is_form_of`] gives them.
+const RELATIVES: &[(&str, &str)] = &[
+    ("code", "programmer programming debug debugger debugging"),
+    ("test", "e2e coverage regression pytest"),
+    ("pentest", "penetration exploit exploits"),
     (
         "vulnerability",
-        &[
-            "vuln",
-            "vulns",
-            "vulnerable",
-            "cve",
-            "cves",
-            "threat",
-            "threats",
-            "owasp",
-            "appsec",
-            "infosec",
-            "cybersecurity",
-        ],
+        "vuln vulns vulnerable cve cves threat threats owasp appsec infosec cybersecurity",
     ),
-    (
-        "guide",
-        &["doc", "readme", "changelog", "tutorial", "tutorials"],
-    ),
-    ("research", &["explore", "explorer", "exploration"]),
-    (
-        "release",
-        &["devops", "cicd", "docker", "kubernetes", "k8s", "terraform"],
-    ),
+    ("guide", "doc readme changelog tutorial tutorials"),
+    ("research", "explore explorer exploration"),
+    ("release", "devops cicd docker kubernetes k8s terraform"),
     (
         "database",
-        &[
-            "db",
-            "dba",
-            "sql",
-            "nosql",
-            "postgres",
-            "postgresql",
-            "mysql",
-            "sqlite",
-            "mongodb",
-            "dataset",
-            "datasets",
-        ],
+        "db dba sql nosql postgres postgresql mysql sqlite mongodb dataset datasets",
     ),
-    ("ui", &["gui", "css", "frontend"]),
-    ("ux", &["usability"]),
-    (
-        "developer",
-        &["develop", "develops", "developing", "development"],
-    ),
-    ("verify", &["verification"]),
-    ("security", &["secure", "securing"]),
-    ("document", &["documentation", "docs"]),
-    ("write", &["written"]),
-    ("format", &["formatter", "formatting", "formatted"]),
+    ("ui", "gui css frontend"),
+    ("ux", "usability"),
+    ("developer", "develop develops developing development"),
+    ("verify", "verification"),
+    ("security", "secure securing"),
+    ("document", "documentation docs"),
+    ("write", "written"),
+    ("format", "formatter formatting formatted"),
     (
         "analyze",
-        &[
-            "analyse",
-            "analyses",
-            "analyser",
-            "analysing",
-            "analysis",
-            "analyst",
-        ],
+        "analyse analyses analyser analysing analysis analyst",
     ),
-    ("synthesize", &["synthesise", "synthesis"]),
-    ("deploy", &["deployment", "deployments"]),
-    ("accessibility", &["accessible", "a11y"]),
+    ("synthesize", "synthesise synthesis"),
+    ("deploy", "deployment deployments"),
+    ("accessibility", "accessible a11y"),
 ];
 
 pub(crate) fn house_colour(name: &str) -> Option<&'static str> {
-    COLOURS
-        .iter()
-        .map(|(colour, ..)| *colour)
-        .find(|colour| *colour == name)
+    let mut names = COLOURS.iter().map(|(colour, ..)| *colour);
+    names.find(|colour| *colour == name)
 }
 
+/// Whether `word` is the keyword, or the keyword with an ending, as "validation" is of "validate".
 fn is_form_of(keyword: &str, word: &str) -> bool {
+    let shortened = &keyword[..keyword.len() - 1];
     let (stem, endings): (&str, &[&str]) = match keyword.as_bytes() {
         _ if keyword.len() <= 3 || keyword == "data" => (keyword, &[]),
-        [.., b'a', b't', b'e'] => (
-            &keyword[..keyword.len() - 1],
-            &["es", "ed", "ing", "or", "ors", "ion", "ions"],
-        ),
-        [.., b'e'] => (
-            &keyword[..keyword.len() - 1],
-            &["es", "ed", "ing", "er", "ers"],
-        ),
-        [.., b'f' | b'r' | b't', b'y'] => (
-            &keyword[..keyword.len() - 1],
-            &["ies", "ied", "ying", "ier", "iers"],
-        ),
+        [.., b'a', b't', b'e'] => (shortened, &["es", "ed", "ing", "or", "ors", "ion", "ions"]),
+        [.., b'e'] => (shortened, &["es", "ed", "ing", "er", "ers"]),
+        [.., b'f' | b'r' | b't', b'y'] => (shortened, &["ies", "ied", "ying", "ier", "iers"]),
         _ => (keyword, &["s", "es", "ed", "ing", "er", "ers", "or", "ors"]),
     };
-    word == keyword
-        || word
-            .strip_prefix(stem)
-            .is_some_and(|ending| endings.contains(&ending))
-        || RELATIVES
-            .iter()
-            .any(|(known, forms)| *known == keyword && forms.contains(&word))
+    let ending = word.strip_prefix(stem);
+    word == keyword || ending.is_some_and(|ending| endings.contains(&ending))
 }
 
-/// The best fits for texts given weightiest first. A later text only breaks an earlier one's tie.
+/// How many of `words` are a form or a relative of one of `keywords`.
+fn hits(keywords: &str, words: &[&str]) -> usize {
+    let keywords = Vec::from_iter(keywords.split(' '));
+    let related = RELATIVES.iter().filter(|(own, _)| keywords.contains(own));
+    let relatives = Vec::from_iter(related.flat_map(|(_, relatives)| relatives.split(' ')));
+    let is_hit = |word: &&&str| {
+        relatives.contains(word) || keywords.iter().any(|keyword| is_form_of(keyword, word))
+    };
+    words.iter().filter(is_hit).count()
+}
+
+/// The colours that fit an agent's name, category and description best. A later text only breaks an
+/// earlier one's tie, and any other colour's keyword beats blue's.
 pub(super) fn fitting(texts: [&str; 3]) -> Vec<&'static str> {
-    let mut best: Vec<&(&str, &str, &[&str])> = COLOURS.iter().collect();
+    let mut best = COLOURS.to_vec();
     let mut has_matched = false;
     for text in texts.map(str::to_lowercase) {
         let words: Vec<&str> = text
@@ -168,27 +102,19 @@ pub(super) fn fitting(texts: [&str; 3]) -> Vec<&'static str> {
             .filter(|word| word.len() > 1)
             .take(500)
             .collect();
-        let score = |(colour, _, keywords): &(&str, &str, &[&str])| {
-            let hits = words
-                .iter()
-                .filter(|word| keywords.iter().any(|keyword| is_form_of(keyword, word)))
-                .count();
+        let score = |(colour, _, keywords): &(&str, &str, &str)| {
+            let hits = hits(keywords, &words);
             (hits > 0 && *colour != "blue", hits)
         };
-        if let Some(top) = best
-            .iter()
-            .map(|colour| score(colour))
-            .max()
-            .filter(|(_, hits)| *hits > 0)
-        {
+        if let Some(top @ (_, 1..)) = best.iter().map(score).max() {
             best.retain(|colour| score(colour) == top);
             has_matched = true;
         }
     }
-    best.into_iter()
-        .filter(|_| has_matched)
-        .map(|(colour, ..)| *colour)
-        .collect()
+    if !has_matched {
+        return Vec::new();
+    }
+    best.into_iter().map(|(colour, ..)| colour).collect()
 }
 
 #[test]

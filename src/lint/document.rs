@@ -2,8 +2,6 @@
 
 use crate::document::Node;
 use crate::readers::{Found, Reader};
-use crate::report::Finding;
-use crate::rules::Rule;
 use crate::text::{Spot, Text};
 
 const NOT_AGENTS: [&str; 8] = [
@@ -19,24 +17,15 @@ const NOT_AGENTS: [&str; 8] = [
 
 /// The file's name without `.md`, `.agent.md` or `.toml`.
 pub(crate) fn stem(found: &Found) -> &str {
-    let stem = found
-        .file
-        .name()
-        .rsplit_once('.')
-        .map_or(found.file.name(), |(stem, _)| stem);
+    let name = found.file.name();
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     stem.strip_suffix(".agent").unwrap_or(stem)
 }
 
 /// A README or the like, which is under no duty to have a header.
 pub(super) fn is_about_agents(found: &Found) -> bool {
-    NOT_AGENTS.contains(
-        &stem(found)
-            .split('.')
-            .next()
-            .unwrap_or_default()
-            .to_lowercase()
-            .as_str(),
-    )
+    let name = stem(found).split('.').next().unwrap_or_default();
+    NOT_AGENTS.contains(&name.to_lowercase().as_str())
 }
 
 /// A definition's keys, and the text that their places refer to.
@@ -47,24 +36,21 @@ pub(super) struct Document<'a> {
 }
 
 impl Document<'_> {
-    pub fn finding(
-        &self,
-        rule: Rule,
-        node: Option<&Node<'_>>,
-        message: impl Into<String>,
-        help: impl Into<String>,
-    ) -> Finding {
-        // Hooks and servers, which hold secrets, are maps and lists.
-        let spot = |node: &Node<'_>| {
-            if node.text().is_some() {
-                self.text.spot(node.range.clone())
-            } else {
-                self.text.spot(node.range.clone()).unquoted()
-            }
-        };
-        Finding::new(rule, message)
-            .at(&self.found.file.path, node.map_or(Spot::START, spot))
-            .help(help)
+    /// Where a finding about `node` points. A map or a list is never quoted, because hooks and
+    /// servers, which hold secrets, have those shapes.
+    pub fn spot(&self, node: &Node<'_>) -> Spot {
+        let spot = self.text.spot(node.range.clone());
+        match node.text() {
+            Some(_) => spot,
+            None => spot.unquoted(),
+        }
+    }
+
+    /// The place of a key's value, or the start of the file if the key is absent.
+    pub fn spot_of(&self, key: &str) -> Spot {
+        self.root
+            .get(key)
+            .map_or(Spot::START, |node| self.spot(node))
     }
 
     pub fn string(&self, key: &str) -> Option<&str> {

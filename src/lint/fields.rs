@@ -7,9 +7,8 @@ use crate::document::Node;
 use crate::facts::Scope;
 use crate::facts::field::{Field, Shape, TEXT_OR_TEXTS, Typing};
 use crate::readers::Reader;
-use crate::report::Finding;
 use crate::rules::{Rule, Severity};
-use crate::text::{joined, nearest};
+use crate::text::{Spot, joined, nearest};
 use crate::trust::Profile;
 
 /// Keys that people write for another, which no spelling distance would find.
@@ -43,38 +42,25 @@ pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Lint
     // A manifest can give a definition what it lacks.
     let is_waived =
         matches!(claim.scope, Scope::Plugin(_)) || (is_toml && !claim.default_name.is_empty());
-    let missing: Vec<&str> = missing_in(document.root, fields)
-        .filter(|_| !is_waived)
-        .collect();
-    if !missing.is_empty() {
+    let missing: Vec<&str> = missing_in(document.root, fields).collect();
+    if !is_waived && !missing.is_empty() {
         let names = joined(missing.iter().map(|name| format!("`{name}`")));
-        let finding = document.finding(
-            Rule::FieldMissing,
-            None,
-            format!("the definition lacks {names}"),
-            format!("add {names}"),
-        );
-        linted.findings.push(finding);
-        let value = |name: &str| {
-            if name == "name" {
-                document::stem(document.found).to_owned()
+        let message = format!("the definition lacks {names}");
+        let help = format!("add {names}");
+        linted.report(Rule::FieldMissing, Spot::START, &message, &help);
+        for name in missing {
+            let value = match name {
+                "name" => document::stem(document.found),
+                _ => "…",
+            };
+            linted.additions.push(if is_toml {
+                format!("{name} = \"{value}\"")
             } else {
-                "…".to_owned()
-            }
-        };
-        let line = |name: &&str| {
-            if is_toml {
-                format!("{name} = \"{}\"", value(name))
-            } else {
-                format!("{name}: {}", value(name))
-            }
-        };
-        linted.additions.extend(missing.iter().map(line));
+                format!("{name}: {value}")
+            });
+        }
     }
-    let mut checker = Checker {
-        document,
-        findings: &mut linted.findings,
-    };
+    let mut checker = Checker { document, linted };
     for (name, key, value) in document.root.entries() {
         match (name, fields.iter().find(|field| field.name == name)) {
             ("color", _) if profile == Profile::House && claim.reader.lint.has_colours => {}
@@ -83,10 +69,10 @@ pub(super) fn check(document: &Document<'_>, profile: Profile, linted: &mut Lint
             }
             ("allowed-tools", None) if profile == Profile::House => {
                 checker.value(name, value, TEXT_OR_TEXTS);
-                checker.ignored(name, key, document.root, fields);
+                checker.unknown_key(name, key);
             }
             (_, Some(field)) => checker.value(name, value, field.shape),
-            (_, None) => checker.ignored(name, key, document.root, fields),
+            (_, None) => checker.unknown_key(name, key),
         }
     }
 }
@@ -113,73 +99,73 @@ pub(super) fn plain(name: &str) -> String {
 
 struct Checker<'a> {
     document: &'a Document<'a>,
-    findings: &'a mut Vec<Finding>,
+    linted: &'a mut Linted,
 }
 
 impl Checker<'_> {
+    /// Checks a value against its shape. `name` is its path of keys, such as `sandbox.mode`.
     fn value(&mut self, name: &str, node: &Node<'_>, shape: Shape) {
         match shape.taken_by(node, Typing::Loose) {
             _ if node.is_null() || node.is_indirect() => {}
-            Some(Shape::List(item)) => node
-                .items()
-                .iter()
-                .for_each(|entry| self.value(name, entry, *item)),
-            Some(Shape::Map(inner)) => node
-                .entries()
-                .into_iter()
-                .for_each(|(key, _, entry)| self.value(&format!("{name}.{key}"), entry, *inner)),
-            Some(Shape::Record(fields)) => {
-                for lacked in missing_in(node, fields) {
-                    self.findings.push(self.document.finding(
-                        Rule::FieldMissing,
-                        Some(node),
-                        format!("`{name}` lacks `{lacked}`"),
-                        format!("add `{lacked}`"),
-                    ));
-                }
-                for (key, place, entry) in node.entries() {
-                    match fields.iter().find(|field| field.name == key) {
-                        Some(field) => self.value(&format!("{name}.{key}"), entry, field.shape),
-                        None => {
-                            let help = format!(
-                                "the keys here are {}",
-                                joined(fields.iter().map(|field| field.name))
-                            );
-                            let finding = self.document.finding(
-                                Rule::FieldInvalid,
-                                Some(place),
-                                format!("`{name}` has no key `{key}`"),
-                                help,
-                            );
-                            self.findings.push(
-                                finding.warning_if(!self.document.reader().lint.refuses_inner_keys),
-                            );
-                        }
-                    }
+            Some(Shape::List(item)) => {
+                for entry in node.items() {
+                    self.value(name, entry, *item);
                 }
             }
+            Some(Shape::Map(inner)) => {
+                for (key, _, entry) in node.entries() {
+                    self.value(&format!("{name}.{key}"), entry, *inner);
+                }
+            }
+            Some(Shape::Record(fields)) => self.record(name, node, fields),
             Some(_) => {}
             None => {
-                let near = node.text().and_then(|text| nearest(text, shape.words()));
-                let help = near.map_or_else(
-                    || format!("make it {}", shape.describe()),
-                    |near| format!("did you mean `{near}`?"),
-                );
-                let finding = self.document.finding(
-                    Rule::FieldInvalid,
-                    Some(node),
-                    format!("`{name}` must be {}", shape.describe()),
-                    help,
-                );
+                let help = match node.text().and_then(|text| nearest(text, shape.words())) {
+                    Some(near) => format!("did you mean `{near}`?"),
+                    None => format!("make it {}", shape.describe()),
+                };
+                let message = format!("`{name}` must be {}", shape.describe());
                 // A colour that the client drops changes nothing that the agent does.
-                self.findings.push(finding.warning_if(name == "color"));
+                self.invalid(node, &message, &help, name == "color");
             }
         }
     }
 
-    fn ignored(&mut self, name: &str, key: &Node<'_>, map: &Node<'_>, fields: &'static [Field]) {
+    fn record(&mut self, name: &str, node: &Node<'_>, fields: &'static [Field]) {
+        for lacked in missing_in(node, fields) {
+            let message = format!("`{name}` lacks `{lacked}`");
+            let (at, help) = (self.document.spot(node), format!("add `{lacked}`"));
+            self.linted.report(Rule::FieldMissing, at, &message, &help);
+        }
+        for (key, place, entry) in node.entries() {
+            if let Some(field) = fields.iter().find(|field| field.name == key) {
+                self.value(&format!("{name}.{key}"), entry, field.shape);
+            } else {
+                let message = format!("`{name}` has no key `{key}`");
+                let keys = joined(fields.iter().map(|field| field.name));
+                let is_mild = !self.document.reader().lint.refuses_inner_keys;
+                self.invalid(
+                    place,
+                    &message,
+                    &format!("the keys here are {keys}"),
+                    is_mild,
+                );
+            }
+        }
+    }
+
+    fn invalid(&mut self, node: &Node<'_>, message: &str, help: &str, is_mild: bool) {
+        let at = self.document.spot(node);
+        let finding = self.linted.report(Rule::FieldInvalid, at, message, help);
+        if is_mild {
+            finding.severity = Severity::Warning;
+        }
+    }
+
+    /// Reports a key that the client does not read, with the key that was probably meant.
+    fn unknown_key(&mut self, name: &str, key: &Node<'_>) {
         let Reader { client, lint, .. } = self.document.reader();
-        let names = || fields.iter().map(|field| field.name);
+        let names = || client.agent_fields.iter().map(|field| field.name);
         let misnamed = MISNOMERS
             .iter()
             .find(|(wrong, right)| *wrong == plain(name) && names().any(|known| known == *right))
@@ -206,19 +192,13 @@ impl Checker<'_> {
             ),
         };
         // `allowed-tools` is right in a skill, and common in agents that are fine without a limit.
-        let loses_something = meant
-            .is_some_and(|meant| CONSEQUENTIAL.contains(&meant) && map.get(meant).is_none())
-            && name != "allowed-tools";
-        let finding = self
-            .document
-            .finding(Rule::FieldIgnored, Some(key), message, help);
-        self.findings.push(if loses_something {
-            Finding {
-                severity: Severity::Error,
-                ..finding
-            }
-        } else {
-            finding
-        });
+        let is_lost =
+            |meant| CONSEQUENTIAL.contains(&meant) && self.document.root.get(meant).is_none();
+        let loses_something = meant.is_some_and(is_lost) && name != "allowed-tools";
+        let at = self.document.spot(key);
+        let finding = self.linted.report(Rule::FieldIgnored, at, &message, &help);
+        if loses_something {
+            finding.severity = Severity::Error;
+        }
     }
 }

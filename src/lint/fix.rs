@@ -17,25 +17,22 @@ pub(crate) fn fix(found: &Found, bytes: &[u8], colour: Option<&str>) -> Fixed {
         bytes: bytes.to_owned(),
         held_back: false,
     };
-    let loaded = found.inspect(bytes, ReadOptions::as_the_client()).0;
+    let load = |bytes: &[u8]| found.inspect(bytes, ReadOptions::as_the_client()).0;
+    let loaded = load(bytes);
     for key in ["description", "color"] {
-        if let Some(edited) =
-            edit(found, &fixed.bytes, key, colour).filter(|edited| *edited != fixed.bytes)
+        if let Some(edited) = edit(found, &fixed.bytes, key, colour)
+            && edited != fixed.bytes
         {
-            let is_safe = loaded
-                .as_ref()
-                .zip(found.inspect(&edited, ReadOptions::as_the_client()).0)
-                .is_some_and(|(before, after)| loads_alike(before, &after));
-            fixed.held_back |= !is_safe;
-            if is_safe {
-                fixed.bytes = edited;
+            match (&loaded, load(&edited)) {
+                (Some(before), Some(after)) if loads_alike(before, &after) => fixed.bytes = edited,
+                _ => fixed.held_back = true,
             }
         }
     }
     fixed
 }
 
-/// To the letter, not merely in rank.
+/// Whether every fact is spelled the same. Equal rank is not enough.
 fn loads_alike(before: &Subject, after: &Subject) -> bool {
     let is_same = |(key, fact): (_, &Fact)| {
         after
@@ -49,17 +46,13 @@ fn loads_alike(before: &Subject, after: &Subject) -> bool {
 
 fn edit(found: &Found, bytes: &[u8], key: &str, colour: Option<&str>) -> Option<Vec<u8>> {
     let file = Text::decode(bytes).ok()?;
-    let header = Header::read(&file, found.claim.reader.header?)
-        .ok()?
-        .filter(|header| header.cut.is_none())?;
-    let line = file
-        .lines_in(header.range.clone())
-        .filter(|line| {
-            line.text
-                .strip_prefix(key)
-                .is_some_and(|rest| rest.starts_with(':'))
-        })
-        .last();
+    let style = found.claim.reader.header?;
+    let header = Header::read(&file, style).ok()??;
+    if header.cut.is_some() {
+        return None;
+    }
+    let (lines, start) = (file.lines_in(header.range.clone()), format!("{key}:"));
+    let line = lines.filter(|line| line.text.starts_with(&start)).last();
     let (range, new) = match (key, line) {
         ("description", line) => {
             let value = needs_quotes(line?).filter(|value| {
@@ -91,7 +84,7 @@ fn edit(found: &Found, bytes: &[u8], key: &str, colour: Option<&str>) -> Option<
     let edited = splice(bytes, vec![(range, new)]);
     // A value that goes on over further lines is more than one line's edit can mend.
     let text = Text::decode(&edited).ok()?;
-    let after = Header::read(&text, found.claim.reader.header?).ok()??;
+    let after = Header::read(&text, style).ok()??;
     let expected = if key == "color" {
         colour
     } else {

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::facts::Subject;
 use crate::report::Finding;
 use crate::rules::Rule;
-use crate::text::Located;
+use crate::text::{Located, Spot};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -41,15 +41,27 @@ impl Linted {
         }
     }
 
+    /// Adds a finding about this file. It is returned for a caller that has more to set.
+    pub(super) fn report(
+        &mut self,
+        rule: Rule,
+        at: Spot,
+        message: &str,
+        help: &str,
+    ) -> &mut Finding {
+        let finding = Finding::new(rule, message).at(&self.path, at);
+        self.findings.push_mut(finding.help(help))
+    }
+
+    pub fn has_error(&self, rule: Rule) -> bool {
+        let mut errors = self.findings.iter().filter(|finding| finding.is_error());
+        errors.any(|error| error.rule == rule)
+    }
+
     pub fn status(&self) -> Status {
-        let has = |rule| {
-            self.findings
-                .iter()
-                .any(|finding| finding.rule == rule && finding.is_error())
-        };
-        if has(Rule::ColorMissing) {
+        if self.has_error(Rule::ColorMissing) {
             Status::MissingColor
-        } else if has(Rule::ColorInvalid) {
+        } else if self.has_error(Rule::ColorInvalid) {
             Status::InvalidColor
         } else if self.findings.iter().any(Finding::is_error) {
             Status::Other
@@ -58,9 +70,11 @@ impl Linted {
         }
     }
 
+    /// The fitting colour, if there is exactly one.
     pub fn recommended_colour(&self) -> Option<&'static str> {
-        <[_; 1]>::try_from(&self.fitting_colours[..])
-            .ok()
-            .map(|[only]| only)
+        match self.fitting_colours[..] {
+            [only] => Some(only),
+            _ => None,
+        }
     }
 }

@@ -16,7 +16,6 @@ pub(crate) mod select;
 pub(crate) use linted::{Linted, Status};
 
 use crate::error::Result;
-use crate::facts::Subject;
 use crate::facts::model::Ranking;
 use crate::readers::{Found, Purpose};
 use crate::report::{Finding, Partial};
@@ -38,32 +37,29 @@ pub(crate) fn in_tree(
     let linted = source.read_each(&definitions, |found, bytes| {
         Linted::check(found, bytes, profile, false)
     })?;
-    // The guard reports unreadable files itself, and knows which of them were signed so.
-    let findings = |linted: Vec<Option<Linted>>| {
-        let all = linted
-            .into_iter()
-            .flatten()
-            .flat_map(|linted| findings_without(linted, ranking));
-        all.filter(|finding| finding.rule != Rule::DefinitionUnreadable)
+    Ok(linted.map(|all| {
+        let all = all.into_iter().flatten();
+        all.flat_map(|linted| findings_for_a_check(linted, ranking))
             .collect()
-    };
-    Ok(linted.map(findings))
+    }))
 }
 
-/// The policy's `models` count as catalogued.
-fn findings_without(mut linted: Linted, ranking: Ranking<'_>) -> Vec<Finding> {
+/// Leaves out unreadable files, which the guard reports itself because it knows which of them were
+/// signed so. A model that the policy's `models` lists counts as catalogued.
+fn findings_for_a_check(linted: Linted, ranking: Ranking<'_>) -> Vec<Finding> {
+    let mut findings = linted.findings;
+    findings.retain(|finding| finding.rule != Rule::DefinitionUnreadable);
     let models = linted
         .definition
-        .as_ref()
-        .map(Subject::models)
+        .map(|own| own.models())
         .unwrap_or_default();
     let named = [&models.primary].into_iter().chain(&models.fallbacks);
     for model in named.filter(|model| ranking.admits(model)) {
-        linted.findings.retain(|finding| {
+        findings.retain(|finding| {
             let is_about_it =
                 (finding.line, finding.column) == (Some(model.at.line), Some(model.at.column));
             !(is_about_it && matches!(finding.rule, Rule::ModelUnknown | Rule::HouseModel))
         });
     }
-    linted.findings
+    findings
 }

@@ -8,21 +8,16 @@ use crate::facts::{Scope, Subject};
 use crate::report::Finding;
 use crate::rules::Rule;
 
-/// Tells each definition that loses its name to another which one wins.
+/// Reports each definition that loses its name to another. Within one scope the last path wins, and
+/// a project's agent wins over the user's.
 pub(super) fn mark_duplicates(all: &mut [Linted]) {
     let mut by_name: BTreeMap<_, Vec<(usize, &Subject)>> = BTreeMap::new();
-    for (index, definition) in all
-        .iter()
-        .enumerate()
-        .filter_map(|(index, linted)| Some((index, linted.definition.as_ref()?)))
-    {
-        by_name
-            .entry((
-                definition.client.map(|client| client.id),
-                definition.name.as_str(),
-            ))
-            .or_default()
-            .push((index, definition));
+    for (index, linted) in all.iter().enumerate() {
+        if let Some(definition) = &linted.definition {
+            let client = definition.client.map(|client| client.id);
+            let name = (client, definition.name.as_str());
+            by_name.entry(name).or_default().push((index, definition));
+        }
     }
     let mut findings = Vec::new();
     for namesakes in by_name.values().filter(|namesakes| namesakes.len() > 1) {
@@ -46,24 +41,16 @@ pub(super) fn mark_duplicates(all: &mut [Linted]) {
             } else {
                 "may win"
             };
-            let finding = Finding::new(
-                Rule::DefinitionShadowed,
-                format!(
-                    "{} has the name {} too, and {certainty}",
-                    winner.path, loser.name.value
-                ),
-            );
-            findings.push((
-                *index,
-                finding
-                    .at(&loser.path, loser.name.at)
-                    .role(loser.label())
-                    .help("rename or remove one of them")
-                    .warning_if(in_scope.is_none()),
-            ));
+            let (path, name) = (&winner.path, &loser.name.value);
+            let message = format!("{path} has the name {name} too, and {certainty}");
+            let finding = Finding::new(Rule::DefinitionShadowed, message)
+                .at(&loser.path, loser.name.at)
+                .role(loser.label())
+                .help("rename or remove one of them");
+            findings.push((*index, finding.warning_if(in_scope.is_none())));
         }
     }
-    findings
-        .into_iter()
-        .for_each(|(index, finding)| all[index].findings.push(finding));
+    for (index, finding) in findings {
+        all[index].findings.push(finding);
+    }
 }

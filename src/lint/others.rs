@@ -28,29 +28,30 @@ pub(super) fn is_linted(purpose: Purpose) -> bool {
 /// The top of the repository, or else of the plugin or the project, that an absolute path is in.
 pub(super) fn project_of(path: &Path) -> Option<PathBuf> {
     let with = |name: &str| path.ancestors().find(|folder| folder.join(name).exists());
-    let above_its_client = || {
-        let file = if path.is_dir() {
-            path.join("settings.json")
-        } else {
-            path.to_owned()
-        };
-        let claim =
-            clients::claim(&file.to_string_lossy()).filter(|claim| is_linted(claim.purpose))?;
-        Some(Path::new("/").join(claim.scope.project()?))
+    if let Some(marked) = with(".git").or_else(|| with(".claude-plugin")) {
+        return Some(marked.to_owned());
+    }
+    // A folder such as `app/.claude` belongs to the project that its settings would belong to.
+    let file = if path.is_dir() {
+        path.join("settings.json")
+    } else {
+        path.to_owned()
     };
-    let marked = with(".git")
-        .or_else(|| with(".claude-plugin"))
-        .map(Path::to_owned);
-    marked
-        .or_else(above_its_client)
-        .or_else(|| path.is_dir().then(|| path.to_owned()))
+    if let Some(claim) = clients::claim(&file.to_string_lossy())
+        && is_linted(claim.purpose)
+        && let Some(project) = claim.scope.project()
+    {
+        return Some(Path::new("/").join(project));
+    }
+    path.is_dir().then(|| path.to_owned())
 }
 
 pub(super) fn in_project(root: &Path) -> Result<Vec<Found>> {
     let repo = Repo::around(root).ok().filter(|repo| !repo.is_bare());
-    let source = repo
-        .as_ref()
-        .map_or_else(|| Ok(Source::folder_with_links(root)), Source::working_tree)?;
+    let source = match &repo {
+        Some(repo) => Source::working_tree(repo)?,
+        None => Source::folder_with_links(root),
+    };
     // A home folder is too large to search, and has a client's files at its top.
     let top = Paths::new([]);
     let is_home = root == crate::writer::expand_home("~/");
@@ -72,16 +73,10 @@ pub(super) fn in_project(root: &Path) -> Result<Vec<Found>> {
 pub(super) fn check(found: &Found, bytes: &[u8], root: &Path) -> Vec<Finding> {
     let (mut findings, path) = (Vec::new(), &found.file.path);
     let read = read_one(found, bytes, ReadOptions::for_the_guard()).report_to(&mut findings);
-    let mut report = |rule, flaw: Flaw| {
+    let mut report = |rule, mut flaw: Flaw| {
         // The line could hold a secret.
-        findings.push(Finding::from_flaw(
-            rule,
-            path,
-            Flaw {
-                at: flaw.at.unquoted(),
-                ..flaw
-            },
-        ));
+        flaw.at = flaw.at.unquoted();
+        findings.push(Finding::from_flaw(rule, path, flaw));
     };
     for flaw in read.flaws.values() {
         report(Rule::DefinitionUnreadable, flaw.clone());
@@ -93,14 +88,9 @@ pub(super) fn check(found: &Found, bytes: &[u8], root: &Path) -> Vec<Finding> {
     }
     for subject in &read.all {
         let cautions = subject.cautions.iter().map(|(_, flaw)| flaw.clone());
-        let keys = subject
-            .facts
-            .iter()
-            .filter_map(|(key, fact)| misspelt(found, key, fact.at));
-        let rules = subject
-            .facts
-            .iter()
-            .flat_map(|(key, fact)| idle_rules(found.claim.reader, key, fact));
+        let facts = || subject.facts.iter();
+        let keys = facts().filter_map(|(key, fact)| misspelt(found, key, fact.at));
+        let rules = facts().flat_map(|(key, fact)| ignored_rules(found.claim.reader, key, fact));
         for flaw in cautions.chain(keys).chain(rules) {
             report(Rule::FieldIgnored, flaw);
         }
@@ -127,14 +117,12 @@ fn broken_prompt(found: &Found, bytes: &[u8]) -> Option<(Rule, Flaw)> {
     Some((Rule::YamlInvalid, Flaw { message, ..flaw }))
 }
 
-/// Clients gain keys all the time, so an unknown one counts only if it is all but a known one.
+/// Clients gain keys all the time, so an unknown key counts only if it is within one letter of a
+/// known one, as `permisions` is.
 fn misspelt(found: &Found, key: &Key, at: Spot) -> Option<Flaw> {
     let reader = found.claim.reader;
     let (written, known) = match (key.topic, found.claim.purpose) {
-        (Topic::Hook, _) => (
-            key.path.last()?.as_str(),
-            reader.client.blocking_events.to_vec(),
-        ),
+        (Topic::Hook, _) => (&**key.path.last()?, reader.client.blocking_events.to_vec()),
         (Topic::Opaque, Purpose::Skill | Purpose::Command) => {
             first_unknown(&key.path, reader.lint.prompt_fields)?
         }
@@ -146,49 +134,40 @@ fn misspelt(found: &Found, key: &Key, at: Spot) -> Option<Flaw> {
     let is_near = |name: &&&str| {
         strsim::osa_distance(&plain(name), &plain(written)) <= usize::from(name.len() > 3)
     };
-    let meant = known
-        .iter()
-        .find(is_near)
-        .filter(|_| !known.contains(&written))?;
-    Some(Flaw::new(
-        at,
-        format!("`{written}` does nothing"),
-        format!("did you mean `{meant}`?"),
-    ))
+    if known.contains(&written) {
+        return None;
+    }
+    let help = format!("did you mean `{}`?", known.iter().find(is_near)?);
+    Some(Flaw::new(at, format!("`{written}` does nothing"), help))
 }
 
 /// The first key on the way down that its table lacks, and the keys that the table has.
 fn first_unknown<'a>(path: &'a [String], table: &[Field]) -> Option<(&'a str, Vec<&'static str>)> {
     let (name, rest) = path.split_first()?;
-    match table
-        .iter()
-        .find(|field| field.name == name)
-        .map(|field| field.shape)
-    {
-        Some(Shape::Record(inner) | Shape::Open(inner)) => first_unknown(rest, inner),
-        Some(_) => None,
-        None => Some((name, table.iter().map(|field| field.name).collect())),
+    let Some(field) = table.iter().find(|field| field.name == name) else {
+        return Some((name, table.iter().map(|field| field.name).collect()));
+    };
+    match field.shape {
+        Shape::Record(inner) | Shape::Open(inner) => first_unknown(rest, inner),
+        _ => None,
     }
 }
 
-fn idle_rules(reader: &Reader, key: &Key, fact: &Fact) -> Vec<Flaw> {
+/// The permission rules that the client does not honour.
+fn ignored_rules(reader: &Reader, key: &Key, fact: &Fact) -> Vec<Flaw> {
     let lists = fact.lists().filter(|_| key.topic == Topic::Rules);
-    let read = reader.client.read_rule;
-    let entries = lists
-        .into_iter()
-        .flat_map(Lists::iter)
-        .filter(|(entry, _)| {
-            // An allowance that does nothing is still read, since another version may honour it.
-            read(&entry.rule, Action::Deny).is_empty()
-                && read(&entry.rule, entry.list)
-                    .iter()
-                    .all(|pattern| !pattern.is_honoured)
-        });
-    let flaw = |at| {
-        let help = "check the tool's spelling and letter case; a path goes with `Read` or `Edit`, and `:*` only at the end";
-        Flaw::new(at, format!("{} ignores this rule", reader.client), help)
-    };
-    entries.map(|(_, at)| flaw(at)).collect()
+    let (read, mut flaws) = (reader.client.read_rule, Vec::new());
+    for (entry, at) in lists.into_iter().flat_map(Lists::iter) {
+        // An allowance that does nothing is still read, since another version may honour it.
+        let patterns = read(&entry.rule, entry.list);
+        let is_honoured = patterns.iter().any(|pattern| pattern.is_honoured);
+        if !is_honoured && read(&entry.rule, Action::Deny).is_empty() {
+            let message = format!("{} ignores this rule", reader.client);
+            let help = "check the tool's spelling and letter case; a path goes with `Read` or `Edit`, and `:*` only at the end";
+            flaws.push(Flaw::new(at, message, help));
+        }
+    }
+    flaws
 }
 
 fn missing_scripts(subject: &Subject, root: &Path) -> Vec<Flaw> {
@@ -200,11 +179,8 @@ fn missing_scripts(subject: &Subject, root: &Path) -> Vec<Flaw> {
                 && !path.contains("node_modules/")
             {
                 let help = "correct the path, add the file, or take this out";
-                flaws.push(Flaw::new(
-                    item.at,
-                    format!("this starts {path}, which does not exist"),
-                    help,
-                ));
+                let message = format!("this starts {path}, which does not exist");
+                flaws.push(Flaw::new(item.at, message, help));
             }
         }
     }

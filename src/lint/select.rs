@@ -52,41 +52,40 @@ impl Selection {
                 }
                 Err(problem) => Linted::unread(*problem),
             };
-            found
-                .file
-                .location()
-                .and_then(|location| std::path::absolute(location).ok())
-                .into_iter()
-                .for_each(|location| linted.check_skills(found.claim.reader, &location));
+            if let Some(location) = absolute_location(found) {
+                linted.check_skills(found.claim.reader, &location);
+            }
             Some(linted)
         };
-        let mut all: Vec<Linted> = in_parallel(files, Vec::new, one)
-            .into_iter()
-            .flatten()
-            .collect();
+        let mut all = Vec::from_iter(in_parallel(files, Vec::new, one).into_iter().flatten());
         all.extend(self.problems.iter().cloned().map(Linted::unread));
         mark_duplicates(&mut all);
-        for (policy, linted) in self.policy.iter().cycle().zip(&mut all) {
-            policy.grading().apply(&mut linted.findings);
+        for linted in &mut all {
+            self.grade(&mut linted.findings);
         }
         all
+    }
+
+    fn grade(&self, findings: &mut Vec<Finding>) {
+        if let Some(policy) = &self.policy {
+            policy.grading().apply(findings);
+        }
     }
 
     /// The findings in what is not an agent, and how many such files there are.
     pub fn lint_others(&self) -> (Vec<Finding>, usize) {
         let files = Vec::from_iter(self.others.values());
-        let one =
-            |buffer: &mut Vec<u8>, (found, root): &&(Found, PathBuf)| match read_file_within_limit(
-                &found.file,
-                buffer,
-            ) {
-                Ok(()) => others::check(found, buffer, root),
-                Err(problem) => vec![*problem],
-            };
-        let mut findings = in_parallel(&files, Vec::new, one).concat();
-        self.policy
-            .iter()
-            .for_each(|policy| policy.grading().apply(&mut findings));
+        let findings =
+            in_parallel(
+                &files,
+                Vec::new,
+                |buffer, (found, root)| match read_file_within_limit(&found.file, buffer) {
+                    Ok(()) => others::check(found, buffer, root),
+                    Err(problem) => vec![*problem],
+                },
+            );
+        let mut findings = findings.concat();
+        self.grade(&mut findings);
         (findings, files.len())
     }
 
@@ -94,26 +93,24 @@ impl Selection {
     /// that `init` would find there.
     pub fn add_project(&mut self) -> Result<()> {
         let repo = Repo::from_environment().ok().filter(|repo| !repo.is_bare());
-        let source = repo.as_ref().map_or_else(
-            || Ok(Source::folder_with_links(Path::new("."))),
-            Source::working_tree,
-        )?;
+        let source = match &repo {
+            Some(repo) => Source::working_tree(repo)?,
+            None => Source::folder_with_links(Path::new(".")),
+        };
         #[expect(
             clippy::disallowed_methods,
             reason = "without a policy, every definition is linted at the default severities"
         )]
-        let policy = read_policy(&source)?
-            .despite_problems()
-            .map(|file| file.policy);
-        let mut widened = policy.clone().unwrap_or_default();
+        let policy_file = read_policy(&source)?.despite_problems();
+        self.policy = policy_file.map(|file| file.policy);
+        let mut widened = self.policy.clone().unwrap_or_default();
         let search = |policy: &Policy| policy.search()?.files(&source);
         let mut problems = Vec::new();
         let mut files = search(&widened)?.report_to(&mut problems);
         let layouts = other_layouts(&source, &widened, &files)?;
         if !layouts.is_empty() {
-            widened
-                .definitions
-                .extend(layouts.into_iter().flat_map(|layout| layout.globs));
+            let globs = layouts.into_iter().flat_map(|layout| layout.globs);
+            widened.definitions.extend(globs);
             problems.clear();
             files = search(&widened)?.report_to(&mut problems);
         }
@@ -122,35 +119,22 @@ impl Selection {
         for found in files {
             self.add_by_purpose(found, root);
         }
-        self.policy = policy;
         Ok(())
     }
 
     pub fn add_user_folders(&mut self) -> Result<()> {
         for reader in READERS {
-            let Some(folder) = reader
-                .lint
-                .user_folder
-                .map(|find| find())
-                .filter(|folder| folder.is_dir())
-            else {
+            let folder = reader.lint.user_folder.map(|find| find());
+            let Some(folder) = folder.filter(|folder| folder.is_dir()) else {
                 continue;
             };
-            // Its files are read as those of a project's folder are.
-            let read_as = reader
-                .places
-                .iter()
-                .find_map(|place| place.folder())
-                .unwrap_or_default();
+            // A file in `~/.claude/agents` is read as if it were in a project's `.claude/agents`.
+            let read_as = reader.places.iter().find_map(|place| place.folder());
+            let read_as = read_as.unwrap_or_default();
             for (inside, file) in self.list(&folder)? {
-                if let Some(claim) = reader.claim(&format!("{read_as}/{inside}")) {
-                    self.add(Found {
-                        file,
-                        claim: Claim {
-                            scope: Scope::User,
-                            ..claim
-                        },
-                    });
+                if let Some(mut claim) = reader.claim(&format!("{read_as}/{inside}")) {
+                    claim.scope = Scope::User;
+                    self.add(Found { file, claim });
                 }
             }
         }
@@ -161,20 +145,22 @@ impl Selection {
         let kind = path
             .metadata()
             .map_err(|cause| Error::io("read", path, cause))?;
-        if !kind.is_dir() {
-            if !kind.is_file() {
-                return Err(Error::io("read", path, "it is not a regular file"));
-            }
-            if !self.add_others_under(path)? {
-                let file = File::on_disk(shown(path), path.to_owned());
-                self.named.insert(file.path.clone());
-                self.add(Found {
-                    claim: usual_claim(path).unwrap_or_else(|| loose_claim(path)),
-                    file,
-                });
-            }
-            return Ok(());
+        if kind.is_dir() {
+            return self.add_folder(path);
         }
+        if !kind.is_file() {
+            return Err(Error::io("read", path, "it is not a regular file"));
+        }
+        if !self.add_others_under(path)? {
+            let file = File::on_disk(shown(path), path.to_owned());
+            let claim = usual_claim(path).unwrap_or_else(|| loose_claim(path));
+            self.named.insert(file.path.clone());
+            self.add(Found { file, claim });
+        }
+        Ok(())
+    }
+
+    fn add_folder(&mut self, path: &Path) -> Result<()> {
         #[expect(
             clippy::disallowed_methods,
             reason = "this only asks whose each file is; `list` reports on the folder"
@@ -187,74 +173,41 @@ impl Selection {
             .map(|found| (found.file.path, found.claim))
             .collect();
         self.add_others_under(path)?;
-        let mut loose = Vec::new();
+        // The Markdown files that no client claims, by the folder that they are in.
+        let mut loose: BTreeMap<PathBuf, Vec<Found>> = BTreeMap::new();
         for (inside, file) in self.list(path)? {
             let location = path.join(&inside);
-            let by_content = claims
-                .get(&inside)
-                .filter(|claim| says_more_than_the_path(claim))
-                .cloned();
-            match by_content.or_else(|| usual_claim(&location)) {
+            let claim = match claims.get(&inside) {
+                Some(claim) if says_more_than_the_path(claim) => Some(claim.clone()),
+                _ => usual_claim(&location),
+            };
+            match claim {
                 Some(claim) if claim.purpose == Purpose::Definition => {
                     self.add(Found { file, claim })
                 }
-                None if inside.to_lowercase().ends_with(".md") => loose.push((
-                    inside,
-                    Found {
-                        file,
-                        claim: loose_claim(&location),
-                    },
-                )),
+                None if inside.to_lowercase().ends_with(".md") => {
+                    let claim = loose_claim(&location);
+                    let found = Found { file, claim };
+                    if !is_among_other_kinds(&inside) && !is_no_agent(&found, &location) {
+                        let folder = location.with_file_name("");
+                        loose.entry(folder).or_default().push(found);
+                    }
+                }
                 _ => {}
             }
         }
-        // Elsewhere, a folder is one of agents if it is called so, or if some file in it is one.
-        loose.retain(|(inside, found)| {
-            let is_for_people = || {
-                read_named_file(&path.join(inside)).is_ok_and(|bytes| has_keys_for_people(&bytes))
-            };
-            !is_among_other_kinds(inside)
-                && !is_about_agents(found)
-                && !found.file.name().eq_ignore_ascii_case("SKILL.md")
-                && !absolute_text(&path.join(inside))
-                    .to_uppercase()
-                    .contains("_TEMPLATE/")
-                && !is_for_people()
-        });
-        let folder = |inside: &str| {
-            inside
-                .rsplit_once('/')
-                .map_or("", |(folder, _)| folder)
-                .to_owned()
-        };
-        let mut of_agents = BTreeSet::new();
-        for (inside, found) in &loose {
-            let is_agent = || {
-                read_named_file(&path.join(inside)).is_ok_and(|bytes| {
-                    looks_like_an_agent(&bytes)
-                        && has_any_key(&bytes, &["description", "model", "tools"])
-                })
-            };
-            if !of_agents.contains(&folder(inside))
-                && (matches!(&found.claim.scope, Scope::Folder(top) if top.ends_with("agents"))
-                    || is_agent())
-            {
-                of_agents.insert(folder(inside));
+        for files in loose.into_values() {
+            if files.iter().any(marks_a_folder_of_agents) {
+                files.into_iter().for_each(|found| self.add(found));
             }
         }
-        loose
-            .into_iter()
-            .filter(|(inside, _)| of_agents.contains(&folder(inside)))
-            .for_each(|(_, found)| self.add(found));
         Ok(())
     }
 
     /// The Markdown and TOML files under a folder, each with its path inside it.
     fn list(&mut self, folder: &Path) -> Result<Vec<(String, File)>> {
-        let (wanted, foreign) = (
-            Globs::new(["**/*.{md,toml}"])?,
-            Globs::new(["**/{node_modules,.claude/worktrees}/**"])?,
-        );
+        let wanted = Globs::new(["**/*.{md,toml}"])?;
+        let foreign = Globs::new(["**/{node_modules,.claude/worktrees}/**"])?;
         let mut problems = Vec::new();
         let files = Source::folder_with_links(folder)
             .find(&Except(wanted, foreign))?
@@ -264,18 +217,16 @@ impl Selection {
             ..problem
         };
         self.problems.extend(problems.into_iter().map(in_folder));
-        Ok(files
-            .into_iter()
-            .map(|file| {
-                (
-                    file.path.clone(),
-                    File::on_disk(shown(&folder.join(&file.path)), folder.join(&file.path)),
-                )
-            })
-            .collect())
+        let locate = |file: File| {
+            let location = folder.join(&file.path);
+            (file.path, File::on_disk(shown(&location), location))
+        };
+        Ok(files.into_iter().map(locate).collect())
     }
 
-    /// Says whether there is any. What such a file is, and where its scripts are, depends on its project.
+    /// Adds the skills, commands, hooks and settings at or under `path`, and says whether there are
+    /// any. What such a file is, and where its scripts are, depends on its project, so the whole
+    /// project is searched.
     fn add_others_under(&mut self, path: &Path) -> Result<bool> {
         let whole = path
             .canonicalize()
@@ -315,12 +266,31 @@ impl Selection {
     }
 }
 
+fn absolute_location(found: &Found) -> Option<PathBuf> {
+    std::path::absolute(found.file.location()?).ok()
+}
+
 fn location_of(found: &Found) -> PathBuf {
-    let location = found
-        .file
-        .location()
-        .and_then(|location| std::path::absolute(location).ok());
-    location.unwrap_or_else(|| found.file.path.clone().into())
+    absolute_location(found).unwrap_or_else(|| found.file.path.clone().into())
+}
+
+/// Whether the file's folder holds agents: it is under one called `agents`, or this file is one.
+fn marks_a_folder_of_agents(found: &Found) -> bool {
+    let is_agent = |bytes: Vec<u8>| {
+        looks_like_an_agent(&bytes) && has_any_key(&bytes, &["description", "model", "tools"])
+    };
+    matches!(&found.claim.scope, Scope::Folder(top) if top.ends_with("agents"))
+        || read_named_file(&location_of(found)).is_ok_and(is_agent)
+}
+
+/// A README, a skill, a template or a site's page, none of which is an agent.
+fn is_no_agent(found: &Found, location: &Path) -> bool {
+    is_about_agents(found)
+        || found.file.name().eq_ignore_ascii_case("SKILL.md")
+        || absolute_text(location)
+            .to_uppercase()
+            .contains("_TEMPLATE/")
+        || read_named_file(location).is_ok_and(|bytes| has_keys_for_people(&bytes))
 }
 
 /// Whether the header has one of these, valid or not.

@@ -1,7 +1,7 @@
 mod summary;
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
@@ -9,6 +9,7 @@ use super::console::{Console, cancelled};
 use super::options::DryRun;
 use crate::clients::READERS;
 use crate::error::{Error, Result};
+use crate::facts::Subject;
 use crate::lint::Linted;
 use crate::lint::colour::{COLOURS, house_colour};
 use crate::lint::fix::fix;
@@ -54,16 +55,14 @@ impl CheckAgents {
         if self.paths.is_empty() {
             selection.add_project()?;
         }
-        self.paths
-            .iter()
-            .try_for_each(|path| selection.add_path(path))?;
+        for path in &self.paths {
+            selection.add_path(path)?;
+        }
         if self.user {
             selection.add_user_folders()?;
         }
-        let profile = self
-            .profile
-            .or(selection.policy.as_ref().and_then(|policy| policy.lint))
-            .unwrap_or_default();
+        let by_policy = selection.policy.as_ref().and_then(|policy| policy.lint);
+        let profile = self.profile.or(by_policy).unwrap_or_default();
         let files = selection.take_files();
         let mut report = Report::default();
         let mut all = selection.lint(&files, profile);
@@ -71,8 +70,7 @@ impl CheckAgents {
             pick(console, &mut all)?;
         }
         if self.fix && self.mend(console, &files, &all, &mut report)? {
-            let chosen: std::collections::BTreeSet<String> =
-                all.into_iter().map(|linted| linted.path).collect();
+            let chosen: BTreeSet<String> = all.into_iter().map(|linted| linted.path).collect();
             all = selection.lint(&files, profile);
             all.retain(|linted| chosen.contains(&linted.path));
         }
@@ -85,13 +83,9 @@ impl CheckAgents {
             many => summary::describe_many(console, many, profile),
         }
         let entry = |linted: &Linted| {
-            let name = linted
-                .definition
-                .as_ref()
-                .map(|definition| definition.label());
             json!({
                 "path": linted.path,
-                "name": name,
+                "name": linted.definition.as_ref().map(Subject::label),
                 "status": linted.status(),
                 "color": linted.colour,
                 "recommended_color": linted.recommended_colour(),
@@ -150,23 +144,17 @@ impl CheckAgents {
             let Some(found) = by_path.get(linted.path.as_str()) else {
                 continue;
             };
-            let Some(location) = found
-                .file
-                .location()
-                .filter(|_| lacks_colour || has(Rule::YamlInvalid))
-            else {
+            let needs_a_fix = lacks_colour || has(Rule::YamlInvalid);
+            let Some(location) = found.file.location().filter(|_| needs_a_fix) else {
                 continue;
             };
             let before = read_named_file(location)?;
-            let fixed = fix(
-                found,
-                &before,
-                if lacks_colour {
-                    self.colour_for(console, linted)?
-                } else {
-                    None
-                },
-            );
+            let colour = if lacks_colour {
+                self.colour_for(console, linted)?
+            } else {
+                None
+            };
+            let fixed = fix(found, &before, colour);
             if fixed.held_back {
                 report.notes.push(format!(
                     "{}: a fix was left out, because it would change what the client loads",
@@ -181,35 +169,29 @@ impl CheckAgents {
                 .header(&linted.path, &linted.path)
                 .to_string();
             // Nobody should be asked to approve a diff that `--quiet` hid.
-            diff.lines().for_each(|line| {
+            for line in diff.lines() {
                 if self.yes {
-                    console.say(line)
+                    console.say(line);
                 } else {
-                    console.answer(line)
+                    console.answer(line);
                 }
-            });
+            }
             shown.insert(location.to_owned(), linted.path.clone());
             plan.edit(location.to_owned(), before, fixed.bytes);
         }
-        if !(plan.is_empty()
-            || self.yes
-            || self.write.dry_run
-            || console.confirm("Apply these changes?")?)
-        {
+        let writes = !plan.is_empty() && !self.write.dry_run;
+        if writes && !self.yes && !console.confirm("Apply these changes?")? {
             return Err(cancelled());
         }
-        console.apply(&plan, self.write.dry_run, report, |path| {
-            shown[path].clone()
-        })?;
-        Ok(!plan.is_empty() && !self.write.dry_run)
+        let show = |path: &Path| shown[path].clone();
+        console.apply(&plan, self.write.dry_run, report, show)?;
+        Ok(writes)
     }
 
+    /// The agent's own colour in lower case, or else the one that fits, or else the user's choice.
     fn colour_for(&self, console: &Console, linted: &Linted) -> Result<Option<&'static str>> {
-        let settled = linted
-            .colour
-            .as_ref()
-            .and_then(|colour| house_colour(&colour.to_lowercase()))
-            .or(linted.recommended_colour());
+        let own = linted.colour.as_deref().unwrap_or_default();
+        let settled = house_colour(&own.to_lowercase()).or(linted.recommended_colour());
         if settled.is_some() || self.yes || self.write.dry_run {
             return Ok(settled);
         }
@@ -218,13 +200,8 @@ impl CheckAgents {
         } else {
             joined(&linted.fitting_colours)
         };
-        while let Some(answer) = console
-            .ask(&format!(
-                "Colour for {} ({choices}; empty to skip):",
-                linted.path
-            ))?
-            .filter(|answer| !answer.is_empty())
-        {
+        let question = format!("Colour for {} ({choices}; empty to skip):", linted.path);
+        while let Some(answer) = console.ask(&question)?.filter(|answer| !answer.is_empty()) {
             if let Some(colour) = house_colour(&answer.to_lowercase()) {
                 return Ok(Some(colour));
             }
@@ -237,31 +214,22 @@ fn pick(console: &Console, all: &mut Vec<Linted>) -> Result<()> {
     if !console.can_ask() {
         return Err(Error::new("`--pick` needs a terminal").with_help("name the files instead"));
     }
-    console.table(
-        "",
-        &all.iter()
-            .enumerate()
-            .map(|(index, linted)| vec![(index + 1).to_string(), linted.path.clone()])
-            .collect::<Vec<_>>(),
-    );
+    let mut rows = Vec::new();
+    for (linted, number) in all.iter().zip(1..) {
+        rows.push(vec![format!("{number}"), linted.path.clone()]);
+    }
+    console.table("", &rows);
     while !all.is_empty() {
-        let answer = console
-            .ask("Which? Numbers, or empty for all:")?
-            .ok_or_else(cancelled)?;
-        let numbers = answer
-            .split([',', ' '])
-            .filter(|word| !word.is_empty())
-            .map(|word| {
-                word.parse()
-                    .ok()
-                    .filter(|number| (1..=all.len()).contains(number))
-            });
-        if let Some(chosen) = numbers.collect::<Option<Vec<usize>>>() {
-            let mut numbers = 1..;
+        let answer = console.ask("Which? Numbers, or empty for all:")?;
+        let answer = answer.ok_or_else(cancelled)?;
+        let words = answer.split([',', ' ']).filter(|word| !word.is_empty());
+        if let Ok(chosen) = words.map(str::parse).collect::<Result<Vec<usize>, _>>()
+            && chosen.iter().all(|number| (1..=all.len()).contains(number))
+        {
+            let mut number = 0;
             all.retain(|_| {
-                numbers
-                    .next()
-                    .is_some_and(|number| chosen.is_empty() || chosen.contains(&number))
+                number += 1;
+                chosen.is_empty() || chosen.contains(&number)
             });
             break;
         }

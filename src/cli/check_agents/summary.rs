@@ -1,5 +1,7 @@
 //! The tables that `check-agents` prints above its findings.
 
+use std::collections::BTreeSet;
+
 use crate::cli::Console;
 use crate::lint::colour::COLOURS;
 use crate::lint::{Linted, Status};
@@ -10,28 +12,16 @@ use crate::trust::Profile;
 
 pub(super) fn describe_one(console: &Console, linted: &Linted) {
     console.say(&linted.path);
-    let row = |name: &str| {
-        [name.to_owned()]
-            .into_iter()
-            .chain(outcome(
-                linted
-                    .findings
-                    .iter()
-                    .filter(|finding| area(finding.rule) == name),
-            ))
-            .collect()
-    };
-    console.say_table(
-        "  ",
-        &["header", "colour", "Markdown", "name", "practice"].map(row),
-    );
+    let rows = ["header", "colour", "Markdown", "name", "practice"].map(|name| {
+        let findings = linted.findings.iter();
+        let [worst, rules] = outcome(findings.filter(|finding| area(finding.rule) == name));
+        vec![name.to_owned(), worst, rules]
+    });
+    console.say_table("  ", &rows);
     console.say("");
     if !linted.additions.is_empty() {
-        console.after_findings(
-            ["Lines to add:".to_owned()]
-                .into_iter()
-                .chain(linted.additions.iter().map(|line| format!("  {line}"))),
-        );
+        console.after_findings(["Lines to add:".to_owned()]);
+        console.after_findings(linted.additions.iter().map(|line| format!("  {line}")));
     }
 }
 
@@ -49,35 +39,21 @@ pub(super) fn describe_many(console: &Console, all: &[Linted], profile: Profile)
         (Status::Other, "other errors"),
     ];
     let totals = kinds.map(|(status, label)| {
-        let count = all
-            .iter()
-            .filter(|linted| linted.status() == status)
-            .count();
-        format!(
-            "{count} {label} ({:.0}%)",
-            100.0 * count as f64 / all.len() as f64
-        )
+        let count = all.iter().filter(|own| own.status() == status).count();
+        let percent = 100.0 * count as f64 / all.len() as f64;
+        format!("{count} {label} ({percent:.0}%)")
     });
-    console.after_findings([format!(
-        "{}: {}",
-        counted(all.len(), "agent"),
-        joined(totals)
-    )]);
-    let lacks_colour = |linted: &&Linted| {
-        profile == Profile::House
-            && matches!(linted.status(), Status::MissingColor | Status::InvalidColor)
-    };
+    let agents = counted(all.len(), "agent");
+    console.after_findings([format!("{agents}: {}", joined(totals))]);
     for (colour, purpose, _) in COLOURS {
-        let paths = all
-            .iter()
-            .filter(lacks_colour)
-            .filter(|linted| linted.recommended_colour() == Some(colour))
-            .map(|linted| &linted.path);
-        console.after_findings(
-            Some(joined(paths))
-                .filter(|paths| !paths.is_empty())
-                .map(|paths| format!("recommended {colour} ({purpose}): {paths}")),
-        );
+        let needs_it = |linted: &&Linted| {
+            matches!(linted.status(), Status::MissingColor | Status::InvalidColor)
+                && linted.recommended_colour() == Some(colour)
+        };
+        let paths = joined(all.iter().filter(needs_it).map(|linted| &linted.path));
+        if profile == Profile::House && !paths.is_empty() {
+            console.after_findings([format!("recommended {colour} ({purpose}): {paths}")]);
+        }
     }
 }
 
@@ -98,17 +74,8 @@ fn area(rule: Rule) -> &'static str {
 
 /// The worst severity and the rules, or "ok".
 fn outcome<'a>(findings: impl Iterator<Item = &'a Finding> + Clone) -> [String; 2] {
-    let worst = findings
-        .clone()
-        .map(|finding| finding.severity)
-        .min()
-        .map_or("ok".to_owned(), |severity| severity.to_string());
-    [
-        worst,
-        joined(
-            findings
-                .map(|finding| finding.rule)
-                .collect::<std::collections::BTreeSet<_>>(),
-        ),
-    ]
+    let worst = findings.clone().map(|finding| finding.severity).min();
+    let worst = worst.map_or("ok".to_owned(), |severity| severity.to_string());
+    let rules: BTreeSet<Rule> = findings.map(|finding| finding.rule).collect();
+    [worst, joined(rules)]
 }
