@@ -1,4 +1,4 @@
-use std::collections::{HashSet, VecDeque};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use super::console::Console;
@@ -33,62 +33,41 @@ impl Audit {
         let mut audit = audit::Audit::new(gate.complete_rosters());
         read_all(console, &repo, transcript::find(&self.paths)?, &mut audit)?;
         let tallies = audit.finish();
-        let mut report = Report {
-            findings: audit.findings,
-            notes: audit.notes,
-            ..Report::default()
-        };
-        let unverified = report
-            .findings
-            .iter()
-            .find(|finding| finding.rule == Rule::AuditUnverified);
+        let mut report = Report::with_findings(audit.findings).with_notes(audit.notes);
+        let mut findings = report.findings.iter();
+        let unverified = findings.find(|finding| finding.rule == Rule::AuditUnverified);
         let is_judged = |tally: &Tally| matches!(tally.outcome, Outcome::Ok | Outcome::BelowFloor);
         if (tallies.is_empty() || unverified.is_some()) && !tallies.iter().any(is_judged) {
             let reason = unverified.map_or("no reply was found".to_owned(), |finding| {
-                format!(
-                    "{}: {}",
-                    finding.place().unwrap_or_default(),
-                    finding.message
-                )
+                let place = finding.place().unwrap_or_default();
+                format!("{place}: {}", finding.message)
             });
             return Err(Error::new(format!("nothing could be verified: {reason}"))
                 .with_help("name a client's folder of transcripts, such as this project's under ~/.claude/projects"));
         }
-        gate.signed()
-            .iter()
-            .for_each(|signed| signed.roster.policy.grading().apply(&mut report.findings));
+        if let Some(signed) = gate.signed() {
+            signed.roster.policy.grading().apply(&mut report.findings);
+        }
         report.findings.extend(gate.trust);
         report.sort();
 
-        let row = |tally: &Tally| {
-            vec![
+        let header = ["ROLE", "MODEL", "REPLIES", "OUTCOME", "CLIENT", "MODEL IS"];
+        let mut rows = vec![header.map(str::to_owned).to_vec()];
+        for tally in &tallies {
+            rows.push(vec![
                 tally.role.clone(),
                 tally.model.clone(),
                 tally.replies.to_string(),
                 word_for(tally.outcome),
                 tally.harness.to_owned(),
                 word_for(tally.model_is),
-            ]
-        };
-        console.table(
-            "",
-            &[
-                ["ROLE", "MODEL", "REPLIES", "OUTCOME", "CLIENT", "MODEL IS"]
-                    .map(str::to_owned)
-                    .to_vec(),
-            ]
-            .into_iter()
-            .chain(tallies.iter().map(row))
-            .collect::<Vec<_>>(),
-        );
+            ]);
+        }
+        console.table("", &rows);
         console.answer("");
         console.end_with_verdict();
-        report.checked.roles = tallies
-            .iter()
-            .filter(|tally| is_judged(tally))
-            .map(|tally| &tally.role)
-            .collect::<std::collections::BTreeSet<_>>()
-            .len();
+        let judged = tallies.iter().filter(|tally| is_judged(tally));
+        report.checked.roles = BTreeSet::from_iter(judged.map(|tally| &tally.role)).len();
         report.detail("replies", tallies);
         Ok(report)
     }
@@ -111,13 +90,8 @@ fn read_all(
     };
     let (mut waiting, mut done) = (VecDeque::from(files.transcripts), HashSet::new());
     while let Some(file) = waiting.pop_front() {
-        console.progress(|| {
-            format!(
-                "read {} transcripts, with {} to go",
-                done.len(),
-                waiting.len()
-            )
-        });
+        let (read, left) = (done.len(), waiting.len());
+        console.progress(|| format!("read {read} transcripts, with {left} to go"));
         if !done.insert(file.clone()) {
             continue;
         }
@@ -126,9 +100,8 @@ fn read_all(
             // Clients keep other documents beside their transcripts.
             None if !is_named && file.extension().is_some_and(|ending| ending == "json") => {}
             Some(adapter) => {
-                waiting.extend(audit.add_transcript(adapter, (&file, &shown), |folder| {
-                    !is_named && is_elsewhere(folder)
-                })?)
+                let is_skipped = |folder: &Path| !is_named && is_elsewhere(folder);
+                waiting.extend(audit.add_transcript(adapter, (&file, &shown), is_skipped)?);
             }
             None => audit.add_unknown(&shown),
         }

@@ -5,10 +5,11 @@ use std::path::Path;
 use clap::CommandFactory;
 
 use super::Cli;
+use super::inventory::Json as Inventory;
 use super::manual::all_commands;
 use crate::clients::READERS;
 use crate::facts::field::{Field, Meaning, Shape};
-use crate::readers::{HOUSEKEEPING, Reader};
+use crate::readers::HOUSEKEEPING;
 use crate::report::Json;
 use crate::rules::{Family, Rule};
 use crate::text::joined;
@@ -30,10 +31,8 @@ fn assert_fresh(path: &str, expected: &str) {
 }
 
 fn assert_schema(name: &str, schema: impl serde::Serialize) {
-    assert_fresh(
-        &format!("schemas/{name}.schema.json"),
-        &(serde_json::to_string_pretty(&schema).unwrap() + "\n"),
-    );
+    let text = serde_json::to_string_pretty(&schema).unwrap() + "\n";
+    assert_fresh(&format!("schemas/{name}.schema.json"), &text);
 }
 
 #[test]
@@ -50,12 +49,8 @@ fn schemas_are_fresh() {
         schema["title"] = format!("{client} agent definition").into();
         assert_schema(&format!("{client}-agent"), schema);
     }
-    assert_schema(
-        "inventory",
-        as_written
-            .clone()
-            .into_root_schema_for::<super::inventory::Json<'_>>(),
-    );
+    let inventory = as_written.clone().into_root_schema_for::<Inventory<'_>>();
+    assert_schema("inventory", inventory);
     assert_schema("report", as_written.into_root_schema_for::<Json<'_>>());
 }
 
@@ -70,22 +65,14 @@ fn the_command_reference_is_fresh() {
                 argument.hide(is_common)
             });
         }
-        let about = command
-            .get_long_about()
-            .or(command.get_about())
-            .cloned()
-            .unwrap_or_default();
-        let help = command
-            .about(about)
-            .term_width(100)
-            .render_help()
-            .to_string();
-        reference += &format!(
-            "\n## {name}\n\n```text\n{}```\n",
-            help.lines()
-                .map(|line| format!("{}\n", line.trim_end()))
-                .collect::<String>()
-        );
+        let about = command.get_long_about().or(command.get_about());
+        let about = about.cloned().unwrap_or_default();
+        let help = command.about(about).term_width(100).render_help();
+        reference += &format!("\n## {name}\n\n```text\n");
+        for line in help.to_string().lines() {
+            reference += &format!("{}\n", line.trim_end());
+        }
+        reference += "```\n";
     }
     assert_fresh("docs/commands.md", &reference);
 }
@@ -115,17 +102,10 @@ fn the_manual_lists_the_inert_keys_and_the_toy_client() {
         joined(strict),
         joined(inert(HOUSEKEEPING, ""))
     );
-    for Reader {
-        client,
-        setting_fields,
-        ..
-    } in READERS
-    {
-        table += &format!(
-            "| {client} | {} | {} |\n",
-            joined(inert(client.agent_fields, "")),
-            joined(inert(setting_fields, ""))
-        );
+    for reader in READERS {
+        let in_agents = joined(inert(reader.client.agent_fields, ""));
+        let in_settings = joined(inert(reader.setting_fields, ""));
+        table += &format!("| {} | {in_agents} | {in_settings} |\n", reader.client);
     }
     let page = include_str!("../../docs/clients.md").replace('\r', "");
     let (before, rest) = page.split_once("<!-- generated: inert keys -->\n").unwrap();
@@ -136,18 +116,10 @@ fn the_manual_lists_the_inert_keys_and_the_toy_client() {
     );
 
     let guide = include_str!("../../docs/architecture.md").replace('\r', "");
-    let example = guide
-        .split_once("```rust\n")
-        .unwrap()
-        .1
-        .split_once("```")
-        .unwrap()
-        .0;
-    assert!(
-        include_str!("../clients/toy.rs")
-            .replace('\r', "")
-            .contains(example)
-    );
+    let (_, rest) = guide.split_once("```rust\n").unwrap();
+    let (example, _) = rest.split_once("```").unwrap();
+    let toy = include_str!("../clients/toy.rs").replace('\r', "");
+    assert!(toy.contains(example));
 }
 
 #[test]
@@ -178,18 +150,10 @@ fn heading(family: Family) -> String {
 #[test]
 fn each_file_of_a_rule_is_listed_and_has_a_severity_a_summary_and_a_fix() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/rules");
-    for path in folder
-        .read_dir()
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-    {
-        let Some(id) = path
-            .file_name()
-            .unwrap()
-            .to_str()
-            .unwrap()
-            .strip_suffix(".md")
-        else {
+    for entry in folder.read_dir().unwrap() {
+        let path = entry.unwrap().path();
+        let name = path.file_name().unwrap().to_str().unwrap();
+        let Some(id) = name.strip_suffix(".md") else {
             continue;
         };
         let rule: Rule = id.parse().unwrap();

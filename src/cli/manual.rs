@@ -40,14 +40,8 @@ pub(super) fn all_commands(top: clap::Command) -> Vec<clap::Command> {
     top.build();
     let (mut all, mut pending) = (Vec::new(), vec![top]);
     while let Some(command) = pending.pop() {
-        pending.extend(
-            command
-                .get_subcommands()
-                .cloned()
-                .collect::<Vec<_>>()
-                .into_iter()
-                .rev(),
-        );
+        let below = Vec::from_iter(command.get_subcommands().cloned());
+        pending.extend(below.into_iter().rev());
         all.push(command);
     }
     all

@@ -39,12 +39,9 @@ pub(crate) fn for_each(
     tips: &[ObjectId],
     changes: &[Change],
 ) -> Result<Option<Vec<Approval>>> {
-    let base = Tip {
-        name: old.to_string(),
-        commit: old,
-    };
+    let (name, commit) = (old.to_string(), old);
     let baseline = Baseline {
-        base: Some(base),
+        base: Some(Tip { name, commit }),
         ..Baseline::default()
     };
     let anchors = Anchors::configured(repo)?;
@@ -53,16 +50,12 @@ pub(crate) fn for_each(
     let Some(chain) = status.as_ref().and_then(|status| status.chain.as_ref()) else {
         return Ok(None);
     };
-    let mut errors = check
-        .run_with(status.as_ref())?
-        .unwrap_or_default()
-        .findings;
+    let report = check.run_with(status.as_ref())?;
+    let mut errors = report.unwrap_or_default().findings;
     errors.retain(Finding::is_error);
     let requests = check.open_requests(&errors, &mut Vec::new())?;
-    let known = ChainFiles::listed_in(&Source::commit(repo, old)?)?
-        .newest_serial()
-        .unwrap_or(0);
-    let signed = signed_since(chain, known);
+    let old_chain = ChainFiles::listed_in(&Source::commit(repo, old)?)?;
+    let signed = signed_since(chain, old_chain.newest_serial().unwrap_or(0));
     let approval = |change: &Change| match objection(change, &errors) {
         Some(error) => requested(error, &requests),
         None => approved(change, &signed),
@@ -102,23 +95,20 @@ fn requested(error: &Finding, requests: &[Request]) -> Approval {
 
 /// Each roster after the one with this serial, newest first, with what it changes.
 fn signed_since(chain: &Chain, serial: u32) -> Vec<(&Link, Vec<ChangeId>)> {
-    let newer = chain
-        .links()
-        .iter()
-        .rev()
-        .take_while(|link| link.roster.serial > serial);
-    newer
-        .map(|link| {
-            let changes = match chain.link(link.roster.serial - 1) {
-                Some(before) => link.roster.changes_since(&before.roster),
-                None => link.roster.changes_since_nothing(),
-            };
-            (&**link, changes.iter().map(Change::id).collect())
-        })
-        .collect()
+    let mut signed = Vec::new();
+    let links = chain.links().iter().rev();
+    for link in links.take_while(|link| link.roster.serial > serial) {
+        let changes = match chain.link(link.roster.serial - 1) {
+            Some(before) => link.roster.changes_since(&before.roster),
+            None => link.roster.changes_since_nothing(),
+        };
+        signed.push((&**link, changes.iter().map(Change::id).collect()));
+    }
+    signed
 }
 
-/// What breaks no rule is free, even if a roster has taken it along.
+/// For a change that the check accepts: the newest roster that has it. A change that breaks no rule
+/// is free, even if a roster holds it too.
 fn approved(change: &Change, signed: &[(&Link, Vec<ChangeId>)]) -> Approval {
     let own = change.id();
     let newest_with = |matches: &dyn Fn(&ChangeId) -> bool| {

@@ -31,15 +31,12 @@ pub(super) fn read_past_tree(source: &Source<'_>, policy: &Policy) -> Result<Par
     for path in policy.files_of_roles() {
         let loaded = source.load(path)?.report_to(&mut problems);
         let shown = loaded.as_ref().map_or(path, |(file, _)| &file.path);
-        let is_registry = policy
-            .registries
-            .iter()
-            .any(|registry| registry.file == *path);
-        let has_no_roles = !tree.tables().any(|table| table.path == *shown)
-            && loaded
-                .as_ref()
-                .is_none_or(|(_, bytes)| !is_registry && Text::decode(bytes).is_ok());
-        if has_no_roles {
+        let is_registry = policy.registries.iter().any(|own| own.file == *path);
+        let is_absent_or_prose = match &loaded {
+            Some((_, bytes)) => !is_registry && Text::decode(bytes).is_ok(),
+            None => true,
+        };
+        if is_absent_or_prose && !tree.tables().any(|table| table.path == *shown) {
             problems.retain(|problem: &Finding| {
                 problem.rule != Rule::TableUnreadable || problem.path.as_ref() != Some(shown)
             });
@@ -52,14 +49,12 @@ pub(super) fn read_past_tree(source: &Source<'_>, policy: &Policy) -> Result<Par
 pub(crate) fn changes_between(old: &Source<'_>, new: &Source<'_>) -> Result<Partial<Vec<Change>>> {
     let mut problems = Vec::new();
     // A side with no policy of its own is read by the other's, so that only real changes show.
-    let (old_policy, new_policy) = (
-        policy_in(old)?.report_to(&mut problems),
-        policy_in(new)?.report_to(&mut problems),
-    );
-    let shared = old_policy
-        .clone()
-        .or(new_policy.clone())
-        .map_or_else(|| assumed_policy(old), Ok)?;
+    let old_policy = policy_in(old)?.report_to(&mut problems);
+    let new_policy = policy_in(new)?.report_to(&mut problems);
+    let shared = match old_policy.as_ref().or(new_policy.as_ref()) {
+        Some(policy) => policy.clone(),
+        None => assumed_policy(old)?,
+    };
     let after =
         read_past_tree(new, new_policy.as_ref().unwrap_or(&shared))?.report_to(&mut problems);
     let mut changes = after.changes_since(&read_past_tree(old, &shared)?.report_to(&mut problems));

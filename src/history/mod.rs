@@ -84,12 +84,8 @@ fn parents_first(repo: &Repo, tip: ObjectId) -> Result<Vec<Commit>> {
     let (mut ordered, mut seen) = (Vec::new(), HashSet::from([tip]));
     let mut path = vec![repo.objects.commit(tip)?];
     while let Some(commit) = path.last() {
-        match commit
-            .parents
-            .iter()
-            .copied()
-            .find(|parent| seen.insert(*parent) && repo.objects.contains(*parent))
-        {
+        let mut parents = commit.parents.iter().copied();
+        match parents.find(|parent| seen.insert(*parent) && repo.objects.contains(*parent)) {
             Some(parent) => path.push(repo.objects.commit(parent)?),
             None => ordered.extend(path.pop()),
         }

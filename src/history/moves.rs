@@ -39,30 +39,23 @@ pub(super) fn drop_moves(changes: &mut Vec<Change>, before: &Tree, after: &Tree)
     changes.extend(comparison.finish());
 }
 
+/// Drops the addition of an MCP server whose very definition left the same file under another name.
 fn drop_renamed_servers(changes: &mut Vec<Change>) {
     let definition = |change: &Change, value: &Value| {
-        let is_a_server = change
-            .key
-            .as_ref()
-            .is_some_and(|key| key.topic == Topic::Server);
-        let digests: Vec<Digest> = value
-            .items()
-            .filter(|_| is_a_server)?
-            .keys()
-            .copied()
-            .collect();
+        if change.key.as_ref()?.topic != Topic::Server {
+            return None;
+        }
+        let digests: Vec<Digest> = value.items()?.keys().copied().collect();
         Some((change.path.clone(), digests))
     };
-    let gone: HashSet<_> = changes
-        .iter()
-        .filter_map(|change| match &change.what {
-            ChangeKind::Value {
-                from: Some(old),
-                to: None,
-            } => definition(change, old),
-            _ => None,
-        })
-        .collect();
+    let mut gone = HashSet::new();
+    for change in changes.iter() {
+        if let ChangeKind::Value { from, to: None } = &change.what
+            && let Some(old) = from
+        {
+            gone.extend(definition(change, old));
+        }
+    }
     changes.retain(|change| match &change.what {
         ChangeKind::Value {
             from: None,
@@ -72,19 +65,14 @@ fn drop_renamed_servers(changes: &mut Vec<Change>) {
     });
 }
 
+/// The subjects of `own` in files where `other` has none.
 fn only_in<'s>(own: &'s Tree, other: &Tree) -> Vec<&'s Subject> {
-    let paths: HashSet<&str> = other
-        .subjects
-        .all
-        .iter()
-        .map(|subject| subject.path.as_str())
-        .collect();
-    let subjects = own.subjects.all.iter();
-    subjects
-        .filter(|subject| !paths.contains(subject.path.as_str()))
-        .collect()
+    let paths: HashSet<&String> = other.subjects.all.iter().map(|own| &own.path).collect();
+    let is_own = |subject: &&Subject| !paths.contains(&subject.path);
+    own.subjects.all.iter().filter(is_own).collect()
 }
 
+/// Whether `new` is `old` in another file.
 fn continues(old: &Subject, new: &Subject) -> bool {
     match new.kind {
         _ if old.kind != new.kind => false,

@@ -29,20 +29,19 @@ pub(super) fn changes_of_each(
     }
     let (mut all, mut problems) = (Vec::new(), Vec::new());
     let mut read = |id: ObjectId| {
-        let known = Known::read(repo, id, policy)?.report_to(&mut problems);
+        let known = CommitTree::read(repo, id, policy)?.report_to(&mut problems);
         name_each_file_once(&mut problems);
         Ok::<_, crate::error::Error>(known)
     };
-    let mut by_commit: HashMap<ObjectId, Known> = HashMap::new();
+    let mut by_commit: HashMap<ObjectId, CommitTree> = HashMap::new();
     for commit in commits {
         on_each();
         let mut parents = Vec::new();
         // The boundary commits of a shallow clone count as roots.
-        for &id in commit
-            .parents
-            .iter()
-            .filter(|id| repo.objects.contains(**id))
-        {
+        for &id in &commit.parents {
+            if !repo.objects.contains(id) {
+                continue;
+            }
             let parent = by_commit.remove(&id).map_or_else(|| read(id), Ok)?;
             if last_child[&id] != commit.id {
                 by_commit.insert(id, parent.clone());
@@ -54,13 +53,11 @@ pub(super) fn changes_of_each(
             .iter()
             .find(|parent| parent.holds_for(repo, commit, &source));
         let (known, changes) = match alike {
-            Some(parent) => (
-                Known {
-                    tree_id: commit.tree,
-                    ..parent.clone()
-                },
-                Vec::new(),
-            ),
+            Some(parent) => {
+                let mut known = parent.clone();
+                known.tree_id = commit.tree;
+                (known, Vec::new())
+            }
             None => {
                 let known = read(commit.id)?;
                 let changes = own_weakenings(&known.tree, &parents);
@@ -81,9 +78,9 @@ pub(super) fn name_each_file_once(problems: &mut Vec<Finding>) {
     problems.dedup_by(|a, b| a.path == b.path);
 }
 
-/// What a commit says, and what was looked for to find that out.
+/// The tree of a commit, and which paths were looked at to read it.
 #[derive(Clone)]
-struct Known {
+struct CommitTree {
     tree_id: ObjectId,
     tree: Rc<Tree>,
     /// By folded path, the files that one reader reads as an agent or a prompt, and nothing else does.
@@ -91,7 +88,7 @@ struct Known {
     paths_read: Rc<RefCell<PathsRead>>,
 }
 
-impl Known {
+impl CommitTree {
     fn read(repo: &Repo, id: ObjectId, policy: &Policy) -> Result<Partial<Self>> {
         let (source, paths_read) = Source::watched(repo, id)?;
         let tree_id = repo.objects.commit(id)?.tree;
@@ -103,7 +100,8 @@ impl Known {
         }))
     }
 
-    /// Most commits touch no agent's file, or only its prose.
+    /// Whether this tree can stand for `commit`, which then need not be read. That is so for most
+    /// commits, which touch no agent's file, or only its prose.
     fn holds_for(&self, repo: &Repo, commit: &Commit, source: &Source<'_>) -> bool {
         let paths_read = self.paths_read.borrow();
         let is_idle = |difference: &Difference| {
@@ -121,26 +119,22 @@ impl Known {
         if crate::clients::claim(path).is_some_and(|claim| claim.is_loose) {
             return false;
         }
-        self.prompts
-            .get(path)
-            .zip(difference.edited_to)
-            .is_some_and(|(old, blob)| {
-                let new = Found {
-                    file: old.file.edited_to(blob),
-                    claim: old.claim.clone(),
-                };
-                differ_only_in_prose(source, [old, &new], self.tree.policy.read_options())
-            })
+        let (Some(old), Some(blob)) = (self.prompts.get(path), difference.edited_to) else {
+            return false;
+        };
+        let new = Found {
+            file: old.file.edited_to(blob),
+            claim: old.claim.clone(),
+        };
+        differ_only_in_prose(source, [old, &new], self.tree.policy.read_options())
     }
 }
 
 fn prompts_in(tree: &Tree) -> HashMap<String, Found> {
     let mut claims: HashMap<String, Vec<&Found>> = HashMap::new();
     for found in &tree.agent_files {
-        claims
-            .entry(fold(&found.file.path))
-            .or_default()
-            .push(found);
+        let path = fold(&found.file.path);
+        claims.entry(path).or_default().push(found);
     }
     let code = tree.code_files.iter().map(|file| &file.path);
     for path in code.chain(tree.policy.files_of_roles()) {
@@ -153,18 +147,16 @@ fn prompts_in(tree: &Tree) -> HashMap<String, Found> {
     claims.into_iter().filter_map(prompt).collect()
 }
 
-/// A merge answers only for what none of its parents had.
-fn own_weakenings(tree: &Tree, parents: &[Known]) -> Vec<Change> {
+/// What the tree weakens against every parent. So a merge is not blamed for what its branch did.
+fn own_weakenings(tree: &Tree, parents: &[CommitTree]) -> Vec<Change> {
     let mut against = parents.iter().map(|parent| &parent.tree).map(|parent| {
         let mut changes = tree.changes_since(parent);
         // What was never an agent, or is only now becoming one, has not been weakened.
         let was_agent = |change: &Change| {
-            let mut old = parent
-                .subjects
-                .all
-                .iter()
-                .filter(|old| matches!(old.kind, Kind::Agent | Kind::Project));
-            old.any(|old| old.path == change.path || Some(old.label()) == change.role)
+            parent.subjects.all.iter().any(|old| {
+                matches!(old.kind, Kind::Agent | Kind::Project)
+                    && (old.path == change.path || Some(old.label()) == change.role)
+            })
         };
         drop_moves(&mut changes, parent, tree);
         changes.retain(|change| match change.kind {

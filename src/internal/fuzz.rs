@@ -14,6 +14,7 @@ use crate::lint;
 use crate::readers::{Found, read_one};
 use crate::report::{self, Finding};
 use crate::roles::{HashRecord, Layout, Registry, Table, packet};
+use crate::rules::Rule;
 use crate::source::{File, Repo, Source};
 use crate::trust::{
     Chain, Policy, PolicyFile, Profile, PublicKey, REQUESTS_PATH, Request, Roster, roster_path,
@@ -126,11 +127,8 @@ fn shell(bytes: &[u8]) {
     });
     as_each_of(&[".claude/settings.json"], settings.to_string().as_bytes());
     let job = json!({ "if": command, "steps": [{ "run": command }, { "run": "claude -p x" }] });
-    workflows(
-        json!({ "on": "issues", "jobs": { "a": job } })
-            .to_string()
-            .as_bytes(),
-    );
+    let workflow = json!({ "on": "issues", "jobs": { "a": job } });
+    workflows(workflow.to_string().as_bytes());
 }
 
 fn as_each_of(paths: &[&str], bytes: &[u8]) {
@@ -140,12 +138,8 @@ fn as_each_of(paths: &[&str], bytes: &[u8]) {
             file: File::on_disk(path.to_owned(), path.into()),
             claim,
         };
-        render(
-            bytes,
-            lint::Linted::check(&found, bytes, Profile::House, true)
-                .map(|linted| linted.findings)
-                .unwrap_or_default(),
-        );
+        let linted = lint::Linted::check(&found, bytes, Profile::House, true);
+        render(bytes, linted.unwrap_or_default().findings);
         lint::fix::fix(&found, bytes, Some("blue"));
         let (mut roster, mut problems) = (Roster::blank(Policy::default()), Vec::new());
         roster.subjects =
@@ -255,14 +249,8 @@ fn chain(bytes: &[u8]) {
     assert!(requests.is_ok_and(|all| all.report_to(&mut problems).len() + problems.len() == 1));
     render(bytes, problems);
     if let Err(flaw) = PolicyFile::read(bytes) {
-        render(
-            bytes,
-            vec![Finding::from_flaw(
-                crate::rules::Rule::PolicyUnsigned,
-                "policy.yaml",
-                flaw,
-            )],
-        );
+        let finding = Finding::from_flaw(Rule::PolicyUnsigned, "policy.yaml", flaw);
+        render(bytes, vec![finding]);
     }
 }
 
@@ -276,18 +264,11 @@ fn hook(bytes: &[u8]) {
 #[test]
 fn every_seed_and_past_failure_is_read_without_a_panic() {
     for (name, read) in READERS {
-        let seeds = std::fs::read_dir(
-            Path::new(env!("CARGO_MANIFEST_DIR"))
-                .join("fuzz/seeds")
-                .join(name),
-        )
-        .unwrap();
-        assert_ne!(
-            seeds
-                .map(|seed| read(&std::fs::read(seed.unwrap().path()).unwrap()))
-                .count(),
-            0,
-            "{name}"
-        );
+        let seeds = Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/seeds");
+        let seeds = Vec::from_iter(std::fs::read_dir(seeds.join(name)).unwrap());
+        assert!(!seeds.is_empty(), "{name}");
+        for seed in seeds {
+            read(&std::fs::read(seed.unwrap().path()).unwrap());
+        }
     }
 }

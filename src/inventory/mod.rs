@@ -86,29 +86,20 @@ impl Repository {
             None => return Err(crate::error::Error::new("its HEAD names no branch")),
         };
         let view = |source: &Source<'_>, tips: &[ObjectId], is_branch: bool| {
-            View::read(
-                &Check::new(repo, source, &baseline, tips).under(anchors),
-                is_branch,
-            )
+            let check = Check::new(repo, source, &baseline, tips).under(anchors);
+            View::read(&check, is_branch)
         };
         let mut all = view(&source, &tips, false)?;
         if all_branches {
             for (commit, names) in repo.branch_tips()? {
-                all.add_branch(
-                    view(&Source::commit(repo, commit)?, &[commit], true)?,
-                    &names,
-                );
+                let branch = view(&Source::commit(repo, commit)?, &[commit], true)?;
+                all.add_branch(branch, &names);
             }
         }
         let mut repository = all.repository;
-        repository.subjects.sort_by_cached_key(|entry| {
-            (
-                Reverse(entry.risk()),
-                entry.state,
-                entry.kind,
-                entry.name.clone(),
-            )
-        });
+        repository
+            .subjects
+            .sort_by_cached_key(|own| (Reverse(own.risk()), own.state, own.kind, own.name.clone()));
         Ok(repository)
     }
 }
@@ -126,21 +117,14 @@ impl View {
             .as_ref()
             .and_then(|status| Some(status.chain.as_ref()?.newest().roster.clone()));
         let policy = signed.as_ref().map(|roster| &roster.policy);
-        // An older roster may ignore more.
-        let newest = status
-            .as_ref()
-            .filter(|status| status.is_behind())
-            .map(|_| check.chain_of_base());
-        let newest = newest.transpose()?.flatten();
-        let in_force = newest
-            .as_ref()
-            .map(|chain| &chain.newest().roster.policy)
-            .or(policy);
-        let ignore = check
-            .org
-            .map(|org| &org.policy)
-            .or(in_force)
-            .map(|policy| policy.ignore.clone());
+        // A branch that is behind has an older roster, which may ignore more than the base's does.
+        let newest = match &status {
+            Some(status) if status.is_behind() => check.chain_of_base()?,
+            _ => None,
+        };
+        let of_base = newest.as_ref().map(|chain| &chain.newest().roster.policy);
+        let in_force = check.org.map(|org| &org.policy).or(of_base).or(policy);
+        let ignore = in_force.map(|policy| policy.ignore.clone());
         let mut unread = Vec::new();
         let tree = Tree::read_widely(check.source, policy, &ignore.unwrap_or_default())?
             .report_to(&mut unread);
@@ -152,40 +136,28 @@ impl View {
         };
         let findings = report.unwrap_or_default().findings;
 
+        let others = unread::files(check.source, &tree.policy)?;
+        let others = others.into_iter().map(|file| file.path);
+        let unreadable = unread.into_iter().filter_map(|problem| problem.path);
         let mut repository = Repository {
             guarded: signed.is_some(),
             errors: findings.iter().filter(|finding| finding.is_error()).count(),
+            unread: others.chain(unreadable).collect(),
+            notes: Vec::from_iter(gaps::unfollowed(check.source, &tree.subjects)?),
             ..Repository::default()
         };
-        let others = unread::files(check.source, &tree.policy)?;
-        repository
-            .unread
-            .extend(others.into_iter().map(|file| file.path));
-        repository
-            .unread
-            .extend(unread.into_iter().filter_map(|problem| problem.path));
-        repository
-            .notes
-            .extend(gaps::unfollowed(check.source, &tree.subjects)?);
-        let launches = gaps::mutable_launches(&tree.subjects).into_iter();
-        repository.notes.extend(launches.map(|finding| {
-            format!(
-                "{}: {}: {}",
-                finding.rule,
-                finding.path.unwrap_or_default(),
-                finding.message
-            )
-        }));
+        for finding in gaps::mutable_launches(&tree.subjects) {
+            let path = finding.path.unwrap_or_default();
+            let note = format!("{}: {path}: {}", finding.rule, finding.message);
+            repository.notes.push(note);
+        }
 
         let states = States::new(signed.as_ref(), &findings);
         let mut facts = Vec::new();
-        for subject in tree
-            .with_roles()
-            .all
-            .into_iter()
-            .filter(|subject| is_listed(subject, &tree.policy))
-        {
-            if let Some(entry) = entry_of(&subject, &states) {
+        for subject in tree.with_roles().all {
+            if is_listed(&subject, &tree.policy)
+                && let Some(entry) = entry_of(&subject, &states)
+            {
                 repository.subjects.push(entry);
                 facts.push(subject.facts);
             }
@@ -268,14 +240,12 @@ struct States<'a> {
 impl<'a> States<'a> {
     fn new(signed: Option<&'a Roster>, findings: &'a [Finding]) -> Self {
         let mut broken: HashMap<_, BTreeSet<Rule>> = HashMap::new();
-        // A subject that has long been short of a requirement still is.
+        // An unmet requirement is a breach even where the check only warns of it, because it is old.
         let is_a_breach =
             |finding: &&Finding| finding.is_error() || finding.rule == Rule::RequirementUnmet;
         for finding in findings.iter().filter(is_a_breach) {
-            let place = (
-                finding.path.as_deref().unwrap_or_default(),
-                finding.role.as_deref(),
-            );
+            let path = finding.path.as_deref().unwrap_or_default();
+            let place = (path, finding.role.as_deref());
             broken.entry(place).or_default().insert(finding.rule);
         }
         let subjects = signed.into_iter().flat_map(|roster| &roster.subjects.all);
@@ -300,10 +270,6 @@ impl<'a> States<'a> {
 }
 
 fn identity(subject: &Subject) -> (Kind, Option<&'static str>, &Scope, &str) {
-    (
-        subject.kind,
-        subject.client.map(|client| client.id),
-        &subject.scope,
-        &subject.name,
-    )
+    let client = subject.client.map(|client| client.id);
+    (subject.kind, client, &subject.scope, &subject.name)
 }

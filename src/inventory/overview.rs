@@ -35,91 +35,62 @@ pub(crate) fn rows(signed: &Link, tree: &Tree, findings: &[Finding]) -> Vec<Row>
             .or_default()
             .insert(finding.rule);
     }
+    // A row of the table has no `client`.
     let row = |role: String,
                client: Option<&'static str>,
                path: &str,
                floor: Option<&Assignment>,
                now: Option<&Assignment>| {
-        let model = |assignment: Option<&Assignment>| {
-            assignment.map(|assignment| assignment.models.label().to_owned())
-        };
-        let effort =
-            |assignment: Option<&Assignment>| Some(assignment?.effort.as_ref()?.to_string());
-        let rules_of = |role: Option<&str>| {
-            by_place
-                .get(&(Some(path), role))
-                .cloned()
-                .unwrap_or_default()
-        };
-        let mut rules = rules_of(Some(&role));
+        let rules_of = |role| by_place.get(&(Some(path), role)).cloned();
+        let mut rules = rules_of(Some(role.as_str())).unwrap_or_default();
         // A finding that names no role is about a definition's whole file.
         if client.is_some() {
-            rules.extend(rules_of(None));
+            rules.extend(rules_of(None).unwrap_or_default());
         }
-        let findings = rules.into_iter().collect();
+        let model = |assignment: &Assignment| assignment.models.label().to_owned();
+        let effort = |assignment: &Assignment| Some(assignment.effort.as_ref()?.to_string());
         Row {
             role,
             client,
             path: path.to_owned(),
-            floor: model(floor),
-            floor_effort: effort(floor),
-            model: model(now),
-            effort: effort(now),
-            findings,
+            floor: floor.map(model),
+            floor_effort: floor.and_then(effort),
+            model: now.map(model),
+            effort: now.and_then(effort),
+            findings: rules.into_iter().collect(),
         }
     };
     let working = signed.roster.policy.working_table.as_deref();
-    let table = if working.is_some() {
-        tree.working_table()
-    } else {
-        tree.spec.as_ref()
+    let table = match working {
+        Some(_) => tree.working_table(),
+        None => tree.spec.as_ref(),
     };
-    let path = table
-        .map(|table| table.path.as_str())
-        .or(working)
-        .unwrap_or_default();
-    let roles: BTreeSet<_> = signed
-        .floors
-        .keys()
-        .chain(table.into_iter().flat_map(|table| table.roles.keys()))
-        .collect();
+    let path = table.map_or(working.unwrap_or_default(), |table| &table.path);
+    let mut roles = BTreeSet::from_iter(signed.floors.keys());
+    roles.extend(table.iter().flat_map(|table| table.roles.keys()));
     let mut rows = Vec::new();
     for role in roles {
-        let now = table.and_then(|table| table.roles.get(role));
-        rows.push(row(
-            role.to_string(),
-            None,
-            path,
-            signed.floors.get(role).map(|floor| &floor.value),
-            now.map(|now| &now.value),
-        ));
+        let floor = signed.floors.get(role).map(|floor| &floor.value);
+        let now = table.and_then(|table| Some(&table.roles.get(role)?.value));
+        rows.push(row(role.to_string(), None, path, floor, now));
     }
 
     let of_agent = |agent: &Subject, floor: Option<&Subject>, now: Option<&Subject>| {
         let [floor, now] = [floor, now].map(|agent| agent.map(Subject::runs_on));
-        row(
-            agent.label(),
-            agent.client.map(|client| client.id),
-            &agent.path,
-            floor.as_ref(),
-            now.as_ref(),
-        )
+        let (label, client) = (agent.label(), agent.client.map(|client| client.id));
+        row(label, client, &agent.path, floor.as_ref(), now.as_ref())
     };
-    let (old, new): (Vec<_>, Vec<_>) = (
-        signed.roster.subjects.agents().collect(),
-        tree.subjects.agents().collect(),
-    );
+    let old = Vec::from_iter(signed.roster.subjects.agents());
+    let new = Vec::from_iter(tree.subjects.agents());
     let counterparts = counterparts(&old, &new);
-    rows.extend(
-        new.iter()
-            .zip(&counterparts)
-            .map(|(agent, own)| of_agent(agent, own.map(|index| old[index]), Some(agent))),
-    );
+    for (agent, own) in new.iter().zip(&counterparts) {
+        rows.push(of_agent(agent, own.map(|index| old[index]), Some(agent)));
+    }
     let kept: HashSet<usize> = counterparts.into_iter().flatten().collect();
-    let gone = old
-        .iter()
-        .enumerate()
-        .filter(|(index, _)| !kept.contains(index));
-    rows.extend(gone.map(|(_, agent)| of_agent(agent, Some(agent), None)));
+    for (index, agent) in old.iter().enumerate() {
+        if !kept.contains(&index) {
+            rows.push(of_agent(agent, Some(agent), None));
+        }
+    }
     rows
 }

@@ -25,24 +25,16 @@ pub(super) fn table(
         rows.push(row(change, approvals.map(|all| &all[index])));
     }
     for file in unread {
-        rows.push([
-            "**not read**".to_owned(),
-            String::new(),
-            markdown(&file.reason),
-            markdown(&file.path),
-            String::new(),
-        ]);
+        let (reason, path) = (markdown(&file.reason), markdown(&file.path));
+        rows.push(["**not read**", "", &reason, &path, ""].map(str::to_owned));
     }
     let columns = if approvals.is_some() { 5 } else { 4 };
     let mut text = title(changes, approvals.unwrap_or_default(), unread) + "\n\n";
     for (index, row) in rows.iter().enumerate() {
         let line = format!("| {} |\n", row[..columns].join(" | "));
         if text.len() + line.len() > MAX_BYTES {
-            return text
-                + &format!(
-                    "\n… and {} more; `agentguard diff` lists them all.\n",
-                    rows.len() - index
-                );
+            let left = rows.len() - index;
+            return format!("{text}\n… and {left} more; `agentguard diff` lists them all.\n");
         }
         text += &line;
     }
@@ -50,19 +42,12 @@ pub(super) fn table(
 }
 
 fn title(changes: &[Change], approvals: &[Approval], unread: &[Unread]) -> String {
-    let weakenings = changes
-        .iter()
-        .filter(|change| change.effect == Effect::Weaker)
-        .count();
-    let mut title = format!(
-        "**agentguard:** {} in meaning, {}",
-        counted(changes.len(), "change"),
-        counted(weakenings, "weakening")
-    );
-    let waiting = approvals
-        .iter()
-        .filter(|approval| ![State::Free, State::Approved].contains(&approval.state))
-        .count();
+    let is_weaker = |change: &&Change| change.effect == Effect::Weaker;
+    let weakenings = counted(changes.iter().filter(is_weaker).count(), "weakening");
+    let changes = counted(changes.len(), "change");
+    let mut title = format!("**agentguard:** {changes} in meaning, {weakenings}");
+    let waits = |approval: &&Approval| !matches!(approval.state, State::Free | State::Approved);
+    let waiting = approvals.iter().filter(waits).count();
     if waiting > 0 {
         title += &format!("; {} still to be signed", counted(waiting, "change"));
     }
@@ -77,16 +62,14 @@ fn row(change: &Change, approval: Option<&Approval>) -> [String; 5] {
     if change.effect <= Effect::Unranked {
         effect = format!("**{effect}**");
     }
-    let lines = [change.words().to_string()]
-        .into_iter()
-        .chain(change.facts());
+    let mut words = markdown(&change.words().to_string());
+    for fact in change.facts() {
+        words += &format!("<br>{}", markdown(&fact));
+    }
     [
         effect,
         markdown(change.role.as_deref().unwrap_or_default()),
-        lines
-            .map(|line| markdown(&line))
-            .collect::<Vec<_>>()
-            .join("<br>"),
+        words,
         markdown(&change.path),
         approval.map(describe).unwrap_or_default(),
     ]
@@ -101,14 +84,11 @@ fn describe(Approval { state, by, reason }: &Approval) -> String {
         State::Approved => "approved",
     }
     .to_owned();
-    text.extend(
-        by.iter()
-            .map(|names| format!(" by {}", markdown(&format!("{names:.200}")))),
-    );
-    text.extend(
-        reason
-            .iter()
-            .map(|reason| format!(": {}", markdown(&format!("{reason:.1000}")))),
-    );
+    if let Some(names) = by {
+        text += &format!(" by {}", markdown(&format!("{names:.200}")));
+    }
+    if let Some(reason) = reason {
+        text += &format!(": {}", markdown(&format!("{reason:.1000}")));
+    }
     text
 }

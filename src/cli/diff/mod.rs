@@ -1,5 +1,7 @@
 mod markdown;
 
+use serde_json::json;
+
 use super::console::{Console, Format};
 use super::verify::commit_named;
 use crate::base::{Baseline, Proposed};
@@ -7,7 +9,7 @@ use crate::environment::is_ci;
 use crate::error::{Error, Result};
 use crate::history::{approvals, changes_between};
 use crate::report::{Report, Unread};
-use crate::source::{ObjectId, Repo, Source};
+use crate::source::{ObjectId, Repo, Source, Tip};
 
 #[derive(clap::Args)]
 #[command(
@@ -59,12 +61,9 @@ impl Diff {
                     .for_each(|file| console.answer(file.to_string()));
             }
         }
-        let mut listed: Vec<_> = changes
-            .iter()
-            .map(|change| serde_json::json!(change))
-            .collect();
+        let mut listed: Vec<_> = changes.iter().map(|change| json!(change)).collect();
         for (change, approval) in listed.iter_mut().zip(approvals.iter().flatten()) {
-            change["approval"] = serde_json::json!(approval);
+            change["approval"] = json!(approval);
         }
         report.detail("changes", listed);
         report.detail("unread", unread);
@@ -74,18 +73,13 @@ impl Diff {
     /// The older commit, and the newer one unless that is the working tree.
     fn commits(&self, repo: &Repo) -> Result<(ObjectId, Option<ObjectId>)> {
         if let Some(from) = &self.from {
-            let to = self
-                .to
-                .as_ref()
-                .map(|revision| commit_named(repo, revision));
+            let to = self.to.as_ref().map(|name| commit_named(repo, name));
             return Ok((commit_named(repo, from)?, to.transpose()?));
         }
         let baseline = Baseline::of_review(repo, self.base.as_deref())?;
-        let base = baseline
-            .base
-            .as_ref()
-            .ok_or_else(|| Error::new("there is no commit to compare with yet"))?
-            .commit;
+        let Some(Tip { commit: base, .. }) = baseline.base else {
+            return Err(Error::new("there is no commit to compare with yet"));
+        };
         if is_ci()
             && let Proposed::InsteadOfCheckout(head) = Proposed::find(repo, &baseline)?
         {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Summary, remarks, riskiest_first};
+use super::{capability_counts, headline, remarks, riskiest_first};
 use crate::facts::Capability;
 use crate::inventory::{Entry, Repository};
 use crate::report::escape::html;
@@ -11,20 +11,19 @@ use crate::text::{joined, word_for};
 const COLUMNS: [&str; 6] = ["Subject", "Repository", "Kind", "Client", "Model", "State"];
 
 pub(super) fn page(all: &[Repository]) -> String {
-    let summary = Summary::count(all);
     format!(
         include_str!("page.html"),
         style = include_str!("page.css"),
         script = include_str!("page.js"),
-        headline = summary.headline(),
-        counts = counts(&summary),
+        headline = headline(all),
+        counts = counts(all),
         remarks = notes(all),
         headers = headers(),
         rows = rows(all),
     )
 }
 
-fn counts(summary: &Summary) -> String {
+fn counts(all: &[Repository]) -> String {
     let card = |(capability, count): (Capability, usize)| {
         let class = if count == 0 {
             "none"
@@ -36,7 +35,7 @@ fn counts(summary: &Summary) -> String {
             capability.in_words()
         )
     };
-    summary.by_capability.map(card).concat()
+    capability_counts(all).map(card).concat()
 }
 
 fn class_of(capability: Capability) -> &'static str {
@@ -59,15 +58,10 @@ fn headers() -> String {
 }
 
 fn rows(all: &[Repository]) -> String {
-    let mut entries: Vec<(&Repository, &Entry)> = all
-        .iter()
-        .flat_map(|repository| {
-            repository
-                .subjects
-                .iter()
-                .map(move |entry| (repository, entry))
-        })
-        .collect();
+    let mut entries = Vec::new();
+    for repository in all {
+        entries.extend(repository.subjects.iter().map(|entry| (repository, entry)));
+    }
     entries.sort_by_key(|(_, entry)| (Reverse(entry.risk()), entry.state));
     entries
         .into_iter()
@@ -88,10 +82,8 @@ fn row(repository: &Repository, entry: &Entry) -> String {
     };
     let marks = Capability::RISKIEST_FIRST.map(|own| {
         if entry.capabilities.contains(&own) {
-            format!(
-                "<td class=\"mark {}\" title=\"{own}\">●</td>",
-                class_of(own)
-            )
+            let class = class_of(own);
+            format!("<td class=\"mark {class}\" title=\"{own}\">●</td>")
         } else {
             "<td class=\"mark\"></td>".to_owned()
         }
@@ -119,14 +111,11 @@ fn notes(all: &[Repository]) -> String {
             None if repository.guarded => "<span class=\"signed\">guarded</span>",
             None => "not guarded",
         };
-        let remarks = remarks(repository)
-            .into_iter()
-            .map(|remark| format!("<dd>{}</dd>", html(&remark)));
-        format!(
-            "<dt>{}: {state}</dt>{}\n",
-            html(&repository.path),
-            String::from_iter(remarks)
-        )
+        let mut item = format!("<dt>{}: {state}</dt>", html(&repository.path));
+        for remark in remarks(repository) {
+            item += &format!("<dd>{}</dd>", html(&remark));
+        }
+        item + "\n"
     };
     riskiest_first(all).into_iter().map(item).collect()
 }

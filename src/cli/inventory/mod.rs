@@ -2,6 +2,7 @@ mod html;
 mod rows;
 mod text;
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
@@ -14,7 +15,7 @@ use super::options::Org;
 use crate::check::Anchors;
 use crate::error::{Error, Result};
 use crate::facts::Capability;
-use crate::inventory::{Repository, State};
+use crate::inventory::{Entry, Repository, State};
 use crate::report::{self, Report, escape};
 use crate::source::Repo;
 use crate::text::counted;
@@ -54,18 +55,13 @@ impl Inventory {
                 .with_help("use text, json, markdown, csv or html"));
         }
         let choice = self.org.choice()?.or_from_environment()?;
-        let org = choice
-            .folder
-            .is_some()
-            .then(|| choice.open())
-            .transpose()?
-            .flatten();
+        let org = match choice.folder {
+            Some(_) => choice.open()?,
+            None => None,
+        };
         let take = |repo: &Repo| {
-            Repository::take(
-                repo,
-                &anchors(repo, &choice, org.as_ref())?,
-                self.all_branches,
-            )
+            let anchors = anchors(repo, &choice, org.as_ref())?;
+            Repository::take(repo, &anchors, self.all_branches)
         };
         let repositories = if self.folders.is_empty() {
             let repo = Repo::from_environment()?;
@@ -78,19 +74,15 @@ impl Inventory {
                 named(folder, open(folder).and_then(|repo| take(&repo)))
             })
         };
-        let failed = repositories
-            .iter()
-            .filter(|repository| repository.error.is_some())
-            .count();
-        let error = (failed > 0).then(|| {
-            Error::new(format!(
-                "{failed} of {} could not be read",
-                counted_repositories(repositories.len())
-            ))
-            .with_help(
-                "the inventory says why; each DIR must be the top of a repository, as in `DIR/*/`",
-            )
-        });
+        let failed = count_failed(&repositories);
+        let mut error = None;
+        if failed > 0 {
+            let all = counted_repositories(repositories.len());
+            let help =
+                "the inventory says why; each DIR must be the top of a repository, as in `DIR/*/`";
+            error =
+                Some(Error::new(format!("{failed} of {all} could not be read")).with_help(help));
+        }
         let report = Report::default();
         console.print_whole(&match console.format {
             Format::Json => {
@@ -131,19 +123,19 @@ fn anchors(repo: &Repo, choice: &OrgChoice, shared: Option<&Organisation>) -> Re
     })
 }
 
+/// A repository that could not be read is still listed, with its error.
 fn named(folder: &Path, outcome: Result<Repository>) -> Repository {
-    let failed = |error: Error| Repository {
+    let mut repository = outcome.unwrap_or_else(|error| Repository {
         error: Some(error.to_string()),
         ..Repository::default()
-    };
-    Repository {
-        path: folder.display().to_string(),
-        ..outcome.unwrap_or_else(failed)
-    }
+    });
+    repository.path = folder.display().to_string();
+    repository
 }
 
-/// In order. The workers are not those of the pool that reads files, since one of those that waits
-/// for its own files would start on a further repository, with no bound on how deep.
+/// Takes the inventory of each folder, and keeps their order. It has threads of its own and does
+/// not use the pool that reads files: a pool thread that waits for one repository's files would
+/// start on a further repository, with no bound on how deep.
 fn in_parallel(
     console: &Console,
     folders: &[PathBuf],
@@ -169,11 +161,8 @@ fn in_parallel(
             all.push(outcome);
             console.progress(|| {
                 let bar = "#".repeat(BAR_WIDTH * all.len() / folders.len());
-                format!(
-                    "[{bar:BAR_WIDTH$}] {} of {}",
-                    all.len(),
-                    counted_repositories(folders.len())
-                )
+                let total = counted_repositories(folders.len());
+                format!("[{bar:BAR_WIDTH$}] {} of {total}", all.len())
             });
         }
     });
@@ -185,97 +174,62 @@ fn counted_repositories(count: usize) -> String {
     counted(count, "repository").replace("ys", "ies")
 }
 
-/// The figures at the top of each format that people read.
-struct Summary {
-    repositories: usize,
-    guarded: usize,
-    failed: usize,
-    subjects: usize,
-    breaches: usize,
-    unread: usize,
-    /// Riskiest first.
-    by_capability: [(Capability, usize); 8],
+fn count_failed(all: &[Repository]) -> usize {
+    all.iter().filter(|own| own.error.is_some()).count()
 }
 
-impl Summary {
-    fn count(all: &[Repository]) -> Self {
-        let subjects = || all.iter().flat_map(|repository| &repository.subjects);
-        let count = |capability| {
-            (
-                capability,
-                subjects()
-                    .filter(|entry| entry.capabilities.contains(&capability))
-                    .count(),
-            )
-        };
-        Self {
-            repositories: all.len(),
-            guarded: all.iter().filter(|repository| repository.guarded).count(),
-            failed: all
-                .iter()
-                .filter(|repository| repository.error.is_some())
-                .count(),
-            subjects: subjects().count(),
-            breaches: subjects()
-                .filter(|entry| entry.state == State::Breach)
-                .count(),
-            unread: all.iter().map(|repository| repository.unread.len()).sum(),
-            by_capability: Capability::RISKIEST_FIRST.map(count),
-        }
-    }
+fn count_subjects(all: &[Repository], is_wanted: impl Fn(&Entry) -> bool) -> usize {
+    let subjects = all.iter().flat_map(|repository| &repository.subjects);
+    subjects.filter(|entry| is_wanted(entry)).count()
+}
 
-    fn headline(&self) -> String {
-        let mut line = format!(
-            "{} in {}; {} guarded",
-            counted(self.subjects, "subject"),
-            counted_repositories(self.repositories),
-            self.guarded
-        );
-        if self.failed > 0 {
-            line += &format!(", {} could not be read", self.failed);
-        }
-        if self.breaches > 0 {
-            line += &format!("; {} in breach", counted(self.breaches, "subject"));
-        }
-        if self.unread > 0 {
-            line += &format!("; {} not read", counted(self.unread, "file"));
-        }
-        line + "."
+/// How many subjects have each capability, riskiest first.
+fn capability_counts(all: &[Repository]) -> [(Capability, usize); 8] {
+    let count = |own| count_subjects(all, |entry| entry.capabilities.contains(&own));
+    Capability::RISKIEST_FIRST.map(|own| (own, count(own)))
+}
+
+/// The first line of each format that people read: "12 subjects in 3 repositories; 2 guarded."
+fn headline(all: &[Repository]) -> String {
+    let subjects = counted(count_subjects(all, |_| true), "subject");
+    let repositories = counted_repositories(all.len());
+    let guarded = all.iter().filter(|repository| repository.guarded).count();
+    let mut line = format!("{subjects} in {repositories}; {guarded} guarded");
+    let failed = count_failed(all);
+    if failed > 0 {
+        line += &format!(", {failed} could not be read");
     }
+    let breaches = count_subjects(all, |entry| entry.state == State::Breach);
+    if breaches > 0 {
+        line += &format!("; {} in breach", counted(breaches, "subject"));
+    }
+    let unread = all.iter().map(|repository| repository.unread.len()).sum();
+    if unread > 0 {
+        line += &format!("; {} not read", counted(unread, "file"));
+    }
+    line + "."
 }
 
 /// Those that could not be read come first, since they could hold anything.
 fn riskiest_first(all: &[Repository]) -> Vec<&Repository> {
     let mut sorted = Vec::from_iter(all);
-    sorted.sort_by_key(|own| {
-        std::cmp::Reverse((
-            own.error.is_some(),
-            own.subjects.first().map(|entry| entry.risk()),
-        ))
-    });
+    sorted.sort_by_key(|own| Reverse((own.error.is_some(), own.subjects.first().map(Entry::risk))));
     sorted
 }
 
 /// What there is to say of a repository beside its subjects.
 fn remarks(repository: &Repository) -> Vec<String> {
-    let mut remarks = Vec::from_iter(
-        repository
-            .error
-            .iter()
-            .map(|error| format!("could not be read: {error}")),
-    );
-    if repository.errors > 0 {
-        remarks.push(format!(
-            "`agentguard verify` finds {}",
-            counted(repository.errors, "error")
-        ));
+    let mut remarks = Vec::new();
+    if let Some(error) = &repository.error {
+        remarks.push(format!("could not be read: {error}"));
     }
-    remarks.extend(
-        repository
-            .unread
-            .iter()
-            .map(|path| format!("not read: {path}")),
-    );
+    if repository.errors > 0 {
+        let errors = counted(repository.errors, "error");
+        remarks.push(format!("`agentguard verify` finds {errors}"));
+    }
+    for path in &repository.unread {
+        remarks.push(format!("not read: {path}"));
+    }
     remarks.extend(repository.notes.iter().cloned());
     remarks
 }

@@ -1,6 +1,6 @@
 //! An inventory as one flat table: for a spreadsheet, or in Markdown.
 
-use super::{Summary, remarks, riskiest_first};
+use super::{capability_counts, headline, remarks, riskiest_first};
 use crate::inventory::{Entry, Repository};
 use crate::report::escape;
 use crate::text::word_for;
@@ -40,17 +40,10 @@ pub(super) fn csv(all: &[Repository]) -> String {
         let other = |kind: &str, name: &str, path: &str| {
             [&repository.path, kind, "", name, path, "", "", "", "", ""].map(str::to_owned)
         };
-        let rows = (repository
-            .error
-            .iter()
-            .map(|error| other("error", error, "")))
-        .chain(
-            repository
-                .subjects
-                .iter()
-                .map(|entry| cells(repository, entry)),
-        )
-        .chain(
+        let (errors, subjects) = (repository.error.iter(), repository.subjects.iter());
+        let mut rows = Vec::from_iter(errors.map(|error| other("error", error, "")));
+        rows.extend(subjects.map(|entry| cells(repository, entry)));
+        rows.extend(
             repository
                 .unread
                 .iter()
@@ -64,14 +57,11 @@ pub(super) fn csv(all: &[Repository]) -> String {
 }
 
 pub(super) fn markdown(all: &[Repository]) -> String {
-    let summary = Summary::count(all);
-    let mut text = format!("# Agent inventory\n\n{}\n\n", summary.headline());
-    for (capability, count) in summary
-        .by_capability
-        .into_iter()
-        .filter(|(_, count)| *count > 0)
-    {
-        text += &format!("- {count} {} (`{capability}`)\n", capability.in_words());
+    let mut text = format!("# Agent inventory\n\n{}\n\n", headline(all));
+    for (capability, count) in capability_counts(all) {
+        if count > 0 {
+            text += &format!("- {count} {} (`{capability}`)\n", capability.in_words());
+        }
     }
     for repository in riskiest_first(all) {
         text += &format!("\n## {}\n", escape::markdown(&repository.path));
@@ -84,11 +74,8 @@ pub(super) fn markdown(all: &[Repository]) -> String {
         }
         if !repository.subjects.is_empty() {
             let columns = &COLUMNS[1..];
-            text += &format!(
-                "\n| {} |\n|{}\n",
-                columns.join(" | "),
-                "---|".repeat(columns.len())
-            );
+            text += &format!("\n| {} |\n", columns.join(" | "));
+            text += &format!("|{}\n", "---|".repeat(columns.len()));
         }
         for entry in &repository.subjects {
             let row = cells(repository, entry).map(|cell| escape::markdown(&cell));

@@ -2,7 +2,7 @@
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::{Summary, remarks, riskiest_first};
+use super::{capability_counts, headline, remarks, riskiest_first};
 use crate::facts::Capability;
 use crate::inventory::{Entry, Repository};
 use crate::report::escape::terminal;
@@ -13,15 +13,12 @@ const GAP: &str = "  ";
 const NARROWEST_CELL: usize = 8;
 
 pub(super) fn listing(all: &[Repository], width: usize) -> String {
-    let summary = Summary::count(all);
-    let mut lines = wrapped("", &summary.headline(), width);
-    for (capability, count) in summary
-        .by_capability
-        .into_iter()
-        .filter(|(_, count)| *count > 0)
-    {
-        let line = format!("{count:>7} {} ({capability})", capability.in_words());
-        lines.push(fitted(&line, width));
+    let mut lines = wrapped("", &headline(all), width);
+    for (capability, count) in capability_counts(all) {
+        if count > 0 {
+            let line = format!("{count:>7} {} ({capability})", capability.in_words());
+            lines.push(fitted(&line, width));
+        }
     }
     for repository in riskiest_first(all) {
         lines.push(String::new());
@@ -33,15 +30,9 @@ pub(super) fn listing(all: &[Repository], width: usize) -> String {
 fn of_repository(repository: &Repository, width: usize) -> Vec<String> {
     let mut title = repository.path.clone();
     if repository.error.is_none() {
-        let guarded = if repository.guarded {
-            "guarded"
-        } else {
-            "not guarded"
-        };
-        title += &format!(
-            ": {}, {guarded}",
-            counted(repository.subjects.len(), "subject")
-        );
+        let subjects = counted(repository.subjects.len(), "subject");
+        let not = if repository.guarded { "" } else { "not " };
+        title += &format!(": {subjects}, {not}guarded");
     }
     let mut lines = wrapped("", &title, width);
     let rows: Vec<[String; 5]> = repository.subjects.iter().map(cells).collect();
@@ -63,16 +54,11 @@ fn of_repository(repository: &Repository, width: usize) -> Vec<String> {
             let cell = fitted(cell, width);
             format!("{cell}{}", " ".repeat(width.saturating_sub(cell.width())))
         });
-        lines.push(format!(
-            "{INDENT}{}",
-            Vec::from_iter(padded).join(GAP).trim_end()
-        ));
+        let line = Vec::from_iter(padded).join(GAP);
+        lines.push(format!("{INDENT}{}", line.trim_end()));
         if !entry.branches.is_empty() {
-            lines.extend(wrapped(
-                "      ",
-                &format!("on {}", joined(&entry.branches)),
-                width,
-            ));
+            let branches = format!("on {}", joined(&entry.branches));
+            lines.extend(wrapped("      ", &branches, width));
         }
     }
     for remark in remarks(repository) {
@@ -90,29 +76,20 @@ fn cells(entry: &Entry) -> [String; 5] {
         Vec::from_iter(runs_on).join(" "),
         word_for(entry.state),
     ]
-    .map(|cell| {
-        if cell.is_empty() {
-            "-".to_owned()
-        } else {
-            terminal(&format!("{cell:.500}"))
-        }
+    .map(|cell| match cell.as_str() {
+        "" => "-".to_owned(),
+        _ => terminal(&format!("{cell:.500}")),
     })
 }
 
 /// The widest column gives way until the row fits.
 fn column_widths(rows: &[[String; 5]], width: usize) -> [usize; 5] {
-    let mut widths: [usize; 5] = std::array::from_fn(|column| {
-        rows.iter()
-            .map(|row| row[column].width())
-            .max()
-            .unwrap_or(0)
-    });
+    let widest_in = |column: usize| rows.iter().map(|row| row[column].width()).max();
+    let mut widths = std::array::from_fn(|column| widest_in(column).unwrap_or(0));
     let room = width.saturating_sub(INDENT.len() + GAP.len() * (widths.len() - 1));
     while widths.iter().sum::<usize>() > room
-        && let Some(widest) = widths
-            .iter_mut()
-            .max()
-            .filter(|widest| **widest > NARROWEST_CELL)
+        && let Some(widest) = widths.iter_mut().max()
+        && *widest > NARROWEST_CELL
     {
         *widest -= 1;
     }
@@ -126,11 +103,8 @@ fn fitted(text: &str, width: usize) -> String {
     }
     let half = width.saturating_sub(1) / 2;
     let end = leading(text.chars().rev(), half);
-    format!(
-        "{}…{}",
-        leading(text.chars(), width.saturating_sub(1 + half)),
-        String::from_iter(end.chars().rev())
-    )
+    let start = leading(text.chars(), width.saturating_sub(1 + half));
+    format!("{start}…{}", String::from_iter(end.chars().rev()))
 }
 
 fn leading(chars: impl Iterator<Item = char>, width: usize) -> String {
@@ -142,7 +116,8 @@ fn leading(chars: impl Iterator<Item = char>, width: usize) -> String {
     chars.take_while(fits).collect()
 }
 
-/// Each line is made safe by itself, since a runner obeys what starts one.
+/// Each line is escaped again after wrapping, because a CI runner obeys a line that starts with a
+/// command such as `::error`.
 fn wrapped(indent: &str, text: &str, width: usize) -> Vec<String> {
     let (text, further) = (terminal(text), format!("{indent}{GAP}"));
     let options = textwrap::Options::new(width.saturating_sub(1))

@@ -17,20 +17,16 @@ pub(super) fn print(console: &Console, found: &[Weakening], total: usize, report
     let mut entries = Vec::new();
     for Weakening { commit, changes } in found {
         let time = jiff::Timestamp::from_second(commit.time).unwrap_or_default();
-        console.answer(format!(
-            "{:.12} {} {}: {}",
-            commit.id.to_string(),
-            time.strftime("%Y-%m-%d"),
-            commit.author,
-            commit.subject
-        ));
+        let (id, day) = (commit.id.to_string(), time.strftime("%Y-%m-%d"));
+        let (author, subject) = (&commit.author, &commit.subject);
+        console.answer(format!("{id:.12} {day} {author}: {subject}"));
         console.table("  ", &rows(changes));
         console.answer("");
         entries.push(json!({
-            "commit": commit.id.to_string(),
+            "commit": id,
             "time": time,
-            "author": commit.author,
-            "subject": commit.subject,
+            "author": author,
+            "subject": subject,
             "changes": changes,
         }));
     }
@@ -42,24 +38,17 @@ pub(super) fn print(console: &Console, found: &[Weakening], total: usize, report
     let mut counts: BTreeMap<(&str, &str), (usize, BTreeSet<usize>)> = BTreeMap::new();
     for (index, Weakening { changes, .. }) in found.iter().enumerate() {
         for change in changes {
-            let (count, commits) = counts
-                .entry((kind_of(change), change.effect_in_words()))
-                .or_default();
+            let group = (kind_of(change), change.effect_in_words());
+            let (count, commits) = counts.entry(group).or_default();
             *count += 1;
             commits.insert(index);
         }
     }
     let (mut table, mut listed) = (Vec::new(), Vec::new());
     for ((kind, effect), (count, commits)) in counts {
-        table.push(vec![
-            kind.to_owned(),
-            effect.to_owned(),
-            format!(
-                "{} in {}",
-                counted(count, "change"),
-                counted(commits.len(), "commit")
-            ),
-        ]);
+        let (changes, among) = (counted(count, "change"), counted(commits.len(), "commit"));
+        let totals = format!("{changes} in {among}");
+        table.push(vec![kind.to_owned(), effect.to_owned(), totals]);
         listed.push(
             json!({ "kind": kind, "effect": effect, "changes": count, "commits": commits.len() }),
         );
@@ -77,41 +66,27 @@ fn kind_of(change: &Change) -> &'static str {
 /// One change to many subjects is one row, and so are many changes to one list of a subject.
 fn rows(changes: &[Change]) -> Vec<Vec<String>> {
     let (mut rows, mut apart) = (Vec::new(), Vec::new());
-    for alike in grouped(changes.iter(), |change| {
-        (change.kind, change.words().to_string())
-    }) {
+    let by_words = |change: &Change| (change.kind, change.words().to_string());
+    for alike in grouped(changes, by_words) {
         if alike.len() > MAX_APART {
+            let first = alike[0];
+            let count = counted(alike.len(), kind_of(first));
             let owners = some_of(&alike, |change| change.owner().to_owned());
-            rows.push(row(
-                alike[0],
-                counted(alike.len(), kind_of(alike[0])),
-                alike[0].words().to_string(),
-                owners,
-            ));
+            rows.push(row(first, count, first.words().to_string(), owners));
         } else {
             apart.extend(alike);
         }
     }
-    for alike in grouped(apart.into_iter(), |change| {
-        (
-            change.owner().to_owned(),
-            change.path.clone(),
-            change.key.clone(),
-        )
-    }) {
-        let size = if alike.len() > MAX_APART {
-            alike.len()
-        } else {
-            1
+    let by_list = |own: &Change| (own.owner().to_owned(), own.path.clone(), own.key.clone());
+    for alike in grouped(apart, by_list) {
+        let size = match alike.len() {
+            ..=MAX_APART => 1,
+            all => all,
         };
         for part in alike.chunks(size) {
             let words = some_of(part, |change| change.words().to_string());
-            rows.push(row(
-                part[0],
-                part[0].owner().to_owned(),
-                words,
-                part[0].place().unwrap_or_default(),
-            ));
+            let place = part[0].place().unwrap_or_default();
+            rows.push(row(part[0], part[0].owner().to_owned(), words, place));
         }
     }
     rows
@@ -121,8 +96,9 @@ fn row(change: &Change, owner: String, words: String, place: String) -> Vec<Stri
     vec![change.effect_in_words().to_owned(), owner, words, place]
 }
 
+/// The changes by key, with the groups in the order in which each key first appears.
 fn grouped<'c, K: Ord>(
-    changes: impl Iterator<Item = &'c Change>,
+    changes: impl IntoIterator<Item = &'c Change>,
     key: impl Fn(&Change) -> K,
 ) -> Vec<Vec<&'c Change>> {
     let (mut groups, mut positions) = (Vec::<Vec<&Change>>::new(), BTreeMap::new());
@@ -134,12 +110,9 @@ fn grouped<'c, K: Ord>(
     groups
 }
 
+/// Names the first few changes, as in "a, b, c, and 4 more".
 fn some_of(changes: &[&Change], name: impl Fn(&Change) -> String) -> String {
-    let mut names: Vec<String> = changes
-        .iter()
-        .take(MAX_APART)
-        .map(|change| name(change))
-        .collect();
+    let mut names = Vec::from_iter(changes.iter().take(MAX_APART).map(|change| name(change)));
     if changes.len() > MAX_APART {
         names.push(format!("and {} more", changes.len() - MAX_APART));
     }

@@ -12,7 +12,7 @@ use crate::facts::RoleId;
 use crate::history::weakenings;
 use crate::report::{Report, Unread};
 use crate::source::{Repo, Source};
-use crate::trust::{Link, Roster};
+use crate::trust::Link;
 
 #[derive(clap::Args)]
 #[command(
@@ -30,19 +30,12 @@ pub(super) struct Log {
 }
 
 pub(super) fn summary(link: &Link) -> Value {
-    let Roster {
-        coverage,
-        serial,
-        signed_at,
-        reason,
-        ..
-    } = &link.roster;
     json!({
-        "serial": serial,
+        "serial": link.roster.serial,
         "digest": link.digest,
-        "signed_at": signed_at,
-        "reason": reason,
-        "coverage": coverage.number(),
+        "signed_at": link.roster.signed_at,
+        "reason": link.roster.reason,
+        "coverage": link.roster.coverage.number(),
         "signers": link.signers(),
         "pending": link.awaits.is_some(),
     })
@@ -58,7 +51,8 @@ impl Log {
         }
     }
 
-    /// Says whether anything is left.
+    /// Keeps the changes to the role that was asked for, and says whether any is left. With no
+    /// role, all are kept, and a roster that changes nothing is shown too.
     fn narrow(&self, changes: &mut Vec<Change>) -> bool {
         let Some(wanted) = self.role.as_deref().map(RoleId::loosely) else {
             return true;
@@ -73,17 +67,12 @@ impl Log {
     }
 
     fn approvals(&self, repo: &Repo, console: &Console) -> Result<Report> {
-        let commit = self
-            .rev
-            .as_deref()
-            .or(repo.is_bare().then_some("HEAD"))
-            .map(|revision| commit_named(repo, revision))
-            .transpose()?;
-        let source = commit.map_or_else(
-            || Source::working_tree(repo),
-            |commit| Source::commit(repo, commit),
-        )?;
-        let tips = commit.map_or_else(|| repo.next_parents(), |commit| Ok(vec![commit]))?;
+        let (source, tips) = if self.rev.is_some() || repo.is_bare() {
+            let commit = commit_named(repo, self.rev.as_deref().unwrap_or("HEAD"))?;
+            (Source::commit(repo, commit)?, vec![commit])
+        } else {
+            (Source::working_tree(repo)?, repo.next_parents()?)
+        };
         let chain_status = Check::new(repo, &source, &Baseline::lenient(repo)?, &tips)
             .chain_status()?
             .ok_or_else(|| not_guarded().with_help("`agentguard log --history` needs none"))?;
@@ -100,25 +89,14 @@ impl Log {
             if !self.narrow(&mut changes) {
                 continue;
             }
-            console.answer(format!(
-                "{} on {}{}",
-                link.credit(),
-                link.roster.signed_at,
-                if link.awaits.is_some() {
-                    " (pending)"
-                } else {
-                    ""
-                }
-            ));
+            let (credit, time) = (link.credit(), &link.roster.signed_at);
+            let pending = link.awaits.as_ref().map_or("", |_| " (pending)");
+            console.answer(format!("{credit} on {time}{pending}"));
             console.answer(format!("  digest: {}", link.digest));
-            console.answer(format!(
-                "  reason: {}",
-                if link.roster.reason.is_empty() {
-                    "none given"
-                } else {
-                    &link.roster.reason
-                }
-            ));
+            match link.roster.reason.as_str() {
+                "" => console.answer("  reason: none given"),
+                reason => console.answer(format!("  reason: {reason}")),
+            }
             console.changes(&changes);
             console.answer("");
             let mut entry = summary(link);
@@ -126,12 +104,11 @@ impl Log {
             entries.push(entry);
         }
         let mut report = Report::with_findings(chain_status.findings());
-        report.notes.extend(
-            self.role
-                .as_ref()
-                .filter(|_| entries.is_empty())
-                .map(|role| format!("no roster mentions {role}")),
-        );
+        if entries.is_empty()
+            && let Some(role) = &self.role
+        {
+            report.notes.push(format!("no roster mentions {role}"));
+        }
         report.detail("rosters", entries);
         Ok(report)
     }
