@@ -240,7 +240,7 @@ struct States<'a> {
 impl<'a> States<'a> {
     fn new(signed: Option<&'a Roster>, findings: &'a [Finding]) -> Self {
         let mut broken: HashMap<_, BTreeSet<Rule>> = HashMap::new();
-        // An unmet requirement is a breach even where the check only warns of it, because it is old.
+        // An unmet requirement is a breach even if it is old, so that the check only warns.
         let is_a_breach =
             |finding: &&Finding| finding.is_error() || finding.rule == Rule::RequirementUnmet;
         for finding in findings.iter().filter(is_a_breach) {

@@ -316,8 +316,8 @@ fn included_source(
             None => Ok(None),
         };
     }
-    // An included member, as in `"helper": { "$include": "helper.json" }`, could be a default agent,
-    // or one of ours.
+    // An included member, as in `"helper": { "$include": "helper.json" }`, could be a default
+    // agent, or one of ours.
     let could_matter = |bytes: Vec<u8>| {
         let text = String::from_utf8_lossy(&bytes);
         text.contains("default") || text.contains(PREFIX) || text.contains(INCLUDE)

@@ -54,12 +54,13 @@ impl Runner {
             Some(flag) => Some(flag.to_owned()),
             None => configured_runner(&path)?,
         };
-        let name = name.ok_or_else(|| {
-Error::new("no runner is set, so there is no model to ask").with_help(format!(
+        let Some(name) = name else {
+            let help = format!(
                 "pass `--runner claude` (or codex, gemini, or 'COMMAND {{model}}'), or write `runner: claude` in {}",
                 path.display()
-            ))
-        })?;
+            );
+            return Err(Error::new("no runner is set, so there is no model to ask").with_help(help));
+        };
         let preset = PRESETS.iter().find(|preset| preset.name == name);
         let lines = preset.map_or([name.as_str(); 2], |preset| preset.commands);
         let split = |line| {

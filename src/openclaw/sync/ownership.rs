@@ -91,8 +91,8 @@ impl Sync<'_> {
     }
 }
 
-/// Whether a file is certainly deleted, and may be. A file behind a dangling symlink may be on a
-/// disk that is not mounted, and the guard reports a signed file that is missing.
+/// Whether a file is certainly deleted, and the guard does not object. A file behind a dangling
+/// symlink may be on a disk that is not mounted, and a signed file that is missing is an error.
 fn was_deleted(source: &Path, sources: &Sources) -> bool {
     let mut errors = sources.findings.iter().filter(|finding| finding.is_error());
     let mut folders = sources.complete_folders.iter();
