@@ -74,7 +74,7 @@ pub(super) fn parse(text: &str) -> Name {
 /// Takes off what a provider adds to a name, as in `anthropic/claude-opus-4.7` or
 /// `us.anthropic.claude-opus-4-7-v1:0`. `None` if the provider is unknown, because an unknown
 /// provider could serve anything under that name.
-fn without_provider<'a>(mut name: &'a str) -> Option<&'a str> {
+fn without_provider(mut name: &str) -> Option<&str> {
     let is_provider = |word: &str| {
         let word = word.trim().replace('_', "-");
         CATALOGUE.providers.contains(&word.as_str())
