@@ -30,6 +30,7 @@ mod report;
 mod roles;
 mod rules;
 mod runtime;
+mod secrets;
 mod source;
 mod stored;
 mod text;

@@ -77,7 +77,7 @@ fn of_project(reader: &'static Reader, folder: &Path) -> Result<Subjects> {
         near: Some(&top),
         ..Search::new(&readers)
     };
-    let mut files = search.files(&source)?.complete()?;
+    let mut files = search.files(&source)?.without_dead_links().complete()?;
     // A manifest matters where the client merges it with the definitions.
     let is_merged =
         |found: &Found| found.claim.purpose == Purpose::Manifest && reader.combine.is_some();
@@ -96,7 +96,11 @@ fn of_the_user(reader: &'static Reader) -> Result<Subjects> {
     let place = reader.places.iter().find_map(|place| place.folder());
     let place = place.unwrap_or_default();
     let mut found = Vec::new();
-    for file in source.find(&Globs::new(["**"])?)?.complete()? {
+    for file in source
+        .find(&Globs::new(["**"])?)?
+        .without_dead_links()
+        .complete()?
+    {
         if let Some(claim) = reader.claim(&format!("{place}/{}", file.path)) {
             found.push(Found { file, claim });
         }

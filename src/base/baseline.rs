@@ -23,6 +23,20 @@ pub(crate) struct Baseline {
     /// The tip of the remote's default branch, in the commit hook and in a push to a ref that is not
     /// protected. An error that it has too is somebody else's to mend, and so only a warning.
     pub excuses_faults_of: Option<ObjectId>,
+    pub unfetched: Unfetched,
+}
+
+/// What a check does about a file that a partial clone has not fetched.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Unfetched {
+    /// It cannot go on, and exits 2.
+    #[default]
+    Needed,
+    /// Earlier trees are read without it, such as the base after a colleague's approval.
+    SkippedInBase,
+    /// So is the tree under check. A clone's hook is about the user's own change, and every file of
+    /// that is in the clone.
+    Skipped,
 }
 
 impl Baseline {
@@ -40,6 +54,7 @@ impl Baseline {
         Ok(Self {
             base: repo.default_tip_or_head()?,
             heeds_requests: true,
+            unfetched: Unfetched::SkippedInBase,
             ..Self::default()
         })
     }
@@ -50,6 +65,7 @@ impl Baseline {
         // A fault on a local default branch is the user's own, so only the remote's counts.
         if !baseline.strict {
             baseline.excuses_faults_of = repo.fetched_default_tip(&repo.main_remote())?;
+            baseline.unfetched = Unfetched::Skipped;
         }
         Ok(baseline)
     }
@@ -88,6 +104,7 @@ impl Baseline {
         Ok(Self {
             heeds_requests: false,
             holds_to_tip: true,
+            unfetched: Unfetched::Needed,
             ..baseline
         })
     }

@@ -19,7 +19,7 @@ pub(super) struct Event {
 pub(super) struct Proposal {
     /// Absent if the event does not say.
     pub commit: Option<String>,
-    /// The ref from which it can be fetched.
+    /// The ref from which it can be fetched, such as `refs/pull/7/head`.
     pub source: Option<String>,
     /// The service checks out the default branch unless the workflow says otherwise.
     pub starts_on_base: bool,
@@ -58,7 +58,46 @@ fn target(name: String, old_value: Option<String>, is_request: bool) -> Target {
     }
 }
 
+/// A `workflow_run`, `check_suite` or `check_run` follows another run. Its job starts on the default
+/// branch, whatever commit that run was about.
+fn after_another_run(run: &Value, payload: &Value) -> Event {
+    let text = |value: &Value| value.as_str().map(str::to_owned);
+    let (repository, request) = (&payload["repository"], &run["pull_requests"][0]);
+    // A fork's branch may have the default branch's name too.
+    let is_of_a_request = run["event"]
+        .as_str()
+        .is_some_and(|event| event.starts_with("pull_request"));
+    let was_on_the_default = run["head_branch"].is_string()
+        && run["head_branch"] == repository["default_branch"]
+        && !is_of_a_request
+        && run
+            .get("head_repository")
+            .is_none_or(|head| head["id"] == repository["id"]);
+    if was_on_the_default {
+        return Event {
+            default_branch: text(&repository["default_branch"]),
+            ..Event::default()
+        };
+    }
+    Event {
+        default_branch: text(&repository["default_branch"]),
+        target: text(&request["base"]["ref"]).map(|name| target(name, None, true)),
+        proposal: Some(Proposal {
+            commit: text(&run["head_sha"]),
+            source: request["number"]
+                .as_u64()
+                .map(|number| format!("refs/pull/{number}/head")),
+            starts_on_base: true,
+        }),
+    }
+}
+
 fn github(name: &str, payload: &Value) -> Event {
+    match name {
+        "workflow_run" | "check_suite" => return after_another_run(&payload[name], payload),
+        "check_run" => return after_another_run(&payload[name]["check_suite"], payload),
+        _ => {}
+    }
     let text = |pointer: &str| {
         payload
             .pointer(pointer)
@@ -82,13 +121,17 @@ fn github(name: &str, payload: &Value) -> Event {
             .or_else(|| variable("GITHUB_BASE_REF"))
             .map(|name| target(name, text("/pull_request/base/sha"), true)),
     };
-    let starts_on_base = name == "pull_request_target";
     let commit = text("/pull_request/head/sha").or_else(|| text("/merge_group/head_sha"));
-    let number = payload
-        .pointer("/pull_request/number")
-        .or(payload.get("number"))
-        .and_then(Value::as_u64);
+    let numbers = ["/pull_request/number", "/number", "/issue/number"];
+    let number = numbers
+        .iter()
+        .find_map(|pointer| payload.pointer(pointer)?.as_u64());
     let source = number.map(|number| format!("refs/pull/{number}/head"));
+    let starts_on_base = match name {
+        "pull_request_target" => true,
+        "issue_comment" => payload["issue"]["pull_request"].is_object(),
+        _ => false,
+    };
     let proposal = (commit.is_some() || starts_on_base).then_some(Proposal {
         commit,
         source,

@@ -7,7 +7,7 @@ mod proposed;
 mod protected;
 mod updates;
 
-pub(crate) use baseline::{Baseline, missing_base};
+pub(crate) use baseline::{Baseline, Unfetched, missing_base};
 pub(crate) use ci::deleted_ref;
 pub(crate) use proposed::Proposed;
 pub(crate) use protected::{Protection, has_chain};

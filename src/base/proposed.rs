@@ -29,6 +29,9 @@ impl Proposed {
             return Ok(Self::InCheckout);
         };
         let Some(hex) = commit else {
+            if let Some(source) = &source {
+                return Self::by_its_ref(repo, baseline, source);
+            }
             return Err(Error::new(
                 "the event does not name the pull request's head, and the checkout is not that",
             )
@@ -70,6 +73,30 @@ impl Proposed {
                 )))
             }
         }
+    }
+
+    /// A comment's event gives only the pull request's number, from which `source` is made.
+    fn by_its_ref(repo: &Repo, baseline: &Baseline, source: &str) -> Result<Self> {
+        if let Some(proposed) = repo.commit_of(source)? {
+            return Ok(Self::InsteadOfCheckout(proposed));
+        }
+        // Only the workflow can have checked out a commit that the base lacks.
+        if let Some((head, base)) = repo.commit_of("HEAD")?.zip(baseline.base.as_ref())
+            && repo
+                .objects
+                .merge_bases(base.commit, &[head])?
+                .iter()
+                .any(|fork| *fork != head)
+        {
+            return Ok(Self::InCheckout);
+        }
+        let remote = shell_word(&repo.main_remote());
+        Err(Error::new(
+            "the event does not name the pull request's head, and the checkout is not that",
+        )
+        .with_help(format!(
+            "run `git fetch {remote} +{source}:{source}` first, or give the commit to `--rev`"
+        )))
     }
 
     /// Says what was checked, where that is not plain.

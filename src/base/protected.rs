@@ -21,7 +21,11 @@ impl ProtectedGlobs {
         let Some(default) = default else {
             return Ok(Self(Globs::default()));
         };
-        let source = Source::commit(repo, default.commit)?;
+        let mut source = Source::commit(repo, default.commit)?;
+        if !crate::environment::is_ci() {
+            // A clone's hook goes by the newest roster that the clone has.
+            source = source.without_unfetched();
+        }
         let files = ChainFiles::listed_in(&source)?;
         let globs = match files
             .newest_serial()

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::chain_status::ChainStatus;
 use super::{Anchors, Check};
-use crate::base::Baseline;
+use crate::base::{Baseline, Unfetched};
 use crate::error::Result;
 use crate::facts::{Runs, Subject};
 use crate::report::{Earlier, Finding};
@@ -45,6 +45,7 @@ pub(crate) fn arrivals(
             name: "the commit before".to_owned(),
             commit,
         })),
+        unfetched: Unfetched::Skipped,
         ..Baseline::default()
     };
     let unapproved = |source: &Source<'_>, tips: &[ObjectId]| -> Result<Vec<Finding>> {
@@ -57,12 +58,12 @@ pub(crate) fn arrivals(
         findings.retain(brings_power);
         Ok(findings)
     };
-    let source = Source::index(repo)?;
+    let source = Source::index(repo)?.without_unfetched();
     let mut findings = unapproved(&source, &repo.next_parents()?)?;
     if let Some(commit) = before.filter(|_| !findings.is_empty()) {
         // If that commit cannot be checked, everything is new.
-        let known =
-            Source::commit(repo, commit).and_then(|earlier| unapproved(&earlier, &[commit]));
+        let known = Source::commit(repo, commit)
+            .and_then(|earlier| unapproved(&earlier.without_unfetched(), &[commit]));
         let mut known: Earlier = known.iter().flatten().collect();
         findings.retain(|finding| !known.take(finding));
     }

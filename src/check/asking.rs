@@ -38,7 +38,7 @@ impl Check<'_> {
         reason = "what cannot be read excuses nothing there either"
     )]
     pub fn landed_requests(&self, base: crate::source::ObjectId) -> Result<Vec<Request>> {
-        Ok(Request::all_in(&Source::commit(self.repo, base)?)?.despite_problems())
+        Ok(Request::all_in(&self.source_at(base)?)?.despite_problems())
     }
 
     /// Notes who can approve the report's errors, which are not yet graded. Where requests count, an
@@ -93,6 +93,31 @@ impl Check<'_> {
             }
         }
         report.findings.extend(problems);
+        self.name_unstaged_requests(&mut report.findings)
+    }
+
+    /// A commit or a push carries only the requests that git has.
+    fn name_unstaged_requests(&self, findings: &mut [Finding]) -> Result<()> {
+        let Some(root) = self
+            .repo
+            .root()
+            .ok()
+            .filter(|_| self.baseline.heeds_requests)
+        else {
+            return Ok(());
+        };
+        let on_disk = Request::all_in(&Source::folder(root))?.report_to(&mut Vec::new());
+        let on_disk = by_change(&on_disk);
+        for finding in findings.iter_mut().filter(|finding| !finding.is_requested) {
+            if let Some(Request { path, .. }) = finding.to_request().and_then(|id| on_disk.get(&id))
+                && !self.source.has(path)?
+            {
+                finding.help = format!(
+                    "a request asks for this, but is not staged: run `git add {path}`, and commit it"
+                );
+                finding.consent = None;
+            }
+        }
         Ok(())
     }
 }

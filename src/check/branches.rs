@@ -7,7 +7,7 @@ use crate::compare::{ChangeKind, Comparison, Effect};
 use crate::error::{Error, Result};
 use crate::report::{Earlier, Finding, Grading, Report, Standing};
 use crate::rules::{Family, Rule};
-use crate::source::{Repo, Source};
+use crate::source::{ObjectId, Repo, Source};
 use crate::trust::Chain;
 
 /// The tip of every local and remote-tracking branch. `progress` gets tips done and in all.
@@ -44,7 +44,35 @@ pub(crate) fn all_branches(
 
 impl Check<'_> {
     /// What the branch shares with the base is no error of its own.
-    pub fn run_on_branch(&self, mut status: Option<ChainStatus>) -> Result<Option<Report>> {
+    pub fn run_on_branch(&self, status: Option<ChainStatus>) -> Result<Option<Report>> {
+        self.run_since(status, || Ok(self.forks()?.last().copied()))
+    }
+
+    /// A branch or tag that was cut before the first roster has no chain. It answers to the base's for
+    /// what it adds to the commits that the server has already.
+    pub(super) fn run_before_the_guard(
+        &self,
+        status: Option<ChainStatus>,
+    ) -> Result<Option<Report>> {
+        let (Some(base), Some(tip)) = (&self.baseline.base, self.tips.first()) else {
+            return self.run_with(status.as_ref());
+        };
+        let mut published = self.repo.published_tips()?;
+        published.push(base.commit);
+        let shared = self.repo.objects.merge_bases(*tip, &published)?;
+        // All of an old branch would look new.
+        if shared.is_empty() && self.repo.is_shallow() {
+            return self.run_with(status.as_ref());
+        }
+        self.run_since(status, || Ok(shared.first().copied()))
+    }
+
+    /// `start` gives the commit whose faults are not the branch's own. Finding it can be slow.
+    fn run_since(
+        &self,
+        mut status: Option<ChainStatus>,
+        start: impl FnOnce() -> Result<Option<ObjectId>>,
+    ) -> Result<Option<Report>> {
         let mut is_borrowed = false;
         if let Some(status) = status.as_mut().filter(|status| status.is_behind()) {
             is_borrowed = self.catch_up(status)?;
@@ -57,10 +85,7 @@ impl Check<'_> {
         if self.is_the_base() || report.findings.iter().all(is_behind) {
             return self.conclude(status, report).map(Some);
         }
-        let at_fork = self.findings_at(
-            self.forks()?.last().copied(),
-            status.filter(|_| is_borrowed),
-        )?;
+        let at_fork = self.findings_at(start()?, status.filter(|_| is_borrowed))?;
         let [mut errors, mut warnings]: [Earlier; 2] = [true, false].map(|is_error| {
             at_fork
                 .iter()

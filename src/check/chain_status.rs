@@ -109,6 +109,14 @@ impl Check<'_> {
         findings.extend(chain.as_ref().and_then(Chain::pending).map(pending));
         let mut missing_anchors = self.trusted.to_vec();
         missing_anchors.retain(|digest| !chain.as_ref().is_some_and(|chain| chain.holds(*digest)));
+        // The base's newest roster may be one that a partial clone has not fetched.
+        let next = files.newest_serial().unwrap_or(0) + 1;
+        if let Some((base, anchor)) = &base
+            && anchor.source.unfetched().contains(&roster_path(next))
+            && !self.source.unfetched().contains(&roster_path(next))
+        {
+            findings.push(behind(base, next, &files));
+        }
         if let Some((base, anchor)) = base
             && let Some(serial) = self.lacking(&anchor, &files, chain.as_ref())?
         {
@@ -133,7 +141,7 @@ impl Check<'_> {
         let Some(base) = &self.baseline.base else {
             return Ok(None);
         };
-        let chain = Chain::verified_part(&Source::commit(self.repo, base.commit)?)?;
+        let chain = Chain::verified_part(&self.source_at(base.commit)?)?;
         Ok(chain
             .and_then(Chain::without_pending)
             .map(|chain| self.joined(chain)))
@@ -147,7 +155,7 @@ impl Check<'_> {
     }
 
     fn anchor(&self, commit: ObjectId) -> Result<Anchor<'_>> {
-        let source = Source::commit(self.repo, commit)?;
+        let source = self.source_at(commit)?;
         Ok(Anchor {
             files: ChainFiles::listed_in(&source)?,
             source,

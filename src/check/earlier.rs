@@ -16,7 +16,7 @@ impl Check<'_> {
         status: Option<&ChainStatus>,
     ) -> Result<Vec<Finding>> {
         let source = match commit {
-            Some(commit) => Source::commit(self.repo, commit)?,
+            Some(commit) => self.source_at(commit)?,
             None => Source::empty(self.repo),
         };
         let baseline = Baseline {
@@ -32,7 +32,7 @@ impl Check<'_> {
         };
         let report = match status {
             Some(status) => check.run_with(Some(status))?,
-            None => check.run()?,
+            None => check.run_with(check.chain_status()?.as_ref())?,
         };
         Ok(report.unwrap_or_default().findings)
     }

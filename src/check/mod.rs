@@ -13,6 +13,7 @@ mod reference;
 mod requirements;
 mod run;
 pub(crate) mod steps;
+mod unfetched;
 mod unsigned;
 mod verdict;
 mod verdict_cache;

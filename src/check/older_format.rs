@@ -13,6 +13,7 @@ use crate::rules::Rule;
 use crate::source::Source;
 use crate::text::counted;
 use crate::tree::Tree;
+use crate::trust::format::{has_blanks, respell_masks};
 use crate::trust::{Coverage, Link, roster_path};
 
 impl Check<'_> {
@@ -21,13 +22,26 @@ impl Check<'_> {
         if signed.roster.coverage == Coverage::NEWEST {
             return Ok(Cow::Borrowed(signed));
         }
-        let mut roster = signed.roster.spelled_like(&tree.subjects);
-        let mut unread = passed_over(&roster.subjects.all, self.source, tree)?;
+        let mut roster = signed.roster.clone();
+        let base = self
+            .baseline
+            .base
+            .as_ref()
+            .map(|base| self.source_at(base.commit))
+            .transpose()?;
+        let read_base = |base| Self::read_earlier(base, &tree.policy, &signed.roster);
+        // A blank mask stands for what the base has there, so a change cannot put another word in it.
+        if let Some(base) = base.as_ref().filter(|_| has_blanks(&roster.subjects)) {
+            respell_masks(&mut roster.subjects, &read_base(base)?.subjects);
+        }
+        roster = roster.spelled_like(&tree.subjects);
+        let mut unread = HashSet::new();
+        if roster.coverage == Coverage::One {
+            unread = passed_over(&roster.subjects.all, self.source, tree)?;
+        }
         // Only the base can say that a file was never loaded. A change that unloads one removes it.
-        if let Some(base) = self.baseline.base.as_ref().filter(|_| !unread.is_empty()) {
-            let source = Source::commit(self.repo, base.commit)?;
-            let earlier = Self::read_earlier(&source, &tree.policy, &signed.roster)?;
-            unread = &unread & &passed_over(&roster.subjects.all, &source, &earlier)?;
+        if let Some(base) = base.as_ref().filter(|_| !unread.is_empty()) {
+            unread = &unread & &passed_over(&roster.subjects.all, base, &read_base(base)?)?;
         }
         roster
             .subjects
@@ -91,7 +105,7 @@ pub(super) fn not_covered(tree: &Tree, signed: &Link, new: &[Change]) -> Option<
     });
     let example = old.first()?;
     let message = format!(
-        "roster {} is in an older format, so nobody has signed {} that this tree had before",
+        "roster {} is from an older release, so nobody has signed {} that this tree had before",
         roster.serial,
         counted(old.len(), "thing"),
     );

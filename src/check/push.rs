@@ -1,7 +1,7 @@
 //! Checks the ref updates of a push, from the sender's side or the server's.
 
 use super::{Commits, combine, hide_old_warnings};
-use crate::base::{Baseline, Protection, Update, deleted_ref, has_chain, missing_base};
+use crate::base::{Baseline, Protection, Unfetched, Update, deleted_ref, has_chain, missing_base};
 use crate::environment;
 use crate::error::Result;
 use crate::report::{Finding, Report};
@@ -9,6 +9,17 @@ use crate::rules::Rule;
 use crate::source::{ObjectId, Repo, Tip};
 use crate::text::shell_word;
 use crate::trust::roster_path;
+
+/// The refs on which a request counts: branches, and what a forge writes for a pull request. Gitea,
+/// for one, opens a pull request by pushing to `refs/pull/N/head` through the server's hook.
+const FOR_REVIEW: [&str; 6] = [
+    "refs/heads/",
+    "refs/for/",
+    "refs/pull/",
+    "refs/pull-requests/",
+    "refs/merge-requests/",
+    "refs/changes/",
+];
 
 impl Commits<'_> {
     pub fn check_push(
@@ -64,11 +75,7 @@ impl Commits<'_> {
                 guarded,
             )])));
         }
-        let is_for_review = |name: &String| {
-            ["refs/heads/", "refs/for/"]
-                .iter()
-                .any(|start| name.starts_with(start))
-        };
+        let is_for_review = |name: &String| FOR_REVIEW.iter().any(|start| name.starts_with(start));
         self.check_update(
             update,
             names.iter().any(|name| protection.covers(name)),
@@ -117,7 +124,7 @@ impl Commits<'_> {
             return Ok(drops_an_anchor.then(|| Report::with_findings(vec![deleted(&update.name)])));
         };
         let known: Vec<ObjectId> = old.iter().chain(default).map(|tip| tip.commit).collect();
-        let baseline = if protected {
+        let mut baseline = if protected {
             let (replaces_base, default_tip) = (old.is_some(), default.map(|tip| tip.commit));
             Baseline {
                 base: old.or(default.cloned()),
@@ -142,6 +149,9 @@ impl Commits<'_> {
                 ..Baseline::default()
             }
         };
+        if !environment::is_ci() {
+            baseline.unfetched = Unfetched::Skipped;
+        }
         let mut report = self.check(tip, &baseline)?;
         if let Some(report) = report.as_mut().filter(|_| self.is_a_hook) {
             hide_old_warnings(

@@ -93,10 +93,9 @@ impl Check<'_> {
     }
 
     fn changes_since(&self, commit: ObjectId, tree: &Tree, signed: &Roster) -> Result<Vec<Change>> {
-        let source = Source::commit(self.repo, commit)?;
+        let source = self.source_at(commit)?;
         // The newest coverage holds scripts and whole projects, so only an agent's file can matter.
-        let is_newest = signed.coverage == Coverage::NEWEST;
-        if is_newest && tree.has_the_agents_of(&source)? {
+        if signed.coverage == Coverage::NEWEST && tree.has_the_agents_of(&source)? {
             return Ok(Vec::new());
         }
         let earlier = Self::read_earlier(&source, &tree.policy, signed)?;
@@ -108,7 +107,8 @@ impl Check<'_> {
                 .any(|tree| tree.subjects.with_lone_returns.contains_key(path))
         };
         changes.retain(|change| {
-            change.rule != Some(Rule::PinChanged) || (!is_newest && has_lone_return(&change.path))
+            change.rule != Some(Rule::PinChanged)
+                || (signed.coverage == Coverage::One && has_lone_return(&change.path))
         });
         Ok(changes)
     }
@@ -127,7 +127,7 @@ impl Check<'_> {
 
     /// What signers have approved since `commit`.
     fn approved_since(&self, commit: ObjectId, signed: &Roster) -> Option<Vec<Change>> {
-        let earlier = Source::commit(self.repo, commit).ok()?;
+        let earlier = self.source_at(commit).ok()?;
         let files = ChainFiles::listed_in(&earlier).ok()?;
         let before = files.read(&earlier, files.newest_serial()?).ok()?.ok()?;
         Some(signed.changes_since(&before.roster))

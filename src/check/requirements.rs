@@ -93,7 +93,7 @@ impl Check<'_> {
             return Ok(findings);
         }
         for commit in self.references()? {
-            let (source, mut unread_before) = (Source::commit(self.repo, commit)?, Vec::new());
+            let (source, mut unread_before) = (self.source_at(commit)?, Vec::new());
             let before = Tree::read(&source, &tree.policy, None)?.report_to(&mut unread_before);
             unread_before.extend(before.flaws());
             let mut were_there = are_inherited(author.policy, &found, &before.with_roles(), &now);

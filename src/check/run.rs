@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::path::PathBuf;
 
-use crate::base::Baseline;
+use crate::base::{Baseline, Unfetched};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::source::{ObjectId, Repo, Source};
@@ -88,6 +88,15 @@ impl<'a> Check<'a> {
             known_forks: OnceCell::new(),
             ..*self
         }
+    }
+
+    /// The tree of an earlier commit.
+    pub(super) fn source_at(&self, commit: ObjectId) -> Result<Source<'a>> {
+        let source = Source::commit(self.repo, commit)?;
+        Ok(match self.baseline.unfetched {
+            Unfetched::Needed => source,
+            _ => source.without_unfetched(),
+        })
     }
 
     pub(super) fn is_the_base(&self) -> bool {

@@ -13,7 +13,20 @@ use crate::trust::{Chain, PolicyFile};
 impl Check<'_> {
     /// `None` if there is no chain on either side, and no organisation.
     pub fn run(&self) -> Result<Option<Report>> {
-        self.run_with(self.chain_status()?.as_ref())
+        let status = self.chain_status()?;
+        let has_chain = status.as_ref().is_some_and(|status| status.chain.is_some());
+        let is_from_before_the_guard = !has_chain
+            && status.as_ref().is_some_and(ChainStatus::is_behind)
+            && self.source.unfetched().is_empty();
+        if is_from_before_the_guard && !self.baseline.strict {
+            return self.run_before_the_guard(status);
+        }
+        let report = self.run_with(status.as_ref())?;
+        if self.source.unfetched().is_empty() {
+            return Ok(report);
+        }
+        self.beside_unfetched(report.filter(|_| has_chain))
+            .map(Some)
     }
 
     pub fn run_with(&self, status: Option<&ChainStatus>) -> Result<Option<Report>> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::Check;
-use crate::base::Baseline;
+use crate::base::{Baseline, Unfetched};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::report::Report;
@@ -84,7 +84,10 @@ impl VerdictCache {
     /// Runs `check` on `commit`, in the place of its own source and tips.
     pub fn commit(&self, commit: ObjectId, check: &Check<'_>) -> Result<Option<Report>> {
         let (repo, tips) = (check.repo, [commit]);
-        let (source, paths_read) = Source::watched(repo, commit)?;
+        let (mut source, paths_read) = Source::watched(repo, commit)?;
+        if check.baseline.unfetched == Unfetched::Skipped {
+            source = source.without_unfetched();
+        }
         let check = check.moved_to(&source, &tips);
         let (settings, tree) = (
             Settings::of_check(&check),

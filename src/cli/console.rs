@@ -244,10 +244,12 @@ impl Console {
         };
         match self.format {
             _ if self.has_answered.get() => {}
-            Format::Json => self.print(&(escape::json(&report.json(error.as_ref())) + "\n")),
-            Format::Sarif => {
-                self.print(&(escape::json(&report::sarif::log(&report, error.as_ref())) + "\n"))
+            Format::Json => {
+                self.print(&(escape::printed_json(&report.json(error.as_ref())) + "\n"))
             }
+            Format::Sarif => self.print(
+                &(escape::printed_json(&report::sarif::log(&report, error.as_ref())) + "\n"),
+            ),
             Format::Github => {
                 let lines = report
                     .findings

@@ -28,7 +28,7 @@ fn roster_path() -> Result<PathBuf> {
     let Ok(repo) = Repo::from_environment() else {
         return Ok(usual.into());
     };
-    let source = Source::folder(repo.root()?);
+    let source = Source::checkout(&repo)?;
     let chain = Chain::verified_part(&source)?;
     let path = chain
         .as_ref()

@@ -125,7 +125,7 @@ fn committing(trust: Trust, is_brief: bool) -> Result<Option<Report>> {
             &anchors,
             &VerdictCache::default(),
             &repo.next_parents()?,
-            &Baseline::of_check(&repo, None)?,
+            &Baseline::of_commit(&repo)?,
             &mut report,
         );
     }

@@ -1,11 +1,11 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::console::Console;
 use super::options::DryRun;
 use crate::error::{Context, Error, Result};
 use crate::report::Report;
 use crate::source::Repo;
-use crate::trust::generate_key;
+use crate::trust::{generate_key, public_half_of};
 use crate::writer::{Access, Plan};
 
 #[derive(clap::Args)]
@@ -19,28 +19,36 @@ pub(super) struct Keygen {
 
 impl Keygen {
     pub fn run(self, console: &Console) -> Result<Report> {
-        let public_path = self.path.with_added_extension("pub");
-        if let Some(taken) = [&self.path, &public_path]
-            .into_iter()
-            .find(|path| path.symlink_metadata().is_ok())
-        {
-            return Err(Error::new(format!("{} already exists", taken.display()))
-                .with_help("choose another path; a key is never overwritten"));
-        }
-        let passphrase = if console.can_ask() && !self.write.dry_run {
-            new_passphrase()?
-        } else {
-            String::new()
-        };
-        let (private, public) = generate_key(&passphrase)?;
-        let (mut plan, mut report) = (Plan::default(), Report::default());
         let path = std::path::absolute(&self.path)
             .map_err(|cause| Error::io("write", &self.path, cause))?;
-        plan.create(path.clone(), private, Access::OwnerOnly);
-        plan.write(
-            path.with_added_extension("pub"),
-            format!("{public} agentguard\n"),
-        );
+        let public_path = path.with_added_extension("pub");
+        let taken = |path: &Path| {
+            Error::new(format!("{} already exists", path.display()))
+                .with_help("choose another path; a key is never overwritten")
+        };
+        if public_path.symlink_metadata().is_ok() {
+            return Err(taken(&public_path));
+        }
+        let (mut plan, mut report) = (Plan::default(), Report::default());
+        let public = if path.symlink_metadata().is_ok() {
+            // An earlier run was stopped between its two files.
+            let public = public_half_of(&path).ok_or_else(|| taken(&path))?;
+            report.notes.push(format!(
+                "{} was there already, and is unchanged: only its public half was missing",
+                path.display()
+            ));
+            public
+        } else {
+            let passphrase = if console.can_ask() && !self.write.dry_run {
+                new_passphrase()?
+            } else {
+                String::new()
+            };
+            let (private, public) = generate_key(&passphrase)?;
+            plan.create(path.clone(), private, Access::OwnerOnly);
+            public
+        };
+        plan.write(public_path, format!("{public} agentguard\n"));
         console.apply(&plan, self.write.dry_run, &mut report, |path| {
             path.display().to_string()
         })?;

@@ -209,7 +209,7 @@ fn preview(console: &Console, sources: &Sources) -> Result<Report> {
     let shown = json!({ "agents": { "entries": entries }, "bindings": agent.entry.bindings });
     if console.format == Format::Text {
         // Only the JSON goes to standard output, so that it can be piped.
-        console.print(&(escape::json(&shown) + "\n"));
+        console.print(&(escape::printed_json(&shown) + "\n"));
         return Ok(Report::default());
     }
     report.detail("preview", shown);

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use super::console::Console;
 use super::options::Trust;
-use crate::base::{Baseline, Proposed};
+use crate::base::{Baseline, Proposed, Unfetched};
 use crate::check::{
     Anchors, Check, Commits, VerdictCache, all_branches, combine, deleted_in_ci, not_guarded,
 };
@@ -148,7 +148,9 @@ impl Verify {
         let reads_files = self.staged || (named.is_none() && !repo.is_bare());
         let mut report = None;
         if reads_files {
-            let source = if self.staged {
+            let source = if baseline.unfetched == Unfetched::Skipped {
+                Source::index(repo)?.without_unfetched()
+            } else if self.staged {
                 Source::index(repo)?
             } else {
                 Source::working_tree(repo)?

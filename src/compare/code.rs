@@ -9,6 +9,7 @@ use crate::rules::Rule;
 static PIN: Key = Key::CONTENT;
 static SCRIPT: Key = Key::for_topic(Topic::Script);
 static LOADED: Key = Key::for_topic(Topic::Loaded);
+static LINE_ENDS: Key = Key::for_topic(Topic::LineEnds);
 static EXECUTABLE: Key = Key::for_topic(Topic::Executable);
 
 impl Comparison<'_> {
@@ -17,6 +18,7 @@ impl Comparison<'_> {
             let Some(either) = after
                 .or(before)
                 .filter(|_| before.map(|file| &file.facts) != after.map(|file| &file.facts))
+                .filter(|file| !new.is_unread(&file.path))
             else {
                 continue;
             };
@@ -33,6 +35,12 @@ impl Comparison<'_> {
             // A change to a pinned file has its finding already.
             if pin.old == pin.new || pin.old.is_none() || pin.new.is_none() {
                 self.run_unasked(old, new);
+            }
+            // Any other edit has its finding already. With LF, the code runs as its signer read it.
+            let ends = Pair::between(old, new, &LINE_ENDS);
+            if self.changes.len() == known && ends.new.is_some() && ends.old != ends.new {
+                self.note_values(ends, Effect::Unranked)
+                    .breaks(Rule::CodeChanged);
             }
             if self.changes.len() == known {
                 self.note(new, ChangeKind::RunOtherwise, Effect::Neutral);

@@ -14,6 +14,15 @@ impl Roster {
         let Some(kind) = change.kind.filter(|_| self.coverage < Coverage::NEWEST) else {
             return true;
         };
+        let place = Place {
+            kind,
+            client: change.client,
+            path: &change.path,
+        };
+        let has_a_place = self.coverage.holds(place, change.key.as_ref());
+        if self.coverage > Coverage::One {
+            return has_a_place;
+        }
         let is_read_in = |subjects: &Subjects, path: &str| {
             let mut in_the_file = subjects.all.iter().filter(|subject| subject.path == path);
             in_the_file.any(|subject| matches!(subject.kind, Kind::Agent | Kind::Project))
@@ -26,14 +35,7 @@ impl Roster {
             }
             ChangeKind::Shadows { path, .. } => is_read_in(&self.subjects, path),
             ChangeKind::ReplacesBuiltIn(_) => false,
-            _ => {
-                let place = Place {
-                    kind,
-                    client: change.client,
-                    path: &change.path,
-                };
-                self.coverage.holds(place, change.key.as_ref()) && !was_free(change)
-            }
+            _ => has_a_place && !was_free(change),
         }
     }
 }

@@ -73,6 +73,7 @@ impl Comparison<'_> {
                 self.note_values(pair, Effect::Unranked)
                     .breaks(Rule::RoleMissing),
             ),
+            Topic::Reference if pair.new.is_none() => {}
             _ => self.opaque(pair),
         }
     }

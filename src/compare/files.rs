@@ -18,6 +18,12 @@ impl Comparison<'_> {
         self.skills(old, new);
         self.ci_agents(old, new);
         self.registered_roles(old, new);
+        // A file that cannot be read has a finding for that. What it held has not been removed.
+        self.changes.retain(|change| match change.what {
+            ChangeKind::Unreadable { .. } => true,
+            ChangeKind::Removed(_) if broken.contains(change.path.as_str()) => false,
+            _ => !new.is_unread(&change.path),
+        });
     }
 
     fn unreadable(&mut self, old: &Subjects, new: &Subjects, broken: &BTreeSet<&str>) {
@@ -30,10 +36,12 @@ impl Comparison<'_> {
                     };
                     let flaw = new.flaws.get(*path).cloned();
                     let at = flaw.as_ref().map(|flaw| flaw.at).unwrap_or_default();
+                    let rule = match &flaw {
+                        Some(flaw) if flaw.is_of_a_link => Rule::PathUnsafe,
+                        _ => Rule::DefinitionUnreadable,
+                    };
                     let what = ChangeKind::Unreadable { flaw, digest };
-                    self.note(file, what, Effect::Weaker)
-                        .at(at)
-                        .breaks(Rule::DefinitionUnreadable);
+                    self.note(file, what, Effect::Weaker).at(at).breaks(rule);
                 }
                 (Some(file), None) => drop(self.note(file, ChangeKind::Readable, Effect::Neutral)),
                 _ => {}

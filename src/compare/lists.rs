@@ -64,6 +64,25 @@ impl Comparison<'_> {
         let (known, preapproved) = (self.changes.len(), self.preapproved_for(pair));
         for (entry, at, is_added) in added.chain(removed.map(|(entry, _)| (entry, here, false))) {
             let patterns = read(&entry.rule, entry.list);
+            // `Bash(make:*)` may only have become `Bash(make *)`.
+            let other_side = if is_added {
+                &sides.before
+            } else {
+                &sides.after
+            };
+            if patterns
+                .iter()
+                .all(|pattern| other_side.has(entry.list, pattern))
+            {
+                let what = if is_added {
+                    ChangeKind::Listed
+                } else {
+                    ChangeKind::Unlisted
+                };
+                self.note_fact(pair, what(entry.clone()), Effect::Neutral)
+                    .at(at);
+                continue;
+            }
             let work =
                 entry.weight() * patterns.len() * (sides.before.weight() + sides.after.weight());
             let is_tried = self.budget.take(work);

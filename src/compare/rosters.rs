@@ -7,7 +7,7 @@ use super::change::{Change, ChangeKind, Effect};
 use super::comparison::Comparison;
 use crate::facts::Kind;
 use crate::text::Spot;
-use crate::trust::{POLICY_PATH, Roster, TABLE_EFFORT};
+use crate::trust::{Coverage, POLICY_PATH, Roster, TABLE_EFFORT};
 
 impl Roster {
     /// The changes, with the weakenings first. Two rosters of different coverage are compared in
@@ -63,7 +63,8 @@ impl Roster {
             // Format 1 has no label for a hook or a server, so no signer has seen what a hook or a
             // server runs. Those facts are shown as newly covered too.
             covered.facts.retain(|key, fact| {
-                fact.items().is_some() || !old.coverage.holds(subject.into(), Some(key))
+                (old.coverage == Coverage::One && fact.items().is_some())
+                    || !old.coverage.holds(subject.into(), Some(key))
             });
             if !covered.facts.is_empty()
                 && !added.contains(&(subject.path.as_str(), subject.label()))

@@ -2,7 +2,9 @@
 
 use jsonc_parser::ast::{self, ObjectPropName};
 use jsonc_parser::common::Ranged;
-use jsonc_parser::{CollectOptions, ParseOptions};
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{CollectOptions, ParseOptions, Scanner, ScannerOptions};
+use serde::de::IgnoredAny;
 
 use super::{MAX_DEPTH, MAX_NODES, Node, Value, too_deep, too_many_nodes};
 use crate::text::{Flaw, Spot, Text};
@@ -35,7 +37,7 @@ impl Dialect {
 /// An empty file reads as null.
 pub(crate) fn parse<'a>(text: &'a Text<'_>, dialect: Dialect) -> Result<Node<'a>, Flaw> {
     let source = text.as_str();
-    if memchr::memchr_iter(b',', source.as_bytes()).count() > MAX_NODES {
+    if has_too_many_values(source) {
         return Err(too_many_nodes(Spot::START));
     }
     let parsed = jsonc_parser::parse_to_ast(source, &CollectOptions::default(), &dialect.options())
@@ -50,11 +52,52 @@ pub(crate) fn parse<'a>(text: &'a Text<'_>, dialect: Dialect) -> Result<Node<'a>
                 ),
             }
         })?;
-    parsed
-        .value
-        .map_or(Ok(Node::new(Value::Null, 0..0)), |root| {
-            convert(text, root, 0)
-        })
+    let Some(root) = parsed.value else {
+        return Ok(Node::new(Value::Null, 0..0));
+    };
+    let root = convert(text, root, 0)?;
+    if dialect == Dialect::Strict {
+        refuse_stray_characters(text)?;
+    }
+    Ok(root)
+}
+
+/// Asked before the tree is built, since each value takes a few hundred bytes there.
+fn has_too_many_values(source: &str) -> bool {
+    if source.len() <= MAX_NODES {
+        return false;
+    }
+    let mut scanner = Scanner::new(source, &ScannerOptions::default());
+    let mut values = 0_usize;
+    // The parser names whatever stops the scanner.
+    while let Ok(Some(token)) = scanner.scan() {
+        match token {
+            // The text before a colon was a key.
+            Token::Colon => values = values.saturating_sub(1),
+            Token::Comma | Token::CloseBrace | Token::CloseBracket => {}
+            Token::CommentLine(_) | Token::CommentBlock(_) => {}
+            _ => values += 1,
+        }
+    }
+    values > MAX_NODES
+}
+
+/// Our parser takes a no-break space between values, and a tab inside a string. A client's does not,
+/// and then drops the whole file.
+fn refuse_stray_characters(text: &Text<'_>) -> Result<(), Flaw> {
+    let Err(error) = serde_json::from_str::<IgnoredAny>(text.as_str()) else {
+        return Ok(());
+    };
+    let at = Spot {
+        line: error.line() as u32,
+        column: error.column().max(1) as u32,
+        width: 0,
+    };
+    Err(Flaw::new(
+        at,
+        "invalid JSON: a no-break space between values, or a tab or line end inside a string",
+        "type a plain space there",
+    ))
 }
 
 fn convert<'a>(text: &Text<'_>, value: ast::Value<'a>, depth: usize) -> Result<Node<'a>, Flaw> {

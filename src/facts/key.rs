@@ -66,6 +66,12 @@ pub(crate) enum Topic {
     Loaded,
     /// That a script which is started directly has its executable bit.
     Executable,
+    /// That a checkout gives code CRLF line ends. The value is the digest of its exact bytes where the
+    /// blob has them, and empty where the attribute `eol=crlf` brings them.
+    LineEnds,
+    /// That a credential is taken from a variable, a file or a command. The path is the credential's
+    /// key, and then the name of that source.
+    Reference,
 }
 
 /// The parts are never joined, so a key `"a.b"` cannot pass for `b` inside `a`.

@@ -12,6 +12,7 @@ pub(crate) mod powers;
 mod role_id;
 mod scale;
 mod subject;
+mod texts;
 mod triggers;
 mod value;
 

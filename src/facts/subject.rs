@@ -321,6 +321,9 @@ pub(crate) struct Subjects {
     pub all: Vec<Subject>,
     /// In a tree: what is wrong with each unreadable file, by path.
     pub flaws: BTreeMap<String, Flaw>,
+    /// In a tree: the files and folders that are there, and that gave nothing because they are too
+    /// large, unsafe to follow or not fetched.
+    pub unread: BTreeSet<String>,
     /// In a tree: the files among definitions that make no attempt to be one, such as a README.
     pub notes: BTreeSet<String>,
     /// In a tree: the pinned files that have a carriage return with no line feed after it. Format 1
@@ -348,9 +351,15 @@ impl Subjects {
             .collect()
     }
 
+    pub fn is_unread(&self, path: &str) -> bool {
+        let mut folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
+        self.unread.contains(path) || folders.any(|folder| self.unread.contains(folder))
+    }
+
     pub fn absorb(&mut self, other: Self) {
         self.all.extend(other.all);
         self.flaws.extend(other.flaws);
+        self.unread.extend(other.unread);
         self.notes.extend(other.notes);
         self.with_lone_returns.extend(other.with_lone_returns);
     }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use serde_json::Value as Json;
 
 use super::routes::HookState;
 use crate::adapters::Adapter;
@@ -243,11 +244,69 @@ fn flaw_in(adapter: &Adapter, bytes: &[u8], dialect: Dialect, entries: Entries) 
         return Some(format!("is dropped, since {cause}"));
     }
     // The first entry is the one for spawns.
-    let (event, _) = entries[0];
-    let listed = settings
+    let (event, written) = entries[0];
+    let written: Json = serde_json::from_str(written).ok()?;
+    let command = adapter.wiring.command();
+    let mut why_not = format!("has no {event} hook for it");
+    for group in settings
         .get("hooks")
-        .and_then(|hooks| hooks.get(event))
-        .map(Node::to_json);
-    let is_there = listed.is_some_and(|list| list.to_string().contains(&adapter.wiring.command()));
-    (!is_there).then(|| format!("has no {event} hook for it"))
+        .map_or(&[][..], |hooks| hooks.items_under(event))
+    {
+        let group = group.to_json();
+        for hook in hooks_in(&group)
+            .iter()
+            .filter(|hook| hook.to_string().contains(&command))
+        {
+            why_not = match cannot_refuse(&group, hook, &written) {
+                Some(cause) => format!("has a {event} hook that {cause}"),
+                None => return None,
+            };
+        }
+        // An entry for every tool may still be there, but it lets a call through when the binary
+        // is missing.
+        if group["matcher"] == written["matcher"] && group.to_string().contains(&command) {
+            break;
+        }
+    }
+    Some(why_not)
+}
+
+/// Some clients list hooks in groups, and some by themselves.
+fn hooks_in(group: &Json) -> &[Json] {
+    group["hooks"]
+        .as_array()
+        .map_or(std::slice::from_ref(group), Vec::as_slice)
+}
+
+/// Why `hook`, in `group`, may let a spawn through that the entry as `install` has `written` it would
+/// refuse. A team may give it flags, a timeout or a description.
+fn cannot_refuse(group: &Json, hook: &Json, written: &Json) -> Option<String> {
+    const HARMLESS: [&str; 6] = [
+        "comment",
+        "description",
+        "name",
+        "statusMessage",
+        "timeout",
+        "timeoutSec",
+    ];
+    let usual = hooks_in(written).first()?;
+    for (key, value) in hook.as_object()? {
+        if usual.get(key).is_none() && !HARMLESS.contains(&key.as_str()) && *value != false {
+            return Some(format!("sets `{key}`, and so may refuse nothing"));
+        }
+    }
+    let line = hook["command"].as_str().or(hook["bash"].as_str())?;
+    let ending = line.rsplit("agentguard hook").next()?.trim_end();
+    if ["|| true", "|| :", "; true", "exit 0", "&"]
+        .iter()
+        .any(|end| ending.ends_with(end))
+    {
+        return Some("throws its answer away".to_owned());
+    }
+    let matcher = group["matcher"]
+        .as_str()
+        .filter(|text| !["", "*", ".*"].contains(text))?;
+    let mut tools = written["matcher"].as_str().unwrap_or("*").split('|');
+    let is_matched = |tool| matcher.split('|').any(|own| own == tool);
+    (!tools.all(is_matched)).then(|| format!("is only for {matcher}"))
 }

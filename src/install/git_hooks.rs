@@ -8,6 +8,7 @@ use super::receive_hook::ReceiveHook;
 use super::routes::{HookState, Route, why_not};
 use super::server::{self, ServerOptions};
 use super::shim::{CLONE_HOOKS, Hook, PRE_RECEIVE, is_shim, text_of};
+use super::simple_git_hooks::Configuration;
 use crate::error::Result;
 use crate::source::Repo;
 use crate::writer::{Access, Plan};
@@ -65,12 +66,16 @@ impl<'r> Hooks<'r> {
                 _ if route.state().runs && !route.is_wired() => {}
                 (Some(script), _) => {
                     if !self.folder.exists() {
-                        advice.push("Nothing is checked in this working tree until you run `npx husky` in it.".to_owned());
+                        advice.push("Nothing is checked in this working tree until you run `npx husky` or `vp config` in it.".to_owned());
+                    }
+                    if script != path && is_shim(&path) {
+                        hook.take_out(path.clone(), plan)?;
                     }
                     husky::add(script.clone(), hook, script == path, plan)?;
                 }
                 (None, Some(manager)) => advice.push(manager.stanza()),
                 (None, None) if self.is_shared_beyond => advice.push(self.line_to_add(hook)),
+                (None, None) if self.is_generated() => advice.push(self.line_to_add(hook)),
                 (None, None) => hook.place(path, plan)?,
             }
             // The copy that the team shares. Someone else's file of that name stays, and so does an
@@ -81,6 +86,9 @@ impl<'r> Hooks<'r> {
             {
                 plan.write_with(copy, hook.shim, Access::Executable);
             }
+        }
+        if let Some(configuration) = Configuration::find(self.repo, &self.folder)? {
+            advice.extend(configuration.add_checks(plan));
         }
         let attributes = shared.join(".gitattributes");
         if !attributes.exists() {
@@ -120,13 +128,25 @@ impl<'r> Hooks<'r> {
         Ok(Vec::new())
     }
 
+    /// Whether a program writes the folder of hooks again, and would drop what we put there.
+    fn is_generated(&self) -> bool {
+        let ignores_itself = text_of(&self.folder.join(".gitignore")).trim() == "*";
+        let inside = self.repo.display_path(&self.folder);
+        ignores_itself || inside.split('/').any(|name| name == "node_modules")
+    }
+
     fn line_to_add(&self, hook: Hook) -> String {
         if self.folder == Path::new("/") {
             return "Nothing is checked while core.hooksPath is empty. Unset it, and run `agentguard install` again.".to_owned();
         }
         let (folder, command) = (self.folder.display(), hook.command());
+        let whose = if self.is_generated() {
+            "which a program generates"
+        } else {
+            "outside this repository, by core.hooksPath or a symlink"
+        };
         format!(
-            "Git's hooks are in {folder}, outside this repository, by core.hooksPath or a symlink. Nothing is checked until its {} runs `{command} \"$@\"`.",
+            "Git's hooks are in {folder}, {whose}. Nothing is checked until its {} runs `{command} \"$@\"`.",
             hook.name
         )
     }
@@ -169,6 +189,9 @@ impl<'r> Hooks<'r> {
                 None if self.route(hook).state().runs => advice.push(by_own_line(hook)),
                 None => {}
             }
+        }
+        if let Some(configuration) = Configuration::find(self.repo, &self.folder)? {
+            configuration.remove_checks(plan);
         }
         Ok(advice)
     }

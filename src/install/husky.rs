@@ -1,4 +1,5 @@
-//! Husky owns `core.hooksPath`, and runs the scripts that a team keeps in `.husky/`.
+//! Husky and Vite+ own `core.hooksPath`. They generate stubs in a folder named `_`, and each stub runs
+//! the team's script of the same name in the folder above, such as `.husky/pre-commit`.
 
 use std::path::{Path, PathBuf};
 
@@ -13,14 +14,16 @@ use crate::writer::{Access, Plan, expand_home};
 const BEGIN: &str = "# agentguard: begin";
 const END: &str = "# agentguard: end";
 
-/// The team's script for `hook`, if `folder` is husky's.
+/// The team's script for `hook`, if git's `folder` of hooks has this layout under whatever name.
 pub(super) fn script(folder: &Path, hook: Hook) -> Option<PathBuf> {
-    let scripts = if folder.ends_with("_") {
-        folder.parent()?
-    } else {
-        folder
-    };
-    scripts.ends_with(".husky").then(|| scripts.join(hook.name))
+    // A new working tree has the setting, and no stubs until the manager is run there.
+    if folder.ends_with("_") && (folder.join("h").exists() || !folder.exists()) {
+        return Some(folder.parent()?.join(hook.name));
+    }
+    // Up to husky 8, git runs the team's scripts itself, and each of them loads `_/husky.sh`.
+    let loads_husky = |name| text_of(&folder.join(name)).contains("_/husky.sh");
+    let is_older = folder.join("_/husky.sh").exists() || loads_husky("pre-commit");
+    is_older.then(|| folder.join(hook.name))
 }
 
 /// The block goes before the team's commands, which may change folder, use up standard input or
@@ -130,14 +133,29 @@ pub(super) fn may_skip(script: &Path, hook: Hook) -> bool {
         })
 }
 
-/// Whether the user has turned husky off, here or in the file that it loads first.
-pub(super) fn is_switched_off() -> bool {
-    let folder = environment::path("XDG_CONFIG_HOME").unwrap_or_else(|| expand_home("~/.config"));
-    let is_the_switch = |line: &str| ["HUSKY=0", "export HUSKY=0"].contains(&line.trim_end());
-    environment::text("HUSKY").is_some_and(|value| value == "0")
-        || text_of(&folder.join("husky/init.sh"))
-            .lines()
-            .any(is_the_switch)
+/// The variable by which the user has turned the stubs in `folder` off, here or in a file that the
+/// stubs load first.
+pub(super) fn switched_off_by(folder: &Path) -> Option<&'static str> {
+    let config = environment::path("XDG_CONFIG_HOME").unwrap_or_else(|| expand_home("~/.config"));
+    let dispatcher = text_of(&folder.join("h"));
+    let (switches, files): (&[&str], &[&str]) = if dispatcher.contains("VP_GIT_HOOKS") {
+        (
+            &["HUSKY", "VP_GIT_HOOKS", "VITE_GIT_HOOKS"],
+            &["vite-plus/hooks-init.sh", "husky/init.sh"],
+        )
+    } else {
+        (&["HUSKY"], &["husky/init.sh"])
+    };
+    let loaded = files
+        .iter()
+        .map(|file| config.join(file))
+        .find(|file| file.exists());
+    let loaded = loaded.map(|file| text_of(&file)).unwrap_or_default();
+    switches.iter().copied().find(|name| {
+        let sets_it =
+            |line: &str| line.trim_end().trim_start_matches("export ") == format!("{name}=0");
+        environment::text(name).is_some_and(|value| value == "0") || loaded.lines().any(sets_it)
+    })
 }
 
 fn without_block(bytes: &[u8]) -> Vec<u8> {

@@ -8,6 +8,7 @@ mod receive_hook;
 mod routes;
 mod server;
 mod shim;
+mod simple_git_hooks;
 mod workflow;
 
 pub(crate) use routes::HookState;

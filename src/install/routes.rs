@@ -7,6 +7,8 @@ use serde::Serialize;
 use super::husky;
 use super::managers::Manager;
 use super::shim::{Hook, earlier_path, is_shim, text_of};
+use super::simple_git_hooks::SWITCH;
+use crate::environment;
 use crate::source::Repo;
 use crate::writer::is_executable;
 
@@ -63,7 +65,7 @@ impl Route<'_> {
         let script = husky::script(self.folder, hook);
         if script.is_some() && !self.folder.exists() {
             return Err(format!(
-                "this working tree has no {}, which `npx husky` makes",
+                "this working tree has no {}, which `npx husky` or `vp config` makes",
                 shown(self.folder)
             ));
         }
@@ -71,8 +73,8 @@ impl Route<'_> {
             return Err(why_not(self.repo, &path));
         }
         if let Some(script) = script.filter(|script| hook.is_run_by(script)) {
-            if husky::is_switched_off() {
-                return Err("HUSKY=0 turns husky off".to_owned());
+            if let Some(name) = husky::switched_off_by(self.folder) {
+                return Err(format!("{name}=0 turns husky off"));
             }
             if husky::may_skip(&script, hook) {
                 return Err(format!(
@@ -83,6 +85,11 @@ impl Route<'_> {
             return Ok(format!("through {}", shown(&script)));
         }
         if hook.is_run_by(&path) {
+            if environment::text(SWITCH).is_some_and(|value| value == "1")
+                && text_of(&path).contains(SWITCH)
+            {
+                return Err(format!("{SWITCH}=1 turns it off"));
+            }
             return Ok(shown(&path));
         }
         let manager = Manager::owning(&text_of(&path)).ok_or_else(|| why_not(self.repo, &path))?;

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::digest::Digest;
 use crate::error::{Error, Result};
 use crate::source::read_if_present;
 use crate::writer::{Access, Plan};
@@ -9,6 +10,16 @@ use crate::writer::{Access, Plan};
 const EARLIER_SUFFIX: &str = "before-agentguard";
 const EDITED_SUFFIX: &str = "edited";
 const MARK: &str = "hook of agentguard. `agentguard uninstall` removes it.";
+
+/// The digests of the shims that release 0.2 wrote. Nobody has edited such a file, so it is replaced.
+const RELEASED: [&str; 6] = [
+    "b61b698fa632ed8a88413147cc77ab747eb048e2b2ac8ae880c1fcc369b6c462",
+    "6c61b7dab443629d3f90655ca8ad7444d76e5dfd78a9cb120fcab40d94ea8208",
+    "9b86fc8e5c92600d22c848ca1a490b642deb1ac9c1b44f7b1b68093fa8535248",
+    "2f18db780e1789247676cd332120a8445ff810ed726677da3239590764e9a51a",
+    "d92e09babdf54741b57414a4f1a1d87c4ea35c8490458c1ebf09a30503c06371",
+    "b2a2245058ea1bc2aa34f92754d6b275aebfce6b802df9bcdb5f103771eaff0d",
+];
 
 /// Editors and desktop clients start git without the user's own `PATH`.
 pub(super) const LONGER_PATH: &str = r#"PATH="$PATH:$HOME/.cargo/bin:$HOME/.local/bin""#;
@@ -86,7 +97,8 @@ impl Hook {
     /// An error if someone has edited the shim at `path`, since writing it again would drop that.
     pub fn refuse_edits_in(self, path: &Path) -> Result<()> {
         let text = text_of(path);
-        if !text.contains(MARK) {
+        let digest = Digest::of_lines(text.as_bytes()).to_string();
+        if !text.contains(MARK) || RELEASED.contains(&digest.as_str()) {
             return Ok(());
         }
         let words = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ");

@@ -78,6 +78,16 @@ pub(super) fn check(found: &Found, bytes: &[u8], root: &Path) -> Vec<Finding> {
         flaw.at = flaw.at.unquoted();
         findings.push(Finding::from_flaw(rule, path, flaw));
     };
+    let is_a_prompt = matches!(found.claim.purpose, Purpose::Skill | Purpose::Command);
+    let start = crate::text::without_bom(bytes);
+    if is_a_prompt && !start.starts_with(b"---") && start.trim_ascii_start().starts_with(b"---") {
+        let message = "there is a blank line above the header, so the client reads no header";
+        let help = "make `---` the very first line";
+        report(
+            Rule::DefinitionUnreadable,
+            Flaw::new(crate::text::Spot::START, message, help),
+        );
+    }
     for flaw in read.flaws.values() {
         report(Rule::DefinitionUnreadable, flaw.clone());
     }

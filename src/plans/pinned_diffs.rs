@@ -10,12 +10,23 @@ use crate::compare::{Change, ChangeKind};
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::facts::{Kind, Value};
-use crate::readers::without_secrets;
 use crate::rules::Rule;
+use crate::secrets::{without_named_secrets, without_secrets};
 use crate::source::{Globs, Paths, Repo, Source, WithLfs};
 use crate::trust::Roster;
 
 const MAX_COMMITS: usize = 2000;
+const DATA_ENDINGS: [&str; 9] = [
+    "env",
+    "json",
+    "yaml",
+    "yml",
+    "toml",
+    "ini",
+    "cfg",
+    "conf",
+    "properties",
+];
 
 #[derive(Serialize)]
 pub(crate) struct PinnedDiff {
@@ -73,9 +84,20 @@ pub(super) fn for_changes(
                 ]
             }
         }
-        // Code is shown as it is. A file of variables is where secrets are kept.
-        if path.ends_with(".env") || path.contains(".env.") {
-            lines = lines.iter().map(|line| without_secrets(line)).collect();
+        // In code, a word that only looks random is more likely a checksum that the signer must see.
+        let ending = path.rsplit('.').next().unwrap_or_default();
+        let is_data = path.contains(".env.") || DATA_ENDINGS.contains(&ending);
+        let mask = if is_data {
+            without_secrets
+        } else {
+            without_named_secrets
+        };
+        let masked = Vec::from_iter(lines.iter().map(|line| mask(line)));
+        if masked != lines {
+            lines = masked;
+            lines.push(
+                "each <sha256:…> stands for what may be a secret: the file has its text".to_owned(),
+            );
         }
         PinnedDiff {
             path: (*path).to_owned(),

@@ -17,6 +17,8 @@ pub(crate) struct Proposal {
     /// The roster is already on disk, and only awaits signatures.
     pub is_co_signing: bool,
     pub(super) has_reason: bool,
+    /// The paths of the requests that the roster answers, or that ask for nothing any more.
+    pub(super) requests: Vec<String>,
     /// What the signature covers.
     pub(super) bytes: Vec<u8>,
     pub(super) signer: String,
@@ -30,6 +32,7 @@ impl Proposal {
             changes: Vec::new(),
             pinned_diffs: Vec::new(),
             is_co_signing: false,
+            requests: Vec::new(),
             bytes,
             signer: signer.to_owned(),
         }
@@ -68,8 +71,10 @@ impl Proposal {
         findings.collect()
     }
 
-    /// Adds the signature, then the roster: a run killed between the two leaves the chain as it
-    /// was. With no `signer`, as in a dry run, the plan only shows which files there would be.
+    /// Adds the signature, then the roster, and only then removes the requests. So a run that is killed
+    /// halfway leaves the chain as it was, and loses no request.
+    ///
+    /// With no `signer`, as in a dry run, the plan only shows which files there would be.
     pub fn write(
         &self,
         repo: &Repo,
@@ -81,15 +86,12 @@ impl Proposal {
             .map(|signer| signer.sign(&self.bytes))
             .transpose()?
             .unwrap_or_default();
-        plan.write(
-            repo.root()?
-                .join(signature_path(self.roster.serial, &self.signer, key)),
-            signature,
-        );
-        plan.write(
-            repo.root()?.join(roster_path(self.roster.serial)),
-            self.bytes.clone(),
-        );
+        let serial = self.roster.serial;
+        repo.write_tracked(&signature_path(serial, &self.signer, key), signature, plan)?;
+        repo.write_tracked(&roster_path(serial), self.bytes.clone(), plan)?;
+        for path in &self.requests {
+            plan.remove(repo.root()?.join(path));
+        }
         Ok(Digest::of_bytes(&self.bytes))
     }
 }

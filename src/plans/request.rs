@@ -6,6 +6,7 @@ use crate::check::{Anchors, Check, not_guarded, signers};
 use crate::error::{Error, Result};
 use crate::report::Finding;
 use crate::rules::Family;
+use crate::secrets::without_named_secrets;
 use crate::source::{Repo, Source};
 use crate::trust::{Asked, POLICY_PATH, Policy, Request, Requests};
 use crate::writer::Plan;
@@ -58,7 +59,7 @@ impl Asking {
                 changes.push(Asked {
                     rule: finding.rule.to_string(),
                     path: finding.path.unwrap_or_default(),
-                    change: finding.message,
+                    change: without_named_secrets(&finding.message),
                     id,
                 });
             }
@@ -71,20 +72,20 @@ impl Asking {
         });
 
         let mut plan = Plan::default();
-        // An earlier request of this branch, for something that it no longer does.
-        for old in open {
-            if !old.changes.is_empty() && !old.ids().any(|id| needed.contains(&id)) {
-                plan.remove(repo.root()?.join(&old.path));
-            }
-        }
         let request = (!changes.is_empty())
-            .then(|| Request::new(author(repo), reason.trim().to_owned(), changes));
+            .then(|| Request::new(author(repo), without_named_secrets(reason.trim()), changes));
         if let Some(request) = &request {
             if let Some(old) = landed.iter().find(|old| old.is_same_as(request)) {
                 return Err(Error::new(format!("the base has this request already, as {}, and one that has landed counts no more", old.path))
                     .with_help("give another `--reason`"));
             }
-            plan.write(repo.root()?.join(&request.path), request.to_bytes());
+            repo.write_tracked(&request.path, request.to_bytes(), &mut plan)?;
+        }
+        // An earlier request of this branch, for something that it no longer does.
+        for old in open {
+            if !old.changes.is_empty() && !old.ids().any(|id| needed.contains(&id)) {
+                plan.remove(repo.root()?.join(&old.path));
+            }
         }
         Ok(Ok(Self {
             request,

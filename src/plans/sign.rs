@@ -11,6 +11,7 @@ use crate::compare::{Change, ChangeKind, Effect};
 use crate::error::{Error, Result};
 use crate::report::{Finding, Partial, Report};
 use crate::rules::Rule;
+use crate::secrets::without_named_secrets;
 use crate::source::{Repo, Source, Tip};
 use crate::text::joined;
 use crate::tree::{self, Tree};
@@ -164,17 +165,11 @@ impl<'r> Signing<'r> {
             &self.baseline,
             &self.repo.next_parents()?,
         ))?;
-        // An open request stays while there is nothing to sign for it.
-        let answered = self
-            .answers
-            .open
-            .iter()
-            .filter(|_| is_new)
-            .map(|request| &request.path);
-        for path in answered.chain(&self.answers.stale) {
-            self.plan.remove(self.repo.root()?.join(path));
-        }
         if !is_new {
+            // An open request stays while there is nothing to sign for it.
+            for path in &self.answers.stale {
+                self.plan.remove(self.repo.root()?.join(path));
+            }
             return Ok(Offer::NothingNew);
         }
         let Some(signer) = before.policy.owner_of(key) else {
@@ -186,7 +181,7 @@ impl<'r> Signing<'r> {
         let mut reasons = vec![own.trim().to_owned()];
         reasons.extend(self.answers.open.iter().map(Request::credit));
         reasons.retain(|reason| !reason.is_empty());
-        roster.reason = reasons.join("; ");
+        roster.reason = without_named_secrets(&reasons.join("; "));
         let bytes = roster.to_bytes()?;
         let changes = with_unsigned(changes, unsigned);
         let pinned_diffs = pinned_diffs::for_changes(self.repo, &source, before, &changes)?;
@@ -197,6 +192,9 @@ impl<'r> Signing<'r> {
         Ok(Offer::Sign(Box::new(Proposal {
             changes,
             pinned_diffs,
+            requests: (self.answers.open.iter().map(|request| request.path.clone()))
+                .chain(self.answers.stale.clone())
+                .collect(),
             has_reason: !own.trim().is_empty() || self.answers.explain_everything(),
             ..Proposal::new(roster, bytes, signer)
         })))

@@ -5,7 +5,6 @@ use super::fields::Fields;
 use super::files::settings_file;
 use super::flags::{Arguments, Syntax};
 use super::reader::Call;
-use super::secrets::without_secrets;
 use super::shell::{Word, words};
 use crate::digest::Digest;
 use crate::document::json::{self, Dialect};
@@ -14,6 +13,7 @@ use crate::facts::field::{ANY_MAP, Field, Meaning, Shape, Typing, field, inert};
 use crate::facts::grants::{Action, Lists};
 use crate::facts::model::{Effort, MAX_FALLBACKS, Model, Models};
 use crate::facts::{Key, Topic, Value, add_fact};
+use crate::secrets::without_secrets;
 use crate::text::{Flaw, Located, Spot, Text};
 
 impl Call<'_> {
@@ -182,7 +182,7 @@ impl Call<'_> {
     /// Adds one entry to the allow or deny list of the fact `key`.
     pub fn list(&mut self, key: Key, list: Action, entry: &str) {
         let mut lists = Lists::default();
-        lists.add(list, without_secrets(entry), Spot::default());
+        lists.add(list, entry.to_owned(), Spot::default());
         add_fact(&mut self.facts, key, Located::nowhere(Value::Lists(lists)));
     }
 

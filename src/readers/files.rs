@@ -1,7 +1,6 @@
 //! Files that several clients have in one form: of MCP servers, and of hooks.
 
 use super::reader::{Input, Reading};
-use super::secrets::without_secrets;
 use crate::digest::Digest;
 use crate::document::json::{self, Dialect};
 use crate::document::{Node, Value as Written};
@@ -9,6 +8,7 @@ use crate::facts::field::Meaning::{Hooks, Servers};
 use crate::facts::field::Shape::{Any, List, Map, Text};
 use crate::facts::field::{ANY_MAP, field, inert};
 use crate::facts::{Fact, Item, Items, Runs, Value};
+use crate::secrets::without_secrets;
 use crate::text::{Flaw, Spot};
 
 impl Input<'_> {

@@ -139,6 +139,7 @@ fn gather<'a>(
             });
         }
     }
+    subjects.all.iter_mut().for_each(Subject::mask_secrets);
     subjects.all.extend(unreadable);
     Partial::new(subjects, problems)
 }

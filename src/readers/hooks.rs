@@ -5,12 +5,12 @@ use serde_json::{Map, Value as Json, json};
 
 use super::fields::Fields;
 use super::reader::Input;
-use super::secrets::without_secrets;
 use super::shell::{Launch, Origin, Word};
 use super::values::{digest_of, digest_of_json};
 use crate::digest::Digest;
 use crate::document::Node;
 use crate::facts::{Fact, Facts, Item, Items, Key, Topic, Value, add_fact};
+use crate::secrets::without_secrets;
 use crate::text::Spot;
 
 const MAX_MATCHERS: usize = 32;

@@ -1,9 +1,9 @@
 //! Turns the keys of a map into facts. Each key is ranked, inert, or else opaque and signed as a
 //! digest.
 
+use super::credentials::{each_credential, is_credential, other_references, references_in};
 use super::fields::Fields;
 use super::limits::{MAX_NAME_BYTES, MAX_SETTINGS, too_long};
-use super::secrets::is_credential;
 use super::values::{digest_of, ranked_value, setting_value};
 use crate::document::Node;
 use crate::facts::field::{
@@ -88,6 +88,10 @@ impl<'a> Walk<'a, '_> {
                     |field: &Field| field.name == name && field.shape.fits(value, fields.typing);
                 if may_be_free && self.free.iter().any(fits) {
                     continue;
+                }
+                let is_inert = own.is_some_and(|field| matches!(field.meaning, Meaning::Inert));
+                if !is_inert && !self.is_inert_by_policy {
+                    self.references(fields, name, key, value);
                 }
             }
             self.path.push(name);
@@ -212,6 +216,14 @@ impl<'a> Walk<'a, '_> {
         let is_text = value.text().is_some() && value.flag().is_none();
         let is_secret = |name: &&str| is_credential(name, is_text);
         if self.path.last().is_some_and(is_secret) {
+            let name = self.path.last().copied().unwrap_or_default();
+            // No digest stands for this value, so all of its references need facts of their own.
+            let sources = references_in(name, value.text().unwrap_or_default());
+            if !sources.is_empty() && !sources.starts_with('{') && !self.is_inert_by_policy {
+                let key_of_fact =
+                    Key::new(Topic::Reference, &[&self.path[..], &[&sources]].concat());
+                self.set(key_of_fact, Value::Empty.at(fields.spot(key).unquoted()));
+            }
             return self.add(fields, key, Topic::Credential, Value::Empty);
         }
         match field.meaning {
@@ -223,6 +235,30 @@ impl<'a> Walk<'a, '_> {
             Meaning::Ranked(topic) => self.add(fields, key, topic, ranked_value(value)),
             _ => self.sign_whole(fields, key, value),
         }
+    }
+
+    /// A fact for each source of a credential under the top-level key `name` that no digest holds.
+    fn references(
+        &mut self,
+        fields: Fields<'a>,
+        name: &'a str,
+        key: &Node<'_>,
+        value: &'a Node<'a>,
+    ) {
+        each_credential(&mut vec![name], value, &mut |path, text| {
+            for source in other_references(path[path.len() - 1], text) {
+                if path.iter().map(|name| name.len()).sum::<usize>() > MAX_NAME_BYTES {
+                    return fields.flag(too_long(
+                        fields.spot(key),
+                        "a key under this one, with those above it,",
+                    ));
+                }
+                if self.facts.len() <= MAX_SETTINGS {
+                    let key_of_fact = Key::new(Topic::Reference, &[path, &[&source]].concat());
+                    self.set(key_of_fact, Value::Empty.at(fields.spot(key).unquoted()));
+                }
+            }
+        });
     }
 
     /// Signs the value in hand as one digest, so that any change to it needs a signature.

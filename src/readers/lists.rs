@@ -1,7 +1,6 @@
 //! Reads lists of permission rules, and of names that are allowed or denied.
 
 use super::fields::Fields;
-use super::secrets::without_secrets;
 use crate::document::Node;
 use crate::facts::field::Typing;
 use crate::facts::grants::{Action, Lists};
@@ -23,7 +22,7 @@ impl Fields<'_> {
             };
             for entry in entries.into_iter().filter(|entry| !entry.is_empty()) {
                 // The line is not quoted, since the list may share it with a secret.
-                lists.add(list, without_secrets(entry), self.spot(item).unquoted());
+                lists.add(list, entry.to_owned(), self.spot(item).unquoted());
             }
         }
         (!lists.is_empty()).then(|| Value::Lists(lists).at(self.spot(value).unquoted()))

@@ -3,6 +3,7 @@
 
 mod agents;
 mod call;
+mod credentials;
 mod dotenv;
 mod fields;
 mod files;
@@ -23,7 +24,6 @@ mod place;
 mod plain;
 mod reader;
 mod search;
-mod secrets;
 pub(crate) mod shared_environment;
 pub(crate) mod shell;
 mod skills;
@@ -31,6 +31,7 @@ mod skips;
 mod values;
 pub(crate) mod wiring;
 
+pub(crate) use credentials::is_credential;
 pub(crate) use fields::Fields;
 pub(crate) use files::settings_file;
 pub(crate) use filters::UsualPlaces;
@@ -46,5 +47,4 @@ pub(crate) use reader::{
     Reference, Uses,
 };
 pub(crate) use search::Search;
-pub(crate) use secrets::{is_credential, without_secrets};
 pub(crate) use values::{digest_of, setting_value, variable};

@@ -29,8 +29,6 @@ impl Found {
     pub(super) fn read(&self, bytes: &[u8], options: ReadOptions<'_>) -> Result<Reading, Flaw> {
         let purpose = self.claim.purpose;
         let text = match Text::decode(bytes) {
-            // A forge runs no such file.
-            Err(_) if purpose == Purpose::Workflow => return Ok(Reading::default()),
             // A client passes on all that it can decode.
             Err(_) if purpose == Purpose::Instructions => Text::new(String::from_utf8_lossy(bytes)),
             text => text?,

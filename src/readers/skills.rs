@@ -6,7 +6,6 @@ use super::keys::HOUSEKEEPING;
 use super::limits::{MAX_NAME_BYTES, MAX_NAMES, too_long};
 use super::place::Purpose;
 use super::reader::{FileReading, Input, Reading};
-use super::secrets::without_secrets;
 use super::shell::{commands, unwrapped};
 use crate::digest::Digest;
 use crate::document::{Node, Value as Written};
@@ -212,7 +211,7 @@ pub(super) fn settle_inline_shell(files: &mut [FileReading<'_>]) {
         let matchers: Vec<&Matcher> = around.map(|(_, matcher)| matcher).chain([&own]).collect();
         for (command, digest, item) in pending {
             let mut is_allowed = |line: &String| {
-                let call = without_secrets(line).replace('*', "x");
+                let call = line.replace('*', "x");
                 let pattern = Pattern::new("bash", Limit::Command(call));
                 let mut allows = |matcher: &&Matcher| {
                     !budget.take(matcher.weight() * (1 + line.len() / 32))

@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use super::secrets::{is_credential, references_in};
+use super::credentials::{is_credential, references_in};
 use crate::digest::Digest;
 use crate::document::{Node, Value as Written};
 use crate::facts::Value;

@@ -2,12 +2,13 @@
 
 use std::fmt::Write as _;
 
+use crate::secrets::without_named_secrets;
 use crate::text::is_invisible;
 
-/// One line with no escape codes, reordering marks or CI log commands.
+/// One line with no secret, escape code, reordering mark or CI log command.
 pub(crate) fn terminal(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
-    for c in text.chars() {
+    for c in without_named_secrets(text).chars() {
         match c {
             '\t' => safe.push(' '),
             '\n' => safe.push_str("\\n"),
@@ -83,9 +84,28 @@ pub(crate) fn csv(text: &str) -> String {
     }
 }
 
+/// As [`json`], with no secret in any string.
+pub(crate) fn printed_json(value: &impl serde::Serialize) -> String {
+    let whole = serde_json::to_string_pretty(value).unwrap_or_default();
+    let (mut masked, mut rest) = (String::with_capacity(whole.len()), whole.as_str());
+    while let Some(start) = rest.find('"') {
+        let mut strings = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<String>();
+        let Some(Ok(text)) = strings.next() else {
+            break;
+        };
+        masked += &rest[..start];
+        masked += &serde_json::Value::from(without_named_secrets(&text)).to_string();
+        rest = &rest[start + strings.byte_offset()..];
+    }
+    without_controls(&(masked + rest))
+}
+
 /// JSON whose strings cannot steer a terminal or a CI runner either.
 pub(crate) fn json(value: &impl serde::Serialize) -> String {
-    let json = serde_json::to_string_pretty(value).unwrap_or_default();
+    without_controls(&serde_json::to_string_pretty(value).unwrap_or_default())
+}
+
+fn without_controls(json: &str) -> String {
     let mut safe = String::with_capacity(json.len());
     for c in json.chars() {
         if (is_invisible(c) && c != '\n')

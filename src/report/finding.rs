@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{ChangeId, Consent, Standing};
+use crate::digest::Digest;
 use crate::rules::{Rule, Severity};
 use crate::text::{Flaw, Spot};
 
@@ -56,6 +57,9 @@ pub struct Finding {
     /// Present where signing is a way to mend it.
     #[serde(skip)]
     pub(crate) consent: Option<Consent>,
+    /// For a symlink that cannot be followed: the digest of its text, by which it can be signed.
+    #[serde(skip)]
+    pub(crate) link: Option<Box<Digest>>,
     #[serde(skip)]
     pub(crate) standing: Standing,
     /// It comes from the organisation's policy, so the repository's own `rules` cannot lower it.
@@ -84,6 +88,7 @@ impl Finding {
             change: None,
             is_requested: false,
             consent: None,
+            link: None,
             standing: Standing::New,
             is_the_organisations: false,
         }
@@ -93,6 +98,8 @@ impl Finding {
         Self::new(
             if flaw.over_limit {
                 Rule::LimitExceeded
+            } else if flaw.is_of_a_link {
+                Rule::PathUnsafe
             } else {
                 rule
             },

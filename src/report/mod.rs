@@ -10,6 +10,7 @@ mod partial;
 mod quote;
 pub(crate) mod sarif;
 pub(crate) mod text;
+mod typing_slips;
 mod unread;
 
 pub(crate) use approval::{Approval, Approvers, Consent};

@@ -34,6 +34,13 @@ impl<T> Partial<T> {
         Err(Error::new(format!("{place}: {}", problem.message)).with_help(problem.help))
     }
 
+    /// For a folder whose links are followed as a client follows them. A link that is left over leads
+    /// nowhere, so the client loads nothing from it.
+    pub fn without_dead_links(mut self) -> Self {
+        self.problems.retain(|problem| problem.link.is_none());
+        self
+    }
+
     /// For what can never turn a refusal into a pass, such as a proposal or a quoted line.
     /// `clippy.toml` forbids this method, so each use has to give its reason.
     pub fn despite_problems(self) -> T {

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::cell;
+use super::markdown::Grid;
 use crate::facts::RoleId;
 use crate::stored::is_default;
 use crate::text::Piece;
@@ -27,6 +28,33 @@ pub(crate) struct Layout {
     /// The header of the fallback column.
     #[serde(skip_serializing_if = "is_default")]
     pub fallbacks: Option<String>,
+}
+
+impl Layout {
+    /// This layout, with the columns of the first table that has `Roles` before `Models`, or the like.
+    /// `Model | Agents` lists who uses each model, and is no role table.
+    pub(super) fn or_plural_headers(mut self, grids: &[Grid<'_>]) -> Self {
+        for grid in grids.iter().filter(|grid| grid.in_section) {
+            let headers: Vec<String> = grid
+                .header
+                .iter()
+                .map(|cell| cell::plain(cell.text))
+                .collect();
+            let position = |is_header: fn(&str) -> bool| {
+                headers
+                    .iter()
+                    .position(|header| is_header(words_of(header).trim_end_matches('s')))
+            };
+            if let Some((role, model)) = position(is_role_header).zip(position(is_model_header))
+                && role < model
+            {
+                self.role.get_or_insert_with(|| headers[role].clone());
+                self.model.get_or_insert_with(|| headers[model].clone());
+                break;
+            }
+        }
+        self
+    }
 }
 
 pub(super) struct Columns {

@@ -16,6 +16,16 @@ pub(super) struct Grid<'a> {
     pub in_section: bool,
 }
 
+impl Grid<'_> {
+    /// Where the header has only one text, that is a title, and the first row has the real headers.
+    pub fn drop_title_row(&mut self) {
+        let texts = self.header.iter().filter(|cell| !cell.text.is_empty());
+        if texts.count() <= 1 && !self.rows.is_empty() {
+            self.header = self.rows.remove(0);
+        }
+    }
+}
+
 /// With no `heading`, the whole file is the section.
 pub(super) fn grids<'a>(text: &'a Text<'_>, heading: Option<&str>) -> Vec<Grid<'a>> {
     let mut grids: Vec<Grid<'a>> = Vec::new();

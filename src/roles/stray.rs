@@ -1,5 +1,7 @@
 //! Rows outside the roster that a line-based orchestrator would still read, the last one winning.
 
+use std::collections::HashSet;
+
 use super::columns::Columns;
 use super::markdown::Grid;
 use super::rendered::visible_text;
@@ -84,6 +86,44 @@ pub(super) fn conflicts(
         }
     }
     findings
+}
+
+/// See [`super::Table::rows_beside`]. Examples in code fences are left out.
+pub(super) fn unread_rows(text: &Text<'_>, roles: &Roles) -> Vec<String> {
+    let lines_read: HashSet<u32> = roles.values().map(|row| row.at.line).collect();
+    let (mut rows, mut is_fenced) = (Vec::new(), false);
+    for (number, line) in (1..).zip(text.lines()) {
+        is_fenced ^= ["```", "~~~"]
+            .iter()
+            .any(|fence| line.text.trim_start().starts_with(fence));
+        if is_fenced || !line.text.contains('|') || line.text.len() > cell::MAX_CELL {
+            continue;
+        }
+        let is_a_model = |cell: &Piece<'_>| {
+            cell::models(*cell, None).first().is_some_and(|choice| {
+                let name = choice.model.as_str();
+                choice.model.is_recognised()
+                    || (looks_like_an_id(name)
+                        && name.contains('-')
+                        && name.contains(char::is_numeric))
+            })
+        };
+        let after_comment = line
+            .text
+            .find("-->")
+            .filter(|at| !line.text[..*at].contains('|'));
+        let cells = cell::split_row(after_comment.map_or(line, |at| line.after(at + "-->".len())));
+        let (models, others): (Vec<_>, Vec<_>) = cells.into_iter().partition(is_a_model);
+        let mut names = others.iter().map(|cell| cell::plain(cell.text));
+        if let Some(name) = names.find(|name| name.contains(char::is_alphabetic))
+            && !models.is_empty()
+            && !lines_read.contains(&number)
+            && RoleId::loosely(&name).find_in(roles).is_none()
+        {
+            rows.push(format!("line {number} ({name:.60})"));
+        }
+    }
+    rows
 }
 
 pub(super) fn second_row(

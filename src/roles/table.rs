@@ -25,6 +25,14 @@ impl Table {
         role_subjects(&self.roles, &self.path)
     }
 
+    /// Each row of the file that gives a model to a name which `table` lacks, as "line 9 (Designer)".
+    pub fn rows_beside(table: Option<&Self>, bytes: &[u8]) -> Vec<String> {
+        let Ok(text) = Text::decode(bytes) else {
+            return Vec::new();
+        };
+        stray::unread_rows(&text, table.map_or(&Roles::new(), |table| &table.roles))
+    }
+
     /// Gives what could be read. With `None`, a problem says why.
     pub fn read(path: &str, bytes: &[u8], layout: &Layout) -> Partial<Option<Self>> {
         let mut problems = Vec::new();
@@ -45,7 +53,17 @@ impl Table {
             .and_then(|text| text.check_markup().map(|()| text))
             .map_err(|flaw| problems.push(unreadable(flaw)))
             .ok()?;
-        let grids = markdown::grids(&text, layout.heading.as_deref());
+        let mut grids = markdown::grids(&text, layout.heading.as_deref());
+        let is_roster = |grid: &Grid<'_>| {
+            grid.in_section && Columns::find(&grid.header, &grid.rows, layout).is_some()
+        };
+        // Beside a plain role table, one in a looser form is more likely a summary of it.
+        let mut layout = layout.clone();
+        if !grids.iter().any(is_roster) {
+            grids.iter_mut().for_each(Grid::drop_title_row);
+            layout = layout.or_plural_headers(&grids);
+        }
+        let layout = &layout;
         let rosters: Vec<(&Grid<'_>, Columns)> = grids
             .iter()
             .filter(|grid| grid.in_section)

@@ -24,7 +24,6 @@ use crate::tree::{self, WorkingTable};
 use crate::trust::{Chain, Link};
 
 pub(crate) struct Gate<'r> {
-    /// The disk as a client sees it, whatever git ignores.
     pub source: Source<'r>,
     pub chain: Option<Chain>,
     /// What is wrong with the chain.
@@ -41,7 +40,7 @@ pub(crate) struct Working {
 impl<'r> Gate<'r> {
     /// `None` if the repository is not guarded.
     pub fn open(repo: &'r Repo, anchors: &Anchors) -> Result<Option<Self>> {
-        let (source, baseline) = (Source::folder(repo.root()?), Baseline::lenient(repo)?);
+        let (source, baseline) = (Source::checkout(repo)?, Baseline::lenient(repo)?);
         let chain_status = Check::new(repo, &source, &baseline, &repo.next_parents()?)
             .under(anchors)
             .chain_status()?;

@@ -25,27 +25,44 @@ pub(super) enum Conversion {
     Ident,
     Filter,
     Lfs,
+    /// Readers take CRLF, but a shell does not.
+    Crlf,
+    /// Line ends may be converted at all. Unlike the others, this is so until a line says `-text`.
+    Text,
 }
 
 impl Conversion {
-    pub const ALL: [Self; 4] = [Self::Encoding, Self::Ident, Self::Filter, Self::Lfs];
+    pub const ALL: [Self; 6] = [
+        Self::Encoding,
+        Self::Ident,
+        Self::Filter,
+        Self::Lfs,
+        Self::Crlf,
+        Self::Text,
+    ];
 
     pub fn attribute(self) -> &'static str {
         match self {
             Self::Encoding => "working-tree-encoding",
             Self::Ident => "ident",
             Self::Filter | Self::Lfs => "filter",
+            Self::Crlf => "eol",
+            Self::Text => "text",
         }
     }
 
     pub fn is_named_in(bytes: &[u8]) -> bool {
-        Self::ALL
+        let mut others = Self::ALL
             .iter()
-            .any(|conversion| bytes.contains_str(conversion.attribute()))
+            .filter(|conversion| **conversion != Self::Text);
+        others.any(|conversion| bytes.contains_str(conversion.attribute()))
     }
 
     /// `word` is one of a line's `name`, `name=value`, `-name` and `!name`.
     fn is_set_by(self, word: &[u8]) -> bool {
+        if self == Self::Text && word == b"!text" {
+            return true;
+        }
         let Some(value @ ([] | [b'=', ..])) = word.strip_prefix(self.attribute().as_bytes()) else {
             return false;
         };
@@ -55,13 +72,14 @@ impl Conversion {
                 false
             }
             (Self::Lfs, value) => value == b"=lfs",
+            (Self::Crlf, value) => value == b"=crlf",
             _ => true,
         }
     }
 }
 
 /// For each conversion, in the order of [`Conversion::ALL`]: whether a line switches it on or off.
-type Switches = [Option<bool>; 4];
+type Switches = [Option<bool>; 6];
 
 pub(super) struct AttributeRule {
     /// Absent where only git can say what it matches.
@@ -137,7 +155,7 @@ fn name_in(word: &[u8]) -> &[u8] {
 }
 
 /// The macros that switch each conversion on, by name.
-pub(super) struct Macros(HashMap<Vec<u8>, [bool; 4]>);
+pub(super) struct Macros(HashMap<Vec<u8>, [bool; 6]>);
 
 impl Macros {
     /// Every definition counts, in whichever file it stands and whatever follows it.
@@ -152,6 +170,10 @@ impl Macros {
             .iter()
             .filter_map(|line| Some((line.macro_name()?, line)))
         {
+            // Git's own macro means `-text` only while nobody defines it again.
+            if name == b"binary" {
+                pending.push((name, Conversion::Text));
+            }
             for word in &line.words {
                 users.entry(word).or_default().push(name);
                 let set = Conversion::ALL
@@ -160,7 +182,7 @@ impl Macros {
                 pending.extend(set.map(|conversion| (name, conversion)));
             }
         }
-        let mut macros: HashMap<&[u8], [bool; 4]> = HashMap::new();
+        let mut macros: HashMap<&[u8], [bool; 6]> = HashMap::new();
         while let Some((name, conversion)) = pending.pop() {
             let is_known = std::mem::replace(
                 &mut macros.entry(name).or_default()[conversion as usize],
@@ -209,7 +231,10 @@ pub(super) fn rules(file: &[u8], macros: &Macros, is_exact: bool) -> Vec<Attribu
             for conversion in Conversion::ALL {
                 if conversion.is_set_by(word) || macros.sets(word, conversion) {
                     switches[conversion as usize] = Some(true);
-                } else if can_switch_off && name_in(word) == conversion.attribute().as_bytes() {
+                } else if can_switch_off
+                    && (name_in(word) == conversion.attribute().as_bytes()
+                        || (conversion, *word) == (Conversion::Text, b"binary"))
+                {
                     switches[conversion as usize] = Some(false);
                 }
             }

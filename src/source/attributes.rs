@@ -60,7 +60,7 @@ impl AttributeFiles {
     }
 
     /// Gives a finding for each line that converts one of `files`, and marks those that LFS may
-    /// hold.
+    /// hold or that get CRLF.
     pub fn apply(
         &self,
         source: &Source<'_>,
@@ -85,9 +85,13 @@ impl AttributeFiles {
             Ok(converted) => converted,
             Err(path) => return Ok(vec![too_large(path)]),
         };
-        let (mut findings, mut in_lfs) = (BTreeMap::new(), Vec::new());
+        let (mut findings, mut in_lfs, mut with_crlf) = (BTreeMap::new(), Vec::new(), Vec::new());
         for ((target, conversion), origin) in converted {
-            if conversion == Conversion::Lfs && allows_lfs {
+            if conversion == Conversion::Crlf {
+                with_crlf.push(target);
+            } else if conversion == Conversion::Text {
+                with_crlf.pop_if(|last| *last == target);
+            } else if conversion == Conversion::Lfs && allows_lfs {
                 in_lfs.push(target);
             } else {
                 findings
@@ -99,6 +103,9 @@ impl AttributeFiles {
         in_lfs
             .into_iter()
             .for_each(|index| files[index].is_in_lfs = true);
+        for index in with_crlf {
+            files[index].is_checked_out_with_crlf = true;
+        }
         Ok(findings)
     }
 
@@ -114,7 +121,7 @@ impl AttributeFiles {
             let rest = &targets[targets.partition_point(|target| target.folded < *folded)..];
             let below = &rest[..rest.partition_point(|target| target.folded.starts_with(folded))];
             for (path, entry) in twins.iter().filter(|_| !below.is_empty()) {
-                let Some(entry) = source.tree.inspect(path, *entry)? else {
+                let Some(entry) = source.inspect(path, *entry)? else {
                     continue;
                 };
                 let bytes = match entry.kind {
@@ -187,7 +194,8 @@ fn conversions<'a>(
                     .into_iter()
                     .zip(last_words(&rules, inside, is_exactly_below))
             {
-                match line {
+                // For `Text`, what is kept is that it is switched off.
+                match line.map(|(line, is_on)| (line, is_on != (conversion == Conversion::Text))) {
                     Some((line, true)) => {
                         converted.insert((target.index, conversion), (file.path, line))
                     }
@@ -205,8 +213,8 @@ fn last_words(
     rules: &[AttributeRule],
     path: &[u8],
     is_exactly_below: bool,
-) -> [Option<(u32, bool)>; 4] {
-    let mut words = [None; 4];
+) -> [Option<(u32, bool)>; 6] {
+    let mut words = [None; 6];
     for rule in rules {
         let matches_exactly = rule.matches(path, Case::Sensitive);
         if matches_exactly || rule.matches(path, Case::Fold) {

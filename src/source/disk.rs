@@ -1,7 +1,7 @@
 //! The files of a folder on disk, and of a working tree.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
@@ -106,6 +106,7 @@ pub(super) struct WorkTree<'r> {
     excludes: RefCell<gix::AttributeStack<'r>>,
     /// Files that count even if git ignores them.
     unhidden: Vec<String>,
+    withheld: RefCell<BTreeSet<String>>,
     is_sparse: bool,
     has_symlinks: bool,
 }
@@ -134,6 +135,7 @@ impl<'r> WorkTree<'r> {
                 .unwrap_or(true),
             index,
             unhidden,
+            withheld: RefCell::default(),
             excludes: RefCell::new(excludes),
         })
     }
@@ -145,6 +147,19 @@ impl<'r> WorkTree<'r> {
             .filter_map(|file| file.as_bytes().strip_prefix(path));
         rests.any(|rest| rest.is_empty() || rest.starts_with(b"/"))
     }
+}
+
+/// Whether a file is one that people keep to themselves, such as `settings.local.json`. Until git tracks
+/// one, it counts as ignored, so that no roster or report carries its secrets into history.
+fn is_local(path: &[u8]) -> bool {
+    let name = path
+        .rsplit(|byte| *byte == b'/')
+        .next()
+        .unwrap_or(path)
+        .to_ascii_lowercase();
+    name.split(|byte| *byte == b'.')
+        .skip(1)
+        .any(|part| part == b"local")
 }
 
 impl Tree for WorkTree<'_> {
@@ -189,6 +204,12 @@ impl Tree for WorkTree<'_> {
                 {
                     return Ok(None);
                 }
+                if !is_folder && is_local(path) {
+                    self.withheld
+                        .borrow_mut()
+                        .insert(path.to_str_lossy().into_owned());
+                    return Ok(None);
+                }
                 entry.kind
             }
         };
@@ -201,6 +222,10 @@ impl Tree for WorkTree<'_> {
 
     fn content(&self, path: &[u8]) -> Option<Content> {
         self.disk.content(path)
+    }
+
+    fn withheld(&self) -> BTreeSet<String> {
+        self.withheld.borrow().clone()
     }
 
     fn is_flattened_link(&self, path: &[u8]) -> bool {

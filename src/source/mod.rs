@@ -17,10 +17,13 @@ mod quotes;
 mod read;
 mod refs;
 mod repo;
+mod stream;
 mod tree;
+mod unfetched;
 mod walk;
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::rc::Rc;
 
@@ -49,6 +52,8 @@ pub(crate) struct Source<'r> {
     repo: Option<&'r Repo>,
     tree: Box<dyn Tree + 'r>,
     paths_read: Option<Rc<RefCell<PathsRead>>>,
+    /// Present where files that a partial clone lacks are left out.
+    unfetched: Option<RefCell<BTreeSet<String>>>,
 }
 
 impl<'r> Source<'r> {
@@ -57,6 +62,7 @@ impl<'r> Source<'r> {
             repo,
             tree: Box::new(tree),
             paths_read: None,
+            unfetched: None,
         }
     }
 
@@ -73,6 +79,16 @@ impl<'r> Source<'r> {
             Some(repo),
             disk::WorkTree::open(repo, ignored.into_iter().collect())?,
         ))
+    }
+
+    /// The disk as a client sees it, whatever git ignores. What a sparse checkout has left out comes
+    /// from the index, since it is not absent.
+    pub fn checkout(repo: &'r Repo) -> Result<Self> {
+        if repo.config_flag("core.sparseCheckout") == Some(true) {
+            Self::working_tree(repo)
+        } else {
+            Ok(Self::folder(repo.root()?))
+        }
     }
 
     pub fn index(repo: &'r Repo) -> Result<Self> {
@@ -204,6 +220,12 @@ impl<'r> Source<'r> {
         location
             .and_then(disk::is_executable)
             .unwrap_or(file.is_executable)
+    }
+
+    /// The local files, such as `settings.local.json`, that were looked for so far and left out, since
+    /// git neither tracks nor ignores them.
+    pub fn withheld(&self) -> BTreeSet<String> {
+        self.tree.withheld()
     }
 
     /// Names the cause where a file seems gone only because a link to its folder is a text file

@@ -129,7 +129,7 @@ impl Objects {
             Some(object) if object.kind == kind => Ok(object.data),
             Some(object) => Err(Error::new(format!("{what} ({id}) is a {}, not a {kind}", object.kind))),
             None => Err(Error::new(format!("{what} ({id}) is missing from this clone, which is partial or damaged"))
-                .with_help("checks never fetch: run `git fetch --refetch --no-filter`, or clone without `--filter`")),
+                .with_help("checks never fetch: run `git fetch --refetch --no-filter`, or clone without `--filter`; in a sparse checkout, `git sparse-checkout add` its folder")),
         }
     }
 

@@ -1,6 +1,6 @@
 //! A tree as it would be after some writes, so that a command can check before it writes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use gix::ObjectId;
@@ -46,6 +46,10 @@ impl Tree for Overlay<'_> {
     /// The ignore rules still apply: a written file that git would ignore never reaches a commit.
     fn inspect(&self, path: &[u8], entry: Entry) -> Result<Option<Entry>> {
         self.below.inspect(path, entry)
+    }
+
+    fn withheld(&self) -> BTreeSet<String> {
+        self.below.withheld()
     }
 
     fn is_flattened_link(&self, path: &[u8]) -> bool {

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::{File, Paths, Source};
 use crate::report::text::SHOWN_PER_RULE;
 use crate::report::{Finding, Partial, quote_from};
+use crate::rules::Rule;
 
 impl Source<'_> {
     /// Gives the findings that will be shown in full the line that they point at.
@@ -17,11 +18,13 @@ impl Source<'_> {
                 .entry(finding.rule)
                 .and_modify(|count| *count += 1)
                 .or_insert(1);
-            if let Some(path) = finding
-                .path
-                .clone()
-                .filter(|_| finding.width > 0 && *count <= SHOWN_PER_RULE)
-            {
+            if let Some(path) = finding.path.clone().filter(|_| {
+                (finding.width > 0
+                    || finding.change.is_some()
+                    || finding.rule == Rule::DefinitionUnreadable
+                    || finding.rule == Rule::PolicyUnsigned)
+                    && *count <= SHOWN_PER_RULE
+            }) {
                 by_path.entry(path).or_default().push(finding);
             }
         }

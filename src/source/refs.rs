@@ -300,6 +300,24 @@ impl Repo {
     }
 
     /// The default branch's name, even before the first commit.
+    /// The tips of a server's branches, as far as this repository knows them.
+    pub fn published_tips(&self) -> Result<Vec<ObjectId>> {
+        let start = if self.is_bare() {
+            "refs/heads/"
+        } else {
+            "refs/remotes/"
+        };
+        let mut tips = Vec::new();
+        for (name, _) in self
+            .all_refs()?
+            .iter()
+            .filter(|(name, _)| name.starts_with(start))
+        {
+            tips.extend(self.commit_of(name)?);
+        }
+        Ok(tips)
+    }
+
     pub fn default_branch_name(&self) -> Result<String> {
         if let Some(branch) = self.default_branch(&self.main_remote())? {
             return Ok(branch.name);

@@ -4,6 +4,8 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use gix::index::entry::Mode;
+
 use super::memo::Memos;
 use super::objects::{Objects, Stores};
 use crate::error::{Context, Error, Result};
@@ -204,6 +206,27 @@ impl Repo {
         }
     }
 
+    /// Whether git would pass over a new file at `path`, or with a final slash a new folder.
+    pub fn ignores(&self, path: &str) -> Result<bool> {
+        let mut excludes = (self.git.excludes(&*self.index()?, None, Default::default()))
+            .context("cannot read the ignore rules")?;
+        let mode = if path.ends_with('/') {
+            Mode::DIR
+        } else {
+            Mode::FILE
+        };
+        let rules = excludes.at_path(path.trim_end_matches('/'), Some(mode));
+        Ok(rules.context("cannot read the ignore rules")?.is_excluded())
+    }
+
+    /// Whether this is a partial clone, which fetches a file only when git needs it.
+    pub fn is_partial(&self) -> bool {
+        let promises =
+            |remote: &String| self.config_flag(&format!("remote.{remote}.promisor")) == Some(true);
+        self.config("extensions.partialClone").is_some()
+            || self.config_names("remote").iter().any(promises)
+    }
+
     /// The index that git names, with its checksum skipped as git itself does.
     pub(super) fn index(&self) -> Result<gix::index::File> {
         // Git names it from the top of the working tree, and a hook's script may have left that.
@@ -216,14 +239,15 @@ impl Repo {
             .context(format_args!("cannot read the index at {}", path.display()))
     }
 
-    /// Runs the git program. `None` means that it answered "no" with exit code 1.
-    pub fn ask_git(&self, arguments: &[&str]) -> Result<Option<String>> {
+    /// The git program, at work in this repository.
+    pub(super) fn git_command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("git");
         command
             .arg("--no-replace-objects")
             .arg("--git-dir")
             .arg(self.git.git_dir())
-            .args(arguments);
+            .args(arguments)
+            .stdin(Stdio::null());
         if !self.follows_environment {
             // In a hook, these are about the repository that runs it.
             for name in [
@@ -234,8 +258,13 @@ impl Repo {
                 command.env_remove(name);
             }
         }
-        let output = command
-            .stdin(Stdio::null())
+        command
+    }
+
+    /// Runs the git program. `None` means that it answered "no" with exit code 1.
+    pub fn ask_git(&self, arguments: &[&str]) -> Result<Option<String>> {
+        let output = self
+            .git_command(arguments)
             .output()
             .context("cannot run git, which reading reftable refs needs")?;
         match output.status.code() {

@@ -1,5 +1,6 @@
 //! What the working tree, the index and a commit have in common.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -56,6 +57,11 @@ pub(super) trait Tree {
         None
     }
 
+    /// See [`super::Source::withheld`].
+    fn withheld(&self) -> BTreeSet<String> {
+        BTreeSet::new()
+    }
+
     /// Whether git has checked out the symlink at this path as a text file.
     fn is_flattened_link(&self, _path: &[u8]) -> bool {
         false
@@ -90,6 +96,8 @@ pub(crate) struct File {
     pub(super) content: Content,
     /// Its attributes hand it to Git LFS, so git holds a pointer and the disk the content.
     pub(super) is_in_lfs: bool,
+    /// It has the attribute `eol=crlf`.
+    pub is_checked_out_with_crlf: bool,
 }
 
 impl File {
@@ -105,6 +113,7 @@ impl File {
             is_executable: false,
             content,
             is_in_lfs: false,
+            is_checked_out_with_crlf: false,
         }
     }
 

@@ -6,7 +6,7 @@ use gix::ObjectId;
 
 use super::attributes::AttributeFiles;
 use super::filter::{Filter, Paths, fold_name};
-use super::links::Links;
+use super::links::{Links, Target};
 use super::read::{self, MAX_FILE_BYTES};
 use super::tree::{Entry, File, Kind};
 use super::{Loaded, Source};
@@ -179,7 +179,7 @@ impl Walk<'_, '_> {
                 return Ok(());
             }
             let path = [&real, name].concat();
-            self.source.tree.inspect(&path, entry)?.map_or(Ok(()), |entry| self.entry(path, entry, wanted))
+            self.source.inspect(&path, entry)?.map_or(Ok(()), |entry| self.entry(path, entry, wanted))
         })?;
         self.open_folders.pop();
         Ok(())
@@ -199,24 +199,7 @@ impl Walk<'_, '_> {
         let mut is_guarded =
             || wanted || self.asks_as_folder(|filter, folder| filter.guards(folder));
         match entry.kind {
-            Kind::Symlink if is_guarded() => {
-                match self
-                    .links
-                    .resolve(self.source, &real, &mut self.attributes)?
-                {
-                    Ok((target, entry)) => {
-                        let known = self.files.len();
-                        self.entry(target, entry, wanted)?;
-                        if let (Kind::File, Some(file)) = (entry.kind, self.files.get_mut(known)) {
-                            file.is_link = true;
-                        }
-                    }
-                    Err(reason) => self.refuse(
-                        &format!("the symlink {reason}"),
-                        "point it at a file that git tracks, or replace it with one; or, if what it leads to needs no guard, list the link under `ignore` in .agentguard/policy.yaml",
-                    ),
-                }
-            }
+            Kind::Symlink if is_guarded() => self.link(&real, wanted)?,
             Kind::Submodule
                 if is_guarded()
                     && !self.asks_as_folder(|filter, folder| filter.allows_submodule(folder)) =>
@@ -229,13 +212,6 @@ impl Walk<'_, '_> {
             Kind::Folder if self.asks_as_folder(|filter, folder| filter.enters(folder)) => {
                 if !real.is_empty() {
                     real.push(b'/');
-                }
-                if self.open_folders.contains(&real) {
-                    self.refuse(
-                        "the symlink leads back to a folder above it",
-                        "remove the loop",
-                    );
-                    return Ok(());
                 }
                 self.shown.push(b'/');
                 self.folded.push('/');
@@ -253,6 +229,45 @@ impl Walk<'_, '_> {
                 );
             }
             _ => {}
+        }
+        Ok(())
+    }
+
+    fn link(&mut self, real: &[u8], wanted: bool) -> Result<()> {
+        let (target, texts) = self
+            .links
+            .resolve(self.source, real, &mut self.attributes)?;
+        let is_open = |folder: &[u8]| {
+            let mut open = self.open_folders.iter();
+            open.any(|own| own.strip_suffix(b"/").unwrap_or(own) == folder)
+        };
+        let (reason, can_be_signed) = match target {
+            Target::Found(path, entry) if entry.kind == Kind::Folder && is_open(&path) => {
+                ("leads back to a folder above it", true)
+            }
+            Target::Found(path, entry) => {
+                let known = self.files.len();
+                self.entry(path, entry, wanted)?;
+                if let (Kind::File, Some(file)) = (entry.kind, self.files.get_mut(known)) {
+                    file.is_link = true;
+                }
+                return Ok(());
+            }
+            Target::Absent if self.source.repo.is_some() => return Ok(()),
+            // Outside git, nothing says that the target will be checked when it comes back.
+            Target::Absent => ("points to nothing", true),
+            Target::Unknown(reason) => (reason, true),
+            Target::Ambiguous(reason) => (reason, false),
+        };
+        let first = String::from_utf8_lossy(texts.first().map_or(&[], Vec::as_slice));
+        self.refuse(
+            &format!("the symlink to {first:.200} {reason}"),
+            "point it at a file that git tracks, replace it with one, or remove it",
+        );
+        if let Some(problem) = self.problems.last_mut().filter(|_| can_be_signed) {
+            // The same text leads elsewhere from another folder.
+            let whole = [real, &texts.join(&0)].join(&0);
+            problem.link = Some(Box::new(Digest::of_bytes(&whole)));
         }
         Ok(())
     }

@@ -66,6 +66,8 @@ pub(crate) struct Flaw {
     pub over_limit: bool,
     /// The guard refuses it, though the client may well load it.
     pub may_load: bool,
+    /// The file is a symlink to something that cannot be checked.
+    pub is_of_a_link: bool,
 }
 
 impl Flaw {
@@ -76,6 +78,7 @@ impl Flaw {
             at,
             over_limit: false,
             may_load: false,
+            is_of_a_link: false,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use crate::digest::Digest;
+use super::contents::contents;
 use crate::error::Result;
 use crate::facts::{Facts, Key, Kind, Runs, Subject, Subjects, Topic, Value};
 use crate::readers::{Found, Purpose, is_code};
@@ -54,6 +54,16 @@ impl<'a> Named<'a> {
         named
     }
 
+    pub fn add_signed(&mut self, signed: &'a Subjects) {
+        for script in signed
+            .of_kind(Kind::Code)
+            .filter(|file| file.has(Topic::Script))
+        {
+            let entry = (script.path.as_str(), script.has(Topic::Executable));
+            self.scripts.entry(fold(&script.path)).or_insert(entry);
+        }
+    }
+
     /// Those files, and the files of `found` that are code.
     pub fn files(
         &self,
@@ -95,7 +105,7 @@ impl<'a> Named<'a> {
         let (mut subjects, mut missing) = (Vec::new(), self.scripts.clone());
         for file in files {
             let script = missing.remove(&fold(&file.path));
-            let Some(Content { digest, .. }) = contents.get(&file.path) else {
+            let Some(content) = contents.get(&file.path) else {
                 continue;
             };
             let topic = if script.is_some() {
@@ -103,7 +113,8 @@ impl<'a> Named<'a> {
             } else {
                 Topic::Loaded
             };
-            let subject = subjects.push_mut(code(&file.path, topic, Value::Digest(*digest)));
+            let subject = subjects.push_mut(code(&file.path, topic, Value::Digest(content.digest)));
+            subject.facts.extend(content.line_ends());
             if script.is_some_and(|(_, is_direct)| is_direct) && source.is_executable(file) {
                 subject.facts.insert(
                     Key::for_topic(Topic::Executable),
@@ -192,7 +203,11 @@ pub(super) fn with_pins(
                     .if_returns_end_lines
                     .map(|digest| (path.clone(), digest)),
             );
-            let pinned = Subject::of_file(Kind::Code, &path, content.digest);
+            let mut pinned = Subject::of_file(Kind::Code, &path, content.digest);
+            // A pinned prompt reads the same with any line ends.
+            if is_code(&path) && !path.ends_with(".txt") {
+                pinned.facts.extend(content.line_ends());
+            }
             by_path
                 .entry(path)
                 .and_modify(|file| file.facts.extend(pinned.facts.clone()))
@@ -201,47 +216,4 @@ pub(super) fn with_pins(
     }
     subjects.all.extend(by_path.into_values());
     Ok(Partial::new(subjects, problems))
-}
-
-#[derive(Clone, Copy)]
-struct Content {
-    digest: Digest,
-    /// See [`Subjects::with_lone_returns`].
-    if_returns_end_lines: Option<Digest>,
-}
-
-/// By path. A file in Git LFS has the content of its pointer.
-fn contents(source: &Source<'_>, files: &[File]) -> Result<Partial<BTreeMap<String, Content>>> {
-    let pointers = source.lfs_pointers(files)?;
-    let plain: Vec<&File> = files
-        .iter()
-        .filter(|file| !pointers.contains_key(&file.path))
-        .collect();
-    let read = source.read_each_once(
-        &plain,
-        |_| (),
-        |_, bytes| {
-            let has_lone_return =
-                memchr::memchr_iter(b'\r', bytes).any(|at| bytes.get(at + 1) != Some(&b'\n'));
-            Some(Content {
-                digest: Digest::of_lines(bytes),
-                if_returns_end_lines: has_lone_return.then(|| Digest::of_text(bytes)),
-            })
-        },
-    )?;
-    let pointers = pointers.into_iter().map(|(path, digest)| {
-        (
-            path,
-            Content {
-                digest,
-                if_returns_end_lines: None,
-            },
-        )
-    });
-    Ok(read.map(|read| {
-        let read = read
-            .into_iter()
-            .map(|(file, content)| (file.path.clone(), content));
-        read.chain(pointers).collect()
-    }))
 }

@@ -13,6 +13,8 @@ impl Tree {
         let mut draft = Roster::blank(self.policy.clone());
         draft.subjects = self.roles().into();
         draft.subjects.absorb(self.subjects.clone());
+        // The roster will lack what was not read, and its signer has to see that loss.
+        draft.subjects.unread.clear();
         if let Some(before) = before {
             keep_alias_floors(&mut draft.subjects, &before.subjects);
             draft.legacy_packets.clone_from(&before.legacy_packets);

@@ -38,6 +38,20 @@ pub(crate) fn unguarded(repo: &Repo, tracked: &Source<'_>, policy: &Policy) -> R
             registry.to_yaml()
         ));
     }
+    for path in tracked.withheld() {
+        notes.push(format!("{path} is not signed, since git does not track it: list it in .gitignore, or `git add` it first"));
+    }
+    for (path, flaw) in tree
+        .subjects
+        .flaws
+        .iter()
+        .filter(|(_, flaw)| flaw.is_of_a_link)
+    {
+        notes.push(format!(
+            "{path}: {}; a signature covers that text, and not what is there",
+            flaw.message
+        ));
+    }
     notes.extend(unfollowed(tracked, &tree.subjects)?);
     let mut findings = mutable_launches(&tree.subjects);
     policy.grading().apply(&mut findings);

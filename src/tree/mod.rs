@@ -1,12 +1,14 @@
 //! The one way to read a tree: everything in it that a policy guards, as subjects.
 
 mod code;
+mod contents;
 pub(crate) mod discover;
 mod draft;
 pub(crate) mod gaps;
 pub(crate) mod queue;
 mod tables;
 pub(crate) mod unread;
+mod unreadable;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -48,22 +50,34 @@ impl Tree {
             ..policy.search()?
         };
         let agent_files = search.files(source)?.report_to(&mut problems);
-        let spec = read_table(source, policy.spec.as_deref(), &policy.tables.spec)?
-            .report_to(&mut problems);
-        let working = WorkingTable::read(source, policy)?.report_to(&mut problems);
         let mut subjects = read_all(source, &agent_files, search.options)?.report_to(&mut problems);
 
-        let named = code::Named::by(subjects.all.iter(), &agent_files);
+        let mut named = code::Named::by(subjects.all.iter(), &agent_files);
+        if let Some(signed) = signed.filter(|_| !source.unfetched().is_empty()) {
+            // The settings that run a script may be among the files that this clone lacks.
+            named.add_signed(&signed.subjects);
+        }
         let code_files = named
             .files(source, &agent_files, &search.ignore)?
             .report_to(&mut problems);
         let code = named
             .subjects(source, &code_files)?
             .report_to(&mut problems);
+        subjects.absorb(code::with_pins(source, policy, code)?.report_to(&mut problems));
+        // A table has to be read, so no signature accepts a link in its place.
+        unreadable::take_links(&mut subjects, &mut problems);
+        let spec = read_table(source, policy.spec.as_deref(), &policy.tables.spec)?
+            .report_to(&mut problems);
+        let working = WorkingTable::read(source, policy)?.report_to(&mut problems);
         subjects
             .all
             .extend(tables::read_registries(source, policy)?.report_to(&mut problems));
-        subjects.absorb(code::with_pins(source, policy, code)?.report_to(&mut problems));
+        unreadable::note_unread(
+            &mut subjects,
+            &problems,
+            policy,
+            &source.unfetched() | &source.withheld(),
+        );
         let tree = Self {
             policy: policy.clone(),
             spec,

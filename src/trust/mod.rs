@@ -27,4 +27,4 @@ pub(crate) use policy_file::PolicyFile;
 pub(crate) use request::{Asked, REQUESTS_PATH, Request};
 pub(crate) use requirement::Requirement;
 pub(crate) use roster::{Roster, TABLE_EFFORT};
-pub(crate) use signer::{Signer, generate_key};
+pub(crate) use signer::{Signer, generate_key, public_half_of};

@@ -233,3 +233,9 @@ pub(crate) fn generate_key(passphrase: &str) -> Result<(Vec<u8>, PublicKey)> {
     let encoded = encoded.context("cannot encode the key")?;
     Ok((encoded.as_bytes().to_vec(), public))
 }
+
+/// The public key that an OpenSSH private key states beside its secret, locked or not.
+pub(crate) fn public_half_of(path: &Path) -> Option<PublicKey> {
+    let key = PrivateKey::from_openssh(crate::source::read_named_file(path).ok()?).ok()?;
+    PublicKey::new(key.public_key().key_data()).ok()
+}

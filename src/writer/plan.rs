@@ -1,6 +1,7 @@
 //! A list of writes, which can be shown before it is carried out.
 
 use std::collections::HashSet;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::write::{Access, Unfinished, is_unfinished, was_overtaken};
@@ -108,6 +109,10 @@ impl Plan {
         self.push(path, Action::Create(bytes, access));
     }
 
+    pub fn touches(&self, path: &Path) -> bool {
+        self.touched.contains(path)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.steps.is_empty()
     }
@@ -148,9 +153,36 @@ impl Plan {
         self.check()?;
         // Syncing each of thousands of packets would take minutes, and git holds their last state.
         let sync = self.steps.len() <= 64;
+        let is_leftover =
+            |path: &Path| is_unfinished(&path.file_name().unwrap_or_default().to_string_lossy());
+        let (leftovers, steps): (Vec<_>, Vec<_>) =
+            self.steps.iter().partition(|(path, _)| is_leftover(path));
+        for (path, _) in leftovers {
+            std::fs::remove_file(path).map_err(|cause| Error::io("remove", path, cause))?;
+        }
+        // All new bytes reach the disk before any file is replaced or removed, so a full disk
+        // changes nothing. A packet's folder may move at any moment, so its bytes cannot wait there.
+        let (mut prepared, mut written, mut removed) = (Vec::new(), HashSet::new(), HashSet::new());
+        for (path, action) in &steps {
+            let mut unfinished = None;
+            if matches!(action, Action::Remove) {
+                removed.insert(path);
+            } else if !matches!(action, Action::EditQueued { .. }) && written.insert(path) {
+                let outcome = action.prepare(path, !removed.contains(path), sync);
+                unfinished = outcome.map_err(|cause| Error::io("write", path, cause))?;
+            }
+            prepared.push(unfinished);
+        }
         let mut overtaken = Vec::new();
-        for (path, action) in &self.steps {
-            match (action, action.apply(path, sync)) {
+        for ((path, action), unfinished) in steps.into_iter().zip(prepared) {
+            let unfinished = match unfinished {
+                None => action.prepare(path, true, sync),
+                ready => Ok(ready),
+            };
+            match (
+                action,
+                unfinished.and_then(|unfinished| action.finish(path, unfinished)),
+            ) {
                 (_, Ok(())) => {}
                 // In a busy queue some packet is always on the move, and the others need not wait
                 // for it.
@@ -174,32 +206,39 @@ impl Plan {
 }
 
 impl Action {
-    fn apply(&self, path: &Path, sync: bool) -> std::io::Result<()> {
-        let make_folder = || path.parent().map_or(Ok(()), std::fs::create_dir_all);
-        // Write through a symlink, not over it.
-        let through_link = |bytes, access| {
-            Unfinished::write(
-                path.canonicalize().unwrap_or_else(|_| path.to_owned()),
-                bytes,
-                access,
-                sync,
-            )
+    /// Writes the new bytes beside their place. `None` for an action that has none.
+    fn prepare(
+        &self,
+        path: &Path,
+        follows_link: bool,
+        sync: bool,
+    ) -> io::Result<Option<Unfinished>> {
+        let (bytes, access) = match self {
+            Self::Write(bytes, access) | Self::Create(bytes, access) => {
+                path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+                (bytes, *access)
+            }
+            Self::Edit { to, .. } | Self::EditQueued { to, .. } => (to, Access::Usual),
+            Self::Displace { script, .. } => (script, Access::Executable),
+            Self::MoveFrom(_) | Self::Remove => return Ok(None),
         };
-        match self {
-            Self::Write(bytes, access) => {
-                make_folder().and_then(|()| through_link(bytes, *access)?.finish())
-            }
-            Self::Create(bytes, access) => {
-                make_folder().and_then(|()| through_link(bytes, *access)?.finish_over(None))
-            }
-            Self::Edit { from, to } => through_link(to, Access::Usual)?.finish_over(Some(from)),
-            Self::EditQueued { from, to } => through_link(to, Access::Usual)?.exchange_for(from),
-            Self::Displace { script, aside } => {
-                Unfinished::write(path.to_owned(), script, Access::Executable, sync)?
-                    .finish_keeping(aside)
-            }
-            Self::MoveFrom(from) => std::fs::rename(from, path),
-            Self::Remove => std::fs::remove_file(path),
+        // Write through a symlink, not over it. A hook that is displaced keeps its link.
+        let place = match path.canonicalize() {
+            Ok(target) if follows_link && !matches!(self, Self::Displace { .. }) => target,
+            _ => path.to_owned(),
+        };
+        Unfinished::write(place, bytes, access, sync).map(Some)
+    }
+
+    fn finish(&self, path: &Path, unfinished: Option<Unfinished>) -> io::Result<()> {
+        match (self, unfinished) {
+            (Self::Create(..), Some(new)) => new.finish_over(None),
+            (Self::Edit { from, .. }, Some(new)) => new.finish_over(Some(from)),
+            (Self::EditQueued { from, .. }, Some(new)) => new.exchange_for(from),
+            (Self::Displace { aside, .. }, Some(new)) => new.finish_keeping(aside),
+            (_, Some(new)) => new.finish(),
+            (Self::MoveFrom(from), None) => std::fs::rename(from, path),
+            (_, None) => std::fs::remove_file(path),
         }
     }
 }

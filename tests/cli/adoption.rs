@@ -462,3 +462,84 @@ fn the_printed_workflow_runs_for_every_protected_ref() {
         "`branches: [\"lts/**\", \"main\", \"release/*\"]` and `tags: [\"v**\"]` under `push:`",
     );
 }
+
+#[test]
+fn a_table_with_a_title_row_or_plural_headers_is_read() {
+    for header in [
+        "| Roles | Models |\n|---|---|\n",
+        "| The team | |\n|---|---|\n| Role | Model |\n",
+    ] {
+        let project =
+            Project::signed_with(&[("AGENTS.md", &format!("{header}| Lead | {OPUS} |\n"))]);
+        project.replace("AGENTS.md", OPUS, SONNET);
+        project.run("verify").blocked_by("model-downgrade");
+    }
+}
+
+#[test]
+fn init_names_each_row_with_a_model_that_it_does_not_read() {
+    let project = Project::empty();
+    let late = format!("| Designer | {OPUS} |\n");
+    project.write("AGENTS.md", &format!("| Team |\n|---|---|\n{late}"));
+    project.init("").exits(2).says("line 3 (Designer)");
+    let table = format!("| Role | Model |\n|---|---|\n| Lead | {OPUS} |\n");
+    for gap in ["\n", "<!-- New this year. -->\n"] {
+        project.write("AGENTS.md", &format!("{table}{gap}{late}"));
+        project.init("--dry-run").ok().says("line 5 (Designer)");
+    }
+    for row in [
+        "| opus | Designer |",
+        "| Designer | llama-3-70b | Lead |",
+        "<!-- New. -->| Designer | opus |",
+    ] {
+        project.write("AGENTS.md", &format!("{table}\n{row}\n"));
+        project.init("--dry-run").ok().says("line 5 (Designer)");
+    }
+    project.write("AGENTS.md", &format!("{table}\n```\n{late}```\n"));
+    project.init("").ok().never_says("Designer");
+}
+
+#[test]
+fn the_pages_of_a_documentation_site_are_no_agents() {
+    let project = Project::empty();
+    project.write(SETTINGS, r#"{"model": "opus"}"#);
+    project.write(
+        "docs/agents/planner.md",
+        "---\nname: Planner\ndescription: What it does\n---\n",
+    );
+    project.write("docs/agents/index.md", "---\nname: Overview\n---\n");
+    project.write("docs/agents/real/lead.md", &agent("lead", "model: opus"));
+    project.init("--yes").ok();
+    assert!(
+        project
+            .read(POLICY)
+            .contains(r#"definitions: ["docs/agents/real/*.md"]"#)
+    );
+    assert_eq!(project.verify(), "");
+}
+
+#[test]
+fn ignore_rules_for_other_files_keep_nothing_of_the_guard_out_of_git() {
+    for (at_first, later) in [
+        ("*.sig\n", ""),
+        ("*.json\n*.yaml\n", ""),
+        ("", "*.sig\nrequests\n"),
+    ] {
+        let project = Project::signed_with(&[
+            (".gitignore", at_first),
+            (".claude/agents/a.md", &agent("a", "tools: Read")),
+        ]);
+        project.append(".gitignore", later);
+        project.branch("topic");
+        project.replace(".claude/agents/a.md", "tools: Read", "tools: Bash");
+        project.run("request --reason tests").ok();
+        project.commit().ok();
+        project.approve().ok();
+        project.commit().ok();
+        assert_eq!(
+            project.rules("verify --rev HEAD --base main"),
+            "",
+            "{at_first}{later}"
+        );
+    }
+}

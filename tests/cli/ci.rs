@@ -391,3 +391,58 @@ fn a_force_push_is_held_to_what_it_replaces_and_a_pull_request_to_where_it_start
         .run("verify")
         .blocked_by("model-downgrade");
 }
+
+#[test]
+fn an_event_whose_job_starts_on_the_default_branch_is_about_the_pull_request() {
+    let project = Project::guarded();
+    project.add_server(false);
+    let ci = project.clone_of_server("ci", "");
+    project.branch("topic");
+    project.downgrade_consistently();
+    project.commit_unchecked();
+    project
+        .git("push -q --no-verify origin HEAD:refs/pull/7/head")
+        .ok();
+    let run = json!({ "event": "pull_request", "head_branch": "main", "head_sha": project.id_of("HEAD") });
+    let events = [
+        ("workflow_run", json!({ "workflow_run": run })),
+        ("check_suite", json!({ "check_suite": run })),
+        (
+            "issue_comment",
+            json!({ "issue": { "number": 7, "pull_request": {} } }),
+        ),
+    ];
+    for (name, event) in events.clone() {
+        github(&ci, name, event)
+            .run("verify")
+            .exits(2)
+            .says("git fetch origin");
+    }
+    ci.git("fetch -q origin refs/pull/7/head:refs/pull/7/head")
+        .ok();
+    for (name, event) in events.clone() {
+        github(&ci, name, event)
+            .run("verify")
+            .blocked_by("model-downgrade");
+    }
+
+    // These are about the default branch itself.
+    let after_a_push =
+        json!({ "event": "push", "head_branch": "main", "head_sha": ci.id_of("HEAD") });
+    assert_eq!(
+        github(&ci, "workflow_run", json!({ "workflow_run": after_a_push })).verify(),
+        ""
+    );
+    assert_eq!(
+        github(&ci, "issue_comment", json!({ "issue": { "number": 7 } })).verify(),
+        ""
+    );
+
+    ci.sh("git checkout -q --detach refs/pull/7/head && git update-ref -d refs/pull/7/head")
+        .ok();
+    for (name, event) in events {
+        github(&ci, name, event)
+            .run("verify")
+            .blocked_by("model-downgrade");
+    }
+}

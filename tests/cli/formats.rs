@@ -125,6 +125,9 @@ fn format_version_1_opens_whole() {
 #[test]
 fn format_version_2_opens_whole() {
     let project = stored_repository(2);
+    // Its `settings.local.json` is signed, and is not called removed while git does not track it.
+    assert_eq!(project.verify(), "definition-unreadable*");
+    project.git("add -A").ok();
     let report = project.run("verify --format json");
     assert_eq!(
         (report.rules().as_str(), &report.json()["checked"]),

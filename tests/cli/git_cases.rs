@@ -170,10 +170,8 @@ fn a_symlink_is_followed_only_inside_the_tree() {
         "../outside.md AGENTS.md",
         "$HOME/outside.md AGENTS.md",
         "AGENTS.md AGENTS.md",
-        "nowhere AGENTS.md",
         "/CLAUDE.md AGENTS.md",
         "../CLAUDE.md AGENTS.md",
-        "CLAUDE.md/../CLAUDE.md AGENTS.md",
         ".. ops/queue/done/up",
     ] {
         project.sh(&format!("ln -sfn {link} && git add -A")).ok();

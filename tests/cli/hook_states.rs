@@ -89,3 +89,68 @@ fn a_linked_folder_that_is_checked_out_as_text_is_named() {
         .ok();
     assert_eq!(clone.verify(), "");
 }
+
+#[test]
+fn a_clients_hook_that_can_refuse_nothing_does_not_count_as_running() {
+    let project = Project::guarded();
+    project.run("install --claude-code").ok();
+    let written = project.read(SETTINGS);
+    let spawn = "\"agentguard hook claude-code || exit 2\"";
+    for (old, new, cause) in [
+        (spawn, format!("{spawn}, \"async\": true"), "sets `async`"),
+        (spawn, format!("{spawn}, \"if\": \"Agent(x)\""), "sets `if`"),
+        (
+            spawn,
+            "\"agentguard hook claude-code || true\"".to_owned(),
+            "throws its answer away",
+        ),
+        (
+            spawn,
+            format!("{spawn}, \"async\": false, \"timeout\": 30"),
+            "",
+        ),
+    ] {
+        project.write(SETTINGS, &written.replacen(old, &new, 1));
+        let status = project.run("status").ok().says(cause);
+        assert_eq!(
+            status.text().contains("does not run"),
+            !cause.is_empty(),
+            "{new}"
+        );
+    }
+}
+
+#[test]
+fn an_earlier_hook_that_leaves_its_name_to_another_file_still_runs_and_keeps_its_log() {
+    let project = Project::empty();
+    project.write(
+        ".git/hooks/dispatch",
+        "echo ran > \"${0%/*}/log\"; [ \"${0##*/}\" != pre-commit ]",
+    );
+    project.write_script(".git/hooks/pre-commit", ". \"$(dirname \"$0\")/dispatch\"");
+    project.run("install").ok();
+    project.commit().exits(1);
+    assert_eq!(project.read(".git/hooks/log"), "ran\n");
+}
+
+#[test]
+fn the_last_releases_shim_is_replaced_and_a_generated_folder_is_left_alone() {
+    let project = Project::guarded();
+    project.write(
+        ".git/hooks/pre-commit",
+        &package_file("tests/fixtures/hooks-0.2/pre-commit"),
+    );
+    project.run("install").ok();
+    assert_eq!(
+        project.read(".git/hooks/pre-commit"),
+        package_file("hooks/pre-commit")
+    );
+
+    project.write("tools/hooks/.gitignore", "*\n");
+    project.git("config core.hooksPath tools/hooks").ok();
+    project
+        .run("install")
+        .ok()
+        .says("which a program generates");
+    assert!(!project.has("tools/hooks/pre-commit"));
+}

@@ -474,10 +474,11 @@ fn removing_a_setting_that_routes_needs_a_key_unless_it_only_named_a_model() {
 fn removing_a_setting_is_judged_by_the_one_that_then_applies() {
     const LOCAL: &str = ".claude/settings.local.json";
     for (shared, rules) in [("haiku", "override-unsigned"), ("opus", "")] {
-        let project = Project::signed_with(&[
-            (SETTINGS, &format!(r#"{{"model": "{shared}"}}"#)),
-            (LOCAL, r#"{"model": "opus", "effortLevel": "high"}"#),
-        ]);
+        let project = Project::empty();
+        project.write(SETTINGS, &format!(r#"{{"model": "{shared}"}}"#));
+        project.write(LOCAL, r#"{"model": "opus", "effortLevel": "high"}"#);
+        project.git("add -A").ok();
+        project.init("").ok();
         project.replace(LOCAL, r#""model": "opus", "#, "");
         assert_eq!(project.verify(), rules);
     }

@@ -471,3 +471,59 @@ fn a_server_holds_pushes_to_its_trusted_roster() {
     receive(&project.digest(1)).ok();
     receive(&sha256(b"another chain")).blocked_by("trust-broken");
 }
+
+#[test]
+fn a_branch_or_tag_from_before_adoption_brings_no_new_power() {
+    let project = Project::empty();
+    project.write("AGENTS.md", ROSTER);
+    project.commit().ok();
+    project.add_server(false);
+    project.branch("old");
+    project.write(
+        ".mcp.json",
+        r#"{"mcpServers": {"docs": {"command": "docs"}}}"#,
+    );
+    project.commit().ok();
+    project
+        .sh("git push -q origin old && git checkout -q main")
+        .ok();
+    let project = project.with_roster();
+    project.git("push -q").ok();
+    project.sibling("server.git").run("install").ok();
+
+    // What the server had before it was guarded stops nobody.
+    project.git("checkout -q old").ok();
+    project.write("notes.txt", "More.\n");
+    project.commit().ok();
+    project.sh("git tag v1 && git push -q origin old v1").ok();
+
+    project.write(SETTINGS, PLANTED);
+    project.commit().blocked_by("privilege-widened");
+    project.commit_unchecked();
+    for name in ["refs/heads/old", "refs/heads/new", "refs/tags/v2"] {
+        project
+            .git(&format!("push -q --no-verify origin HEAD:{name}"))
+            .blocked_by("privilege-widened");
+    }
+}
+
+#[test]
+fn a_request_counts_on_the_refs_that_a_forge_writes_for_review() {
+    let project = Project::hosted();
+    project.branch("topic");
+    project.write(SETTINGS, r#"{"permissions": {"allow": ["Bash"]}}"#);
+    project.commit_unchecked();
+    project
+        .git("push -q --no-verify origin HEAD:refs/pull/1/head")
+        .blocked_by("privilege-widened");
+    project.run("request --reason tests").ok();
+    project.commit().ok();
+    for name in ["refs/pull/1/head", "refs/merge-requests/1/head"] {
+        project
+            .git(&format!("push -q --no-verify origin HEAD:{name}"))
+            .ok();
+    }
+    project
+        .git("push -q --no-verify origin HEAD:refs/tags/v1")
+        .blocked_by("privilege-widened");
+}

@@ -120,7 +120,7 @@ fn any_other_edit_of_a_hook_is_refused_and_kept() {
         repository
             .run("install")
             .exits(2)
-            .says(&format!("{hook}:30: this hook was edited by hand"));
+            .says(&format!("{hook}:33: this hook was edited by hand"));
         assert_eq!(repository.read(hook), edited);
         repository
             .run("uninstall")

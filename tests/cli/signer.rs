@@ -178,10 +178,7 @@ fn diff_never_says_no_change_over_a_file_that_it_could_not_read() {
             "head -c 9000000 /dev/zero > .claude/agents/big.md",
             ".claude/agents/big.md",
         ),
-        (
-            "ln -s /etc/hosts .claude/settings.json",
-            ".claude/settings.json",
-        ),
+        ("ln -sf /etc/hosts SPEC.md", "SPEC.md"),
         (
             "echo '<!-- | Engineer | haiku | -->' >> AGENTS.md",
             "AGENTS.md",

@@ -215,11 +215,7 @@ fn opencode_rules_whose_order_matters() {
             ("permission: {grep: deny}", "", "privilege-added*"),
             ("", "permission: {read: allow}", WIDER),
             ("permission: {read: {'*.env': deny}}", "", WIDER),
-            (
-                "",
-                &format!("permission: {{{many}}}"),
-                "limit-exceeded role-missing",
-            ),
+            ("", &format!("permission: {{{many}}}"), "limit-exceeded"),
         ],
     );
 }

@@ -254,7 +254,7 @@ fn the_first_sign_upgrades_and_lists_what_it_takes_in() {
     project
         .run("log")
         .ok()
-        .says("coverage: 1 → 2")
+        .says("coverage: 1 → 3")
         .says("denies Read(.env)");
 }
 
@@ -281,7 +281,7 @@ fn an_upgrade_needs_every_signature_that_the_threshold_asks_for() {
     project
         .sign_as("second", "")
         .ok()
-        .says("coverage: 1 → 2")
+        .says("coverage: 1 → 3")
         .says("need this release");
     project.commit_unchecked();
     project.git("push -q").ok();
@@ -343,11 +343,11 @@ fn coverage_never_falls_and_an_unknown_one_cannot_be_checked() {
         .run("verify")
         .blocked_by("trust-broken")
         .says("lower coverage");
-    project.forge(4, &["first"], |roster| roster["coverage"] = 3.into());
+    project.forge(4, &["first"], |roster| roster["coverage"] = 4.into());
     project
         .run("verify")
         .exits(2)
-        .says("unknown coverage 3")
+        .says("unknown coverage 4")
         .says("upgrade agentguard");
     project.forge(4, &["first"], |roster| {
         roster["subjects"][0]["facts"][0]["key"][0] = "teleport".into()

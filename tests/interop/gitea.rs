@@ -35,7 +35,7 @@ impl Drop for Server {
 }
 
 #[test]
-fn gitea_stays_guarded_after_it_writes_its_hooks_again() {
+fn gitea_stays_guarded_after_it_writes_its_hooks_again_and_opens_pull_requests() {
     with_only_loopback(|| {
         let project = Project::guarded();
         let forge = project.sibling("forge");
@@ -101,5 +101,53 @@ fn gitea_stays_guarded_after_it_writes_its_hooks_again() {
             .says("--each-commit is on")
             .never_says("does not run");
         project.assert_stops("rm -r .agentguard", "trust-broken");
+
+        project.branch("topic");
+        project.write(
+            ".claude/settings.json",
+            r#"{"permissions": {"allow": ["Bash"]}}"#,
+        );
+        project.run("request --reason tests").ok();
+        project.commit().ok();
+        project.git("push -q origin topic").ok();
+        let post = |path: &str, body: &str| {
+            let address = format!(
+                "http://team:only-for-this-test@{ADDRESS}/api/v1/repos/team/project/{path}"
+            );
+            let arguments = [
+                "-so",
+                "/dev/null",
+                "-w",
+                "%{http_code}",
+                "--json",
+                body,
+                &address,
+            ];
+            project.exec("curl", &arguments, b"").stdout
+        };
+        assert_eq!(
+            post(
+                "pulls",
+                r#"{"title": "Shell", "head": "topic", "base": "main"}"#
+            ),
+            "201"
+        );
+        assert_eq!(server.id_of("refs/pull/1/head"), project.id_of("HEAD"));
+        // Gitea answers 405 while it is still working out whether the branches conflict.
+        let merge = || {
+            let answers = (0..100).map(|_| {
+                std::thread::sleep(Duration::from_millis(200));
+                post("pulls/1/merge", r#"{"Do": "merge"}"#)
+            });
+            answers.into_iter().find(|code| code != "405").unwrap()
+        };
+        let before = server.id_of("main");
+        assert_ne!(merge(), "200");
+        assert_eq!(server.id_of("main"), before);
+        project.approve().ok();
+        project.commit().ok();
+        project.git("push -q origin topic").ok();
+        assert_eq!(merge(), "200");
+        assert_ne!(server.id_of("main"), before);
     });
 }

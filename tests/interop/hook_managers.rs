@@ -311,3 +311,70 @@ fn status_knows_where_husky_would_skip_the_check() {
     linked.downgrade_consistently();
     linked.commit().blocked_by("model-downgrade");
 }
+
+#[test]
+fn husky_and_vite_plus_are_known_by_their_layout_in_any_folder() {
+    for (set_up, folder) in [
+        ("husky .config/husky", ".config/husky"),
+        ("vp config --hooks --no-agent", ".vite-hooks"),
+        (
+            "vp config --hooks --no-agent --hooks-dir tools/git",
+            "tools/git",
+        ),
+    ] {
+        let project = without_hooks();
+        project.write("package.json", "{}");
+        project.sh(set_up).ok();
+        project.write(&format!("{folder}/pre-commit"), "test ! -e ../refuse\n");
+        let generated = || project.sh(&format!("cat {folder}/_/*")).stdout;
+        let before = generated();
+        project.run("install").ok();
+        assert_eq!(generated(), before);
+        project.write("../refuse", "");
+        project.commit().exits(1);
+        project.remove("../refuse");
+        // As on the next `npm install`.
+        project.sh(set_up).ok();
+        assert_guards(&project);
+    }
+}
+
+#[test]
+fn simple_git_hooks_keeps_the_check_when_it_writes_the_hooks_again() {
+    let hooks =
+        r#"{"pre-commit": "cd .. && test ! -e refuse # lint", "pre-push": "cat > ../refs"}"#;
+    for (path, text) in [
+        (
+            "package.json",
+            format!("{{\n  \"simple-git-hooks\": {hooks}\n}}\n"),
+        ),
+        (".simple-git-hooks.json", hooks.to_owned()),
+        (
+            "web/package.json",
+            format!("{{\"simple-git-hooks\": {hooks}}}"),
+        ),
+    ] {
+        let set_up = format!("cd $(dirname {path}) && simple-git-hooks");
+        for runs_again in [false, true] {
+            let project = without_hooks();
+            project.write("package.json", "{}");
+            project.write(path, &text);
+            project.sh(&set_up).ok();
+            project.run("install").ok();
+            if runs_again {
+                project.sh(&set_up).ok();
+            }
+            project.run("install").ok().says("already installed");
+            project.write("../refuse", "");
+            project.commit().exits(1);
+            project.remove("../refuse");
+            assert_guards(&project);
+            assert!(project.read("../refs").contains("refs/heads/main"));
+            project.run("uninstall").ok();
+            assert_eq!(
+                project.read(path).parse::<serde_json::Value>().unwrap(),
+                text.parse::<serde_json::Value>().unwrap()
+            );
+        }
+    }
+}

@@ -1,17 +1,18 @@
 //! Writers that strace kills or holds up at an exact system call.
 
-use crate::support::writers::{files, writers};
+use crate::support::writers::{files, small_writers, writers};
 use crate::support::*;
 
 /// A `?` lets strace pass over a call that this processor does not have.
 const RENAMES: &str = "?rename,?renameat,renameat2";
 
 #[test]
-fn a_writer_killed_before_any_rename_or_removal_is_finished_by_a_second_run() {
-    for (project, command) in writers() {
+fn a_writer_that_is_killed_or_fails_at_any_write_is_finished_by_a_second_run() {
+    for (project, command) in writers().into_iter().chain(small_writers()) {
         project.write_script(".git/hooks/pre-push", "echo mine");
         project.commit_unchecked();
         project.sh("cp -R .git/hooks ../hooks").ok();
+        let before = files(&project);
         project.run(&command).ok();
         let state = || {
             (
@@ -23,18 +24,31 @@ fn a_writer_killed_before_any_rename_or_removal_is_finished_by_a_second_run() {
         };
         let after = state();
         let mut kills = 0;
-        for call in RENAMES.split(',').chain(["linkat", "?unlink"]) {
+        let killed = RENAMES.split(',').chain(["linkat", "?unlink"]);
+        let faults = (killed.map(|call| (call, "signal=KILL"))).chain(
+            RENAMES
+                .split(',')
+                .chain(["fdatasync"])
+                .map(|call| (call, "error=ENOSPC")),
+        );
+        for (call, fault) in faults {
             for nth in 1.. {
                 project.reset();
                 project
                     .sh("rm -r .git/hooks && cp -R ../hooks .git/hooks")
                     .ok();
-                let inject =
-                    format!("strace -f -o /dev/null -e inject={call}:signal=KILL:when={nth}");
+                let inject = format!("strace -f -o /dev/null -e inject={call}:{fault}:when={nth}");
                 if project.sh(&format!("{inject} agentguard {command}")).code == 0 {
                     break;
                 }
                 kills += 1;
+                // Every file's bytes are synced before the first takes its place.
+                let works_in_steps = ["rehash", "stamp", "openclaw"]
+                    .iter()
+                    .any(|name| command.starts_with(name));
+                if call == "fdatasync" && !works_in_steps {
+                    assert_eq!(files(&project), before, "{command} on a full disk");
+                }
                 project
                     .sh(".git/hooks/pre-push origin < /dev/null")
                     .says("mine");

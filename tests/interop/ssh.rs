@@ -115,7 +115,7 @@ fn a_short_rsa_key_is_refused_and_another_type_upgrades_format_1() {
     project.approve().exits(1).says("2047 bits");
     project.reset();
     add_signer(&project, "curve");
-    project.approve().ok().says("coverage: 1 → 2");
+    project.approve().ok().says("coverage: 1 → 3");
     project.append(POLICY, "unknown_agents: deny\n");
     project.run("sign --key ../curve").ok();
     assert_eq!(project.verify(), "");

@@ -10,6 +10,8 @@ pub fn files(project: &Project) -> BTreeMap<String, String> {
         .sh("find . -type f ! -path './.git/*' ! -name '*.agentguard-tmp' ! -name '*-lock'")
         .stdout;
     let steady = |path: &str| match project.read(path) {
+        // A new key differs each time.
+        _ if path.starts_with("./keys/") => String::new(),
         text if path.ends_with(".sig") => text.lines().last().unwrap_or_default().to_owned(),
         text => text
             .split_inclusive('\n')
@@ -48,7 +50,9 @@ pub fn writers() -> Vec<(Project, String)> {
         Project::empty(),
     );
     rehashing.append("AGENTS.md", "More.\n");
-    signing.append(POLICY, "unknown_agents: deny\n");
+    signing.branch("topic");
+    signing.write(SETTINGS, r#"{"permissions": {"allow": ["Bash"]}}"#);
+    signing.run("request --reason tests").ok();
     syncing.write("out/c.json", &format!("// {}\n{{}}\n", "x".repeat(3500)));
     for size in 1..=3 {
         fixing.write(
@@ -65,7 +69,7 @@ pub fn writers() -> Vec<(Project, String)> {
     starting.write("AGENTS.md", ROSTER);
     starting.write("SPEC.md", &"Why.\n".repeat(400));
     let init = format!("init --key {}", starting.key("alice"));
-    let sign = format!("sign --key {}", signing.key("alice"));
+    let sign = format!("sign --allow-weaker --key {}", signing.key("alice"));
     vec![
         (rehashing, "rehash".to_owned()),
         (
@@ -78,6 +82,62 @@ pub fn writers() -> Vec<(Project, String)> {
         (
             syncing,
             "openclaw sync --dir . --config out/c.json --workspace-base out/w".to_owned(),
+        ),
+    ]
+}
+
+/// The rest of the commands that write. Their files are too small for a size limit to stop them at each.
+pub fn small_writers() -> Vec<(Project, String)> {
+    let asking = Project::guarded();
+    asking.branch("topic");
+    asking.write(SETTINGS, r#"{"permissions": {"allow": ["Edit"]}}"#);
+    asking.run("request --reason edits").ok();
+    asking.replace(SETTINGS, "Edit", "Bash");
+
+    let rebasing = Project::guarded();
+    for (branch, path) in [("theirs", SETTINGS), ("topic", ".claude/agents/a.md")] {
+        rebasing.git(&format!("checkout -q -b {branch} main")).ok();
+        rebasing.write(
+            path,
+            &if path == SETTINGS {
+                PLANTED.to_owned()
+            } else {
+                agent("engineer", "model: opus")
+            },
+        );
+        rebasing.approve().ok();
+        rebasing.commit().ok();
+    }
+    rebasing
+        .git("checkout -q theirs -- .claude/settings.json")
+        .ok();
+    let rebase = format!(
+        "sign --rebase --base theirs --key {}",
+        rebasing.key("alice")
+    );
+
+    let restarting = Project::guarded();
+    let restart = format!("init --force --key {}", restarting.key("bob"));
+    let uninstalling = Project::guarded();
+    uninstalling.run("install --claude-code --gemini").ok();
+    let purging = Project::empty();
+    purging.write("a.agent.md", "---\ndescription: d\n---\nLook.\n");
+    purging
+        .run("openclaw sync --dir . --config out/c.json --workspace-base out/w")
+        .ok();
+    vec![
+        (Project::empty(), "keygen keys/new".to_owned()),
+        (asking, "request --reason tests".to_owned()),
+        (rebasing, rebase),
+        (restarting, restart),
+        (
+            Project::guarded(),
+            "install --claude-code --opencode".to_owned(),
+        ),
+        (uninstalling, "uninstall --claude-code --gemini".to_owned()),
+        (
+            purging,
+            "openclaw purge --yes --config out/c.json".to_owned(),
         ),
     ]
 }

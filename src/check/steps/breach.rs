@@ -3,7 +3,7 @@
 use crate::clients;
 use crate::compare::{Change, ChangeKind, Floor, Words};
 use crate::facts::model::Model;
-use crate::facts::{Kind, Value};
+use crate::facts::{Kind, Topic, Value};
 use crate::report::Finding;
 use crate::rules::Rule;
 use crate::trust::{Link, POLICY_PATH};
@@ -120,6 +120,13 @@ fn help(change: &Change, rule: Rule, signed: &Link) -> String {
                 flaw: Some(flaw), ..
             },
         ) => &flaw.help,
+        _ if change
+            .key
+            .as_ref()
+            .is_some_and(|key| key.topic == Topic::LineEnds) =>
+        {
+            "save it with LF line ends, and give it `text eol=lf` in .gitattributes"
+        }
         (Rule::KeyUnsigned, _) if may_be_inert(change) => &format!(
             "{usual}; if the key means nothing to the client, a signer can free it under `inert` in {POLICY_PATH}"
         ),

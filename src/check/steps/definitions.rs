@@ -26,7 +26,7 @@ pub(crate) fn check(subjects: &Subjects, signed: &Link) -> Vec<Finding> {
     for (path, flaw) in subjects
         .flaws
         .iter()
-        .filter(|(path, _)| !refused.contains(*path))
+        .filter(|(path, flaw)| !refused.contains(*path) && !flaw.is_of_a_link)
     {
         // A signer has accepted it as it is; or under an older coverage, the base has it so.
         findings.push(

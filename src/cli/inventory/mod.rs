@@ -87,7 +87,7 @@ impl Inventory {
         console.print_whole(&match console.format {
             Format::Json => {
                 let report = report.json(error.as_ref());
-                escape::json(&Json {
+                escape::printed_json(&Json {
                     report,
                     repositories: &repositories,
                 }) + "\n"

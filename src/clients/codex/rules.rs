@@ -7,7 +7,7 @@ use crate::document::json::{self, Dialect};
 use crate::facts::grants::{Action, Limit, Lists, Pattern, split_call};
 use crate::facts::{Item, Items, Key, Topic, Value};
 use crate::readers::limits::MAX_NAMES;
-use crate::readers::{Input, Reading, without_secrets};
+use crate::readers::{Input, Reading};
 use crate::text::{Spot, Text};
 
 const CALL: &str = "prefix_rule(";
@@ -88,7 +88,7 @@ fn plain_rules(source: &str) -> Option<Lists> {
                     .replace(' ', "%20")
             };
             let command = prefix.iter().map(escaped).collect::<Vec<_>>().join(" ");
-            let entry = without_secrets(&format!("shell({command} *)"));
+            let entry = format!("shell({command} *)");
             lists.add(list, entry, text.spot(rule.range.clone()).unquoted());
         }
     }

@@ -7,7 +7,7 @@ use crate::facts::field::Shape::List;
 use crate::facts::field::{ANY_MAP, custom};
 use crate::facts::grants::{Action, Limit, Lists, Pattern, split_call};
 use crate::facts::{Key, Topic};
-use crate::readers::{Input, Reading, without_secrets};
+use crate::readers::{Input, Reading};
 use crate::text::{Flaw, Spot};
 
 /// `run_shell_command(git)` is every command that starts with the word `git`.
@@ -54,7 +54,7 @@ pub(super) fn read_policy(input: &Input<'_>) -> Result<Reading, Flaw> {
             }
         }
         parts.sort();
-        let text = without_secrets(&parts.join(", "));
+        let text = parts.join(", ");
         let at = input.spot_of(rule).unquoted();
         let decision = rule.text_under("decision");
         // One rule that is not valid can keep the whole file from loading.

@@ -10,9 +10,7 @@ use crate::facts::field::{
 };
 use crate::facts::grants::{Action, Lists};
 use crate::facts::{Bypass, Facts, Key, Scale, Topic, UNSET, add_fact};
-use crate::readers::{
-    Claim, Input, Purpose, Reading, join_inside, shared_environment, without_secrets,
-};
+use crate::readers::{Claim, Input, Purpose, Reading, join_inside, shared_environment};
 use crate::text::{Flaw, Spot};
 
 pub(super) const APPROVAL: Scale = Scale {
@@ -120,10 +118,10 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
         for item in root.items_under(name) {
             let (written, at) = (item.text().unwrap_or_default(), input.spot_of(item));
             // The rules in the repository are judged as rules. Any other could allow anything.
-            lists.add(Action::Deny, without_secrets(written), at);
+            lists.add(Action::Deny, written.to_owned(), at);
             match join_inside(&input.claim.home, written).filter(|_| !written.contains('$')) {
                 Some(path) => reading.refer_to(path, rules_claim.clone()),
-                None => lists.add(Action::Allow, without_secrets(written), at),
+                None => lists.add(Action::Allow, written.to_owned(), at),
             }
         }
         reading.add_lists(Key::new(Topic::Listed, &[name]), lists, Spot::default());

@@ -6,14 +6,13 @@ use crate::digest::Digest;
 use crate::document::Node;
 use crate::facts::grants::{Action, Lists};
 use crate::facts::{Facts, Key, Topic, Value, add_fact};
-use crate::readers::without_secrets;
 use crate::text::{Located, Spot};
 
 fn names(list: &str) -> impl Iterator<Item = String> {
     let names = list
         .split(',')
         .map(|name| name.trim_matches([' ', '\n', '"', '\'', '\\']));
-    names.filter(|name| !name.is_empty()).map(without_secrets)
+    names.filter(|name| !name.is_empty()).map(str::to_owned)
 }
 
 /// Who may start the workflow, and what the agent's output may change. Jobs other than the agent's
@@ -92,7 +91,7 @@ fn add_arguments(lists: &mut Lists, step: &Node<'_>, script: &str) {
     for key in ["args", "entrypointArgs", "mounts"] {
         for list in lists_under(script, key) {
             let words = Vec::from_iter(names(list)).join(" ");
-            allow(format!("arguments {}", without_secrets(&words)));
+            allow(format!("arguments {words}"));
         }
     }
     for tool in lists_under(script, "tools").into_iter().flat_map(names) {
@@ -117,7 +116,7 @@ fn add_servers(lists: &mut Lists, script: &str) {
                 let image = value.split([':', '@']).next().unwrap_or(value);
                 add(Action::Allow, image);
             }
-            ("container" | "command" | "url", _) => add(Action::Allow, &without_secrets(value)),
+            ("container" | "command" | "url", _) => add(Action::Allow, value),
             ("GITHUB_TOOLSETS", _) => {
                 for name in names(value) {
                     add(Action::Allow, &format!("GitHub's {name}"));

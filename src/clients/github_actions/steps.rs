@@ -14,7 +14,6 @@ use crate::readers::limits::check_count;
 use crate::readers::shell::Word;
 use crate::readers::{
     Call, Claim, Input, Launcher, ReadOptions, Reader, Uses, is_credential, variable,
-    without_secrets,
 };
 use crate::text::{Flaw, Located, Spot, Text};
 
@@ -61,8 +60,8 @@ pub(super) fn starts(
     }
     if !inherited.conditions.is_empty() {
         let condition = match &Vec::from_iter(inherited.conditions.iter().cloned())[..] {
-            [only] => without_secrets(only),
-            several => without_secrets(&format!("({})", several.join(")&&("))),
+            [only] => only.to_string(),
+            several => format!("({})", several.join(")&&(")),
         };
         let fact = Located::nowhere(Value::Word(condition));
         facts.insert(Key::for_topic(Topic::Condition), fact);
@@ -208,7 +207,7 @@ fn add_tokens(call: &mut Call<'_>) {
         if named.is_empty() && is_credential(name, !["true", "false"].contains(&value.as_str())) {
             let is_expression = value.starts_with("${{") && value.ends_with("}}");
             tokens.push(if is_expression {
-                without_secrets(value)
+                value.clone()
             } else {
                 format!("the value of {name}")
             });

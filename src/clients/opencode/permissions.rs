@@ -4,8 +4,8 @@
 use crate::document::Node;
 use crate::facts::grants::{Action, Permission};
 use crate::facts::{Facts, Key, Topic, Value};
+use crate::readers::Fields;
 use crate::readers::limits::{MAX_NAME_BYTES, MAX_NAMES, too_long};
-use crate::readers::{Fields, without_secrets};
 use crate::text::{Flaw, Located, Spot};
 
 type Rule = Located<Permission>;
@@ -59,11 +59,7 @@ pub(super) fn read(fields: Fields<'_>, name: &str, idle: &mut Vec<Flaw>) -> Resu
             let pattern = pattern.text().unwrap_or_default();
             // An empty pattern matches no call, and must not pass for `NO_PATTERN`.
             if !pattern.is_empty() {
-                let (mut at, masked) = (fields.spot(action), without_secrets(pattern));
-                if masked != pattern {
-                    at = at.unquoted();
-                }
-                set_pattern(&mut own, rule(at, tool, &masked, action)?);
+                set_pattern(&mut own, rule(fields.spot(action), tool, pattern, action)?);
             }
         }
         if own.is_empty() {

@@ -11,7 +11,7 @@ use crate::facts::field::{ANY_MAP, Field, custom, field, grant, opaque, switch};
 use crate::facts::grants::{Action, Limit, Lists, Pattern};
 use crate::facts::powers::{Powers, gives};
 use crate::facts::{Bypass, Capability, Client, Key, Scale, Topic, UNSET};
-use crate::readers::{Input, Place, Purpose, Reader, Reading, without_secrets};
+use crate::readers::{Input, Place, Purpose, Reader, Reading};
 use crate::text::{Flaw, Spot};
 
 const PLACES: &[Place] = &[
@@ -141,7 +141,7 @@ fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
                 Some(_) => pattern.to_owned(),
                 None => format!("{pattern}: {}", value.to_json()),
             };
-            lists.add(list, without_secrets(&rule), input.spot_of(key).unquoted());
+            lists.add(list, rule, input.spot_of(key).unquoted());
         }
         let key = match name {
             TERMINAL => Key::RULES,

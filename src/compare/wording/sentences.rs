@@ -105,6 +105,9 @@ impl Change {
                     "the setting {aspect} reroutes models or effort, and this value is not signed"
                 )
             }
+            (Rule::KeyUnsigned, _) if topic == Some(Topic::Reference) => {
+                format!("{who} now {words}")
+            }
             (Rule::KeyUnsigned, ChangeKind::Value { from, to }) => {
                 let verb = match (from, to) {
                     (None, _) => "is new",

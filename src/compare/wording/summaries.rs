@@ -52,6 +52,15 @@ fn value_summary(key: &Key, from: Option<&Value>, to: Option<&Value>) -> Option<
         (Topic::Script, _, None) => "is gone, and a client would run it unasked".to_owned(),
         (Topic::Script, ..) => "has changed, and a client runs it unasked".to_owned(),
         (Topic::Executable, ..) => "is no longer executable, so what starts it fails".to_owned(),
+        (Topic::LineEnds, _, None) => "no longer has CRLF line ends".to_owned(),
+        (Topic::LineEnds, _, Some(Value::Empty)) => {
+            "is checked out with CRLF line ends, by `eol=crlf` in .gitattributes, and a shell cannot run those".to_owned()
+        }
+        (Topic::LineEnds, ..) => "is committed with CRLF line ends, which can keep it from running".to_owned(),
+        (Topic::Reference, None, _) => {
+            let (source, credential) = key.path.split_last()?;
+            format!("takes the credential `{}` from `{source}`", credential.join("."))
+        }
         (Topic::Plugin, _, Some(on)) if on.word() == Some("true") => {
             format!("enables the plugin {}", key.path.last()?)
         }

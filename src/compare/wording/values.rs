@@ -52,6 +52,7 @@ pub(super) fn aspect(key: &Key) -> String {
         Topic::HiddenText => "hidden text".to_owned(),
         Topic::Script | Topic::Loaded => "code".to_owned(),
         Topic::Executable => "executable bit".to_owned(),
+        Topic::LineEnds => "CRLF line ends".to_owned(),
         Topic::Hook => "hook".to_owned(),
         Topic::Server => "MCP server".to_owned(),
         Topic::Content => "pinned content".to_owned(),
@@ -69,6 +70,7 @@ pub(super) fn aspect(key: &Key) -> String {
         | Topic::Only
         | Topic::Helper
         | Topic::Trigger
+        | Topic::Reference
         | Topic::Routing
         | Topic::Override
         | Topic::Plugin

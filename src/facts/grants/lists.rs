@@ -1,6 +1,6 @@
 //! Lists of allow, ask and deny rules. The tightest list that matches a call decides it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use super::gain::Action;
 use super::pattern::{Pattern, ReadRule};
@@ -73,13 +73,13 @@ impl PartialEq for Lists {
 
 /// The rules of some lists, as their client reads them.
 pub(crate) struct Matcher {
-    patterns: Vec<(Action, Pattern)>,
+    patterns: HashSet<(Action, Pattern)>,
     weight: usize,
 }
 
 impl Matcher {
     pub fn new<'a>(lists: impl IntoIterator<Item = &'a Lists>, read: ReadRule) -> Self {
-        let (mut patterns, mut weight) = (Vec::new(), 1);
+        let (mut patterns, mut weight) = (HashSet::new(), 1);
         for lists in lists {
             weight += lists.weight();
             for (Entry { list, rule }, _) in lists.iter() {
@@ -87,6 +87,11 @@ impl Matcher {
             }
         }
         Self { patterns, weight }
+    }
+
+    /// Whether `list` has this very pattern, in whatever spelling. Unlike matching, this is quick.
+    pub fn has(&self, list: Action, pattern: &Pattern) -> bool {
+        self.patterns.contains(&(list, pattern.clone()))
     }
 
     /// Whether an allow rule is certain to match all that `pattern` does.

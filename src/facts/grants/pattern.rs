@@ -7,7 +7,7 @@ use super::wildcard;
 /// nothing.
 pub(crate) type ReadRule = fn(&str, Action) -> Vec<Pattern>;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Pattern {
     /// Under the name that all clients share. A `*` in it is any text.
     pub tool: String,
@@ -18,7 +18,7 @@ pub(crate) struct Pattern {
     pub is_exception: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Limit {
     None,
     /// A command line, in which `*` is any text. `git *` matches `git` too.
@@ -31,7 +31,7 @@ pub(crate) enum Limit {
     Exact(String),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Root {
     Project,
     Home,

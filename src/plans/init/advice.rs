@@ -99,3 +99,32 @@ fn disagreement(finding: &mut Finding, path: &str, floors: &Table) {
     };
     (finding.message, finding.help) = (message, format!("{edit}; {AGAIN}"));
 }
+
+/// A note for each file of role tables that also has rows with a model which are not read.
+#[expect(clippy::disallowed_methods, reason = "only a note comes of it")]
+pub(super) fn unread_rows(source: &Source<'_>, tree: &Tree) -> crate::error::Result<Vec<String>> {
+    let policy = &tree.policy;
+    let mut notes = Vec::new();
+    for (path, table) in [
+        (
+            policy.working_table.as_deref().unwrap_or("AGENTS.md"),
+            tree.working_table(),
+        ),
+        (
+            policy.spec.as_deref().unwrap_or("SPEC.md"),
+            tree.spec.as_ref(),
+        ),
+    ] {
+        let Some((_, bytes)) = source.load(path)?.despite_problems() else {
+            continue;
+        };
+        let rows = Table::rows_beside(table, &bytes);
+        if !rows.is_empty() {
+            notes.push(format!(
+                "{path} names a model on {}, in no role table, so that is not guarded: a role's row belongs under `| Role | Model |`, with no blank line or comment above it",
+                crate::text::joined(rows)
+            ));
+        }
+    }
+    Ok(notes)
+}

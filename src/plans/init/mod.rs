@@ -61,6 +61,7 @@ impl Init<'_> {
             .all()
             .rev()
             .for_each(|file| plan.remove(root.join(&file.path)));
+        repo.except_from_ignore_rules(POLICY_PATH, &mut plan)?;
         match read_if_present(&root.join(POLICY_PATH))? {
             Some(kept) => self.keep_policy(kept, &mut plan, &mut notes)?,
             None => self.write_policy(&mut plan, &mut notes)?,
@@ -100,16 +101,21 @@ impl Init<'_> {
             advice::reword(&mut problems, &tree, floors, &source);
             return Ok(Err(refusal(&source, problems)));
         }
+        let unread_rows = advice::unread_rows(&source, &tree)?;
         let mut roster = tree.draft(None);
         (roster.reason, roster.signed_at) = ("Start the chain".to_owned(), now());
         // An organisation's repository may hold nothing but what it asks of others.
         let governs_others = !policy.require.is_empty() || !policy.models.is_empty();
         if !governs_others && !has_something_to_guard(&roster, &tree) {
+            let unread_rows: String = unread_rows
+                .iter()
+                .map(|note| format!("{note}; or "))
+                .collect();
             return Err(Error::new(
                 "there is nothing to guard: no role table in AGENTS.md or SPEC.md, no file of an agent client, and no agent in a workflow",
             )
             .with_help(format!(
-                "add a `| Role | Model |` table to AGENTS.md, or name your tables, `registries` or `definitions` in {POLICY_PATH}; for an organisation, write its `require` there"
+                "{unread_rows}add a `| Role | Model |` table to AGENTS.md, or name your tables, `registries` or `definitions` in {POLICY_PATH}; for an organisation, write its `require` there"
             )));
         }
         if let Some(working) = &tree.working {
@@ -119,7 +125,7 @@ impl Init<'_> {
             }
         }
         if read_if_present(&root.join(ATTRIBUTES_PATH))?.is_none() {
-            plan.write(root.join(ATTRIBUTES_PATH), ATTRIBUTES);
+            repo.write_tracked(ATTRIBUTES_PATH, ATTRIBUTES.into(), &mut plan)?;
         }
         let name = policy.owner_of(&self.signer.public).unwrap_or_default();
         let bytes = roster.to_bytes()?;
@@ -129,7 +135,10 @@ impl Init<'_> {
             Some(self.signer),
             &mut plan,
         )?;
-        let mut report = self.verify_after(&plan)?.with_notes(notes);
+        let mut report = self
+            .verify_after(&plan)?
+            .with_notes(notes)
+            .with_notes(unread_rows);
         report.absorb(unguarded(repo, &source, &policy)?);
         report.notes.extend(self.signer.cautions(repo, &source));
         if !report.ok() {

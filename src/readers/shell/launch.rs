@@ -7,7 +7,7 @@ use super::programs::after_flags;
 use super::variables::expand;
 use crate::facts::{Item, Runs};
 use crate::readers::place::join_inside;
-use crate::readers::secrets::without_secrets;
+use crate::secrets::without_secrets;
 use crate::text::Spot;
 
 /// Marks a path as starting at the top of the repository. No file's text holds this character.

@@ -2,7 +2,7 @@
 
 use super::lexer::Word;
 use super::variables::assignment;
-use crate::readers::secrets::names_a_secret;
+use crate::secrets::names_a_secret;
 
 const KEYWORDS: &str = "! { if then elif else while until do time";
 /// Programs that run the command after their own flags, as in `sudo -E make` and `uv run pytest`.

@@ -7,13 +7,27 @@ use super::as_found;
 use crate::clients::READERS;
 use crate::clients::openclaw::has_site_header;
 use crate::error::Result;
-use crate::facts::Scope;
+use crate::facts::{Scope, Subject, Topic};
 use crate::readers::header::looks_like_an_agent;
 use crate::readers::{Claim, Found, ReadOptions, is_among_other_kinds};
 use crate::source::{File, Source, fold};
 use crate::trust::Policy;
 
 const TOP_FOLDERS: [&str; 3] = ["agents", "subagents", "categories"];
+
+/// Where the generators of documentation sites keep their pages.
+const SITE_FOLDERS: [&str; 10] = [
+    "_docs",
+    "book",
+    "content",
+    "doc",
+    "docs",
+    "documentation",
+    "pages",
+    "site",
+    "versioned_docs",
+    "website",
+];
 
 pub(crate) struct OtherLayout {
     pub folder: String,
@@ -97,9 +111,14 @@ fn page_of(file: &File, bytes: &[u8]) -> Page {
     let is_other_kind = file.name().eq_ignore_ascii_case("SKILL.md")
         || is_among_other_kinds(&file.path[top_folder(&file.path).len()..])
         || has_site_header(bytes);
+    // A page about an agent may well have a `name` and a `description`. It picks no model and no tools.
+    let is_on_a_site = (fold(&file.path).split('/')).any(|folder| SITE_FOLDERS.contains(&folder));
+    let has_powers =
+        |agent: &Subject| agent.has(Topic::Tools) || !agent.models().primary.as_str().is_empty();
     match definition {
         None if flaws.is_empty() => Page::Prose,
         _ if is_other_kind => Page::Other,
+        _ if is_on_a_site && !definition.as_ref().is_some_and(has_powers) => Page::Other,
         Some(_) => Page::Agent,
         None if looks_like_an_agent(bytes) => Page::BrokenAgent,
         None => Page::Other,

@@ -1,6 +1,6 @@
 //! How much of a tree a roster could hold when it was signed.
 
-use super::v1;
+use super::{respell_masks, v1, v2};
 use crate::facts::{Client, Key, Kind, Subject, Subjects};
 use crate::trust::roster::Roster;
 
@@ -12,10 +12,12 @@ pub(crate) enum Coverage {
     One = 1,
     /// Also rules, hooks, code, skills, CI agents, and every key not known to be harmless.
     Two = 2,
+    /// Also the line ends of code, and where each credential is taken from.
+    Three = 3,
 }
 
 impl Coverage {
-    pub const NEWEST: Self = Self::Two;
+    pub const NEWEST: Self = Self::Three;
 
     pub fn number(self) -> u32 {
         self as u32
@@ -25,7 +27,8 @@ impl Coverage {
     pub fn holds(self, place: Place<'_>, key: Option<&Key>) -> bool {
         match self {
             Self::One => v1::holds(place, key),
-            Self::Two => true,
+            Self::Two => key.is_none_or(|key| v2::is_of_coverage_2(key.topic)),
+            Self::Three => true,
         }
     }
 }
@@ -50,11 +53,13 @@ impl<'a> From<&'a Subject> for Place<'a> {
 
 impl Roster {
     /// This roster, with each name and value that still matches `now` spelled as `now` spells it.
-    /// Only format 1 spells anything otherwise than today's readers do.
     pub fn spelled_like(&self, now: &Subjects) -> Self {
         let mut roster = self.clone();
         if self.coverage == Coverage::One {
             v1::respell(&mut roster.subjects, now);
+        }
+        if self.coverage < Coverage::Three {
+            respell_masks(&mut roster.subjects, now);
         }
         roster
     }

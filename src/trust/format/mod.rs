@@ -2,11 +2,13 @@
 //! never change. Every format opens as the same working types, and only the newest is written.
 
 mod coverage;
+mod masks;
 mod policy;
 mod v1;
 mod v2;
 
 pub(crate) use coverage::{Coverage, Place};
+pub(crate) use masks::{has_blanks, respell_masks};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_value::DeserializerError;

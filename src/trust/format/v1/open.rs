@@ -7,7 +7,6 @@ use crate::clients::cursor;
 use crate::facts::grants::{Action, Permission, Tools};
 use crate::facts::model::{Assignment, Effort, Model, Models};
 use crate::facts::{Client, Facts, Key, Kind, RoleId, Scope, Subject, Topic, Value};
-use crate::readers::without_secrets;
 use crate::text::Located;
 use crate::trust::format::{Coverage, FindClient, Unreadable};
 use crate::trust::policy::POLICY_PATH;
@@ -166,7 +165,7 @@ fn open_tools(stored: v1::Tools) -> Tools {
 fn open_rule(stored: v1::Permission) -> Located<Permission> {
     Located::nowhere(Permission {
         tool: stored.tool,
-        pattern: without_secrets(&stored.pattern),
+        pattern: stored.pattern,
         action: match stored.action {
             v1::Action::Deny => Action::Deny,
             v1::Action::Ask => Action::Ask,

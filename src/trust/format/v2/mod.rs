@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
 use value::Value;
+pub(super) use words::is_of_coverage_2;
 use words::{KINDS, TOPICS, meaning_of, word_of};
 
 use super::policy::StoredPolicy;
@@ -124,6 +125,7 @@ impl Roster {
         let coverage = match self.coverage {
             number @ (0 | 1) => return Err(format!("format 2 has no coverage {number}").into()),
             2 => Coverage::Two,
+            3 => Coverage::Three,
             number => return Err(Unreadable::Unknown(format!("unknown coverage {number}"))),
         };
         let opened = self
@@ -217,6 +219,10 @@ impl Subject {
                         Topic::Content | Topic::Script | Topic::Loaded,
                         facts::Value::Digest(_)
                     ) | (Topic::Script | Topic::Executable, facts::Value::Empty)
+                        | (
+                            Topic::LineEnds,
+                            facts::Value::Digest(_) | facts::Value::Empty
+                        )
                 )
         };
         let is_whole = match kind {

@@ -15,7 +15,7 @@ pub(super) const KINDS: [(&str, facts::Kind); 9] = [
     ("unreadable", facts::Kind::Unreadable),
 ];
 
-pub(super) const TOPICS: [(&str, Topic); 33] = [
+pub(super) const TOPICS: [(&str, Topic); 35] = [
     ("model", Topic::Model),
     ("effort", Topic::Effort),
     ("table-effort", Topic::TableEffort),
@@ -49,7 +49,14 @@ pub(super) const TOPICS: [(&str, Topic); 33] = [
     ("script", Topic::Script),
     ("loaded", Topic::Loaded),
     ("executable", Topic::Executable),
+    ("line-ends", Topic::LineEnds),
+    ("reference", Topic::Reference),
 ];
+
+/// New topics go at the end of the list, after the 33 that coverage 2 had.
+pub(crate) fn is_of_coverage_2(topic: Topic) -> bool {
+    TOPICS[..33].iter().any(|(_, known)| *known == topic)
+}
 
 pub(super) const ACTIONS: [(&str, grants::Action); 3] = [
     ("deny", grants::Action::Deny),
