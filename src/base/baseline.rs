@@ -15,6 +15,8 @@ pub(crate) struct Baseline {
     pub heeds_requests: bool,
     /// The base is the old value of a protected ref that is being pushed.
     pub replaces_base: bool,
+    /// The tree is the new value of a protected ref, so no merge will bring it what the base has.
+    pub lands_as_it_is: bool,
     /// The default branch's tip, where the base is another protected branch.
     pub default_tip: Option<ObjectId>,
     /// For `exec` and `sign`: what an older coverage could not hold must be no wider than at the base's
@@ -192,6 +194,7 @@ impl Baseline {
         }?;
         Ok(Self {
             replaces_base,
+            lands_as_it_is: !target.is_request,
             default_tip,
             ..baseline
         })

@@ -10,5 +10,5 @@ mod updates;
 pub(crate) use baseline::{Baseline, Unfetched, missing_base};
 pub(crate) use ci::deleted_ref;
 pub(crate) use proposed::Proposed;
-pub(crate) use protected::{Protection, has_chain};
+pub(crate) use protected::{Protection, has_chain, protected_tips};
 pub(crate) use updates::Update;

@@ -33,6 +33,7 @@ impl ProtectedGlobs {
             .transpose()?
         {
             None => Globs::default(),
+            Some(Ok(link)) if link.roster.is_retired => Globs::default(),
             Some(Ok(link)) => Globs::new(&link.roster.policy.protected)?,
             // If the policy cannot be read, nothing can be shown to be unprotected.
             Some(Err(_)) => Globs::new(["**"])?,
@@ -150,6 +151,25 @@ impl Protection {
     pub fn would_replace_the_default(&self, name: &str) -> bool {
         self.usurpers.contains(&fold(name))
     }
+}
+
+/// The tips of the protected refs, as far as this repository knows them. In a clone, those are the
+/// remote's branches.
+pub(crate) fn protected_tips(repo: &Repo) -> Result<Vec<ObjectId>> {
+    let protection = Protection::of_default(repo, repo.own_default_branch()?)?;
+    let tracking = format!("refs/remotes/{}/", repo.main_remote());
+    let mut tips = Vec::new();
+    for (name, _) in repo.all_refs()? {
+        let on_the_server = match name.strip_prefix(&tracking) {
+            Some(branch) => format!("refs/heads/{branch}"),
+            None if repo.is_bare() || !repo.has_remotes() => name.clone(),
+            None => continue,
+        };
+        if protection.covers(&on_the_server) {
+            tips.extend(repo.commit_of(&name)?);
+        }
+    }
+    Ok(tips)
 }
 
 fn guarded_branches(repo: &Repo) -> Result<Vec<String>> {

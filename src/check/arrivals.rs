@@ -6,15 +6,17 @@ use super::chain_status::ChainStatus;
 use super::{Anchors, Check};
 use crate::base::{Baseline, Unfetched};
 use crate::error::Result;
-use crate::facts::{Runs, Subject};
+use crate::facts::Subject;
 use crate::report::{Earlier, Finding};
 use crate::rules::Rule;
-use crate::source::{ObjectId, Repo, Source, Tip, fold};
+use crate::source::{ObjectId, Repo, Source, Tip};
 use crate::tree::Tree;
 use crate::trust::Policy;
 
 /// A weaker model does no harm by being checked out.
-const OF_POWER: [Rule; 8] = [
+const OF_POWER: [Rule; 10] = [
+    Rule::ApprovalExpired,
+    Rule::ApprovalConflict,
     Rule::PrivilegeWidened,
     Rule::CodeChanged,
     Rule::KeyUnsigned,
@@ -50,10 +52,13 @@ pub(crate) fn arrivals(
     };
     let unapproved = |source: &Source<'_>, tips: &[ObjectId]| -> Result<Vec<Finding>> {
         let check = Check {
-            skips_old_rosters: true,
+            is_quick: true,
+            may_use_a_cache: true,
             ..Check::new(repo, source, &baseline, tips).under(anchors)
         };
-        let status = check.chain_status()?.map(ChainStatus::without_pending);
+        let status = check
+            .quick_chain_status()?
+            .map(ChainStatus::without_pending);
         let mut findings = check.run_on_branch(status)?.unwrap_or_default().findings;
         findings.retain(brings_power);
         Ok(findings)
@@ -93,15 +98,7 @@ fn brings_power(finding: &Finding) -> bool {
 }
 
 fn clients_of(path: &str, tree: &Tree) -> BTreeSet<&'static str> {
-    let folded = fold(path);
-    let is_run_by = |runs: &Runs| match runs {
-        Runs::Program(own) | Runs::Script(own) | Runs::Settings(own) => fold(own) == folded,
-        Runs::Folder(folder) => folded.starts_with(&(fold(folder) + "/")),
-        Runs::Unfollowed(_) | Runs::Mutable(_) => false,
-    };
-    let uses_it = |subject: &&Subject| {
-        subject.path == path || subject.items().flat_map(|item| &item.runs).any(is_run_by)
-    };
+    let uses_it = |subject: &&Subject| subject.path == path || subject.runs(path);
     let users = tree.subjects.all.iter().filter(uses_it);
     let mut clients: BTreeSet<_> = users
         .filter_map(|subject| Some(subject.client?.id))

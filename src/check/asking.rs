@@ -58,7 +58,8 @@ impl Check<'_> {
         report.approvers = Some(Approvers {
             names: signers(policy),
             take_requests,
-            include_the_user: own_key(self.repo).is_some_and(|key| policy.owner_of(&key).is_some()),
+            include_the_user: own_key(self.repo)
+                .is_some_and(|key| policy.approver_of(&key).is_some()),
         });
         if !take_requests || errors.iter().all(|error| error.to_request().is_none()) {
             return Ok(());

@@ -9,6 +9,7 @@ use crate::report::{Earlier, Finding, Grading, Report, Standing};
 use crate::rules::{Family, Rule};
 use crate::source::{ObjectId, Repo, Source};
 use crate::trust::Chain;
+use crate::trust::approvals::Signed;
 
 /// The tip of every local and remote-tracking branch. `progress` gets tips done and in all.
 pub(crate) fn all_branches(
@@ -154,16 +155,23 @@ fn still_counts(own: &Chain, newest: &Chain) -> bool {
         } else {
             in_force.policy.threshold
         };
-        newest.holds(link.digest) || in_force.policy.owners_of(&link.keys).len() >= needed
+        newest.holds(link.digest) || in_force.policy.signers_of(&link.keys).len() >= needed
+    };
+    let is_still_signed = |signed: &Signed| {
+        let mut again = signed.clone();
+        let is_valid = again.judge(&in_force.policy, &in_force.policy).is_ok();
+        signed.has_landed
+            || (is_valid && again.standing.awaits.is_some() <= signed.standing.awaits.is_some())
     };
     // Anyone can start a branch at a time when the policy passed over more.
     let mut comparison = Comparison::new(&in_force.policy);
     comparison.policy(&in_force.policy, &link.roster.policy);
     let is_looser = comparison.finish().iter().any(|change| {
-        let is_about_keys = matches!(&change.what, ChangeKind::Policy { key, .. } if ["signers", "threshold", "protected"].contains(&key.top));
+        let is_about_keys = matches!(&change.what, ChangeKind::Policy { key, .. } if ["signers", "threshold", "owners", "revoked", "protected"].contains(&key.top));
         change.effect <= Effect::Unranked && !is_about_keys
     });
     !is_looser
         && link.roster.coverage >= in_force.coverage
-        && own.links().iter().all(|link| is_vouched_for(link))
+        && own.rosters.all().iter().all(|link| is_vouched_for(link))
+        && own.approvals().iter().all(is_still_signed)
 }

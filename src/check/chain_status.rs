@@ -1,4 +1,4 @@
-//! Whether the chain under check continues the base's, and so which roster is in force.
+//! Whether the chain under check continues the base's, and so what is in force.
 
 use super::Check;
 use crate::digest::Digest;
@@ -7,24 +7,41 @@ use crate::report::{Finding, Grading};
 use crate::rules::Rule;
 use crate::source::{ObjectId, Source, Tip};
 use crate::text::shell_word;
-use crate::trust::{Chain, ChainFiles, Link, Policy, PublicKey, ROSTERS_PATH, roster_path};
+use crate::trust::{
+    Chain, ChainFiles, Link, Policy, PublicKey, ROSTERS_PATH, Rosters, json_path, roster_path,
+};
 
 /// How many of the newest rosters are verified even where the base has the same bytes.
 const ALWAYS_VERIFIED: u32 = 4;
 
 pub(crate) struct ChainStatus {
-    /// Its newest roster is the one in force: the anchor's, where trust is broken.
+    /// What is in force: the anchor's chain, where trust is broken.
     /// `None`, with a finding, if not even the first roster verifies.
     pub chain: Option<Chain>,
     /// Not yet graded.
     pub problems: Vec<Finding>,
-    /// The rosters that `--trust` names, and the chain lacks.
+    /// The approvals that count for nothing, and that have not landed.
+    pub void: Vec<Digest>,
+    /// The base has gained approvals since the two parted.
+    pub lacks_approvals: bool,
+    /// What `--trust` names, and the chain lacks.
     pub missing_anchors: Vec<Digest>,
     /// For work in progress: the branch may be behind the base, or await a signature.
     pub may_be_unfinished: bool,
 }
 
 impl ChainStatus {
+    pub(super) fn sound(chain: Option<Chain>) -> Self {
+        Self {
+            chain,
+            problems: Vec::new(),
+            void: Vec::new(),
+            lacks_approvals: false,
+            missing_anchors: Vec::new(),
+            may_be_unfinished: true,
+        }
+    }
+
     pub fn is_behind(&self) -> bool {
         self.problems
             .iter()
@@ -88,55 +105,88 @@ impl Check<'_> {
         if files.newest_serial().is_none() && base.is_none() && self.trusted.is_empty() {
             return Ok(None);
         }
+        let base_source = base.as_ref().map(|(_, anchor)| &anchor.source);
+        let approvals = self.read_approvals(base_source)?.report_to(&mut findings);
         let first = match &base {
-            Some((_, anchor))
-                if self.skips_old_rosters && !self.baseline.strict && self.trusted.is_empty() =>
-            {
-                let last_skippable = files
-                    .newest_serial()
-                    .unwrap_or(0)
-                    .saturating_sub(ALWAYS_VERIFIED);
-                (1..=last_skippable)
-                    .find(|&serial| {
-                        !files.repeats(&anchor.files, serial)
-                            || !anchor.files.repeats(&files, serial)
-                    })
-                    .unwrap_or(last_skippable + 1)
+            Some((_, anchor)) if self.takes_the_base_on_trust() => {
+                let newest = files.newest_serial().unwrap_or(0);
+                let skippable = newest
+                    .saturating_sub(ALWAYS_VERIFIED)
+                    .min(approvals.oldest_roster_named().saturating_sub(1));
+                let differs = |serial: &u32| {
+                    !files.repeats(&anchor.files, *serial) || !anchor.files.repeats(&files, *serial)
+                };
+                (1..=skippable).find(differs).unwrap_or(skippable + 1)
             }
             _ => 1,
         };
-        let mut chain = Chain::verify(self.source, &files, first)?.report_to(&mut findings);
-        findings.extend(chain.as_ref().and_then(Chain::pending).map(pending));
-        let mut missing_anchors = self.trusted.to_vec();
-        missing_anchors.retain(|digest| !chain.as_ref().is_some_and(|chain| chain.holds(*digest)));
+        let rosters = Rosters::verify(self.source, &files, first)?.report_to(&mut findings);
+        let newest = rosters.as_ref().map(Rosters::newest);
+        findings.extend(
+            newest
+                .filter(|link| link.awaits.is_some())
+                .map(|link| pending(link)),
+        );
         // The base's newest roster may be one that a partial clone has not fetched.
         let next = files.newest_serial().unwrap_or(0) + 1;
+        let lacks_the_next = |source: &Source<'_>| {
+            [roster_path(next), json_path(next)]
+                .iter()
+                .any(|path| source.unfetched().contains(path))
+        };
         if let Some((base, anchor)) = &base
-            && anchor.source.unfetched().contains(&roster_path(next))
-            && !self.source.unfetched().contains(&roster_path(next))
+            && lacks_the_next(&anchor.source)
+            && !lacks_the_next(self.source)
         {
             findings.push(behind(base, next, &files));
         }
+        let landed = base
+            .as_ref()
+            .and_then(|(_, anchor)| anchor.files.newest_serial());
+        let mut status = ChainStatus {
+            may_be_unfinished: !self.baseline.strict,
+            ..ChainStatus::sound(None)
+        };
         if let Some((base, anchor)) = base
-            && let Some(serial) = self.lacking(&anchor, &files, chain.as_ref())?
+            && let Some(serial) = self.lacking(&anchor, &files, rosters.as_ref())?
         {
-            match self.broken_anchor(base, anchor, &files, chain.as_ref())? {
-                Some((anchor, serial)) => {
-                    findings.push(broken(base, serial));
-                    chain = Chain::verified_part(&anchor.source)?;
-                }
-                None => findings.push(behind(base, serial, &files)),
+            if let Some((anchor, serial)) =
+                self.broken_anchor(base, anchor, &files, rosters.as_ref())?
+            {
+                findings.push(broken(base, serial, &anchor.files));
+                status.chain = Chain::verified_part(&anchor.source)?;
+            } else if let Some(retired) = self.retired_chain_of_base()? {
+                return Ok(Some(ChainStatus::sound(Some(retired))));
+            } else {
+                findings.push(behind(base, serial, &files));
             }
         }
-        Ok(Some(ChainStatus {
-            chain: chain.map(|chain| self.joined(chain)),
-            problems: findings,
-            missing_anchors,
-            may_be_unfinished: !self.baseline.strict,
-        }))
+        status.problems = findings;
+        if let Some(rosters) = rosters.filter(|_| status.chain.is_none()) {
+            self.take_approvals(rosters, approvals, landed, &mut status)?;
+        }
+        status.chain = status.chain.map(|chain| self.joined(chain));
+        let holds = |digest: &&Digest| {
+            status
+                .chain
+                .as_ref()
+                .is_some_and(|chain| chain.holds(**digest))
+        };
+        status.missing_anchors = self
+            .trusted
+            .iter()
+            .filter(|digest| !holds(digest))
+            .copied()
+            .collect();
+        Ok(Some(status))
     }
 
-    /// The base's rosters that have all their signatures.
+    /// Whoever names a digest to trust does not take the base's word.
+    pub(super) fn takes_the_base_on_trust(&self) -> bool {
+        self.is_quick && self.trusted.is_empty()
+    }
+
+    /// What the base has that has all its signatures.
     pub fn chain_of_base(&self) -> Result<Option<Chain>> {
         let Some(base) = &self.baseline.base else {
             return Ok(None);
@@ -147,7 +197,25 @@ impl Check<'_> {
             .map(|chain| self.joined(chain)))
     }
 
-    fn joined(&self, mut chain: Chain) -> Chain {
+    /// A branch from before the retirement needs nothing, but a protected ref must keep the last roster.
+    fn retired_chain_of_base(&self) -> Result<Option<Chain>> {
+        let Some(base) = self
+            .baseline
+            .base
+            .as_ref()
+            .filter(|_| !self.baseline.replaces_base)
+        else {
+            return Ok(None);
+        };
+        let Anchor { source, files } = self.anchor(base.commit)?;
+        let newest = files.read(&source, files.newest_serial().unwrap_or(0))?;
+        if !newest.is_ok_and(|newest| newest.roster.is_retired) {
+            return Ok(None);
+        }
+        Ok(self.chain_of_base()?.filter(Chain::is_retired))
+    }
+
+    pub(super) fn joined(&self, mut chain: Chain) -> Chain {
         if let Some(organisation) = self.org {
             chain.join(organisation);
         }
@@ -167,7 +235,7 @@ impl Check<'_> {
         &self,
         anchor: &Anchor<'_>,
         files: &ChainFiles,
-        chain: Option<&Chain>,
+        chain: Option<&Rosters>,
     ) -> Result<Option<u32>> {
         let Some(newest) = anchor
             .files
@@ -177,7 +245,7 @@ impl Check<'_> {
             return Ok(None);
         };
         let holds = |serial: u32, digest: Digest, keys: &[PublicKey]| {
-            let ours = chain.and_then(|chain| chain.link(serial));
+            let ours = chain.and_then(|chain| chain.get(serial));
             ours.is_some_and(|ours| {
                 ours.digest == digest && keys.iter().all(|key| ours.keys.contains(key))
             })
@@ -190,9 +258,9 @@ impl Check<'_> {
         }
         // Files that never verified anchor nothing, so that removing them is a repair.
         Ok(
-            match Chain::verified_part(&anchor.source)?
+            match Rosters::verified_part(&anchor.source)?
                 .as_ref()
-                .map(Chain::newest)
+                .map(Rosters::newest)
             {
                 Some(link) => (!holds(link.roster.serial, link.digest, &link.keys))
                     .then_some(link.roster.serial),
@@ -203,6 +271,23 @@ impl Check<'_> {
         )
     }
 
+    /// A strict check cannot do without them.
+    pub(super) fn forks_with(&self, base: &Tip) -> Result<&[ObjectId]> {
+        let forks = self.forks()?;
+        if forks.is_empty() && self.baseline.strict && self.repo.is_shallow() {
+            let message = format!(
+                "this shallow clone lacks the history that joins it to {}",
+                base.name
+            );
+            let help = format!(
+                "run `git fetch --unshallow {}`",
+                shell_word(&self.repo.main_remote())
+            );
+            return Err(Error::new(message).with_help(help));
+        }
+        Ok(forks)
+    }
+
     /// For a chain that lacks the base's newest roster: the anchor that it once had and gave up, if
     /// any.
     fn broken_anchor<'r>(
@@ -210,19 +295,9 @@ impl Check<'_> {
         base: &Tip,
         anchor: Anchor<'r>,
         files: &ChainFiles,
-        chain: Option<&Chain>,
+        chain: Option<&Rosters>,
     ) -> Result<Option<(Anchor<'r>, u32)>> {
-        let forks = self.forks()?;
-        if forks.is_empty() && self.baseline.strict && self.repo.is_shallow() {
-            return Err(Error::new(format!(
-                "this shallow clone lacks the history that joins it to {}",
-                base.name
-            ))
-            .with_help(format!(
-                "run `git fetch --unshallow {}`",
-                shell_word(&self.repo.main_remote())
-            )));
-        }
+        let forks = self.forks_with(base)?;
         // An unrelated history with a chain of its own is foreign. One with none, such as a site's
         // branch, is not.
         if forks.is_empty() && files.newest_serial().is_some() && !self.repo.is_shallow() {
@@ -246,7 +321,7 @@ fn missing_anchor(digest: Digest) -> Finding {
     Finding {
         expected: Some(digest.to_string()),
         ..Finding::new(Rule::TrustBroken, message)
-            .in_file(&roster_path(1))
+            .in_file(&json_path(1))
             .help(help)
     }
 }
@@ -254,13 +329,13 @@ fn missing_anchor(digest: Digest) -> Finding {
 fn pending(link: &Link) -> Finding {
     let awaited = link.awaits.as_deref().unwrap_or_default();
     Finding::new(Rule::RosterPending, format!("roster {} still needs the signature of {awaited}", link.roster.serial))
-        .in_file(&roster_path(link.roster.serial))
+        .in_file(&link.roster.path())
         .help("have them run `agentguard sign` on this branch (with `--allow-weaker` if it weakens anything or adds a signer), and commit the signature")
 }
 
-fn broken(base: &Tip, serial: u32) -> Finding {
+fn broken(base: &Tip, serial: u32, files: &ChainFiles) -> Finding {
     Finding::new(Rule::TrustBroken, format!("the chain lacks roster {serial} of {}, or one of its signatures", base.name))
-        .in_file(&roster_path(serial))
+        .in_file(&files.path_of(serial))
         .help(format!("run `git checkout {} -- {ROSTERS_PATH}`; keys and floors change only by `agentguard sign`, with a key that is already trusted", base.commit.to_hex_with_len(12)))
 }
 

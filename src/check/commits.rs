@@ -9,7 +9,6 @@ use crate::digest::Digest;
 use crate::error::Result;
 use crate::report::{Finding, Report};
 use crate::source::{ObjectId, Repo, Source};
-use crate::trust::Chain;
 
 pub(crate) struct Commits<'a> {
     pub repo: &'a Repo,
@@ -41,6 +40,8 @@ impl Commits<'_> {
             let on_the_way = Baseline {
                 strict: false,
                 heeds_requests: false,
+                replaces_base: false,
+                lands_as_it_is: false,
                 ..baseline.clone()
             };
             let still_pending: Vec<Digest> = report
@@ -77,7 +78,7 @@ impl Commits<'_> {
         Ok(report)
     }
 
-    /// A change that `commit` only asks for may land if the roster at the `tip` approves it.
+    /// A change in `commit` may land if the `tip` approves it, as it does after `approve`.
     fn drop_approved(
         &self,
         errors: &mut Vec<Finding>,
@@ -85,11 +86,13 @@ impl Commits<'_> {
         tip: ObjectId,
         baseline: &Baseline,
     ) -> Result<()> {
-        if !errors.iter().any(|error| error.is_requested) {
+        if errors.iter().all(|error| error.change.is_none()) {
             return Ok(());
         }
         // What is wrong with that chain has been reported for the tip itself.
-        let Some(chain) = Chain::verified_part(&Source::commit(self.repo, tip)?)? else {
+        let (at_tip, tips) = (Source::commit(self.repo, tip)?, [tip]);
+        let status = Check::new(self.repo, &at_tip, baseline, &tips).chain_status()?;
+        let Some(chain) = status.and_then(|status| status.chain) else {
             return Ok(());
         };
         let source = Source::commit(self.repo, commit)?;
@@ -101,10 +104,10 @@ impl Commits<'_> {
                     theirs.digest == own.digest || (other.is_error() && theirs.overlaps(own))
                 })
             };
-            !error.is_requested || unapproved.iter().any(is_the_same)
+            error.change.is_none() || unapproved.iter().any(is_the_same)
         });
         for error in errors.iter_mut().filter(|error| error.is_requested) {
-            error.help = "this commit asks for a change that the newest roster does not approve: squash it away, or have the change signed".to_owned();
+            error.help = "this commit asks for a change that nobody has approved: squash it away, or have the change signed".to_owned();
         }
         Ok(())
     }
@@ -121,6 +124,8 @@ impl Commits<'_> {
             trusted,
             org: self.anchors.org.as_ref(),
             names_unread: !self.is_a_hook,
+            is_quick: self.is_a_hook,
+            may_use_a_cache: self.is_a_hook,
             outside_queues,
             ..Check::new(self.repo, &nothing, baseline, &[])
         };

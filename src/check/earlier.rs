@@ -85,7 +85,8 @@ pub(crate) fn hide_old_warnings(
         ..baseline.clone()
     };
     let check = Check {
-        skips_old_rosters: true,
+        is_quick: true,
+        may_use_a_cache: true,
         org: anchors.org.as_ref(),
         ..Check::new(repo, &nothing, &baseline, &[])
     };

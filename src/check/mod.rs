@@ -1,18 +1,23 @@
-//! Judges a tree: compares it with the roster in force and, where that is silent, with the tree that
+//! Judges a tree: compares it with the approved state and, where that is silent, with the tree that
 //! the change starts from. `verdict` is the place to start reading.
 
+mod approval_status;
 mod arrivals;
 mod asking;
 mod branches;
+mod chain_cache;
 mod chain_status;
 mod commits;
 mod earlier;
+mod merged;
 mod older_format;
 mod push;
 mod reference;
 mod requirements;
 mod run;
+mod spending;
 pub(crate) mod steps;
+mod temporary;
 mod unfetched;
 mod unsigned;
 mod verdict;
@@ -26,4 +31,5 @@ pub(crate) use commits::{Commits, combine};
 pub(crate) use earlier::hide_old_warnings;
 pub(crate) use push::deleted_in_ci;
 pub(crate) use run::{Anchors, Check, not_guarded};
+pub(crate) use verdict::against;
 pub(crate) use verdict_cache::VerdictCache;

@@ -14,11 +14,18 @@ use crate::source::Source;
 use crate::text::counted;
 use crate::tree::Tree;
 use crate::trust::format::{has_blanks, respell_masks};
-use crate::trust::{Coverage, Link, roster_path};
+use crate::trust::{Chain, Coverage, Link};
 
 impl Check<'_> {
-    /// What `signed` approves, in the terms in which `tree` was read.
-    pub fn approved_state<'l>(&self, tree: &Tree, signed: &'l Link) -> Result<Cow<'l, Link>> {
+    /// What `chain` approves, in the terms in which `tree` was read.
+    pub fn approved_state<'c>(&self, tree: &Tree, chain: &'c Chain) -> Result<Cow<'c, Link>> {
+        let signed = chain.newest();
+        if !chain.state().temporary.is_empty() {
+            let subjects = tree.draft(Some(&signed.roster)).subjects;
+            return Ok(Cow::Owned(
+                chain.approved_at(jiff::Timestamp::now(), Some(&subjects)),
+            ));
+        }
         if signed.roster.coverage == Coverage::NEWEST {
             return Ok(Cow::Borrowed(signed));
         }
@@ -47,7 +54,7 @@ impl Check<'_> {
             .subjects
             .all
             .retain(|subject| subject.kind == Kind::Code || !unread.contains(&subject.path));
-        Ok(Cow::Owned(signed.respelled(roster)))
+        Ok(Cow::Owned(signed.with_subjects(roster.subjects)))
     }
 }
 
@@ -115,7 +122,7 @@ pub(super) fn not_covered(tree: &Tree, signed: &Link, new: &[Change]) -> Option<
     );
     Some(
         Finding::new(Rule::NotCovered, message)
-            .in_file(&roster_path(roster.serial))
+            .in_file(&roster.path())
             .label(label),
     )
 }

@@ -8,7 +8,7 @@ use crate::report::{Finding, Report};
 use crate::rules::Rule;
 use crate::source::{ObjectId, Repo, Tip};
 use crate::text::shell_word;
-use crate::trust::roster_path;
+use crate::trust::json_path;
 
 /// The refs on which a request counts: branches, and what a forge writes for a pull request. Gitea,
 /// for one, opens a pull request by pushing to `refs/pull/N/head` through the server's hook.
@@ -130,6 +130,7 @@ impl Commits<'_> {
                 base: old.or(default.cloned()),
                 strict: true,
                 replaces_base,
+                lands_as_it_is: true,
                 default_tip,
                 ..Baseline::default()
             }
@@ -178,7 +179,7 @@ impl Commits<'_> {
 
 fn refused(name: &str, reason: &str, help: &str) -> Finding {
     let finding = Finding::new(Rule::TrustBroken, format!("{name} {reason}"))
-        .in_file(&roster_path(1))
+        .in_file(&json_path(1))
         .help(help);
     Finding {
         reference: Some(name.to_owned()),

@@ -6,11 +6,33 @@ use super::run::Check;
 use super::unsigned::Unsigned;
 use crate::compare::{Change, ChangeKind, Effect};
 use crate::error::Result;
-use crate::facts::{Key, Topic, Value};
+use crate::facts::{Key, Subjects, Topic, Value};
 use crate::rules::Rule;
 use crate::source::{ObjectId, Source};
 use crate::tree::Tree;
-use crate::trust::{ChainFiles, Coverage, Policy, Roster};
+use crate::trust::{Chain, Coverage, Policy, Roster};
+
+/// A tree beside an earlier one.
+#[derive(Default)]
+pub(crate) struct Since {
+    /// Of the earlier tree. Empty if git's ids show it to have the same agent files.
+    pub subjects: Subjects,
+    pub changes: Vec<Change>,
+}
+
+/// What a tree changes since the base's tip, and since the commit where it left the base.
+#[derive(Default)]
+pub(crate) struct Reference {
+    pub(super) since_tip: Since,
+    since_fork: Option<Since>,
+}
+
+impl Reference {
+    /// The tree that the change starts from.
+    pub fn start(&self) -> &Since {
+        self.since_fork.as_ref().unwrap_or(&self.since_tip)
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct WeakerThanBase {
@@ -18,22 +40,26 @@ pub(crate) struct WeakerThanBase {
     pub unsigned: Vec<Change>,
     /// Models that give up an upgrade, whether or not they still meet a floor.
     pub lowered: Vec<Change>,
+    pub reference: Reference,
 }
 
 impl Check<'_> {
     /// `signed` is the approved state.
     pub fn weaker_than_base(&self, tree: &Tree, signed: &Roster) -> Result<WeakerThanBase> {
         let unsigned = Unsigned::new(&tree.subjects, signed);
-        let (reference, mut changes) = match self.breaches_since_base(tree, signed) {
-            Ok(Some(found)) => found,
-            Err(error) if unsigned.has_any => return Err(error),
-            // A partial clone may lack the older files, and a warning is not worth failing for.
-            Ok(None) | Err(_) => return Ok(WeakerThanBase::default()),
+        let found = self
+            .compare_with_base(tree, signed)
+            .and_then(|reference| Ok((self.breaches(&reference, tree, signed)?, reference)));
+        let (mut changes, reference) = match found {
+            Ok(found) => found,
+            Err(error) if unsigned.has_any || self.baseline.strict => return Err(error),
+            // A partial clone may lack the older files, and the server will look again.
+            Err(_) => return Ok(WeakerThanBase::default()),
         };
         let mut lowered = changes.clone();
         lowered.retain(lowers_a_model);
         if !lowered.is_empty() {
-            let approved = self.approved_since(reference, signed).unwrap_or_default();
+            let approved = self.approved_since_the_fork(signed).unwrap_or_default();
             lowered.retain(|change| !approved.iter().any(|other| ends_alike(other, change)));
         }
         changes.retain(|change| {
@@ -44,35 +70,44 @@ impl Check<'_> {
         Ok(WeakerThanBase {
             unsigned: changes,
             lowered,
+            reference,
         })
     }
 
-    /// The reference tree's commit, and the breaches that this tree would be if that one were signed.
-    fn breaches_since_base(
-        &self,
-        tree: &Tree,
-        signed: &Roster,
-    ) -> Result<Option<(ObjectId, Vec<Change>)>> {
+    fn compare_with_base(&self, tree: &Tree, signed: &Roster) -> Result<Reference> {
         let Some(base) = self.baseline.base.as_ref().map(|base| base.commit) else {
-            return Ok(None);
+            return Ok(Reference::default());
         };
+        let since_tip = self.since(base, tree, signed)?;
         // Most changes touch no agent file, and then no merge base has to be found.
-        let since_tip = self.changes_since(base, tree, signed)?;
-        if since_tip.is_empty() {
-            return Ok(None);
-        }
-        let reference = self.reference()?.unwrap_or(base);
-        let mut changes = since_tip.clone();
-        if reference != base {
+        let fork = if since_tip.changes.is_empty() {
+            None
+        } else {
+            self.reference()?
+        };
+        let since_fork = fork
+            .filter(|fork| *fork != base)
+            .map(|fork| self.since(fork, tree, signed));
+        Ok(Reference {
+            since_tip,
+            since_fork: since_fork.transpose()?,
+        })
+    }
+
+    /// The breaches that this tree would be if the reference tree were signed.
+    fn breaches(&self, reference: &Reference, tree: &Tree, signed: &Roster) -> Result<Vec<Change>> {
+        let since_tip = &reference.since_tip.changes;
+        let mut changes = reference.start().changes.clone();
+        if reference.since_fork.is_some() {
             // A branch is not to blame for what the base has improved since they parted.
-            changes = only_new_in(self.changes_since(reference, tree, signed)?, &since_tip);
+            changes = only_new_in(changes, since_tip);
             if self.baseline.strict || self.baseline.holds_to_tip {
                 // But no roster records that the base has withdrawn what the coverage cannot hold,
                 // so a branch from before that could bring it back.
                 let is_held = |change: &Change| signed.could_hold(change, &tree.subjects);
                 let own: HashSet<_> = changes.iter().map(|change| change.id().digest).collect();
                 changes.retain(is_held);
-                for mut change in since_tip.into_iter().filter(|change| !is_held(change)) {
+                for mut change in since_tip.iter().filter(|change| !is_held(change)).cloned() {
                     if !own.contains(&change.id().digest) {
                         change.cautions.push(
                             "the base has changed this since, so merging it may be enough"
@@ -85,18 +120,22 @@ impl Check<'_> {
         }
         changes.retain(Change::is_breach);
         // A release branch may take what the default branch has.
-        let default = self.baseline.default_tip;
-        if let Some(default) = default.filter(|tip| *tip != base && !changes.is_empty()) {
-            changes = only_new_in(changes, &self.changes_since(default, tree, signed)?);
+        let base = self.baseline.base.as_ref().map(|base| base.commit);
+        if let Some(default) = self
+            .baseline
+            .default_tip
+            .filter(|tip| Some(*tip) != base && !changes.is_empty())
+        {
+            changes = only_new_in(changes, &self.since(default, tree, signed)?.changes);
         }
-        Ok(Some((reference, changes)))
+        Ok(changes)
     }
 
-    fn changes_since(&self, commit: ObjectId, tree: &Tree, signed: &Roster) -> Result<Vec<Change>> {
+    fn since(&self, commit: ObjectId, tree: &Tree, signed: &Roster) -> Result<Since> {
         let source = self.source_at(commit)?;
         // The newest coverage holds scripts and whole projects, so only an agent's file can matter.
         if signed.coverage == Coverage::NEWEST && tree.has_the_agents_of(&source)? {
-            return Ok(Vec::new());
+            return Ok(Since::default());
         }
         let earlier = Self::read_earlier(&source, &tree.policy, signed)?;
         let mut changes = tree.changes_since(&earlier);
@@ -110,27 +149,25 @@ impl Check<'_> {
             change.rule != Some(Rule::PinChanged)
                 || (signed.coverage == Coverage::One && has_lone_return(&change.path))
         });
-        Ok(changes)
+        Ok(Since {
+            subjects: earlier.subjects,
+            changes,
+        })
     }
 
     #[expect(
         clippy::disallowed_methods,
         reason = "this change cannot mend an earlier tree, and what is left out there excuses nothing"
     )]
-    pub(super) fn read_earlier(
-        source: &Source<'_>,
-        policy: &Policy,
-        signed: &Roster,
-    ) -> Result<Tree> {
+    pub fn read_earlier(source: &Source<'_>, policy: &Policy, signed: &Roster) -> Result<Tree> {
         Ok(Tree::read(source, policy, Some(signed))?.despite_problems())
     }
 
-    /// What signers have approved since `commit`.
-    fn approved_since(&self, commit: ObjectId, signed: &Roster) -> Option<Vec<Change>> {
-        let earlier = self.source_at(commit).ok()?;
-        let files = ChainFiles::listed_in(&earlier).ok()?;
-        let before = files.read(&earlier, files.newest_serial()?).ok()?.ok()?;
-        Some(signed.changes_since(&before.roster))
+    /// What signers have approved since the reference tree.
+    fn approved_since_the_fork(&self, signed: &Roster) -> Option<Vec<Change>> {
+        let earlier = self.source_at(self.reference().ok()??).ok()?;
+        let before = Chain::verified_part(&earlier).ok()??;
+        Some(signed.changes_since(&before.newest().roster))
     }
 }
 

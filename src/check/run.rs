@@ -12,7 +12,7 @@ use crate::trust::{OrgChoice, Organisation};
 /// What whoever runs a check holds it to, from outside the repository.
 #[derive(Default)]
 pub(crate) struct Anchors {
-    /// Rosters that the chain must hold.
+    /// Rosters and approvals that the chain must hold.
     pub trusted: Vec<Digest>,
     pub org: Option<Organisation>,
 }
@@ -35,13 +35,15 @@ pub(crate) struct Check<'a> {
     pub tips: &'a [ObjectId],
     /// Filled by [`Self::forks`].
     pub known_forks: OnceCell<Result<Vec<ObjectId>>>,
-    /// Rosters that the chain must hold.
+    /// Rosters and approvals that the chain must hold.
     pub trusted: &'a [Digest],
     pub org: Option<&'a Organisation>,
     pub outside_queues: &'a [PathBuf],
-    /// Take old rosters that the base also has on trust, to keep commits quick however long the
-    /// chain.
-    pub skips_old_rosters: bool,
+    /// For a hook: take old rosters and approvals that the base also has on trust, to stay quick
+    /// however long the chain.
+    pub is_quick: bool,
+    /// See `chain_cache`.
+    pub may_use_a_cache: bool,
     /// Add a note on the files of clients that are not read.
     pub names_unread: bool,
 }
@@ -67,7 +69,8 @@ impl<'a> Check<'a> {
             trusted: &[],
             org: None,
             outside_queues: &[],
-            skips_old_rosters: false,
+            is_quick: false,
+            may_use_a_cache: false,
             names_unread: false,
         }
     }
@@ -91,7 +94,7 @@ impl<'a> Check<'a> {
     }
 
     /// The tree of an earlier commit.
-    pub(super) fn source_at(&self, commit: ObjectId) -> Result<Source<'a>> {
+    pub fn source_at(&self, commit: ObjectId) -> Result<Source<'a>> {
         let source = Source::commit(self.repo, commit)?;
         Ok(match self.baseline.unfetched {
             Unfetched::Needed => source,
@@ -117,7 +120,7 @@ impl<'a> Check<'a> {
         let Some(base) = self.baseline.base.as_ref().map(|base| base.commit) else {
             return Ok(None);
         };
-        if self.baseline.replaces_base {
+        if self.baseline.lands_as_it_is {
             return Ok(Some(base));
         }
         Ok(self.forks()?.last().copied().or(Some(base)))

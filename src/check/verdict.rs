@@ -1,5 +1,7 @@
 //! One verdict: find what is wrong, note what an earlier tree has too, and grade it.
 
+use std::sync::Arc;
+
 use super::chain_status::ChainStatus;
 use super::run::Check;
 use super::steps::{self, packets::PacketRules};
@@ -8,12 +10,12 @@ use crate::facts::Kind;
 use crate::report::{Checked, Finding, Grading, Report};
 use crate::rules::{Family, Rule, RuleSetting};
 use crate::tree::{self, Tree, WorkingTable, queue, unread};
-use crate::trust::{Chain, PolicyFile};
+use crate::trust::{Chain, Link, PolicyFile};
 
 impl Check<'_> {
     /// `None` if there is no chain on either side, and no organisation.
     pub fn run(&self) -> Result<Option<Report>> {
-        let status = self.chain_status()?;
+        let status = self.quick_chain_status()?;
         let has_chain = status.as_ref().is_some_and(|status| status.chain.is_some());
         let is_from_before_the_guard = !has_chain
             && status.as_ref().is_some_and(ChainStatus::is_behind)
@@ -21,7 +23,10 @@ impl Check<'_> {
         if is_from_before_the_guard && !self.baseline.strict {
             return self.run_before_the_guard(status);
         }
-        let report = self.run_with(status.as_ref())?;
+        let mut report = self.run_with(status.as_ref())?;
+        if let (Some(status), Some(report)) = (status, &mut report) {
+            self.judge_as_merged(status, report)?;
+        }
         if self.source.unfetched().is_empty() {
             return Ok(report);
         }
@@ -45,6 +50,7 @@ impl Check<'_> {
         let mut report =
             Report::with_findings(status.map(ChainStatus::ungraded).unwrap_or_default());
         let chain = status.and_then(|status| status.chain.as_ref());
+        let chain = chain.filter(|chain| !chain.is_retired());
         let policy = chain.map(|chain| &chain.newest().roster.policy);
         if let Some(chain) = chain {
             let (findings, checked) = self.judge(chain)?;
@@ -84,35 +90,33 @@ impl Check<'_> {
         let roster = &chain.newest().roster;
         let policy = &roster.policy;
         let tree = Tree::read(self.source, policy, Some(roster))?.report_to(&mut findings);
-        let signed = &*self.approved_state(&tree, chain.newest())?;
+        let signed = &*self.approved_state(&tree, chain)?;
         if let Some(file) = PolicyFile::required(self.source)?.report_to(&mut findings) {
             findings.extend(steps::signed_files::policy(&file, signed));
         }
-        findings.extend(steps::signed_files::pins(&tree.subjects, signed));
-        if let Some(table) = &tree.spec {
-            findings.extend(steps::signed_files::spec(table, signed));
-            findings.extend(steps::tables::fallback_efforts(table, signed));
+        let mut found = against(&tree, signed);
+        if !chain.state().temporary.is_empty() {
+            let subjects = tree.draft(Some(roster)).subjects;
+            chain.note_ends(&mut found, Some(&subjects), |signed| {
+                Ok(against(&tree, signed))
+            })?;
         }
-        if let Some(table) = tree.working_table() {
-            findings.extend(steps::tables::working(table, signed));
-            findings.extend(steps::tables::fallback_efforts(table, signed));
-        }
-        let unreadable: Vec<_> = findings
-            .iter()
-            .filter(|finding| finding.rule.family() == Family::Tables)
-            .map(|finding| finding.path.clone())
-            .collect();
-        let mut found = steps::definitions::check(&tree.subjects, signed);
         // The roles of a registry that cannot be read only seem to be missing.
         found.retain(|finding| {
-            finding.rule != Rule::RoleMissing || !unreadable.contains(&finding.path)
+            let is_unreadable = |problem: &Finding| {
+                problem.rule.family() == Family::Tables && problem.path == finding.path
+            };
+            finding.rule != Rule::RoleMissing || !findings.iter().any(is_unreadable)
         });
         findings.extend(found);
+        findings.extend(chain.conflicts(|_| true));
+        findings.extend(super::spending::misclaimed_scripts(&tree, chain));
         if policy.level_of(Rule::LaunchMutable) == RuleSetting::Error {
             findings.extend(tree::gaps::mutable_launches(&tree.subjects));
         }
         let weaker = self.weaker_than_base(&tree, &signed.roster)?;
-        steps::unsigned::add(&weaker, signed, &mut findings);
+        let unpaid = self.unpaid(weaker.reference.gains(&tree, chain), &tree, chain)?;
+        steps::unsigned::add(&weaker, &unpaid, signed, &mut findings);
         findings.extend(super::older_format::not_covered(
             &tree,
             signed,
@@ -169,15 +173,35 @@ impl Check<'_> {
         )?
         .report_to(findings);
         let record = record.unwrap_or_default();
-        let mut found = PacketRules::new(working, &record, signed, chain.links()).check_all(&files);
-        // An old record may rest on a roster that was skipped.
-        if chain.skips_old_rosters()
-            && found.iter().any(Finding::is_error)
-            && let Some(whole) = Chain::verified_part(self.source)?
-        {
-            found = PacketRules::new(working, &record, signed, whole.links()).check_all(&files);
+        let check = |history: &[Arc<Link>]| {
+            PacketRules::new(working, &record, signed, history).check_all(&files)
+        };
+        let mut found = check(&[Arc::new(signed.clone())]);
+        // A settled packet may rest on a floor of the past.
+        if found.iter().any(Finding::is_error) {
+            let whole = if chain.skips_history() {
+                Chain::verified_part(self.source)?
+            } else {
+                None
+            };
+            found = check(&whole.as_ref().unwrap_or(chain).eras());
         }
         findings.extend(found);
         Ok(files.len())
     }
+}
+
+/// The findings of a tree against one approved state.
+pub(crate) fn against(tree: &Tree, signed: &Link) -> Vec<Finding> {
+    let mut findings = steps::signed_files::pins(&tree.subjects, signed);
+    if let Some(table) = &tree.spec {
+        findings.extend(steps::signed_files::spec(table, signed));
+        findings.extend(steps::tables::fallback_efforts(table, signed));
+    }
+    if let Some(table) = tree.working_table() {
+        findings.extend(steps::tables::working(table, signed));
+        findings.extend(steps::tables::fallback_efforts(table, signed));
+    }
+    findings.extend(steps::definitions::check(&tree.subjects, signed));
+    findings
 }

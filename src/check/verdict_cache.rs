@@ -36,7 +36,7 @@ struct Settings {
     trusted: Vec<Digest>,
     has_org: bool,
     outside_queues: Vec<PathBuf>,
-    skips_old_rosters: bool,
+    is_quick: bool,
     names_unread: bool,
 }
 
@@ -52,7 +52,8 @@ impl Settings {
             trusted,
             org,
             outside_queues,
-            skips_old_rosters,
+            is_quick,
+            may_use_a_cache: _,
             names_unread,
         } = *check;
         Self {
@@ -61,7 +62,7 @@ impl Settings {
             trusted: trusted.to_vec(),
             has_org: org.is_some(),
             outside_queues: outside_queues.to_vec(),
-            skips_old_rosters,
+            is_quick,
             names_unread,
         }
     }

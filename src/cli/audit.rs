@@ -29,8 +29,10 @@ pub(super) struct Audit {
 impl Audit {
     pub fn run(self, console: &Console) -> Result<Report> {
         let repo = Repo::from_environment()?;
-        let gate = Gate::open(&repo, &self.trust.anchors(&repo)?)?.ok_or_else(not_guarded)?;
-        let mut audit = audit::Audit::new(gate.complete_rosters());
+        let gate = Gate::open_with_its_past(&repo, &self.trust.anchors(&repo)?)?
+            .ok_or_else(not_guarded)?;
+        let eras = gate.eras();
+        let mut audit = audit::Audit::new(&eras);
         read_all(console, &repo, transcript::find(&self.paths)?, &mut audit)?;
         let tallies = audit.finish();
         let mut report = Report::with_findings(audit.findings).with_notes(audit.notes);

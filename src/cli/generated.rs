@@ -13,7 +13,7 @@ use crate::readers::HOUSEKEEPING;
 use crate::report::Json;
 use crate::rules::{Family, Rule};
 use crate::text::joined;
-use crate::trust::{Policy, format::Stored};
+use crate::trust::{Policy, format::Stored, format::StoredApproval};
 
 fn assert_fresh(path: &str, expected: &str) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
@@ -42,6 +42,7 @@ fn schemas_are_fresh() {
         .into_generator();
     assert_schema("policy", schemars::schema_for!(Policy));
     assert_schema("signed-roster", schemars::schema_for!(Stored));
+    assert_schema("approval", schemars::schema_for!(StoredApproval));
     for client in READERS.iter().map(|reader| &reader.client) {
         let mut schema = Shape::Record(client.agent_fields).schema();
         schema["$schema"] = "https://json-schema.org/draft/2020-12/schema".into();

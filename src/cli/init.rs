@@ -10,7 +10,7 @@ use crate::plans::init::{Init as Starter, Questions, Started};
 use crate::report::Report;
 use crate::source::Repo;
 use crate::text::counted;
-use crate::trust::Signer;
+use crate::trust::{Signer, remember_key};
 use crate::writer::Plan;
 
 #[derive(clap::Args)]
@@ -18,7 +18,8 @@ use crate::writer::Plan;
     after_help = "Examples:\n  agentguard init --key ~/.ssh/agentguard\n  agentguard init --adopt    With packets that carry no hash yet"
 )]
 pub(super) struct Init {
-    /// A private key, or the public key of one in ssh-agent [default: git's SSH user.signingkey]
+    /// A private key, or the public key of one in ssh-agent; `sign` remembers it [default: git's SSH
+    /// user.signingkey]
     #[arg(long, value_name = "KEY")]
     key: Option<String>,
     /// The signer's name in the policy [default: from git's user.name]
@@ -99,6 +100,9 @@ impl Init {
             },
         };
         let mut plan = Plan::default();
+        if let Some(key) = &self.key {
+            remember_key(&repo, key, &mut plan)?;
+        }
         let advice = if self.no_hooks {
             None
         } else {

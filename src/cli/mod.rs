@@ -1,5 +1,6 @@
 //! Arguments, prompts and output, with a file per command.
 
+mod approve;
 mod arrivals;
 mod audit;
 mod check_agents;
@@ -22,6 +23,7 @@ mod red_team;
 mod rehash;
 mod request;
 mod sign;
+mod signing;
 mod status;
 mod verify;
 
@@ -117,9 +119,16 @@ enum Command {
     Request(request::Request),
     /// Show what changes in meaning, then sign it
     ///
-    /// Appends a roster with the floors, definitions, settings and policy as they stand in the working
-    /// tree. If the newest roster awaits signatures, signs that one instead.
+    /// Writes an approval of what needs one in the working tree. Where nothing does, it records the free
+    /// changes as new floors. A change of policy gets a roster. If something awaits your signature, it signs
+    /// that instead.
     Sign(sign::Sign),
+    /// Approve a branch of the remote, with no checkout
+    ///
+    /// Fetches the branch, shows its changes, asks, and pushes one commit with the approval on top. It never
+    /// forces, never pushes to a protected branch, and leaves the working tree and the index alone. A second
+    /// signer runs the same command. A change of policy needs `sign`.
+    Approve(approve::Approve),
     /// Show who runs on what, who may sign, and whether the hooks would run
     Status(status::Status),
     /// Show changes in meaning, weakenings first
@@ -194,6 +203,7 @@ impl Command {
             Self::Stamp(command) => command.run(console),
             Self::Request(command) => command.run(console),
             Self::Sign(command) => command.run(console),
+            Self::Approve(command) => command.run(console),
             Self::Status(command) => command.run(console),
             Self::Diff(command) => command.run(console),
             Self::Log(command) => command.run(console),

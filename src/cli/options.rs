@@ -26,7 +26,7 @@ impl DryRun {
 
 #[derive(Args)]
 pub(super) struct Trust {
-    /// Require the chain to hold the roster with this digest
+    /// Require the chain to hold the roster or the approval with this digest
     #[arg(
         long = "trust",
         value_name = "DIGEST",

@@ -11,6 +11,7 @@ use crate::source::{Repo, Source};
 use crate::text::{counted, joined};
 use crate::tree::Tree;
 use crate::tree::gaps::unguarded;
+use crate::trust::approvals::Signed;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  agentguard status --format json")]
@@ -56,7 +57,7 @@ impl Status {
         #[expect(clippy::disallowed_methods, reason = "the check has reported them")]
         let tree = Tree::read(&source, policy, Some(&signed.roster))?.despite_problems();
         let rows = rows(
-            &*check.approved_state(&tree, signed)?,
+            &*check.approved_state(&tree, chain)?,
             &tree,
             &checked.findings,
         );
@@ -68,7 +69,7 @@ impl Status {
 
         console.answer(format!(
             "{} on {}",
-            signed.credit(),
+            chain.rosters.newest().credit(),
             signed.roster.signed_at
         ));
         console.answer(format!("digest {}", signed.digest));
@@ -84,6 +85,41 @@ impl Status {
                     .map(|(name, key)| format!("{name} (key {})", key.id()))
             )
         ));
+        for owners in &policy.owners {
+            let names = joined(owners.signers.keys());
+            console.answer(format!(
+                "owners of {}, {} of: {names}",
+                joined(&owners.paths),
+                owners.threshold
+            ));
+        }
+        if chain.is_retired() {
+            console.answer("the guard is retired; a signer's `agentguard sign` starts it again");
+        }
+        let now = jiff::Timestamp::now();
+        let is_open = |signed: &&Signed| {
+            signed.standing.awaits.is_some() || signed.approval.until().is_some_and(|end| end > now)
+        };
+        let open = Vec::from_iter(chain.current().filter(is_open));
+        if signed.approvals > 0 {
+            console.answer(format!(
+                "{} on top; `agentguard log` lists them",
+                counted(signed.approvals, "approval")
+            ));
+        }
+        for signed in &open {
+            let awaits = signed
+                .standing
+                .awaits
+                .iter()
+                .map(|names| format!("still needs the signature of {names}"));
+            let ends = signed.approval.until().map(|end| format!("ends on {end}"));
+            console.answer(format!(
+                "approval {} {}",
+                signed.digest.short(),
+                joined(awaits.chain(ends))
+            ));
+        }
         console.answer("");
         let header = ["ROLE", "FLOOR", "MODEL", "EFFORT", "STATE", "FILE"]
             .map(str::to_owned)
@@ -160,6 +196,12 @@ impl Status {
                 .extend(unguarded(&repo, &source, policy)?.notes);
         }
         report.detail("roster", super::log::summary(signed));
+        report.detail("approvals", signed.approvals);
+        report.detail(
+            "open_approvals",
+            Vec::from_iter(open.into_iter().map(super::log::summary_of_approval)),
+        );
+        report.detail("owners", &policy.owners);
         report.detail("signers", &policy.signers);
         report.detail("threshold", policy.threshold);
         report.detail("roles", rows);

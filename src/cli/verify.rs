@@ -158,7 +158,8 @@ impl Verify {
             let tips = repo.next_parents()?;
             report = Check {
                 outside_queues: &outside_queues,
-                skips_old_rosters: self.staged,
+                is_quick: self.staged,
+                may_use_a_cache: self.staged,
                 names_unread: !is_a_hook,
                 ..Check::new(repo, &source, &baseline, &tips).under(anchors)
             }

@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::digest::Digest;
 use crate::facts::grants::{Entry, Gain};
 use crate::facts::model::Model;
-use crate::facts::{Client, Key, Kind, Subject, Topic, Value};
+use crate::facts::{Client, Key, Kind, Subject, SubjectId, Topic, Value};
 use crate::report::Consent;
 use crate::rules::Rule;
 use crate::text::{Flaw, Spot};
@@ -32,6 +32,8 @@ pub(crate) struct Change {
     pub client: Option<&'static Client>,
     /// The name of the subject, unless it is known by its file.
     pub role: Option<String>,
+    /// As the newer state has it, unless it is gone there.
+    pub subject: Option<Box<SubjectId>>,
     /// Absent for a change to the subject as a whole.
     pub key: Option<Key>,
     pub path: String,
@@ -105,6 +107,8 @@ pub(crate) enum ChangeKind {
     },
     PolicyRespelled,
     PolicyLost,
+    /// The guard is retired, or with `false` started again.
+    Retired(bool),
     LegacyPacketsAdded(usize),
     LegacyPacketsRemoved(usize),
     Coverage {
@@ -131,6 +135,7 @@ impl Change {
             kind: None,
             client: None,
             role: None,
+            subject: None,
             key: None,
             path: POLICY_PATH.to_owned(),
             at: Spot::START,
@@ -160,6 +165,7 @@ impl Change {
             kind: Some(subject.kind),
             client: subject.client,
             role: subject.kind.is_named().then(|| subject.label()),
+            subject: Some(Box::new(subject.id())),
             key: key.cloned(),
             path: subject.path.clone(),
             // An agent's name is not what is wrong, so its line is not quoted.

@@ -16,7 +16,7 @@ use crate::trust::format::{key_as_stored, value_as_stored};
 /// the roster and `diff` with a commit. Requests store digests of these names, so never rename one.
 #[derive(Serialize)]
 #[serde(rename_all = "kebab-case")]
-enum Outcome<'a> {
+pub(super) enum Outcome<'a> {
     Subject(Vec<(Vec<String>, Json)>),
     Gone,
     Named(&'a str),
@@ -39,7 +39,7 @@ impl Change {
         ChangeId::new(&self.path, self.role.as_deref(), &outcome, is_of_the_whole)
     }
 
-    fn outcome(&self) -> Outcome<'_> {
+    pub(super) fn outcome(&self) -> Outcome<'_> {
         use ChangeKind::*;
         match &self.what {
             Added(subject)

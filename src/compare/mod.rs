@@ -12,6 +12,7 @@ mod coverage;
 mod facts;
 mod files;
 mod forks;
+mod gains;
 mod identity;
 mod lists;
 mod merged_files;
@@ -31,7 +32,7 @@ mod wording;
 pub(crate) use change::{Change, ChangeKind, Effect};
 pub(crate) use comparison::Comparison;
 pub(crate) use counterparts::{counterparts, skill_counterparts};
-pub(crate) use wording::{Floor, Words, noun};
+pub(crate) use wording::{Floor, Words, aspect, noun};
 
 #[cfg(test)]
 mod tests;

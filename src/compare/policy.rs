@@ -10,7 +10,7 @@ use super::comparison::{Comparison, paired};
 use crate::rules::Rule;
 use crate::source::Globs;
 use crate::text::{joined, word_for};
-use crate::trust::{Policy, PublicKey, Requirement, UnknownAgents};
+use crate::trust::{Owners, Policy, PublicKey, Requirement, UnknownAgents};
 
 fn weaker_if(is_weaker: bool) -> Effect {
     if is_weaker { Weaker } else { Stronger }
@@ -22,6 +22,24 @@ fn as_json(value: &impl Serialize) -> Option<String> {
 
 fn as_word(value: &impl Serialize) -> Option<String> {
     Some(word_for(value))
+}
+
+/// A line for each key and glob, so that taking one out shows as a tightening and nothing else.
+fn owners_in_words(owners: &Owners) -> Vec<String> {
+    let mut lines = Vec::new();
+    for (name, keys) in &owners.signers {
+        for (key, glob) in keys
+            .iter()
+            .flat_map(|key| owners.paths.iter().map(move |glob| (key, glob)))
+        {
+            lines.push(format!(
+                "{name} (key {}) for {glob}, with a threshold of {}",
+                key.id(),
+                owners.threshold
+            ));
+        }
+    }
+    lines
 }
 
 fn only_in<'a, T: PartialEq>(list: &'a [T], other: &'a [T]) -> impl Iterator<Item = &'a T> {
@@ -45,6 +63,8 @@ impl Comparison<'_> {
             pin,
             signers: _,
             threshold,
+            owners,
+            revoked,
             protected,
             ladders,
             models,
@@ -90,6 +110,12 @@ impl Comparison<'_> {
         self.value("requests", &old.requests, requests, Neutral, as_word);
         self.requirements(&old.require, require);
         self.signers(old, new);
+        let [before, after] =
+            [&old.owners, owners].map(|all| all.iter().flat_map(owners_in_words).collect());
+        self.list("owners", &before, &after, Weaker);
+        let [before, after] =
+            [&old.revoked, revoked].map(|all| all.iter().map(ToString::to_string).collect());
+        self.list("revoked", &before, &after, Stronger);
         let effect = weaker_if(*threshold < old.threshold);
         self.value("threshold", &old.threshold, threshold, effect, as_json);
         for ladder in only_in(ladders, &old.ladders) {

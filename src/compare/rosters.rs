@@ -7,7 +7,7 @@ use super::change::{Change, ChangeKind, Effect};
 use super::comparison::Comparison;
 use crate::facts::Kind;
 use crate::text::Spot;
-use crate::trust::{Coverage, POLICY_PATH, Roster, TABLE_EFFORT};
+use crate::trust::{Chain, Coverage, POLICY_PATH, Roster, Step, TABLE_EFFORT};
 
 impl Roster {
     /// The changes, with the weakenings first. Two rosters of different coverage are compared in
@@ -106,6 +106,14 @@ impl Roster {
         comparison.policy(&old.policy, &self.policy);
         comparison.code(&old.subjects, &self.subjects);
 
+        if self.is_retired != old.is_retired {
+            let effect = if self.is_retired {
+                Effect::Weaker
+            } else {
+                Effect::Stronger
+            };
+            comparison.note_policy(ChangeKind::Retired(self.is_retired), effect);
+        }
         let adopted = self.legacy_packets.difference(&old.legacy_packets).count();
         if adopted > 0 {
             let what = ChangeKind::LegacyPacketsAdded(adopted);
@@ -117,5 +125,19 @@ impl Roster {
             comparison.note_policy(what, Effect::Stronger);
         }
         comparison.finish()
+    }
+}
+
+impl Chain {
+    /// What the last of `steps` changed.
+    pub fn changes_of(&self, steps: &[Step<'_>]) -> Vec<Change> {
+        let Some((last, earlier)) = steps.split_last() else {
+            return Vec::new();
+        };
+        match [earlier, steps].map(|steps| self.state_after(steps, last.signed_at())) {
+            [Some(before), Some(after)] => after.roster.changes_since(&before.roster),
+            [None, Some(first)] => first.roster.changes_since_nothing(),
+            [_, None] => Vec::new(),
+        }
     }
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::client::Client;
 use super::grants::Tools;
-use super::item::Item;
+use super::item::{Item, Runs};
 use super::key::{Key, Topic};
 use super::model::{Assignment, Effort, Models};
 use super::role_id::RoleId;
@@ -288,6 +288,17 @@ impl Subject {
     pub fn items(&self) -> impl Iterator<Item = &Item> {
         let sets = self.facts.values().filter_map(|fact| fact.items());
         sets.flat_map(|items| items.values())
+    }
+
+    /// In a tree: whether one of its commands starts the file at `path`.
+    pub fn runs(&self, path: &str) -> bool {
+        let folded = fold(path);
+        let mut all = self.items().flat_map(|item| &item.runs);
+        all.any(|runs| match runs {
+            Runs::Program(own) | Runs::Script(own) | Runs::Settings(own) => fold(own) == folded,
+            Runs::Folder(folder) => folded.starts_with(&(fold(folder) + "/")),
+            Runs::Unfollowed(_) | Runs::Mutable(_) => false,
+        })
     }
 
     pub fn caution(

@@ -5,11 +5,12 @@ use serde::Serialize;
 use crate::base::Baseline;
 use crate::check::{Anchors, Check};
 use crate::compare::Change;
+use crate::digest::Digest;
 use crate::error::Result;
 use crate::report::{ChangeId, Finding};
 use crate::source::{ObjectId, Repo, Source, Tip};
 use crate::text::joined;
-use crate::trust::{Chain, ChainFiles, Link, Request};
+use crate::trust::{Chain, ChainFiles, Request, Step};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -18,12 +19,12 @@ pub(crate) enum State {
     /// It needs a key, and nobody has asked for one.
     Unsigned,
     Requested,
-    /// Its roster awaits more signatures.
+    /// Its approval awaits more signatures.
     Pending,
     Approved,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub(crate) struct Approval {
     pub state: State,
     pub by: Option<String>,
@@ -93,40 +94,80 @@ fn requested(error: &Finding, requests: &[Request]) -> Approval {
     }
 }
 
-/// Each roster after the one with this serial, newest first, with what it changes.
-fn signed_since(chain: &Chain, serial: u32) -> Vec<(&Link, Vec<ChangeId>)> {
+/// One roster or approval, with what it approves.
+struct Signature {
+    approval: Approval,
+    changes: Vec<ChangeId>,
+    /// See [`Change::units`].
+    gains: Vec<Digest>,
+}
+
+/// The unspent approvals, and each roster after the one with this serial, newest first.
+fn signed_since(chain: &Chain, serial: u32) -> Vec<Signature> {
+    let steps = chain.steps();
     let mut signed = Vec::new();
-    let links = chain.links().iter().rev();
-    for link in links.take_while(|link| link.roster.serial > serial) {
-        let changes = match chain.link(link.roster.serial - 1) {
-            Some(before) => link.roster.changes_since(&before.roster),
-            None => link.roster.changes_since_nothing(),
+    for (index, step) in steps.iter().enumerate().rev() {
+        let (is_new, awaits, by, reason, entries) = match step {
+            Step::Roster(link) => (
+                link.roster.serial > serial,
+                &link.awaits,
+                joined(&link.signers),
+                &link.roster.reason,
+                &[][..],
+            ),
+            Step::Approval(signed) => (
+                !signed.is_spent,
+                &signed.standing.awaits,
+                joined(&signed.standing.signers),
+                &signed.approval.reason,
+                &*signed.approval.entries,
+            ),
         };
-        signed.push((&**link, changes.iter().map(Change::id).collect()));
+        if is_new {
+            signed.push(Signature {
+                approval: Approval {
+                    state: if awaits.is_some() {
+                        State::Pending
+                    } else {
+                        State::Approved
+                    },
+                    by: Some(by),
+                    reason: Some(reason.clone()).filter(|reason| !reason.is_empty()),
+                },
+                changes: chain
+                    .changes_of(&steps[..=index])
+                    .iter()
+                    .map(Change::id)
+                    .collect(),
+                gains: entries
+                    .iter()
+                    .flat_map(|entry| &entry.gains)
+                    .map(|gain| gain.id)
+                    .collect(),
+            });
+        }
     }
     signed
 }
 
-/// For a change that the check accepts: the newest roster that has it. A change that breaks no rule
-/// is free, even if a roster holds it too.
-fn approved(change: &Change, signed: &[(&Link, Vec<ChangeId>)]) -> Approval {
-    let own = change.id();
-    let newest_with = |matches: &dyn Fn(&ChangeId) -> bool| {
-        signed.iter().find(|(_, ids)| ids.iter().any(matches))
+/// For a change that the check accepts: the newest signature that has it. A change that breaks no rule
+/// is free, even if one holds it too.
+fn approved(change: &Change, signed: &[Signature]) -> Approval {
+    let (own, units) = (change.id(), change.units());
+    let has_it = |one: &&Signature| {
+        one.changes.iter().any(|id| id.digest == own.digest) || one.gains.contains(&units[0])
     };
-    let link = newest_with(&|id| id.digest == own.digest)
-        .or_else(|| newest_with(&|id| id.owner == own.owner))
-        .map(|(link, _)| link)
-        .filter(|_| change.is_breach());
-    Approval {
-        state: match link {
-            None => State::Free,
-            Some(link) if link.awaits.is_some() => State::Pending,
-            Some(_) => State::Approved,
+    let has_its_subject = |one: &&Signature| one.changes.iter().any(|id| id.owner == own.owner);
+    let found = signed
+        .iter()
+        .find(has_it)
+        .or_else(|| signed.iter().find(has_its_subject));
+    match found.filter(|_| change.is_breach()) {
+        Some(signature) => signature.approval.clone(),
+        None => Approval {
+            state: State::Free,
+            by: None,
+            reason: None,
         },
-        by: link.map(|link| joined(link.signers())),
-        reason: link
-            .map(|link| link.roster.reason.clone())
-            .filter(|reason| !reason.is_empty()),
     }
 }

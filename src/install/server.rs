@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::digest::Digest;
-use crate::error::{Context, Error, Result};
-use crate::source::{Repo, read_named_file};
+use crate::error::{Error, Result};
+use crate::source::Repo;
 use crate::text::{joined, shell_word};
 use crate::trust::{ORG_KEY, ORG_TRUST_KEY, OrgChoice};
 use crate::writer::Plan;
@@ -83,23 +83,18 @@ impl ServerOptions {
         if stored == *self {
             return Ok(());
         }
-        let path = repo.common_dir().join("config");
-        let before = read_named_file(&path)?;
-        let cannot_edit = || format!("cannot edit {}", path.display());
-        let mut config =
-            gix::config::File::try_from(gix::bstr::BStr::new(&before)).context(cannot_edit())?;
-        if self.each_commit != stored.each_commit {
-            config
-                .set_raw_value(EACH_COMMIT_KEY, self.each_commit.to_string().as_str())
-                .context(cannot_edit())?;
-        }
         let digests = |all: &[Digest]| joined(all).replace(' ', "");
         let folder = self
             .org
             .folder
             .as_ref()
             .map(|folder| folder.display().to_string());
-        for (key, has_changed, value) in [
+        let mut values = vec![
+            (
+                EACH_COMMIT_KEY,
+                self.each_commit != stored.each_commit,
+                self.each_commit.to_string(),
+            ),
             (
                 TRUST_KEY,
                 self.trusted != stored.trusted,
@@ -115,19 +110,10 @@ impl ServerOptions {
                 self.org.trusted != stored.org.trusted,
                 digests(&self.org.trusted),
             ),
-        ] {
-            if has_changed {
-                if let Ok(mut values) = config.raw_values_mut(key) {
-                    values.delete_all();
-                }
-                config
-                    .set_raw_value(key, value.as_str())
-                    .context(cannot_edit())?;
-            }
-        }
-        let after = config.to_bstring().into();
-        plan.edit(path, before, after);
-        Ok(())
+        ];
+        values.retain(|(_, has_changed, _)| *has_changed);
+        let values = Vec::from_iter(values.into_iter().map(|(key, _, value)| (key, value)));
+        plan.set_in_git_config(repo, &values)
     }
 
     /// As the flags of `hook pre-receive`, each after a space.

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::json;
 
 use crate::adapters::transcript;
-use crate::clients::{self, READERS as CLIENTS};
+use crate::clients;
 use crate::compare::Comparison;
 use crate::digest::Digest;
 use crate::facts::Subjects;
@@ -17,7 +17,7 @@ use crate::roles::{HashRecord, Layout, Registry, Table, packet};
 use crate::rules::Rule;
 use crate::source::{File, Repo, Source};
 use crate::trust::{
-    Chain, Policy, PolicyFile, Profile, PublicKey, REQUESTS_PATH, Request, Roster, roster_path,
+    Chain, Policy, PolicyFile, Profile, PublicKey, REQUESTS_PATH, Request, Roster, json_path,
 };
 
 /// Feeds bytes to a reader.
@@ -148,7 +148,7 @@ fn as_each_of(paths: &[&str], bytes: &[u8]) {
         let stored = roster
             .to_bytes()
             .ok()
-            .and_then(|bytes| Roster::read(&bytes, CLIENTS).ok());
+            .and_then(|bytes| Roster::read(&bytes).ok());
         let stored = stored.expect("what is signed must read back");
         let changes = roster.changes_since(&stored);
         assert!(
@@ -234,14 +234,14 @@ fn chain(bytes: &[u8]) {
     let (roster, signature) =
         bytes.split_at(memchr::memmem::find(bytes, b"-----BEGIN").unwrap_or(bytes.len()));
     let files = [
-        (roster_path(1), Some(roster)),
-        (roster_path(1).replace("json", "a.0.sig"), Some(signature)),
+        (json_path(1), Some(roster)),
+        (json_path(1).replace("json", "a.0.sig"), Some(signature)),
     ];
     let chain =
         Chain::verified_part(&Source::folder(Path::new("/nonexistent")).after(files.into_iter()));
     assert!(
         chain.is_ok_and(|chain| chain.is_some())
-            <= PublicKey::that_signed(roster, signature).is_some()
+            <= PublicKey::that_signed(crate::trust::FOR_ROSTERS, roster, signature).is_some()
     );
     let request = format!("{REQUESTS_PATH}/a.json");
     let mut problems = Vec::new();

@@ -115,7 +115,8 @@ impl View {
         let status = check.chain_status()?.map(ChainStatus::without_pending);
         let signed = status
             .as_ref()
-            .and_then(|status| Some(status.chain.as_ref()?.newest().roster.clone()));
+            .and_then(|status| Some(status.chain.as_ref()?.newest().roster.clone()))
+            .filter(|roster| !roster.is_retired);
         let policy = signed.as_ref().map(|roster| &roster.policy);
         // A branch that is behind has an older roster, which may ignore more than the base's does.
         let newest = match &status {

@@ -42,7 +42,8 @@ fn is_guarded_top(folder: &Path) -> Result<bool> {
     }
     match Repo::around(folder) {
         Ok(repo) if repo.root().is_ok_and(|root| root == folder) => {
-            Ok(Gate::open(&repo, &Anchors::configured(&repo)?)?.is_some())
+            Ok(Gate::open(&repo, &Anchors::configured(&repo)?)?
+                .is_some_and(|gate| !gate.is_retired()))
         }
         Err(error) if has_chain => Err(error),
         _ => Ok(false),
@@ -80,7 +81,9 @@ pub(super) fn screen(
     }
     for (root, mut files) in by_root {
         let repo = Repo::around(&root)?;
-        let Some(gate) = Gate::open(&repo, &Anchors::configured(&repo)?)? else {
+        let Some(gate) =
+            Gate::open(&repo, &Anchors::configured(&repo)?)?.filter(|gate| !gate.is_retired())
+        else {
             continue;
         };
         let broken = gate.trust.iter().find(|finding| finding.is_error());
@@ -151,7 +154,7 @@ fn check(repo: &Repo, signed: &Link, files: &[&mut AgentFile]) -> Vec<Finding> {
         agents.absorb(read.report_to(&mut findings));
     }
     // Other clients' definitions were not read, so they only seem to be missing.
-    let approved = signed.respelled(signed.roster.spelled_like(&agents));
+    let approved = signed.with_subjects(signed.roster.spelled_like(&agents).subjects);
     let mut found = steps::definitions::check(&agents, &approved);
     found.retain(|finding| finding.path.as_deref().is_some_and(is_openclaws));
     findings.extend(found);

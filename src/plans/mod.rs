@@ -1,9 +1,10 @@
 //! What the commands that write would write. Each gives a plan, or the findings that forbid one.
 
 mod answers;
+pub(crate) mod approve;
 pub(crate) mod init;
 mod pinned_diffs;
-mod proposal;
+pub(crate) mod proposal;
 pub(crate) mod rehash;
 pub(crate) mod request;
 pub(crate) mod sign;
@@ -25,6 +26,9 @@ const EXCEPTIONS: &str = "\
 !/policy.yaml
 !/rosters/
 !/rosters/[0-9]*
+!/approvals/
+!/approvals/*.approval
+!/approvals/*.sig
 !/requests/
 !/requests/*.json
 ";

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::facts::{Kind, Value};
 use crate::rules::Rule;
 use crate::secrets::{without_named_secrets, without_secrets};
-use crate::source::{Globs, Paths, Repo, Source, WithLfs};
+use crate::source::{Globs, ObjectId, Paths, Repo, Source, WithLfs};
 use crate::trust::Roster;
 
 const MAX_COMMITS: usize = 2000;
@@ -40,6 +40,7 @@ pub(crate) struct PinnedDiff {
 pub(super) fn for_changes(
     repo: &Repo,
     source: &Source<'_>,
+    tips: &[ObjectId],
     before: &Roster,
     changes: &[Change],
 ) -> Result<Vec<PinnedDiff>> {
@@ -62,7 +63,7 @@ pub(super) fn for_changes(
             _ => None,
         };
     }
-    let old = signed_contents(repo, &signed)?;
+    let old = signed_contents(repo, tips, &signed)?;
     let now = contents(source, signed.keys().copied())?;
     let diff = |(path, digest): (&&str, &Option<Digest>)| {
         let mut lines = Vec::new();
@@ -131,6 +132,7 @@ fn unified(old: &str, new: &str) -> Vec<String> {
 
 fn signed_contents(
     repo: &Repo,
+    tips: &[ObjectId],
     signed: &BTreeMap<&str, Option<Digest>>,
 ) -> Result<BTreeMap<String, Vec<u8>>> {
     let mut wanted: BTreeMap<&str, Digest> = signed
@@ -138,7 +140,7 @@ fn signed_contents(
         .filter_map(|(path, digest)| Some((*path, (*digest)?)))
         .collect();
     let mut found = BTreeMap::new();
-    let mut queue = VecDeque::from(repo.next_parents()?);
+    let mut queue = VecDeque::from(tips.to_vec());
     let mut seen = HashSet::new();
     while let Some(commit) = queue
         .pop_front()

@@ -1,4 +1,6 @@
-//! A roster that is ready for a signature, with all that its signer has to see.
+//! Rosters and approvals that are ready for a signature, with all that their signer has to see.
+
+use jiff::Timestamp;
 
 use super::pinned_diffs::PinnedDiff;
 use crate::compare::{Change, Effect};
@@ -7,34 +9,123 @@ use crate::error::Result;
 use crate::report::{Consent, Finding};
 use crate::rules::Rule;
 use crate::source::Repo;
-use crate::trust::{PublicKey, Roster, Signer, roster_path, signature_path};
+use crate::trust::approvals::Approval;
+use crate::trust::{
+    FOR_APPROVALS, FOR_ROSTERS, MARKER, Policy, PublicKey, Roster, Signer, approval_path,
+    json_path, signature_path,
+};
 use crate::writer::Plan;
 
 pub(crate) struct Proposal {
-    pub roster: Roster,
+    /// Of the roster that is in force once this is signed.
+    pub serial: u32,
+    pub policy: Policy,
+    /// A roster, if there is one, comes first.
+    pub documents: Vec<Document>,
     pub changes: Vec<Change>,
     pub pinned_diffs: Vec<PinnedDiff>,
-    /// The roster is already on disk, and only awaits signatures.
+    /// The documents are there already, and only await signatures.
     pub is_co_signing: bool,
     pub(super) has_reason: bool,
-    /// The paths of the requests that the roster answers, or that ask for nothing any more.
+    /// The paths of the requests that this answers, or that ask for nothing any more.
     pub(super) requests: Vec<String>,
-    /// What the signature covers.
+}
+
+/// One file to sign.
+pub(crate) struct Document {
+    pub is_a_roster: bool,
+    pub digest: Digest,
+    pub reason: String,
+    pub until: Option<Timestamp>,
+    pub(super) path: String,
     pub(super) bytes: Vec<u8>,
     pub(super) signer: String,
+    /// It is the first roster of format 3 in its chain.
+    pub(super) needs_a_marker: bool,
+}
+
+/// Files of agentguard's own to write or remove, in order, by their paths in the tree.
+#[derive(Default)]
+pub(crate) struct Edits(Vec<(String, Option<Vec<u8>>)>);
+
+impl Edits {
+    pub(super) fn write(&mut self, path: &str, bytes: Vec<u8>) {
+        self.0.push((path.to_owned(), Some(bytes)));
+    }
+
+    pub(super) fn remove(&mut self, path: &str) {
+        self.0.push((path.to_owned(), None));
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (String, Option<&[u8]>)> {
+        self.0
+            .iter()
+            .map(|(path, bytes)| (path.clone(), bytes.as_deref()))
+    }
+
+    /// For the working tree.
+    pub fn plan(&self, repo: &Repo) -> Result<Plan> {
+        let mut plan = Plan::default();
+        self.add_to(repo, &mut plan)?;
+        Ok(plan)
+    }
+
+    pub(super) fn add_to(&self, repo: &Repo, plan: &mut Plan) -> Result<()> {
+        for (path, bytes) in &self.0 {
+            match bytes {
+                Some(bytes) => repo.write_tracked(path, bytes.clone(), plan)?,
+                None => plan.remove(repo.root()?.join(path)),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Document {
+    pub(super) fn roster(roster: &Roster, bytes: Vec<u8>, signer: &str) -> Self {
+        Self {
+            is_a_roster: true,
+            digest: Digest::of_bytes(&bytes),
+            reason: roster.reason.clone(),
+            until: None,
+            path: roster.path(),
+            bytes,
+            signer: signer.to_owned(),
+            needs_a_marker: false,
+        }
+    }
+
+    pub(super) fn approval(approval: &Approval, bytes: Vec<u8>, signer: &str) -> Self {
+        let digest = Digest::of_bytes(&bytes);
+        Self {
+            is_a_roster: false,
+            digest,
+            reason: approval.reason.clone(),
+            until: approval.until(),
+            path: approval_path(digest),
+            bytes,
+            signer: signer.to_owned(),
+            needs_a_marker: false,
+        }
+    }
+
+    /// `7d` gives a co-signer a later time than the first signer, and that is no objection.
+    pub(super) fn approval_ends_otherwise(&self, wanted: Option<Timestamp>) -> bool {
+        !self.is_a_roster && wanted.is_some_and(|wanted| self.until.is_none_or(|end| end > wanted))
+    }
 }
 
 impl Proposal {
-    pub(super) fn new(roster: Roster, bytes: Vec<u8>, signer: &str) -> Self {
+    pub(super) fn new(serial: u32, policy: &Policy) -> Self {
         Self {
-            has_reason: !roster.reason.is_empty(),
-            roster,
+            serial,
+            policy: policy.clone(),
+            documents: Vec::new(),
             changes: Vec::new(),
             pinned_diffs: Vec::new(),
             is_co_signing: false,
+            has_reason: true,
             requests: Vec::new(),
-            bytes,
-            signer: signer.to_owned(),
         }
     }
 
@@ -71,28 +162,33 @@ impl Proposal {
         findings.collect()
     }
 
-    /// Adds the signature, then the roster, and only then removes the requests. So a run that is killed
-    /// halfway leaves the chain as it was, and loses no request.
+    /// Adds each signature, then what it signs, and only then removes the requests. So a run that is
+    /// killed halfway leaves nothing unsigned, and loses no request.
     ///
-    /// With no `signer`, as in a dry run, the plan only shows which files there would be.
-    pub fn write(
-        &self,
-        repo: &Repo,
-        key: &PublicKey,
-        signer: Option<&Signer>,
-        plan: &mut Plan,
-    ) -> Result<Digest> {
-        let signature = signer
-            .map(|signer| signer.sign(&self.bytes))
-            .transpose()?
-            .unwrap_or_default();
-        let serial = self.roster.serial;
-        repo.write_tracked(&signature_path(serial, &self.signer, key), signature, plan)?;
-        repo.write_tracked(&roster_path(serial), self.bytes.clone(), plan)?;
-        for path in &self.requests {
-            plan.remove(repo.root()?.join(path));
+    /// With no `signer`, as in a dry run, the edits only show which files there would be.
+    pub fn write(&self, key: &PublicKey, signer: Option<&Signer>, edits: &mut Edits) -> Result<()> {
+        for document in &self.documents {
+            let namespace = if document.is_a_roster {
+                FOR_ROSTERS
+            } else {
+                FOR_APPROVALS
+            };
+            let signature = signer
+                .map(|signer| signer.sign(namespace, &document.bytes))
+                .transpose()?;
+            edits.write(
+                &signature_path(&document.path, &document.signer, key),
+                signature.unwrap_or_default(),
+            );
+            if document.needs_a_marker {
+                edits.write(&json_path(self.serial), MARKER.into());
+            }
+            if !self.is_co_signing {
+                edits.write(&document.path, document.bytes.clone());
+            }
         }
-        Ok(Digest::of_bytes(&self.bytes))
+        self.requests.iter().for_each(|path| edits.remove(path));
+        Ok(())
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::{Allowed, chain_status, has_error, now, refusal};
 use crate::base::Baseline;
@@ -47,6 +48,8 @@ pub(crate) struct Stamping<'r> {
     /// The disk as it is: a queue that git ignores still has packets to stamp.
     pub(super) disk: Source<'r>,
     chain: Chain,
+    /// For settled packets.
+    eras: Vec<Arc<Link>>,
     pub(super) working: WorkingTable,
     findings: Vec<Finding>,
     pub plan: Plan,
@@ -71,7 +74,11 @@ impl<'r> Stamping<'r> {
         }
         let mut found = Report::default();
         let working = WorkingTable::read(&source, policy)?.report_to(&mut found.findings);
-        if let Some(table) = working.as_ref().and_then(|working| working.table.as_ref()) {
+        if let Some(table) = working
+            .as_ref()
+            .and_then(|working| working.table.as_ref())
+            .filter(|_| !chain.is_retired())
+        {
             found.findings.extend(steps::tables::working(table, signed));
             found
                 .findings
@@ -85,6 +92,7 @@ impl<'r> Stamping<'r> {
             Some(working) => Ok(Self {
                 repo,
                 disk: Source::folder(repo.root()?),
+                eras: chain.eras(),
                 chain,
                 working,
                 findings,
@@ -106,7 +114,7 @@ impl<'r> Stamping<'r> {
     }
 
     pub(super) fn packet_rules<'a>(&'a self, record: &'a HashRecord) -> PacketRules<'a> {
-        PacketRules::new(&self.working, record, self.signed(), self.chain.links())
+        PacketRules::new(&self.working, record, self.signed(), &self.eras)
     }
 
     pub(super) fn queued(&self, outside: &[PathBuf]) -> Result<Partial<Vec<Queued>>> {

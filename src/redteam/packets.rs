@@ -44,7 +44,7 @@ impl Clearance {
             Some(repo) => Gate::open(repo, &Anchors::configured(repo)?)?,
             None => None,
         };
-        let Some(gate) = gate else {
+        let Some(gate) = gate.filter(|gate| !gate.is_retired()) else {
             return Ok(Ok(Self {
                 model: wanted.unwrap_or(DEFAULT_MODEL).to_owned(),
                 effort: effort.map(str::to_owned),

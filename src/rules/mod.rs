@@ -61,6 +61,8 @@ rules! {
         TrustBroken "trust-broken"
         RosterBehind "roster-behind"
         RosterPending "roster-pending"
+        ApprovalConflict "approval-conflict"
+        ApprovalExpired "approval-expired"
         SpecUnsigned "spec-unsigned"
         PolicyUnsigned "policy-unsigned"
         PinChanged "pin-changed"
@@ -104,6 +106,7 @@ rules! {
         KeyUnsigned "key-unsigned"
         NotCovered "not-covered"
         ApprovalPending "approval-pending"
+        ApprovalExpiring "approval-expiring"
         RequirementUnmet "requirement-unmet"
         GuardDisabled "guard-disabled"
     }

@@ -74,7 +74,7 @@ struct Child {
 
 #[derive(Default)]
 pub(crate) struct Audit<'a> {
-    /// The complete rosters, oldest first.
+    /// The approved state after each change of a floor, oldest first.
     rosters: &'a [Arc<Link>],
     groups: BTreeMap<Group, Seen>,
     /// The ids of the sessions that were read.

@@ -146,8 +146,12 @@ impl Decision<'_> {
         };
         let route = (self.call.adapter.observe)(self.site, self.call)?;
         let help = "this agent must not go on; tell the user, who can check the model settings with `agentguard status`";
-        let findings = self.check(&role, &self.floors(&role), &route).into_iter();
-        Ok(findings.map(|finding| finding.help(help)).collect())
+        let mut findings = self.gate.objections(&role, self.signed)?;
+        findings.extend(self.check(&role, &self.floors(&role), &route));
+        Ok(findings
+            .into_iter()
+            .map(|finding| finding.help(help))
+            .collect())
     }
 
     /// The findings against an agent that the call is about to start.
@@ -155,7 +159,11 @@ impl Decision<'_> {
         let (name, adapter) = (&spawn.name, self.call.adapter);
         let role = RoleId::loosely(name);
         let mut floors = self.floors(&role);
-        let mut findings = self.check_delegates(&spawn.prompt, name)?;
+        let mut findings = self.gate.objections(&role, self.signed)?;
+        if !findings.is_empty() {
+            return Ok(findings);
+        }
+        findings = self.check_delegates(&spawn.prompt, name)?;
         if floors.is_empty() {
             if self.signed.roster.policy.unknown_agents == UnknownAgents::Deny {
                 let message =

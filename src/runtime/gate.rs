@@ -1,5 +1,6 @@
 //! The question that an orchestrator asks before it invokes an agent. It never scans the queue.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::floors::{self, Floors};
@@ -11,7 +12,7 @@ use crate::clients::READERS;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::facts::model::{Assignment, Effort, Model};
-use crate::facts::{RoleId, Subject};
+use crate::facts::{RoleId, Subject, SubjectId, Subjects};
 use crate::readers::{Claim, Found, read_one};
 use crate::report::{Finding, Grading, Report};
 use crate::roles::HashRecord;
@@ -25,7 +26,10 @@ use crate::trust::{Chain, Link};
 
 pub(crate) struct Gate<'r> {
     pub source: Source<'r>,
-    pub chain: Option<Chain>,
+    /// Nothing that awaits signatures is in it.
+    chain: Option<Chain>,
+    /// The names of the subjects that the base has gained since this tree left it.
+    only_in_the_base: BTreeSet<String>,
     /// What is wrong with the chain.
     pub trust: Vec<Finding>,
 }
@@ -40,32 +44,98 @@ pub(crate) struct Working {
 impl<'r> Gate<'r> {
     /// `None` if the repository is not guarded.
     pub fn open(repo: &'r Repo, anchors: &Anchors) -> Result<Option<Self>> {
+        Self::open_with(repo, anchors, true)
+    }
+
+    /// The same, for a caller that asks for `eras`.
+    pub fn open_with_its_past(repo: &'r Repo, anchors: &Anchors) -> Result<Option<Self>> {
+        Self::open_with(repo, anchors, false)
+    }
+
+    fn open_with(repo: &'r Repo, anchors: &Anchors, may_use_a_cache: bool) -> Result<Option<Self>> {
         let (source, baseline) = (Source::checkout(repo)?, Baseline::lenient(repo)?);
-        let chain_status = Check::new(repo, &source, &baseline, &repo.next_parents()?)
-            .under(anchors)
-            .chain_status()?;
-        Ok(chain_status.map(|mut status| {
-            // With no complete roster at all, a branch that may be committed still may not run.
-            status.may_be_unfinished = status
-                .chain
-                .as_ref()
-                .is_some_and(|chain| !chain.complete().is_empty());
-            Self {
-                source,
-                trust: status.findings(),
-                chain: status.chain,
-            }
+        let tips = repo.next_parents()?;
+        let check = Check {
+            may_use_a_cache,
+            ..Check::new(repo, &source, &baseline, &tips).under(anchors)
+        };
+        let found = check.chain_in_force()?;
+        Ok(found.map(|(status, only_in_the_base)| Self {
+            source,
+            trust: status.findings(),
+            chain: status.chain,
+            only_in_the_base,
         }))
     }
 
-    /// A roster that awaits signatures authorises nothing at run time.
+    /// `None` also once the guard is retired.
     pub fn signed(&self) -> Option<&Link> {
-        self.complete_rosters().last().map(Arc::as_ref)
+        self.chain
+            .as_ref()
+            .filter(|chain| !chain.is_retired())
+            .map(Chain::newest)
     }
 
-    /// Oldest first.
-    pub fn complete_rosters(&self) -> &[Arc<Link>] {
-        self.chain.as_ref().map_or(&[], Chain::complete)
+    pub fn is_retired(&self) -> bool {
+        self.chain.as_ref().is_some_and(Chain::is_retired)
+    }
+
+    pub fn eras(&self) -> Vec<Arc<Link>> {
+        self.chain.as_ref().map(Chain::eras).unwrap_or_default()
+    }
+
+    /// What forbids `role` to run on any model: a conflict of approvals, or a file that still uses one
+    /// that has ended.
+    pub fn objections(&self, role: &RoleId, signed: &Link) -> Result<Vec<Finding>> {
+        let Some(chain) = &self.chain else {
+            return Ok(Vec::new());
+        };
+        let is_called = |id: &SubjectId| {
+            let subject = id.with_no_facts();
+            id.kind.is_named()
+                && (RoleId::loosely(&subject.label()) == *role || subject.role().answers_to(role))
+        };
+        let mut findings = chain.conflicts(is_called);
+        let temporary = chain
+            .state()
+            .temporary
+            .iter()
+            .map(|until| &until.slot.subject);
+        for id in BTreeSet::from_iter(temporary.filter(|id| is_called(id))) {
+            let now = Subjects::from(Vec::from_iter(self.current(&id.with_no_facts(), signed)?));
+            let judge = |state: &Link| {
+                let approved = Vec::from_iter(state.roster.subjects.find(id).cloned());
+                Ok(steps::definitions::check(
+                    &now,
+                    &state.with_subjects(approved.into()),
+                ))
+            };
+            let mut found = judge(signed)?;
+            chain.note_ends(&mut found, Some(&now), judge)?;
+            findings.extend(
+                found
+                    .into_iter()
+                    .filter(|finding| finding.rule == Rule::ApprovalExpired),
+            );
+        }
+        Ok(findings)
+    }
+
+    /// Makes `approval-expired` of each error that `judge` would not give if no approval had ended.
+    pub fn name_ends(
+        &self,
+        findings: &mut Vec<Finding>,
+        judge: impl Fn(&Link) -> Result<Vec<Finding>>,
+    ) -> Result<()> {
+        if let Some(chain) = self
+            .chain
+            .as_ref()
+            .filter(|_| findings.iter().any(Finding::is_error))
+        {
+            chain.note_ends(findings, None, judge)?;
+            findings.retain(|finding| finding.rule != Rule::ApprovalExpiring);
+        }
+        Ok(())
     }
 
     pub fn working(&self, signed: &Link) -> Result<Working> {
@@ -84,7 +154,9 @@ impl<'r> Gate<'r> {
         }
         signed.roster.policy.grading().apply(&mut findings);
         // Warnings about other roles are for commits, not for each invocation.
-        findings.retain(Finding::is_error);
+        findings.retain(|finding| {
+            finding.is_error() && !is_only_absent(finding, &self.only_in_the_base)
+        });
         Ok(Working {
             file,
             record: record.unwrap_or_default(),
@@ -105,9 +177,9 @@ impl<'r> Gate<'r> {
                 .help("type the name again in plain letters")
         });
         self.report(exact, |signed, working| {
-            let role = match role {
-                Ok(role) => Located::nowhere(role),
-                Err(finding) => return Ok(vec![finding]),
+            let role = match &role {
+                Ok(role) => Located::nowhere(role.clone()),
+                Err(finding) => return Ok(vec![finding.clone()]),
             };
             let (model, effort) = (
                 Located::nowhere(Model::new(model)),
@@ -208,6 +280,10 @@ impl<'r> Gate<'r> {
         signed: &Link,
         working: &Working,
     ) -> Result<Vec<Finding>> {
+        let objections = self.objections(usage.role, signed)?;
+        if !objections.is_empty() {
+            return Ok(objections);
+        }
         let Floors { table, agents, .. } = Floors::for_name(signed, usage.role, None);
         if table.is_some() {
             let sound = working
@@ -263,26 +339,38 @@ impl<'r> Gate<'r> {
     fn report(
         &self,
         exact: bool,
-        question: impl FnOnce(&Link, &Working) -> Result<Vec<Finding>>,
+        question: impl Fn(&Link, &Working) -> Result<Vec<Finding>>,
     ) -> Result<Report> {
         let mut report = Report::with_findings(self.trust.clone());
         if let Some(signed) = self.signed() {
-            let working = self.working(signed)?;
-            let mut findings = question(signed, &working)?;
-            Grading {
-                is_exact: exact,
-                ..signed.roster.policy.grading()
-            }
-            .apply(&mut findings);
-            report
-                .findings
-                .extend(findings.into_iter().chain(working.findings));
+            let judge = |signed: &Link| {
+                let working = self.working(signed)?;
+                let mut findings = question(signed, &working)?;
+                Grading {
+                    is_exact: exact,
+                    ..signed.roster.policy.grading()
+                }
+                .apply(&mut findings);
+                Ok([findings, working.findings].concat())
+            };
+            let mut findings = judge(signed)?;
+            self.name_ends(&mut findings, judge)?;
+            report.findings.extend(findings);
             report.checked.roles = signed.floors.len();
         }
         report.sort();
         self.source.quote_lines(&mut report.findings);
         Ok(report)
     }
+}
+
+/// A role or an agent that was added since gives this tree no power by being absent.
+pub(super) fn is_only_absent(finding: &Finding, only_in_the_base: &BTreeSet<String>) -> bool {
+    finding.rule == Rule::RoleMissing
+        && finding
+            .role
+            .as_ref()
+            .is_some_and(|role| only_in_the_base.contains(role))
 }
 
 impl Working {

@@ -1,5 +1,8 @@
 //! Whether a client may be started on the working tree.
 
+use std::collections::BTreeSet;
+
+use super::gate::is_only_absent;
 use crate::base::Baseline;
 use crate::check::{Anchors, ChainStatus, Check, not_guarded};
 use crate::error::Result;
@@ -16,8 +19,8 @@ pub(crate) fn before_launch(repo: &Repo, anchors: &Anchors) -> Result<Report> {
     let baseline = Baseline::of_launch(repo)?;
     let (source, tips) = (Source::working_tree(repo)?, repo.next_parents()?);
     let check = Check::new(repo, &source, &baseline, &tips).under(anchors);
-    let status = check.newest_approved()?;
-    let mut report = check.refusals(&status)?;
+    let (status, only_in_the_base) = check.chain_in_force()?.ok_or_else(not_guarded)?;
+    let mut report = check.refusals(&status, &only_in_the_base)?;
     if let Some(chain) = status.chain.as_ref().filter(|_| report.ok())
         && let Some(whole) = with_ignored_files(repo, &source, chain)?
     {
@@ -25,7 +28,7 @@ pub(crate) fn before_launch(repo: &Repo, anchors: &Anchors) -> Result<Report> {
             source: &whole,
             ..check
         }
-        .refusals(&status)?;
+        .refusals(&status, &only_in_the_base)?;
         let help =
             "git ignores this file, so nobody else has approved it: check that it is your own";
         for finding in ignored.findings {
@@ -36,43 +39,30 @@ pub(crate) fn before_launch(repo: &Repo, anchors: &Anchors) -> Result<Report> {
 }
 
 impl Check<'_> {
-    /// The base's newest roster, or a later one that has all its signatures.
-    fn newest_approved(&self) -> Result<ChainStatus> {
-        let status = self.chain_status()?.ok_or_else(not_guarded)?;
-        let mut status = status.without_pending();
-        if status.is_behind() {
-            status.chain = self.chain_of_base()?;
-        }
-        status.may_be_unfinished = status.chain.is_some();
-        Ok(status)
-    }
-
-    fn refusals(&self, status: &ChainStatus) -> Result<Report> {
+    fn refusals(
+        &self,
+        status: &ChainStatus,
+        only_in_the_base: &BTreeSet<String>,
+    ) -> Result<Report> {
         let mut report = self.run_with(Some(status))?.unwrap_or_default();
         let is_about_the_roster =
             |finding: &Finding| [Rule::RosterBehind, Rule::RosterPending].contains(&finding.rule);
-        let has_other_roster = status.problems.iter().any(is_about_the_roster);
+        let is_stale = status.is_behind() || status.lacks_approvals;
+        let has_other_roster = is_stale || status.problems.iter().any(is_about_the_roster);
         report.findings.retain(|finding| {
             // No client reads these two files, which belong to the branch's own roster.
             let is_of_the_other = has_other_roster
                 && [Rule::PolicyUnsigned, Rule::SpecUnsigned].contains(&finding.rule);
             !is_of_the_other && (finding.is_error() || is_about_the_roster(finding))
         });
-        if let Some(base) = self.baseline.base.as_ref().filter(|_| status.is_behind()) {
-            // An agent that was added since gives this tree no power by being absent.
-            let own = Chain::verified_part(self.source)?;
-            let had = |role: &str| {
-                own.iter()
-                    .flat_map(|chain| &chain.newest().roster.subjects.all)
-                    .any(|subject| subject.label() == role)
-            };
-            report.findings.retain(|finding| {
-                finding.rule != Rule::RoleMissing || finding.role.as_deref().is_none_or(had)
-            });
+        if let Some(base) = self.baseline.base.as_ref().filter(|_| is_stale) {
+            report
+                .findings
+                .retain(|finding| !is_only_absent(finding, only_in_the_base));
             let base = shell_word(&base.name);
             for Finding { change, help, .. } in &mut report.findings {
                 if change.is_some() {
-                    *help = format!("merge {base}, whose roster is newer; or else {help}");
+                    *help = format!("merge {base}, which has newer approvals; or else {help}");
                 }
             }
         }

@@ -20,8 +20,23 @@ impl<'r> CommitTree<'r> {
 }
 
 impl Tree for CommitTree<'_> {
-    fn list(&self, _: &[u8], id: Option<ObjectId>, visit: &mut Visit<'_>) -> Result<()> {
-        list_tree(self.objects, id.unwrap_or(self.root), visit)
+    fn list(&self, folder: &[u8], id: Option<ObjectId>, visit: &mut Visit<'_>) -> Result<()> {
+        // Below the top, only a folder that an overlay adds has no id.
+        match id.or(folder.is_empty().then_some(self.root)) {
+            Some(id) => list_tree(self.objects, id, visit),
+            None => Ok(()),
+        }
+    }
+
+    fn fingerprint(&self, folder: &str) -> Option<String> {
+        let mut found = String::new();
+        let listed = self.list(b"", None, &mut |name, entry| {
+            if name == folder.as_bytes() {
+                found.extend(entry.id.map(|id| id.to_string()));
+            }
+            Ok(())
+        });
+        listed.ok().map(|()| found)
     }
 }
 

@@ -14,6 +14,9 @@ use super::index::IndexTree;
 use super::tree::{Content, Entry, Kind, Tree, Visit};
 use crate::error::{Context, Error, Result};
 
+/// That of FAT.
+const COARSEST_TICK: std::time::Duration = std::time::Duration::from_secs(2);
+
 /// Everything under a folder, whatever git thinks of it.
 pub(super) struct Disk {
     pub root: PathBuf,
@@ -87,6 +90,23 @@ fn followed(link: &std::path::Path) -> Option<Kind> {
 }
 
 impl Tree for Disk {
+    /// A folder's time changes when a file in it comes, goes or is replaced, as git does it.
+    fn fingerprint(&self, folder: &str) -> Option<String> {
+        let mut times = format!("{:?}", self.root);
+        for (name, entry) in self.entries(folder.as_bytes()).ok()? {
+            if entry.kind != Kind::File {
+                let path = self.path(folder.as_bytes()).join(name.to_path_lossy());
+                let time = path.metadata().and_then(|folder| folder.modified()).ok()?;
+                // A second change within the clock's tick would leave the same time.
+                if time.elapsed().ok()? < COARSEST_TICK {
+                    return None;
+                }
+                times += &format!("{name:?}{time:?}");
+            }
+        }
+        Some(times)
+    }
+
     fn list(&self, folder: &[u8], _: Option<ObjectId>, visit: &mut Visit<'_>) -> Result<()> {
         self.entries(folder)?
             .into_iter()

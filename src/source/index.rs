@@ -2,10 +2,12 @@
 
 use gix::ObjectId;
 use gix::index::entry::{Flags, Mode};
+use sha2::{Digest as _, Sha256};
 
 use super::commit::list_tree;
 use super::tree::{Entry, Kind, Tree, Visit};
 use super::{Objects, Repo};
+use crate::digest::Digest;
 use crate::error::Result;
 
 pub(super) struct IndexTree<'r> {
@@ -84,6 +86,22 @@ impl<'r> IndexTree<'r> {
 }
 
 impl Tree for IndexTree<'_> {
+    fn fingerprint(&self, folder: &str) -> Option<String> {
+        let mut hasher = Sha256::new();
+        for entry in self.under(format!("{folder}/").as_bytes()) {
+            hasher.update(entry.path(&self.state));
+            hasher.update(entry.id.as_bytes());
+            hasher.update(
+                entry
+                    .flags
+                    .intersection(Flags::INTENT_TO_ADD | Flags::STAGE_MASK)
+                    .bits()
+                    .to_le_bytes(),
+            );
+        }
+        Some(Digest::from(hasher).to_string())
+    }
+
     fn list(&self, folder: &[u8], id: Option<ObjectId>, visit: &mut Visit<'_>) -> Result<()> {
         // An intent-to-add entry looks like an empty file, but is not committed.
         self.list_where(

@@ -133,15 +133,47 @@ impl<'r> Source<'r> {
     /// This source as it would be with some files written, or removed where there are no bytes.
     pub fn after<'a>(self, changes: impl Iterator<Item = (String, Option<&'a [u8]>)>) -> Self {
         let changes = changes
-            .map(|(path, bytes)| (path.into_bytes(), bytes.map(Into::into)))
+            .map(|(path, bytes)| {
+                (
+                    path.into_bytes(),
+                    bytes.map(|bytes| overlay::Written::Bytes(bytes.into())),
+                )
+            })
             .collect();
         Self::new(
             self.repo,
             overlay::Overlay {
-                below: self.tree,
+                below: overlay::Below::Owned(self.tree),
                 changes,
             },
         )
+    }
+
+    /// This source with some files as a commit has them, or removed where there is none.
+    pub fn with_files_of_a_commit<'s>(
+        &'s self,
+        files: impl Iterator<Item = (Vec<u8>, Option<&'s File>)>,
+    ) -> Source<'s> {
+        let entry = |file: &File| Entry {
+            is_executable: file.is_executable,
+            ..Entry::new(tree::Kind::File, file.blob())
+        };
+        let changes = files.map(|(path, file)| (path, file.map(entry).map(overlay::Written::Blob)));
+        let below = overlay::Below::Borrowed(&*self.tree);
+        Source::new(
+            self.repo,
+            overlay::Overlay {
+                below,
+                changes: changes.collect(),
+            },
+        )
+    }
+
+    /// A text that changes whenever a file comes to, or goes from, a folder in the top-level `folder`.
+    /// It costs little however many files there are. `None` where the source cannot give one.
+    pub fn fingerprint(&self, folder: &str) -> Option<String> {
+        self.note_search(&Globs::new([folder]).ok()?);
+        self.tree.fingerprint(folder)
     }
 
     /// `None` if the file is too large.

@@ -9,9 +9,30 @@ use super::tree::{Content, Entry, Kind, Tree, Visit};
 use crate::error::Result;
 
 pub(super) struct Overlay<'r> {
-    pub below: Box<dyn Tree + 'r>,
+    pub below: Below<'r>,
     /// `None` removes the file.
-    pub changes: BTreeMap<Vec<u8>, Option<Arc<[u8]>>>,
+    pub changes: BTreeMap<Vec<u8>, Option<Written>>,
+}
+
+pub(super) enum Below<'r> {
+    Owned(Box<dyn Tree + 'r>),
+    Borrowed(&'r (dyn Tree + 'r)),
+}
+
+pub(super) enum Written {
+    Bytes(Arc<[u8]>),
+    Blob(Entry),
+}
+
+impl<'r> std::ops::Deref for Below<'r> {
+    type Target = dyn Tree + 'r;
+
+    fn deref(&self) -> &Self::Target {
+        match self {
+            Self::Owned(tree) => &**tree,
+            Self::Borrowed(tree) => *tree,
+        }
+    }
 }
 
 impl Tree for Overlay<'_> {
@@ -32,7 +53,8 @@ impl Tree for Overlay<'_> {
                         .entry(rest[..slash].to_owned())
                         .or_insert(Entry::new(Kind::Folder, None));
                 }
-                (None, Some(_)) => {
+                (None, Some(Written::Blob(entry))) => drop(entries.insert(rest.to_owned(), *entry)),
+                (None, Some(Written::Bytes(_))) => {
                     entries.insert(rest.to_owned(), Entry::new(Kind::File, None));
                 }
                 (None, None) => drop(entries.remove(rest)),
@@ -57,11 +79,9 @@ impl Tree for Overlay<'_> {
     }
 
     fn content(&self, path: &[u8]) -> Option<Content> {
-        self.changes
-            .get(path)
-            .cloned()
-            .flatten()
-            .map(Content::Memory)
-            .or_else(|| self.below.content(path))
+        match self.changes.get(path) {
+            Some(Some(Written::Bytes(bytes))) => Some(Content::Memory(bytes.clone())),
+            _ => self.below.content(path),
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! An open repository: its folders, configuration and index.
 
 use std::cell::OnceCell;
+use std::io::{Seek as _, Write as _};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -259,6 +260,36 @@ impl Repo {
             }
         }
         command
+    }
+
+    /// Runs the git program as the user would, and gives its output. `index` stands in for their own.
+    pub fn run_git(
+        &self,
+        arguments: &[&str],
+        index: Option<&Path>,
+        input: &[u8],
+    ) -> Result<String> {
+        let mut file = tempfile::tempfile().context("cannot make a temporary file")?;
+        file.write_all(input)
+            .and_then(|()| file.rewind())
+            .context("cannot write a temporary file")?;
+        let mut command = Command::new("git");
+        command
+            .arg("--no-replace-objects")
+            .args(arguments)
+            .stdin(file);
+        command.current_dir(self.root.clone().unwrap_or_else(|| self.common_dir()));
+        command.envs(index.map(|index| ("GIT_INDEX_FILE", index)));
+        let output = command.output().context("cannot run git")?;
+        if !output.status.success() {
+            let said = String::from_utf8_lossy(&output.stderr);
+            return Err(Error::new(format!(
+                "git {} failed: {}",
+                arguments[0],
+                said.trim()
+            )));
+        }
+        Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
     }
 
     /// Runs the git program. `None` means that it answered "no" with exit code 1.

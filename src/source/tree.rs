@@ -57,6 +57,11 @@ pub(super) trait Tree {
         None
     }
 
+    /// See [`super::Source::fingerprint`].
+    fn fingerprint(&self, _folder: &str) -> Option<String> {
+        None
+    }
+
     /// See [`super::Source::withheld`].
     fn withheld(&self) -> BTreeSet<String> {
         BTreeSet::new()

@@ -9,7 +9,7 @@ use crate::readers::{Found, Purpose, is_code};
 use crate::report::Partial;
 use crate::source::{Except, File, Filter, Globs, Paths, Source, WithLfs, fold};
 use crate::text::{Located, Spot};
-use crate::trust::{Policy, ROSTERS_PATH};
+use crate::trust::{APPROVALS_PATH, Policy, ROSTERS_PATH};
 
 /// What the hooks, servers and other commands of some subjects run. Paths are folded.
 pub(crate) struct Named<'a> {
@@ -186,13 +186,13 @@ pub(super) fn with_pins(
         .map(|file| (file.path.clone(), file))
         .collect();
     if !policy.pin.is_empty() {
-        // Signing changes the rosters, so a pin on them could never hold.
+        // Signing changes the rosters and approvals, so a pin on them could never hold.
         let ignored = Globs::new(
             policy
                 .ignore
                 .iter()
                 .map(String::as_str)
-                .chain([ROSTERS_PATH]),
+                .chain([ROSTERS_PATH, APPROVALS_PATH]),
         )?;
         let files = source
             .find(&WithLfs(Except(Globs::new(&policy.pin)?, ignored)))?

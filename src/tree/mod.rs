@@ -22,6 +22,7 @@ use crate::report::{Finding, Partial};
 use crate::roles::Table;
 use crate::rules::Rule;
 use crate::source::{File, Globs, Paths, Source};
+use crate::trust::approvals::Territory;
 use crate::trust::{Policy, Roster};
 
 /// All but the packets, which can be many. `queue` reads those.
@@ -109,6 +110,19 @@ impl Tree {
             return Ok(Partial::new(tree, problems));
         }
         Self::read(source, &wider, None)
+    }
+
+    /// The projects, workflows and plugins that run the script at `path`.
+    pub fn runners_of(&self, path: &str) -> Vec<Territory> {
+        let runners = self
+            .subjects
+            .all
+            .iter()
+            .filter(|subject| subject.runs(path));
+        let runners: BTreeSet<_> = runners
+            .map(|subject| Territory::of_subject(&subject.id()))
+            .collect();
+        runners.into_iter().collect()
     }
 
     pub fn working_table(&self) -> Option<&Table> {

@@ -1,103 +1,222 @@
-//! The chain of signed rosters, verified link by link.
+//! A chain: its rosters, the approvals on top of them, and the state that they approve.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::files::{ChainFiles, ROSTERS_PATH, roster_path};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::approval_files::{ApprovalFiles, invalid};
+use super::approvals::{Entry, History, Ledger, Name, Offers, Signed, State};
+use super::format::Summary;
 use super::link::Link;
 use super::organisation::Organisation;
 use super::roster::Roster;
+use super::rosters::Rosters;
 use crate::digest::Digest;
 use crate::error::Result;
-use crate::report::{Finding, Partial};
-use crate::rules::Rule;
-use crate::source::{ObjectId, Source};
+use crate::facts::Subjects;
+use crate::report::Partial;
+use crate::source::Source;
 
-/// The rosters that verify, oldest first. There is at least one, and only the last can await
-/// signatures.
+#[derive(Clone)]
 pub(crate) struct Chain {
-    links: Vec<Arc<Link>>,
+    pub rosters: Rosters,
+    /// Those that a trusted key has signed, oldest first. Some may await signatures.
+    approvals: Vec<Signed>,
+    /// Its `standing` is filled only where there are untils. `standing()` always has it.
+    state: State,
+    in_force: Arc<Link>,
+    pub offers: Offers,
+    /// It comes from a summary, and so has only the newest roster and no approval.
+    is_a_summary: bool,
 }
 
+/// What a check needs of a chain in which all is well.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ChainSummary(Summary, Offers);
+
 impl Chain {
-    /// The rosters of a source up to the first one that does not verify. A check of that source
-    /// uses `verify` instead, which also says why a roster does not verify.
+    /// All of a source that verifies, as if it had landed. A check of that source uses `new` instead,
+    /// which also says what does not verify.
     #[expect(
         clippy::disallowed_methods,
         reason = "what does not verify is left out, and so authorises nothing"
     )]
     pub fn verified_part(source: &Source<'_>) -> Result<Option<Self>> {
-        Ok(Self::verify(source, &ChainFiles::listed_in(source)?, 1)?.despite_problems())
-    }
-
-    /// Verifies from roster `first` on. The roster before that is taken on trust, so pass more than
-    /// 1 only where it is known to be the base's own. A problem says why the chain stops before its
-    /// files do.
-    pub fn verify(
-        source: &Source<'_>,
-        files: &ChainFiles,
-        first: u32,
-    ) -> Result<Partial<Option<Self>>> {
-        let (mut links, mut problems) = (Vec::<Arc<Link>>::new(), Vec::new());
-        let given = if first > 1 {
-            files.read(source, first - 1)?.ok()
-        } else {
-            None
+        let Some(rosters) = Rosters::verified_part(source)? else {
+            return Ok(None);
         };
-        for serial in first..=files.newest_serial().unwrap_or(0) {
-            if let Some(awaited) = links.last().and_then(|link| link.awaits.as_ref()) {
-                let reason = format!("is not the last, but still needs {awaited}");
-                problems.push(invalid(serial - 1, &reason));
-                links.pop();
-                break;
-            }
-            let before = links.last().map(|link| (&link.roster, link.digest));
-            let before = before.or(given.as_ref().map(|given| (&given.roster, given.digest)));
-            match verified(source, files, serial, before)? {
-                Ok(link)
-                    if before.is_some_and(|(before, _)| link.roster.coverage < before.coverage) =>
-                {
-                    problems.push(covers_less(serial));
-                    break;
+        let files = ApprovalFiles::listed_in(source)?;
+        let approvals = files
+            .read(source, files.digests(), |_| false)?
+            .despite_problems();
+        Ok(Some(Self::new(rosters, approvals).despite_problems()))
+    }
+
+    /// Each problem is an approval that counts for nothing, or one that is folded and missing.
+    pub fn new(rosters: Rosters, mut approvals: Vec<Signed>) -> Partial<Self> {
+        let (mut problems, newest) = (Vec::new(), &rosters.newest().roster);
+        let folded = rosters.all().iter().flat_map(|link| &link.roster.folds);
+        let mut missing: BTreeSet<Digest> = folded.copied().collect();
+        approvals.retain_mut(|signed| {
+            signed.has_landed |= missing.remove(&signed.digest);
+            let named = rosters.get(signed.approval.serial);
+            let verdict = match named.filter(|link| link.digest == signed.approval.roster) {
+                Some(link) if link.roster.takes_approvals() => {
+                    signed.judge(&link.roster.policy, &newest.policy)
                 }
-                Ok(link) => links.push(link),
-                Err(reason) => {
-                    problems.push(invalid(serial, &reason));
-                    break;
-                }
-            }
+                None if signed.keys.is_none() && rosters.skips_some() && named.is_none() => Ok(()),
+                _ => Err("was signed under a roster that this chain lacks".to_owned()),
+            };
+            problems.extend(
+                verdict
+                    .as_ref()
+                    .err()
+                    .map(|reason| invalid(signed.digest, reason)),
+            );
+            verdict.is_ok()
+        });
+        problems.extend(
+            missing
+                .into_iter()
+                .map(|digest| invalid(digest, "is missing, though a roster folds it")),
+        );
+        approvals.sort_by_key(|signed| signed.approval.signed_at);
+        Partial::new(Self::settled(rosters, approvals), problems)
+    }
+
+    fn settled(rosters: Rosters, approvals: Vec<Signed>) -> Self {
+        let mut chain = Self {
+            in_force: rosters.newest().clone(),
+            rosters,
+            approvals,
+            state: State::default(),
+            offers: Offers::default(),
+            is_a_summary: false,
+        };
+        if chain.in_force.roster.subjects_in.is_some() || chain.current().next().is_some() {
+            let (link, state) = chain.state_under(chain.rosters.newest(), chain.current());
+            chain.offers = chain.history().offers();
+            chain.rest_on(link, state);
         }
-        let chain = (!links.is_empty()).then_some(Self { links });
-        Ok(Partial::new(chain, problems))
+        chain
     }
 
-    pub fn links(&self) -> &[Arc<Link>] {
-        &self.links
+    /// `link` has no subjects yet.
+    fn rest_on(&mut self, link: Link, mut state: State) {
+        let now = Timestamp::now();
+        let subjects = if state.temporary.is_empty() {
+            std::mem::take(&mut state.standing)
+        } else {
+            state.with_untils(|until| until.lasts_beyond(now))
+        };
+        (self.in_force, self.state) = (Arc::new(link.with_subjects(subjects)), state);
     }
 
+    /// The roster `link` with no subjects, and the state that these approvals make under it.
+    pub(super) fn state_under<'a>(
+        &'a self,
+        link: &'a Link,
+        approvals: impl Iterator<Item = &'a Signed> + Clone,
+    ) -> (Link, State) {
+        let start = self.rosters.start_of(link);
+        let approvals = approvals.filter(|signed| signed.approval.serial >= start.serial);
+        let mut link = Link {
+            approvals: approvals.clone().count(),
+            ..link.with_subjects(Subjects::default())
+        };
+        link.roster.legacy_packets.clone_from(&start.legacy_packets);
+        (
+            link,
+            Ledger::new(&start.subjects, approvals.map(named)).state(),
+        )
+    }
+
+    /// The approved state, with the untils that have not ended. It counts what awaits signatures.
     pub fn newest(&self) -> &Link {
-        self.links.last().expect("`verify` makes no empty chain")
+        &self.in_force
     }
 
-    pub fn pending(&self) -> Option<&Link> {
-        Some(self.newest()).filter(|link| link.awaits.is_some())
+    pub fn state(&self) -> &State {
+        &self.state
     }
 
-    /// The rosters that have all their signatures.
-    pub fn complete(&self) -> &[Arc<Link>] {
-        &self.links[..self.links.len() - usize::from(self.pending().is_some())]
+    /// The approved subjects, with no until.
+    pub fn standing(&self) -> &Subjects {
+        if self.state.temporary.is_empty() {
+            &self.in_force.roster.subjects
+        } else {
+            &self.state.standing
+        }
+    }
+
+    pub fn approvals(&self) -> &[Signed] {
+        &self.approvals
+    }
+
+    /// The approvals since the subjects were last listed.
+    pub fn current(&self) -> impl Iterator<Item = &Signed> + Clone {
+        let start = self.in_force.roster.start();
+        self.approvals
+            .iter()
+            .filter(move |signed| signed.approval.serial >= start)
+    }
+
+    pub fn history(&self) -> History<'_> {
+        History::new(self.current())
+    }
+
+    /// `more` are the entries of an approval that is not signed yet.
+    pub fn ledger<'a>(&'a self, more: &'a [Entry]) -> Ledger<'a> {
+        let first = &self.rosters.start_of(self.rosters.newest()).subjects;
+        Ledger::new(first, self.current().map(named).chain([(Name::This, more)]))
+    }
+
+    /// The same rosters, with only some of the approvals.
+    pub fn with_only(&self, is_kept: impl Fn(&Signed) -> bool) -> Self {
+        let kept = self.approvals.iter().filter(|signed| is_kept(signed));
+        Self::settled(self.rosters.clone(), kept.cloned().collect())
+    }
+
+    /// The chain as it will be once `roster` is signed.
+    pub fn with_roster(&self, roster: Roster, digest: Digest) -> Self {
+        let mut rosters = self.rosters.clone();
+        rosters.links.push(Arc::new(Link {
+            digest,
+            ..Link::on_trial(roster)
+        }));
+        Self::settled(rosters, self.approvals.clone())
+    }
+
+    /// The chain before its newest roster.
+    pub fn before_the_newest(&self) -> Option<Self> {
+        let mut rosters = self.rosters.clone();
+        let serial = rosters.links.pop()?.roster.serial;
+        let kept = self
+            .approvals
+            .iter()
+            .filter(|signed| signed.approval.serial < serial);
+        (!rosters.links.is_empty()).then(|| Self::settled(rosters, kept.cloned().collect()))
     }
 
     /// `None` if even the first roster awaits signatures.
     pub fn without_pending(mut self) -> Option<Self> {
-        self.links.truncate(self.complete().len());
-        (!self.links.is_empty()).then_some(self)
+        if self.in_force.awaits.is_some() {
+            self = self.before_the_newest()?;
+        }
+        let is_complete = |signed: &Signed| signed.standing.awaits.is_none();
+        Some(if self.approvals.iter().all(is_complete) {
+            self
+        } else {
+            self.with_only(is_complete)
+        })
     }
 
     /// Has every roster rank the organisation's models too.
     pub fn join(&mut self, organisation: &Organisation) {
         let models = &organisation.policy.models;
-        for link in &mut self.links {
+        for link in self.rosters.links.iter_mut().chain([&mut self.in_force]) {
             // A link may be shared with other checks of this run, so changing one copies it.
             if link.roster.policy.org_models != *models {
                 Arc::make_mut(link).roster.policy.org_models = models.clone();
@@ -105,62 +224,63 @@ impl Chain {
         }
     }
 
-    pub fn link(&self, serial: u32) -> Option<&Link> {
-        let mut links = self.links.iter().map(Arc::as_ref);
-        links.find(|link| link.roster.serial == serial)
-    }
-
+    /// Whether it has a roster or an approval with this digest.
     pub fn holds(&self, digest: Digest) -> bool {
-        self.links.iter().any(|link| link.digest == digest)
+        self.rosters.all().iter().any(|link| link.digest == digest)
+            || self.approvals.iter().any(|signed| signed.digest == digest)
     }
 
-    /// Whether the rosters before the oldest verified one were skipped.
-    pub fn skips_old_rosters(&self) -> bool {
-        self.links[0].roster.serial > 1
+    pub fn is_retired(&self) -> bool {
+        self.in_force.roster.is_retired
     }
-}
 
-/// The links that this run has verified: by serial, the digest of the roster before, and the blobs
-/// of the roster and its signatures.
-type Verified = HashMap<(u32, Option<Digest>, Vec<ObjectId>), Arc<Link>>;
-
-/// A push can hold a different long chain at each of its refs.
-const MAX_VERIFIED: usize = 2000;
-
-fn verified(
-    source: &Source<'_>,
-    files: &ChainFiles,
-    serial: u32,
-    before: Option<(&Roster, Digest)>,
-) -> Result<Result<Arc<Link>, String>> {
-    let previous = before.map(|(_, digest)| digest);
-    let key = files.blobs_of(serial).map(|ids| (serial, previous, ids));
-    let memo = source.memos().zip(key);
-    if let Some((memos, key)) = &memo
-        && let Some(link) = memos.of_type::<Verified>().get(key)
-    {
-        return Ok(Ok(link.clone()));
+    pub fn is_a_summary(&self) -> bool {
+        self.is_a_summary
     }
-    let read = files.read(source, serial)?;
-    let link = read.and_then(|read| read.verify(serial, before).map(Arc::new));
-    if let (Some((memos, key)), Ok(link)) = (memo, &link) {
-        let mut verified = memos.of_type::<Verified>();
-        if verified.len() < MAX_VERIFIED {
-            verified.insert(key, link.clone());
+
+    /// Whether it lacks some of what was approved in the past.
+    pub fn skips_history(&self) -> bool {
+        self.is_a_summary || self.rosters.skips_some()
+    }
+
+    /// `None` if the chain has anything that a summary cannot say. `bytes` are the newest roster's.
+    pub fn summary(&self, bytes: Vec<u8>) -> Option<ChainSummary> {
+        let is_open = |signed: &Signed| {
+            !signed.is_spent && signed.standing.rests_on_owners && signed.approval.has_code()
+        };
+        if !self.state.conflicts.is_empty() || self.approvals.iter().any(is_open) {
+            return None;
         }
+        Some(ChainSummary(
+            Summary::store(&self.in_force, &self.state, bytes)?,
+            self.offers.clone(),
+        ))
     }
-    Ok(link)
+
+    pub fn from_summary(ChainSummary(summary, offers): ChainSummary) -> Option<Self> {
+        let (mut link, temporary) = summary.open()?;
+        let standing = std::mem::take(&mut link.roster.subjects);
+        let in_force = Arc::new(link.clone());
+        let mut chain = Self {
+            rosters: Rosters::of_one(in_force.clone()),
+            in_force,
+            approvals: Vec::new(),
+            state: State::default(),
+            offers,
+            is_a_summary: true,
+        };
+        chain.rest_on(
+            link,
+            State {
+                standing,
+                temporary,
+                conflicts: Vec::new(),
+            },
+        );
+        Some(chain)
+    }
 }
 
-fn invalid(serial: u32, reason: &str) -> Finding {
-    Finding::new(Rule::SignatureInvalid, format!("roster {serial} {reason}"))
-        .in_file(&roster_path(serial))
-        .help(format!("restore {ROSTERS_PATH}/ from git; if two branches both signed, run `agentguard sign --rebase`"))
-}
-
-fn covers_less(serial: u32) -> Finding {
-    let message = format!("roster {serial} has a lower coverage than the one before it");
-    let help = "remove it and its signatures, and run `agentguard sign` again; a chain never goes back to an older format";
-    let finding = Finding::new(Rule::TrustBroken, message);
-    finding.in_file(&roster_path(serial)).help(help)
+fn named(signed: &Signed) -> (Name, &[Entry]) {
+    (Name::Approval(signed.digest), &signed.approval.entries)
 }

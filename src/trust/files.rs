@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::format::Unreadable;
-use super::key::PublicKey;
+use gix::bstr::ByteSlice as _;
+
+use super::format::{Coverage, Unreadable, version_of};
+use super::key::{FOR_ROSTERS, PublicKey};
 use super::link::Unverified;
 use super::roster::Roster;
 use crate::digest::Digest;
@@ -14,31 +16,69 @@ use crate::source::{File, Globs, ObjectId, Source};
 
 pub(crate) const ROSTERS_PATH: &str = ".agentguard/rosters";
 /// Room for the digests of several hundred thousand adopted packets.
-const MAX_ROSTER_BYTES: u64 = 64 << 20;
+pub(super) const MAX_ROSTER_BYTES: u64 = 64 << 20;
 const MAX_SIGNATURE_BYTES: u64 = 16 << 10;
 
+/// An older release reads only `json_path`. It finds this there beside the first roster of format 3,
+/// and so stops instead of passing over the chain.
+pub(crate) const MARKER: &str = "{ \"version\": 3 }\n";
+
+/// No formatter knows this ending, so none rewrites what is signed.
 pub(crate) fn roster_path(serial: u32) -> String {
+    format!("{ROSTERS_PATH}/{serial:04}.roster")
+}
+
+/// Where formats 1 and 2 keep a roster. Every chain has this file for its first serial.
+pub(crate) fn json_path(serial: u32) -> String {
     format!("{ROSTERS_PATH}/{serial:04}.json")
 }
 
-pub(crate) fn signature_path(serial: u32, signer: &str, key: &PublicKey) -> String {
+/// Beside the roster or the approval at `signed`.
+pub(crate) fn signature_path(signed: &str, signer: &str, key: &PublicKey) -> String {
     let name: String = RoleId::loosely(signer)
         .as_str()
         .chars()
         .filter(|c| c.is_ascii_alphanumeric() || *c == '-')
         .take(40)
         .collect();
-    format!(
-        "{ROSTERS_PATH}/{serial:04}.{}.{}.sig",
-        if name.is_empty() { "signer" } else { &name },
-        key.id()
-    )
+    let (stem, _) = signed.rsplit_once('.').unwrap_or_default();
+    let name = if name.is_empty() { "signer" } else { &name };
+    format!("{stem}.{name}.{}.sig", key.id())
+}
+
+/// The bytes that the signatures on a file of format 3 cover, whatever a checkout did to its line ends.
+pub(super) fn with_line_feeds(bytes: Vec<u8>) -> Vec<u8> {
+    bytes.replace("\r\n", "\n")
+}
+
+/// The keys that signed `bytes`, whether or not anyone trusts them.
+pub(super) fn keys_that_signed(
+    source: &Source<'_>,
+    namespace: &str,
+    bytes: &[u8],
+    signatures: &[File],
+) -> Result<Vec<PublicKey>> {
+    let mut keys = Vec::new();
+    for file in signatures {
+        let signature = source.read_up_to(file, MAX_SIGNATURE_BYTES)?;
+        keys.extend(
+            signature.and_then(|signature| PublicKey::that_signed(namespace, bytes, &signature)),
+        );
+    }
+    Ok(keys)
+}
+
+pub(super) fn from_a_later_release(path: &str, reason: &str) -> Error {
+    Error::new(format!("cannot read {path}: {reason}"))
+        .with_help("upgrade agentguard; if no newer release wrote the file, restore it from git")
 }
 
 /// The files of a chain, not yet read.
 #[derive(Default)]
 pub(crate) struct ChainFiles {
     rosters: BTreeMap<u32, File>,
+    /// See [`MARKER`].
+    markers: BTreeMap<u32, File>,
     signatures: BTreeMap<u32, Vec<File>>,
 }
 
@@ -75,11 +115,28 @@ impl ChainFiles {
             else {
                 continue;
             };
-            if rest == "json" {
-                chain.rosters.insert(serial, file);
+            // The files come in order, so a marker is here before its roster.
+            if rest == "json" || rest == "roster" {
+                chain.markers.extend(
+                    chain
+                        .rosters
+                        .insert(serial, file)
+                        .map(|marker| (serial, marker)),
+                );
             } else if rest.ends_with("sig") {
                 chain.signatures.entry(serial).or_default().push(file);
             }
+        }
+        // A run that was killed may have written a marker and no roster.
+        if let Some(newest) = chain.rosters.last_entry()
+            && !chain.markers.contains_key(newest.key())
+            && newest.get().path.ends_with(".json")
+            && source
+                .read_up_to(newest.get(), MARKER.len() as u64)?
+                .is_some_and(|bytes| bytes == MARKER.as_bytes())
+        {
+            let (serial, marker) = newest.remove_entry();
+            chain.markers.insert(serial, marker);
         }
         Ok(Partial::new(chain, problems))
     }
@@ -92,7 +149,24 @@ impl ChainFiles {
         self.signatures
             .values()
             .flatten()
+            .chain(self.markers.values())
             .chain(self.rosters.values())
+    }
+
+    pub fn path_of(&self, serial: u32) -> String {
+        let file = self.rosters.get(&serial);
+        file.map_or_else(|| roster_path(serial), |file| file.path.clone())
+    }
+
+    pub(super) fn has_marker(&self, source: &Source<'_>, serial: u32) -> Result<bool> {
+        let bytes = self
+            .markers
+            .get(&serial)
+            .map(|file| source.read(file))
+            .transpose()?;
+        Ok(bytes
+            .flatten()
+            .is_some_and(|bytes| version_of(&bytes).is_ok_and(|version| version == 3)))
     }
 
     pub fn signatures_of(&self, serial: u32) -> &[File] {
@@ -128,9 +202,15 @@ impl ChainFiles {
     }
 
     pub fn bytes_of(&self, source: &Source<'_>, serial: u32) -> Result<Option<Vec<u8>>> {
-        self.rosters
-            .get(&serial)
-            .map_or(Ok(None), |file| source.read_up_to(file, MAX_ROSTER_BYTES))
+        let Some(file) = self.rosters.get(&serial) else {
+            return Ok(None);
+        };
+        let bytes = source.read_up_to(file, MAX_ROSTER_BYTES)?;
+        Ok(if file.path.ends_with(".roster") {
+            bytes.map(with_line_feeds)
+        } else {
+            bytes
+        })
     }
 
     /// One roster with the keys that signed it, whether or not anyone trusts them.
@@ -138,7 +218,7 @@ impl ChainFiles {
         let Some(bytes) = self.bytes_of(source, serial)? else {
             return Ok(Err("is missing or too large".into()));
         };
-        let roster = match Roster::read(&bytes, crate::clients::READERS) {
+        let roster = match Roster::read(&bytes) {
             Ok(roster) => roster,
             Err(Unreadable::Malformed(_))
                 if bytes.starts_with(b"<<<<<<<")
@@ -150,20 +230,21 @@ impl ChainFiles {
                 return Ok(Err(format!("is malformed: {reason}")));
             }
             Err(Unreadable::Unknown(reason)) => {
-                return Err(Error::new(format!("cannot read {}: {reason}", roster_path(serial)))
-                    .with_help("upgrade agentguard; if no newer release wrote the file, restore it from git"));
+                return Err(from_a_later_release(&self.path_of(serial), &reason));
             }
         };
-        let mut keys = Vec::new();
-        for file in self.signatures_of(serial) {
-            let signature = source.read_up_to(file, MAX_SIGNATURE_BYTES)?;
-            keys.extend(signature.and_then(|signature| PublicKey::that_signed(&bytes, &signature)));
-        }
+        let keys = keys_that_signed(source, FOR_ROSTERS, &bytes, self.signatures_of(serial))?;
         if keys.is_empty() && bytes.contains(&b'\r') {
             return Ok(Err(
                 "has had its line ends changed, which `.agentguard/.gitattributes` should prevent"
                     .into(),
             ));
+        }
+        if keys.is_empty()
+            && roster.coverage < Coverage::Three
+            && !self.signatures_of(serial).is_empty()
+        {
+            return Ok(Err("is not what was signed; if a formatter such as Prettier has rewritten it, have that ignore .agentguard/rosters".into()));
         }
         Ok(Ok(Unverified {
             digest: Digest::of_bytes(&bytes),

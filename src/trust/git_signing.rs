@@ -7,8 +7,10 @@ use super::key::PublicKey;
 use crate::error::{Context, Error, Result};
 use crate::source::{Repo, read_if_present};
 use crate::text::Text;
-use crate::writer::expand_home;
+use crate::writer::{Plan, expand_home};
 
+/// Where `init` keeps the key that it was given.
+pub(super) const REMEMBERED_KEY: &str = "agentguard.key";
 const KEY: &str = "user.signingkey";
 const PROGRAM: &str = "gpg.ssh.program";
 const KEY_COMMAND: &str = "gpg.ssh.defaultKeyCommand";
@@ -84,9 +86,27 @@ pub(super) fn passed_over(repo: &Repo) -> impl Iterator<Item = String> {
         .map(|key| format!("{key} is not run, since a file that is not your own sets it"))
 }
 
+/// Plans to keep `key`, as `--key` gave it, in the clone's own configuration.
+pub(crate) fn remember_key(repo: &Repo, key: &str, plan: &mut Plan) -> Result<()> {
+    let value = match NamedKey::of_argument(key) {
+        NamedKey::Literal(line) => format!("key::{line}"),
+        NamedKey::File(path) => {
+            let whole = std::path::absolute(path).context("cannot find the key's folder")?;
+            whole.to_string_lossy().into_owned()
+        }
+    };
+    if repo.own_config(REMEMBERED_KEY).as_ref() == Some(&value) {
+        return Ok(());
+    }
+    plan.set_in_git_config(repo, &[(REMEMBERED_KEY, value)])
+}
+
 /// The user's own public key, where that can be told without a program or a private key.
 pub(crate) fn own_key(repo: &Repo) -> Option<PublicKey> {
-    match NamedKey::configured(repo)? {
+    let remembered = repo
+        .own_config(REMEMBERED_KEY)
+        .map(|key| NamedKey::of_argument(&key));
+    match remembered.or_else(|| NamedKey::configured(repo))? {
         NamedKey::Literal(line) => line.parse().ok(),
         NamedKey::File(path) => public_half(&path),
     }

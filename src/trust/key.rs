@@ -11,7 +11,9 @@ use ssh_key::public::KeyData;
 use crate::digest::Digest;
 use crate::stored::stored_as_string;
 
-pub(crate) const NAMESPACE: &str = "agentguard-roster-v1";
+/// OpenSSH's namespaces, which keep a signature on one kind of file from passing for another.
+pub(crate) const FOR_ROSTERS: &str = "agentguard-roster-v1";
+pub(crate) const FOR_APPROVALS: &str = "agentguard-approval-v1";
 const USER_PRESENT: u8 = 0x01;
 /// A security key's signature ends with its flags and a counter.
 const TRAILER_BYTES: usize = 5;
@@ -79,10 +81,10 @@ impl PublicKey {
     }
 
     /// The key that made `signature` over `message`, if the signature is sound.
-    pub fn that_signed(message: &[u8], signature: &[u8]) -> Option<Self> {
+    pub fn that_signed(namespace: &str, message: &[u8], signature: &[u8]) -> Option<Self> {
         let signature = SshSig::from_pem(signature.trim_ascii())
             .ok()
-            .filter(|signature| signature.namespace() == NAMESPACE)?;
+            .filter(|signature| signature.namespace() == namespace)?;
         let key = Self::new(signature.public_key()).ok()?;
         if key.is_on_a_device() {
             // Without the touch flag, any program that reaches the device could have signed.
@@ -99,14 +101,15 @@ impl PublicKey {
             key.verify_strictly(message, &signature)?;
         } else {
             let public = ssh_key::PublicKey::from(key.data.clone());
-            public.verify(NAMESPACE, message, &signature).ok()?;
+            public.verify(namespace, message, &signature).ok()?;
         }
         Some(key)
     }
 
     /// The library's own check of Ed25519 accepts more than one encoding of a signature.
     fn verify_strictly(&self, message: &[u8], signature: &SshSig) -> Option<()> {
-        let mut signed = SshSig::signed_data(NAMESPACE, signature.hash_alg(), message).ok()?;
+        let mut signed =
+            SshSig::signed_data(signature.namespace(), signature.hash_alg(), message).ok()?;
         let (proof, trailer) = signature.signature_bytes().split_first_chunk::<64>()?;
         if let Some(hardware) = self.data.sk_ed25519() {
             let application = Sha256::digest(hardware.application());

@@ -1,11 +1,12 @@
 //! One roster with its signers, and what makes it a valid successor.
 
+use super::format::Coverage;
 use super::key::PublicKey;
-use super::policy::Policy;
 use super::roster::Roster;
 use crate::digest::Digest;
+use crate::facts::Subjects;
 use crate::roles::Roles;
-use crate::text::joined;
+use crate::text::{counted, joined};
 
 /// A roster as a tree holds it, with the keys that signed it, whether or not anyone trusts them.
 pub(crate) struct Unverified {
@@ -26,7 +27,9 @@ pub(crate) struct Link {
     /// Each role's floor. It is worked out once here, because thousands of packets may be held to
     /// it.
     pub floors: Roles,
-    signers: Vec<String>,
+    pub signers: Vec<String>,
+    /// How many approvals `roster` has taken in, where this stands for the approved state.
+    pub approvals: usize,
 }
 
 impl Link {
@@ -41,25 +44,30 @@ impl Link {
             keys,
             awaits: None,
             signers,
+            approvals: 0,
         }
     }
 
-    /// The same signatures, beside a roster that means the same in other spellings.
-    pub fn respelled(&self, roster: Roster) -> Self {
+    /// The same roster and signatures, with other subjects.
+    pub fn with_subjects(&self, subjects: Subjects) -> Self {
+        let roster = self.roster.with_subjects(subjects);
         Self {
+            floors: roster.floors(),
             roster,
-            ..self.clone()
+            keys: self.keys.clone(),
+            awaits: self.awaits.clone(),
+            signers: self.signers.clone(),
+            ..*self
         }
     }
 
-    pub fn signers(&self) -> &[String] {
-        &self.signers
-    }
-
-    /// "roster 3, signed by alice".
+    /// "roster 3, signed by alice", or "roster 3, with 12 approvals".
     pub fn credit(&self) -> String {
         let (serial, signers) = (self.roster.serial, joined(&self.signers));
-        format!("roster {serial}, signed by {signers}")
+        match self.approvals {
+            0 => format!("roster {serial}, signed by {signers}"),
+            count => format!("roster {serial}, with {}", counted(count, "approval")),
+        }
     }
 }
 
@@ -83,14 +91,22 @@ impl Unverified {
         if roster.serial != serial || roster.previous != before.map(|(_, digest)| digest) {
             return Err("does not follow the roster before it".into());
         }
+        // Otherwise a roster could drop what approvals have tightened.
+        let carried_on = before
+            .map(|(before, _)| before)
+            .filter(|before| before.takes_approvals())
+            .map(Roster::start);
+        if roster.coverage >= Coverage::Three && roster.subjects_in != carried_on {
+            return Err("does not carry on the subjects of the roster before it".into());
+        }
         let trusted = before.map_or(own, |(roster, _)| &roster.policy);
-        if trusted.owners_of(&keys).is_empty() {
+        if trusted.signers_of(&keys).is_empty() {
             let names: Vec<&str> = trusted.signers.keys().map(String::as_str).collect();
             return Err(format!("has no valid signature by {}", names.join(" or ")));
         }
-        let awaits = shortfall(trusted, &keys).or_else(|| shortfall(own, &keys));
-        keys.retain(|key| trusted.owner_of(key).or(own.owner_of(key)).is_some());
-        let signers = &trusted.owners_of(&keys) | &own.owners_of(&keys);
+        let awaits = trusted.shortfall(&keys).or_else(|| own.shortfall(&keys));
+        keys.retain(|key| trusted.signer_of(key).or(own.signer_of(key)).is_some());
+        let signers = &trusted.signers_of(&keys) | &own.signers_of(&keys);
         let signers = signers.into_iter().map(str::to_owned).collect();
         Ok(Link {
             floors: roster.floors(),
@@ -99,23 +115,7 @@ impl Unverified {
             keys,
             awaits,
             signers,
+            approvals: 0,
         })
     }
-}
-
-/// Who must still sign for `keys` to meet the threshold, such as "1 of bob (key …), carol (key …)".
-fn shortfall(policy: &Policy, keys: &[PublicKey]) -> Option<String> {
-    let signed = policy.owners_of(keys);
-    let missing = policy.threshold.saturating_sub(signed.len());
-    if missing == 0 {
-        return None;
-    }
-    let others = policy
-        .keys()
-        .filter(|(name, _)| !signed.contains(name.as_str()));
-    let names = joined(others.map(|(name, key)| format!("{name} (key {})", key.id())));
-    if missing == policy.signers.len() - signed.len() {
-        return Some(names);
-    }
-    Some(format!("{missing} of {names}"))
 }

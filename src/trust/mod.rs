@@ -1,5 +1,7 @@
-//! The policy, signed rosters, their chain, and keys.
+//! The policy, signed rosters and approvals, their chain, and keys.
 
+mod approval_files;
+pub(crate) mod approvals;
 mod chain;
 mod files;
 pub(crate) mod format;
@@ -12,19 +14,26 @@ mod policy_file;
 mod request;
 mod requirement;
 mod roster;
+mod rosters;
 mod signer;
+mod timeline;
 mod validity;
 
-pub(crate) use chain::Chain;
-pub(crate) use files::{ChainFiles, ROSTERS_PATH, roster_path, signature_path};
+pub(crate) use approval_files::{
+    APPROVALS_PATH, ApprovalFiles, approval_path, invalid as invalid_approval,
+};
+pub(crate) use chain::{Chain, ChainSummary};
+pub(crate) use files::{ChainFiles, MARKER, ROSTERS_PATH, json_path, roster_path, signature_path};
 pub(crate) use format::Coverage;
-pub(crate) use git_signing::own_key;
-pub(crate) use key::PublicKey;
+pub(crate) use git_signing::{own_key, remember_key};
+pub(crate) use key::{FOR_APPROVALS, FOR_ROSTERS, PublicKey};
 pub(crate) use link::Link;
 pub(crate) use organisation::{ORG_KEY, ORG_TRUST_KEY, OrgChoice, Organisation};
-pub(crate) use policy::{POLICY_PATH, Policy, Profile, Queues, Requests, UnknownAgents};
+pub(crate) use policy::{Owners, POLICY_PATH, Policy, Profile, Queues, Requests, UnknownAgents};
 pub(crate) use policy_file::PolicyFile;
 pub(crate) use request::{Asked, REQUESTS_PATH, Request};
 pub(crate) use requirement::Requirement;
 pub(crate) use roster::{Roster, TABLE_EFFORT};
+pub(crate) use rosters::Rosters;
 pub(crate) use signer::{Signer, generate_key, public_half_of};
+pub(crate) use timeline::Step;

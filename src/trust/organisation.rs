@@ -2,9 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+use super::approval_files::ApprovalFiles;
 use super::chain::Chain;
 use super::files::ChainFiles;
 use super::policy::Policy;
+use super::rosters::Rosters;
 use crate::digest::Digest;
 use crate::environment;
 use crate::error::{Error, Result};
@@ -94,7 +96,14 @@ fn read(folder: &Path, trusted: &[Digest]) -> Result<Organisation> {
         .ok_or_else(|| Error::new("it has no commit"))?;
     let source = Source::commit(&repo, tip.commit)?;
     let files = ChainFiles::list(&source)?.complete()?;
-    let chain = Chain::verify(&source, &files, 1)?.complete()?;
+    let rosters = Rosters::verify(&source, &files, 1)?.complete()?;
+    let files = ApprovalFiles::list(&source)?.complete()?;
+    let approvals = files
+        .read(&source, files.digests(), |_| false)?
+        .complete()?;
+    let chain = rosters
+        .map(|rosters| Chain::new(rosters, approvals).complete())
+        .transpose()?;
     // A roster that awaits signatures lifts nothing.
     let Some(chain) = chain.and_then(Chain::without_pending) else {
         let message = format!("{} has no roster with all its signatures", tip.name);
@@ -113,6 +122,6 @@ fn read(folder: &Path, trusted: &[Digest]) -> Result<Organisation> {
             ignore: signed.ignore,
             ..Policy::default()
         },
-        credit: chain.newest().credit(),
+        credit: chain.rosters.newest().credit(),
     })
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::key::PublicKey;
 use super::requirement::Requirement;
 use crate::clients::claude_code;
+use crate::digest::Digest;
 use crate::facts::Client;
 use crate::facts::grants::{Action, Lists, Matcher};
 use crate::facts::model::{Model, Ranking};
@@ -16,7 +17,7 @@ use crate::report::Grading;
 use crate::roles::{Layout, Registry};
 use crate::rules::{Rule, RuleSetting, Severity};
 use crate::stored::{is_default, or_default};
-use crate::text::Spot;
+use crate::text::{Spot, joined};
 
 pub(crate) const POLICY_PATH: &str = ".agentguard/policy.yaml";
 
@@ -62,10 +63,16 @@ pub(crate) struct Policy {
     /// Each signer's OpenSSH public keys.
     #[serde(default, deserialize_with = "or_default")]
     pub signers: BTreeMap<String, Vec<PublicKey>>,
-    /// How many signers must sign a roster.
+    /// How many signers must sign a roster or an approval.
     #[serde(default = "one")]
     #[schemars(range(min = 1))]
     pub threshold: usize,
+    /// People who may approve changes within some folders. They sign no roster and no role's floor.
+    #[serde(default, deserialize_with = "or_default")]
+    pub owners: Vec<Owners>,
+    /// The digests of approvals that may not land.
+    #[serde(default, deserialize_with = "or_default")]
+    pub revoked: BTreeSet<Digest>,
     /// Ref globs that are protected, beside the default branch.
     #[serde(default, deserialize_with = "or_default")]
     pub protected: BTreeSet<String>,
@@ -96,6 +103,19 @@ pub(crate) struct Policy {
     /// The `models` of the organisation of this check. No file holds them.
     #[serde(skip)]
     pub org_models: Vec<Model>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Owners {
+    /// Globs. A project's files are theirs only if its whole folder is.
+    pub paths: BTreeSet<String>,
+    /// Each owner's OpenSSH public keys.
+    pub signers: BTreeMap<String, Vec<PublicKey>>,
+    /// How many of them, or of the root signers, must sign a change.
+    #[serde(default = "one")]
+    #[schemars(range(min = 1))]
+    pub threshold: usize,
 }
 
 fn one() -> usize {
@@ -220,15 +240,40 @@ impl Policy {
             .flat_map(|(name, keys)| keys.iter().map(move |key| (name, key)))
     }
 
-    pub fn owner_of(&self, key: &PublicKey) -> Option<&str> {
+    /// The keys of the root signers, and then those of the owners.
+    pub fn all_keys(&self) -> impl Iterator<Item = (&String, &PublicKey)> {
+        let owners = self.owners.iter().flat_map(|owners| &owners.signers);
+        let all = self.signers.iter().chain(owners);
+        all.flat_map(|(name, keys)| keys.iter().map(move |key| (name, key)))
+    }
+
+    /// The root signer who has this key.
+    pub fn signer_of(&self, key: &PublicKey) -> Option<&str> {
         self.keys()
             .find(|(_, known)| *known == key)
             .map(|(name, _)| name.as_str())
     }
 
     /// The signers whose keys are among `keys`, each once.
-    pub fn owners_of(&self, keys: &[PublicKey]) -> BTreeSet<&str> {
-        keys.iter().filter_map(|key| self.owner_of(key)).collect()
+    pub fn signers_of(&self, keys: &[PublicKey]) -> BTreeSet<&str> {
+        keys.iter().filter_map(|key| self.signer_of(key)).collect()
+    }
+
+    /// Who must still sign for `keys` to meet the threshold, such as "1 of bob (key …), carol (key …)".
+    pub fn shortfall(&self, keys: &[PublicKey]) -> Option<String> {
+        let signed = self.signers_of(keys);
+        let missing = self.threshold.saturating_sub(signed.len());
+        if missing == 0 {
+            return None;
+        }
+        let others = self
+            .keys()
+            .filter(|(name, _)| !signed.contains(name.as_str()));
+        let names = joined(others.map(|(name, key)| format!("{name} (key {})", key.id())));
+        if missing == self.signers.len() - signed.len() {
+            return Some(names);
+        }
+        Some(format!("{missing} of {names}"))
     }
 
     pub fn level_of(&self, rule: Rule) -> RuleSetting {

@@ -35,9 +35,8 @@ impl PolicyFile {
         // Unicode.
         let names = file
             .policy
-            .signers
-            .keys()
-            .try_for_each(|name| name.parse::<RoleId>().map(drop));
+            .all_keys()
+            .try_for_each(|(name, _)| name.parse::<RoleId>().map(drop));
         match names
             .map_err(|reason| ("signers", reason.replace("role", "signer")))
             .and(file.policy.validate())

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::files::{json_path, roster_path};
 use super::format::Coverage;
 use super::policy::Policy;
 use crate::digest::Digest;
@@ -22,7 +23,14 @@ pub(crate) struct Roster {
     pub signed_at: jiff::Timestamp,
     pub reason: String,
     pub policy: Policy,
+    /// Empty as it is read, where `subjects_in` says who has them.
     pub subjects: Subjects,
+    /// The serial of the earlier roster that lists the subjects. Approvals have changed them since.
+    pub subjects_in: Option<u32>,
+    /// The approvals that had landed when it was signed, and that no earlier roster folds.
+    pub folds: BTreeSet<Digest>,
+    /// The team has stopped using the guard.
+    pub is_retired: bool,
     /// The digests of packets that predate the guard.
     pub legacy_packets: BTreeSet<Digest>,
 }
@@ -38,7 +46,39 @@ impl Roster {
             reason: String::new(),
             policy,
             subjects: Subjects::default(),
+            subjects_in: None,
+            folds: BTreeSet::new(),
+            is_retired: false,
             legacy_packets: BTreeSet::new(),
+        }
+    }
+
+    pub fn with_subjects(&self, subjects: Subjects) -> Self {
+        Self {
+            subjects,
+            reason: self.reason.clone(),
+            policy: self.policy.clone(),
+            folds: self.folds.clone(),
+            legacy_packets: self.legacy_packets.clone(),
+            ..*self
+        }
+    }
+
+    /// The serial of the roster that lists the subjects, which may be this one.
+    pub fn start(&self) -> u32 {
+        self.subjects_in.unwrap_or(self.serial)
+    }
+
+    /// If not, the next roster lists the subjects afresh.
+    pub fn takes_approvals(&self) -> bool {
+        self.coverage >= Coverage::Three && !self.is_retired
+    }
+
+    pub fn path(&self) -> String {
+        if self.coverage >= Coverage::Three {
+            roster_path(self.serial)
+        } else {
+            json_path(self.serial)
         }
     }
 

@@ -7,8 +7,8 @@ use std::process::{Command, Stdio};
 use ssh_key::private::{Ed25519Keypair, KeypairData};
 use ssh_key::{HashAlg, LineEnding, PrivateKey};
 
-use super::git_signing::{self, NamedKey};
-use super::key::{NAMESPACE, PublicKey};
+use super::git_signing::{self, NamedKey, REMEMBERED_KEY};
+use super::key::PublicKey;
 use crate::environment;
 use crate::error::{Context, Error, Result};
 use crate::source::{Repo, Source, read_named_file};
@@ -21,6 +21,12 @@ pub(crate) struct Signer {
     program: Option<PathBuf>,
 }
 
+#[derive(Clone, Copy)]
+struct Message<'a> {
+    namespace: &'a str,
+    bytes: &'a [u8],
+}
+
 enum Secret {
     File(PathBuf, Box<PrivateKey>),
     /// A file that only the program can use: a security key's, or one in another format or cipher.
@@ -29,9 +35,11 @@ enum Secret {
 }
 
 impl Signer {
-    /// `key` is a private key, a `.pub` file or a public key's line. The default is git's SSH
-    /// signing key.
+    /// `key` is a private key, a `.pub` file or a public key's line. The default is the key that
+    /// `init` was given in this clone, or else git's SSH signing key.
     pub fn find(repo: &Repo, key: Option<&str>) -> Result<Self> {
+        let remembered = repo.own_config(REMEMBERED_KEY);
+        let key = key.or(remembered.as_deref());
         let named = match key {
             Some(key) => NamedKey::of_argument(key),
             None => NamedKey::of_git(repo)?,
@@ -82,7 +90,8 @@ impl Signer {
     }
 
     /// An armoured OpenSSH signature, already checked as `verify` will check it.
-    pub fn sign(&self, message: &[u8]) -> Result<Vec<u8>> {
+    pub fn sign(&self, namespace: &str, bytes: &[u8]) -> Result<Vec<u8>> {
+        let message = Message { namespace, bytes };
         let signature = match &self.secret {
             Secret::Agent => self.sign_through_agent(message, Stdio::inherit())?,
             Secret::ForTheProgram(path) => {
@@ -91,7 +100,7 @@ impl Signer {
             Secret::File(_, key) if !key.is_encrypted() => sign_in_process(key, message)?,
             Secret::File(path, key) => self.sign_with_locked_key(path, key, message)?,
         };
-        if PublicKey::that_signed(message, &signature).as_ref() != Some(&self.public) {
+        if PublicKey::that_signed(namespace, bytes, &signature).as_ref() != Some(&self.public) {
             let help = if self.public.is_on_a_device() {
                 "a security key must require a touch: make it without `-O no-touch-required`"
             } else {
@@ -107,7 +116,7 @@ impl Signer {
         &self,
         path: &Path,
         key: &PrivateKey,
-        message: &[u8],
+        message: Message<'_>,
     ) -> Result<Vec<u8>> {
         if environment::path("SSH_AUTH_SOCK").is_some()
             && let Ok(signature) = self.sign_through_agent(message, Stdio::null())
@@ -119,7 +128,7 @@ impl Signer {
         sign_in_process(&unlocked, message)
     }
 
-    fn sign_through_agent(&self, message: &[u8], prompts: Stdio) -> Result<Vec<u8>> {
+    fn sign_through_agent(&self, message: Message<'_>, prompts: Stdio) -> Result<Vec<u8>> {
         let mut file = tempfile::NamedTempFile::new().context("cannot make a temporary file")?;
         writeln!(file, "{}", self.public).context("cannot write a temporary file")?;
         // As with git, `-U` tells a password manager that the file holds only the public half.
@@ -134,16 +143,16 @@ impl Signer {
         &self,
         key: &Path,
         flags: &[&str],
-        message: &[u8],
+        message: Message<'_>,
         prompts: Stdio,
     ) -> Result<Vec<u8>> {
         let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
         let file = folder.path().join("roster");
-        std::fs::write(&file, message).context("cannot write a temporary file")?;
+        std::fs::write(&file, message.bytes).context("cannot write a temporary file")?;
         let program = self.program.as_deref().unwrap_or(Path::new("ssh-keygen"));
         let name = program.display();
         let status = Command::new(program)
-            .args(["-Y", "sign", "-n", NAMESPACE, "-f"])
+            .args(["-Y", "sign", "-n", message.namespace, "-f"])
             .arg(key)
             .args(flags)
             .arg(&file)
@@ -190,9 +199,9 @@ fn read_key(path: &Path) -> Result<(PublicKey, Secret)> {
     Ok((public, secret))
 }
 
-fn sign_in_process(key: &PrivateKey, message: &[u8]) -> Result<Vec<u8>> {
+fn sign_in_process(key: &PrivateKey, message: Message<'_>) -> Result<Vec<u8>> {
     let armoured = key
-        .sign(NAMESPACE, HashAlg::Sha512, message)
+        .sign(message.namespace, HashAlg::Sha512, message.bytes)
         .and_then(|signature| signature.to_pem(LineEnding::LF));
     Ok(armoured.context("cannot sign")?.into_bytes())
 }

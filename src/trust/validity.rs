@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::policy::Policy;
+use super::policy::{Owners, Policy};
 use crate::rules::{Family, RuleSetting};
 use crate::source::Globs;
 use crate::stored::is_default;
@@ -41,6 +41,7 @@ impl Policy {
             Globs::new(globs).map_err(|error| (key, error.to_string()))?;
         }
         self.validate_signers().map_err(|why| ("signers", why))?;
+        self.validate_owners().map_err(|why| ("owners", why))?;
         let (threshold, signers) = (self.threshold, counted(self.signers.len(), "signer"));
         if threshold == 0 {
             return Err(("threshold", "the threshold must be at least 1".into()));
@@ -60,8 +61,8 @@ impl Policy {
 
     fn validate_signers(&self) -> Result<(), String> {
         // One person with the same key under two names could meet a threshold of two alone.
-        for (index, (name, key)) in self.keys().enumerate() {
-            for (first, known) in self.keys().take(index) {
+        for (index, (name, key)) in self.all_keys().enumerate() {
+            for (first, known) in self.all_keys().take(index) {
                 if first != name && known.shares_secret_with(key) {
                     return Err(format!(
                         "{first} and {name} have the same key, and a key belongs to one signer"
@@ -74,6 +75,31 @@ impl Policy {
         }
         if self.signers.is_empty() {
             return Err("the policy names no signer".into());
+        }
+        Ok(())
+    }
+
+    fn validate_owners(&self) -> Result<(), String> {
+        for Owners {
+            paths,
+            signers,
+            threshold,
+        } in &self.owners
+        {
+            Globs::new(paths).map_err(|error| error.to_string())?;
+            if paths.is_empty() || signers.is_empty() {
+                return Err("each entry of `owners` needs `paths` and `signers`".into());
+            }
+            if let Some((name, _)) = signers.iter().find(|(_, keys)| keys.is_empty()) {
+                return Err(format!("{name} has no key"));
+            }
+            let people = BTreeSet::from_iter(signers.keys().chain(self.signers.keys())).len();
+            if !(1..=people).contains(threshold) {
+                return Err(format!(
+                    "a threshold of {threshold} cannot be met by {}",
+                    counted(people, "signer")
+                ));
+            }
         }
         Ok(())
     }

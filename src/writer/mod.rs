@@ -1,6 +1,7 @@
 //! Writes that are planned first, then made one whole file at a time.
 
 mod confine;
+mod git_config;
 mod plan;
 mod write;
 

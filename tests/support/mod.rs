@@ -1,6 +1,7 @@
 //! Real repositories in temporary folders, and the real binary.
 #![allow(dead_code, reason = "each test binary uses its own part")]
 
+mod chain;
 pub mod keyless;
 mod output;
 mod stored;
@@ -11,9 +12,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
 
+#[allow(unused_imports, reason = "each test binary uses its own part")]
+pub use chain::{APPROVALS, FOR_APPROVALS, FOR_ROSTERS, json_path, roster_path};
 pub use output::Output;
 use serde_json::Value;
-use ssh_key::{HashAlg, LineEnding, PrivateKey};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_agentguard");
 pub const POLICY: &str = ".agentguard/policy.yaml";
@@ -458,55 +460,6 @@ impl Project {
         self.git("reset -q --hard origin/main").ok();
     }
 
-    pub fn roster(&self, serial: u32) -> Value {
-        serde_json::from_str(&self.read(&roster_path(serial))).unwrap()
-    }
-
-    pub fn digest(&self, serial: u32) -> String {
-        sha256(self.read(&roster_path(serial)).as_bytes())
-    }
-
-    pub fn signature_path(&self, serial: u32, signer: &str) -> String {
-        let names = std::fs::read_dir(self.dir.join(".agentguard/rosters"))
-            .unwrap()
-            .map(|entry| entry.unwrap().file_name().into_string().unwrap());
-        names
-            .filter(|name| name.starts_with(&format!("{serial:04}.{signer}.")))
-            .map(|name| format!(".agentguard/rosters/{name}"))
-            .next()
-            .unwrap()
-    }
-
-    /// Appends a roster without the tool, so that nothing refuses it.
-    pub fn forge(&self, serial: u32, signers: &[&str], change: impl FnOnce(&mut Value)) {
-        let mut roster = self.roster(serial - 1);
-        roster["serial"] = serial.into();
-        roster["previous"] = self.digest(serial - 1).into();
-        change(&mut roster);
-        self.write(&roster_path(serial), &roster.to_string());
-        for signer in signers {
-            self.write(
-                &format!(".agentguard/rosters/{serial:04}.{signer}.0.sig"),
-                &self.signature(signer, "agentguard-roster-v1", serial),
-            );
-        }
-    }
-
-    pub fn signature(&self, signer: &str, namespace: &str, serial: u32) -> String {
-        let key = PrivateKey::from_openssh(self.read(&self.key(signer))).unwrap();
-        key.sign(
-            namespace,
-            HashAlg::Sha512,
-            self.read(&roster_path(serial)).as_bytes(),
-        )
-        .unwrap()
-        .to_pem(LineEnding::LF)
-        .unwrap()
-    }
-}
-
-pub fn roster_path(serial: u32) -> String {
-    format!(".agentguard/rosters/{serial:04}.json")
 }
 
 /// The value of a subject's first fact of a topic, in a roster of format 2.

@@ -2,9 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{POLICY, Project, roster_path};
-
-const NAMESPACE: &str = "agentguard-roster-v1";
+use super::{FOR_ROSTERS, POLICY, Project, json_path, roster_path};
 
 impl Project {
     /// A folder under `tests/fixtures`, byte for byte, in a repository with no commit.
@@ -22,7 +20,7 @@ impl Project {
     /// Gives each of these signers a new key, and signs the whole chain again. No private key of a
     /// fixture was kept, so this is how a test gets to sign on top of one.
     pub fn replace_keys(&self, signers: &[&str]) {
-        let count = (1..).take_while(|n| self.has(&roster_path(*n))).count() as u32;
+        let count = (1..).take_while(|n| self.has(&json_path(*n))).count() as u32;
         let newest = self.roster(count);
         let with_new_keys = |text: String| {
             signers.iter().fold(text, |text, name| {
@@ -33,14 +31,14 @@ impl Project {
         self.write(POLICY, &with_new_keys(self.read(POLICY)));
         self.sh("rm .agentguard/rosters/*.sig").ok();
         for serial in 1..=count {
-            let mut text = with_new_keys(self.read(&roster_path(serial)));
+            let mut text = with_new_keys(self.read(&json_path(serial)));
             if let Some(previous) = self.roster(serial)["previous"].as_str() {
                 text = text.replace(previous, &self.digest(serial - 1));
             }
-            self.write(&roster_path(serial), &text);
+            self.write(&json_path(serial), &text);
             for name in signers {
                 let path = format!(".agentguard/rosters/{serial:04}.{name}.0.sig");
-                self.write(&path, &self.signature(name, NAMESPACE, serial));
+                self.write(&path, &self.signature(name, FOR_ROSTERS, serial));
             }
         }
     }
@@ -53,10 +51,11 @@ impl Project {
         }
         project.init("").ok();
         project.replace(POLICY, "requests: allow\n", "");
-        project.write(&roster_path(1), &as_format_1(project.roster(1)).to_string());
+        project.write(&json_path(1), &as_format_1(project.roster(1)).to_string());
+        project.remove(&roster_path(1));
         project.write(
             &project.signature_path(1, "alice"),
-            &project.signature("alice", NAMESPACE, 1),
+            &project.signature("alice", FOR_ROSTERS, 1),
         );
         project.commit().ok();
         project

@@ -9,9 +9,15 @@ use crate::report::Finding;
 use crate::rules::Rule;
 use crate::trust::Link;
 
-/// Adds to the findings against the roster, and repeats none of them.
-pub(crate) fn add(weaker: &WeakerThanBase, signed: &Link, findings: &mut Vec<Finding>) {
-    if weaker.unsigned.is_empty() && weaker.lowered.is_empty() {
+/// Adds to the findings against the roster, and repeats none of them. `unpaid` are the gains that
+/// no unspent approval pays for.
+pub(crate) fn add(
+    weaker: &WeakerThanBase,
+    unpaid: &[Change],
+    signed: &Link,
+    findings: &mut Vec<Finding>,
+) {
+    if weaker.unsigned.is_empty() && weaker.lowered.is_empty() && unpaid.is_empty() {
         return;
     }
     let place = |finding: &Finding| (finding.rule, finding.path.clone(), finding.line);
@@ -28,6 +34,31 @@ pub(crate) fn add(weaker: &WeakerThanBase, signed: &Link, findings: &mut Vec<Fin
     let refused: HashSet<_> = new.iter().map(place).collect();
     findings.retain(|finding| !refused.contains(&place(finding)));
     findings.extend(new);
+
+    // A set may gain two members at once, and its finding point at either.
+    let fact = |finding: &Finding| {
+        (
+            finding.path.clone(),
+            finding.change.as_ref().map(|change| change.digest),
+        )
+    };
+    let errors = || {
+        findings
+            .iter()
+            .filter(|finding| signed.roster.policy.grading().refuses(finding))
+    };
+    let (facts, places): (HashSet<_>, HashSet<_>) =
+        (errors().map(fact).collect(), errors().map(place).collect());
+    let mut returned = Vec::from_iter(
+        unpaid
+            .iter()
+            .filter_map(|change| breach(change, Floor::Earlier, signed, None)),
+    );
+    returned.retain(|new| !facts.contains(&fact(new)) && !places.contains(&place(new)));
+    for mut finding in returned {
+        finding.help += "; the base has given this up, so it needs a new approval";
+        findings.push(finding);
+    }
 
     let subject = |finding: &Finding| (finding.role.clone(), finding.path.clone());
     let refused: HashSet<_> = findings

@@ -1,5 +1,7 @@
 mod history;
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
 use super::console::Console;
@@ -12,7 +14,9 @@ use crate::facts::RoleId;
 use crate::history::weakenings;
 use crate::report::{Report, Unread};
 use crate::source::{Repo, Source};
-use crate::trust::Link;
+use crate::text::joined;
+use crate::trust::approvals::Signed;
+use crate::trust::{Link, Step};
 
 #[derive(clap::Args)]
 #[command(
@@ -34,10 +38,26 @@ pub(super) fn summary(link: &Link) -> Value {
         "serial": link.roster.serial,
         "digest": link.digest,
         "signed_at": link.roster.signed_at,
+        "retired": link.roster.is_retired,
         "reason": link.roster.reason,
         "coverage": link.roster.coverage.number(),
-        "signers": link.signers(),
+        "signers": &link.signers,
         "pending": link.awaits.is_some(),
+    })
+}
+
+pub(super) fn summary_of_approval(signed: &Signed) -> Value {
+    let approval = &signed.approval;
+    json!({
+        "digest": signed.digest,
+        "roster": approval.serial,
+        "signed_at": approval.signed_at,
+        "until": approval.until(),
+        "reason": approval.reason,
+        "asked_by": approval.asked_by,
+        "signers": signed.standing.signers,
+        "pending": signed.standing.awaits.is_some(),
+        "gains": Vec::from_iter(approval.entries.iter().flat_map(|entry| &entry.gains).map(|gain| &gain.says)),
     })
 }
 
@@ -51,19 +71,91 @@ impl Log {
         }
     }
 
+    fn is_wanted(&self, name: &str) -> bool {
+        self.role
+            .as_deref()
+            .map(RoleId::loosely)
+            .is_none_or(|wanted| {
+                let names = [name, name.rsplit(':').next().unwrap_or(name)];
+                names
+                    .iter()
+                    .any(|name| RoleId::loosely(name).answers_to(&wanted))
+            })
+    }
+
     /// Keeps the changes to the role that was asked for, and says whether any is left. With no
     /// role, all are kept, and a roster that changes nothing is shown too.
     fn narrow(&self, changes: &mut Vec<Change>) -> bool {
-        let Some(wanted) = self.role.as_deref().map(RoleId::loosely) else {
+        if self.role.is_none() {
             return true;
-        };
-        let is_wanted = |name: &str| {
-            [name, name.rsplit(':').next().unwrap_or(name)]
-                .iter()
-                .any(|name| RoleId::loosely(name).answers_to(&wanted))
-        };
-        changes.retain(|change| change.role.as_deref().is_some_and(is_wanted));
+        }
+        changes.retain(|change| {
+            change
+                .role
+                .as_deref()
+                .is_some_and(|name| self.is_wanted(name))
+        });
         !changes.is_empty()
+    }
+
+    /// Prints one roster or approval, and gives its JSON. `None` if it is about other roles.
+    fn entry(&self, console: &Console, step: Step<'_>, mut changes: Vec<Change>) -> Option<Value> {
+        let (mut json, title, reason, entries) = match step {
+            Step::Roster(link) => (summary(link), link.credit(), &link.roster.reason, &[][..]),
+            Step::Approval(signed) => {
+                let title = format!(
+                    "approval {}, signed by {}",
+                    signed.digest.short(),
+                    joined(&signed.standing.signers)
+                );
+                (
+                    summary_of_approval(signed),
+                    title,
+                    &signed.approval.reason,
+                    &*signed.approval.entries,
+                )
+            }
+        };
+        // A grant that is approved again changes no approved value.
+        let shown: HashSet<_> = changes.iter().flat_map(Change::units).collect();
+        let entries = entries
+            .iter()
+            .filter(|entry| self.is_wanted(&entry.slot.subject.name));
+        let renewed = Vec::from_iter(
+            entries
+                .flat_map(|entry| &entry.gains)
+                .filter(|gain| !shown.contains(&gain.id)),
+        );
+        if !self.narrow(&mut changes) && renewed.is_empty() {
+            return None;
+        }
+        let pending = if json["pending"] == true {
+            " (pending)"
+        } else {
+            ""
+        };
+        console.answer(format!("{title} on {:.0}{pending}", step.signed_at()));
+        for field in ["digest", "until"] {
+            json[field]
+                .as_str()
+                .into_iter()
+                .for_each(|value| console.answer(format!("  {field}: {value}")));
+        }
+        console.answer(format!(
+            "  reason: {}",
+            if reason.is_empty() {
+                "none given"
+            } else {
+                reason
+            }
+        ));
+        console.changes(&changes);
+        renewed
+            .iter()
+            .for_each(|gain| console.answer(format!("  granted again: {}", gain.says)));
+        console.answer("");
+        json["changes"] = json!(changes);
+        Some(json)
     }
 
     fn approvals(&self, repo: &Repo, console: &Console) -> Result<Report> {
@@ -76,40 +168,27 @@ impl Log {
         let chain_status = Check::new(repo, &source, &Baseline::lenient(repo)?, &tips)
             .chain_status()?
             .ok_or_else(|| not_guarded().with_help("`agentguard log --history` needs none"))?;
-        let mut entries = Vec::new();
-        let links = chain_status
-            .chain
-            .as_ref()
-            .map_or(&[][..], |chain| chain.links());
-        for (index, link) in links.iter().enumerate().rev() {
-            let mut changes = match index.checked_sub(1) {
-                Some(before) => link.roster.changes_since(&links[before].roster),
-                None => link.roster.changes_since_nothing(),
-            };
-            if !self.narrow(&mut changes) {
-                continue;
+        let (mut rosters, mut approvals) = (Vec::new(), Vec::new());
+        if let Some(chain) = &chain_status.chain {
+            let steps = chain.steps();
+            for (index, step) in steps.iter().enumerate().rev() {
+                let list = if matches!(step, Step::Roster(_)) {
+                    &mut rosters
+                } else {
+                    &mut approvals
+                };
+                list.extend(self.entry(console, *step, chain.changes_of(&steps[..=index])));
             }
-            let (credit, time) = (link.credit(), &link.roster.signed_at);
-            let pending = link.awaits.as_ref().map_or("", |_| " (pending)");
-            console.answer(format!("{credit} on {time}{pending}"));
-            console.answer(format!("  digest: {}", link.digest));
-            match link.roster.reason.as_str() {
-                "" => console.answer("  reason: none given"),
-                reason => console.answer(format!("  reason: {reason}")),
-            }
-            console.changes(&changes);
-            console.answer("");
-            let mut entry = summary(link);
-            entry["changes"] = json!(changes);
-            entries.push(entry);
         }
         let mut report = Report::with_findings(chain_status.findings());
-        if entries.is_empty()
+        if rosters.is_empty()
+            && approvals.is_empty()
             && let Some(role) = &self.role
         {
             report.notes.push(format!("no roster mentions {role}"));
         }
-        report.detail("rosters", entries);
+        report.detail("rosters", rosters);
+        report.detail("approvals", approvals);
         Ok(report)
     }
 

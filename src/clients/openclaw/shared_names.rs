@@ -48,7 +48,7 @@ pub(crate) fn has_site_header(bytes: &[u8]) -> bool {
     header_of(bytes).is_some_and(|header| is_page(&header))
 }
 
-fn owner_of(found: &Found, bytes: &[u8]) -> Owner {
+fn signer_of(found: &Found, bytes: &[u8]) -> Owner {
     let Some(header) = header_of(bytes) else {
         return Owner::Either;
     };
@@ -97,7 +97,7 @@ pub(crate) fn by_its_keys(found: &Found, bytes: &[u8]) -> Option<Found> {
     if !found.claim.is_loose {
         return Some(found.clone());
     }
-    given_to(found.clone(), owner_of(found, bytes))
+    given_to(found.clone(), signer_of(found, bytes))
 }
 
 fn given_to(mut found: Found, owner: Owner) -> Option<Found> {
@@ -140,7 +140,7 @@ pub(super) fn sort_out(
     };
     let owners = source.read_each(&open, |found, bytes| {
         let path = &found.file.path;
-        let owner = match owner_of(found, bytes) {
+        let owner = match signer_of(found, bytes) {
             _ if is_signed_as(found, &copilot::READER.client) => Owner::Copilot,
             Owner::Site if accepted.get(path.as_str()) == Some(&Digest::of_lines(bytes)) => {
                 Owner::Openclaw

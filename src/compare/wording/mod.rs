@@ -6,5 +6,5 @@ mod values;
 mod words;
 
 pub(crate) use sentences::Floor;
-pub(crate) use values::noun;
+pub(crate) use values::{aspect, noun};
 pub(crate) use words::Words;

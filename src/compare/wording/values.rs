@@ -31,7 +31,7 @@ pub(super) fn listed(key: &Key, Entry { list, rule }: &Entry) -> String {
 
 /// The noun for a change to this fact: "model" in "model: opus → haiku", or "tool" in "tool added:
 /// Bash".
-pub(super) fn aspect(key: &Key) -> String {
+pub(crate) fn aspect(key: &Key) -> String {
     let name = key.name();
     match key.topic {
         Topic::Model => "model".to_owned(),

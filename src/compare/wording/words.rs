@@ -156,6 +156,8 @@ impl Change {
             }
             PolicyRespelled => Words::new("the order or spelling of the policy's lists"),
             PolicyLost => Words::new("the policy is gone or invalid"),
+            Retired(true) => Words::new("the guard is retired, and checks nothing from now on"),
+            Retired(false) => Words::new("the guard starts again"),
             LegacyPacketsAdded(count) => Words::new("legacy packets").now(count),
             LegacyPacketsRemoved(count) => Words::new("legacy packets").was(count),
             Coverage { from, to } => Words::new("coverage").was(from.number()).now(to.number()),

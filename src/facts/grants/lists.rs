@@ -28,6 +28,10 @@ impl Lists {
         self.0.entry(Entry { list, rule }).or_insert(at);
     }
 
+    pub fn remove(&mut self, entry: &Entry) {
+        self.0.remove(entry);
+    }
+
     pub fn extend(&mut self, other: Self) {
         self.0.extend(other.0);
     }

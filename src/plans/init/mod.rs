@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 pub(crate) use discover::Questions;
 
-use super::proposal::Proposal;
+use super::proposal::{Document, Edits, Proposal};
 use super::{Allowed, has_error, now, refusal};
 use crate::base::Baseline;
 use crate::check::Check;
@@ -23,12 +23,13 @@ use crate::source::{Repo, Source, read_if_present};
 use crate::text::joined;
 use crate::tree::gaps::unguarded;
 use crate::tree::{self, Tree, WorkingTable, queue};
-use crate::trust::{ChainFiles, Link, POLICY_PATH, Policy, PolicyFile, Roster, Signer};
+use crate::trust::{
+    ApprovalFiles, ChainFiles, Link, POLICY_PATH, Policy, PolicyFile, Roster, Signer,
+};
 use crate::writer::{Plan, refuse_link_out_of_repository};
 
 const ATTRIBUTES_PATH: &str = ".agentguard/.gitattributes";
-const ATTRIBUTES: &str =
-    "# Signatures cover exact bytes, so git must not convert line ends.\nrosters/** -text\n";
+const ATTRIBUTES: &str = "# Signatures cover exact bytes, so git must not convert line ends.\nrosters/** -text\napprovals/** -text\n";
 
 pub(crate) struct Init<'a> {
     pub repo: &'a Repo,
@@ -55,12 +56,12 @@ impl Init<'_> {
         let old_chain = ChainFiles::listed_in(&Source::folder(root))?;
         if old_chain.newest_serial().is_some() && !self.replaces_chain {
             return Err(Error::new("this repository already has a signed roster")
-                .with_help("use `agentguard install` for the hooks and `agentguard sign` for changes; after lost keys, `agentguard init --force`"));
+                .with_help("use `agentguard install` for the hooks and `agentguard sign` for changes, or to start a retired guard again; after lost keys, `agentguard init --force`"));
         }
-        old_chain
-            .all()
-            .rev()
-            .for_each(|file| plan.remove(root.join(&file.path)));
+        let old_approvals = ApprovalFiles::listed_in(&Source::folder(root))?;
+        for file in old_chain.all().chain(old_approvals.all()).rev() {
+            plan.remove(root.join(&file.path));
+        }
         repo.except_from_ignore_rules(POLICY_PATH, &mut plan)?;
         match read_if_present(&root.join(POLICY_PATH))? {
             Some(kept) => self.keep_policy(kept, &mut plan, &mut notes)?,
@@ -127,14 +128,19 @@ impl Init<'_> {
         if read_if_present(&root.join(ATTRIBUTES_PATH))?.is_none() {
             repo.write_tracked(ATTRIBUTES_PATH, ATTRIBUTES.into(), &mut plan)?;
         }
-        let name = policy.owner_of(&self.signer.public).unwrap_or_default();
+        let name = policy.signer_of(&self.signer.public).unwrap_or_default();
         let bytes = roster.to_bytes()?;
-        let digest = Proposal::new(roster.clone(), bytes, name).write(
-            repo,
-            &self.signer.public,
-            Some(self.signer),
-            &mut plan,
-        )?;
+        let (digest, mut edits) = (Digest::of_bytes(&bytes), Edits::default());
+        let documents = vec![Document {
+            needs_a_marker: true,
+            ..Document::roster(&roster, bytes, name)
+        }];
+        Proposal {
+            documents,
+            ..Proposal::new(1, &policy)
+        }
+        .write(&self.signer.public, Some(self.signer), &mut edits)?;
+        edits.add_to(repo, &mut plan)?;
         let mut report = self
             .verify_after(&plan)?
             .with_notes(notes)
@@ -178,7 +184,7 @@ impl Init<'_> {
             return Ok(());
         };
         let has_signers = policy.keys().next().is_some();
-        let is_signer = policy.owner_of(&self.signer.public).is_some();
+        let is_signer = policy.signer_of(&self.signer.public).is_some();
         if has_signers && !is_signer {
             if !self.replaces_chain {
                 return Err(Error::new(format!(

@@ -1,4 +1,4 @@
-//! The policy as formats 1 and 2 store it. Frozen: a key that the policy gains needs a new format.
+//! The policy as rosters store it. Frozen: a key that the policy gains needs a new format.
 
 use std::collections::BTreeMap;
 
@@ -36,6 +36,10 @@ pub(crate) struct StoredPolicy {
     signers: BTreeMap<String, Vec<String>>,
     #[serde(skip_serializing_if = "is_default")]
     threshold: Option<usize>,
+    #[serde(skip_serializing_if = "is_default")]
+    owners: Vec<Owners>,
+    #[serde(skip_serializing_if = "is_default")]
+    revoked: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
     protected: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
@@ -79,6 +83,14 @@ struct Requirement {
     deny: Vec<String>,
 }
 
+#[derive(PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Owners {
+    paths: Vec<String>,
+    signers: BTreeMap<String, Vec<String>>,
+    threshold: usize,
+}
+
 impl StoredPolicy {
     /// An error names what the stored form has no place for.
     pub(super) fn store(policy: &Policy) -> Result<Self, Unreadable> {
@@ -92,13 +104,18 @@ impl StoredPolicy {
         convert(self)
     }
 
-    /// Whether it has a key that only format 2 may have.
+    /// Whether it has a key that format 1 may not have.
     pub(super) fn needs_format_2(&self) -> bool {
         let lists = [&self.inert, &self.models, &self.preapproved];
         lists.iter().any(|list| !list.is_empty())
             || !self.registries.is_empty()
             || !self.require.is_empty()
             || self.requests.is_some()
+            || self.needs_format_3()
+    }
+
+    pub(super) fn needs_format_3(&self) -> bool {
+        !self.owners.is_empty() || !self.revoked.is_empty()
     }
 }
 

@@ -8,11 +8,12 @@ use crate::facts::grants::{Action, Permission, Tools};
 use crate::facts::model::{Assignment, Effort, Model, Models};
 use crate::facts::{Client, Facts, Key, Kind, RoleId, Scope, Subject, Topic, Value};
 use crate::text::Located;
-use crate::trust::format::{Coverage, FindClient, Unreadable};
+use crate::trust::format::find_client;
+use crate::trust::format::{Coverage, Unreadable};
 use crate::trust::policy::POLICY_PATH;
 use crate::trust::roster::{Roster, TABLE_EFFORT};
 
-pub fn open(stored: v1::Roster, client: FindClient<'_>) -> Result<Roster, Unreadable> {
+pub fn open(stored: v1::Roster) -> Result<Roster, Unreadable> {
     if stored.policy.needs_format_2() {
         return Err(Unreadable::Unknown(
             "format 1 has no such key in its policy".to_owned(),
@@ -45,7 +46,7 @@ pub fn open(stored: v1::Roster, client: FindClient<'_>) -> Result<Roster, Unread
         all.push(role);
     }
     for definition in stored.agents.definitions {
-        all.push(open_agent(client(&definition.harness)?, definition)?);
+        all.push(open_agent(find_client(&definition.harness)?, definition)?);
     }
     let mut by_file: BTreeMap<(String, String), Facts> = BTreeMap::new();
     for setting in stored.agents.settings {
@@ -54,7 +55,12 @@ pub fn open(stored: v1::Roster, client: FindClient<'_>) -> Result<Roster, Unread
         facts.insert(setting_key(&setting.key), value);
     }
     for ((path, id), facts) in by_file {
-        all.push(Subject::of_settings(client(&id)?, Scope::TOP, &path, facts));
+        all.push(Subject::of_settings(
+            find_client(&id)?,
+            Scope::TOP,
+            &path,
+            facts,
+        ));
     }
     for (kind, files) in [
         (Kind::Unreadable, stored.agents.unreadable),
@@ -66,6 +72,9 @@ pub fn open(stored: v1::Roster, client: FindClient<'_>) -> Result<Roster, Unread
     }
     Ok(Roster {
         coverage: Coverage::One,
+        subjects_in: None,
+        folds: Default::default(),
+        is_retired: false,
         serial: stored.serial,
         previous: stored.previous,
         signed_at: stored.signed_at,

@@ -8,12 +8,12 @@ use std::collections::{BTreeSet, HashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
-use value::Value;
+pub(super) use value::Value;
 pub(super) use words::is_of_coverage_2;
 use words::{KINDS, TOPICS, meaning_of, word_of};
 
 use super::policy::StoredPolicy;
-use super::{Coverage, FindClient, Unreadable};
+use super::{Coverage, Unreadable};
 use crate::digest::Digest;
 use crate::facts::{self, Facts, Key, Topic};
 use crate::stored::is_default;
@@ -23,14 +23,15 @@ use crate::trust::roster;
 pub(super) const VERSION: u32 = 2;
 
 /// Format 2. The digest and the signatures cover the file's exact bytes.
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Format2")]
 pub(crate) struct Roster {
     #[schemars(extend("const" = 2))]
-    pub(super) version: u32,
+    #[allow(dead_code, reason = "it is read before the rest")]
+    version: u32,
     /// How much is guarded. It never falls along a chain.
-    #[schemars(range(min = 2))]
+    #[schemars(extend("const" = 2))]
     coverage: u32,
     #[schemars(range(min = 1))]
     serial: u32,
@@ -48,7 +49,7 @@ pub(crate) struct Roster {
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Subject {
+pub(super) struct Subject {
     #[schemars(extend("enum" = KINDS.map(|(word, _)| word)))]
     kind: String,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -58,7 +59,12 @@ struct Subject {
     scope: Option<Scope>,
     name: String,
     path: String,
-    #[serde(serialize_with = "one_to_a_line")]
+    /// Absent where this only names a subject.
+    #[serde(
+        default,
+        serialize_with = "one_to_a_line",
+        skip_serializing_if = "Vec::is_empty"
+    )]
     facts: Vec<Fact>,
 }
 
@@ -97,7 +103,10 @@ pub(crate) fn value_as_stored(value: &facts::Value) -> serde_json::Value {
 }
 
 /// So that a changed fact is one changed line in a review.
-fn one_to_a_line<S: Serializer>(facts: &[Fact], serializer: S) -> Result<S::Ok, S::Error> {
+pub(super) fn one_to_a_line<S: Serializer>(
+    facts: &[impl Serialize],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     let lines: Result<Vec<_>, _> = facts.iter().map(serde_json::value::to_raw_value).collect();
     lines
         .map_err(serde::ser::Error::custom)?
@@ -105,64 +114,69 @@ fn one_to_a_line<S: Serializer>(facts: &[Fact], serializer: S) -> Result<S::Ok, 
 }
 
 impl Roster {
-    pub(super) fn store(roster: &roster::Roster) -> Result<Self, Unreadable> {
-        let mut subjects = roster.subjects.all.clone();
-        subjects.sort_by_key(|subject| subject.kind);
-        Ok(Self {
-            version: VERSION,
-            coverage: roster.coverage.number(),
-            serial: roster.serial,
-            previous: roster.previous,
-            signed_at: roster.signed_at,
-            reason: roster.reason.clone(),
-            policy: StoredPolicy::store(&roster.policy)?,
-            subjects: subjects.into_iter().map(Subject::store).collect(),
-            legacy_packets: roster.legacy_packets.clone(),
-        })
-    }
-
-    pub(super) fn open(self, client: FindClient<'_>) -> Result<roster::Roster, Unreadable> {
-        let coverage = match self.coverage {
-            number @ (0 | 1) => return Err(format!("format 2 has no coverage {number}").into()),
-            2 => Coverage::Two,
-            3 => Coverage::Three,
-            number => return Err(Unreadable::Unknown(format!("unknown coverage {number}"))),
-        };
-        let opened = self
-            .subjects
-            .into_iter()
-            .map(|subject| subject.open(client));
-        let all = opened.collect::<Result<Vec<_>, _>>()?;
-        let (mut roles, mut files) = (BTreeSet::new(), HashSet::new());
-        for subject in &all {
-            let is_first = match subject.kind {
-                facts::Kind::Role | facts::Kind::Registered => {
-                    roles.insert((subject.kind, &subject.scope, subject.role()))
-                }
-                facts::Kind::Code | facts::Kind::Unreadable => {
-                    files.insert((subject.kind, &subject.path))
-                }
-                _ => true,
-            };
-            if !is_first {
-                return Err(format!("{} is there twice", subject.name.value).into());
+    pub(super) fn open(self) -> Result<roster::Roster, Unreadable> {
+        match self.coverage {
+            2 if self.policy.needs_format_3() => {
+                return Err(Unreadable::Unknown(
+                    "format 2 has no such key in its policy".to_owned(),
+                ));
             }
+            2 => {}
+            number @ (0 | 1) => return Err(format!("format 2 has no coverage {number}").into()),
+            number => return Err(Unreadable::Unknown(format!("unknown coverage {number}"))),
         }
         Ok(roster::Roster {
-            coverage,
+            coverage: Coverage::Two,
             serial: self.serial,
             previous: self.previous,
             signed_at: self.signed_at,
             reason: self.reason,
-            policy: self.policy.open()?,
-            subjects: all.into(),
+            subjects: open_subjects(self.subjects)?,
             legacy_packets: self.legacy_packets,
+            ..roster::Roster::blank(self.policy.open()?)
         })
     }
 }
 
+pub(super) fn store_subjects(subjects: &facts::Subjects) -> Vec<Subject> {
+    let mut subjects = subjects.all.clone();
+    subjects.sort_by_key(|subject| subject.kind);
+    subjects.into_iter().map(Subject::store).collect()
+}
+
+pub(super) fn open_subjects(subjects: Vec<Subject>) -> Result<facts::Subjects, Unreadable> {
+    let opened = subjects
+        .into_iter()
+        .map(|subject| subject.open().and_then(whole));
+    let all = opened.collect::<Result<Vec<_>, _>>()?;
+    let (mut roles, mut files) = (BTreeSet::new(), HashSet::new());
+    for subject in &all {
+        let is_first = match subject.kind {
+            facts::Kind::Role | facts::Kind::Registered => {
+                roles.insert((subject.kind, &subject.scope, subject.role()))
+            }
+            facts::Kind::Code | facts::Kind::Unreadable => {
+                files.insert((subject.kind, &subject.path))
+            }
+            _ => true,
+        };
+        if !is_first {
+            return Err(format!("{} is there twice", subject.name.value).into());
+        }
+    }
+    Ok(all.into())
+}
+
+pub(super) fn open_key(parts: Vec<String>) -> Result<Key, Unreadable> {
+    let mut parts = parts.into_iter();
+    Ok(Key {
+        topic: meaning_of(&TOPICS, &parts.next().ok_or("a key is empty".to_owned())?)?,
+        path: parts.collect(),
+    })
+}
+
 impl Subject {
-    fn store(subject: facts::Subject) -> Self {
+    pub(super) fn store(subject: facts::Subject) -> Self {
         let scope = match subject.scope {
             facts::Scope::Project(folder) if !folder.is_empty() => Some(Scope::Project(folder)),
             facts::Scope::Plugin(name) => Some(Scope::Plugin(name)),
@@ -184,15 +198,13 @@ impl Subject {
         }
     }
 
-    fn open(self, client: FindClient<'_>) -> Result<facts::Subject, Unreadable> {
+    pub(super) fn open(self) -> Result<facts::Subject, Unreadable> {
         let (kind, mut facts) = (meaning_of(&KINDS, &self.kind)?, Facts::new());
         for Fact { key, value } in self.facts {
-            let mut parts = key.into_iter();
-            let key = Key {
-                topic: meaning_of(&TOPICS, &parts.next().ok_or("a key is empty".to_owned())?)?,
-                path: parts.collect(),
-            };
-            if facts.insert(key, Located::nowhere(value.open()?)).is_some() {
+            if facts
+                .insert(open_key(key)?, Located::nowhere(value.open()?))
+                .is_some()
+            {
                 return Err(format!("{} has one key twice", self.name).into());
             }
         }
@@ -203,48 +215,62 @@ impl Subject {
             Some(Scope::Folder(path)) => facts::Scope::Folder(path),
             Some(Scope::Registry(path)) => facts::Scope::Registry(path),
         };
-        let client = self.harness.as_deref().map(client).transpose()?;
-        let subject = facts::Subject {
+        let client = self
+            .harness
+            .as_deref()
+            .map(super::find_client)
+            .transpose()?;
+        Ok(facts::Subject {
             client,
             scope,
             ..facts::Subject::new(kind, Located::nowhere(self.name), &self.path, facts)
-        };
-        let is_file =
-            client.is_none() && subject.scope == facts::Scope::TOP && *subject.name == subject.path;
-        let is_of_code = |(key, fact): (&Key, &facts::Fact)| {
-            key.path.is_empty()
-                && matches!(
-                    (key.topic, &fact.value),
-                    (
-                        Topic::Content | Topic::Script | Topic::Loaded,
-                        facts::Value::Digest(_)
-                    ) | (Topic::Script | Topic::Executable, facts::Value::Empty)
-                        | (
-                            Topic::LineEnds,
-                            facts::Value::Digest(_) | facts::Value::Empty
-                        )
-                )
-        };
-        let is_whole = match kind {
-            facts::Kind::Role | facts::Kind::Registered => {
-                client.is_none() && subject.facts.contains_key(&Key::MODEL)
-            }
-            facts::Kind::Agent | facts::Kind::CiAgent => {
-                client.is_some() && subject.facts.contains_key(&Key::MODEL)
-            }
-            facts::Kind::Skill | facts::Kind::Command => client.is_some(),
-            facts::Kind::Project => client.is_some() && !subject.facts.is_empty(),
-            facts::Kind::Code => {
-                is_file && !subject.facts.is_empty() && subject.facts.iter().all(is_of_code)
-            }
-            facts::Kind::Unreadable => {
-                is_file && subject.facts.len() == 1 && subject.content().is_some()
-            }
-        };
-        if is_whole {
-            Ok(subject)
-        } else {
-            Err(format!("{} is not a whole {}", subject.name.value, self.kind).into())
+        })
+    }
+}
+
+/// Refuses a subject that lacks what its kind must have.
+fn whole(subject: facts::Subject) -> Result<facts::Subject, Unreadable> {
+    let (kind, client) = (subject.kind, subject.client);
+    let is_file =
+        client.is_none() && subject.scope == facts::Scope::TOP && *subject.name == subject.path;
+    let is_of_code = |(key, fact): (&Key, &facts::Fact)| {
+        key.path.is_empty()
+            && matches!(
+                (key.topic, &fact.value),
+                (
+                    Topic::Content | Topic::Script | Topic::Loaded,
+                    facts::Value::Digest(_)
+                ) | (Topic::Script | Topic::Executable, facts::Value::Empty)
+                    | (
+                        Topic::LineEnds,
+                        facts::Value::Digest(_) | facts::Value::Empty
+                    )
+            )
+    };
+    let is_whole = match kind {
+        facts::Kind::Role | facts::Kind::Registered => {
+            client.is_none() && subject.facts.contains_key(&Key::MODEL)
         }
+        facts::Kind::Agent | facts::Kind::CiAgent => {
+            client.is_some() && subject.facts.contains_key(&Key::MODEL)
+        }
+        facts::Kind::Skill | facts::Kind::Command => client.is_some(),
+        facts::Kind::Project => client.is_some() && !subject.facts.is_empty(),
+        facts::Kind::Code => {
+            is_file && !subject.facts.is_empty() && subject.facts.iter().all(is_of_code)
+        }
+        facts::Kind::Unreadable => {
+            is_file && subject.facts.len() == 1 && subject.content().is_some()
+        }
+    };
+    if is_whole {
+        Ok(subject)
+    } else {
+        Err(format!(
+            "{} is not a whole {}",
+            subject.name.value,
+            word_of(&KINDS, kind)
+        )
+        .into())
     }
 }

@@ -15,7 +15,7 @@ use crate::trust::format::Unreadable;
 
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase", deny_unknown_fields)]
-pub(super) enum Value {
+pub(in crate::trust::format) enum Value {
     Model {
         /// As written; empty where none is pinned.
         name: String,
@@ -54,7 +54,7 @@ pub(super) enum Value {
 /// A hook, a server or another command. Its text may hold a secret, so only a digest is kept.
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Item {
+pub(in crate::trust::format) struct Item {
     /// For people to read. It decides nothing.
     label: String,
     #[serde(default, skip_serializing_if = "is_default")]

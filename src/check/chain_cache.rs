@@ -1,0 +1,172 @@
+//! Keeps local hooks and `gate` quick however long the chain is. Once a long chain has verified with no
+//! problem, its approved state is kept in the git directory. No strict check reads that.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{ChainStatus, Check};
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::source::{ObjectId, Source};
+use crate::trust::{Chain, ChainFiles, ChainSummary};
+
+const OWN_FOLDER: &str = ".agentguard";
+/// A chain with fewer rosters and approvals than this verifies as quickly as a summary is read.
+const WORTH_KEEPING: usize = 4;
+const MAX_KEPT: usize = 32;
+
+#[derive(Serialize, Deserialize)]
+struct Kept {
+    chain: ChainSummary,
+    only_in_the_base: BTreeSet<String>,
+    /// Whether the tree may lack an approval depends on what its merge bases have.
+    forks: Option<Vec<Option<String>>>,
+}
+
+impl Check<'_> {
+    /// As `chain_status`, for a hook of git's.
+    pub(super) fn quick_chain_status(&self) -> Result<Option<ChainStatus>> {
+        let found = self.cached("own", || {
+            Ok(self.chain_status()?.map(|status| (status, BTreeSet::new())))
+        })?;
+        Ok(found.map(|(status, _)| status))
+    }
+
+    /// For run time: the tree's approvals and the base's, less all that awaits signatures. It comes with
+    /// the names of the subjects that only the base has.
+    pub fn chain_in_force(&self) -> Result<Option<(ChainStatus, BTreeSet<String>)>> {
+        self.cached("both", || {
+            let Some(mut status) = self.chain_status()?.map(ChainStatus::without_pending) else {
+                return Ok(None);
+            };
+            let only_in_the_base = self.add_the_bases_approvals(&mut status)?;
+            let mut status = status.without_pending();
+            // With no complete roster at all, a branch that may be committed still may not run.
+            status.may_be_unfinished = status.chain.is_some();
+            Ok(Some((status, only_in_the_base)))
+        })
+    }
+
+    fn cached(
+        &self,
+        purpose: &str,
+        find: impl FnOnce() -> Result<Option<(ChainStatus, BTreeSet<String>)>>,
+    ) -> Result<Option<(ChainStatus, BTreeSet<String>)>> {
+        let Some(path) = self.place_in_the_cache(purpose) else {
+            return find();
+        };
+        if let Some(kept) = read(&path)
+            && (kept.forks.is_none() || kept.forks == self.fingerprints_of_forks())
+            && let Some(chain) = Chain::from_summary(kept.chain)
+        {
+            return Ok(Some((
+                ChainStatus::sound(Some(self.joined(chain))),
+                kept.only_in_the_base,
+            )));
+        }
+        let found = find()?;
+        if let Some((status, only_in_the_base)) = &found {
+            // A cache that cannot be written costs only time.
+            let _ = self
+                .summarise(status, only_in_the_base)
+                .and_then(|kept| write(&path, &kept));
+        }
+        Ok(found)
+    }
+
+    fn place_in_the_cache(&self, purpose: &str) -> Option<PathBuf> {
+        let baseline = self.baseline;
+        if !self.may_use_a_cache
+            || baseline.strict
+            || !self.trusted.is_empty()
+            || self.repo.is_bare()
+            || self.repo.is_partial()
+        {
+            return None;
+        }
+        let own = self.source.fingerprint(OWN_FOLDER)?;
+        let [base, default] = [
+            baseline.base.as_ref().map(|base| base.commit),
+            baseline.default_tip,
+        ]
+        .map(|tip| tip.map(|tip| self.fingerprint_of(tip)));
+        let key = format!(
+            "{:?}",
+            (
+                env!("CARGO_PKG_VERSION"),
+                purpose,
+                own,
+                base,
+                default,
+                baseline.replaces_base
+            )
+        );
+        Some(self.repo.common_dir().join(format!(
+            "agentguard-cache/{}",
+            Digest::of_bytes(key.as_bytes())
+        )))
+    }
+
+    fn fingerprint_of(&self, commit: ObjectId) -> Option<String> {
+        Source::commit(self.repo, commit)
+            .ok()?
+            .fingerprint(OWN_FOLDER)
+    }
+
+    fn fingerprints_of_forks(&self) -> Option<Vec<Option<String>>> {
+        Some(
+            self.forks()
+                .ok()?
+                .iter()
+                .map(|fork| self.fingerprint_of(*fork))
+                .collect(),
+        )
+    }
+
+    fn summarise(&self, status: &ChainStatus, only_in_the_base: &BTreeSet<String>) -> Option<Kept> {
+        let chain = status
+            .chain
+            .as_ref()
+            .filter(|_| status.problems.is_empty())?;
+        let serial = chain.newest().roster.serial;
+        if serial as usize + chain.approvals().len() < WORTH_KEEPING || chain.is_retired() {
+            return None;
+        }
+        let bytes = ChainFiles::listed_in(self.source)
+            .ok()?
+            .bytes_of(self.source, serial)
+            .ok()??;
+        Some(Kept {
+            chain: chain.summary(bytes)?,
+            only_in_the_base: only_in_the_base.clone(),
+            forks: if status.lacks_approvals {
+                Some(self.fingerprints_of_forks()?)
+            } else {
+                None
+            },
+        })
+    }
+}
+
+/// The first line is the digest of the rest, so that a damaged file is never believed.
+fn read(path: &Path) -> Option<Kept> {
+    let bytes = crate::source::read_if_present(path).ok()??;
+    let (digest, rest) = std::str::from_utf8(&bytes).ok()?.split_once('\n')?;
+    (digest.parse() == Ok(Digest::of_bytes(rest.as_bytes())))
+        .then(|| serde_json::from_str(rest).ok())?
+}
+
+fn write(path: &Path, kept: &Kept) -> Option<()> {
+    let (folder, text) = (path.parent()?, serde_json::to_string(kept).ok()?);
+    if std::fs::read_dir(folder).is_ok_and(|files| files.count() >= MAX_KEPT) {
+        std::fs::remove_dir_all(folder).ok()?;
+    }
+    std::fs::create_dir_all(folder).ok()?;
+    std::fs::write(
+        path,
+        format!("{}\n{text}", Digest::of_bytes(text.as_bytes())),
+    )
+    .ok()
+}

@@ -1,0 +1,135 @@
+//! Judges a branch that is behind as it would be once merged. Without this, a branch from before a
+//! grant was withdrawn could carry the grant back, for example by moving it to a sibling file.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{ChainStatus, Check};
+use crate::base::Baseline;
+use crate::digest::Digest;
+use crate::error::Result;
+use crate::report::{Earlier, Finding, Report};
+use crate::rules::Rule;
+use crate::source::{File, Paths, Source, WithLfs};
+use crate::text::shell_word;
+use crate::tree::Tree;
+
+impl Check<'_> {
+    /// Adds the errors of the tree with the base's version of each guarded file that the branch has left
+    /// alone. That tree answers to both sets of approvals, and to the base's tip as its reference.
+    pub(super) fn judge_as_merged(
+        &self,
+        mut status: ChainStatus,
+        report: &mut Report,
+    ) -> Result<()> {
+        let baseline = self.baseline;
+        let Some(base) = baseline
+            .base
+            .as_ref()
+            .filter(|_| baseline.strict && !status.is_behind())
+        else {
+            return Ok(());
+        };
+        let Some(chain) = status
+            .chain
+            .as_ref()
+            .filter(|chain| chain.newest().roster.takes_approvals())
+        else {
+            return Ok(());
+        };
+        let Some(fork) = self.reference()?.filter(|fork| *fork != base.commit) else {
+            return Ok(());
+        };
+        let roster = &chain.newest().roster;
+        let (tip, fork) = (self.source_at(base.commit)?, self.source_at(fork)?);
+        let mut paths = BTreeSet::new();
+        for source in [self.source, &tip] {
+            paths.extend(Self::read_earlier(source, &roster.policy, roster)?.paths());
+        }
+        let [own, of_tip, of_fork] =
+            [self.source, &tip, &fork].map(|source| files_at(source, &paths));
+        let (own, of_tip, of_fork) = (own?, of_tip?, of_fork?);
+        let mut taken = Vec::new();
+        for path in &paths {
+            let [own, of_tip, of_fork] = [&own, &of_tip, &of_fork].map(|files| files.get(path));
+            if !are_alike((&tip, of_tip), (&fork, of_fork))?
+                && are_alike((self.source, own), (&fork, of_fork))?
+            {
+                taken.push((
+                    own.map_or(path.as_bytes(), File::real_path).to_owned(),
+                    of_tip,
+                ));
+            }
+        }
+        self.add_the_bases_approvals(&mut status)?;
+        let source = self.source.with_files_of_a_commit(taken.into_iter());
+        let baseline = Baseline {
+            lands_as_it_is: true,
+            ..baseline.clone()
+        };
+        let merged = Check {
+            baseline: &baseline,
+            org: None,
+            outside_queues: &[],
+            ..self.moved_to(&source, self.tips)
+        };
+        let mut findings = merged.run_with(Some(&status))?.unwrap_or_default();
+        let mut said: Earlier = report.findings.iter().collect();
+        let is_about_approval =
+            |finding: &Finding| finding.change.is_some() || finding.rule == Rule::ApprovalConflict;
+        findings.findings.retain(|finding| {
+            finding.is_error() && is_about_approval(finding) && !said.take(finding)
+        });
+        for mut finding in findings.findings {
+            finding.help = format!(
+                "{} has changed since this branch left it: merge it, which may be enough; or else {}",
+                shell_word(&base.name),
+                finding.help
+            );
+            finding.consent = None;
+            report.findings.push(finding);
+        }
+        report.sort();
+        Ok(())
+    }
+}
+
+impl Tree {
+    fn paths(&self) -> Vec<String> {
+        let of_subjects = self.subjects.all.iter().map(|subject| &subject.path);
+        let of_agents = self.agent_files.iter().map(|found| &found.file.path);
+        of_subjects
+            .chain(of_agents)
+            .chain(self.policy.files_of_roles())
+            .cloned()
+            .collect()
+    }
+}
+
+#[expect(
+    clippy::disallowed_methods,
+    reason = "each tree's own check reports what is unsafe in it"
+)]
+fn files_at(source: &Source<'_>, paths: &BTreeSet<String>) -> Result<BTreeMap<String, File>> {
+    let wanted = WithLfs(Paths::new(paths.iter().map(String::as_str)));
+    let files = source.find(&wanted)?.despite_problems();
+    Ok(files
+        .into_iter()
+        .map(|file| (file.path.clone(), file))
+        .collect())
+}
+
+/// A file of a source, if it has one at some path.
+type Side<'a> = (&'a Source<'a>, Option<&'a File>);
+
+fn are_alike((source, file): Side<'_>, (other_source, other): Side<'_>) -> Result<bool> {
+    let (Some(file), Some(other)) = (file, other) else {
+        return Ok(file.is_none() && other.is_none());
+    };
+    if file.blob().is_some() {
+        return Ok(file.is_same_blob(other));
+    }
+    // A checkout may have other line ends.
+    let [own, theirs] = [source.read(file)?, other_source.read(other)?]
+        .map(|bytes| bytes.as_deref().map(Digest::of_lines));
+    Ok(own == theirs && source.is_executable(file) == other_source.is_executable(other))
+}

@@ -1,0 +1,148 @@
+//! Moves an approved state towards a tree, by no more than some of their differences ask for.
+
+use crate::compare::{Change, ChangeKind};
+use crate::facts::grants::{Granted, Tools};
+use crate::facts::{Key, Kind, Subject, SubjectId, Subjects, Value};
+use crate::text::Located;
+use crate::trust::Roster;
+
+/// How much of the tree a change brings with it. Where less has not been enough, more is taken.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reach {
+    /// One rule, tool, hook or server.
+    Member,
+    Fact,
+    Subject,
+}
+
+/// One change can uncover another: an agent is missed only once its unreadable file is accepted.
+const MAX_ROUNDS: usize = 5;
+
+/// The subjects of `state` with `first` made, and then each change to `tree` that `is_wanted`.
+pub(super) fn adopt(
+    state: &Roster,
+    tree: &Roster,
+    first: &[Change],
+    mut reach: Reach,
+    is_wanted: impl Fn(&Change) -> bool,
+) -> Subjects {
+    let (mut target, mut first) = (state.clone(), Some(first));
+    for _ in 0..MAX_ROUNDS {
+        let changes = tree.all_changes_since(&target);
+        let wanted = changes
+            .iter()
+            .filter(|change| change.subject.is_some() && is_wanted(change));
+        let wanted = Vec::from_iter(first.take().into_iter().flatten().chain(wanted));
+        if wanted.is_empty() {
+            break;
+        }
+        for change in wanted {
+            if let Some(id) = change.subject.as_deref() {
+                follow_move(&mut target.subjects, &tree.subjects, id, &changes);
+                take(&mut target.subjects, &tree.subjects, id, change, reach);
+            }
+        }
+        reach = if reach == Reach::Member {
+            Reach::Fact
+        } else {
+            Reach::Subject
+        };
+    }
+    target.subjects
+}
+
+/// A file may move with no key, so the state can have the subject `id` in another place.
+fn follow_move(state: &mut Subjects, tree: &Subjects, id: &SubjectId, changes: &[Change]) {
+    if state.find(id).is_some() {
+        return;
+    }
+    let from = changes.iter().find_map(|change| match &change.what {
+        ChangeKind::Moved { from } if change.subject.as_deref() == Some(id) => Some(from),
+        _ => None,
+    });
+    let is_of_its_kind = |old: &Subject| {
+        old.kind == id.kind || (old.kind.is_skill_or_command() && id.kind.is_skill_or_command())
+    };
+    let left = state.all.iter_mut().filter(|old| {
+        Some(&old.path) == from && is_of_its_kind(old) && tree.find(&old.id()).is_none()
+    });
+    if let Some(old) = left.min_by_key(|old| *old.name != id.name) {
+        *old = Subject {
+            facts: std::mem::take(&mut old.facts),
+            ..id.with_no_facts()
+        };
+    }
+}
+
+fn take(state: &mut Subjects, tree: &Subjects, id: &SubjectId, change: &Change, reach: Reach) {
+    if let ChangeKind::Renamed { to } = &change.what {
+        let is_renamed =
+            |new: &&Subject| new.kind == id.kind && new.path == change.path && new.label() == *to;
+        let renamed = tree.all.iter().find(is_renamed);
+        state
+            .all
+            .retain(|old| !old.is(id) && renamed.is_none_or(|new| !old.is(&new.id())));
+        state.all.extend(renamed.cloned());
+        return;
+    }
+    let (found, index) = (tree.find(id), state.all.iter().position(|old| old.is(id)));
+    // What an agent lacks says as much as what it has, so a new one is taken whole. A file of settings
+    // that is not there is like an empty one.
+    let is_divisible = id.kind == Kind::Project
+        || (found.is_some() && index.is_some() && ![Kind::Code, Kind::Role].contains(&id.kind));
+    let taken = match change
+        .key
+        .as_ref()
+        .filter(|_| is_divisible && reach != Reach::Subject)
+    {
+        None => found.cloned(),
+        Some(key) => {
+            let mut subject =
+                index.map_or_else(|| id.with_no_facts(), |index| state.all[index].clone());
+            let edited =
+                (reach == Reach::Member).then(|| with_member(subject.get(key), key, change));
+            match edited.flatten().unwrap_or_else(|| found?.get(key).cloned()) {
+                Some(value) => subject.facts.insert(
+                    key.clone(),
+                    Located::new(
+                        value,
+                        found
+                            .and_then(|found| found.facts.get(key))
+                            .map(|fact| fact.at)
+                            .unwrap_or_default(),
+                    ),
+                ),
+                None => subject.facts.remove(key),
+            };
+            Some(subject).filter(|subject| id.kind != Kind::Project || !subject.facts.is_empty())
+        }
+    };
+    match (index, taken) {
+        (Some(index), Some(subject)) => state.all[index] = subject,
+        (Some(index), None) => drop(state.all.remove(index)),
+        (None, taken) => state.all.extend(taken),
+    }
+}
+
+/// The list `value` with the change made, if the change is to its members.
+fn with_member(value: Option<&Value>, key: &Key, change: &Change) -> Option<Option<Value>> {
+    let list_of = |entry: &crate::facts::grants::Entry| {
+        let mut lists = crate::facts::grants::Lists::default();
+        lists.add(entry.list, entry.rule.clone(), change.at);
+        Value::Lists(lists)
+    };
+    let members = match &change.what {
+        // A list outside which nothing is allowed means something else once it is gone.
+        _ if key.topic == crate::facts::Topic::Only && value.is_none() => return None,
+        ChangeKind::Unlisted(entry) => return Some(value?.without_members(&list_of(entry))),
+        ChangeKind::Listed(entry) => list_of(entry),
+        ChangeKind::Gained(gain) => match &gain.granted {
+            Granted::Tool(name) => {
+                Tools::new(Some(Located::new([name.clone()].into(), gain.at)), None).into()
+            }
+            _ => return None,
+        },
+        _ => Value::Set(Some(change.new_members()).filter(|members| !members.is_empty())?),
+    };
+    Some(members.added_to(value.cloned()))
+}

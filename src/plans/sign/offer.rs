@@ -1,0 +1,465 @@
+//! Decides what a key is to sign.
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::approval::{Drafted, Drafter};
+use super::{Signing, co_sign, roster};
+use crate::check::ChainStatus;
+use crate::compare::Change;
+use crate::digest::Digest;
+use crate::error::{Error, Result};
+use crate::plans::answers::Answers;
+use crate::plans::proposal::{Document, Proposal, refusal_of};
+use crate::plans::{has_error, now, pinned_diffs, refusal};
+use crate::report::{Finding, Report};
+use crate::rules::Rule;
+use crate::secrets::without_named_secrets;
+use crate::source::Source;
+use crate::text::joined;
+use crate::tree::Tree;
+use crate::trust::approvals::{Approval, Signed};
+use crate::trust::{
+    ApprovalFiles, Chain, ChainFiles, Coverage, POLICY_PATH, Policy, PolicyFile, PublicKey, Request,
+};
+
+/// What a key can do for the chain.
+pub(crate) enum Offer {
+    Sign(Box<Proposal>),
+    NothingNew,
+    Refused(Report),
+}
+
+impl Signing<'_> {
+    pub fn propose(&mut self, key: &PublicKey) -> Result<Offer> {
+        let void = self.status(&self.source()?)?.void;
+        self.take_out(void, "counts for nothing here")?;
+        let source = self.source()?;
+        let status = self.status(&source)?;
+        let mut problems = status.findings();
+        let Some(chain) = status.chain.as_ref().filter(|_| !has_error(&problems)) else {
+            return Ok(Offer::Refused(refusal(&source, problems)));
+        };
+        let Some(tree) = self
+            .read(&source, chain, &mut problems)?
+            .filter(|_| !has_error(&problems))
+        else {
+            return Ok(Offer::Refused(refusal(&source, problems)));
+        };
+        let mut offer = match self.co_sign(&source, &tree, chain, key)? {
+            Some(offer) => offer,
+            None => {
+                // A second approval on top of one's own unfinished one would ask the others for both.
+                let superseded = self.superseded(&source, &tree, chain, key)?;
+                let edits = self.edits.all().count();
+                self.take_out(
+                    superseded,
+                    "still awaits signatures, and the tree has changed",
+                )?;
+                if self.edits.all().count() > edits {
+                    return self.propose(key);
+                }
+                self.answers = Answers::find(&self.check(&source))?;
+                self.sign_anew(&source, &tree, &status, key)?
+            }
+        };
+        match &mut offer {
+            Offer::Sign(proposal) => {
+                let before = &chain.newest().roster;
+                proposal.pinned_diffs = pinned_diffs::for_changes(
+                    self.repo,
+                    &source,
+                    &self.tips,
+                    before,
+                    &proposal.changes,
+                )?;
+            }
+            // An open request stays while there is nothing to sign for it.
+            Offer::NothingNew => self
+                .answers
+                .stale
+                .iter()
+                .for_each(|path| self.edits.remove(path)),
+            Offer::Refused(_) => {}
+        }
+        Ok(offer)
+    }
+
+    /// The tree by its own policy, or by the signed one if that file is not among those named. `None`,
+    /// with a problem, if it has no valid policy.
+    fn read(
+        &self,
+        source: &Source<'_>,
+        chain: &Chain,
+        problems: &mut Vec<Finding>,
+    ) -> Result<Option<Tree>> {
+        let signed = &chain.newest().roster;
+        let mut found = Vec::new();
+        let policy = if self.wishes.names(POLICY_PATH) && !self.wishes.retire {
+            PolicyFile::required(source)?
+                .report_to(&mut found)
+                .map(|file| file.policy)
+        } else {
+            Some(signed.policy.clone())
+        };
+        let Some(mut policy) = policy else {
+            problems.append(&mut found);
+            return Ok(None);
+        };
+        policy.org_models.clone_from(&signed.policy.org_models);
+        let tree = Tree::read(source, &policy, Some(signed))?.report_to(&mut found);
+        policy.grading().apply(&mut found);
+        // No fault of the tree may keep a team from leaving.
+        problems.extend(found.into_iter().filter(|_| {
+            !self.wishes.retire && !(signed.is_retired && chain.newest().awaits.is_some())
+        }));
+        Ok(Some(tree))
+    }
+
+    /// `None` if nothing awaits this key.
+    fn co_sign(
+        &self,
+        source: &Source<'_>,
+        tree: &Tree,
+        chain: &Chain,
+        key: &PublicKey,
+    ) -> Result<Option<Offer>> {
+        let (check, newest) = (self.check(source), chain.rosters.newest());
+        let policy = &newest.roster.policy;
+        let mut proposal = Proposal {
+            is_co_signing: true,
+            ..Proposal::new(newest.roster.serial, policy)
+        };
+        let changed =
+            || Error::new("a pending file changed while it was read").with_help("run this again");
+        if newest.awaits.is_some() && !newest.keys.contains(key) {
+            if self.commit.is_some() {
+                return Ok(Some(Offer::Refused(needs_a_checkout(true))));
+            }
+            let (serial, before) = (
+                newest.roster.serial,
+                chain.rosters.get(newest.roster.serial - 1),
+            );
+            let Some(signer) = before
+                .and_then(|link| link.roster.policy.signer_of(key))
+                .or(policy.signer_of(key))
+            else {
+                return Ok(Some(Offer::Refused(untrusted(key, policy))));
+            };
+            if self.wishes.upgrade && newest.roster.coverage < Coverage::NEWEST {
+                return Err(Error::new(format!(
+                    "roster {serial} still awaits signatures, and is no upgrade"
+                ))
+                .with_help("co-sign it with a plain `agentguard sign`, then upgrade"));
+            }
+            match co_sign::vet_roster(&check, tree, chain)? {
+                Ok(changes) => proposal.changes = changes,
+                Err(doctored) => return Ok(Some(Offer::Refused(Report::with_findings(doctored)))),
+            }
+            // The signature must cover the very bytes that were compared.
+            let bytes = ChainFiles::listed_in(source)?.bytes_of(source, serial)?;
+            let bytes = bytes
+                .filter(|bytes| Digest::of_bytes(bytes) == newest.digest)
+                .ok_or_else(changed)?;
+            proposal
+                .documents
+                .push(Document::roster(&newest.roster, bytes, signer));
+        }
+        let signer = policy.approver_of(key).unwrap_or_default();
+        let awaits_the_key = |signed: &&Signed| {
+            let entries = &signed.approval.entries;
+            signed.standing.awaits.is_some()
+                && !signed.standing.signers.contains(signer)
+                && entries.iter().any(|entry| {
+                    policy.gives_a_say(key, entry) && self.wishes.names(&entry.slot.subject.path)
+                })
+        };
+        let pending = Vec::from_iter(chain.current().filter(awaits_the_key));
+        let files = ApprovalFiles::listed_in(source)?;
+        for (index, signed) in pending.iter().enumerate() {
+            let [before, after] = [index, index + 1].map(|taken| {
+                chain.with_only(|one| {
+                    pending[taken..]
+                        .iter()
+                        .all(|later| later.digest != one.digest)
+                })
+            });
+            match co_sign::vet_approval(&check, tree, [&before, &after], signed)? {
+                Ok(changes) => proposal.changes.extend(changes),
+                Err(doctored) => return Ok(Some(Offer::Refused(Report::with_findings(doctored)))),
+            }
+            let bytes = files.bytes_of(source, signed.digest)?.ok_or_else(changed)?;
+            proposal
+                .documents
+                .push(Document::approval(&signed.approval, bytes, signer));
+        }
+        if proposal.documents.is_empty() {
+            return Ok(None);
+        }
+        if self.wishes.until.is_some_and(|end| {
+            proposal
+                .documents
+                .iter()
+                .any(|one| one.approval_ends_otherwise(end.time()))
+        }) {
+            return Err(Error::new("a further signature cannot change when an approval ends")
+                .with_help("leave `--until` out; or replace the approval with `agentguard sign --rebase --until WHEN`"));
+        }
+        Ok(Some(Offer::Sign(Box::new(proposal))))
+    }
+
+    /// The pending approvals that only this key has signed, if they no longer say what the tree needs.
+    fn superseded(
+        &self,
+        source: &Source<'_>,
+        tree: &Tree,
+        chain: &Chain,
+        key: &PublicKey,
+    ) -> Result<Vec<Digest>> {
+        let is_own = |signed: &&Signed| {
+            !signed.is_spent
+                && signed.standing.awaits.is_some()
+                && signed.keys.as_deref() == Some(std::slice::from_ref(key))
+        };
+        let own = Vec::from_iter(chain.current().filter(is_own));
+        if own.is_empty() || chain.newest().awaits.is_some() {
+            return Ok(Vec::new());
+        }
+        let check = self.check(source);
+        let mut is_outdated = !self
+            .draft(source, tree, chain, &tree.policy, Some(key))?
+            .is_free;
+        for signed in &own {
+            let before = chain.with_only(|one| one.digest != signed.digest);
+            is_outdated |= co_sign::vet_approval(&check, tree, [&before, chain], signed)?.is_err();
+        }
+        Ok(own
+            .iter()
+            .filter(|_| is_outdated)
+            .map(|signed| signed.digest)
+            .collect())
+    }
+
+    fn draft(
+        &self,
+        source: &Source<'_>,
+        tree: &Tree,
+        chain: &Chain,
+        earlier_policy: &Policy,
+        key: Option<&PublicKey>,
+    ) -> Result<Drafted> {
+        let (check, wishes) = (&self.check(source), &self.wishes);
+        Drafter {
+            check,
+            tree,
+            chain,
+            earlier_policy,
+            wishes,
+            key,
+        }
+        .draft()
+    }
+
+    fn sign_anew(
+        &mut self,
+        source: &Source<'_>,
+        tree: &Tree,
+        status: &ChainStatus,
+        key: &PublicKey,
+    ) -> Result<Offer> {
+        let Some(chain) = &status.chain else {
+            return Ok(Offer::NothingNew);
+        };
+        let (before, retire) = (&chain.newest().roster, self.wishes.retire);
+        let (mut next, roster_changes) = roster::next(&self.check(source), tree, chain, retire)?;
+        let is_real = |change: &Change| !change.is_cosmetic() && !change.is_part_of_an_upgrade();
+        let has_new_policy = roster_changes.iter().any(is_real);
+        if retire && before.is_retired {
+            return Ok(Offer::NothingNew);
+        }
+        let needs_a_roster = has_new_policy || !before.takes_approvals();
+        let reason = self.reason();
+        let mut proposal = Proposal::new(before.serial, &tree.policy);
+        let mut ahead = None;
+        if needs_a_roster {
+            (next.signed_at, next.reason) = (now().max(before.signed_at), reason.clone());
+            let bytes = next.to_bytes()?;
+            ahead = Some(chain.with_roster(next.clone(), Digest::of_bytes(&bytes)));
+            let signer = before.policy.signer_of(key).unwrap_or_default();
+            proposal.documents.push(Document {
+                needs_a_marker: before.coverage < Coverage::Three,
+                ..Document::roster(&next, bytes, signer)
+            });
+            (proposal.serial, proposal.changes) = (next.serial, roster_changes);
+        }
+        let chain = ahead.as_ref().unwrap_or(chain);
+        let signer = tree.policy.approver_of(key);
+        let mut drafted = if retire {
+            Drafted::default()
+        } else {
+            self.draft(source, tree, chain, &before.policy, signer.map(|_| key))?
+        };
+        let is_busy = status
+            .problems
+            .iter()
+            .any(|problem| problem.rule == Rule::RosterPending);
+        if drafted.is_free
+            && !self.wishes.all
+            && self.wishes.until.is_none()
+            && (needs_a_roster || is_busy || !drafted.of_others.is_empty())
+        {
+            (drafted.entries, drafted.changes) = Default::default();
+        }
+        // A root signer's first `sign` upgrades an older chain. Anyone else is only told of real changes.
+        let is_root = before.policy.signer_of(key).is_some();
+        let upgrades = needs_a_roster && (is_root || self.wishes.upgrade);
+        if drafted.entries.is_empty() && !has_new_policy && !upgrades {
+            return Ok(drafted.of_others.first().map_or(Offer::NothingNew, |path| {
+                Offer::Refused(not_theirs(key, path))
+            }));
+        }
+        if self.commit.is_some() && needs_a_roster {
+            return Ok(Offer::Refused(needs_a_checkout(has_new_policy)));
+        }
+        // Nothing can follow a roster that awaits signatures, so here that is an error on any branch.
+        if let Some(pending) = status.problems.iter().find(|problem| {
+            problem.rule == Rule::RosterPending && problem.path == Some(before.path())
+        }) {
+            let help = "have it completed first, or replace it with `agentguard sign --rebase`";
+            return Ok(Offer::Refused(refusal(
+                source,
+                vec![pending.clone().help(help)],
+            )));
+        }
+        let breaches = drafted.changes.iter().filter(|change| change.is_breach());
+        let mut removals =
+            Vec::from_iter(breaches.map(|change| refusal_of(change, change.words().to_string())));
+        if source.explain_flattened_links(&mut removals) {
+            return Ok(Offer::Refused(refusal(source, removals)));
+        }
+        if !is_root && (needs_a_roster || signer.is_none()) {
+            return Ok(Offer::Refused(untrusted(key, &before.policy)));
+        }
+        if let Some(entry) = drafted
+            .entries
+            .iter()
+            .find(|entry| !tree.policy.gives_a_say(key, entry))
+        {
+            return Ok(Offer::Refused(not_theirs(key, &entry.slot.subject.path)));
+        }
+        if !drafted.entries.is_empty() {
+            let mut approval = Approval {
+                serial: proposal.serial,
+                roster: chain.newest().digest,
+                signed_at: after_all_of(chain),
+                reason,
+                asked_by: self
+                    .answers
+                    .open
+                    .iter()
+                    .map(|request| format!("{:.200}", request.requested_by))
+                    .collect(),
+                seen: Vec::new(),
+                entries: drafted.entries,
+            };
+            approval.seen = chain.history().to_be_seen(&approval);
+            proposal.documents.push(Document::approval(
+                &approval,
+                approval.to_bytes(),
+                signer.unwrap_or_default(),
+            ));
+            proposal.changes.extend(drafted.changes);
+            proposal.changes.sort_by_key(|change| change.effect);
+        }
+        // Left by a run that was killed before it wrote its roster.
+        for orphan in ChainFiles::listed_in(source)?.signatures_of(next.serial) {
+            self.edits.remove(&orphan.path);
+        }
+        let is_answered = |request: &&Request| {
+            request.changes.iter().all(|asked| {
+                self.wishes.names(&asked.path) && !drafted.of_others.contains(&asked.path)
+            })
+        };
+        let answered = self
+            .answers
+            .open
+            .iter()
+            .filter(is_answered)
+            .map(|request| &request.path);
+        proposal.requests = answered.chain(&self.answers.stale).cloned().collect();
+        proposal.has_reason = !self.own_reason().is_empty() || self.answers.explain_everything();
+        Ok(Offer::Sign(Box::new(proposal)))
+    }
+
+    fn own_reason(&self) -> String {
+        let reason = self.wishes.reason.clone();
+        reason
+            .unwrap_or_else(|| self.dropped_reasons.join("; "))
+            .trim()
+            .to_owned()
+    }
+
+    fn reason(&self) -> String {
+        let mut reasons = vec![self.own_reason()];
+        reasons.extend(self.answers.open.iter().map(Request::credit));
+        reasons.retain(|reason| !reason.is_empty());
+        without_named_secrets(&reasons.join("; "))
+    }
+}
+
+/// Now, to the millisecond, so that `log` has approvals in their order. Another signer's clock may be a
+/// little ahead.
+fn after_all_of(chain: &Chain) -> Timestamp {
+    let now = Timestamp::now();
+    let latest = chain
+        .approvals()
+        .last()
+        .map(|signed| signed.approval.signed_at + SignedDuration::from_millis(1));
+    let time = latest
+        .filter(|latest| *latest < now + SignedDuration::from_mins(1))
+        .map_or(now, |latest| latest.max(now));
+    Timestamp::from_millisecond(time.as_millisecond()).unwrap_or(time)
+}
+
+fn refused(rule: Rule, message: String, path: &str, help: &str) -> Report {
+    Report::with_findings(vec![Finding::new(rule, message).in_file(path).help(help)])
+}
+
+fn untrusted(key: &PublicKey, policy: &Policy) -> Report {
+    let message = match policy.approver_of(key) {
+        Some(owner) => format!("{owner} is an owner, and only a root signer can sign a roster"),
+        None => format!(
+            "key {} belongs to no signer of the roster in force",
+            key.id()
+        ),
+    };
+    let help = format!(
+        "sign with a key of {}; a new key signs after one of theirs has",
+        joined(policy.signers.keys())
+    );
+    refused(Rule::SignatureInvalid, message, POLICY_PATH, &help)
+}
+
+fn not_theirs(key: &PublicKey, path: &str) -> Report {
+    let message = format!("key {} may not approve the change to {path}", key.id());
+    refused(
+        Rule::SignatureInvalid,
+        message,
+        path,
+        "ask a root signer, or one of the `owners` that the policy gives it",
+    )
+}
+
+fn needs_a_checkout(has_new_policy: bool) -> Report {
+    let cause = if has_new_policy {
+        "this branch changes the policy"
+    } else {
+        "this branch has a roster of an older release"
+    };
+    let help = "check the branch out, and run `agentguard sign`";
+    refused(
+        Rule::PolicyUnsigned,
+        format!("{cause}, so it needs a new roster, which `approve` never signs"),
+        POLICY_PATH,
+        help,
+    )
+}

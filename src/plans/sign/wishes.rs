@@ -1,0 +1,76 @@
+//! What a signer has asked for on the command line.
+
+use std::path::Path;
+use std::str::FromStr;
+
+use jiff::{SignedDuration, Timestamp, civil, tz};
+
+use crate::source::fold;
+
+#[derive(Clone, Default)]
+pub(crate) struct Wishes {
+    /// The files and folders to sign for; with none, all.
+    pub paths: Vec<String>,
+    /// Record the changes that need no approval too.
+    pub all: bool,
+    /// Do that where nothing needs approval.
+    pub raises_floors: bool,
+    pub until: Option<End>,
+    /// Write a roster of the newest coverage, whoever asks.
+    pub upgrade: bool,
+    pub retire: bool,
+    pub reason: Option<String>,
+}
+
+impl Wishes {
+    pub(super) fn names(&self, path: &str) -> bool {
+        let holds = |named: &String| Path::new(&fold(path)).starts_with(fold(named));
+        self.paths.is_empty() || self.paths.iter().any(holds)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum End {
+    At(Timestamp),
+    /// What is temporary becomes lasting.
+    Never,
+}
+
+impl End {
+    pub fn time(self) -> Option<Timestamp> {
+        match self {
+            Self::At(time) => Some(time),
+            Self::Never => None,
+        }
+    }
+}
+
+impl FromStr for End {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (text, now) = (text.trim(), crate::plans::now());
+        if text.eq_ignore_ascii_case("never") {
+            return Ok(Self::Never);
+        }
+        let from_now = |(unit, hours): (&str, i64)| {
+            let count: u16 = text.to_ascii_lowercase().strip_suffix(unit)?.parse().ok()?;
+            now.checked_add(SignedDuration::from_hours(i64::from(count) * hours))
+                .ok()
+        };
+        // A date is the last day that counts.
+        let end_of_the_day = || {
+            let next = civil::Date::strptime("%Y-%m-%d", text)
+                .ok()?
+                .tomorrow()
+                .ok()?;
+            tz::Offset::UTC.to_timestamp(next.into()).ok()
+        };
+        let time = [("h", 1), ("d", 24)].into_iter().find_map(from_now);
+        match time.or_else(|| text.parse().ok()).or_else(end_of_the_day) {
+            Some(time) if time > now => Ok(Self::At(time)),
+            Some(time) => Err(format!("{time} has passed")),
+            None => Err("expected a date such as 2027-01-08, a time such as 2027-01-08T17:00:00+01:00, `7d`, `12h` or `never`".to_owned()),
+        }
+    }
+}
