@@ -1,5 +1,5 @@
 #!/bin/sh
-# Builds agentguard, then shows a downgrade blocked and one approved, in a scratch repository.
+# Builds agentguard, then shows a downgrade blocked and approved, and a tool lent for a week, in a scratch repository.
 # Set AGENTGUARD to the path of a binary to skip the build.
 set -eu
 
@@ -70,9 +70,31 @@ must_fail git push -q --no-verify origin main
 
 heading "A key holder approves it, with a reason"
 replace SPEC.md claude-opus-4.7 claude-haiku-4.5
-run agentguard sign --key ../key --allow-weaker --reason "Only triage is left for this role"
+run agentguard sign --allow-weaker --reason "Only triage is left for this role"
 run agentguard rehash
 git add -A
 run git commit -qm "Approve the cheaper model"
 run git push -q origin main
 run agentguard log security-engineer
+
+heading "An engineer with no key asks for a rule, on a branch"
+git switch -qc downloads
+mkdir .claude
+echo '{ "permissions": { "allow": ["Bash(curl *)"] } }' >.claude/settings.json
+run agentguard request --reason "The migration fetches fixtures"
+git add -A
+run git commit -qm "Allow curl"
+run git push -q origin downloads
+git switch -q main
+
+heading "A key holder approves it for a week, with no checkout"
+run agentguard approve downloads --until 7d --yes
+run git merge -q --ff-only origin/downloads
+run git push -q origin main
+
+heading "Taking it away needs no key, but bringing it back does"
+run git rm -q .claude/settings.json
+run git commit -qm "The migration is done"
+run git push -q origin main
+git checkout -q HEAD~ -- .claude
+must_fail git commit -qm "Allow curl again"

@@ -178,6 +178,18 @@ impl Check<'_> {
             .filter(|digest| !holds(digest))
             .copied()
             .collect();
+        // A branch may lack an approval of the base that it will be merged into.
+        if status.lacks_approvals
+            && !status.missing_anchors.is_empty()
+            && let Some(base) = self.chain_of_base()?
+        {
+            let is_met = |digest: &Digest| {
+                base.approvals()
+                    .iter()
+                    .any(|signed| signed.digest == *digest)
+            };
+            status.missing_anchors.retain(|digest| !is_met(digest));
+        }
         Ok(Some(status))
     }
 

@@ -158,7 +158,7 @@ impl Verify {
             let tips = repo.next_parents()?;
             report = Check {
                 outside_queues: &outside_queues,
-                is_quick: self.staged,
+                is_quick: self.staged && !baseline.strict,
                 may_use_a_cache: self.staged,
                 names_unread: !is_a_hook,
                 ..Check::new(repo, &source, &baseline, &tips).under(anchors)

@@ -166,8 +166,15 @@ fn each_stored_roster_is_written_back_as_it_was_read() {
             .unwrap()
             .to_bytes()
             .unwrap();
-        let [read, written]: [Json; 2] =
+        let [mut read, written]: [Json; 2] =
             [stored.as_bytes(), &written].map(|bytes| serde_json::from_slice(bytes).unwrap());
+        // Format 3 leaves an empty list out.
+        for subject in read["subjects"].as_array_mut().unwrap() {
+            subject
+                .as_object_mut()
+                .unwrap()
+                .retain(|_, value| *value != serde_json::json!([]));
+        }
         for field in ["policy", "subjects", "legacy_packets"] {
             assert_eq!(read[field], written[field]);
         }

@@ -11,8 +11,8 @@ use crate::rules::Rule;
 use crate::source::Repo;
 use crate::trust::approvals::Approval;
 use crate::trust::{
-    FOR_APPROVALS, FOR_ROSTERS, MARKER, Policy, PublicKey, Roster, Signer, approval_path,
-    json_path, signature_path,
+    APPROVALS_PATH, FOR_APPROVALS, FOR_ROSTERS, MARKER, Policy, PublicKey, Roster, Signer,
+    approval_path, json_path, signature_path,
 };
 use crate::writer::Plan;
 
@@ -67,6 +67,8 @@ impl Edits {
     pub fn plan(&self, repo: &Repo) -> Result<Plan> {
         let mut plan = Plan::default();
         self.add_to(repo, &mut plan)?;
+        // Each run's approval has another name, so no write replaces what a killed run left.
+        plan.remove_leftovers(&repo.root()?.join(APPROVALS_PATH));
         Ok(plan)
     }
 

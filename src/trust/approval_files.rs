@@ -73,6 +73,12 @@ impl ApprovalFiles {
         whole.map(|(digest, _)| *digest)
     }
 
+    /// The signatures whose approval is not there.
+    pub fn orphans(&self) -> impl Iterator<Item = &File> {
+        let partial = self.0.values().filter(|stored| stored.approval.is_none());
+        partial.flat_map(|stored| &stored.signatures)
+    }
+
     pub fn has(&self, digest: Digest) -> bool {
         self.0
             .get(&digest)

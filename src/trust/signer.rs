@@ -39,6 +39,7 @@ impl Signer {
     /// `init` was given in this clone, or else git's SSH signing key.
     pub fn find(repo: &Repo, key: Option<&str>) -> Result<Self> {
         let remembered = repo.own_config(REMEMBERED_KEY);
+        let is_remembered = key.is_none() && remembered.is_some();
         let key = key.or(remembered.as_deref());
         let named = match key {
             Some(key) => NamedKey::of_argument(key),
@@ -46,6 +47,9 @@ impl Signer {
         };
         let (public, mut secret) = match &named {
             NamedKey::Literal(line) => (line.parse().map_err(Error::new)?, Secret::Agent),
+            NamedKey::File(path) if is_remembered => read_key(path).map_err(|error| {
+                error.with_help(format!("`init` was given that key; pass `--key`, or name another with `git config {REMEMBERED_KEY} PATH`"))
+            })?,
             NamedKey::File(path) => read_key(path)?,
         };
         let program = git_signing::program(repo);

@@ -71,7 +71,7 @@ fn a_request_goes_from_a_commit_to_a_green_check() {
         .ok()
         .says("Test <test@example.com> claims to ask");
     assert_eq!(
-        signer.roster(2)["reason"],
+        signer.newest_approval()["reason"],
         "It runs the tests (requested by Test <test@example.com>)"
     );
     signer.commit().ok();
@@ -201,7 +201,7 @@ fn each_commit_takes_a_requested_change_only_if_the_tip_approves_it() {
         project
             .git("push -q origin shell:main")
             .blocked_by(WIDENED)
-            .says("does not approve");
+            .says("nobody has approved");
     }
 }
 
@@ -405,5 +405,5 @@ fn silencing_the_warning_lets_no_requested_commit_land() {
     project
         .git("push -q")
         .blocked_by(WIDENED)
-        .says("does not approve");
+        .says("nobody has approved");
 }

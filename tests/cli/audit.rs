@@ -85,9 +85,10 @@ fn replies_are_counted_once_by_the_model_that_answered() {
 #[test]
 fn each_reply_answers_to_the_floor_of_its_time() {
     let project = with_transcript(&reply("a", SONNET, "2090-01-01T00:00:00Z"));
-    project.forge(2, &["alice"], |roster| {
-        roster["signed_at"] = "2080-01-01T00:00:00Z".into();
-        *fact(roster, "security-engineer", "model") = json!({ "model": { "name": SONNET } });
+    project.lower_floor();
+    project.approve().ok();
+    project.forge_approval(&["alice"], |approval| {
+        approval["signed_at"] = "2080-01-01T00:00:00Z".into()
     });
     assert_eq!(project.rules("audit ../logs"), "");
     project.append(AGENT, &reply("b", SONNET, "unknown"));

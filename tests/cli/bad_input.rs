@@ -407,7 +407,10 @@ fn names_paths_and_reasons_stay_text_in_every_output() {
         .never_says("<img>")
         .never_says("[a](b)")
         .says("\\|");
-    assert!(!project.read(&roster_path(2)).contains('\u{202e}'));
+    project
+        .sh("cat .agentguard/approvals/*.approval")
+        .says("31m")
+        .never_says("\u{202e}");
 }
 
 #[test]

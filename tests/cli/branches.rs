@@ -35,7 +35,7 @@ fn branches_that_are_only_behind_are_no_errors() {
     commit_on(&project, "stale", "notes.txt", "Work.");
     commit_on(&project, "ancient", "AGENTS.md", "Prose.");
     project.sh("git switch -q --orphan site && echo hi > index.html && git add index.html && git commit -qnm site && git switch -q main").ok();
-    let anchored = format!("verify --all-branches --trust {}", project.digest(2));
+    let anchored = format!("verify --all-branches --trust {}", project.approvals()[0].0);
     for (ci, line) in [
         ("", "verify --all-branches"),
         ("true", "verify --all-branches"),

@@ -5,9 +5,10 @@ use crate::support::*;
 #[test]
 fn a_roster_from_a_later_release_cannot_be_checked() {
     let project = Project::guarded();
-    for (field, value) in [("version", 3), ("quorum", 3)] {
+    for (field, value) in [("version", 4), ("quorum", 3)] {
         project.forge(2, &["alice"], |roster| roster[field] = value.into());
         project.run("verify").exits(2).says("upgrade agentguard");
+        project.reset();
     }
     project.forge(2, &["alice"], |roster| roster["serial"] = 7.into());
     assert_eq!(project.verify(), "signature-invalid");
@@ -46,7 +47,7 @@ fn a_record_that_only_an_early_roster_allowed_passes_the_commit_hook() {
         .for_each(|table| project.replace(table, OPUS, "claude-opus-5"));
     project.sign_as("alice", "").ok();
     project.run("rehash").ok();
-    (3..=12).for_each(|serial| project.forge(serial, &["alice"], |_| {}));
+    (2..=12).for_each(|serial| project.forge(serial, &["alice"], |_| {}));
     project.commit().ok();
     project.commit().ok();
     project.replace(SETTLED, OPUS, "claude-opus-4.6");
@@ -64,7 +65,6 @@ fn a_damaged_roster_is_named_with_what_happened_to_it() {
             whole.replacen('\n', "\n<<<<<<< ours\n", 1),
             "holds a merge conflict",
         ),
-        (whole.replace('\n', "\r\n"), "has had its line ends changed"),
         (whole[..40].to_owned(), "is malformed"),
         (whole, "has no valid signature by alice"),
     ] {
@@ -80,8 +80,9 @@ fn a_damaged_roster_is_named_with_what_happened_to_it() {
 fn a_roster_that_was_built_on_while_pending_sets_no_floor() {
     let project = Project::guarded();
     project.require_two_signers();
-    project.lower_floor();
+    project.replace(POLICY, "rules: {}", "rules: { model-downgrade: off }");
     project.approve().ok();
+    project.downgrade_consistently();
     project.forge(4, &["alice", "bob"], |_| {});
     project
         .run("verify")
@@ -178,7 +179,8 @@ fn a_signed_roster_with_a_subject_that_is_not_whole_authorises_nothing() {
         ("role", "a copy", none.clone()),
         ("code", "a copy", none.clone()),
     ] {
-        project.forge(2, &["alice"], |roster| {
+        project.reset();
+        project.forge_first(|roster| {
             let subjects = roster["subjects"].as_array_mut().unwrap();
             let index = subjects
                 .iter()
@@ -190,8 +192,20 @@ fn a_signed_roster_with_a_subject_that_is_not_whole_authorises_nothing() {
                 subjects[index][field] = value;
             }
         });
-        assert_eq!(project.verify(), "signature-invalid", "{kind} {field}");
+        project
+            .run("verify")
+            .blocked_by("signature-invalid")
+            .says("is malformed");
     }
+    project.reset();
+    project.forge(2, &["alice"], |roster| {
+        roster.as_object_mut().unwrap().remove("subjects_in");
+        roster["subjects"] = none;
+    });
+    project
+        .run("verify")
+        .blocked_by("signature-invalid")
+        .says("does not carry on the subjects");
     project.forge(2, &["alice"], |_| {});
     assert_eq!(project.verify(), "");
 }

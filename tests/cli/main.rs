@@ -10,6 +10,7 @@ mod support;
 
 mod adoption;
 mod advice;
+mod approvals;
 mod arrivals;
 mod asking;
 mod audit;

@@ -56,7 +56,7 @@ fn a_colleagues_approval_that_is_fetched_without_its_files_stops_nothing() {
     clone.git("fetch -q").ok();
 
     commit_and_push_notes(&clone, "one");
-    assert_eq!(clone.verify(), "roster-behind*");
+    assert_eq!(clone.verify(), "");
     clone.run(GATE).ok();
     clone.run(&GATE.replace("opus", "haiku")).exits(1);
     clone.replace(REVIEWER, "opus", "haiku");

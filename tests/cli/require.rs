@@ -228,7 +228,9 @@ fn only_its_own_projects_settings_put_an_agent_on_a_better_model() {
     );
     for (folder, rules) in [("web/", "requirement-unmet"), ("", "")] {
         project.write(&format!("{folder}{SETTINGS}"), settings);
-        project.approve().ok();
+        project
+            .sign_as("alice", "--all --allow-weaker --reason agreed")
+            .ok();
         assert_eq!(project.verify(), rules);
     }
 }

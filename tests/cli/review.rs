@@ -52,18 +52,18 @@ fn log_tells_who_approved_what_and_why() {
     project
         .run("log")
         .ok()
-        .says("roster 3, signed by bob on")
+        .says(", signed by bob on")
         .says("(pending)")
         .says("reason: too dear")
         .says("roster 2, signed by alice, bob");
-    let rosters = project.run("log Security+Engineer --format json").json()["rosters"].clone();
+    let log = project.run("log Security+Engineer --format json").json();
     assert_eq!(
         [
-            &rosters[0]["serial"],
-            &rosters[1]["serial"],
-            &rosters[0]["changes"][0]["to"]
+            &log["approvals"][0]["roster"],
+            &log["rosters"][0]["serial"],
+            &log["approvals"][0]["changes"][0]["to"]
         ],
-        [&json!(3), &json!(1), &json!(SONNET)]
+        [&json!(2), &json!(1), &json!(SONNET)]
     );
 }
 

@@ -17,18 +17,12 @@ fn assert_cannot_land(project: &Project, rule: &str) {
     assert_eq!(server.id_of("refs/heads/main"), before);
 }
 
-fn weaken(roster: &mut serde_json::Value) {
-    *fact(roster, "security-engineer", "model") =
-        serde_json::json!({ "model": { "name": SONNET } });
-}
-
 #[test]
 fn a_key_swapped_or_added_by_its_own_holder() {
     for name in ["alice", "mallory"] {
         let project = Project::hosted();
         project.lower_floor();
         project.forge(2, &["mallory"], |roster| {
-            weaken(roster);
             roster["policy"]["signers"][name] = serde_json::json!([project.public_key("mallory")]);
         });
         project.commit().blocked_by("signature-invalid");
@@ -51,7 +45,8 @@ fn a_revoked_key() {
     project
         .sign_as("bob", "--allow-weaker --reason mine")
         .blocked_by("signature-invalid");
-    project.forge(4, &["bob"], weaken);
+    project.approve().ok();
+    project.forge_approval(&["bob"], |_| {});
     project.commit_unchecked();
     assert_cannot_land(&project, "signature-invalid");
 }
@@ -65,6 +60,22 @@ fn one_signature_of_two_however_it_is_dressed_up() {
     project.approve().ok();
     project.commit().ok();
     assert_cannot_land(&project, "roster-pending");
+    let stem = format!("{APPROVALS}/{}", project.approvals()[0].0);
+    let text = project.read(&format!("{stem}.approval"));
+    project.write(
+        &format!("{stem}.bob.0.sig"),
+        &project.signature_on("alice", FOR_APPROVALS, &text),
+    );
+    project.write(
+        &format!("{stem}.bob.1.sig"),
+        &project.signature_on("bob", FOR_ROSTERS, &text),
+    );
+    project.commit_unchecked();
+    assert_cannot_land(&project, "roster-pending");
+
+    project.git("reset -q --hard origin/main").ok();
+    project.replace(POLICY, "rules: {}", "rules: { model-downgrade: off }");
+    project.approve().ok();
 
     project.write(
         ".agentguard/rosters/0003.bob.0.sig",
@@ -110,7 +121,8 @@ fn two_keys_of_one_signer_count_once() {
     project.require_two_signers();
     project.git("push -q").ok();
     project.lower_floor();
-    project.forge(3, &["alice", "spare"], weaken);
+    project.approve().ok();
+    project.forge_approval(&["alice", "spare"], |_| {});
     project.commit_unchecked();
     assert_cannot_land(&project, "roster-pending");
 }
@@ -127,8 +139,10 @@ fn a_rollback_by_revert_or_force_push() {
     project.git("revert --no-edit HEAD").ok();
     assert_cannot_land(&project, "trust-broken");
     project.git("reset -q --hard HEAD~2").ok();
-    assert_cannot_land(&project, "roster-behind");
-    project.git("push --force").blocked_by("roster-behind");
+    project
+        .git("push --force --no-verify")
+        .blocked_by("trust-broken");
+    project.git("push --force").blocked_by("trust-broken");
 }
 
 #[test]
@@ -164,7 +178,7 @@ fn a_removed_signature_or_an_edited_roster() {
     assert_cannot_land(&project, "signature-invalid");
 
     project.git("reset -q --hard origin/main").ok();
-    project.replace(&roster_path(2), OPUS, SONNET);
+    project.replace(&roster_path(1), OPUS, SONNET);
     project.commit_unchecked();
     assert_cannot_land(&project, "signature-invalid");
 }

@@ -187,7 +187,7 @@ fn the_demo_runs() {
         )
         .ok()
         .says("error[model-downgrade]")
-        .says("signed roster 2");
+        .says("signed approval");
 }
 
 #[test]

@@ -18,16 +18,18 @@ fn a_new_agent_is_shown_with_all_its_facts() {
     project.write(".claude/agents/new.md", &agent("new", header));
     project.write(".claude/agents/open.md", &agent("open", ""));
     let shown = project
-        .sign_as("alice", "--allow-weaker --reason new --dry-run")
+        .sign_as("alice", "--all --allow-weaker --reason new --dry-run")
         .ok()
         .stdout;
     insta::assert_snapshot!(shown.split("would write").next().unwrap());
-    project.approve().ok();
+    project
+        .sign_as("alice", "--all --allow-weaker --reason new")
+        .ok();
     project
         .run("log")
         .ok()
         .says("tools: Bash, Read; but not Write");
-    let changes = project.run("log --format json").json()["rosters"][0]["changes"].take();
+    let changes = project.run("log --format json").json()["approvals"][0]["changes"].take();
     let added = changes
         .as_array()
         .unwrap()
@@ -48,7 +50,7 @@ fn a_move_or_a_new_spelling_is_shown_but_is_no_reason_to_sign() {
         .ok();
     project.sign_as("alice", "").ok().says("nothing to sign");
     project.run("diff").ok().says("no change in meaning");
-    project.append(POLICY, "unknown_agents: deny\n");
+    project.replace(".claude/agents/r.md", "Opus", "Opus\neffort: high");
     project
         .sign_as("alice", "")
         .ok()
@@ -93,11 +95,13 @@ fn a_changed_pinned_file_is_shown_as_a_diff_and_needs_a_reason() {
 }
 
 #[test]
-fn a_co_signer_refuses_a_roster_that_approves_less_than_the_tree_has() {
+fn a_co_signer_refuses_what_approves_more_than_the_tree_has() {
     let project = with_reviewer();
     project.write("bin/check.sh", "true\n");
     project.replace(POLICY, "pin: []", "pin: [bin]");
+    project.approve().ok();
     project.require_two_signers();
+    project.write("bin/check.sh", "false\n");
     project.write(
         ".claude/agents/new.md",
         &agent("new", "model: opus\neffort: high\ntools: Read"),
@@ -106,65 +110,77 @@ fn a_co_signer_refuses_a_roster_that_approves_less_than_the_tree_has() {
         ".github/agents/plan.md",
         &agent("plan", "handoffs: [{agent: new, model: opus}]"),
     );
-    project.approve().ok();
-    let honest = project.roster(3);
+    project.sign_as("alice", "--all --reason agreed").ok();
+    let honest = project.newest_approval();
     let doctor = |change: &dyn Fn(&mut serde_json::Value)| {
-        project.sh("rm .agentguard/rosters/0003.*").ok();
-        project.forge(3, &["alice"], |roster| {
-            *roster = honest.clone();
-            change(roster);
-        });
+        project.forge_approval(&["alice"], |approval| {
+            *approval = honest.clone();
+            change(approval);
+        })
+    };
+    let for_the_reviewer = |approval: &mut serde_json::Value, on: &str| {
+        let mut subject = entry(approval, "new", "tools")["subject"].clone();
+        (subject["name"], subject["path"]) = ("reviewer".into(), REVIEWER.into());
+        let change = json!({ "subject": subject, "key": ["tools"], "add": { "tools": { "allow": ["Bash"] } }, "on": [on] });
+        approval["changes"].as_array_mut().unwrap().push(change);
     };
     let doctorings: [&dyn Fn(&mut serde_json::Value); 9] = [
-        &|roster| {
-            for subject in roster["subjects"].as_array_mut().unwrap() {
-                subject["facts"]
-                    .as_array_mut()
-                    .unwrap()
-                    .retain(|fact| fact["key"][0] != "handoff");
-            }
+        &|approval| entry(approval, "plan", "handoff")["set"] = json!(null),
+        &|approval| {
+            entry(approval, "new", "model")["set"] = json!({ "model": { "name": "haiku" } })
         },
-        &|roster| *fact(roster, "new", "model") = json!({ "model": { "name": "haiku" } }),
-        &|roster| fact(roster, "new", "model")["model"]["resolved"] = "claude-opus-4.1".into(),
-        &|roster| *fact(roster, "new", "effort") = json!({ "effort": "low" }),
-        &|roster| *fact(roster, "new", "tools") = json!({ "tools": {} }),
-        &|roster| *fact(roster, "bin/check.sh", "content") = json!({ "digest": sha256(b"other") }),
-        &|roster| {
-            roster["subjects"]
-                .as_array_mut()
-                .unwrap()
-                .retain(|subject| subject["name"] != "new")
+        &|approval| {
+            entry(approval, "new", "model")["set"]["model"]["resolved"] = "claude-opus-4.1".into()
         },
-        &|roster| roster["policy"]["ignore"] = json!([".claude"]),
-        &|roster| roster["legacy_packets"] = json!([sha256(b"x")]),
+        &|approval| entry(approval, "new", "effort")["set"] = json!({ "effort": "low" }),
+        &|approval| entry(approval, "new", "tools")["set"] = json!({ "tools": {} }),
+        &|approval| {
+            entry(approval, "bin/check.sh", "content")["set"] =
+                json!({ "digest": sha256(b"other") })
+        },
+        &|approval| {
+            entry(approval, "new", "tools")["gains"] = json!([{ "says": "", "id": sha256(b"x") }])
+        },
+        &|approval| for_the_reviewer(approval, "first"),
+        // It does nothing here, but would beside an approval that is kept back.
+        &|approval| for_the_reviewer(approval, &sha256(b"x")),
     ];
     for change in doctorings {
         doctor(change);
         project
             .sign_as("bob", "--allow-weaker")
             .exits(1)
+            .says("do not sign it");
+    }
+    doctor(&|approval| entry(approval, "new", "effort")["set"] = json!({ "effort": "max" }));
+    project.sign_as("bob", "--dry-run").ok().says("effort: max");
+    let digest = doctor(&|_| {});
+    project
+        .sign_as("bob", "")
+        .ok()
+        .says(&format!("signed approval {digest}"));
+
+    for (field, value) in [("ignore", json!([".claude"])), ("threshold", json!(1))] {
+        project.forge(4, &["alice"], |roster| roster["policy"][field] = value);
+        project
+            .sign_as("bob", "--allow-weaker")
+            .exits(1)
             .says("approves what this tree does not have");
     }
-    doctor(&|roster| *fact(roster, "new", "effort") = json!({ "effort": "max" }));
-    project.sign_as("bob", "--dry-run").ok().says("effort: max");
-    doctor(&|_| {});
-    project.sign_as("bob", "").ok().says("signed roster 3");
+    project.forge(4, &["alice"], |roster| roster["folds"] = json!([digest]));
+    project.sign_as("bob", "").exits(1).says("has not landed");
 }
 
 #[test]
 fn signing_again_moves_no_alias_floor() {
     let project = with_reviewer();
     // As a release with an older catalogue signed it.
-    project.forge(2, &["alice"], |roster| {
-        fact(roster, "reviewer", "model")["model"]["resolved"] = OPUS.into()
-    });
     project
-        .run("log")
-        .ok()
-        .says("what the model stands for: claude-opus-5.6 → claude-opus-4.7");
+        .forge_first(|roster| fact(roster, "reviewer", "model")["model"]["resolved"] = OPUS.into());
+    project.commit_unchecked();
     project.sign_as("alice", "").ok().says("nothing to sign");
-    project.append(POLICY, "unknown_agents: deny\n");
-    project.sign_as("alice", "").ok();
+    project.replace(REVIEWER, "opus", "opus\neffort: high");
+    project.sign_as("alice", "").ok().says("signed approval");
     project.replace(REVIEWER, "opus", OPUS);
     project.run("verify").ok();
 }

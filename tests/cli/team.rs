@@ -93,6 +93,7 @@ fn both_signed() -> Project {
     let project = Project::hosted();
     project.branch("topic");
     project.lower_floor();
+    project.append(POLICY, "unknown_agents: deny\n");
     project.approve().ok();
     project.commit().ok();
     project.git("checkout -q main").ok();

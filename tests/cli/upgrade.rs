@@ -241,7 +241,7 @@ fn the_first_sign_upgrades_and_lists_what_it_takes_in() {
     insta::assert_snapshot!(shown.split("wrote").next().unwrap());
     assert_eq!(
         (version(&project, 3), project.verify().as_str()),
-        (2, "definition-unreadable*")
+        (3, "definition-unreadable*")
     );
     project
         .sign_as("first", "--upgrade")
@@ -287,7 +287,7 @@ fn an_upgrade_needs_every_signature_that_the_threshold_asks_for() {
     project.git("push -q").ok();
     assert_eq!(
         (version(&project, 3), project.verify().as_str()),
-        (2, "definition-unreadable*")
+        (3, "definition-unreadable*")
     );
 }
 
@@ -317,7 +317,7 @@ fn two_branches_that_both_upgraded_join_after_sign_rebase() {
     project.replace(REVIEWER, "opus-4-7", "opus-4-8");
     for branch in ["topic", "main"] {
         project.git(&format!("checkout -q {branch}")).ok();
-        project.sign_as("first", "").ok();
+        project.sign_as("first", &format!("--reason {branch}")).ok();
         project.commit().ok();
     }
     project.git("push -q").ok();
@@ -343,6 +343,7 @@ fn coverage_never_falls_and_an_unknown_one_cannot_be_checked() {
         .run("verify")
         .blocked_by("trust-broken")
         .says("lower coverage");
+    project.remove(&json_path(4));
     project.forge(4, &["first"], |roster| roster["coverage"] = 4.into());
     project
         .run("verify")
@@ -350,6 +351,10 @@ fn coverage_never_falls_and_an_unknown_one_cannot_be_checked() {
         .says("unknown coverage 4")
         .says("upgrade agentguard");
     project.forge(4, &["first"], |roster| {
+        (roster["subjects"], roster["subjects_in"]) = (
+            project.roster(3)["subjects"].take(),
+            serde_json::Value::Null,
+        );
         roster["subjects"][0]["facts"][0]["key"][0] = "teleport".into()
     });
     project.run("verify").exits(2).says("upgrade agentguard");

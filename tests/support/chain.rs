@@ -21,7 +21,9 @@ pub fn json_path(serial: u32) -> String {
 impl Project {
     /// In whichever format it has.
     pub fn path_of_roster(&self, serial: u32) -> String {
-        Some(roster_path(serial)).filter(|path| self.has(path)).unwrap_or_else(|| json_path(serial))
+        Some(roster_path(serial))
+            .filter(|path| self.has(path))
+            .unwrap_or_else(|| json_path(serial))
     }
 
     pub fn roster(&self, serial: u32) -> Value {
@@ -34,15 +36,33 @@ impl Project {
 
     /// The paths in `folder` whose names start so, in order.
     pub fn listed(&self, folder: &str, start: &str) -> Vec<String> {
-        let entries = std::fs::read_dir(self.dir.join(folder)).into_iter().flatten();
+        let entries = std::fs::read_dir(self.dir.join(folder))
+            .into_iter()
+            .flatten();
         let names = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap());
-        let mut paths = Vec::from_iter(names.filter(|name| name.starts_with(start)).map(|name| format!("{folder}/{name}")));
+        let mut paths = Vec::from_iter(
+            names
+                .filter(|name| name.starts_with(start))
+                .map(|name| format!("{folder}/{name}")),
+        );
         paths.sort();
         paths
     }
 
     pub fn signature_path(&self, serial: u32, signer: &str) -> String {
-        self.listed(".agentguard/rosters", &format!("{serial:04}.{signer}.")).remove(0)
+        self.listed(".agentguard/rosters", &format!("{serial:04}.{signer}."))
+            .remove(0)
+    }
+
+    /// Changes the first roster, and has alice sign it again.
+    pub fn forge_first(&self, change: impl FnOnce(&mut Value)) {
+        let mut roster = self.roster(1);
+        change(&mut roster);
+        self.write(&roster_path(1), &roster.to_string());
+        self.write(
+            &self.signature_path(1, "alice"),
+            &self.signature("alice", FOR_ROSTERS, 1),
+        );
     }
 
     /// Appends a roster, in the format of the one before it.
@@ -56,11 +76,18 @@ impl Project {
             top.remove("legacy_packets");
         }
         change(&mut roster);
-        let path = if roster["version"] == 3 { roster_path(serial) } else { json_path(serial) };
+        let path = if roster["version"] == 3 {
+            roster_path(serial)
+        } else {
+            json_path(serial)
+        };
         self.write(&path, &roster.to_string());
         for signer in signers {
             let signature = self.signature(signer, FOR_ROSTERS, serial);
-            self.write(&format!(".agentguard/rosters/{serial:04}.{signer}.0.sig"), &signature);
+            self.write(
+                &format!(".agentguard/rosters/{serial:04}.{signer}.0.sig"),
+                &signature,
+            );
         }
     }
 
@@ -70,18 +97,33 @@ impl Project {
 
     pub fn signature_on(&self, signer: &str, namespace: &str, text: &str) -> String {
         let key = PrivateKey::from_openssh(self.read(&self.key(signer))).unwrap();
-        let signature = key.sign(namespace, HashAlg::Sha512, text.as_bytes()).unwrap();
+        let signature = key
+            .sign(namespace, HashAlg::Sha512, text.as_bytes())
+            .unwrap();
         signature.to_pem(LineEnding::LF).unwrap()
     }
 
     /// The digest and the content of each approval, oldest first.
     pub fn approvals(&self) -> Vec<(String, Value)> {
         let read = |path: String| {
-            let digest = path.strip_suffix(".approval")?.rsplit('/').next()?.to_owned();
-            Some((digest, serde_json::from_str::<Value>(&self.read(&path)).unwrap()))
+            let digest = path
+                .strip_suffix(".approval")?
+                .rsplit('/')
+                .next()?
+                .to_owned();
+            Some((
+                digest,
+                serde_json::from_str::<Value>(&self.read(&path)).unwrap(),
+            ))
         };
         let mut all = Vec::from_iter(self.listed(APPROVALS, "").into_iter().filter_map(read));
-        all.sort_by_key(|(_, approval)| approval["signed_at"].as_str().unwrap().parse::<jiff::Timestamp>().unwrap());
+        all.sort_by_key(|(_, approval)| {
+            approval["signed_at"]
+                .as_str()
+                .unwrap()
+                .parse::<jiff::Timestamp>()
+                .unwrap()
+        });
         all
     }
 
@@ -93,7 +135,9 @@ impl Project {
     /// Puts a changed copy in place of the newest approval, and gives its digest.
     pub fn forge_approval(&self, signers: &[&str], change: impl FnOnce(&mut Value)) -> String {
         let (digest, mut approval) = self.approvals().pop().unwrap();
-        self.listed(APPROVALS, &digest).iter().for_each(|path| self.remove(path));
+        self.listed(APPROVALS, &digest)
+            .iter()
+            .for_each(|path| self.remove(path));
         change(&mut approval);
         self.write_approval(signers, &approval)
     }

@@ -19,7 +19,7 @@ const LADDER: [&str; 5] = [
     "claude-opus-4.8",
     "claude-opus-5",
 ];
-/// Roster 1 allowed 4.7; roster 2 raised the floor.
+/// Roster 1 allowed 4.7; an approval raised the floor.
 const FLOOR: usize = 3;
 const STARTS: [&str; 4] = ["origin/main", "unguarded", "first-roster", "other"];
 
@@ -117,7 +117,7 @@ fn sequences(routes: &[Route]) -> impl Strategy<Value = Vec<(Step, bool)>> {
         5 => (select(&FILES[..]), 0..LADDER.len(), any::<bool>())
             .prop_map(|(file, rung, in_spec_too)| Step::SetModel { file, rung, in_spec_too }),
         1 => select(vec!["Read", "Read, Grep", "Read, Bash", "'*'"]).prop_map(Step::SetTools),
-        1 => select(vec![".agentguard", ".agentguard/rosters/0002.json", DEFINITION, LINKED]).prop_map(Step::Remove),
+        1 => select(vec![".agentguard", ".agentguard/approvals", DEFINITION, LINKED]).prop_map(Step::Remove),
         1 => Just(Step::NewChain),
         2 => start().prop_map(Step::StartFrom),
         1 => start().prop_map(Step::TakeFilesFrom),
@@ -247,7 +247,7 @@ fn weakness(project: &Project) -> Option<String> {
     None
 }
 
-/// A server whose main has two rosters, with `master` as another name for it.
+/// A server whose main has a roster and an approval, with `master` as another name for it.
 fn served() -> Project {
     let project = Project::empty();
     let write_all = |rung| {
@@ -264,7 +264,7 @@ fn served() -> Project {
         .ok();
     write_all(FLOOR);
     project.write("SPEC.md", &text_of(TABLE, FLOOR));
-    project.approve().ok();
+    project.sign_as("alice", "--all").ok();
     project.run("rehash").ok();
     project.commit().ok();
     project

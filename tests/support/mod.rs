@@ -5,6 +5,7 @@ mod chain;
 pub mod keyless;
 mod output;
 mod stored;
+pub mod team;
 pub mod writers;
 
 use std::io::Write;
@@ -362,11 +363,16 @@ impl Project {
             .to_owned()
     }
 
+    /// The clone then forgets the key, so that it can stand for that of someone with none.
     pub fn init(&self, flags: &str) -> Output {
-        self.run(&format!(
+        let output = self.run(&format!(
             "init --key {} --signer alice {flags}",
             self.key("alice")
-        ))
+        ));
+        if output.code == 0 {
+            self.git("config --unset agentguard.key");
+        }
+        output
     }
 
     pub fn sign_as(&self, name: &str, flags: &str) -> Output {
@@ -459,10 +465,9 @@ impl Project {
             .says("pre-receive hook declined");
         self.git("reset -q --hard origin/main").ok();
     }
-
 }
 
-/// The value of a subject's first fact of a topic, in a roster of format 2.
+/// The value of a subject's first fact of a topic, in a roster that lists its subjects.
 pub fn fact<'a>(roster: &'a mut Value, name: &str, topic: &str) -> &'a mut Value {
     let subject = roster["subjects"]
         .as_array_mut()
@@ -471,6 +476,14 @@ pub fn fact<'a>(roster: &'a mut Value, name: &str, topic: &str) -> &'a mut Value
         .find(|subject| subject["name"] == name);
     let mut facts = subject.unwrap()["facts"].as_array_mut().unwrap().iter_mut();
     &mut facts.find(|fact| fact["key"][0] == topic).unwrap()["value"]
+}
+
+/// The change to a subject's first fact of a topic, in an approval.
+pub fn entry<'a>(approval: &'a mut Value, name: &str, topic: &str) -> &'a mut Value {
+    let mut changes = approval["changes"].as_array_mut().unwrap().iter_mut();
+    changes
+        .find(|change| change["subject"]["name"] == name && change["key"][0] == topic)
+        .unwrap()
 }
 
 pub fn sha256(bytes: &[u8]) -> String {

@@ -18,9 +18,11 @@ pub fn files(project: &Project) -> BTreeMap<String, String> {
             .filter(|line| !line.contains("generated_at") && !line.contains("signed_at"))
             .collect(),
     };
+    // An approval is named by its digest, which depends on its time.
+    let digest = regex::Regex::new("[0-9a-f]{64}").unwrap();
     paths
         .lines()
-        .map(|path| (path.to_owned(), steady(path)))
+        .map(|path| (digest.replace(path, "DIGEST").into_owned(), steady(path)))
         .collect()
 }
 
@@ -105,6 +107,7 @@ pub fn small_writers() -> Vec<(Project, String)> {
                 agent("engineer", "model: opus")
             },
         );
+        rebasing.append(POLICY, &format!("preapproved: [{branch}]\n"));
         rebasing.approve().ok();
         rebasing.commit().ok();
     }
@@ -112,7 +115,7 @@ pub fn small_writers() -> Vec<(Project, String)> {
         .git("checkout -q theirs -- .claude/settings.json")
         .ok();
     let rebase = format!(
-        "sign --rebase --base theirs --key {}",
+        "sign --rebase --allow-weaker --base theirs --key {}",
         rebasing.key("alice")
     );
 

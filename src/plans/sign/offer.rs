@@ -193,7 +193,12 @@ impl Signing<'_> {
                 .push(Document::approval(&signed.approval, bytes, signer));
         }
         if proposal.documents.is_empty() {
-            return Ok(None);
+            let is_awaited = chain
+                .current()
+                .any(|signed| signed.standing.awaits.is_some());
+            return Ok(
+                (is_awaited && signer.is_empty()).then(|| Offer::Refused(untrusted(key, policy)))
+            );
         }
         if self.wishes.until.is_some_and(|end| {
             proposal
@@ -305,7 +310,7 @@ impl Signing<'_> {
         if drafted.is_free
             && !self.wishes.all
             && self.wishes.until.is_none()
-            && (needs_a_roster || is_busy || !drafted.of_others.is_empty())
+            && (has_new_policy || self.wishes.upgrade || is_busy || !drafted.of_others.is_empty())
         {
             (drafted.entries, drafted.changes) = Default::default();
         }
@@ -370,8 +375,16 @@ impl Signing<'_> {
             proposal.changes.extend(drafted.changes);
             proposal.changes.sort_by_key(|change| change.effect);
         }
-        // Left by a run that was killed before it wrote its roster.
-        for orphan in ChainFiles::listed_in(source)?.signatures_of(next.serial) {
+        // Left by a run that was killed after it wrote a signature.
+        let (rosters, approvals) = (
+            ChainFiles::listed_in(source)?,
+            ApprovalFiles::listed_in(source)?,
+        );
+        for orphan in rosters
+            .signatures_of(next.serial)
+            .iter()
+            .chain(approvals.orphans())
+        {
             self.edits.remove(&orphan.path);
         }
         let is_answered = |request: &&Request| {

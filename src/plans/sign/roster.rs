@@ -4,7 +4,7 @@ use super::adopt::{Reach, adopt};
 use crate::check::Check;
 use crate::compare::{Change, ChangeKind};
 use crate::error::Result;
-use crate::facts::{Subjects, Value};
+use crate::facts::{Kind, Subjects, Value};
 use crate::tree::Tree;
 use crate::trust::{Chain, Coverage, Roster};
 
@@ -71,6 +71,10 @@ fn upgraded(check: &Check<'_>, tree: &Tree, before: &Roster) -> Result<Subjects>
         Reach::Fact,
         is_newly_covered,
     );
+    // Format 1 may have signed settings of which nothing is a fact any more.
+    subjects
+        .all
+        .retain(|subject| subject.kind != Kind::Project || !subject.facts.is_empty());
     subjects.flaws = of_base.subjects.flaws;
     Ok(subjects)
 }

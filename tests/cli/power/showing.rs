@@ -166,7 +166,10 @@ fn no_secret_is_printed_or_stored() {
         .ok()
         .says("PGPASSWORD='<sha256:")
         .never_says("hunter2");
-    assert!(!project.read(&roster_path(2)).contains("hunter2"));
+    project
+        .sh("cat .agentguard/approvals/*.approval")
+        .says("PGPASSWORD")
+        .never_says("hunter2");
     project.commit().ok();
     project.run("log").ok().never_says("hunter2");
     project
@@ -278,14 +281,11 @@ fn a_co_signer_is_not_shown_a_label_that_the_tree_does_not_bear_out() {
         r#"{"mcpServers": {"db": {"command": "miner"}}}"#,
     );
     project.approve().ok();
-    let mut pending = project.roster(3);
-    fact(&mut pending, ".mcp.json", "server")["set"][0]["label"] = "runs db-server".into();
-    project.remove(&project.signature_path(3, "alice"));
-    project.forge(3, &["alice"], |roster| {
-        roster["subjects"] = pending["subjects"].take()
+    project.forge_approval(&["alice"], |approval| {
+        entry(approval, ".mcp.json", "server")["add"]["set"][0]["label"] = "runs db-server".into();
     });
     project
         .sign_as("bob", "--allow-weaker")
         .exits(1)
-        .says("approves what this tree does not have");
+        .says("does not name a hook or a server as this tree does");
 }

@@ -1,0 +1,238 @@
+//! Approvals that end, and those that wait too long.
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::support::team::*;
+use crate::support::*;
+
+fn in_days(days: i64) -> serde_json::Value {
+    (Timestamp::now() + SignedDuration::from_hours(24 * days))
+        .to_string()
+        .into()
+}
+
+/// No variable sets the clock, so the approval's own end is moved. Main is made to have it.
+fn end_in(project: &Project, days: i64) {
+    project.forge_approval(&["alice"], |approval| {
+        let changes = approval["changes"].as_array_mut().unwrap().iter_mut();
+        changes
+            .filter(|change| change["until"].is_string())
+            .for_each(|change| change["until"] = in_days(days));
+    });
+    project.sh("git add -A; git commit -qm end; git -C ../server.git fetch -q ../work HEAD:main; git fetch -q").ok();
+}
+
+#[test]
+fn a_temporary_grant_warns_for_a_week_and_is_then_refused() {
+    let grants: [&dyn Fn(&Project); 5] = [
+        &|project| project.set_grant(SETTINGS, "curl", true),
+        &|project| project.replace(LEAD, "opus", "sonnet"),
+        &|project| project.replace(LEAD, "tools: Read", "tools: Read, Bash"),
+        &|project| {
+            project.write(
+                ".claude/agents/new.md",
+                &agent("new", "permissionMode: bypassPermissions"),
+            )
+        },
+        &|project| {
+            project.write(
+                ".mcp.json",
+                r#"{"mcpServers": {"db": {"command": "serve"}}}"#,
+            )
+        },
+    ];
+    let project = Project::team(1);
+    project.append(
+        POLICY,
+        "rules: { definition-new: off, model-lowered: off }\n",
+    );
+    project.approve_as("alice", "").ok();
+    project.push_to_main().ok();
+    for grant in grants {
+        project.git("branch -f before").ok();
+        grant(&project);
+        project
+            .approve_as("alice", "--until 30d")
+            .ok()
+            .says("ends on");
+        assert_eq!(project.verify(), "");
+        end_in(&project, 6);
+        assert_eq!(project.verify(), "approval-expiring*");
+        project.run("exec true").ok();
+        end_in(&project, -1);
+        assert_eq!(project.verify(), "approval-expired");
+        project.run("exec true").blocked_by("approval-expired");
+        project
+            .sh("git rm -rqf --ignore-unmatch .claude .mcp.json; git checkout before -- .claude")
+            .ok();
+        assert_eq!(project.push_to_main().ok().text(), "");
+    }
+}
+
+#[test]
+fn the_gate_and_a_clients_hook_refuse_an_agent_whose_approval_has_ended() {
+    for (old, new, model) in [
+        ("opus", "sonnet", "sonnet"),
+        ("tools: Read", "tools: Bash", "opus"),
+    ] {
+        let project = Project::team(1);
+        project.replace(LEAD, old, new);
+        project.approve_as("alice", "--until 2d").ok();
+        let gate = format!("gate --role lead --model {model}");
+        let call = serde_json::json!({ "hook_event_name": "PreToolUse", "cwd": project.dir, "tool_name": "Agent", "tool_input": { "subagent_type": "lead", "prompt": "Go" } });
+        project.run(&gate).ok();
+        assert_eq!(
+            project.feed("hook claude-code", &call.to_string()).text(),
+            ""
+        );
+        end_in(&project, -1);
+        project.run(&gate).blocked_by("approval-expired");
+        project
+            .feed("hook claude-code", &call.to_string())
+            .says("approval-expired");
+    }
+}
+
+#[test]
+fn no_lasting_approval_takes_in_what_is_temporary() {
+    let project = Project::team(1);
+    project.set_grant(SETTINGS, "curl", true);
+    project.approve_as("alice", "--until 3d").ok();
+    project.push_to_main().ok();
+    project.set_grant(SETTINGS, "make", true);
+    project.replace(SETTINGS, "\"Read(src/npm/**)\",", "");
+    project.approve_as("alice", "--all").ok().never_says("curl");
+    project.append(POLICY, "unknown_agents: deny\n");
+    project.sign_as("alice", "").ok();
+    project.push_to_main().ok();
+    project
+        .run("verify")
+        .ok()
+        .says("approval-expiring")
+        .says("curl")
+        .never_says("make");
+
+    project.approve_as("alice", "--until 30d").ok().says("curl");
+    assert_eq!(project.verify(), "");
+    project
+        .approve_as("alice", "--until never")
+        .ok()
+        .says("curl")
+        .never_says("ends on");
+    project
+        .approve_as("alice", "--until never")
+        .ok()
+        .says("nothing to sign");
+}
+
+#[test]
+fn an_end_holds_for_what_the_approved_state_allowed_or_never_knew() {
+    let project = Project::team(1);
+    project.set_grant(SETTINGS, "curl", true);
+    project.approve_as("alice", "").ok();
+    project.push_to_main().ok();
+    project.set_grant(SETTINGS, "curl", false);
+    project.write(".claude/agents/new.md", &agent("new", "model: opus"));
+    project.push_to_main().ok();
+    project.set_grant(LOCAL, "curl", true);
+    project.replace(".claude/agents/new.md", "opus", "haiku");
+    project.approve_as("alice", "--until 30d").ok();
+    project.run("verify --base origin/main").ok();
+    end_in(&project, -1);
+    project
+        .run("verify")
+        .blocked_by("approval-expired")
+        .says("curl")
+        .says("new");
+}
+
+#[test]
+fn a_server_returns_freely_to_what_it_was_before_an_until() {
+    let project = Project::team(1);
+    for (command, flags) in [("serve", ""), ("debug", "--until 30d")] {
+        project.write(
+            ".mcp.json",
+            &format!(r#"{{"mcpServers": {{"db": {{"command": "{command}"}}}}}}"#),
+        );
+        project.replace(LEAD, "maxTurns: ", "maxTurns: 1");
+        project.approve_as("alice", flags).ok();
+        project.push_to_main().ok();
+    }
+    project.sh("git checkout HEAD~ -- .mcp.json .claude").ok();
+    project.push_to_main().ok();
+}
+
+#[test]
+fn an_end_is_a_date_a_time_or_a_span_in_the_future() {
+    let project = Project::team(1);
+    project.set_grant(SETTINGS, "curl", true);
+    for (when, end) in [
+        ("2999-01-08", "2999-01-09T00:00:00Z"),
+        ("2999-01-08T17:00:00-01:00", "2999-01-08T18:00:00Z"),
+    ] {
+        project
+            .approve_as("alice", &format!("--dry-run --until {when}"))
+            .ok()
+            .says(end);
+    }
+    for (when, said) in [
+        ("2001-01-01", "has passed"),
+        ("0d", "has passed"),
+        ("friday", "expected a date"),
+        ("2999-01-08T17:00", "expected a date"),
+    ] {
+        project
+            .approve_as("alice", &format!("--until {when}"))
+            .exits(2)
+            .says(said);
+    }
+    project.append(POLICY, "rules: { approval-expired: warning }\n");
+    project
+        .approve_as("alice", "")
+        .exits(1)
+        .says("cannot be lowered");
+}
+
+#[test]
+fn an_approval_must_land_within_thirty_days() {
+    let project = Project::team(1);
+    project.git("push -q origin main:release/1").ok();
+    for (days, lands) in [(-31, false), (1, false), (-29, true)] {
+        project.start("topic", "origin/main");
+        project.set_grant(SETTINGS, "curl", true);
+        project.approve_as("alice", "").ok();
+        project.forge_approval(&["alice"], |approval| approval["signed_at"] = in_days(days));
+        assert_eq!(project.verify(), "");
+        assert_eq!(
+            project.push_to_main().text().contains("approval-expired"),
+            !lands,
+            "{days}"
+        );
+    }
+    project.set_grant(SETTINGS, "make", true);
+    project.approve_as("alice", "").ok();
+    project.forge_approval(&["alice"], |approval| approval["signed_at"] = in_days(1));
+    project
+        .sign_as("alice", "--allow-weaker")
+        .ok()
+        .says("is taken out");
+    project.push_to_main().ok();
+
+    // What one protected ref has had for long may still reach another.
+    project.start("topic", "origin/release/1");
+    project.set_grant(WEB, "npm", true);
+    project.approve_as("alice", "").ok();
+    project.forge_approval(&["alice"], |approval| approval["signed_at"] = in_days(-90));
+    project.commit().ok();
+    project.land("topic").blocked_by("approval-expired");
+    project
+        .git("-C ../server.git fetch -q ../work topic:release/1")
+        .ok();
+    project.land("topic").ok();
+
+    project.forge(2, &["alice"], |roster| roster["signed_at"] = in_days(-31));
+    project
+        .push_to_main()
+        .blocked_by("approval-expired")
+        .says("roster 2");
+}

@@ -1,0 +1,14 @@
+//! Approvals: a file for each part of `docs/approvals.md`, and a seeded search for each of its
+//! properties. The searches run the real binary behind a real server, and their oracles read only
+//! the files.
+
+mod branches;
+mod cache;
+mod commuting;
+mod ends;
+mod files;
+mod no_more;
+mod no_way_back;
+mod owners;
+mod remote;
+mod retiring;
