@@ -7,4 +7,5 @@ queues:
   settled: ["queue/archive/**", "queue/done/**", "queue/failed/**"]
 ignore: ["tests/**", "fuzz/**", "examples/**", "docs/red-team/**"]
 signers:
-  maintainer: ["ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIK+U74AjQ4tfDPjxlUqp0N8tfATFFRRdnVIlG2HJGD5R"]
+  maintainer:
+    - "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAEwzf2dpWlZQWs6IL5XhCgiKN5hsE2JUAjkAHHOb+sg"

@@ -237,17 +237,41 @@ def bench_push() -> None:
     compare("pre-push of 1,000 commits", commands[0], "of one", commands[1], "1.5×")
 
 
-def extend_chain(folder: Path) -> None:
-    """To 500 rosters."""
-    rosters = folder / ".agentguard/rosters"
-    for serial in range(2, 501):
-        before = (rosters / f"{serial - 1:04}.json").read_bytes()
-        fields = {"serial": serial, "previous": hashlib.sha256(before).hexdigest()}
-        text = json.dumps(json.loads(before) | fields, indent=2)
-        sign = ("ssh-keygen", "-Y", "sign", "-n", "agentguard-roster-v1", "-f", str(KEY))
-        write(rosters, [(f"{serial:04}.json", text), (f"{serial:04}.bench.0.sig", run(folder, *sign, stdin=text))])
+def write_signed(folder: Path, stem: str, kind: str, text: str) -> None:
+    sign = ("ssh-keygen", "-Y", "sign", "-n", f"agentguard-{kind}-v1", "-f", str(KEY))
+    files = [(f"{stem}.{kind}", text), (f"{stem}.bench.0.sig", run(folder, *sign, stdin=text))]
+    write(folder / f".agentguard/{kind}s", files)
+
+
+def add_rosters(folder: Path, count: int) -> None:
+    text = (folder / ".agentguard/rosters/0001.roster").read_text()
+    for serial in range(2, count + 1):
+        fields = {"serial": serial, "previous": hashlib.sha256(text.encode()).hexdigest(), "subjects_in": 1}
+        text = json.dumps({key: value for key, value in json.loads(text).items() if key != "subjects"} | fields)
+        write_signed(folder, f"{serial:04}", "roster", text)
     run(folder, "git", "add", "-A")
-    run(folder, "git", "commit", "-qm", "sign")
+    run(folder, "git", "commit", "-qm", "sign", "--allow-empty")
+
+
+def add_approvals(folder: Path, count: int) -> None:
+    """Each gives one of the agents its tools again, in place of the last approval that did."""
+    text = (folder / ".agentguard/rosters/0001.roster").read_text()
+    first = json.loads(text)
+    header = {key: first[key] for key in ("version", "coverage", "serial", "signed_at")}
+    header["roster"] = hashlib.sha256(text.encode()).hexdigest()
+    subjects = [subject for subject in first["subjects"] if subject["kind"] == "agent"]
+    latest = ["first"] * len(subjects)
+    for number in range(count):
+        index = number % len(subjects)
+        subject = dict(subjects[index])
+        fact = subject.pop("facts")[-1]
+        gains = [{"says": "tool added: Grep", "id": hashlib.sha256(f"{index}".encode()).hexdigest()}]
+        change = {"subject": subject, "key": fact["key"], "set": fact["value"], "replaces": [latest[index]]}
+        text = json.dumps(header | {"reason": prose(70), "changes": [change | {"gains": gains}]}, indent=2)
+        latest[index] = hashlib.sha256(text.encode()).hexdigest()
+        write_signed(folder, latest[index], "approval", text)
+    run(folder, "git", "add", "-A")
+    run(folder, "git", "commit", "-qm", "approve")
 
 
 def notes(count: int) -> Iterable[list[tuple[str, str]]]:
@@ -256,17 +280,36 @@ def notes(count: int) -> Iterable[list[tuple[str, str]]]:
 
 
 def bench_chain() -> None:
-    def add(folder: Path) -> None:
-        extend_chain(folder)
-        commit_many(folder, [packets(folder, 20)])
+    """A full project with a role table. Each push adds one commit to the default branch."""
+    def chain(kind: str, extend: Callable[[Path, int], None], count: int) -> Path:
+        def add(folder: Path) -> None:
+            extend(folder, count)
+            commit_many(folder, notes(1))
+            old, new = run(folder, "git", "rev-parse", "HEAD~", "HEAD").split()
+            run(folder, "git", "reset", "-q", "HEAD~")
+            run(folder, "git", "branch", "topic", new)
+            write(folder, [(".git/receive", f"{old} {new} refs/heads/main\n")])
+            write(folder, [(".git/send", f"refs/heads/topic {new} refs/heads/topic {'0' * 40}\n")])
+            call = {"hook_event_name": "PreToolUse", "tool_name": "Agent", "tool_input": {"subagent_type": "agent-1"}}
+            write(folder, [(".git/call", json.dumps(call))])
 
-    long = repository("chain", roster(), add)
-    compare("`verify --staged`, chain of 500 rosters", (long, STAGED), "of one", (with_packets(20), STAGED), "2×")
+        return repository(f"chain-{kind}-{count}", [*roster(), *full_project()], add)
+
+    for kind, extend in [("approvals", add_approvals), ("rosters", add_rosters)]:
+        long, short = chain(kind, extend, 1000), chain(kind, extend, 1)
+        for work, command, goal in [
+            ("`hook pre-commit`", f"{BINARY} hook pre-commit", "1.3×"),
+            ("`hook pre-push`", f"sh -c 'exec {BINARY} hook pre-push origin < .git/send'", "1.3×"),
+            ("`gate`", f"{BINARY} gate --role role-1 --model claude-opus-4-7", "1.3×"),
+            ("`hook claude-code`", f"sh -c 'exec {BINARY} hook claude-code < .git/call'", "1.3×"),
+            ("`hook pre-receive`", f"sh -c 'exec {BINARY} hook pre-receive < .git/receive'", "5×"),
+        ]:
+            compare(f"{work}, 1,000 {kind}", (long, command), "with one", (short, command), goal)
 
 
 def bench_refs() -> None:
     """Each ref is new, and at a commit of its own."""
-    for chain, extend in [("one roster", None), ("500 rosters", extend_chain)]:
+    for chain, extend in [("one roster", None), ("500 rosters", lambda folder: add_rosters(folder, 500))]:
         folder = repository(f"refs-{chain.split()[0]}", full_project(), extend)
         if not (folder / ".git/push-300").exists():
             commit_many(folder, notes(300))

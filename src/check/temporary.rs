@@ -16,6 +16,9 @@ impl Chain {
     /// there is held to that.
     pub fn approved_at(&self, time: Timestamp, tree: Option<&Subjects>) -> Link {
         let state = self.state();
+        if state.temporary.is_empty() {
+            return self.newest().clone();
+        }
         let applies = |until: &Entry| {
             until.lasts_beyond(time) && tree.is_none_or(|tree| state.is_used(until, tree))
         };

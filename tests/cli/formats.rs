@@ -162,6 +162,43 @@ fn a_chain_with_every_key_opens_whole() {
 }
 
 #[test]
+fn format_version_3_opens_whole() {
+    let project = stored_repository(3);
+    let trust = format!("{},{}", project.digest(2), project.approvals()[0].0);
+    assert_eq!(project.rules(&format!("verify --trust {trust}")), "");
+    assert!(
+        [1, 2]
+            .iter()
+            .all(|serial| fits("signed-roster", &project.roster(*serial)))
+    );
+    assert!(
+        project
+            .approvals()
+            .iter()
+            .all(|(_, approval)| fits("approval", approval))
+    );
+    project
+        .run("log")
+        .ok()
+        .says("signed by web-lead")
+        .says("until: 2999-01-02")
+        .says("granted again");
+    for (path, old, new, rule) in [
+        (
+            ".claude/agents/reviewer.md",
+            "sonnet",
+            "haiku",
+            "model-downgrade",
+        ),
+        (".claude/settings.json", "make", "curl", "privilege-widened"),
+        ("web/stop.sh", "true", "false", "code-changed"),
+    ] {
+        project.replace(path, old, new);
+        project.run("verify").blocked_by(rule);
+    }
+}
+
+#[test]
 fn a_stored_request_still_counts_and_keeps_its_reason_and_author() {
     for folder in ["request-v1", "request-v2"] {
         let project = Project::from_fixture("format-v2/every-key");

@@ -124,7 +124,7 @@ fn a_co_signer_refuses_what_approves_more_than_the_tree_has() {
         let change = json!({ "subject": subject, "key": ["tools"], "add": { "tools": { "allow": ["Bash"] } }, "on": [on] });
         approval["changes"].as_array_mut().unwrap().push(change);
     };
-    let doctorings: [&dyn Fn(&mut serde_json::Value); 9] = [
+    let doctorings: [&dyn Fn(&mut serde_json::Value); 10] = [
         &|approval| entry(approval, "plan", "handoff")["set"] = json!(null),
         &|approval| {
             entry(approval, "new", "model")["set"] = json!({ "model": { "name": "haiku" } })
@@ -142,6 +142,16 @@ fn a_co_signer_refuses_what_approves_more_than_the_tree_has() {
             entry(approval, "new", "tools")["gains"] = json!([{ "says": "", "id": sha256(b"x") }])
         },
         &|approval| for_the_reviewer(approval, "first"),
+        &|approval| {
+            for_the_reviewer(approval, "first");
+            let change = approval["changes"]
+                .as_array_mut()
+                .unwrap()
+                .last_mut()
+                .unwrap();
+            *change =
+                json!({ "subject": change["subject"], "key": ["model"], "replaces": ["first"] });
+        },
         // It does nothing here, but would beside an approval that is kept back.
         &|approval| for_the_reviewer(approval, &sha256(b"x")),
     ];

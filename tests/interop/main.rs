@@ -14,6 +14,7 @@ mod capabilities;
 mod claude_code;
 mod clients;
 mod disks;
+mod formatters;
 mod gitea;
 mod hook_managers;
 mod interruptions;

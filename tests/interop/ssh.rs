@@ -18,6 +18,11 @@ fn ssh_keygen_accepts_our_signatures_and_we_accept_its() {
         .says("Good");
     project.sh(&format!("{verify} < AGENTS.md")).exits(255);
 
+    project.lower_floor();
+    project.approve().ok();
+    let stem = format!("{APPROVALS}/{}", project.approvals()[0].0);
+    project.sh(&format!("ssh-keygen -Y verify -f ../allowed -I alice -n {FOR_APPROVALS} -s {stem}.alice.*.sig < {stem}.approval")).ok().says("Good");
+
     project.forge(2, &[], |_| {});
     for (options, expected) in [
         ("-n git", "signature-invalid"),

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt::Write as _;
 
+use unicode_width::UnicodeWidthStr as _;
+
 use crate::document::{Node, yaml};
 use crate::facts::model::{Assignment, Models};
 use crate::roles::{Layout, Registry, Table};
@@ -30,17 +32,30 @@ fn list<'a>(items: impl IntoIterator<Item = &'a String>) -> String {
     format!("[{}]", joined(items.into_iter().map(|item| quoted(item))))
 }
 
+/// `key` with its list, as Prettier would leave it: on one line only if that fits.
+fn key_with_list(key: &str, items: &BTreeSet<String>) -> String {
+    let line = format!("{key}: {}\n", list(items));
+    if line.trim_end().width() <= 80 {
+        return line;
+    }
+    let indent = &key[..key.len() - key.trim_start().len()];
+    items.iter().fold(format!("{key}:\n"), |lines, item| {
+        format!("{lines}{indent}  - {}\n", quoted(item))
+    })
+}
+
 fn signers(name: &str, key: &PublicKey) -> String {
     let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
         && name != "null";
+    let name = if is_plain {
+        name.to_owned()
+    } else {
+        quoted(name)
+    };
     format!(
-        "signers:\n  {}: [\"{key}\"]\n",
-        if is_plain {
-            name.to_owned()
-        } else {
-            quoted(name)
-        }
+        "signers:\n{}",
+        key_with_list(&format!("  {name}"), &[key.to_string()].into())
     )
 }
 
@@ -74,9 +89,9 @@ pub(super) fn policy(policy: &Policy, signer: &str, key: &PublicKey) -> String {
     if policy.working_table.is_some() {
         let _ = write!(
             text,
-            "queues:\n  live: {}\n  settled: {}\n",
-            list(&policy.queues.live),
-            list(&policy.queues.settled)
+            "queues:\n{}{}",
+            key_with_list("  live", &policy.queues.live),
+            key_with_list("  settled", &policy.queues.settled)
         );
     }
     if !policy.registries.is_empty() {
@@ -90,9 +105,9 @@ pub(super) fn policy(policy: &Policy, signer: &str, key: &PublicKey) -> String {
     }
     let _ = write!(
         text,
-        "definitions: {}\nignore: {}\npin: []\n{}",
-        list(&policy.definitions),
-        list(&policy.ignore),
+        "{}{}pin: []\n{}",
+        key_with_list("definitions", &policy.definitions),
+        key_with_list("ignore", &policy.ignore),
         signers(signer, key)
     );
     text + "threshold: 1\nprotected: []\nladders: []\nrules: {}\nrequests: allow\n"
@@ -264,10 +279,7 @@ pub(super) fn spec(existing: Option<&[u8]>, roster: &Table) -> Vec<u8> {
             text.replace('|', "\\|")
         }
     };
-    let mut section = String::from(
-        "Each role's weakest allowed model, effort and fallbacks. A change here needs `agentguard sign`.\n\n\
-         | Role | Model | Effort | Fallbacks |\n|---|---|---|---|\n",
-    );
+    let mut table = vec![["Role", "Model", "Effort", "Fallbacks"].map(str::to_owned)];
     for (role, row) in rows {
         let Assignment {
             models:
@@ -279,12 +291,30 @@ pub(super) fn spec(existing: Option<&[u8]>, roster: &Table) -> Vec<u8> {
             effort,
         } = &row.value;
         let cells = [
+            role.to_string(),
             model.to_string(),
             joined(effort.as_deref()),
             joined(fallbacks.iter().map(|model| &model.value)),
         ]
         .map(cell);
-        let _ = writeln!(section, "| {role} | {} |", cells.join(" | "));
+        table.push(cells);
+    }
+    // The columns line up, as a formatter would have them.
+    let widths = [0, 1, 2, 3].map(|column| {
+        table
+            .iter()
+            .map(|row| row[column].width())
+            .max()
+            .unwrap_or(0)
+    });
+    table.insert(1, widths.map(|width| "-".repeat(width)));
+    let mut section = "Each role's weakest allowed model, effort and fallbacks. A change here needs `agentguard sign`.\n\n".to_owned();
+    for row in table {
+        let padded = row
+            .iter()
+            .zip(widths)
+            .map(|(cell, width)| format!("{cell}{}", " ".repeat(width - cell.width())));
+        let _ = writeln!(section, "| {} |", Vec::from_iter(padded).join(" | "));
     }
     match existing.filter(|bytes| !bytes.is_empty()) {
         None => format!("# Model floors\n\n{section}").into_bytes(),

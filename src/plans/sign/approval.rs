@@ -8,7 +8,7 @@ use super::{End, Wishes};
 use crate::check::{Check, against};
 use crate::compare::{Change, ChangeKind, Effect};
 use crate::error::{Error, Result};
-use crate::facts::{Key, Kind, Slot, Subjects};
+use crate::facts::{Key, Kind, Slot, Subjects, Value};
 use crate::secrets::without_named_secrets;
 use crate::tree::Tree;
 use crate::trust::approvals::{Entry, Gain};
@@ -123,8 +123,19 @@ impl Drafter<'_> {
         }
         let takes_all = self.wishes.all
             || (is_free && self.wishes.raises_floors && self.wishes.until.is_none());
-        let mut target = adopt(
-            &state.with_subjects(start.clone()),
+        let mut target = start.clone();
+        if until.is_some() {
+            // A hook or a server that is swapped for a time may then be swapped back.
+            target = adopt(
+                &state.with_subjects(target),
+                &found,
+                &Vec::from_iter(needed.iter().filter(|change| is_a_swap(change)).cloned()),
+                Reach::Fact,
+                |_| false,
+            );
+        }
+        target = adopt(
+            &state.with_subjects(target),
             &found,
             &needed,
             Reach::Member,
@@ -229,6 +240,16 @@ impl Drafter<'_> {
                 ..Entry::set(slot, None, Vec::new())
             },
         )
+    }
+}
+
+fn is_a_swap(change: &Change) -> bool {
+    match &change.what {
+        ChangeKind::Value {
+            from: Some(Value::Set(old)),
+            to: Some(Value::Set(new)),
+        } => old.keys().any(|digest| !new.contains_key(digest)),
+        _ => false,
     }
 }
 

@@ -122,7 +122,14 @@ impl Policy {
             self.owners_over(territory)
                 .any(|owners| owners.signers.values().flatten().any(|own| own == key))
         };
-        self.signer_of(key).is_some() || entry.territories().iter().any(owns)
+        let territories = entry.territories();
+        // The owners of each project that runs a script have a say in it.
+        let has_a_say = if entry.slot.subject.kind == Kind::Code {
+            territories.iter().any(owns)
+        } else {
+            !territories.is_empty() && territories.iter().all(owns)
+        };
+        has_a_say || self.signer_of(key).is_some()
     }
 
     /// Who must still sign `entry`. Root signers own everything, so they count among any owners.

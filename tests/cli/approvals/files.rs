@@ -19,7 +19,7 @@ fn one_rule_among_two_hundred_agents_is_under_forty_lines_to_review() {
     let added = project
         .sh("git add -A; git diff --cached")
         .ok()
-        .says("a7: tools added: Bash")
+        .says("a7: tool added: Bash")
         .stdout;
     assert!(added.lines().filter(|line| line.starts_with('+')).count() < 40);
 }

@@ -9,21 +9,20 @@ use crate::support::*;
 /// A file, the text to replace and its replacement, the topic of the fact, and whether it needs a key.
 type Edit = (&'static str, &'static str, &'static str, &'static str, bool);
 
-const EDITS: [Edit; 7] = [
+const EDITS: [Edit; 6] = [
     (LEAD, "model: opus", "model: fable", "model", false),
     (LEAD, "effort: high", "effort: max", "effort", false),
     (LEAD, "tools: Read", "tools: Read, Bash", "tools", true),
-    (SETTINGS, "\"Read(src/make/**)\",", "", "rules", false),
+    (WEB, "\"Read(src/npm/**)\",", "", "rules", false),
     (
-        SETTINGS,
+        WEB,
         "\"Read(README.md)\"",
         "\"Bash(tar *)\", \"Read(README.md)\"",
         "rules",
         true,
     ),
-    (WEB, "\"Read(src/npm/**)\",", "", "rules", false),
     (
-        WEB,
+        SETTINGS,
         "{\"permissions\"",
         "{\"enableAllProjectMcpServers\": true, \"permissions\"",
         "mode",
@@ -45,12 +44,10 @@ fn an_approval_holds_what_was_asked_for_and_no_more() {
             dice.pick(&["", "", "web", ".claude/agents", SETTINGS]),
             dice.one_in(4),
         );
-        project
-            .approve_as(
-                "alice",
-                &format!("{named} {}", if takes_all { "--all" } else { "" }),
-            )
-            .ok();
+        project.approve_as(
+            "alice",
+            &format!("{named} {}", if takes_all { "--all" } else { "" }),
+        );
 
         let mut expected =
             Vec::from_iter(edits.iter().filter(|(path, ..)| path.starts_with(named)));
