@@ -16,11 +16,7 @@ use crate::tree::Tree;
 impl Check<'_> {
     /// Adds the errors of the tree with the base's version of each guarded file that the branch has left
     /// alone. That tree answers to both sets of approvals, and to the base's tip as its reference.
-    pub(super) fn judge_as_merged(
-        &self,
-        mut status: ChainStatus,
-        report: &mut Report,
-    ) -> Result<()> {
+    pub fn judge_as_merged(&self, mut status: ChainStatus, report: &mut Report) -> Result<()> {
         let baseline = self.baseline;
         let Some(base) = baseline
             .base
@@ -74,16 +70,17 @@ impl Check<'_> {
         };
         let mut findings = merged.run_with(Some(&status))?.unwrap_or_default();
         let mut said: Earlier = report.findings.iter().collect();
-        let is_about_approval =
-            |finding: &Finding| finding.change.is_some() || finding.rule == Rule::ApprovalConflict;
+        let is_about_approval = |finding: &Finding| {
+            finding.change.is_some()
+                || [Rule::ApprovalConflict, Rule::SignatureInvalid].contains(&finding.rule)
+        };
         findings.findings.retain(|finding| {
             finding.is_error() && is_about_approval(finding) && !said.take(finding)
         });
         for mut finding in findings.findings {
             finding.help = format!(
-                "{} has changed since this branch left it: merge it, which may be enough; or else {}",
-                shell_word(&base.name),
-                finding.help
+                "{} has changed since this branch left it: merge it, and then have approved whatever is left",
+                shell_word(&base.name)
             );
             finding.consent = None;
             report.findings.push(finding);

@@ -30,6 +30,7 @@ pub(crate) use chain_status::ChainStatus;
 pub(crate) use commits::{Commits, combine};
 pub(crate) use earlier::hide_old_warnings;
 pub(crate) use push::deleted_in_ci;
+pub(crate) use reference::Reference;
 pub(crate) use run::{Anchors, Check, not_guarded};
 pub(crate) use verdict::against;
 pub(crate) use verdict_cache::VerdictCache;

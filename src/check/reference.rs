@@ -134,7 +134,10 @@ impl Check<'_> {
     fn since(&self, commit: ObjectId, tree: &Tree, signed: &Roster) -> Result<Since> {
         let source = self.source_at(commit)?;
         // The newest coverage holds scripts and whole projects, so only an agent's file can matter.
-        if signed.coverage == Coverage::NEWEST && tree.has_the_agents_of(&source)? {
+        if signed.coverage == Coverage::NEWEST
+            && !tree.has_code_that_cannot_start()
+            && tree.has_the_agents_of(&source)?
+        {
             return Ok(Since::default());
         }
         let earlier = Self::read_earlier(&source, &tree.policy, signed)?;

@@ -16,13 +16,10 @@ impl Chain {
     /// there is held to that.
     pub fn approved_at(&self, time: Timestamp, tree: Option<&Subjects>) -> Link {
         let state = self.state();
-        if state.temporary.is_empty() {
-            return self.newest().clone();
-        }
         let applies = |until: &Entry| {
             until.lasts_beyond(time) && tree.is_none_or(|tree| state.is_used(until, tree))
         };
-        self.newest().with_subjects(state.with_untils(applies))
+        self.newest().with_subjects(self.with_untils(applies))
     }
 
     /// Of the `findings` that `judge` gave today, makes `approval-expired` of those that an ended
@@ -58,7 +55,6 @@ impl Chain {
         }
         for finding in soon {
             findings.push(Finding {
-                consent: None,
                 change: None,
                 ..with_its_end(&finding, Rule::ApprovalExpiring, "ends", &ending)
             });
@@ -96,10 +92,8 @@ fn with_its_end(finding: &Finding, rule: Rule, verb: &str, untils: &[&Entry]) ->
         rule,
         severity: rule.default_severity(),
         message: format!("the approval of this {verb} on {end}: {}", finding.message),
-        help: format!(
-            "{}, which needs no key; or have it approved again",
-            finding.help.split(';').next().unwrap_or_default()
-        ),
+        help: "undo the change, which needs no key; or have a signer give it a new end, with `agentguard sign --allow-weaker --reason \"…\" --until WHEN`".to_owned(),
+        consent: None,
         ..finding.clone()
     }
 }

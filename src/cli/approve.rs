@@ -65,7 +65,7 @@ impl Approve {
         let commit = branch.push(&repo, tip, &signing.edits, &message)?;
         if let Some(proposal) = &proposal {
             signing::tell_what_was_signed(console, proposal, &mut report);
-            signing::what_is_left(signing.check_after().unwrap_or_default(), &mut report);
+            signing::what_is_left(&signing, &mut report);
         }
         console.say(format!("pushed {commit:.12} to {}", branch.name));
         report.detail("commit", commit);

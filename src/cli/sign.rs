@@ -104,7 +104,7 @@ impl Sign {
                 push_filters(&repo.default_branch_name()?, &proposal.policy).join("` and `");
             report.notes.push(format!("CI must run for each protected ref; in a GitHub workflow, put `{filters}` under `push:`"));
         }
-        signing::what_is_left(signing.check_after().unwrap_or_default(), &mut report);
+        signing::what_is_left(&signing, &mut report);
         Ok(report)
     }
 }

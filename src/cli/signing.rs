@@ -6,7 +6,7 @@ use crate::compare::ChangeKind;
 use crate::error::Result;
 use crate::plans::proposal::Proposal;
 use crate::plans::sign::{End, Signing, Wishes};
-use crate::report::Report;
+use crate::report::{Finding, Report};
 use crate::rules::{Family, Rule};
 use crate::text::counted;
 use crate::trust::Signer;
@@ -106,14 +106,24 @@ pub(super) fn show(
             .iter()
             .for_each(|line| console.answer(format!("  {line}")));
     }
-    let until = proposal
-        .documents
+    let approvals = Vec::from_iter(
+        proposal
+            .documents
+            .iter()
+            .filter(|document| !document.is_a_roster),
+    );
+    for (document, end) in approvals
         .iter()
-        .filter_map(|document| document.until)
-        .min();
-    if let Some(end) = until {
-        console.answer(format!("What is temporary in it ends on {end}."));
+        .filter_map(|document| Some((document, document.until?)))
+    {
+        let which = if proposal.documents.len() > 1 {
+            format!("Approval {}", document.digest.short())
+        } else {
+            "It".to_owned()
+        };
+        console.answer(format!("{which} ends on {end}."));
     }
+    let until = approvals.last().and_then(|document| document.until);
     if proposal
         .changes
         .iter()
@@ -151,7 +161,13 @@ pub(super) fn nothing_to_sign(
     report: &mut Report,
 ) -> Result<()> {
     console.say("nothing to sign: what is approved already says all that a signature covers");
+    if signing.has_an_end() {
+        report
+            .notes
+            .push("`--until` ends only what needs approval, or is temporary already".to_owned());
+    }
     report.findings.extend(signing.check_after()?.findings);
+    report.findings.extend(signing.errors_once_merged()?);
     report.sort();
     report.findings.retain(|finding| {
         finding.rule.family() != Family::Packets && finding.rule != Rule::HashStale
@@ -159,7 +175,12 @@ pub(super) fn nothing_to_sign(
     Ok(())
 }
 
-pub(super) fn what_is_left(after: Report, report: &mut Report) {
+pub(super) fn what_is_left(signing: &Signing<'_>, report: &mut Report) {
+    let once_merged = signing.errors_once_merged().unwrap_or_default();
+    report
+        .findings
+        .extend(once_merged.into_iter().map(Finding::only_told));
+    let after = signing.check_after().unwrap_or_default();
     let (trust, rest): (Vec<_>, Vec<_>) = after
         .findings
         .into_iter()

@@ -67,11 +67,15 @@ impl Change {
             .key
             .as_ref()
             .is_some_and(|key| matches!(key.topic, Topic::Model | Topic::Effort | Topic::Handoff));
+        // Whether code can start is another matter than what it says.
+        let is_how_it_starts = self
+            .key
+            .as_ref()
+            .is_some_and(|key| matches!(key.topic, Topic::Executable | Topic::LineEnds));
+        let is_content = self.kind == Some(Kind::Code) && !is_how_it_starts;
         if is_of_a_floor
-            || matches!(
-                self.kind,
-                None | Some(Kind::Role | Kind::Registered | Kind::Code)
-            )
+            || is_content
+            || matches!(self.kind, None | Some(Kind::Role | Kind::Registered))
         {
             return false;
         }

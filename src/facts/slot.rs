@@ -56,6 +56,14 @@ impl Subject {
         }
     }
 
+    /// Gives it another place or name, with the same facts.
+    pub fn move_to(&mut self, id: &SubjectId) {
+        *self = Self {
+            facts: std::mem::take(&mut self.facts),
+            ..id.with_no_facts()
+        };
+    }
+
     pub fn is(&self, id: &SubjectId) -> bool {
         (&self.path, &self.name.value, self.kind) == (&id.path, &id.name, id.kind)
             && (self.client, &self.scope) == (id.client, &id.scope)

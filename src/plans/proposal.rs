@@ -36,6 +36,7 @@ pub(crate) struct Document {
     pub is_a_roster: bool,
     pub digest: Digest,
     pub reason: String,
+    /// By when all that it allows has ended.
     pub until: Option<Timestamp>,
     pub(super) path: String,
     pub(super) bytes: Vec<u8>,
@@ -103,7 +104,7 @@ impl Document {
             is_a_roster: false,
             digest,
             reason: approval.reason.clone(),
-            until: approval.until(),
+            until: None,
             path: approval_path(digest),
             bytes,
             signer: signer.to_owned(),
@@ -113,7 +114,7 @@ impl Document {
 
     /// `7d` gives a co-signer a later time than the first signer, and that is no objection.
     pub(super) fn approval_ends_otherwise(&self, wanted: Option<Timestamp>) -> bool {
-        !self.is_a_roster && wanted.is_some_and(|wanted| self.until.is_none_or(|end| end > wanted))
+        wanted.is_some_and(|wanted| self.until.is_none_or(|end| end > wanted))
     }
 }
 

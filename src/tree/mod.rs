@@ -16,12 +16,12 @@ pub(crate) use tables::{WorkingTable, read_policy, read_record, read_table};
 
 use crate::clients::READERS;
 use crate::error::Result;
-use crate::facts::Subjects;
+use crate::facts::{Kind, Runs, Subject, Subjects, Topic};
 use crate::readers::{Found, Search, read_all};
 use crate::report::{Finding, Partial};
 use crate::roles::Table;
 use crate::rules::Rule;
-use crate::source::{File, Globs, Paths, Source};
+use crate::source::{File, Globs, Paths, Source, fold};
 use crate::trust::approvals::Territory;
 use crate::trust::{Policy, Roster};
 
@@ -110,6 +110,30 @@ impl Tree {
             return Ok(Partial::new(tree, problems));
         }
         Self::read(source, &wider, None)
+    }
+
+    /// Whether a script has CRLF line ends, or is started directly and lacks its executable bit.
+    pub fn has_code_that_cannot_start(&self) -> bool {
+        let all = self
+            .subjects
+            .all
+            .iter()
+            .flat_map(Subject::items)
+            .flat_map(|item| &item.runs);
+        let programs: HashSet<_> = all
+            .filter_map(|runs| {
+                if let Runs::Program(path) = runs {
+                    Some(fold(path))
+                } else {
+                    None
+                }
+            })
+            .collect();
+        let is_stopped = |code: &Subject| {
+            code.has(Topic::LineEnds)
+                || (!code.has(Topic::Executable) && programs.contains(&fold(&code.path)))
+        };
+        self.subjects.of_kind(Kind::Code).any(is_stopped)
     }
 
     /// The projects, workflows and plugins that run the script at `path`.

@@ -1,7 +1,6 @@
 //! Where approvals and their signatures are kept, and reading them.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
 
 use super::approvals::{Approval, Signed};
 use super::files::{MAX_ROSTER_BYTES, from_a_later_release, keys_that_signed, with_line_feeds};
@@ -178,7 +177,7 @@ impl ApprovalFiles {
             return Ok(Err("has been edited since it was signed".to_owned()));
         };
         let approval = match Approval::read(&bytes) {
-            Ok(approval) => Arc::new(approval),
+            Ok(approval) => approval,
             Err(Unreadable::Malformed(reason)) => {
                 return Ok(Err(format!("is malformed: {reason}")));
             }
@@ -190,12 +189,8 @@ impl ApprovalFiles {
         let keys =
             (!is_trusted).then(|| keys_that_signed(source, FOR_APPROVALS, &bytes, signatures));
         Ok(Ok(Signed {
-            approval,
-            digest,
             keys: keys.transpose()?,
-            is_spent: true,
-            has_landed: true,
-            standing: Default::default(),
+            ..Signed::landed(approval, digest)
         }))
     }
 }

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::approval_files::{ApprovalFiles, invalid};
-use super::approvals::{Entry, History, Ledger, Name, Offers, Signed, State};
+use super::approvals::{Approval, Entry, History, Ledger, Name, Offers, Signed, State};
 use super::format::Summary;
 use super::link::Link;
 use super::organisation::Organisation;
@@ -151,6 +151,15 @@ impl Chain {
         }
     }
 
+    /// The standing subjects, with the untils that `applies` picks on top.
+    pub fn with_untils(&self, applies: impl Fn(&Entry) -> bool) -> Subjects {
+        if self.state.temporary.is_empty() {
+            self.standing().clone()
+        } else {
+            self.state.with_untils(applies)
+        }
+    }
+
     pub fn approvals(&self) -> &[Signed] {
         &self.approvals
     }
@@ -187,6 +196,19 @@ impl Chain {
             ..Link::on_trial(roster)
         }));
         Self::settled(rosters, self.approvals.clone())
+    }
+
+    /// The chain as it will be once `approval` is signed.
+    pub fn with_approval(&self, approval: Approval, digest: Digest) -> Self {
+        let signed = Signed {
+            is_spent: false,
+            has_landed: false,
+            ..Signed::landed(approval, digest)
+        };
+        Self::settled(
+            self.rosters.clone(),
+            [&self.approvals[..], &[signed]].concat(),
+        )
     }
 
     /// The chain before its newest roster.

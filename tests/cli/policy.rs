@@ -64,7 +64,7 @@ fn severities_come_from_the_signed_policy_and_trust_cannot_be_lowered() {
 fn each_policy_change_needs_what_its_effect_calls_for() {
     let project = Project::guarded();
     let bob = format!("  bob: [\"{}\"]\nthreshold", project.public_key("bob"));
-    let spare = format!("\", \"{}\"]\nthreshold", project.public_key("spare"));
+    let spare = format!("\"\n    - \"{}\"\nthreshold", project.public_key("spare"));
     for (old, new, is_weaker) in [
         ("ignore: []", "ignore: [queue]", true),
         ("live: [\"queue/**\"]", "live: []", true),
@@ -73,7 +73,7 @@ fn each_policy_change_needs_what_its_effect_calls_for() {
         ("settled: [", "settled: [\"history/**\", ", false),
         ("spec: SPEC.md\n", "", true),
         ("threshold", &bob, true),
-        ("\"]\nthreshold", &spare, true),
+        ("\"\nthreshold", &spare, true),
         ("rules: {}", "rules: {model-downgrade: warning}", true),
         ("rules: {}", "rules: {model-lowered: error}", false),
         ("rules: {}", "tables: {roster: {heading: Team}}", true),
@@ -101,7 +101,7 @@ fn each_policy_change_needs_what_its_effect_calls_for() {
 #[test]
 fn the_policy_is_compared_by_meaning() {
     let project = Project::guarded();
-    project.replace(POLICY, "\"]\nthreshold: 1\n", " alice@laptop\"]  # hers\n");
+    project.replace(POLICY, "\"\nthreshold: 1\n", " alice@laptop\"  # hers\n");
     project.replace(POLICY, "pin: []\n", "");
     project.replace(POLICY, "live: [\"queue/**\"]", "live:\n    - 'queue/**'");
     project.write(
@@ -116,14 +116,14 @@ fn a_mistake_in_the_policy_is_shown_at_its_line() {
     let project = Project::guarded();
     let twin = format!("  bob: [\"{}\"]\nthreshold", project.public_key("alice"));
     for (old, new, line, words) in [
-        ("threshold: 1", "treshold: 1", 13, "treshold"),
-        ("threshold: 1", "threshold: 2", 13, "cannot be met"),
-        ("threshold: 1", "threshold: 0", 13, "at least 1"),
+        ("threshold: 1", "treshold: 1", 14, "treshold"),
+        ("threshold: 1", "threshold: 2", 14, "cannot be met"),
+        ("threshold: 1", "threshold: 0", 14, "at least 1"),
         ("threshold", &twin, 11, "same key"),
         (
             "rules: {}",
             "rules: {model-downgrad: off}",
-            16,
+            17,
             "did you mean `model-downgrade`",
         ),
         ("pin: []", "pin: [\"a[\"]", 10, "invalid glob"),

@@ -115,8 +115,8 @@ fn two_keys_of_one_signer_count_once() {
     let project = Project::hosted();
     project.replace(
         POLICY,
-        "\"]\nthreshold",
-        &format!("\", \"{}\"]\nthreshold", project.public_key("spare")),
+        "\"\nthreshold",
+        &format!("\"\n    - \"{}\"\nthreshold", project.public_key("spare")),
     );
     project.require_two_signers();
     project.git("push -q").ok();
@@ -130,7 +130,7 @@ fn two_keys_of_one_signer_count_once() {
 #[test]
 fn a_rollback_by_revert_or_force_push() {
     let project = Project::hosted();
-    project.replace("SPEC.md", "| high |", "| max |");
+    project.replace("SPEC.md", "| high ", "| max ");
     project.replace("AGENTS.md", "| high |", "| max |");
     project.sign_as("alice", "").ok();
     project.run("rehash").ok();

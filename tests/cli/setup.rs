@@ -79,7 +79,7 @@ fn init_keeps_an_existing_policy_and_spec() {
         project.read(POLICY),
         policy.replace(
             " {}",
-            &format!("\r\n  alice: [\"{}\"]", project.public_key("alice"))
+            &format!("\r\n  alice:\r\n    - \"{}\"", project.public_key("alice"))
         )
     );
     assert!(

@@ -102,7 +102,7 @@ fn a_fallbacks_own_effort_is_signed_and_then_held() {
     project.commit().ok();
 
     for table in ["SPEC.md", "AGENTS.md"] {
-        project.replace(table, "max | —", "max | model\u{3B1} (low)");
+        project.replace(table, "| —", "| model\u{3B1} (low)");
     }
     project.approve().ok();
     assert_eq!(project.rules("rehash"), "");

@@ -24,6 +24,13 @@ pub fn allowing(is_allowed: impl Fn(&str) -> bool) -> String {
     )
 }
 
+pub fn workflow(job: &str, tools: &str) -> String {
+    let step = format!(
+        "      - uses: anthropics/claude-code-action@v1\n        with: {{ claude_args: '--allowedTools {tools}' }}\n"
+    );
+    format!("on: push\njobs:\n  {job}:\n    runs-on: linux\n    steps:\n{step}")
+}
+
 impl Project {
     /// alice, bob and carol are root signers, and wendy owns `web/`. Only the server has a hook.
     pub fn team(threshold: usize) -> Self {

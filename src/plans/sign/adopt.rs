@@ -1,8 +1,8 @@
 //! Moves an approved state towards a tree, by no more than some of their differences ask for.
 
 use crate::compare::{Change, ChangeKind};
-use crate::facts::grants::{Granted, Tools};
-use crate::facts::{Key, Kind, Subject, SubjectId, Subjects, Value};
+use crate::facts::grants::{Entry, Granted, Lists, Tools};
+use crate::facts::{Key, Kind, Subject, SubjectId, Subjects, Topic, Value};
 use crate::text::Located;
 use crate::trust::Roster;
 
@@ -51,38 +51,72 @@ pub(super) fn adopt(
     target.subjects
 }
 
+/// Each subject of `old` that `new` has in another place or under another name, with its new id.
+pub(super) fn moves(
+    old: &Subjects,
+    new: &Subjects,
+    changes: &[Change],
+) -> Vec<(SubjectId, SubjectId)> {
+    let both_ends = |change: &Change| {
+        let id = change.subject.as_deref()?;
+        let (from, to) = match &change.what {
+            ChangeKind::Moved { from } => (left_behind(old, new, id, from)?.id(), id.clone()),
+            ChangeKind::Renamed { .. } => (id.clone(), renamed(new, change)?.id()),
+            _ => return None,
+        };
+        (from != to && old.find(&to).is_none()).then_some((from, to))
+    };
+    changes.iter().filter_map(both_ends).collect()
+}
+
+/// The subject of `old` at the path `from`, which `new` has as `id`.
+fn left_behind<'s>(
+    old: &'s Subjects,
+    new: &Subjects,
+    id: &SubjectId,
+    from: &str,
+) -> Option<&'s Subject> {
+    let is_of_its_kind = |kind: Kind| {
+        kind == id.kind || (kind.is_skill_or_command() && id.kind.is_skill_or_command())
+    };
+    let left = old.all.iter().filter(|old| {
+        old.path == from && is_of_its_kind(old.kind) && new.find(&old.id()).is_none()
+    });
+    left.min_by_key(|old| *old.name != id.name)
+}
+
+fn renamed<'s>(new: &'s Subjects, change: &Change) -> Option<&'s Subject> {
+    let ChangeKind::Renamed { to } = &change.what else {
+        return None;
+    };
+    new.all
+        .iter()
+        .find(|new| Some(new.kind) == change.kind && new.path == change.path && new.label() == *to)
+}
+
 /// A file may move with no key, so the state can have the subject `id` in another place.
 fn follow_move(state: &mut Subjects, tree: &Subjects, id: &SubjectId, changes: &[Change]) {
-    if state.find(id).is_some() {
-        return;
-    }
-    let from = changes.iter().find_map(|change| match &change.what {
-        ChangeKind::Moved { from } if change.subject.as_deref() == Some(id) => Some(from),
+    let old = changes.iter().find_map(|change| match &change.what {
+        ChangeKind::Moved { from }
+            if change.subject.as_deref() == Some(id) && state.find(id).is_none() =>
+        {
+            left_behind(state, tree, id, from)
+        }
         _ => None,
     });
-    let is_of_its_kind = |old: &Subject| {
-        old.kind == id.kind || (old.kind.is_skill_or_command() && id.kind.is_skill_or_command())
-    };
-    let left = state.all.iter_mut().filter(|old| {
-        Some(&old.path) == from && is_of_its_kind(old) && tree.find(&old.id()).is_none()
-    });
-    if let Some(old) = left.min_by_key(|old| *old.name != id.name) {
-        *old = Subject {
-            facts: std::mem::take(&mut old.facts),
-            ..id.with_no_facts()
-        };
+    if let Some(old) = old.map(Subject::id)
+        && let Some(subject) = state.all.iter_mut().find(|subject| subject.is(&old))
+    {
+        subject.move_to(id);
     }
 }
 
 fn take(state: &mut Subjects, tree: &Subjects, id: &SubjectId, change: &Change, reach: Reach) {
-    if let ChangeKind::Renamed { to } = &change.what {
-        let is_renamed =
-            |new: &&Subject| new.kind == id.kind && new.path == change.path && new.label() == *to;
-        let renamed = tree.all.iter().find(is_renamed);
-        state
-            .all
-            .retain(|old| !old.is(id) && renamed.is_none_or(|new| !old.is(&new.id())));
-        state.all.extend(renamed.cloned());
+    if let Some(renamed) = renamed(tree, change) {
+        // An earlier step may have given it its new name already.
+        if let Some(old) = state.all.iter_mut().find(|old| old.is(id)) {
+            old.move_to(&renamed.id());
+        }
         return;
     }
     let (found, index) = (tree.find(id), state.all.iter().position(|old| old.is(id)));
@@ -126,14 +160,14 @@ fn take(state: &mut Subjects, tree: &Subjects, id: &SubjectId, change: &Change, 
 
 /// The list `value` with the change made, if the change is to its members.
 fn with_member(value: Option<&Value>, key: &Key, change: &Change) -> Option<Option<Value>> {
-    let list_of = |entry: &crate::facts::grants::Entry| {
-        let mut lists = crate::facts::grants::Lists::default();
+    let list_of = |entry: &Entry| {
+        let mut lists = Lists::default();
         lists.add(entry.list, entry.rule.clone(), change.at);
         Value::Lists(lists)
     };
     let members = match &change.what {
         // A list outside which nothing is allowed means something else once it is gone.
-        _ if key.topic == crate::facts::Topic::Only && value.is_none() => return None,
+        _ if key.topic == Topic::Only && value.is_none() => return None,
         ChangeKind::Unlisted(entry) => return Some(value?.without_members(&list_of(entry))),
         ChangeKind::Listed(entry) => list_of(entry),
         ChangeKind::Gained(gain) => match &gain.granted {

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 
 use jiff::Timestamp;
 
-use super::approval::{beyond_conflicts, with_those_not_shown};
 use super::roster;
+use super::showing::{beyond_conflicts, with_those_not_shown};
 use crate::check::Check;
 use crate::compare::{Change, ChangeKind, Effect};
 use crate::error::Result;
@@ -129,8 +129,19 @@ pub(super) fn vet_approval(
             .filter(|change| holds_more(change))
             .flat_map(Change::units)
             .collect();
+        // A step that is renamed leaves its old name behind, which then continues nothing in the tree.
+        let is_left_behind = |change: &Change| {
+            matches!(change.what, ChangeKind::Added(_))
+                && signed
+                    .approval
+                    .entries
+                    .iter()
+                    .all(|entry| Some(&entry.slot.subject) != change.subject.as_deref())
+        };
         let is_new = |change: &&Change| {
-            holds_more(change) && !change.units().iter().all(|unit| known.contains(unit))
+            holds_more(change)
+                && !is_left_behind(change)
+                && !change.units().iter().all(|unit| known.contains(unit))
         };
         doctored.extend(
             new.iter()
@@ -194,11 +205,15 @@ pub(super) fn vet_approval(
     }
     changes.extend(beyond_conflicts(before, state, &target.roster.subjects));
     let is_touched = |change: &Change| {
-        signed
-            .approval
-            .entries
-            .iter()
-            .any(|entry| Some(&entry.slot.subject) == change.subject.as_deref())
+        let is_listed = |entry: &Entry| {
+            entry
+                .gains
+                .iter()
+                .any(|gain| change.units().contains(&gain.id))
+        };
+        let mut entries = signed.approval.entries.iter();
+        entries
+            .any(|entry| Some(&entry.slot.subject) == change.subject.as_deref() || is_listed(entry))
     };
     gains.extend(weaker.unsigned);
     gains.retain(is_touched);

@@ -4,8 +4,10 @@ mod adopt;
 mod approval;
 mod co_sign;
 mod entries;
+mod needs;
 mod offer;
 mod roster;
+mod showing;
 mod wishes;
 
 pub(crate) use offer::Offer;
@@ -17,7 +19,7 @@ use crate::base::Baseline;
 use crate::check::{Anchors, ChainStatus, Check, not_guarded};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
-use crate::report::Report;
+use crate::report::{Finding, Report};
 use crate::source::{ObjectId, Repo, Source};
 use crate::tree;
 use crate::trust::{ApprovalFiles, Chain, ChainFiles, Policy, Rosters, Signer, approval_path};
@@ -193,6 +195,24 @@ impl<'r> Signing<'r> {
         };
         report.notes.extend(signer.cautions(self.repo, &source));
         Ok(report.with_notes(self.notes.clone()))
+    }
+
+    pub fn has_an_end(&self) -> bool {
+        self.wishes.until.is_some()
+    }
+
+    /// What only a strict check would find, because the branch is behind its base.
+    pub fn errors_once_merged(&self) -> Result<Vec<Finding>> {
+        let (source, mut report) = (self.source()?, self.check_after()?);
+        let known = report.findings.clone();
+        let baseline = Baseline {
+            strict: true,
+            ..self.baseline.clone()
+        };
+        let check = Check::new(self.repo, &source, &baseline, &self.tips);
+        check.judge_as_merged(self.status(&source)?, &mut report)?;
+        report.findings.retain(|finding| !known.contains(finding));
+        Ok(report.findings)
     }
 
     /// What `verify` would say once the edits are made.

@@ -2,7 +2,9 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-use super::approval::{Drafted, Drafter};
+use super::approval::Drafted;
+use super::needs::Drafter;
+use super::showing::note_ends;
 use super::{Signing, co_sign, roster};
 use crate::check::ChainStatus;
 use crate::compare::Change;
@@ -183,14 +185,23 @@ impl Signing<'_> {
                         .all(|later| later.digest != one.digest)
                 })
             });
-            match co_sign::vet_approval(&check, tree, [&before, &after], signed)? {
-                Ok(changes) => proposal.changes.extend(changes),
+            let mut changes = match co_sign::vet_approval(&check, tree, [&before, &after], signed)?
+            {
+                Ok(changes) => changes,
                 Err(doctored) => return Ok(Some(Offer::Refused(Report::with_findings(doctored)))),
-            }
+            };
+            let until = note_ends(
+                &after,
+                &tree.draft(Some(&chain.newest().roster)),
+                &signed.approval,
+                &mut changes,
+            );
+            proposal.changes.extend(changes);
             let bytes = files.bytes_of(source, signed.digest)?.ok_or_else(changed)?;
-            proposal
-                .documents
-                .push(Document::approval(&signed.approval, bytes, signer));
+            proposal.documents.push(Document {
+                until,
+                ..Document::approval(&signed.approval, bytes, signer)
+            });
         }
         if proposal.documents.is_empty() {
             let is_awaited = chain
@@ -281,6 +292,10 @@ impl Signing<'_> {
         if retire && before.is_retired {
             return Ok(Offer::NothingNew);
         }
+        if has_new_policy && self.wishes.until.is_some_and(|end| end.time().is_some()) {
+            return Err(Error::new("a change of policy cannot end by itself")
+                .with_help("sign the policy first, with `agentguard sign .agentguard`"));
+        }
         let needs_a_roster = has_new_policy || !before.takes_approvals();
         let reason = self.reason();
         let mut proposal = Proposal::new(before.serial, &tree.policy);
@@ -367,11 +382,16 @@ impl Signing<'_> {
                 entries: drafted.entries,
             };
             approval.seen = chain.history().to_be_seen(&approval);
-            proposal.documents.push(Document::approval(
+            let document =
+                Document::approval(&approval, approval.to_bytes(), signer.unwrap_or_default());
+            let after = chain.with_approval(approval.clone(), document.digest);
+            let until = note_ends(
+                &after,
+                &tree.draft(Some(&chain.newest().roster)),
                 &approval,
-                approval.to_bytes(),
-                signer.unwrap_or_default(),
-            ));
+                &mut drafted.changes,
+            );
+            proposal.documents.push(Document { until, ..document });
             proposal.changes.extend(drafted.changes);
             proposal.changes.sort_by_key(|change| change.effect);
         }

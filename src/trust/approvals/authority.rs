@@ -93,6 +93,11 @@ impl Entry {
             Kind::Code if !self.run_by.is_empty() && self.slot.key != Some(Key::CONTENT) => {
                 self.run_by.clone()
             }
+            // A client merges the files of settings in one folder.
+            Kind::Project => vec![
+                Territory::of_subject(subject),
+                Territory::Folder(subject.folder().to_owned()),
+            ],
             // The path counts too, so that nobody can claim another's file for their own project.
             _ => vec![
                 Territory::of_subject(subject),

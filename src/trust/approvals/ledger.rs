@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Entry, Name};
-use crate::facts::{Slot, Subjects, Value};
+use crate::facts::{Slot, Subject, Subjects, Value};
 
 pub(crate) struct Ledger<'a> {
     first: &'a Subjects,
@@ -133,6 +133,13 @@ impl<'a> Live<'a> {
         self.sets.iter().map(|(name, _)| *name).collect()
     }
 
+    /// What a new set replaces.
+    pub fn all(&self) -> Vec<Name> {
+        Vec::from_iter(BTreeSet::from_iter(
+            self.sets().into_iter().chain(self.others(|_| true)),
+        ))
+    }
+
     /// The adds and untils that `is_wanted` picks.
     pub fn others(&self, is_wanted: impl Fn(&Entry) -> bool) -> Vec<Name> {
         let wanted = self.others.iter().filter(|(_, entry)| is_wanted(entry));
@@ -217,13 +224,15 @@ impl State {
     }
 
     /// Whether `tree` relies on `until`. If not, the fact has returned to its standing value. A
-    /// subject that has moved is taken to rely on it.
+    /// subject that has moved, or been renamed, is taken to rely on it.
     pub fn is_used(&self, until: &Entry, tree: &Subjects) -> bool {
         let id = &until.slot.subject;
-        let has_moved = tree.find(id).is_none()
-            && tree.all.iter().any(|other| {
-                (other.kind, other.client, &*other.name) == (id.kind, id.client, &id.name)
-            });
+        let is_a_namesake = |other: &Subject| {
+            (other.kind, other.client, &*other.name) == (id.kind, id.client, &id.name)
+        };
+        let is_lasting = id.kind.is_named() && self.standing.find(id).is_some();
+        let has_moved =
+            tree.find(id).is_none() && (is_lasting || tree.all.iter().any(is_a_namesake));
         has_moved
             || until.is_used(
                 tree.value_at(&until.slot),

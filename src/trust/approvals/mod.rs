@@ -12,7 +12,7 @@ mod spending;
 use jiff::Timestamp;
 
 pub(crate) use authority::{Standing, Territory, is_untimely};
-pub(crate) use ledger::{Ledger, State};
+pub(crate) use ledger::{Ledger, Live, State};
 pub(crate) use spending::{History, Offers};
 
 use super::key::PublicKey;
@@ -85,6 +85,20 @@ pub(crate) enum Name {
     Approval(Digest),
 }
 
+impl Signed {
+    /// With signatures that nobody has read.
+    pub fn landed(approval: Approval, digest: Digest) -> Self {
+        Self {
+            approval: approval.into(),
+            digest,
+            keys: None,
+            is_spent: true,
+            has_landed: true,
+            standing: Standing::default(),
+        }
+    }
+}
+
 impl Entry {
     pub fn set(slot: &Slot, value: Option<Value>, replaces: Vec<Name>) -> Self {
         Self {
@@ -118,7 +132,17 @@ impl Entry {
     /// For an until: whether a tree with the value `found` relies on it.
     pub fn is_used(&self, found: Option<&Value>, standing: Option<&Value>) -> bool {
         match &self.value {
-            Some(members) if self.adds => found.is_some_and(|found| found.has_any_of(members)),
+            Some(members @ Value::Set(_)) if self.adds => {
+                found.is_some_and(|found| found.has_any_of(members))
+            }
+            // A rule may have been narrowed since, so anything beyond the standing value counts.
+            Some(_) if self.adds => found.is_some_and(|found| {
+                let rest = standing.map_or_else(
+                    || Some(found.clone()),
+                    |standing| found.without_members(standing),
+                );
+                rest.is_some_and(|rest| found.has_any_of(&rest))
+            }),
             _ => found != standing,
         }
     }

@@ -22,10 +22,22 @@ impl Offers {
     }
 }
 
-/// An owner signs only entries in their own folders, so the folder keeps one from listing a gain of
-/// somebody else's.
+/// An entry pays only for gains of its own fact, since that is all that its signers may have a say in.
+/// The files of settings in one folder count as one.
 fn offer(gain: Digest, slot: &Slot) -> Digest {
-    Digest::of_bytes(format!("{gain}{}", slot.subject.folder()).as_bytes())
+    let subject = &slot.subject;
+    let place = if subject.kind == Kind::Project {
+        (subject.folder(), "")
+    } else {
+        (&*subject.path, &*subject.name)
+    };
+    Digest::of_bytes(
+        format!(
+            "{:?}",
+            (gain, place, subject.kind, &subject.scope, &slot.key)
+        )
+        .as_bytes(),
+    )
 }
 
 /// Whether an entry for `other` can be what allows a gain at `slot`. A rule in `settings.json` allows
@@ -89,9 +101,17 @@ impl<'a> History<'a> {
             if spent.all(|(other, theirs)| {
                 seen.contains(&other) || !bears_on(&theirs.slot, &entry.slot)
             }) {
-                offers
-                    .0
-                    .extend(entry.gains.iter().map(|gain| offer(gain.id, &entry.slot)));
+                // A gain of a whole subject, such as a new CI agent, may stand beside any of its facts.
+                let whole = Slot {
+                    key: None,
+                    ..entry.slot.clone()
+                };
+                offers.0.extend(
+                    entry
+                        .gains
+                        .iter()
+                        .flat_map(|gain| [&entry.slot, &whole].map(|slot| offer(gain.id, slot))),
+                );
             }
         }
         offers
@@ -101,8 +121,11 @@ impl<'a> History<'a> {
     /// unless it landed once and was signed away. Any unspent entry for the fact pays for it, so that
     /// additions to one list land in any order, and a rule can be narrowed after it is approved.
     pub fn pays_for_new(&self, gain: Digest, slot: &Slot) -> bool {
-        let is_near = |other: &Slot| {
-            other.subject.kind == Kind::Project || other.subject.folder() == slot.subject.folder()
+        let is_near = |other: &Slot| match other.subject.kind {
+            Kind::Project => true,
+            // A workflow has owners of its own.
+            Kind::CiAgent => other.subject.path == slot.subject.path,
+            _ => other.subject.folder() == slot.subject.folder(),
         };
         let has_landed = self
             .entries(true)

@@ -190,3 +190,56 @@ fn a_leavers_landed_approvals_hold_and_their_open_one_is_signed_again() {
         .never_says("curl");
     project.push_to_main().ok();
 }
+
+#[test]
+fn a_guard_that_can_start_again_needs_a_new_approval_to_be_stopped() {
+    let project = Project::team(1);
+    project.write_script("guard.sh", "exit 2");
+    project.write(
+        SETTINGS,
+        r#"{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "./guard.sh"}]}]}}"#,
+    );
+    for mode in ["755", "644"] {
+        project.sh(&format!("chmod {mode} guard.sh")).ok();
+        project.approve_as("alice", "").ok();
+        project.push_to_main().ok();
+    }
+    project.sh("chmod 755 guard.sh").ok();
+    project.push_to_main().ok();
+    project.sh("chmod 644 guard.sh").ok();
+    project.push_to_main().blocked_by("code-changed");
+    project.approve_as("alice", "").ok();
+    project.push_to_main().ok();
+}
+
+#[test]
+fn a_signer_on_a_stale_branch_is_told_to_merge_first() {
+    let project = Project::team(1);
+    project.git("branch stale").ok();
+    project.replace(LEAD, "opus", "sonnet");
+    project.approve_as("alice", "").ok();
+    project.push_to_main().ok();
+    project.start("stale", "stale");
+    project.replace(LEAD, "opus", "haiku");
+    project
+        .approve_as("alice", "")
+        .ok()
+        .says("warning[approval-conflict]")
+        .says("merge it");
+    project
+        .approve_as("alice", "")
+        .blocked_by("approval-conflict")
+        .says("merge it");
+}
+
+#[test]
+fn a_ci_job_that_is_renamed_and_widened_can_be_co_signed() {
+    let project = Project::team(2);
+    for (job, tools) in [("old", "Read"), ("new", "Read,Bash")] {
+        project.write(".github/workflows/a.yml", &workflow(job, tools));
+        ["alice", "bob"]
+            .iter()
+            .for_each(|name| drop(project.approve_as(name, "").ok()));
+        project.push_to_main().ok();
+    }
+}

@@ -236,3 +236,116 @@ fn an_approval_must_land_within_thirty_days() {
         .blocked_by("approval-expired")
         .says("roster 2");
 }
+
+const REVIEWER: &str = ".claude/agents/reviewer.md";
+const WORKFLOW: &str = ".github/workflows/a.yml";
+
+#[test]
+fn a_grant_stays_temporary_when_it_moves_is_renamed_or_is_narrowed() {
+    let project = Project::team(1);
+    project.replace(LEAD, "tools: Read", "tools: Read, Bash");
+    project.set_grant(SETTINGS, "curl", true);
+    project.approve_as("alice", "--until 3d").ok();
+    project.push_to_main().ok();
+    for (edit, flags) in [
+        (format!("git mv {LEAD} {REVIEWER}"), "--all"),
+        (
+            format!("git mv {LEAD} {REVIEWER}; sed -i s/opus/sonnet/ {REVIEWER}"),
+            "",
+        ),
+        (format!("sed -i 's/name: lead/name: leader/' {LEAD}"), ""),
+        (
+            format!("sed -i 's/curl /curl --head /' {SETTINGS}; agentguard verify"),
+            "--all",
+        ),
+    ] {
+        project.reset();
+        project
+            .sh(&format!("{edit}; sed -i s/high/max/ .claude/agents/*"))
+            .ok();
+        project
+            .approve_as("alice", flags)
+            .ok()
+            .says("signed approval");
+        let report = project.run("verify").ok().says("gains Bash").says("curl");
+        assert_eq!(
+            report.text().matches("warning[approval-expiring]").count(),
+            2,
+            "{edit}"
+        );
+    }
+}
+
+#[test]
+fn approving_something_else_renews_nothing() {
+    let project = Project::team(1);
+    project.replace(LEAD, "opus", "sonnet");
+    project.set_grant(SETTINGS, "curl", true);
+    project.approve_as("alice", "--until 3d").ok();
+    end_in(&project, -1);
+    for (program, flags) in [("make", ""), ("npm", "--until 30d")] {
+        project.set_grant(SETTINGS, program, true);
+        project
+            .approve_as("alice", flags)
+            .ok()
+            .never_says("curl")
+            .never_says("sonnet");
+    }
+    project
+        .approve_as("alice", "")
+        .blocked_by("approval-expired")
+        .says("--until WHEN");
+    project
+        .approve_as("alice", "--until 30d")
+        .ok()
+        .says("curl")
+        .says("sonnet");
+    assert_eq!(project.verify(), "");
+}
+
+#[test]
+fn a_swap_for_a_time_is_undone_freely_and_a_temporary_agent_can_be_widened() {
+    let project = Project::team(1);
+    project.replace(LEAD, "tools: Read", "tools: Bash");
+    project.approve_as("alice", "").ok();
+    project.push_to_main().ok();
+    project.replace(LEAD, "Bash", "Write");
+    project.write(WORKFLOW, &workflow("review", "Read"));
+    project.approve_as("alice", "--until 30d").ok();
+    project.push_to_main().ok();
+    project.replace(LEAD, "Write", "Bash");
+    project.push_to_main().ok();
+    project.write(WORKFLOW, &workflow("review", "Read,Bash"));
+    project.approve_as("alice", "").ok().says("It ends on");
+    project.push_to_main().ok();
+}
+
+#[test]
+fn a_co_signer_sees_which_changes_do_not_end_and_a_policy_never_does() {
+    let project = Project::team(2);
+    project.replace(LEAD, "tools: Read", "tools: Read, Bash");
+    project.set_grant(SETTINGS, "curl", true);
+    project
+        .approve_as("alice", "--until 9d")
+        .ok()
+        .says("It ends on");
+    project.forge_approval(&["alice"], |approval| {
+        entry(approval, "lead", "tools")["until"] = serde_json::Value::Null
+    });
+    project
+        .approve_as("bob", "--until 9d")
+        .exits(2)
+        .says("cannot change when");
+    project
+        .approve_as("bob", "--dry-run")
+        .ok()
+        .says("this does not end")
+        .says("this ends on")
+        .never_says("It ends");
+    project.reset();
+    project.append(POLICY, "ignore: [web]\n");
+    project
+        .approve_as("alice", "--until 9d")
+        .exits(2)
+        .says("cannot end by itself");
+}

@@ -144,3 +144,52 @@ fn owners_that_could_not_work_are_refused_with_their_line() {
         project.approve().exits(1).says(said).says("policy.yaml:");
     }
 }
+
+#[test]
+fn an_entry_pays_for_no_gain_of_another_subject() {
+    let project = Project::team(1);
+    let [own, other] = ["web", "deploy"].map(|name| format!(".github/workflows/{name}.yml"));
+    project.replace(POLICY, "web/**", &own);
+    project.write(&own, &workflow("job", "Read"));
+    project.write(&other, &workflow("job", "Read,Bash"));
+    project.approve_as("alice", "").ok();
+    project.push_to_main().ok();
+    project.replace(&other, "Read,Bash", "Read");
+    project.push_to_main().ok();
+    [&own, &other]
+        .iter()
+        .for_each(|path| project.replace(path, "Read", "Read,Bash"));
+    project.approve_as("alice", "").ok();
+    project.forge_approval(&["wendy"], |approval| {
+        let gains = entry(approval, "deploy.yml/job/#1", "rules")["gains"].take();
+        let mut kept = entry(approval, "web.yml/job/#1", "rules").take();
+        kept["gains"].as_array_mut().unwrap().push(gains[0].clone());
+        approval["changes"] = json!([kept]);
+    });
+    project
+        .push_to_main()
+        .blocked_by("privilege-widened")
+        .says("deploy.yml")
+        .never_says(INVALID);
+}
+
+#[test]
+fn a_stale_branch_cannot_change_a_script_that_another_project_has_begun_to_run() {
+    let project = Project::team(1);
+    project.write("web/stop.sh", "true\n");
+    project.write(WEB, &hook("stop.sh"));
+    project.approve_as("wendy", "").ok();
+    project.push_to_main().ok();
+    project.branch("stale");
+    project.write("web/stop.sh", "false\n");
+    project.approve_as("wendy", "").ok();
+    project.commit().ok();
+    project.start("main", "origin/main");
+    project.write(SETTINGS, &hook("web/stop.sh"));
+    project.approve_as("alice", "").ok();
+    project.push_to_main().ok();
+    project
+        .run("verify --rev stale --base origin/main")
+        .blocked_by(INVALID)
+        .says("./ runs web/stop.sh too");
+}
