@@ -116,7 +116,7 @@ impl<'a> Check<'a> {
     }
 
     /// The tree that the change starts from.
-    pub(super) fn reference(&self) -> Result<Option<ObjectId>> {
+    pub fn reference(&self) -> Result<Option<ObjectId>> {
         let Some(base) = self.baseline.base.as_ref().map(|base| base.commit) else {
             return Ok(None);
         };

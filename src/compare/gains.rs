@@ -86,6 +86,10 @@ impl Change {
             ChangeKind::Value {
                 from: Some(Value::Model(_) | Value::Effort(_)),
                 ..
+            }
+            | ChangeKind::Value {
+                to: Some(Value::Model(_) | Value::Effort(_)),
+                ..
             } => false,
             ChangeKind::Value {
                 from: Some(Value::Set(_)),

@@ -34,9 +34,14 @@ pub fn workflow(job: &str, tools: &str) -> String {
 impl Project {
     /// alice, bob and carol are root signers, and wendy owns `web/`. Only the server has a hook.
     pub fn team(threshold: usize) -> Self {
+        Self::team_that_allows("", threshold)
+    }
+
+    /// The same, with one program that the first roster allows at the top.
+    pub fn team_that_allows(program: &str, threshold: usize) -> Self {
         let project = Self::empty();
         for path in [SETTINGS, LOCAL, WEB] {
-            project.write(path, &allowing(|_| false));
+            project.write(path, &allowing(|own| own == program && path == SETTINGS));
         }
         project.write(
             LEAD,

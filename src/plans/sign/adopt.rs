@@ -114,8 +114,9 @@ fn follow_move(state: &mut Subjects, tree: &Subjects, id: &SubjectId, changes: &
 fn take(state: &mut Subjects, tree: &Subjects, id: &SubjectId, change: &Change, reach: Reach) {
     if let Some(renamed) = renamed(tree, change) {
         // An earlier step may have given it its new name already.
-        if let Some(old) = state.all.iter_mut().find(|old| old.is(id)) {
-            old.move_to(&renamed.id());
+        let is_it = |old: &&mut Subject| old.is(id) || old.is(&renamed.id());
+        if let Some(old) = state.all.iter_mut().find(is_it) {
+            old.clone_from(renamed);
         }
         return;
     }

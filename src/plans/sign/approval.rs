@@ -9,6 +9,7 @@ use super::adopt::{Reach, adopt, moves};
 use super::entries::Entries;
 use super::needs::{Drafter, Needs};
 use super::showing::{beyond_conflicts, with_those_not_shown};
+use crate::check::Check;
 use crate::compare::{Change, ChangeKind, Effect};
 use crate::error::{Error, Result};
 use crate::facts::{Key, Kind, Slot, Subjects};
@@ -44,6 +45,7 @@ impl Drafter<'_> {
         // Even a grant that has ended counts here, so that approving something else does not renew it.
         let mut untils = chain.state().temporary.clone();
         untils.retain(|until| chain.state().is_used(until, &found.subjects));
+        self.drop_those_brought_back(&mut untils)?;
         let mut needs = self.needs(&found, &untils)?;
         let is_free = needs.changes.is_empty() && conflicts.is_empty();
         let count = untils.len();
@@ -125,22 +127,45 @@ impl Drafter<'_> {
         })
     }
 
+    /// A grant that has ended, and that the reference tree no longer uses, is this change's own.
+    fn drop_those_brought_back(&self, untils: &mut Vec<Entry>) -> Result<()> {
+        let (now, signed) = (Timestamp::now(), &self.chain.newest().roster);
+        if untils.iter().all(|until| until.lasts_beyond(now)) {
+            return Ok(());
+        }
+        let Some(commit) = self.check.reference()? else {
+            return Ok(());
+        };
+        let earlier =
+            Check::read_earlier(&self.check.source_at(commit)?, &self.tree.policy, signed)?;
+        let earlier = earlier.draft(Some(signed)).subjects;
+        untils.retain(|until| {
+            let has_its_members = || {
+                earlier
+                    .value_at(&until.slot)
+                    .zip(until.value.as_ref())
+                    .is_some_and(|(own, members)| own.has_any_of(members))
+            };
+            until.lasts_beyond(now)
+                || if until.adds {
+                    has_its_members()
+                } else {
+                    self.chain.state().is_used(until, &earlier)
+                }
+        });
+        Ok(())
+    }
+
     /// Whether the signer is asked again for what `until` allows. `is_free` says that nothing else needs
     /// approval.
     fn asks_anew(&self, until: &Entry, needs: &Needs, is_free: bool) -> bool {
         let is_of_it = |change: &Change| change.subject.as_deref() == Some(&until.slot.subject);
         let is_changed = needs.changes.iter().any(is_of_it);
-        let comes_back = needs
-            .beyond_the_base
-            .iter()
-            .any(|change| change.slot().as_ref() == Some(&until.slot));
         match self.wishes.until {
             Some(_) if is_free => true,
             Some(End::Never) if is_changed => true,
             // A change on top of a whole value would take over its end.
-            _ => {
-                !until.lasts_beyond(Timestamp::now()) && (comes_back || (is_changed && !until.adds))
-            }
+            _ => !until.lasts_beyond(Timestamp::now()) && is_changed && !until.adds,
         }
     }
 

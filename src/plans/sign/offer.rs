@@ -194,6 +194,7 @@ impl Signing<'_> {
                 &after,
                 &tree.draft(Some(&chain.newest().roster)),
                 &signed.approval,
+                false,
                 &mut changes,
             );
             proposal.changes.extend(changes);
@@ -389,6 +390,7 @@ impl Signing<'_> {
                 &after,
                 &tree.draft(Some(&chain.newest().roster)),
                 &approval,
+                self.wishes.until.is_some(),
                 &mut drafted.changes,
             );
             proposal.documents.push(Document { until, ..document });

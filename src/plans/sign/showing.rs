@@ -10,11 +10,12 @@ use crate::trust::approvals::Approval;
 use crate::trust::{Chain, Roster};
 
 /// Gives the time by which all that `changes` allow has ended, if there is one. Unless they all end
-/// together, each gets a note. A change ends when `after`, which has the approval, no longer allows it.
+/// together, each gets a note; so does one with no end where an end `is_expected`. A change ends when `after`, which has the approval, no longer allows it.
 pub(super) fn note_ends(
     after: &Chain,
     tree: &Roster,
     approval: &Approval,
+    is_expected: bool,
     changes: &mut [Change],
 ) -> Option<Timestamp> {
     let times = BTreeSet::from_iter(approval.entries.iter().filter_map(|entry| entry.until));
@@ -50,10 +51,9 @@ pub(super) fn note_ends(
         }
     };
     let ends = BTreeSet::from_iter(changes.iter().filter(|change| matters(change)).map(end_of));
-    for change in changes
-        .iter_mut()
-        .filter(|change| ends.len() > 1 && matters(change))
-    {
+    for change in changes.iter_mut().filter(|change| {
+        (ends.len() > 1 || (is_expected && ends.contains(&None))) && matters(change)
+    }) {
         let note = end_of(change).map_or("this does not end".to_owned(), |end| {
             format!("this ends on {end}")
         });

@@ -66,6 +66,11 @@ fn a_temporary_grant_warns_for_a_week_and_is_then_refused() {
             .sh("git rm -rqf --ignore-unmatch .claude .mcp.json; git checkout before -- .claude")
             .ok();
         assert_eq!(project.push_to_main().ok().text(), "");
+        // To bring it back is a change like any other.
+        grant(&project);
+        project.approve_as("alice", "").ok();
+        assert_eq!(project.verify(), "");
+        project.reset();
     }
 }
 

@@ -6,7 +6,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::support::team::*;
 use crate::support::*;
 
-const ROUNDS: usize = 3;
 const ATTEMPTS: usize = 5;
 
 /// What the oracle knows of one approval: what its signer was asked, and what main had by then.
@@ -20,6 +19,7 @@ struct Signed {
 
 /// Stands for running the lead on Sonnet.
 const CHEAP: &str = "cheap";
+/// The first roster allows the second.
 const GRANTS: [&str; 3] = ["curl", "make", CHEAP];
 
 /// One commit of main.
@@ -147,7 +147,7 @@ impl Game {
         self.grant(grant, true);
         let mut story = format!("{grant} is tried from {fork} with");
         for (digest, signed) in &self.signed {
-            let odds = if signed.grant == Some(grant) { 2 } else { 8 };
+            let odds = if signed.grant == Some(grant) { 2 } else { 6 };
             if self.dice.one_in(odds) {
                 signed
                     .files
@@ -179,9 +179,8 @@ impl Game {
     }
 
     /// A grant is approved twice over, lands once, and is taken away again.
-    fn round(&mut self) {
-        let grant = self.dice.pick(&GRANTS);
-        for _ in 0..self.dice.below(2) {
+    fn round(&mut self, grant: &'static str) {
+        for _ in 0..=self.dice.below(2) {
             self.sign(grant, true);
         }
         if self.sign(grant, true).is_some() && self.project.land("topic").code == 0 {
@@ -222,7 +221,7 @@ impl Game {
 fn nothing_that_was_taken_away_comes_back_without_a_new_approval() {
     let mut log = Vec::new();
     for seed in seeds(6) {
-        let (project, dice) = (Project::team(1), Dice::new(seed));
+        let (project, dice) = (Project::team_that_allows(GRANTS[1], 1), Dice::new(seed));
         let (signed, history, barred) = Default::default();
         let mut game = Game {
             project,
@@ -233,7 +232,9 @@ fn nothing_that_was_taken_away_comes_back_without_a_new_approval() {
             log: vec![format!("seed {seed}")],
         };
         game.observe();
-        (0..ROUNDS).for_each(|_| game.round());
+        let mut grants = [&GRANTS[..], &[game.dice.pick(&GRANTS)]].concat();
+        game.dice.shuffle(&mut grants);
+        grants.into_iter().for_each(|grant| game.round(grant));
         log.extend(game.log);
     }
     let count = |end: &str| log.iter().filter(|line| line.ends_with(end)).count();
