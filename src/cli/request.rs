@@ -62,7 +62,7 @@ impl Request {
                 .push("no request can excuse the errors above".to_owned());
         }
         if request.is_some() && !self.write.dry_run {
-            console.say(format!("run `git add {REQUESTS_PATH}`, commit on a branch, and push it; {signers} can then run `agentguard sign` there"));
+            console.say(format!("run `git add {REQUESTS_PATH}`, commit on a branch, and push it; {signers} can then run `agentguard approve BRANCH`"));
         }
         report.detail("request", request);
         Ok(report)

@@ -2,12 +2,14 @@
 
 mod adopt;
 mod approval;
-mod co_sign;
 mod entries;
 mod needs;
 mod offer;
+mod pending;
+mod refusals;
 mod roster;
 mod showing;
+mod vetting;
 mod wishes;
 
 pub(crate) use offer::Offer;

@@ -228,7 +228,8 @@ impl State {
     pub fn is_used(&self, until: &Entry, tree: &Subjects) -> bool {
         let id = &until.slot.subject;
         let is_a_namesake = |other: &Subject| {
-            (other.kind, other.client, &*other.name) == (id.kind, id.client, &id.name)
+            (other.kind, other.client, &other.scope, &*other.name)
+                == (id.kind, id.client, &id.scope, &id.name)
         };
         let is_lasting = id.kind.is_named() && self.standing.find(id).is_some();
         let has_moved =

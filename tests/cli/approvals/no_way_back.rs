@@ -147,7 +147,7 @@ impl Game {
         self.grant(grant, true);
         let mut story = format!("{grant} is tried from {fork} with");
         for (digest, signed) in &self.signed {
-            let odds = if signed.grant == Some(grant) { 2 } else { 6 };
+            let odds = if signed.grant == Some(grant) { 2 } else { 4 };
             if self.dice.one_in(odds) {
                 signed
                     .files
@@ -180,6 +180,8 @@ impl Game {
 
     /// A grant is approved twice over, lands once, and is taken away again.
     fn round(&mut self, grant: &'static str) {
+        // An approval of something else on the same list, which never lands by itself.
+        self.sign("ssh", true);
         for _ in 0..=self.dice.below(2) {
             self.sign(grant, true);
         }

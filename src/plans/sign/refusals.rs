@@ -1,0 +1,50 @@
+//! Why a key may not sign.
+
+use crate::report::{Finding, Report};
+use crate::rules::Rule;
+use crate::text::joined;
+use crate::trust::{POLICY_PATH, Policy, PublicKey};
+
+fn refused(rule: Rule, message: String, path: &str, help: &str) -> Report {
+    Report::with_findings(vec![Finding::new(rule, message).in_file(path).help(help)])
+}
+
+pub(super) fn untrusted(key: &PublicKey, policy: &Policy) -> Report {
+    let message = match policy.approver_of(key) {
+        Some(owner) => format!("{owner} is an owner, and only a root signer can sign a roster"),
+        None => format!(
+            "key {} belongs to no signer of the roster in force",
+            key.id()
+        ),
+    };
+    let help = format!(
+        "sign with a key of {}; a new key signs after one of theirs has",
+        joined(policy.signers.keys())
+    );
+    refused(Rule::SignatureInvalid, message, POLICY_PATH, &help)
+}
+
+pub(super) fn not_theirs(key: &PublicKey, path: &str) -> Report {
+    let message = format!("key {} may not approve the change to {path}", key.id());
+    refused(
+        Rule::SignatureInvalid,
+        message,
+        path,
+        "ask a root signer, or one of the `owners` that the policy gives it",
+    )
+}
+
+pub(super) fn needs_a_checkout(has_new_policy: bool) -> Report {
+    let cause = if has_new_policy {
+        "this branch changes the policy"
+    } else {
+        "this branch has a roster of an older release"
+    };
+    let help = "check the branch out, and run `agentguard sign`";
+    refused(
+        Rule::PolicyUnsigned,
+        format!("{cause}, so it needs a new roster, which `approve` never signs"),
+        POLICY_PATH,
+        help,
+    )
+}
