@@ -61,6 +61,23 @@ impl Baseline {
         })
     }
 
+    /// For `sign`. On a protected branch, the next push is held to what the remote has there.
+    pub fn of_signing(repo: &Repo, named: Option<&str>) -> Result<Self> {
+        if named.is_some() {
+            return Self::of_check(repo, named);
+        }
+        let mut baseline = Self::lenient(repo)?;
+        if let Some(head) = repo.symbolic_target("HEAD")?
+            && let Some(branch) = head.strip_prefix("refs/heads/")
+            && let Some(tip) =
+                repo.tip_of(&format!("refs/remotes/{}/{branch}", repo.main_remote()))?
+            && ProtectedGlobs::read(repo, baseline.base.as_ref())?.matches(&head)
+        {
+            baseline.base = Some(tip);
+        }
+        Ok(baseline)
+    }
+
     /// For the commit hook.
     pub fn of_commit(repo: &Repo) -> Result<Self> {
         let mut baseline = Self::of_check(repo, None)?;

@@ -118,6 +118,9 @@ impl Check<'_> {
             .digests()
             .filter(|digest| !counting.contains(digest) && !of_base.has(*digest))
             .collect();
+        if let Some(landed) = landed {
+            self.hold_to_the_default_branch(&chain, landed, status)?;
+        }
         let lacking = Vec::from_iter(
             of_base
                 .digests()

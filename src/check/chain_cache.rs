@@ -80,6 +80,7 @@ impl Check<'_> {
         let baseline = self.baseline;
         if !self.may_use_a_cache
             || baseline.strict
+            || baseline.default_tip.is_some()
             || !self.trusted.is_empty()
             || self.repo.is_bare()
             || self.repo.is_partial()
@@ -87,11 +88,10 @@ impl Check<'_> {
             return None;
         }
         let own = self.source.fingerprint(OWN_FOLDER)?;
-        let [base, default] = [
-            baseline.base.as_ref().map(|base| base.commit),
-            baseline.default_tip,
-        ]
-        .map(|tip| tip.map(|tip| self.fingerprint_of(tip)));
+        let base = baseline
+            .base
+            .as_ref()
+            .map(|base| self.fingerprint_of(base.commit));
         let key = format!(
             "{:?}",
             (
@@ -99,7 +99,6 @@ impl Check<'_> {
                 purpose,
                 own,
                 base,
-                default,
                 baseline.replaces_base
             )
         );

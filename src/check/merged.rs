@@ -32,28 +32,36 @@ impl Check<'_> {
         else {
             return Ok(());
         };
-        let Some(fork) = self.reference()?.filter(|fork| *fork != base.commit) else {
+        if self.reference()? == Some(base.commit) {
             return Ok(());
-        };
+        }
         let roster = &chain.newest().roster;
-        let (tip, fork) = (self.source_at(base.commit)?, self.source_at(fork)?);
+        let tip = self.source_at(base.commit)?;
         let mut paths = BTreeSet::new();
         for source in [self.source, &tip] {
             paths.extend(Self::read_earlier(source, &roster.policy, roster)?.paths());
         }
-        let [own, of_tip, of_fork] =
-            [self.source, &tip, &fork].map(|source| files_at(source, &paths));
-        let (own, of_tip, of_fork) = (own?, of_tip?, of_fork?);
+        let (own, of_tip) = (files_at(self.source, &paths)?, files_at(&tip, &paths)?);
+        // With several merge bases, git may take the branch's version of a file that differs from any.
+        let mut left_alone = paths.clone();
+        for &fork in self.forks()? {
+            let fork = self.source_at(fork)?;
+            let of_fork = files_at(&fork, &paths)?;
+            for path in &paths {
+                if !are_alike((self.source, own.get(path)), (&fork, of_fork.get(path)))? {
+                    left_alone.remove(path);
+                }
+            }
+        }
+        let place = |path: &String| {
+            own.get(path)
+                .map_or(path.as_bytes(), File::real_path)
+                .to_owned()
+        };
         let mut taken = Vec::new();
-        for path in &paths {
-            let [own, of_tip, of_fork] = [&own, &of_tip, &of_fork].map(|files| files.get(path));
-            if !are_alike((&tip, of_tip), (&fork, of_fork))?
-                && are_alike((self.source, own), (&fork, of_fork))?
-            {
-                taken.push((
-                    own.map_or(path.as_bytes(), File::real_path).to_owned(),
-                    of_tip,
-                ));
+        for path in &left_alone {
+            if !are_alike((self.source, own.get(path)), (&tip, of_tip.get(path)))? {
+                taken.push((place(path), of_tip.get(path)));
             }
         }
         self.add_the_bases_approvals(&mut status)?;

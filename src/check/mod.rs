@@ -13,6 +13,7 @@ mod merged;
 mod older_format;
 mod push;
 mod reference;
+mod release_branches;
 mod requirements;
 mod run;
 mod spending;

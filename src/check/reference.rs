@@ -131,7 +131,7 @@ impl Check<'_> {
         Ok(changes)
     }
 
-    fn since(&self, commit: ObjectId, tree: &Tree, signed: &Roster) -> Result<Since> {
+    pub(super) fn since(&self, commit: ObjectId, tree: &Tree, signed: &Roster) -> Result<Since> {
         let source = self.source_at(commit)?;
         // The newest coverage holds scripts and whole projects, so only an agent's file can matter.
         if signed.coverage == Coverage::NEWEST

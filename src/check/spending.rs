@@ -58,7 +58,29 @@ fn units_of(changes: &[Change]) -> HashSet<Digest> {
 
 impl Check<'_> {
     /// Those of `gains` that no unspent approval pays for.
-    pub fn unpaid(
+    pub fn unpaid(&self, gains: Vec<Change>, tree: &Tree, chain: &Chain) -> Result<Vec<Change>> {
+        let mut unpaid = self.unpaid_under(gains.clone(), tree, chain)?;
+        let Some(default) = self
+            .default_beside_the_base()
+            .filter(|_| gains.len() > unpaid.len())
+        else {
+            return Ok(unpaid);
+        };
+        // The default branch's approvals pay on a release branch only for what it still has itself.
+        let lacking = units_of(&self.since(default, tree, &chain.newest().roster)?.changes);
+        let known = units_of(&unpaid);
+        let is_open = |change: &Change| {
+            change
+                .units()
+                .iter()
+                .any(|unit| lacking.contains(unit) && !known.contains(unit))
+        };
+        let open = gains.into_iter().filter(is_open).collect();
+        unpaid.extend(self.unpaid_under(open, tree, &chain.with_the_landed_spent())?);
+        Ok(unpaid)
+    }
+
+    fn unpaid_under(
         &self,
         mut gains: Vec<Change>,
         tree: &Tree,

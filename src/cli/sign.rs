@@ -43,10 +43,7 @@ impl Sign {
         let (repo, options) = (Repo::from_environment()?, &self.options);
         let signer = Signer::find(&repo, options.key.as_deref())?;
         let _lock = options.write.lock(&repo)?;
-        let baseline = match &options.base {
-            Some(base) => Baseline::of_check(&repo, Some(base))?,
-            None => Baseline::lenient(&repo)?,
-        };
+        let baseline = Baseline::of_signing(&repo, options.base.as_deref())?;
         let wishes = Wishes {
             paths: self
                 .paths

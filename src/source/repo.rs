@@ -283,6 +283,7 @@ impl Repo {
         let output = command.output().context("cannot run git")?;
         if !output.status.success() {
             let said = String::from_utf8_lossy(&output.stderr);
+            let said = Vec::from_iter(said.split_whitespace()).join(" ");
             return Err(Error::new(format!(
                 "git {} failed: {}",
                 arguments[0],

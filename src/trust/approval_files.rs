@@ -43,25 +43,38 @@ impl ApprovalFiles {
     }
 
     pub fn list(source: &Source<'_>) -> Result<Partial<Self>> {
-        Ok(source.find(&Globs::new([APPROVALS_PATH])?)?.map(|files| {
-            let mut all = Self::default();
-            for file in files {
-                let name = file
-                    .path
-                    .get(APPROVALS_PATH.len() + 1..)
-                    .unwrap_or_default();
-                let (digest, rest) = name.split_once('.').unwrap_or_default();
-                let Some(digest) = Digest::from_lower_hex(digest) else {
-                    continue;
-                };
-                if rest == "approval" {
-                    all.0.entry(digest).or_default().approval = Some(file);
-                } else if rest.ends_with(".sig") {
-                    all.0.entry(digest).or_default().signatures.push(file);
-                }
+        let (mut all, mut problems) = (Self::default(), Vec::new());
+        for file in source
+            .find(&Globs::new([APPROVALS_PATH])?)?
+            .report_to(&mut problems)
+        {
+            let name = file
+                .path
+                .get(APPROVALS_PATH.len() + 1..)
+                .unwrap_or_default();
+            let (digest, rest) = name.split_once('.').unwrap_or_default();
+            let Some(digest) = Digest::from_lower_hex(digest) else {
+                continue;
+            };
+            // `approve` adds files by their paths, and would put them beside these or in the link's place.
+            if !file.real_path().starts_with(APPROVALS_PATH.as_bytes()) && problems.is_empty() {
+                let finding = Finding::new(
+                    Rule::PathUnsafe,
+                    "approvals are behind a symlink, or in a folder of another case",
+                );
+                problems.push(
+                    finding
+                        .in_file(&file.path)
+                        .help(format!("move them back to {APPROVALS_PATH}/")),
+                );
             }
-            all
-        }))
+            if rest == "approval" {
+                all.0.entry(digest).or_default().approval = Some(file);
+            } else if rest.ends_with(".sig") {
+                all.0.entry(digest).or_default().signatures.push(file);
+            }
+        }
+        Ok(Partial::new(all, problems))
     }
 
     pub fn digests(&self) -> impl Iterator<Item = Digest> {

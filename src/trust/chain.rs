@@ -188,6 +188,15 @@ impl Chain {
         Self::settled(self.rosters.clone(), kept.cloned().collect())
     }
 
+    /// The same, where an approval that only the default branch has counts as spent too.
+    pub fn with_the_landed_spent(&self) -> Self {
+        let spent = self.approvals.iter().map(|signed| Signed {
+            is_spent: signed.has_landed,
+            ..signed.clone()
+        });
+        Self::settled(self.rosters.clone(), spent.collect())
+    }
+
     /// The chain as it will be once `roster` is signed.
     pub fn with_roster(&self, roster: Roster, digest: Digest) -> Self {
         let mut rosters = self.rosters.clone();

@@ -92,6 +92,11 @@ pub(crate) fn remember_key(repo: &Repo, key: &str, plan: &mut Plan) -> Result<()
         NamedKey::Literal(line) => format!("key::{line}"),
         NamedKey::File(path) => {
             let whole = std::path::absolute(path).context("cannot find the key's folder")?;
+            // `../key` must still be found once a linked worktree is gone.
+            let folder = whole.parent().and_then(|folder| folder.canonicalize().ok());
+            let whole = folder
+                .zip(whole.file_name())
+                .map_or(whole.clone(), |(folder, name)| folder.join(name));
             whole.to_string_lossy().into_owned()
         }
     };

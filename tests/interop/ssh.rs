@@ -57,6 +57,7 @@ fn its_keys_sign_from_a_file_and_through_a_real_agent() {
          echo 'unknown_agents: deny' >> .agentguard/policy.yaml
          agentguard sign --key ../locked
          mv ../locked ../locked-away
+         git config --unset agentguard.key
          echo 'lint: default' >> .agentguard/policy.yaml
          git config user.signingkey \"key::$(cat ../locked.pub)\"
          agentguard sign",

@@ -48,6 +48,16 @@ impl<'r> Signing<'r> {
         commit: Option<ObjectId>,
         wishes: Wishes,
     ) -> Result<Self> {
+        let default_tip = repo
+            .own_default_branch()?
+            .and_then(|branch| branch.tip)
+            .map(|tip| tip.commit);
+        let default_tip = default_tip.filter(|tip| {
+            baseline
+                .base
+                .as_ref()
+                .is_some_and(|base| base.commit != *tip)
+        });
         Ok(Self {
             repo,
             // A signer is shown what is wrong, whoever has asked for it.
@@ -55,6 +65,7 @@ impl<'r> Signing<'r> {
                 strict: false,
                 heeds_requests: false,
                 holds_to_tip: true,
+                default_tip,
                 ..baseline
             },
             commit,
@@ -151,9 +162,11 @@ impl<'r> Signing<'r> {
         let source = self.source()?;
         let files = ApprovalFiles::listed_in(&source)?;
         for digest in digests {
-            if self
-                .check(&source)
-                .is_on_a_protected_ref(&approval_path(digest))?
+            // This branch may be meant for a release branch that has it, and that nobody has named.
+            if self.baseline.default_tip.is_none()
+                && self
+                    .check(&source)
+                    .is_on_a_protected_ref(&approval_path(digest))?
             {
                 continue;
             }

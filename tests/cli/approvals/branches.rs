@@ -243,3 +243,29 @@ fn a_ci_job_that_is_renamed_and_widened_can_be_co_signed() {
         project.push_to_main().ok();
     }
 }
+
+#[test]
+fn no_choice_among_merge_bases_carries_a_withdrawn_grant_back() {
+    for dates in [["2030", "2031"], ["2031", "2030"]] {
+        let project = Project::team_that_allows("curl", 1);
+        for (branch, year) in ["notes", "withdrawal"].into_iter().zip(dates) {
+            project.start(branch, "main");
+            project.write(branch, "");
+            project.set_grant(SETTINGS, "curl", branch == "notes");
+            project
+                .with_env("GIT_COMMITTER_DATE", &format!("{year}-01-01T00:00:00Z"))
+                .commit()
+                .ok();
+            project.land(branch).ok();
+        }
+        project
+            .sh("git checkout -qb back notes; git merge -q --no-edit withdrawal")
+            .ok();
+        project.run("verify --rev HEAD --base origin/main").ok();
+        project.set_grant(SETTINGS, "curl", true);
+        project.commit().ok();
+        project
+            .run("verify --rev HEAD --base origin/main")
+            .blocked_by(WIDENED);
+    }
+}

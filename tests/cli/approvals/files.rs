@@ -133,3 +133,19 @@ fn a_signer_who_signs_again_before_the_others_replaces_their_own_approval() {
         .never_says("curl");
     project.push_to_main().ok();
 }
+
+#[test]
+fn the_folder_of_approvals_cannot_be_moved_or_respelled() {
+    let project = Project::team(1);
+    project.set_grant(SETTINGS, "curl", true);
+    project.approve_as("alice", "").ok();
+    project.push_to_main().ok();
+    for place in [
+        "elsewhere; ln -s ../elsewhere .agentguard/approvals",
+        ".agentguard/Approvals",
+    ] {
+        project.start("topic", "origin/main");
+        project.sh(&format!("git mv {APPROVALS} {place}")).ok();
+        project.push_to_main().blocked_by("path-unsafe");
+    }
+}

@@ -10,5 +10,6 @@ mod files;
 mod no_more;
 mod no_way_back;
 mod owners;
+mod releases;
 mod remote;
 mod retiring;
