@@ -1,6 +1,5 @@
 //! A release branch has its own approved state, but takes nothing that the default branch has given up.
 
-use crate::support::team::*;
 use crate::support::*;
 
 const INVALID: &str = "signature-invalid";
