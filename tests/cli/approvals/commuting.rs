@@ -54,8 +54,9 @@ fn open(project: &Project, dice: &mut Dice, ask: Ask, fork: &str, threshold: usi
     let mut signers = vec!["alice", "bob", "carol"];
     dice.shuffle(&mut signers);
     signers.truncate(threshold);
-    if matches!(ask, Ask::Rule(WEB, _)) && dice.one_in(2) {
-        signers = vec!["wendy"];
+    // A root signer counts towards the owners' threshold, which is one.
+    if matches!(ask, Ask::Rule(WEB, _)) {
+        signers = vec![dice.pick(&["wendy", signers[0]])];
     }
     let until = if dice.one_in(3) { "--until 20d" } else { "" };
     for signer in &signers {
