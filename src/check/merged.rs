@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{ChainStatus, Check};
 use crate::base::Baseline;
-use crate::digest::Digest;
 use crate::error::Result;
 use crate::report::{Earlier, Finding, Report};
 use crate::rules::Rule;
@@ -127,14 +126,7 @@ fn files_at(source: &Source<'_>, paths: &BTreeSet<String>) -> Result<BTreeMap<St
 type Side<'a> = (&'a Source<'a>, Option<&'a File>);
 
 fn are_alike((source, file): Side<'_>, (other_source, other): Side<'_>) -> Result<bool> {
-    let (Some(file), Some(other)) = (file, other) else {
-        return Ok(file.is_none() && other.is_none());
-    };
-    if file.blob().is_some() {
-        return Ok(file.is_same_blob(other));
-    }
-    // A checkout may have other line ends.
-    let [own, theirs] = [source.read(file)?, other_source.read(other)?]
-        .map(|bytes| bytes.as_deref().map(Digest::of_lines));
-    Ok(own == theirs && source.is_executable(file) == other_source.is_executable(other))
+    let has_same_mode = file.map(|file| source.is_executable(file))
+        == other.map(|other| other_source.is_executable(other));
+    Ok(has_same_mode && source.has_same_bytes(file, other_source, other)?)
 }

@@ -176,7 +176,7 @@ impl Check<'_> {
         let check = |history: &[Arc<Link>]| {
             PacketRules::new(working, &record, signed, history).check_all(&files)
         };
-        let mut found = check(&[Arc::new(signed.clone())]);
+        let mut found = check(chain.present_era());
         // A settled packet may rest on a floor of the past.
         if found.iter().any(Finding::is_error) {
             let whole = if chain.skips_history() {

@@ -166,8 +166,9 @@ pub(super) fn nothing_to_sign(
             .notes
             .push("`--until` ends only what needs approval, or is temporary already".to_owned());
     }
-    report.findings.extend(signing.check_after()?.findings);
-    report.findings.extend(signing.errors_once_merged()?);
+    let after = signing.check_after()?.findings;
+    let once_merged = signing.errors_once_merged(&after)?;
+    report.findings.extend(after.into_iter().chain(once_merged));
     report.sort();
     report.findings.retain(|finding| {
         finding.rule.family() != Family::Packets && finding.rule != Rule::HashStale
@@ -176,11 +177,15 @@ pub(super) fn nothing_to_sign(
 }
 
 pub(super) fn what_is_left(signing: &Signing<'_>, report: &mut Report) {
-    let once_merged = signing.errors_once_merged().unwrap_or_default();
+    let Ok(after) = signing.check_after() else {
+        return;
+    };
+    let once_merged = signing
+        .errors_once_merged(&after.findings)
+        .unwrap_or_default();
     report
         .findings
         .extend(once_merged.into_iter().map(Finding::only_told));
-    let after = signing.check_after().unwrap_or_default();
     let (trust, rest): (Vec<_>, Vec<_>) = after
         .findings
         .into_iter()

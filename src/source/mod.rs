@@ -228,7 +228,17 @@ impl<'r> Source<'r> {
             reason = "the caller knows what is wrong with the path"
         )]
         let [own, theirs] = [self.file(path)?, other.file(path)?].map(Partial::despite_problems);
-        let (Some(own), Some(theirs)) = (&own, &theirs) else {
+        self.has_same_bytes(own.as_ref(), other, theirs.as_ref())
+    }
+
+    /// The same, for a file of this source and one of `other` that are already found, or absent.
+    pub fn has_same_bytes(
+        &self,
+        own: Option<&File>,
+        other: &Source<'_>,
+        theirs: Option<&File>,
+    ) -> Result<bool> {
+        let (Some(own), Some(theirs)) = (own, theirs) else {
             return Ok(own.is_none() && theirs.is_none());
         };
         if let Some((own, theirs)) = own.blob().zip(theirs.blob()) {

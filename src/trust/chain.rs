@@ -138,6 +138,11 @@ impl Chain {
         &self.in_force
     }
 
+    /// The same, as a history with no past.
+    pub fn present_era(&self) -> &[Arc<Link>] {
+        std::slice::from_ref(&self.in_force)
+    }
+
     pub fn state(&self) -> &State {
         &self.state
     }

@@ -217,9 +217,9 @@ impl<'r> Signing<'r> {
     }
 
     /// What only a strict check would find, because the branch is behind its base.
-    pub fn errors_once_merged(&self) -> Result<Vec<Finding>> {
-        let (source, mut report) = (self.source()?, self.check_after()?);
-        let known = report.findings.clone();
+    /// `known` are the findings of `check_after`.
+    pub fn errors_once_merged(&self, known: &[Finding]) -> Result<Vec<Finding>> {
+        let (source, mut report) = (self.source()?, Report::with_findings(known.to_vec()));
         let baseline = Baseline {
             strict: true,
             ..self.baseline.clone()

@@ -10,7 +10,8 @@ use crate::trust::approvals::Approval;
 use crate::trust::{Chain, Roster};
 
 /// Gives the time by which all that `changes` allow has ended, if there is one. Unless they all end
-/// together, each gets a note; so does one with no end where an end `is_expected`. A change ends when `after`, which has the approval, no longer allows it.
+/// together, each gets a note; so does one with no end where an end `is_expected`. A change ends
+/// when `after`, which has the approval, no longer allows it.
 pub(super) fn note_ends(
     after: &Chain,
     tree: &Roster,
