@@ -111,13 +111,13 @@ impl Status {
             console.answer("the guard is retired; a signer's `agentguard sign` starts it again");
         }
         let now = jiff::Timestamp::now();
-        let is_open = |signed: &&Signed| {
-            let is_still_to_end = |end| {
-                let mut in_force = chain.state().temporary.iter();
-                end > now && in_force.any(|entry| entry.until == Some(end))
-            };
-            signed.standing.awaits.is_some() || signed.approval.until().is_some_and(is_still_to_end)
+        let next_end = |signed: &Signed| {
+            let entries = signed.approval.entries.iter();
+            let ends = entries.filter_map(|entry| chain.state().ending_part(entry)?.until);
+            ends.filter(|end| *end > now).min()
         };
+        let is_open =
+            |signed: &&Signed| signed.standing.awaits.is_some() || next_end(signed).is_some();
         let open = Vec::from_iter(chain.current().filter(is_open));
         if signed.approvals > 0 {
             console.answer(format!(
@@ -131,7 +131,7 @@ impl Status {
                 .awaits
                 .iter()
                 .map(|names| format!("still needs the signature of {names}"));
-            let ends = signed.approval.until().map(|end| format!("ends on {end}"));
+            let ends = next_end(signed).map(|end| format!("ends on {end}"));
             console.answer(format!(
                 "approval {} {}",
                 signed.digest.short(),

@@ -68,21 +68,20 @@ pub(super) fn of_each(
     let mut all = BTreeMap::new();
     for subject in &first.roster.subjects.all {
         let mut provenance = Provenance::default();
-        provenance.follow(subject, &of_the_roster, &[], |_, _| false);
+        provenance.follow(subject, &of_the_roster, &[]);
         all.insert(subject.id(), (subject.clone(), provenance));
     }
     let now = Timestamp::now();
-    let mut taken = BTreeMap::<_, Vec<&Entry>>::new();
+    // A grant that was renewed, or made permanent, belongs to the approval that did so.
+    let in_force = |entry: &Entry| match entry.until {
+        None => Some(entry.clone()),
+        Some(end) => chain.state().ending_part(entry).filter(|_| end > now),
+    };
     for signed in chain.current() {
-        let mut by_subject = BTreeMap::<_, Vec<&Entry>>::new();
-        for entry in signed
-            .approval
-            .entries
-            .iter()
-            .filter(|entry| entry.lasts_beyond(now))
-        {
+        let mut by_subject = BTreeMap::<_, Vec<Entry>>::new();
+        for entry in signed.approval.entries.iter().filter_map(in_force) {
             by_subject
-                .entry(&entry.slot.subject)
+                .entry(entry.slot.subject.clone())
                 .or_default()
                 .push(entry);
         }
@@ -91,21 +90,10 @@ pub(super) fn of_each(
                 .entry(id.clone())
                 .or_insert_with(|| (id.with_no_facts(), Provenance::default()));
             entries.iter().for_each(|entry| apply(entry, subject));
-            let taken = taken.entry(id).or_default();
-            taken.extend(&entries);
-            let outlasts = |grant: &GrantId, end| {
-                let listed = first.roster.subjects.find(id).cloned();
-                let mut later = listed.unwrap_or_else(|| id.with_no_facts());
-                for entry in taken.iter().filter(|entry| entry.lasts_beyond(end)) {
-                    apply(entry, &mut later);
-                }
-                later.grants().iter().any(|own| id_of(own) == *grant)
-            };
             provenance.follow(
                 subject,
                 &Approved::of(signed, &entries, is_revoked),
                 &entries,
-                outlasts,
             );
         }
     }
@@ -125,14 +113,8 @@ fn apply(entry: &Entry, subject: &mut Subject) {
 
 impl Provenance {
     /// `subject` is as `approved` has left it. A grant keeps its first approver, unless it was withdrawn and
-    /// granted again, or given another end. `outlasts` says whether a grant is now approved beyond a time.
-    fn follow(
-        &mut self,
-        subject: &Subject,
-        approved: &Approved,
-        entries: &[&Entry],
-        outlasts: impl Fn(&GrantId, Timestamp) -> bool,
-    ) {
+    /// granted again.
+    fn follow(&mut self, subject: &Subject, approved: &Approved, entries: &[Entry]) {
         let mut known = std::mem::take(&mut self.of_grants);
         for grant in subject.grants() {
             let name = grant.item.map(|(_, item)| item.label.clone());
@@ -149,12 +131,10 @@ impl Provenance {
             });
             let mut gains = of_its_fact.flat_map(|entry| &entry.gains);
             // A script's one grant is its content.
-            let is_renewed = subject.client.is_none()
+            let is_granted_again = subject.client.is_none()
                 || name.is_some_and(|name| gains.any(|gain| gain.says.contains(&name)));
             let id = id_of(&grant);
-            let earlier = known.remove(&id).filter(|earlier| {
-                !is_renewed && earlier.until.is_none_or(|end| !outlasts(&id, end))
-            });
+            let earlier = known.remove(&id).filter(|_| !is_granted_again);
             self.of_grants
                 .entry(id)
                 .or_insert_with(|| earlier.unwrap_or_else(|| approved.clone()));
@@ -164,7 +144,7 @@ impl Provenance {
 }
 
 impl Approved {
-    fn of(signed: &Signed, entries: &[&Entry], is_revoked: impl Fn(&Credential) -> bool) -> Self {
+    fn of(signed: &Signed, entries: &[Entry], is_revoked: impl Fn(&Credential) -> bool) -> Self {
         Self {
             by: joined(&signed.standing.signers),
             at: signed.approval.signed_at,

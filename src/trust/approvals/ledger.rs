@@ -70,7 +70,9 @@ impl<'a> Ledger<'a> {
 
     pub fn state(&self) -> State {
         let mut state = State::default();
+        let mut standing_values = Vec::new();
         for (&slot, live) in &self.facts {
+            let standing = live.value();
             if live.is_in_conflict() {
                 let values = live.sets.iter().map(|(name, _)| live.value_on(*name));
                 state.conflicts.push((slot.clone(), values.collect()));
@@ -78,14 +80,13 @@ impl<'a> Ledger<'a> {
                 state.temporary.extend(live.untils());
             } else {
                 // After `sign --until never`, the standing value has the members, and their end means nothing.
-                let standing = live.value();
                 let adds_something = |until: &Entry| until.over(standing.clone()) != standing;
                 state.temporary.extend(live.untils().filter(adds_something));
             }
+            standing_values.push((slot, standing));
         }
         state.temporary.sort_by_key(|until| until.adds);
-        let values = self.facts.iter().map(|(&slot, live)| (slot, live.value()));
-        state.standing = self.first.with_values(values);
+        state.standing = self.first.with_values(standing_values);
         state
     }
 }
@@ -226,6 +227,28 @@ impl State {
             *value = until.over(value.take());
         }
         self.standing.with_values(values)
+    }
+
+    /// The part of an approval's entry that still ends when the entry says. A later approval may have
+    /// renewed the rest, made it permanent or replaced it.
+    pub fn ending_part(&self, entry: &Entry) -> Option<Entry> {
+        let end = entry.until?;
+        let of_the_fact = self.temporary.iter().filter(|own| own.slot == entry.slot);
+        let is_live = of_the_fact.clone().any(|own| own.until == Some(end));
+        let standing = self.standing.value_at(&entry.slot).cloned();
+        let afterwards = of_the_fact
+            .filter(|own| own.lasts_beyond(end))
+            .fold(standing, |value, own| own.over(value));
+        if !is_live || entry.over(afterwards.clone()) == afterwards {
+            return None;
+        }
+        let mut part = entry.clone();
+        if entry.adds
+            && let Some(afterwards) = &afterwards
+        {
+            part.value = part.value?.without_members(afterwards);
+        }
+        Some(part)
     }
 
     /// Whether `tree` relies on `until`. If not, the fact has returned to its standing value. A

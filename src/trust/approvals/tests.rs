@@ -264,3 +264,35 @@ fn an_approval_whose_signer_missed_a_landed_one_brings_nothing_back() {
         }
     }
 }
+
+#[test]
+fn an_until_cannot_end_a_lasting_value() {
+    let lasting = set("b", &[Name::First]);
+    let temporary = Entry {
+        on: vec![name(1)],
+        ..until("a", &[name(1)])
+    };
+    let state = state(&[lasting, temporary]);
+    assert!(state.conflicts.is_empty());
+    assert_eq!(
+        state.standing.value_at(&settings(SETTINGS)).cloned(),
+        allowing("b")
+    );
+}
+
+#[test]
+fn only_the_members_that_nothing_has_renewed_end_with_an_until() {
+    let ending = |rules: &str, seconds| Entry {
+        until: Timestamp::from_second(seconds).ok(),
+        ..add(rules, &[Name::First])
+    };
+    let entries = [
+        ending("a b c", 1),
+        ending("b", 2),
+        add("c", &[Name::First]),
+        ending("c", 3),
+    ];
+    let state = state(&entries);
+    let parts = entries.map(|entry| state.ending_part(&entry)?.value);
+    assert_eq!(parts, [allowing("a"), allowing("b"), None, None]);
+}

@@ -141,6 +141,8 @@ fn a_grant_that_is_made_permanent_is_reported_with_no_end() {
     project
         .sign_as("alice", "--allow-weaker --until 2999-01-01 --reason longer")
         .ok();
+    let status = project.run("status").says("ends on 2999");
+    assert_eq!(status.text().matches("ends on").count(), 1);
     let renewed = project.run("inventory --format json").ok();
     assert!(
         renewed.stdout.matches("\"longer\"").count() >= 2,
@@ -379,4 +381,18 @@ fn a_co_signer_sees_which_changes_do_not_end_and_a_policy_never_does() {
         .approve_as("alice", "--until 9d")
         .exits(2)
         .says("cannot end by itself");
+}
+
+#[test]
+fn of_two_approvals_with_one_end_only_that_which_still_ends_is_listed() {
+    let project = Project::team(1);
+    project.replace(LEAD, "tools: Read", "tools: Read, WebFetch");
+    project.approve_as("alice", "--until 2999-01-01").ok();
+    project.approve_as("alice", "--until never").ok();
+    project.set_grant(SETTINGS, "curl", true);
+    project.approve_as("bob", "--until 2999-01-01").ok();
+    let status = project.run("status --format json").json();
+    let open = status["open_approvals"].as_array().unwrap();
+    assert_eq!(open.len(), 1);
+    assert!(open[0].to_string().contains("bob"), "{open:?}");
 }
