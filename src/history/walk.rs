@@ -9,7 +9,7 @@ use super::moves::drop_moves;
 use crate::compare::{Change, ChangeKind, Effect};
 use crate::error::Result;
 use crate::facts::{Kind, Topic};
-use crate::readers::{Found, differ_only_in_prose};
+use crate::readers::{Found, Purpose, differ_only_in_prose};
 use crate::report::{Finding, Partial};
 use crate::rules::Rule;
 use crate::source::{Commit, Difference, ObjectId, PathsRead, Repo, Source, fold};
@@ -83,8 +83,6 @@ pub(super) fn name_each_file_once(problems: &mut Vec<Finding>) {
 struct CommitTree {
     tree_id: ObjectId,
     tree: Rc<Tree>,
-    /// By folded path, the files that one reader reads as an agent or a prompt, and nothing else does.
-    prompts: Rc<HashMap<String, Found>>,
     paths_read: Rc<RefCell<PathsRead>>,
 }
 
@@ -94,7 +92,6 @@ impl CommitTree {
         let tree_id = repo.objects.commit(id)?.tree;
         Ok(read_past_tree(&source, policy)?.map(|tree| Self {
             tree_id,
-            prompts: Rc::new(prompts_in(&tree)),
             tree: Rc::new(tree),
             paths_read,
         }))
@@ -119,7 +116,7 @@ impl CommitTree {
         if crate::clients::claim(path).is_some_and(|claim| claim.is_loose) {
             return false;
         }
-        let (Some(old), Some(blob)) = (self.prompts.get(path), difference.edited_to) else {
+        let (Some(old), Some(blob)) = (self.read_once(path), difference.edited_to) else {
             return false;
         };
         let new = Found {
@@ -128,23 +125,30 @@ impl CommitTree {
         };
         differ_only_in_prose(source, [old, &new], self.tree.policy.read_options())
     }
-}
 
-fn prompts_in(tree: &Tree) -> HashMap<String, Found> {
-    let mut claims: HashMap<String, Vec<&Found>> = HashMap::new();
-    for found in &tree.agent_files {
-        let path = fold(&found.file.path);
-        claims.entry(path).or_default().push(found);
+    /// The file at a folded path, if one reader reads it as an agent, a prompt or a manifest, and
+    /// nothing else reads it.
+    fn read_once(&self, path: &str) -> Option<&Found> {
+        let tree = &self.tree;
+        let is_it = |other: &String| {
+            if other.is_ascii() {
+                other.eq_ignore_ascii_case(path)
+            } else {
+                fold(other) == path
+            }
+        };
+        let mut code = tree.code_files.iter().map(|file| &file.path);
+        if code.any(is_it) || tree.policy.files_of_roles().any(is_it) {
+            return None;
+        }
+        let mut claims = tree
+            .agent_files
+            .iter()
+            .filter(|found| is_it(&found.file.path));
+        let found = claims.next().filter(|_| claims.next().is_none())?;
+        let purpose = found.claim.purpose;
+        (purpose == Purpose::Manifest || !purpose.is_of_the_project()).then_some(found)
     }
-    let code = tree.code_files.iter().map(|file| &file.path);
-    for path in code.chain(tree.policy.files_of_roles()) {
-        claims.remove(&fold(path));
-    }
-    let prompt = |(path, claims): (String, Vec<&Found>)| match claims[..] {
-        [found] if !found.claim.purpose.is_of_the_project() => Some((path, found.clone())),
-        _ => None,
-    };
-    claims.into_iter().filter_map(prompt).collect()
 }
 
 /// What the tree weakens, or would have needed approval for, against every parent. So a merge is not blamed for what its branch did.

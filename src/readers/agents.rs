@@ -35,12 +35,13 @@ impl Reading {
 
     /// Notes a file that this one spells out, which is then read as `claim` says.
     pub fn refer_to(&mut self, path: String, claim: Claim) {
-        self.references.push(Reference {
+        let reference = Reference {
             path,
             claim,
             is_default: false,
             is_second_hand: false,
-        });
+        };
+        self.references.push(reference.into());
     }
 }
 

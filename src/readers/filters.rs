@@ -1,6 +1,8 @@
 //! The paths that a search walks to.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
 
 use super::place::{Place, Purpose};
 use super::reader::{Claim, Reader, Reference};
@@ -178,24 +180,24 @@ impl Filter for Markdown {
 /// The files and folders that manifests name.
 #[derive(Clone)]
 pub(super) struct Referenced {
-    by_folded_path: BTreeMap<String, Reference>,
+    by_folded_path: Rc<BTreeMap<String, Arc<Reference>>>,
 }
 
 impl Referenced {
     /// Of two references to one path, the later wins.
-    pub fn new(references: &[&Reference]) -> Self {
-        let entry = |&reference: &&Reference| (fold(&reference.path), reference.clone());
-        let by_folded_path = references.iter().map(entry).collect();
+    pub fn new(references: &[&Arc<Reference>]) -> Self {
+        let entry = |&reference: &&Arc<Reference>| (fold(&reference.path), reference.clone());
+        let by_folded_path = Rc::new(references.iter().map(entry).collect());
         Self { by_folded_path }
     }
 
-    pub fn reference_to(&self, folded: &str) -> Option<&Reference> {
+    pub fn reference_to(&self, folded: &str) -> Option<&Arc<Reference>> {
         let exact = self.by_folded_path.get(folded);
         let named = exact.filter(|reference| !reference.is_default);
         named.or_else(|| self.above(folded).filter(|_| folded.ends_with(".md")))
     }
 
-    fn above(&self, path: &str) -> Option<&Reference> {
+    fn above(&self, path: &str) -> Option<&Arc<Reference>> {
         path.rmatch_indices('/')
             .find_map(|(slash, _)| self.by_folded_path.get(&path[..slash]))
     }

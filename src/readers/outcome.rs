@@ -207,7 +207,8 @@ fn without_prose(bytes: &[u8]) -> &[u8] {
     bytes
 }
 
-/// Whether two versions of one file differ only in prose. In doubt, no.
+/// Whether two versions of one file differ only in prose, or in inert keys such as a plugin's `version`.
+/// In doubt, no.
 pub(crate) fn differ_only_in_prose(
     source: &Source<'_>,
     versions: [&Found; 2],
@@ -260,8 +261,9 @@ impl Outcome {
         else {
             return None;
         };
-        (self.flaw.is_none() && references.is_empty()).then_some((
+        self.flaw.is_none().then_some((
             subjects.len(),
+            references,
             settings,
             imports,
             shell_if_allowed,

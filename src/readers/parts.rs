@@ -1,6 +1,8 @@
 //! Finds what manifests name beside agents: a plugin's skills, commands, hooks and servers.
 
 use std::collections::{BTreeMap, HashSet};
+use std::rc::Rc;
+use std::sync::Arc;
 
 use super::is_prose;
 use super::place::Purpose;
@@ -13,23 +15,24 @@ use crate::source::{Filter, Globs, Source, fold};
 /// case. Of two references to one file, the later wins.
 #[derive(Clone)]
 struct Parts {
-    by_path: BTreeMap<String, Vec<Reference>>,
+    by_path: Rc<BTreeMap<String, Vec<Arc<Reference>>>>,
     ignore: Globs,
 }
 
 pub(super) fn find(
     source: &Source<'_>,
-    references: &[Reference],
+    references: &[Arc<Reference>],
     ignore: &Globs,
 ) -> Result<Partial<Vec<Found>>> {
-    let mut parts = Parts {
-        by_path: BTreeMap::new(),
-        ignore: ignore.clone(),
-    };
+    let mut by_path = BTreeMap::<_, Vec<_>>::new();
     for reference in references.iter().rev() {
-        let same_path = parts.by_path.entry(fold(&reference.path)).or_default();
+        let same_path = by_path.entry(fold(&reference.path)).or_default();
         same_path.push(reference.clone());
     }
+    let parts = Parts {
+        by_path: by_path.into(),
+        ignore: ignore.clone(),
+    };
     Ok(source.find(&parts)?.map(|files| {
         let mut found = Vec::new();
         for file in files {
@@ -67,7 +70,7 @@ impl Parts {
         let paths = [path].into_iter().chain(folders).chain([""]).enumerate();
         paths.flat_map(move |(depth, own)| {
             let references = self.by_path.get(own).into_iter().flatten();
-            references.map(move |reference| (reference, depth))
+            references.map(move |reference| (&**reference, depth))
         })
     }
 

@@ -281,7 +281,8 @@ pub(crate) struct Reading {
     pub cautions: Vec<(Key, Flaw)>,
     /// Where the client reads the file otherwise than it appears.
     pub misread: Vec<Flaw>,
-    pub references: Vec<Reference>,
+    /// Shared, since a marketplace has thousands and each search for them keeps a list.
+    pub references: Vec<Arc<Reference>>,
     /// The instruction files that it includes.
     pub imports: Vec<String>,
     /// Inline shell that runs unasked only where a rule allows it, with the fact that it then is.
@@ -308,7 +309,7 @@ impl Reading {
 }
 
 /// A file or a folder that a manifest names.
-#[derive(Clone)]
+#[derive(PartialEq)]
 pub(crate) struct Reference {
     pub path: String,
     pub claim: Claim,

@@ -1,6 +1,7 @@
 //! Finds every client's files in a tree.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
 
 use super::filters::{Markdown, Near, Referenced, UsualPlaces};
 use super::outcome::Outcome;
@@ -116,12 +117,12 @@ impl<'a> Search<'a> {
     fn add_referenced(
         &self,
         source: &Source<'_>,
-        references: &[Reference],
+        references: &[Arc<Reference>],
         found: &mut ByPath,
         problems: &mut Vec<Finding>,
     ) -> Result<()> {
         // A path that a guarded file spells out is read, even where the policy ignores it.
-        let (ignorable, firm): (Vec<&Reference>, Vec<&Reference>) = references
+        let (ignorable, firm): (Vec<_>, Vec<_>) = references
             .iter()
             .partition(|reference| reference.is_default);
         let mut seen = BTreeSet::new();
@@ -134,8 +135,9 @@ impl<'a> Search<'a> {
                 .find(&Except(referenced.clone(), ignore.clone()))?
                 .report_to(problems)
             {
-                let Some(Reference { claim, path, .. }) =
-                    referenced.reference_to(&fold(&file.path))
+                let Some(Reference { claim, path, .. }) = referenced
+                    .reference_to(&fold(&file.path))
+                    .map(AsRef::as_ref)
                 else {
                     continue;
                 };
@@ -161,7 +163,7 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    fn references(&self, source: &Source<'_>, found: &ByPath) -> Result<Vec<Reference>> {
+    fn references(&self, source: &Source<'_>, found: &ByPath) -> Result<Vec<Arc<Reference>>> {
         let manifests: Vec<&Found> = found
             .values()
             .flatten()
@@ -176,7 +178,7 @@ impl<'a> Search<'a> {
         // Where a plugin's own manifest lists its agents, a marketplace cannot bring back the usual
         // folder.
         let is_of_agents = |reference: &Reference| reference.claim.purpose == Purpose::Definition;
-        let has_own_list = |reference: &&Reference| {
+        let has_own_list = |reference: &&Arc<Reference>| {
             is_of_agents(reference) && !reference.is_second_hand && !reference.is_default
         };
         let listing: BTreeSet<Scope> = references
@@ -191,7 +193,7 @@ impl<'a> Search<'a> {
                 && listing.contains(&reference.claim.scope))
         });
         // A later reference wins, and a plugin for several clients is read as the first of them.
-        references.sort_by_key(|reference| {
+        references.sort_by_cached_key(|reference| {
             let position = self
                 .readers
                 .iter()

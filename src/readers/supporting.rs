@@ -1,6 +1,7 @@
 //! The prose beside a skill's `SKILL.md`, which the skill has the model read.
 
 use std::collections::{BTreeMap, HashSet};
+use std::rc::Rc;
 
 use super::paths::is_prose;
 use super::place::Purpose;
@@ -10,7 +11,7 @@ use crate::source::{File, Filter, Source, fold};
 
 /// The claim of each skill, by its folded folder.
 #[derive(Clone)]
-struct Skills(BTreeMap<String, Claim>);
+struct Skills(Rc<BTreeMap<String, Claim>>);
 
 /// Those files, less any that `found` has already.
 pub(super) fn find(source: &Source<'_>, found: &[Found]) -> Result<Vec<Found>> {
@@ -18,11 +19,8 @@ pub(super) fn find(source: &Source<'_>, found: &[Found]) -> Result<Vec<Found>> {
         .iter()
         .filter(|found| found.claim.purpose == Purpose::Skill);
     let folder_of = |skill: &Found| Some(fold(skill.file.path.rsplit_once('/')?.0) + "/");
-    let skills = Skills(
-        skills
-            .filter_map(|skill| Some((folder_of(skill)?, skill.claim.clone())))
-            .collect(),
-    );
+    let skills = skills.filter_map(|skill| Some((folder_of(skill)?, skill.claim.clone())));
+    let skills = Skills(Rc::new(skills.collect()));
     if skills.0.is_empty() {
         return Ok(Vec::new());
     }

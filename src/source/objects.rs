@@ -1,7 +1,6 @@
 //! Git objects as they are stored: replace refs and grafts are never applied.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -80,7 +79,7 @@ struct Fork {
 /// Every lookup starts at the root again, and a crafted tree names one folder a million times.
 #[derive(Default)]
 struct RecentTrees {
-    by_id: HashMap<ObjectId, Arc<[u8]>>,
+    by_id: gix::hashtable::HashMap<ObjectId, Arc<[u8]>>,
     bytes: usize,
 }
 

@@ -91,9 +91,7 @@ impl PathsRead {
 
     pub fn is_behind_a_link(&self, path: &str) -> bool {
         let mut folders = path.match_indices('/').map(|(slash, _)| &path[..=slash]);
-        self.on_the_way.contains(path)
-            || self.linked.contains("/")
-            || folders.any(|folder| self.linked.contains(folder))
+        self.on_the_way.contains(path) || folders.any(|folder| self.linked.contains(folder))
     }
 }
 

@@ -31,6 +31,7 @@ fn project() -> Project {
         (".qwen/settings.json", "{}"),
         ("models.yaml", "roles: {f: {model: claude-opus-4.7}}\n"),
         ("tools/pinned.py", "pass\n"),
+        ("kit/shelved/go.md", "---\nallowed-tools: Bash\n---\nGo.\n"),
         (
             POLICY,
             "definitions: [drafts]\npin: [tools]\nregistries: [{file: models.yaml, model: [roles, '*', model]}]\n",
@@ -76,6 +77,22 @@ fn edits() -> Vec<(String, &'static str)> {
             "packet-sha-missing",
         ),
         ("echo more >> AGENTS.md", "hash-stale"),
+        (
+            r#"sed -i 's/"name"/"version": "2", "name"/' kit/.claude-plugin/plugin.json"#,
+            "",
+        ),
+        (
+            r#"sed -i 's/"name"/"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "id"}]}]}, "name"/' kit/.claude-plugin/plugin.json"#,
+            "privilege-widened",
+        ),
+        (
+            "sed -i s/macros/shelved/ kit/.claude-plugin/plugin.json",
+            "privilege-widened",
+        ),
+        (
+            "deep=$(printf 'a/%.0s' $(seq 260)) && mkdir -p $deep && echo a > $deep/a",
+            "limit-exceeded",
+        ),
         (
             "echo 'threshold: 2' > .agentguard/policy.yaml",
             "policy-unsigned",

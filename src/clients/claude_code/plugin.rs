@@ -1,6 +1,7 @@
 //! The manifests that make a folder a Claude Code plugin.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use crate::document::json::{self, Dialect};
 use crate::document::{Node, Value as Written};
@@ -76,7 +77,7 @@ const MARKETPLACE: &[Field] = &[
 pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
     let manifest = json::parse(input.text, Dialect::Strict)?;
     let folder = input.claim.scope.project().unwrap_or_default();
-    if !input.ends_with("/marketplace.json") {
+    if !is_a_marketplace(input) {
         let mut reading = own_keys(input, &manifest, folder)?;
         add_references(input, &manifest, folder, &mut reading.references)?;
         return Ok(reading);
@@ -121,10 +122,11 @@ pub(super) fn read(input: &Input<'_>) -> Result<Reading, Flaw> {
             add_references(input, plugin, &own_folder, &mut reading.references)?;
         }
     }
-    for reference in &mut reading.references {
-        reference.is_second_hand = true;
-    }
     Ok(reading)
+}
+
+fn is_a_marketplace(input: &Input<'_>) -> bool {
+    input.ends_with("/marketplace.json")
 }
 
 /// A plugin's `settings.json`, or its list of monitors, each of which runs from the start.
@@ -198,7 +200,7 @@ fn add_references(
     input: &Input<'_>,
     plugin: &Node<'_>,
     folder: &str,
-    references: &mut Vec<Reference>,
+    references: &mut Vec<Arc<Reference>>,
 ) -> Result<(), Flaw> {
     let folder_name = folder.rsplit('/').next().unwrap_or(folder);
     let name = plugin.text_under("name").unwrap_or(folder_name);
@@ -211,6 +213,7 @@ fn add_references(
     } else {
         OF_THE_OTHERS
     };
+    let is_second_hand = is_a_marketplace(input);
     for (key, usual, purpose) in PARTS.into_iter().chain(own) {
         let listed = plugin.values_under(key);
         if references.len() + listed.len() > MAX_PATHS {
@@ -235,12 +238,12 @@ fn add_references(
                 home: folder.to_owned(),
                 ..Claim::definition(input.claim.reader, Scope::Plugin(name.to_owned()), "")
             };
-            references.push(Reference {
+            references.push(Arc::new(Reference {
                 path,
                 claim,
                 is_default,
-                is_second_hand: false,
-            });
+                is_second_hand,
+            }));
         }
     }
     Ok(())

@@ -182,7 +182,7 @@ fn free_plain_roles(files: &mut [&mut FileReading<'_>]) {
     }
     for file in files {
         let reading = &mut file.reading;
-        for Reference { path, claim, .. } in &reading.references {
+        for Reference { path, claim, .. } in reading.references.iter().map(AsRef::as_ref) {
             let is_plain = path.ends_with(".toml")
                 && !path.ends_with(".codex/config.toml")
                 && tables_by_path[path] == 1
