@@ -15,7 +15,7 @@ use crate::source::{Repo, read_named_file};
 
 /// Answers whether a role may run on a model in one repository.
 ///
-/// Each question reads the chain and the working roster afresh, so a guard can be kept for the
+/// Each question reads the chain and the role table afresh, so a guard can be kept for the
 /// life of a process and shared between threads. It never scans the queue.
 ///
 /// ```
@@ -124,7 +124,7 @@ impl Request {
         }
     }
 
-    /// Also holds this reasoning effort to the roster's.
+    /// Also holds this reasoning effort to the role table's.
     pub fn effort(self, effort: impl Into<String>) -> Self {
         Self {
             effort: Some(effort.into()),
@@ -132,7 +132,7 @@ impl Request {
         }
     }
 
-    /// Also requires this to be the roster's current hash.
+    /// Also requires this to be the role table's current hash.
     pub fn sha(self, sha: impl Into<String>) -> Self {
         Self {
             sha: Some(sha.into()),
@@ -140,7 +140,7 @@ impl Request {
         }
     }
 
-    /// Also refuses a model that is stronger than the roster's.
+    /// Also refuses a model that is stronger than the role table's.
     pub fn exact(self) -> Self {
         Self {
             exact: true,

@@ -62,7 +62,7 @@ impl Check<'_> {
             error.standing = Standing::Shared;
             error.help.insert_str(
                 0,
-                "the default branch has this fault too, and takes no change until it is mended:  ",
+                "the default branch has this fault too, and takes no change until it is mended: ",
             );
         }
     }

@@ -41,6 +41,8 @@ impl StagedCheck<'_> {
         let Some(file) = self.file(&parents) else {
             return check();
         };
+        // A pass must be remembered for the very index that was checked.
+        self.repo.hold_index()?;
         if let Some(pass) = file
             .read()
             .filter(|pass| self.still_holds(pass, &parents) == Some(true))
@@ -50,14 +52,12 @@ impl StagedCheck<'_> {
                 ..Report::default()
             }));
         }
-        let (at, index_before) = (Timestamp::now(), self.repo.index_written_at());
+        let at = Timestamp::now();
         let (report, inputs) = self.repo.record_inputs(check);
         let report = report?;
         if let Some(report) = report.as_ref().filter(|report| is_silent(report))
             && let Ok(index) = inputs.digest_of_the_index(self.repo)
             && let Some(commits) = self.commits(&inputs, &parents)
-            // Another `git add` may have run meanwhile.
-            && index_before == self.repo.index_written_at()
         {
             let commits = commits.iter().map(ObjectId::to_string).collect();
             file.write(&Pass {

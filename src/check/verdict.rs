@@ -139,7 +139,7 @@ impl Check<'_> {
             Some(working) => self.judge_queues(chain, working, &mut findings)?,
             None if policy.working_table.is_none() && !self.outside_queues.is_empty() => {
                 return Err(Error::new(
-                    "the signed policy names no roster, so packets have no hash to carry",
+                    "the signed policy names no role table, so packets have no hash to carry",
                 )
                 .with_help("add `roster:` to the policy and sign it"));
             }

@@ -16,7 +16,7 @@ static SCRIPT: Key = Key::for_topic(Topic::Script);
 static LOADED: Key = Key::for_topic(Topic::Loaded);
 static REACHED: Key = Key::REACHED;
 static LINE_ENDS: Key = Key::for_topic(Topic::LineEnds);
-static EXECUTABLE: Key = Key::for_topic(Topic::Executable);
+static EXECUTABLE: Key = Key::EXECUTABLE;
 
 impl Comparison<'_> {
     pub fn code(&mut self, old: &Subjects, new: &Subjects) {

@@ -116,6 +116,7 @@ impl Key {
     pub const FORK: Self = Self::for_topic(Topic::Fork);
     pub const REACHED: Self = Self::for_topic(Topic::Reached);
     pub const CALLS: Self = Self::for_topic(Topic::Calls);
+    pub const EXECUTABLE: Self = Self::for_topic(Topic::Executable);
     pub const CONTENT: Self = Self::for_topic(Topic::Content);
 
     pub const fn for_topic(topic: Topic) -> Self {

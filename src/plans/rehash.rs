@@ -1,4 +1,4 @@
-//! Records the roster's hash, and restamps the live packets that still pass.
+//! Records the role table's hash, and restamps the live packets that still pass.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -42,7 +42,7 @@ pub(super) fn plan_record(repo: &Repo, hash: Digest, plan: &mut Plan) -> Result<
     Ok(record)
 }
 
-/// A working roster that meets its floors, with the chain that says so.
+/// A role table that meets its floors, with the chain that says so.
 pub(crate) struct Stamping<'r> {
     pub(super) repo: &'r Repo,
     /// The disk as it is: a queue that git ignores still has packets to stamp.
@@ -68,7 +68,7 @@ impl<'r> Stamping<'r> {
         let policy = &signed.roster.policy;
         if policy.working_table.is_none() {
             return Err(Error::new(
-                "the signed policy names no roster, so there is no hash to record or stamp",
+                "the signed policy names no role table, so there is no hash to record or stamp",
             )
             .with_help("definitions need no hash: run `agentguard verify`"));
         }

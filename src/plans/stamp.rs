@@ -1,4 +1,4 @@
-//! Writes the roster's hash into the packets that someone names.
+//! Writes the role table's hash into the packets that someone names.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};

@@ -38,6 +38,8 @@ pub(crate) struct Approval {
     with_a_key: String,
     /// What anyone else can do, unless that is done already.
     without: Option<String>,
+    #[serde(skip)]
+    is_all_asked: bool,
 }
 
 impl Report {
@@ -83,6 +85,7 @@ impl Report {
                 .map(|approvers| approvers.names.clone()),
             with_a_key,
             without,
+            is_all_asked,
         })
     }
 }
@@ -98,6 +101,9 @@ impl Approval {
             format!("{needs} approval{}.", from.unwrap_or_default()),
             format!("  with a key:  {}", self.with_a_key),
         ];
+        if self.is_all_asked {
+            lines.push("  once pushed: agentguard approve BRANCH".to_owned());
+        }
         lines.extend(
             self.without
                 .iter()

@@ -1,4 +1,4 @@
-//! The hash record: the roster's current hash and every earlier one.
+//! The hash record: the role table's current hash and every earlier one.
 
 use std::collections::HashSet;
 use std::fmt::Write as _;

@@ -192,7 +192,7 @@ impl<'a> Row<'a> {
             });
             shown.or_else(|| cell::models(cell, None).into_iter().next())
         };
-        // A row shaped like the roster's needs no catalogued name to be believed.
+        // A row shaped like the role table's needs no catalogued name to be believed.
         let mimics =
             self.is_hidden && (self.cells.len() == columns.count || columns.role == self.role);
         let believed = |choice: &cell::Choice<'_>| {

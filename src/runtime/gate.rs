@@ -7,22 +7,19 @@ use super::floors::{self, Floors};
 use super::nearby::subjects_near;
 use super::requirements::Requirements;
 use crate::base::Baseline;
-use crate::check::steps::packets::PacketRules;
 use crate::check::steps::usage::{Allowance, Usage};
 use crate::check::{Anchors, Check, steps};
 use crate::clients::READERS;
 use crate::digest::Digest;
 use crate::error::Result;
 use crate::facts::model::{Assignment, Effort, Model};
-use crate::facts::{self, RoleId, Subject, SubjectId, Subjects};
+use crate::facts::{Kind, RoleId, Subject, SubjectId, Subjects};
 use crate::readers::{Claim, Found, read_one};
 use crate::report::{Finding, Grading, Report};
 use crate::roles::HashRecord;
-use crate::roles::packet::{self, Hash, Kind, Packet};
 use crate::rules::Rule;
 use crate::source::{Repo, Source};
 use crate::text::Located;
-use crate::tree::queue::State;
 use crate::tree::{self, WorkingTable};
 use crate::trust::{Chain, Coverage, Link, Organisation};
 
@@ -38,10 +35,10 @@ pub(crate) struct Gate<'r> {
     pub trust: Vec<Finding>,
 }
 
-/// The working roster and its record, and what is wrong with them.
+/// The role table and its record, and what is wrong with them.
 pub(crate) struct Working {
-    file: Option<WorkingTable>,
-    record: HashRecord,
+    pub(super) file: Option<WorkingTable>,
+    pub(super) record: HashRecord,
     pub findings: Vec<Finding>,
 }
 
@@ -247,83 +244,13 @@ impl<'r> Gate<'r> {
                 working,
             )?;
             if let Some(hash) = hash {
-                let packet = Packet {
-                    hash: Some(Located::nowhere(
-                        hash.parse()
-                            .map_or_else(|_| Hash::Malformed(hash.into()), Hash::Valid),
-                    )),
-                    ..Packet::default()
-                };
-                let no_roster = || {
-                    Finding::new(
-                        Rule::PacketShaMismatch,
-                        "the signed policy names no roster, so no hash is its hash",
-                    )
-                    .help("leave the hash out")
-                };
-                findings.extend(working.file.as_ref().map_or_else(
-                    || Some(no_roster()),
-                    |_| working.check_hash(None, &packet, signed),
-                ));
+                findings.extend(working.check_given_hash(hash, signed));
             }
             Ok(findings)
         })
     }
 
-    pub fn check_packet(&self, path: &str, bytes: &[u8], exact: bool) -> Result<Report> {
-        let mut report = self.report(exact, |signed, working| match packet::read(path, bytes) {
-            Ok(packets) => self.check_packets(path, &packets, signed, working),
-            Err(refusal) => Ok(vec![refusal.finding(path)]),
-        })?;
-        report.checked.packets = 1;
-        crate::report::quote_from(
-            bytes,
-            report
-                .findings
-                .iter_mut()
-                .filter(|finding| finding.path.as_deref() == Some(path)),
-        );
-        Ok(report)
-    }
-
-    /// A packet that is about to be acted on is live, wherever it is kept.
-    pub fn check_packets(
-        &self,
-        path: &str,
-        packets: &[Packet],
-        signed: &Link,
-        working: &Working,
-    ) -> Result<Vec<Finding>> {
-        let mut findings = Vec::new();
-        for packet in packets {
-            findings.extend(working.check_hash(Some(path), packet, signed));
-            match &packet.role {
-                Some(role) => {
-                    let usage = Usage {
-                        path: Some(path),
-                        role,
-                        model: packet.model.as_ref(),
-                        effort: packet.effort.as_ref(),
-                        is_at_run_time: true,
-                    };
-                    findings.extend(self.check_usage(&usage, signed, working)?);
-                }
-                None if packet.kind == Some(Kind::Handback) && packet.model.is_none() => {}
-                None => {
-                    let finding = Finding::new(Rule::RoleUnauthorized, "the packet names no role")
-                        .at(path, packet.start);
-                    findings.push(
-                        finding.help(
-                            "add a `role:` line: the gate does not look in the queue for one",
-                        ),
-                    );
-                }
-            }
-        }
-        Ok(findings)
-    }
-
-    fn check_usage(
+    pub(super) fn check_usage(
         &self,
         usage: &Usage<'_>,
         signed: &Link,
@@ -339,7 +266,7 @@ impl<'r> Gate<'r> {
             return Ok(findings);
         }
         let role = usage.role.find_in(&signed.floors).map(|(role, _)| role);
-        let mut rows = signed.roster.subjects.of_kind(facts::Kind::Role);
+        let mut rows = signed.roster.subjects.of_kind(Kind::Role);
         let mut subjects = Vec::from_iter(rows.find(|row| Some(&row.role()) == role).cloned());
         for approved in Floors::for_name(signed, usage.role, None).agents {
             subjects.push(
@@ -414,9 +341,9 @@ impl<'r> Gate<'r> {
             .cloned())
     }
 
-    /// The chain and the working roster come first, so that an edited roster never authorises
+    /// The chain and the role table come first, so that an edited table never authorises
     /// itself.
-    fn report(
+    pub(super) fn report(
         &self,
         exact: bool,
         question: impl Fn(&Link, &Working) -> Result<Vec<Finding>>,
@@ -467,13 +394,5 @@ impl Working {
 
     pub fn assignment_of(&self, role: &RoleId) -> Option<&Assignment> {
         Some(role.find_in(&self.file.as_ref()?.table.as_ref()?.roles)?.1)
-    }
-
-    fn check_hash(&self, path: Option<&str>, packet: &Packet, signed: &Link) -> Option<Finding> {
-        PacketRules::new(self.file.as_ref()?, &self.record, signed, &[]).check_hash(
-            path,
-            State::Live,
-            packet,
-        )
     }
 }

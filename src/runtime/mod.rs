@@ -6,4 +6,5 @@ pub(crate) mod floors;
 pub(crate) mod gate;
 pub(crate) mod launch;
 mod nearby;
+mod packets;
 mod requirements;

@@ -1,5 +1,7 @@
 //! The files of the index.
 
+use std::sync::Arc;
+
 use gix::ObjectId;
 use gix::index::entry::{Flags, Mode};
 use sha2::{Digest as _, Sha256};
@@ -12,7 +14,7 @@ use crate::error::Result;
 
 pub(super) struct IndexTree<'r> {
     objects: &'r Objects,
-    pub state: gix::index::File,
+    pub state: Arc<gix::index::File>,
 }
 
 impl<'r> IndexTree<'r> {

@@ -4,6 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::io::{Seek as _, Write as _};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Arc;
 
 use gix::index::entry::Mode;
 
@@ -18,6 +19,7 @@ pub(crate) struct Repo {
     pub objects: Objects,
     pub(super) memos: OnceCell<Memos>,
     pub(super) inputs: RefCell<Option<Inputs>>,
+    held_index: OnceCell<Arc<gix::index::File>>,
     root: Option<PathBuf>,
     follows_environment: bool,
     /// Further variables for the git program, such as those that carry a token.
@@ -87,6 +89,7 @@ impl Repo {
             stores,
             memos: OnceCell::new(),
             inputs: RefCell::default(),
+            held_index: OnceCell::new(),
             git,
             root,
             follows_environment: use_environment,
@@ -102,6 +105,7 @@ impl Repo {
             objects: self.stores.reader().with_object_cache(),
             memos: OnceCell::new(),
             inputs: RefCell::default(),
+            held_index: self.held_index.clone(),
             root: self.root.clone(),
             follows_environment: self.follows_environment,
             git_variables: self.git_variables.clone(),
@@ -217,8 +221,10 @@ impl Repo {
 
     /// Whether git would pass over a new file at `path`, or with a final slash a new folder.
     pub fn ignores(&self, path: &str) -> Result<bool> {
-        let mut excludes = (self.git.excludes(&*self.index()?, None, Default::default()))
-            .context("cannot read the ignore rules")?;
+        let mut excludes = (self
+            .git
+            .excludes(&**self.index()?, None, Default::default()))
+        .context("cannot read the ignore rules")?;
         let mode = if path.ends_with('/') {
             Mode::DIR
         } else {
@@ -246,14 +252,21 @@ impl Repo {
     }
 
     /// The index that git names, with its checksum skipped as git itself does.
-    pub(super) fn index(&self) -> Result<gix::index::File> {
+    pub(super) fn index(&self) -> Result<Arc<gix::index::File>> {
+        if let Some(held) = self.held_index.get() {
+            return Ok(held.clone());
+        }
         let path = self.index_path();
         gix::index::File::at_or_default(&path, self.git.object_hash(), true, Default::default())
+            .map(Arc::new)
             .context(format_args!("cannot read the index at {}", path.display()))
     }
 
-    pub fn index_written_at(&self) -> Option<std::time::SystemTime> {
-        self.index_path().metadata().ok()?.modified().ok()
+    /// From now on the index is what it is at this moment, even if another `git add` runs meanwhile.
+    pub fn hold_index(&self) -> Result<()> {
+        let index = self.index()?;
+        self.held_index.get_or_init(|| index);
+        Ok(())
     }
 
     /// The git program, at work in this repository.

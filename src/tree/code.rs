@@ -119,10 +119,9 @@ impl<'a> Named<'a> {
             let subject = subjects.push_mut(code(&file.path, topic, Value::Digest(content.digest)));
             subject.facts.extend(content.line_ends());
             if script.is_some_and(|(_, is_direct)| is_direct) && source.is_executable(file) {
-                subject.facts.insert(
-                    Key::for_topic(Topic::Executable),
-                    Value::Empty.at(Spot::START),
-                );
+                subject
+                    .facts
+                    .insert(Key::EXECUTABLE, Value::Empty.at(Spot::START));
             }
         }
         subjects.extend(

@@ -46,7 +46,7 @@ fn an_existing_hash_record_decides_which_table_is_the_roster() {
         project
             .init("")
             .ok()
-            .says("src/AGENTS.md is the roster")
+            .says("src/AGENTS.md is the role table")
             .says("docs/AGENTS.md, README.md")
             .never_says("cars");
         assert_eq!(project.read(RECORD) == record, key == "agent_sha256");

@@ -248,3 +248,51 @@ fn a_guarded_file_that_the_base_gains_counts() {
     project.run(COMMANDS[0]).blocked_by("privilege-widened");
     project.push_to_main().blocked_by("privilege-widened");
 }
+
+#[test]
+fn a_pass_from_the_future_or_of_other_commits_is_not_believed() {
+    let edits: [&dyn Fn(&mut serde_json::Value); 2] = [
+        &|pass| pass["at"] = "2999-01-01T00:00:00Z".into(),
+        &|pass| pass["commits"] = serde_json::json!([]),
+    ];
+    let project = project();
+    for edit in edits {
+        project.run(COMMANDS[0]).ok();
+        assert!(is_remembered(&project));
+        let path = project.listed(CACHE, "").remove(0);
+        let mut pass =
+            serde_json::from_str(project.read(&path).split_once('\n').unwrap().1).unwrap();
+        edit(&mut pass);
+        let text = pass.to_string();
+        project.write(&path, &format!("{}\n{text}", sha256(text.as_bytes())));
+        assert!(!is_remembered(&project));
+        project.run(COMMANDS[0]).ok();
+    }
+}
+
+#[test]
+fn a_signature_counts_though_a_kept_chain_spared_its_reading() {
+    let project = crate::approvals::cache::with_approvals(5);
+    for path in ["first", "second"] {
+        project.write(path, "");
+        project.git("add -A").ok();
+        project.run(COMMANDS[0]).ok();
+    }
+    let (digest, _) = project.approvals().remove(0);
+    project.write(&project.listed(APPROVALS, &digest)[0], "damaged");
+    project.git("add -A").ok();
+    project.run(COMMANDS[0]).blocked_by("signature-invalid");
+}
+
+#[test]
+fn a_folder_that_a_sparse_index_keeps_as_one_entry_counts() {
+    let project = project();
+    project.set_grant(WEB, "curl", true);
+    project.sh("git commit -qam wider; git branch wider; git reset -q --hard HEAD~; git sparse-checkout set --sparse-index src").ok();
+    project.run(COMMANDS[0]).ok();
+    project
+        .sh("git reset -q --hard wider; git reset -q --soft HEAD~")
+        .ok();
+    project.git("ls-files --sparse").says("web/\n");
+    project.run(COMMANDS[0]).blocked_by("privilege-widened");
+}

@@ -486,7 +486,7 @@ fn a_queue_cannot_be_checked_without_a_roster() {
     project
         .run("verify-queue ../queue")
         .exits(2)
-        .says("names no roster");
+        .says("names no role table");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Packets against the roster's hash, its roles and their models.
+//! Packets against the role table's hash, its roles and their models.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -130,7 +130,7 @@ impl<'a> PacketRules<'a> {
                 (Rule::PacketShaStale, message, Some(hash.to_string()))
             }
             Some(Hash::Valid(hash)) => {
-                let message = "the packet's hash was never the roster's".into();
+                let message = "the packet's hash was never the role table's".into();
                 (Rule::PacketShaMismatch, message, Some(hash.to_string()))
             }
             Some(Hash::Malformed(text)) => {

@@ -1,4 +1,4 @@
-//! One use of a role, by a packet or at run time, against the working roster and the floor.
+//! One use of a role, by a packet or at run time, against the role table and the floor.
 
 use super::breach::admission;
 use crate::facts::RoleId;
@@ -55,7 +55,7 @@ impl Usage<'_> {
         finding.help(help)
     }
 
-    /// With no `working` roster to go by, the floors stand in for the working roster.
+    /// With no `working` table to go by, the floors stand in for it.
     pub fn check_in(&self, working: Option<&Roles>, signed: &Link) -> Vec<Finding> {
         let Some((role, floor)) = self.role.find_in(&signed.floors) else {
             return vec![self.unknown_role(signed.floors.keys())];
@@ -86,7 +86,7 @@ impl Usage<'_> {
         let is_fallback =
             floor.lists_fallback(model) || (working.lists_fallback(model) && to_floor.passes());
         let (verdict, required, source) = if to_floor.passes() {
-            (to_working, working, "the working roster".to_owned())
+            (to_working, working, "the role table".to_owned())
         } else {
             (to_floor, floor, format!("{},", signed.credit()))
         };
@@ -97,7 +97,7 @@ impl Usage<'_> {
         };
         let what = match rule {
             Rule::ModelFallback => "is a fallback of",
-            Rule::ModelAboveRoster => "is stronger than the roster gives",
+            Rule::ModelAboveRoster => "is stronger than the role table gives",
             Rule::ModelFloating => "is an alias, which leaves open the version for",
             Rule::ModelUnranked => "cannot be ranked against the model of",
             Rule::ModelUnpinned => "pins no model for",

@@ -96,7 +96,7 @@ pub(super) fn title(key: &Key) -> String {
         Topic::Tools | Topic::Permissions | Topic::Rules => aspect(key) + "s",
         Topic::Trigger | Topic::Token if key.path.is_empty() => aspect(key) + "s",
         Topic::Hook | Topic::Server => format!("{} {}", aspect(key), key.name()),
-        Topic::TableEffort => "effort in the working roster".to_owned(),
+        Topic::TableEffort => "effort in the role table".to_owned(),
         Topic::Content => "content".to_owned(),
         _ => aspect(key),
     }

@@ -33,20 +33,20 @@ pub(super) fn complete(
     if !states("roster") {
         let roster = choose(
             "roster",
-            "the working roster",
+            "the role table",
             tables.working_tables(policy.spec.as_ref()),
             questions,
         )?;
         match roster {
             Some(table) if tables.is_recorded(table) => {
                 notes.push(format!(
-                    "{} is the roster, since {RECORD_PATH} holds its hash",
+                    "{} is the role table, since {RECORD_PATH} holds its hash",
                     table.path
                 ));
             }
             Some(table) if tables.has_record() => {
                 notes.push(format!(
-                    "{RECORD_PATH} fits no table as it is now, and {} is taken for the roster",
+                    "{RECORD_PATH} fits no table as it is now, and {} is taken for the role table",
                     table.path
                 ));
             }

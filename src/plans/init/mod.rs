@@ -273,7 +273,7 @@ impl Init<'_> {
         Ok(())
     }
 
-    /// Where the policy names a SPEC that has no table yet, the roster's becomes the floors.
+    /// Where the policy names a SPEC that has no table yet, the role table's becomes the floors.
     /// Says whether it had a table of its own.
     #[expect(
         clippy::disallowed_methods,

@@ -12,7 +12,7 @@ use super::showing::{beyond_conflicts, with_those_not_shown};
 use crate::check::Check;
 use crate::compare::{Change, ChangeKind, Effect};
 use crate::error::{Error, Result};
-use crate::facts::{Key, Kind, Slot, SubjectId, Subjects};
+use crate::facts::{Key, Kind, Slot, Subject, SubjectId, Subjects};
 use crate::secrets::without_named_secrets;
 use crate::trust::Roster;
 use crate::trust::approvals::{Entry, Gain};
@@ -237,7 +237,33 @@ impl Drafter<'_> {
         if takes_all {
             target = step(target, &[], Reach::Subject, &|_| true);
         }
-        target
+        self.with_executable_bits(&target, &needs.changes)
+    }
+
+    /// A hook that goes from `sh guard.sh` to `./guard.sh` now rests on the script's executable bit. The
+    /// reference tree cannot show the loss of that bit, so the approval has to hold it.
+    fn with_executable_bits(&self, target: &Subjects, changes: &[Change]) -> Subjects {
+        let tree = &self.tree.subjects;
+        let is_changed = |runner: &Subject| {
+            let mut paths = changes.iter().map(|change| &change.path);
+            paths.any(|path| *path == runner.path || runner.runs(path))
+        };
+        let mut bits = Vec::new();
+        for script in target.of_kind(Kind::Code) {
+            let bit = script.id().slot(&Key::EXECUTABLE);
+            let mut runners = tree.all.iter().filter(|runner| runner.runs(&script.path));
+            if !script.facts.contains_key(&Key::EXECUTABLE)
+                && let Some(value) = tree.value_at(&bit)
+                && runners.any(is_changed)
+                && self.has_a_say(&bit)
+            {
+                bits.push((bit, value));
+            }
+        }
+        target.with_values(
+            bits.iter()
+                .map(|(bit, value)| (bit, Some((*value).clone()))),
+        )
     }
 }
 

@@ -162,10 +162,7 @@ pub(super) fn follow(
         own.insert(Key::REACHED, Value::Digest(content.digest).at(Spot::START));
         own.extend(content.line_ends());
         if source.is_executable(file) {
-            own.insert(
-                Key::for_topic(Topic::Executable),
-                Value::Empty.at(Spot::START),
-            );
+            own.insert(Key::EXECUTABLE, Value::Empty.at(Spot::START));
         }
     }
     let places = HashMap::<_, _>::from_iter(code.iter().map(|file| fold(&file.path)).zip(0..));

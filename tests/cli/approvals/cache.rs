@@ -110,6 +110,13 @@ fn only_local_hooks_and_the_gate_read_the_cache() {
     ] {
         project.run(strict).blocked_by("model-downgrade");
     }
+    let reply = serde_json::json!({ "type": "assistant", "timestamp": "2090-01-01T00:00:00Z", "message": { "id": "a", "model": "claude-haiku-4-5" } });
+    project.write("../logs/s/subagents/agent-1.jsonl", &format!("{reply}\n"));
+    project.write(
+        "../logs/s/subagents/agent-1.meta.json",
+        r#"{"agentType": "lead"}"#,
+    );
+    project.run("audit ../logs").blocked_by("model-downgrade");
     project
         .with_env("CI", "true")
         .run("hook pre-commit")

@@ -8,6 +8,14 @@ use crate::support::*;
 
 const GATE: &str = "gate --role lead --model sonnet";
 
+fn assert_refuses_a_stranger(project: &Project) {
+    let call = json!({ "hook_event_name": "PreToolUse", "tool_name": "Agent", "tool_input": { "subagent_type": "stranger" } });
+    project
+        .feed("hook claude-code", &call.to_string())
+        .exits(2)
+        .says("role-unauthorized");
+}
+
 #[test]
 fn a_stale_approval_that_was_pushed_to_main_does_not_vouch_for_itself_in_ci() {
     let project = Project::team(1);
@@ -64,11 +72,7 @@ fn a_branch_that_is_behind_runs_under_the_bases_newer_policy() {
     project.approve_as("alice", "").ok();
     project.push_to_main().ok();
     project.start("topic", "behind");
-    let call = json!({ "hook_event_name": "PreToolUse", "tool_name": "Agent", "tool_input": { "subagent_type": "stranger" } });
-    project
-        .feed("hook claude-code", &call.to_string())
-        .exits(2)
-        .says("role-unauthorized");
+    assert_refuses_a_stranger(&project);
 }
 
 #[test]
@@ -165,4 +169,136 @@ fn a_withdrawn_rule_does_not_come_back_under_a_temporary_mode_that_covers_it() {
     land(both, None).blocked_by("privilege-widened");
     project.start("main", "origin/main");
     land(one, None).ok();
+}
+
+#[test]
+fn what_is_withdrawn_does_not_pass_as_the_end_of_something_temporary() {
+    let (shared, local) = (
+        "api/.claude/settings.json",
+        "api/.claude/settings.local.json",
+    );
+    let land =
+        |project: &Project, path: &str, permissions: serde_json::Value, flags: Option<&str>| {
+            project.write(path, &json!({ "permissions": permissions }).to_string());
+            project.git("add -A").ok();
+            flags.map(|flags| project.approve_as("alice", flags).ok());
+            project.push_to_main()
+        };
+    let curl = json!({ "allow": ["Bash(curl *)"] });
+    // In the same list, in the place of a rule that was added for a time.
+    let project = Project::team(1);
+    land(&project, shared, curl.clone(), Some("")).ok();
+    land(&project, shared, json!({}), None).ok();
+    land(
+        &project,
+        shared,
+        json!({ "allow": ["Bash(make *)"] }),
+        Some("--until 30d"),
+    )
+    .ok();
+    land(&project, shared, curl.clone(), None).blocked_by("privilege-widened");
+
+    // In a sibling's list, from which a denial was taken for a time.
+    let project = Project::team(1);
+    land(
+        &project,
+        local,
+        json!({ "deny": ["Bash(rm *)", "Bash(ssh *)"] }),
+        None,
+    )
+    .ok();
+    land(&project, shared, curl, Some("--all")).ok();
+    land(
+        &project,
+        local,
+        json!({ "deny": ["Bash(rm *)"] }),
+        Some("--until 30d"),
+    )
+    .ok();
+    land(&project, shared, json!({}), None).ok();
+    let moved = json!({ "deny": ["Bash(rm *)"], "allow": ["Bash(curl *)"] });
+    land(&project, local, moved, None).blocked_by("privilege-widened");
+}
+
+#[test]
+fn a_retirement_must_land_within_thirty_days() {
+    let project = Project::team(1);
+    project.sign_as("alice", "--retire --reason done").ok();
+    let long_ago = Timestamp::now() - SignedDuration::from_hours(40 * 24);
+    project.forge(2, &["alice"], |roster| {
+        roster["signed_at"] = long_ago.to_string().into()
+    });
+    project.push_to_main().blocked_by("approval-expired");
+}
+
+#[test]
+fn a_branch_that_lacks_an_approval_runs_under_its_own_newer_policy() {
+    let project = Project::team(1);
+    project.branch("stricter");
+    project.set_in_policy("unknown_agents: deny");
+    project.approve_as("alice", "").ok();
+    project.commit().ok();
+    project.start("main", "origin/main");
+    project.set_grant(SETTINGS, "curl", true);
+    project.approve_as("alice", "").ok();
+    project.push_to_main().ok();
+    project.start("topic", "stricter");
+    assert_refuses_a_stranger(&project);
+}
+
+#[test]
+fn a_hook_verifies_all_of_a_short_chain_even_if_the_base_has_it() {
+    let project = with_approvals(2);
+    let (digest, _) = project.approvals().remove(0);
+    project.write(&project.listed(APPROVALS, &digest)[0], "damaged");
+    project
+        .sh("git commit -qam forced; git update-ref refs/remotes/origin/main HEAD")
+        .ok();
+    project.run("hook pre-commit").says("signature-invalid");
+}
+
+#[test]
+fn an_approval_to_start_a_script_directly_holds_its_executable_bit() {
+    let guard = |command: &str| {
+        json!({ "hooks": { "PreToolUse": [{ "hooks": [{ "type": "command", "command": command }] }] } }).to_string()
+    };
+    let project = Project::team(1);
+    project.write_script("guard.sh", "exit 2");
+    project.write(SETTINGS, &guard("sh guard.sh"));
+    project.approve_as("alice", "").ok();
+    project.push_to_main().ok();
+    project.branch("stale");
+    project.write(SETTINGS, &guard("./guard.sh"));
+    project.approve_as("alice", "").ok();
+    project.commit().ok();
+    let verify = "verify --rev stale --base origin/main";
+    project.run(verify).ok();
+    project.sh("chmod -x guard.sh").ok();
+    project.push_to_main().blocked_by("code-changed");
+    project.git("reset -q --hard HEAD~").ok();
+    project.start("main", "origin/main");
+    project.sh("chmod -x guard.sh").ok();
+    project.push_to_main().ok();
+    project.run(verify).blocked_by("code-changed");
+}
+
+#[test]
+fn no_kept_state_hides_an_owners_false_word_about_a_script() {
+    let project = with_approvals(5);
+    project.write("web/stop.sh", "true\n");
+    project.write(
+        SETTINGS,
+        &PLANTED.replace("scripts/start.sh", "web/stop.sh"),
+    );
+    project.approve_as("alice", "").ok();
+    project.push_to_main().ok();
+    project.write("web/stop.sh", "false\n");
+    project.approve_as("alice", "").ok();
+    project.forge_approval(&["wendy"], |approval| {
+        approval["changes"][0]["run_by"] = json!(["web/"])
+    });
+    project.git("add -A").ok();
+    for _ in 0..2 {
+        project.run("hook pre-commit").says("runs web/stop.sh too");
+    }
 }

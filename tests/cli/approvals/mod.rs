@@ -3,7 +3,7 @@
 //! the files.
 
 mod branches;
-mod cache;
+pub mod cache;
 mod commuting;
 mod corners;
 mod ends;

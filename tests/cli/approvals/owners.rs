@@ -193,3 +193,24 @@ fn a_stale_branch_cannot_change_a_script_that_another_project_has_begun_to_run()
         .blocked_by(INVALID)
         .says("./ runs web/stop.sh too");
 }
+
+#[test]
+fn a_signature_with_no_say_is_invalid_and_not_merely_pending() {
+    let project = Project::team(1);
+    project.set_grant(WEB, "curl", true);
+    project.approve_as("wendy", "").ok();
+    project.forge_approval(&["mallory"], |_| {});
+    project.run("verify").blocked_by(INVALID);
+
+    // An agent acts in its whole project, so its file alone gives no say. Nor do all folders but the top.
+    for paths in [LEAD, "*/**"] {
+        let project = Project::team(1);
+        project.replace(POLICY, "web/**", paths);
+        project.approve_as("alice", "").ok();
+        project.push_to_main().ok();
+        project.replace(LEAD, "opus", "haiku");
+        project.approve_as("alice", "").ok();
+        project.forge_approval(&["wendy"], |_| {});
+        project.run("verify").blocked_by(INVALID);
+    }
+}
