@@ -216,6 +216,14 @@ impl<'a> Fields<'a> {
         };
         let cwd = text("cwd").or_else(|| value.get("options")?.get("cwd")?.text());
         cwd.into_iter().for_each(|folder| launch.move_to(folder));
+        for variables in ["env", "environment"]
+            .into_iter()
+            .filter_map(|key| value.get(key))
+        {
+            for (name, _, setting) in variables.entries() {
+                launch.note_variable(name, setting.text().unwrap_or_default());
+            }
+        }
         let command = value.get("command").unwrap_or(value);
         let arguments = words(value.get("args").map_or(&[], Node::items));
         match command.text() {

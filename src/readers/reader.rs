@@ -350,8 +350,7 @@ impl Launcher {
             "LD_PRELOAD",
             "GH_AW_MODEL",
         ];
-        let is_a_limit = |flag: &str| flag.starts_with("--max") || flag.starts_with("--no-");
-        let loads_code = name == "NODE_OPTIONS" && !value.split_whitespace().all(is_a_limit);
+        let loads_code = name == "NODE_OPTIONS" && super::shell::node_options_load_code(value);
         let mut starts = self.variables.iter().chain(&of_the_process);
         loads_code
             || (starts.any(|start| name.starts_with(start))

@@ -15,4 +15,5 @@ pub(crate) use programs::{
     inline_script, is_interpreter, is_test_runner, launched, program_name, unwrapped,
 };
 pub(crate) use rules::{allows_any_code, runs_of_rules};
+pub(crate) use suppliers::node_options_load_code;
 pub(crate) use variables::{assignment, expand};

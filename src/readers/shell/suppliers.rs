@@ -6,6 +6,7 @@ use super::lexer::Word;
 use super::programs::{
     OF_CONTAINERS, after_flags, inline_script, is_interpreter, launched, program_name, value_of,
 };
+use super::variables::assignment;
 use crate::facts::Supplier;
 use crate::text::lists;
 
@@ -15,14 +16,70 @@ const PLAIN_FLAGS: &str = "-- -B -q -u -y --bun --directory --frozen --isolated 
 const PLAIN_FOR_CONTAINERS: &str = "-d -i -it -t -ti --init --interactive --read-only --rm --tty";
 const NAMING_A_PACKAGE: [&str; 3] = ["--from", "--package", "--spec"];
 
+/// Variables that load further code, or say where a program or a package is taken from.
+const BRINGING_CODE: &str = "BASH_ENV CONTAINER_HOST DOCKER_HOST JAVA_TOOL_OPTIONS NODE_PATH PATH \
+    PERL5OPT PYTHONHOME PYTHONPATH RUBYOPT";
+const STARTS_OF_THOSE: [&str; 9] = [
+    "BUN_CONFIG_",
+    "DYLD_",
+    "GIT_CONFIG",
+    "LD_",
+    "NPM_CONFIG_",
+    "PIP_",
+    "PIPX_",
+    "UV_",
+    "YARN_",
+];
+/// `NPM_CONFIG_LOGLEVEL`, `UV_HTTP_TIMEOUT` and their like bring none.
+const ENDS_OF_OTHERS: [&str; 7] = [
+    "_FROZEN",
+    "_LINK_MODE",
+    "_LOGLEVEL",
+    "_NATIVE_TLS",
+    "_OFFLINE",
+    "_TIMEOUT",
+    "_YES",
+];
+
+fn brings_code(name: &str, value: &str) -> bool {
+    // npm reads its variables in any letter case, and so does Windows.
+    let name = name.to_ascii_uppercase();
+    if name == "NODE_OPTIONS" {
+        return node_options_load_code(value);
+    }
+    lists(BRINGING_CODE, &name)
+        || (STARTS_OF_THOSE.iter().any(|start| name.starts_with(start))
+            && !ENDS_OF_OTHERS.iter().any(|end| name.ends_with(end)))
+}
+
+/// False for a value of `NODE_OPTIONS` that only has limits, such as `--max-old-space-size=4096`.
+pub(crate) fn node_options_load_code(value: &str) -> bool {
+    let is_a_limit = |flag: &str| flag.starts_with("--max") || flag.starts_with("--no-");
+    !value.split_whitespace().all(is_a_limit)
+}
+
 fn flags_in(words: &[Word]) -> impl Iterator<Item = &str> {
     let flags = words.iter().filter(|word| word.text.starts_with('-'));
     flags.filter_map(|word| word.text.split('=').next())
 }
 
 impl Launch<'_> {
+    /// A variable that the command is started with.
+    pub fn note_variable(&mut self, name: &str, value: &str) {
+        if brings_code(name, value) {
+            self.suppliers.extend([Supplier::Untold]);
+        }
+    }
+
     /// `wrappers` stand before the program, as `uv run` does.
     pub(super) fn note_suppliers(&mut self, wrappers: &[Word], words: &[Word]) {
+        for (name, value) in wrappers
+            .iter()
+            .chain(words)
+            .filter_map(|word| assignment(word.text.trim_start_matches("--env=")))
+        {
+            self.note_variable(name, value);
+        }
         let mut found = self.suppliers_of(words);
         if !flags_in(wrappers).all(|flag| lists(PLAIN_FLAGS, flag)) {
             found.push(Supplier::Untold);
