@@ -52,21 +52,25 @@ pub(crate) fn weakenings(
     let results: Vec<OnceLock<_>> = parts.iter().map(|_| OnceLock::new()).collect();
     let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let work = |repo: &Repo, report: &mut dyn FnMut(usize)| {
-        repo.expect_many_commits();
         loop {
-            let index = next.fetch_add(1, Relaxed);
-            let Some(part) = parts.get(index) else { return };
+            // The newest trees tend to be the largest, so no thread should be left alone with them.
+            let Some(index) = parts.len().checked_sub(next.fetch_add(1, Relaxed) + 1) else {
+                return;
+            };
+            let part = parts[index];
             let step = || report(done.fetch_add(1, Relaxed));
             results[index].get_or_init(|| walk::changes_of_each(repo, &policy, part, step));
         }
     };
     std::thread::scope(|scope| {
         for _ in 1..useful_threads().min(parts.len()) {
-            let own = repo.for_another_thread();
+            let own = repo.for_part_of_a_history();
             // Where the system allows no more threads, this one does it all.
             let _ = Builder::new().spawn_scoped(scope, move || work(&own, &mut |_| {}));
         }
-        work(repo, &mut |done| progress(done, total));
+        work(&repo.for_part_of_a_history(), &mut |done| {
+            progress(done, total)
+        });
     });
     let mut changes = Vec::new();
     for result in results.into_iter().filter_map(OnceLock::into_inner) {

@@ -9,11 +9,11 @@ use crate::text::Spot;
 
 /// Signs each attached file that lies outside the project, or holds its secrets.
 pub(crate) fn add_attachments(command: &mut Subject, template: &str) {
-    if !template.contains('@') {
-        return;
-    }
-    let words = template.split(|c: char| c.is_whitespace() || "`,\"'()".contains(c));
-    let paths = words.filter_map(|word| word.strip_prefix('@'));
+    let ends_a_word = |c: char| c.is_whitespace() || "`,\"'()".contains(c);
+    let starts = template.match_indices('@').map(|(at, _)| at);
+    let paths = starts
+        .filter(|at| template[..*at].chars().next_back().is_none_or(ends_a_word))
+        .filter_map(|at| template[at + 1..].split(ends_a_word).next());
     let private = BTreeSet::from_iter(paths.filter(|path| is_private(path)));
     for path in private.into_iter().take(MAX_NAMES) {
         let key = Key::new(Topic::Doubt, &[&format!("@{path:.200}")]);

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::by_path::ByPath;
 use super::place::{Place, Purpose};
 use super::reader::{Claim, Reader, Reference};
 use crate::source::{Filter, Globs, Paths, fold};
@@ -180,14 +181,14 @@ impl Filter for Markdown {
 /// The files and folders that manifests name.
 #[derive(Clone)]
 pub(super) struct Referenced {
-    by_folded_path: Rc<BTreeMap<String, Arc<Reference>>>,
+    by_folded_path: Rc<ByPath<Arc<Reference>>>,
 }
 
 impl Referenced {
     /// Of two references to one path, the later wins.
     pub fn new(references: &[&Arc<Reference>]) -> Self {
         let entry = |&reference: &&Arc<Reference>| (fold(&reference.path), reference.clone());
-        let by_folded_path = Rc::new(references.iter().map(entry).collect());
+        let by_folded_path = Rc::new(ByPath::new(references.iter().map(entry).collect()));
         Self { by_folded_path }
     }
 
@@ -198,8 +199,7 @@ impl Referenced {
     }
 
     fn above(&self, path: &str) -> Option<&Arc<Reference>> {
-        path.rmatch_indices('/')
-            .find_map(|(slash, _)| self.by_folded_path.get(&path[..slash]))
+        self.by_folded_path.nearest_above(path)
     }
 }
 
@@ -209,8 +209,7 @@ impl Filter for Referenced {
     }
 
     fn enters(&self, folder: &str) -> bool {
-        let next = self.by_folded_path.range(folder.to_owned()..).next();
-        next.is_some_and(|(path, _)| path.starts_with(folder)) || self.above(folder).is_some()
+        self.by_folded_path.has_any_below(folder) || self.above(folder).is_some()
     }
 
     /// A marketplace may keep a whole plugin in a submodule, which is then that repository's to

@@ -3,6 +3,7 @@
 
 mod agents;
 pub(crate) mod attachments;
+mod by_path;
 mod call;
 mod credentials;
 mod dotenv;

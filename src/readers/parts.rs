@@ -1,9 +1,10 @@
 //! Finds what manifests name beside agents: a plugin's skills, commands, hooks and servers.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::by_path::ByPath;
 use super::is_prose;
 use super::place::Purpose;
 use super::reader::{Found, Reader, Reference};
@@ -15,7 +16,7 @@ use crate::source::{Filter, Globs, Source, fold};
 /// case. Of two references to one file, the later wins.
 #[derive(Clone)]
 struct Parts {
-    by_path: Rc<BTreeMap<String, Vec<Arc<Reference>>>>,
+    by_path: Rc<ByPath<Vec<Arc<Reference>>>>,
     ignore: Globs,
 }
 
@@ -24,13 +25,13 @@ pub(super) fn find(
     references: &[Arc<Reference>],
     ignore: &Globs,
 ) -> Result<Partial<Vec<Found>>> {
-    let mut by_path = BTreeMap::<_, Vec<_>>::new();
+    let mut by_path = HashMap::<_, Vec<_>>::new();
     for reference in references.iter().rev() {
         let same_path = by_path.entry(fold(&reference.path)).or_default();
         same_path.push(reference.clone());
     }
     let parts = Parts {
-        by_path: by_path.into(),
+        by_path: Rc::new(ByPath::new(by_path)),
         ignore: ignore.clone(),
     };
     Ok(source.find(&parts)?.map(|files| {
@@ -97,9 +98,8 @@ impl Filter for Parts {
     }
 
     fn enters(&self, folder: &str) -> bool {
-        let next = self.by_path.range(folder.to_owned()..).next();
         let mut above = self.above(folder.trim_end_matches('/'));
-        next.is_some_and(|(path, _)| path.starts_with(folder))
+        self.by_path.has_any_below(folder)
             || self.guards(folder)
             || (above.any(|(reference, _)| reference.claim.purpose == Purpose::Instructions)
                 && !folder.ends_with("node_modules/"))

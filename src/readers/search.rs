@@ -26,7 +26,7 @@ pub(crate) struct Search<'a> {
 }
 
 /// A file can have several claims, since being referred to never takes it from another reader.
-type ByPath = BTreeMap<String, Vec<Found>>;
+type Claims = BTreeMap<String, Vec<Found>>;
 
 impl<'a> Search<'a> {
     pub fn new(readers: &'a [&'static Reader]) -> Self {
@@ -44,7 +44,7 @@ impl<'a> Search<'a> {
     /// Every claimed file, by path.
     pub fn files(&self, source: &Source<'_>) -> Result<Partial<Vec<Found>>> {
         let mut problems = Vec::new();
-        let mut found = ByPath::new();
+        let mut found = Claims::new();
         let usual = UsualPlaces::new(self.readers);
         for file in self.in_usual_places(source)?.report_to(&mut problems) {
             if let Some(claim) = usual.claim(&file.path) {
@@ -118,7 +118,7 @@ impl<'a> Search<'a> {
         &self,
         source: &Source<'_>,
         references: &[Arc<Reference>],
-        found: &mut ByPath,
+        found: &mut Claims,
         problems: &mut Vec<Finding>,
     ) -> Result<()> {
         // A path that a guarded file spells out is read, even where the policy ignores it.
@@ -163,7 +163,7 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    fn references(&self, source: &Source<'_>, found: &ByPath) -> Result<Vec<Arc<Reference>>> {
+    fn references(&self, source: &Source<'_>, found: &Claims) -> Result<Vec<Arc<Reference>>> {
         let manifests: Vec<&Found> = found
             .values()
             .flatten()

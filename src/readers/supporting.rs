@@ -1,8 +1,9 @@
 //! The prose beside a skill's `SKILL.md`, which the skill has the model read.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use super::by_path::ByPath;
 use super::paths::is_prose;
 use super::place::Purpose;
 use super::reader::{Claim, Found};
@@ -11,19 +12,21 @@ use crate::source::{File, Filter, Source, fold};
 
 /// The claim of each skill, by its folded folder.
 #[derive(Clone)]
-struct Skills(Rc<BTreeMap<String, Claim>>);
+struct Skills(Rc<ByPath<Claim>>);
 
 /// Those files, less any that `found` has already.
 pub(super) fn find(source: &Source<'_>, found: &[Found]) -> Result<Vec<Found>> {
     let skills = found
         .iter()
         .filter(|found| found.claim.purpose == Purpose::Skill);
-    let folder_of = |skill: &Found| Some(fold(skill.file.path.rsplit_once('/')?.0) + "/");
-    let skills = skills.filter_map(|skill| Some((folder_of(skill)?, skill.claim.clone())));
-    let skills = Skills(Rc::new(skills.collect()));
-    if skills.0.is_empty() {
+    let folder_of = |skill: &Found| Some(fold(skill.file.path.rsplit_once('/')?.0));
+    let skills = HashMap::from_iter(
+        skills.filter_map(|skill| Some((folder_of(skill)?, skill.claim.clone()))),
+    );
+    if skills.is_empty() {
         return Ok(Vec::new());
     }
+    let skills = Skills(Rc::new(ByPath::new(skills)));
     let known = HashSet::<&str>::from_iter(found.iter().map(|found| found.file.path.as_str()));
     #[expect(
         clippy::disallowed_methods,
@@ -33,7 +36,7 @@ pub(super) fn find(source: &Source<'_>, found: &[Found]) -> Result<Vec<Found>> {
     let claimed = |file: File| {
         let claim = Claim {
             purpose: Purpose::Supporting,
-            ..skills.around(&fold(&file.path))?.clone()
+            ..skills.0.nearest_above(&fold(&file.path))?.clone()
         };
         Some(Found { file, claim })
     };
@@ -44,21 +47,14 @@ pub(super) fn find(source: &Source<'_>, found: &[Found]) -> Result<Vec<Found>> {
         .collect())
 }
 
-impl Skills {
-    fn around(&self, path: &str) -> Option<&Claim> {
-        let mut folders = path.rmatch_indices('/').map(|(slash, _)| &path[..=slash]);
-        folders.find_map(|folder| self.0.get(folder))
-    }
-}
-
 impl Filter for Skills {
     fn wants(&self, file: &str) -> bool {
-        is_prose(file) && self.around(file).is_some()
+        is_prose(file) && self.0.nearest_above(file).is_some()
     }
 
     fn enters(&self, folder: &str) -> bool {
-        let below = self.0.range(folder.to_owned()..).next();
-        below.is_some_and(|(below, _)| below.starts_with(folder))
-            || (self.around(folder).is_some() && !folder.ends_with("node_modules/"))
+        self.0.has_any_below(folder)
+            || self.0.get(folder.trim_end_matches('/')).is_some()
+            || (self.0.nearest_above(folder).is_some() && !folder.ends_with("node_modules/"))
     }
 }

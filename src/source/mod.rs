@@ -199,7 +199,8 @@ impl<'r> Source<'r> {
             let fits = read::read_into(objects, item.as_ref(), MAX_FILE_BYTES, buffer)?;
             Ok::<_, Box<Error>>(fits.then(|| digest(item, buffer)))
         };
-        let results = if read::is_worth_threads(items) {
+        let has_one_thread = self.repo.is_some_and(|repo| repo.has_one_thread);
+        let results = if read::is_worth_threads(items) && !has_one_thread {
             let stores = self.repo.map(|repo| &repo.stores);
             let start = || (stores.map(objects::Stores::reader), Vec::new());
             in_parallel(items, start, |(objects, buffer), item| {

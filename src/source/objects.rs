@@ -13,6 +13,8 @@ use crate::error::{Context, Error, Result};
 /// Above any file limit, because trees and delta bases can be larger than the files we read.
 const ALLOCATION_LIMIT: usize = 96 << 20;
 const DELTA_CACHE: usize = 2 << 20;
+/// A history reads many versions of each file, and each is a delta on another.
+const DELTA_CACHE_OF_A_HISTORY: usize = 16 << 20;
 const OBJECT_CACHE: usize = 256 << 10;
 const TREE_CACHE: usize = 16 << 20;
 
@@ -115,6 +117,15 @@ impl Objects {
     pub(super) fn with_object_cache(mut self) -> Self {
         for handle in &mut self.handles {
             handle.set_object_cache(|| Box::new(object::MemoryCappedHashmap::new(OBJECT_CACHE)));
+        }
+        self
+    }
+
+    pub(super) fn with_room_for_a_history(mut self) -> Self {
+        for handle in &mut self.handles {
+            handle.set_pack_cache(|| {
+                Box::new(lru::MemoryCappedHashmap::new(DELTA_CACHE_OF_A_HISTORY))
+            });
         }
         self
     }

@@ -17,6 +17,8 @@ pub(crate) struct Repo {
     pub(super) git: gix::Repository,
     pub(super) stores: Stores,
     pub objects: Objects,
+    /// The other cores have work already.
+    pub(super) has_one_thread: bool,
     pub(super) memos: OnceCell<Memos>,
     pub(super) inputs: RefCell<Option<Inputs>>,
     held_index: OnceCell<Arc<gix::index::File>>,
@@ -87,6 +89,7 @@ impl Repo {
         Ok(Self {
             objects: stores.reader().with_object_cache(),
             stores,
+            has_one_thread: false,
             memos: OnceCell::new(),
             inputs: RefCell::default(),
             held_index: OnceCell::new(),
@@ -97,13 +100,18 @@ impl Repo {
         })
     }
 
-    /// The same repository, with caches of its own.
-    pub fn for_another_thread(&self) -> Self {
+    /// The same repository, for one of the threads that share a history, with caches of its own.
+    pub fn for_part_of_a_history(&self) -> Self {
         Self {
             git: self.git.clone(),
             stores: self.stores.clone(),
-            objects: self.stores.reader().with_object_cache(),
-            memos: OnceCell::new(),
+            objects: self
+                .stores
+                .reader()
+                .with_object_cache()
+                .with_room_for_a_history(),
+            has_one_thread: true,
+            memos: Memos::default().into(),
             inputs: RefCell::default(),
             held_index: self.held_index.clone(),
             root: self.root.clone(),
