@@ -221,6 +221,7 @@ fn each_file_that_was_read_counts_whatever_its_name() {
         project.approve_as("alice", "").ok();
         project.push_to_main().ok();
         project.run(COMMANDS[0]).ok();
+        assert!(is_remembered(&project));
         project.append(script, "exit 0\n");
         project.git("add -A").ok();
         project.run(COMMANDS[0]).blocked_by("code-changed");

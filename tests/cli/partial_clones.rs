@@ -84,10 +84,12 @@ fn a_hook_in_a_sparse_partial_clone_checks_the_files_that_it_has() {
     commit_and_push_notes(&clone, "two");
     clone.run(GATE).ok();
     // Only a hook may pass over a file.
-    clone
-        .run("verify")
-        .exits(2)
-        .says("is missing from this clone");
+    for command in ["verify", "verify --rev HEAD --base main"] {
+        clone
+            .run(command)
+            .exits(2)
+            .says("is missing from this clone");
+    }
     for (path, old, new, rule) in [
         (REVIEWER, "opus", "haiku", "model-downgrade"),
         // The settings that run it are not in this clone.
@@ -119,4 +121,22 @@ fn without_the_roster_a_hook_passes_only_what_could_need_no_approval() {
             .says("git sparse-checkout add .agentguard");
         clone.git("reset -q --hard").ok();
     }
+}
+
+#[test]
+fn a_file_that_a_hook_passed_over_is_checked_once_it_is_fetched() {
+    const TESTER: &str = "api/.claude/agents/tester.md";
+    let project = hosted();
+    project.replace(TESTER, "opus", "haiku");
+    project
+        .sh("git commit -qam weaker --no-verify; git -C ../server.git fetch -q ../work HEAD:topic")
+        .ok();
+    let clone = clone(
+        &project,
+        "--sparse --filter=blob:none --branch topic",
+        "web scripts .agentguard",
+    );
+    clone.run("hook pre-commit").ok();
+    clone.git(&format!("show HEAD:{TESTER}")).ok();
+    clone.run("hook pre-commit").blocked_by("model-downgrade");
 }

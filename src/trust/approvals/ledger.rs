@@ -70,23 +70,17 @@ impl<'a> Ledger<'a> {
 
     pub fn state(&self) -> State {
         let mut state = State::default();
-        let mut standing_values = Vec::new();
         for (&slot, live) in &self.facts {
-            let standing = live.value();
             if live.is_in_conflict() {
                 let values = live.sets.iter().map(|(name, _)| live.value_on(*name));
                 state.conflicts.push((slot.clone(), values.collect()));
-            } else if live.untils().any(|until| !until.adds) {
-                state.temporary.extend(live.untils());
             } else {
-                // After `sign --until never`, the standing value has the members, and their end means nothing.
-                let adds_something = |until: &Entry| until.over(standing.clone()) != standing;
-                state.temporary.extend(live.untils().filter(adds_something));
+                state.temporary.extend(live.untils());
             }
-            standing_values.push((slot, standing));
         }
         state.temporary.sort_by_key(|until| until.adds);
-        state.standing = self.first.with_values(standing_values);
+        let values = self.facts.iter().map(|(&slot, live)| (slot, live.value()));
+        state.standing = self.first.with_values(values);
         state
     }
 }

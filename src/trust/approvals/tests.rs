@@ -296,3 +296,17 @@ fn only_the_members_that_nothing_has_renewed_end_with_an_until() {
     let parts = entries.map(|entry| state.ending_part(&entry)?.value);
     assert_eq!(parts, [allowing("a"), allowing("b"), None, None]);
 }
+
+#[test]
+fn an_until_that_was_replaced_has_no_end_left() {
+    let elsewhere = Entry {
+        slot: settings("web/.claude/settings.json"),
+        ..until("a", &[])
+    };
+    let entries = [
+        until("a", &[]),
+        set("b", &[Name::First, name(1)]),
+        elsewhere,
+    ];
+    assert_eq!(state(&entries).ending_part(&entries[0]), None);
+}

@@ -225,8 +225,10 @@ fn a_retirement_must_land_within_thirty_days() {
     let project = Project::team(1);
     project.sign_as("alice", "--retire --reason done").ok();
     let long_ago = Timestamp::now() - SignedDuration::from_hours(40 * 24);
+    let retirement = project.roster(2);
     project.forge(2, &["alice"], |roster| {
-        roster["signed_at"] = long_ago.to_string().into()
+        *roster = retirement;
+        roster["signed_at"] = long_ago.to_string().into();
     });
     project.push_to_main().blocked_by("approval-expired");
 }
