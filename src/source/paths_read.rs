@@ -99,3 +99,31 @@ fn folded(path: &[u8]) -> String {
     let names = path.split(|byte| *byte == b'/');
     names.map(fold_name).collect::<Vec<_>>().join("/")
 }
+
+#[test]
+fn a_verdict_is_not_lent_to_a_tree_that_could_reach_a_walks_limit() {
+    let folder = crate::internal::example_repository().unwrap();
+    let repo = Repo::around(folder.path()).unwrap();
+    let write = |entries| {
+        repo.git
+            .write_object(gix::objs::Tree { entries })
+            .unwrap()
+            .detach()
+    };
+    let empty = write(Vec::new());
+    let with_a_folder = write(vec![gix::objs::tree::Entry {
+        mode: gix::objs::tree::EntryKind::Tree.into(),
+        filename: "a".into(),
+        oid: empty,
+    }]);
+    for (room, is_lent) in [(1, false), (2, true)] {
+        let mut paths_read = PathsRead {
+            tree: empty,
+            filters: Vec::new(),
+            on_the_way: HashSet::new(),
+            linked: HashSet::new(),
+            room,
+        };
+        assert_eq!(paths_read.extends_to(&repo, with_a_folder), is_lent);
+    }
+}

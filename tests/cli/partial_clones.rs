@@ -1,5 +1,7 @@
 //! Clones that lack some files, on disk or altogether.
 
+use crate::approvals::cache::{age, with_approvals};
+use crate::support::team::LEAD;
 use crate::support::*;
 
 const REVIEWER: &str = "web/.claude/agents/reviewer.md";
@@ -84,7 +86,7 @@ fn a_hook_in_a_sparse_partial_clone_checks_the_files_that_it_has() {
     commit_and_push_notes(&clone, "two");
     clone.run(GATE).ok();
     // Only a hook may pass over a file.
-    for command in ["verify", "verify --rev HEAD --base main"] {
+    for command in ["verify", "verify --rev HEAD"] {
         clone
             .run(command)
             .exits(2)
@@ -139,4 +141,22 @@ fn a_file_that_a_hook_passed_over_is_checked_once_it_is_fetched() {
     clone.run("hook pre-commit").ok();
     clone.git(&format!("show HEAD:{TESTER}")).ok();
     clone.run("hook pre-commit").blocked_by("model-downgrade");
+}
+
+#[test]
+fn an_approval_that_was_passed_over_counts_once_it_is_fetched() {
+    let project = with_approvals(5);
+    project
+        .git("-C ../server.git config uploadpack.allowFilter true")
+        .ok();
+    let clone = project.clone_of_server("clone", "--filter=blob:none");
+    project.replace(LEAD, "sonnet", "opus");
+    project.approve_as("alice", "--all").ok();
+    project.push_to_main().ok();
+    clone.git("fetch -q").ok();
+    age(&clone);
+    let gate = "gate --role lead --model sonnet";
+    clone.run(gate).ok();
+    clone.git("diff HEAD origin/main").ok();
+    clone.run(gate).blocked_by("model-downgrade");
 }
