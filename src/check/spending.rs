@@ -127,8 +127,11 @@ impl Check<'_> {
         let Some(base) = &self.baseline.base else {
             return Ok(false);
         };
-        self.source_at(base.commit)?
-            .has(&roster_path(chain.newest().roster.start()))
+        let roster = &chain.newest().roster;
+        Ok(roster.takes_approvals()
+            && self
+                .source_at(base.commit)?
+                .has(&roster_path(roster.start()))?)
     }
 }
 

@@ -59,6 +59,7 @@ impl Chain {
             for finding in findings
                 .iter_mut()
                 .filter(|finding| is_a_breach(finding) && !even_so.take(finding))
+                .filter(|finding| finding.rule != Rule::ApprovalExpired)
             {
                 *finding = with_its_end(finding, Rule::ApprovalExpired, "ended", &ended);
             }

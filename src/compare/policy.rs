@@ -151,12 +151,27 @@ impl Comparison<'_> {
         let exceptions = |all: &[Requirement]| {
             BTreeSet::from_iter(all.iter().flat_map(Requirement::exceptions_in_words))
         };
-        self.list(
-            ("require", "except"),
-            &exceptions(old),
-            &exceptions(new),
-            Weaker,
-        );
+        let (before, after) = (exceptions(old), exceptions(new));
+        for own in new {
+            for (exception, words) in own.except.iter().zip(own.exceptions_in_words()) {
+                // An exception to a new rule lets nobody off what they had to meet.
+                let lets_off = |earlier: &Requirement| {
+                    own.includes(earlier)
+                        && !earlier.except.iter().any(|known| known.includes(exception))
+                };
+                if !before.contains(&words) {
+                    let effect = if old.iter().any(lets_off) {
+                        Weaker
+                    } else {
+                        Neutral
+                    };
+                    self.policy_key(effect, ("require", "except"), None, Some(words));
+                }
+            }
+        }
+        for gone in before.difference(&after) {
+            self.policy_key(Stronger, ("require", "except"), Some(gone.clone()), None);
+        }
         let [old, new] = [old, new].map(|all| {
             Vec::from_iter(all.iter().map(|own| Requirement {
                 except: Vec::new(),

@@ -102,7 +102,8 @@ fn folded(path: &[u8]) -> String {
 
 #[test]
 fn a_verdict_is_not_lent_to_a_tree_that_could_reach_a_walks_limit() {
-    let folder = crate::internal::example_repository().unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    gix::create::into(folder.path(), gix::create::Kind::Bare, Default::default()).unwrap();
     let repo = Repo::around(folder.path()).unwrap();
     let write = |entries| {
         repo.git

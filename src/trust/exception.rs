@@ -47,6 +47,12 @@ impl Exception {
                 || Globs::new(&self.paths).is_ok_and(|globs| globs.matches(&subject.path)))
     }
 
+    /// Whether this lets off the same subjects as `other`, for at least as long.
+    pub fn includes(&self, other: &Self) -> bool {
+        (&self.roles, &self.paths, self.chain) == (&other.roles, &other.paths, other.chain)
+            && self.end() >= other.end()
+    }
+
     pub(super) fn end(&self) -> Timestamp {
         match &self.until {
             Some(text) => span_of(text).map_or(Timestamp::MIN, |span| span.end),

@@ -359,3 +359,39 @@ fn coverage_never_falls_and_an_unknown_one_cannot_be_checked() {
     });
     project.run("verify").exits(2).says("upgrade agentguard");
 }
+
+#[test]
+fn a_branch_from_before_the_upgrade_is_told_to_merge_and_makes_no_rival() {
+    let project = in_format_1();
+    project.git("branch stale").ok();
+    project.sign_as("first", "--upgrade").ok();
+    project.commit().ok();
+    project.git("checkout -q stale").ok();
+    project.replace(REVIEWER, "opus-4-7", "haiku-4-5");
+    approve(&project)
+        .blocked_by("roster-behind")
+        .says("merge the base first");
+    project.git("merge -q main").ok();
+    approve(&project).ok();
+    assert!(!project.has(&roster_path(4)));
+}
+
+#[test]
+fn what_an_older_release_signed_on_a_branch_is_not_called_withdrawn_after_the_upgrade() {
+    let project = in_format_1();
+    project.branch("signed");
+    project.replace(REVIEWER, "Read, Grep", "Read, Write");
+    project.forge(3, &["first"], |roster| {
+        *roster =
+            serde_json::from_str(&roster.to_string().replace("\"Grep\"", "\"Write\"")).unwrap();
+    });
+    project.commit().ok();
+    project.git("checkout -q main").ok();
+    project.sign_as("first", "--upgrade").ok();
+    project.commit().ok();
+    project.git("checkout -q signed").ok();
+    project.run("verify").ok().says("roster-behind");
+    project
+        .run("verify --base main")
+        .blocked_by("roster-behind");
+}

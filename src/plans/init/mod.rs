@@ -6,6 +6,8 @@ mod policy_text;
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
+
 pub(crate) use discover::Questions;
 
 use super::proposal::{Document, Edits, Proposal};
@@ -24,8 +26,8 @@ use crate::text::joined;
 use crate::tree::gaps::unguarded;
 use crate::tree::{self, Tree, WorkingTable, queue};
 use crate::trust::{
-    Account, ApprovalFiles, ChainFiles, Link, POLICY_PATH, Policy, PolicyFile, PublicKey, Roster,
-    Signer,
+    APPROVALS_PATH, Account, ApprovalFiles, Chain, ChainFiles, Link, POLICY_PATH, Policy,
+    PolicyFile, PublicKey, Roster, Signer,
 };
 use crate::writer::{Plan, refuse_link_out_of_repository};
 
@@ -113,6 +115,9 @@ impl Init<'_> {
         let unread_rows = advice::unread_rows(&source, &tree)?;
         let mut roster = tree.draft(None);
         (roster.reason, roster.signed_at) = ("Start the chain".to_owned(), now());
+        if self.replaces_chain {
+            refuse_to_lose_an_end(&Source::folder(root), &roster)?;
+        }
         // An organisation's repository may hold nothing but what it asks of others.
         if !policy.governs_others() && !has_something_to_guard(&roster, &tree) {
             let unread_rows: String = unread_rows
@@ -317,6 +322,27 @@ impl Init<'_> {
                 .with_help("add `!.agentguard/**` to .gitignore")
         })
     }
+}
+
+/// A first roster has no ends, so it would make permanent what the old chain allows only for a time.
+fn refuse_to_lose_an_end(with_old_chain: &Source<'_>, roster: &Roster) -> Result<()> {
+    let Some(old) = Chain::verified_part(with_old_chain)? else {
+        return Ok(());
+    };
+    let [unapproved, mut temporary] = [Timestamp::MIN, Timestamp::MAX]
+        .map(|time| roster.all_changes_since(&old.approved_at(time, None).roster));
+    let unapproved = BTreeSet::from_iter(unapproved.iter().map(|change| change.id().digest));
+    temporary.retain(|change| change.is_breach() && !unapproved.contains(&change.id().digest));
+    if temporary.is_empty() {
+        return Ok(());
+    }
+    let said = joined(
+        temporary
+            .iter()
+            .map(|change| format!("{}: {}", change.owner(), change.words())),
+    );
+    Err(Error::new(format!("a new chain would make permanent what is approved only for a time ({said})"))
+        .with_help(format!("undo that, start the chain, and approve it again with `--until`; or, to keep it for good, remove {APPROVALS_PATH} first")))
 }
 
 /// A client's own file counts even while it grants nothing. One that other programs share does not,

@@ -154,10 +154,26 @@ impl<'a> Entries<'a> {
             .filter(|_| !is_a_new_limit)
             .and_then(|value| value.members_beyond(approved.as_ref()));
         if members.is_some() && !live.is_in_conflict() {
-            return vec![Entry {
+            let add = Entry {
                 adds: true,
                 ..entry(members, until, live.sets(), Vec::new())
-            }];
+            };
+            let outlasts_it = |old: Entry| {
+                let shares_a_member = old
+                    .value
+                    .as_ref()
+                    .zip(add.value.as_ref())
+                    .is_some_and(|(old, new)| old.has_any_of(new));
+                old.adds && shares_a_member && until.is_some_and(|end| old.lasts_beyond(end))
+            };
+            if !live.untils().any(outlasts_it) {
+                return vec![add];
+            }
+            // Only a set can end an add, so bringing an end forward takes one.
+            let untils = whole.iter().chain(&added).chain([&add]);
+            let mut entries = vec![Entry::set(slot, standing, live.all())];
+            entries.extend(untils.map(|own| on_this(slot, own)));
+            return entries;
         }
         // A temporary rule may have been narrowed, and then nothing tells it from the lasting ones.
         let is_respelled = |own: &mut Entry| own.over(value.cloned()).as_ref() != value;

@@ -5,7 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::approval::Drafted;
 use super::needs::Drafter;
 use super::pending::unfinished;
-use super::refusals::{needs_a_checkout, not_theirs, untrusted};
+use super::refusals::{needs_a_checkout, needs_a_merge, not_theirs, untrusted};
 use super::showing::note_ends;
 use super::{Signing, roster};
 use crate::check::{Anchors, ChainStatus};
@@ -175,7 +175,9 @@ impl Signing<'_> {
         if retire && before.is_retired {
             return Ok(Offer::NothingNew);
         }
-        if has_new_policy && self.wishes.until.is_some_and(|end| end.time().is_some()) {
+        let asks_for_an_end =
+            self.wishes.until.is_some_and(|end| end.time().is_some()) && !self.has_kept_an_end;
+        if has_new_policy && asks_for_an_end {
             return Err(Error::new("a change of policy cannot end by itself")
                 .with_help("sign the policy first, with `agentguard sign .agentguard`"));
         }
@@ -227,6 +229,10 @@ impl Signing<'_> {
                 .map_or(Offer::NothingNew, |(key, path)| {
                     Offer::Refused(not_theirs(key, path))
                 }));
+        }
+        // A second upgrade would only be a rival of the base's.
+        if !before.takes_approvals() && status.is_behind() {
+            return Ok(Offer::Refused(needs_a_merge()));
         }
         if self.commit.is_some() && needs_a_roster {
             return Ok(Offer::Refused(needs_a_checkout(has_new_policy)));

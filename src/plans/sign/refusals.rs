@@ -18,7 +18,7 @@ pub(super) fn untrusted(key: &Credential, policy: &Policy) -> Report {
         ),
     };
     let help = format!(
-        "sign with a key of {}; a new key signs after one of theirs has",
+        "sign with a key of {}, which `--key` or `git config agentguard.key` names; a new key signs after one of theirs has",
         joined(policy.signers.keys())
     );
     refused(Rule::SignatureInvalid, message, POLICY_PATH, &help)
@@ -32,6 +32,13 @@ pub(super) fn not_theirs(key: &Credential, path: &str) -> Report {
         path,
         "ask a root signer, or one of the `owners` that the policy gives it",
     )
+}
+
+pub(super) fn needs_a_merge() -> Report {
+    let message = "the base has a newer signed roster, and this branch has one of an older release"
+        .to_owned();
+    let help = "merge the base first; if that conflicts in .agentguard/rosters, run `agentguard sign --rebase`";
+    refused(Rule::RosterBehind, message, POLICY_PATH, help)
 }
 
 pub(super) fn needs_a_checkout(has_new_policy: bool) -> Report {

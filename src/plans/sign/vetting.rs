@@ -203,6 +203,20 @@ pub(super) fn vet_approval(
         let [old, new] = [before, after].map(|chain| chain.approved_at(time, None).roster);
         changes.extend(new.changes_since(&old));
     }
+    // An earlier end is shown as its first signer saw it: as the grant, with that end.
+    for (end, entry) in signed
+        .approval
+        .entries
+        .iter()
+        .filter_map(|entry| Some((entry.until?, entry)))
+    {
+        let mut earlier = before.state().temporary.iter();
+        if earlier.any(|old| old.slot == entry.slot && old.lasts_beyond(end)) {
+            let [old, new] = [before, after].map(|chain| chain.approved_at(end, None).roster);
+            let ending = old.changes_since(&new).into_iter();
+            changes.extend(ending.filter(|change| change.slot().as_ref() == Some(&entry.slot)));
+        }
+    }
     changes.extend(beyond_conflicts(before, state, &target.roster.subjects));
     let is_touched = |change: &Change| {
         let is_listed = |entry: &Entry| {

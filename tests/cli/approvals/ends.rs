@@ -91,7 +91,8 @@ fn the_gate_and_a_clients_hook_refuse_an_agent_whose_approval_has_ended() {
             ""
         );
         end_in(&project, -1);
-        project.run(&gate).blocked_by("approval-expired");
+        let refusal = project.run(&gate).blocked_by("approval-expired");
+        assert_eq!(refusal.text().matches("ended on").count(), 1);
         project
             .feed("hook claude-code", &call.to_string())
             .says("approval-expired");
@@ -395,4 +396,73 @@ fn of_two_approvals_with_one_end_only_that_which_still_ends_is_listed() {
     let open = status["open_approvals"].as_array().unwrap();
     assert_eq!(open.len(), 1);
     assert!(open[0].to_string().contains("bob"), "{open:?}");
+}
+
+#[test]
+fn an_end_can_be_brought_forward() {
+    let grants: [&dyn Fn(&Project); 3] = [
+        &|project| project.replace(LEAD, "tools: Read", "tools: Read, Bash"),
+        &|project| project.set_grant(SETTINGS, "curl", true),
+        &|project| project.replace(LEAD, "opus", "sonnet"),
+    ];
+    for grant in grants {
+        let project = Project::team(2);
+        grant(&project);
+        for (until, verdict) in [("90d", ""), ("2d", "approval-expiring*")] {
+            let first = project.approve_as("alice", &format!("--until {until}"));
+            first.ok().says("It ends on").never_says("does not end");
+            let second = project.approve_as("bob", "").ok();
+            second.says("It ends on").never_says("does not end");
+            project.push_to_main().ok();
+            assert_eq!(project.verify(), verdict);
+        }
+        assert_eq!(
+            project
+                .run("status")
+                .text()
+                .matches("approval of this ends")
+                .count(),
+            1
+        );
+    }
+}
+
+#[test]
+fn an_end_outlasts_a_rebase_of_the_policy() {
+    let project = Project::team(1);
+    project.branch("topic");
+    project.replace(POLICY, "release/*", "stable/*");
+    project.approve_as("alice", "").ok();
+    project.replace(LEAD, "tools: Read", "tools: Read, Bash");
+    project.approve_as("alice", "--until 3d").ok();
+    project.commit().ok();
+    project.start("main", "origin/main");
+    project.sh("sed -i /carol/d .agentguard/policy.yaml").ok();
+    project.approve_as("alice", "").ok();
+    project.push_to_main().ok();
+    project.git("checkout -q topic").ok();
+    project.git("merge -q origin/main").exits(1);
+    project
+        .approve_as("alice", "--rebase")
+        .ok()
+        .says("stable/*")
+        .says("ends on");
+    project.push_to_main().ok();
+    assert_eq!(project.verify(), "approval-expiring*");
+}
+
+#[test]
+fn a_new_chain_makes_nothing_permanent_unasked() {
+    let project = Project::team(1);
+    project.replace(LEAD, "tools: Read", "tools: Read, Bash");
+    project.approve_as("alice", "--until 30d").ok();
+    project.set_grant(SETTINGS, "curl", true);
+    project
+        .init("--force --no-hooks")
+        .exits(2)
+        .says("lead: tool added: Bash")
+        .never_says("curl");
+    assert_eq!(project.approvals().len(), 1);
+    project.replace(LEAD, "Read, Bash", "Read");
+    project.init("--force --no-hooks").ok();
 }

@@ -117,3 +117,33 @@ fn retiring_does_not_outlast_it_and_a_copied_chain_is_pointed_out() {
     assert_eq!(project.rules("verify --org ../org"), "requirement-unmet");
     project.run("inventory").says("1 subject, retired");
 }
+
+#[test]
+fn it_is_a_weakening_only_where_it_lets_off_more_than_before() {
+    let project = Project::signed_with(&[(TRIAGE, PUBLIC)]);
+    let until = |days| {
+        rule(&format!(
+            "roles: ['triage.yml/*'], until: {}",
+            in_days(days)
+        ))
+    };
+    for (policy, is_weaker) in [
+        (until(20), false),
+        (until(10), false),
+        (until(30), true),
+        (rule("roles: ['*']"), true),
+        (
+            rule("paths: ['**']").replace("public-trigger", "public-trigger, bypass"),
+            true,
+        ),
+    ] {
+        project.set_in_policy(&policy);
+        let said = project.sign_as("alice", "--reason agreed --dry-run");
+        assert_eq!(
+            said.text().contains("--allow-weaker"),
+            is_weaker,
+            "{policy}"
+        );
+        project.approve().ok();
+    }
+}
