@@ -68,11 +68,11 @@ fn thousands_of_rules_can_be_respelled_at_once() {
         let rules = |verb: &str| {
             Vec::from_iter((0..3000).map(|n| format!("Bash({verb} task{n}{wildcard})")))
         };
-        json!({ "permissions": { "allow": rules("make"), "deny": rules("rm") } }).to_string()
+        json!({ "permissions": { "allow": rules("kubectl"), "deny": rules("rm") } }).to_string()
     };
     let project = Project::signed_with(&[(SETTINGS, &settings(":*"))]);
     project.write(SETTINGS, &settings(" *"));
     assert_eq!(project.verify(), "");
-    project.replace(SETTINGS, "make task7 *", "make *");
+    project.replace(SETTINGS, "kubectl task7 *", "kubectl *");
     assert_eq!(project.verify(), "privilege-widened");
 }

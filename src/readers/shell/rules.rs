@@ -14,27 +14,16 @@ pub(crate) fn runs_of_rules(subject: &Subject, home: &str) -> Vec<Located<(Key, 
         home,
         folder: subject.path.rsplit_once('/').unwrap_or_default().0,
     };
-    let mut all = Vec::new();
-    for Located {
-        value: (key, command),
-        at,
-    } in allowed_commands(subject)
-    {
+    allowed_runs(subject, |command| {
         let mut launch = Launch::new(origin);
-        launch.script(&command);
+        launch.script(command);
         // A skill's prose names its scripts from the skill's own folder.
         if subject.kind == Kind::Skill {
             launch.folder = Some(origin.folder.to_owned());
-            launch.script(&command);
+            launch.script(command);
         }
-        all.extend(
-            launch
-                .runs
-                .into_iter()
-                .map(|runs| Located::new((key.clone(), runs), at)),
-        );
-    }
-    all
+        launch.runs
+    })
 }
 
 /// Whether one of its rules, such as `Bash(pytest:*)`, lets any code of the project run unasked.
@@ -44,9 +33,12 @@ pub(crate) fn allows_any_code(subject: &Subject) -> bool {
         .any(|runs| matches!(runs.1, Runs::ProjectCode(_)))
 }
 
-/// Each with the key of the fact that allows it. `*` is any command.
-fn allowed_commands(subject: &Subject) -> Vec<Located<(Key, String)>> {
-    let (Some(client), mut commands) = (subject.client, Vec::new()) else {
+/// Each with the key of the fact that allows it. To `runs_of`, `*` is any command.
+fn allowed_runs(
+    subject: &Subject,
+    runs_of: impl Fn(&str) -> Vec<Runs>,
+) -> Vec<Located<(Key, Runs)>> {
+    let (Some(client), mut all) = (subject.client, Vec::new()) else {
         return Vec::new();
     };
     let mut patterns = Vec::new();
@@ -67,15 +59,21 @@ fn allowed_commands(subject: &Subject) -> Vec<Located<(Key, String)>> {
     let mut budget = Budget::default();
     for (pattern, key, at) in patterns {
         let call = Pattern::new("bash", pattern.limit);
-        if has_limits && budget.take(limits.weight()) && limits.holds_back(&call, Action::Ask) {
-            continue;
-        }
-        let command = match call.limit {
-            Limit::None => "*".to_owned(),
-            Limit::Command(command) => command,
+        let runs = match &call.limit {
+            Limit::None => runs_of("*"),
+            Limit::Command(command) => runs_of(command),
             _ => continue,
         };
-        commands.push(Located::new((key, command), at));
+        // Most rules run no code of the project, and need not be matched against every denial.
+        if runs.is_empty()
+            || (has_limits && budget.take(limits.weight()) && limits.holds_back(&call, Action::Ask))
+        {
+            continue;
+        }
+        all.extend(
+            runs.into_iter()
+                .map(|runs| Located::new((key.clone(), runs), at)),
+        );
     }
     // Where the last rule wins, a command needs its rule only if the others are held back.
     let ordered = subject
@@ -89,11 +87,9 @@ fn allowed_commands(subject: &Subject) -> Vec<Located<(Key, String)>> {
         .skip(last_for_all.unwrap_or(usize::MAX))
     {
         if rule.action == Action::Allow {
-            commands.push(Located::new(
-                (Key::PERMISSIONS, rule.pattern.clone()),
-                rule.at,
-            ));
+            let runs = runs_of(&rule.pattern).into_iter();
+            all.extend(runs.map(|runs| Located::new((Key::PERMISSIONS, runs), rule.at)));
         }
     }
-    commands
+    all
 }
