@@ -32,6 +32,10 @@ impl Reference {
     pub fn start(&self) -> &Since {
         self.since_fork.as_ref().unwrap_or(&self.since_tip)
     }
+
+    pub fn start_mut(&mut self) -> &mut Since {
+        self.since_fork.as_mut().unwrap_or(&mut self.since_tip)
+    }
 }
 
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! Works out what an approval must hold for a tree to pass, and no more.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
 
@@ -30,7 +30,8 @@ pub(super) struct Drafted {
 
 impl Drafter<'_> {
     pub fn draft(&self) -> Result<Drafted> {
-        let (chain, until) = (self.chain, self.wishes.until.and_then(End::time));
+        let (chain, wishes) = (self.chain, self.wishes);
+        let mut until = wishes.until.map_or(wishes.kept_end, End::time);
         let found = self.tree.draft(Some(&chain.newest().roster));
         let conflicts = chain.state().conflicts.iter().map(|(slot, _)| slot.clone());
         let conflicts = BTreeSet::from_iter(
@@ -48,10 +49,15 @@ impl Drafter<'_> {
         self.drop_those_brought_back(&mut untils)?;
         let mut needs = self.needs(&found, &untils)?;
         let is_free = needs.changes.is_empty() && conflicts.is_empty();
-        let count = untils.len();
-        untils.retain(|until| !self.asks_anew(until, &needs, is_free));
-        if untils.len() < count {
+        if is_free && wishes.until.is_none() {
+            until = None;
+        }
+        let asked_anew =
+            Vec::from_iter(untils.extract_if(.., |until| self.asks_anew(until, &needs, is_free)));
+        if !asked_anew.is_empty() {
             needs = self.needs(&found, &untils)?;
+            let reference = &mut needs.reference.start_mut().subjects;
+            *reference = without_untils(reference, &asked_anew, &needs.state.subjects);
         }
         let takes_all = self.wishes.all
             || (is_free && self.wishes.raises_floors && self.wishes.until.is_none());
@@ -78,7 +84,7 @@ impl Drafter<'_> {
                 entries.record_move(&mut start, old, new);
             }
         }
-        let target = self.target(&found, &needs, &start, takes_all);
+        let target = self.target(&found, &needs, &start, takes_all, until);
         for (old, new) in moves(&start, &target, &self.changes(&target, &start)) {
             entries.record_move(&mut start, &old, &new);
         }
@@ -95,7 +101,7 @@ impl Drafter<'_> {
             entries.record(&start, &floor, &BTreeSet::new(), None);
             start = floor;
         }
-        let mut target = self.target(&found, &needs, &start, takes_all);
+        let mut target = self.target(&found, &needs, &start, takes_all, until);
         if !conflicts.is_empty() {
             let in_the_tree = conflicts
                 .iter()
@@ -215,7 +221,14 @@ impl Drafter<'_> {
     }
 
     /// The subjects of `start`, with all that is needed.
-    fn target(&self, found: &Roster, needs: &Needs, start: &Subjects, takes_all: bool) -> Subjects {
+    fn target(
+        &self,
+        found: &Roster,
+        needs: &Needs,
+        start: &Subjects,
+        takes_all: bool,
+        until: Option<Timestamp>,
+    ) -> Subjects {
         let step =
             |subjects: Subjects, first: &[Change], reach, is_wanted: &dyn Fn(&Change) -> bool| {
                 adopt(
@@ -227,7 +240,7 @@ impl Drafter<'_> {
                 )
             };
         let mut target = start.clone();
-        if self.wishes.until.and_then(End::time).is_some() {
+        if until.is_some() {
             // What is swapped for a time may then be swapped back, so the until has the whole value.
             target = step(target, &swaps(needs, found), Reach::Fact, &|_| false);
         }
@@ -237,15 +250,15 @@ impl Drafter<'_> {
         if takes_all {
             target = step(target, &[], Reach::Subject, &|_| true);
         }
-        self.with_executable_bits(&target, &needs.changes)
+        self.with_executable_bits(&target, needs)
     }
 
     /// A hook that goes from `sh guard.sh` to `./guard.sh` now rests on the script's executable bit. The
     /// reference tree cannot show the loss of that bit, so the approval has to hold it.
-    fn with_executable_bits(&self, target: &Subjects, changes: &[Change]) -> Subjects {
-        let tree = &self.tree.subjects;
+    fn with_executable_bits(&self, target: &Subjects, needs: &Needs) -> Subjects {
+        let (tree, reference) = (&self.tree.subjects, &needs.reference.start().subjects);
         let is_changed = |runner: &Subject| {
-            let mut paths = changes.iter().map(|change| &change.path);
+            let mut paths = needs.changes.iter().map(|change| &change.path);
             paths.any(|path| *path == runner.path || runner.runs(path))
         };
         let mut bits = Vec::new();
@@ -254,6 +267,7 @@ impl Drafter<'_> {
             let mut runners = tree.all.iter().filter(|runner| runner.runs(&script.path));
             if !script.facts.contains_key(&Key::EXECUTABLE)
                 && let Some(value) = tree.value_at(&bit)
+                && reference.value_at(&bit).is_none()
                 && runners.any(is_changed)
                 && self.has_a_say(&bit)
             {
@@ -265,6 +279,27 @@ impl Drafter<'_> {
                 .map(|(bit, value)| (bit, Some((*value).clone()))),
         )
     }
+}
+
+/// The reference tree, less what only `untils` allow it. What it has is otherwise taken to last, so a
+/// grant would become permanent by being renewed. `state` lacks those untils.
+fn without_untils(reference: &Subjects, untils: &[Entry], state: &Subjects) -> Subjects {
+    let mut values = BTreeMap::new();
+    for until in untils {
+        let (found, approved) = (reference.value_at(&until.slot), state.value_at(&until.slot));
+        if !until.is_used(found, approved) {
+            continue;
+        }
+        let value = match found.zip(approved).filter(|_| until.adds) {
+            // A temporary rule may have been narrowed since, so all that is beyond the state goes.
+            Some((found, approved)) => found
+                .without_members(approved)
+                .map_or(Some(found.clone()), |beyond| found.without_members(&beyond)),
+            None => approved.cloned(),
+        };
+        values.entry(&until.slot).or_insert(value);
+    }
+    reference.with_values(values)
 }
 
 /// The needed changes to facts in which the tree does more than add to what the reference tree has.

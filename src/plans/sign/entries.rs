@@ -153,27 +153,28 @@ impl<'a> Entries<'a> {
         let members = value
             .filter(|_| !is_a_new_limit)
             .and_then(|value| value.members_beyond(approved.as_ref()));
+        // Between an add and another until, only a set can end the earlier entry. So bringing an end
+        // forward takes one.
+        let with_an_end = |new: Entry, kept: Vec<Entry>| {
+            let outlasts_it = |old: Entry| {
+                (old.adds || new.adds)
+                    && old.is_used(value, standing.as_ref())
+                    && !is_kept(&old)
+                    && until.is_some_and(|end| old.lasts_beyond(end))
+            };
+            if !live.untils().any(outlasts_it) {
+                return vec![new];
+            }
+            let mut entries = vec![Entry::set(slot, standing.clone(), live.all())];
+            entries.extend(kept.iter().chain([&new]).map(|own| on_this(slot, own)));
+            entries
+        };
         if members.is_some() && !live.is_in_conflict() {
             let add = Entry {
                 adds: true,
                 ..entry(members, until, live.sets(), Vec::new())
             };
-            let outlasts_it = |old: Entry| {
-                let shares_a_member = old
-                    .value
-                    .as_ref()
-                    .zip(add.value.as_ref())
-                    .is_some_and(|(old, new)| old.has_any_of(new));
-                old.adds && shares_a_member && until.is_some_and(|end| old.lasts_beyond(end))
-            };
-            if !live.untils().any(outlasts_it) {
-                return vec![add];
-            }
-            // Only a set can end an add, so bringing an end forward takes one.
-            let untils = whole.iter().chain(&added).chain([&add]);
-            let mut entries = vec![Entry::set(slot, standing, live.all())];
-            entries.extend(untils.map(|own| on_this(slot, own)));
-            return entries;
+            return with_an_end(add, [whole, added].concat());
         }
         // A temporary rule may have been narrowed, and then nothing tells it from the lasting ones.
         let is_respelled = |own: &mut Entry| own.over(value.cloned()).as_ref() != value;
@@ -192,7 +193,7 @@ impl<'a> Entries<'a> {
         if until.is_some() {
             // It takes account of every add, and ends every until with a whole value.
             let replaces = live.others(|other| other.adds == other.until.is_none());
-            return vec![entry(lasting, end, live.sets(), replaces)];
+            return with_an_end(entry(lasting, end, live.sets(), replaces), added);
         }
         let mut entries = match end {
             None => vec![Entry::set(slot, lasting, live.all())],

@@ -39,8 +39,6 @@ pub(crate) struct Signing<'r> {
     pub notes: Vec<String>,
     /// The reasons of the rosters and approvals that are signed again.
     dropped_reasons: Vec<String>,
-    /// The end among the wishes is that of an approval which is signed again, and not the signer's own.
-    has_kept_an_end: bool,
 }
 
 impl<'r> Signing<'r> {
@@ -77,7 +75,6 @@ impl<'r> Signing<'r> {
             answers: Answers::default(),
             notes: Vec::new(),
             dropped_reasons: Vec::new(),
-            has_kept_an_end: false,
         })
     }
 
@@ -179,9 +176,7 @@ impl<'r> Signing<'r> {
                     .approval
                     .until()
                     .filter(|end| *end > jiff::Timestamp::now());
-                if self.wishes.until.is_none() && end.is_some() {
-                    (self.wishes.until, self.has_kept_an_end) = (end.map(End::At), true);
-                }
+                self.wishes.kept_end = self.wishes.kept_end.into_iter().chain(end).min();
             }
             files
                 .files_of(digest)

@@ -175,9 +175,7 @@ impl Signing<'_> {
         if retire && before.is_retired {
             return Ok(Offer::NothingNew);
         }
-        let asks_for_an_end =
-            self.wishes.until.is_some_and(|end| end.time().is_some()) && !self.has_kept_an_end;
-        if has_new_policy && asks_for_an_end {
+        if has_new_policy && self.wishes.until.is_some_and(|end| end.time().is_some()) {
             return Err(Error::new("a change of policy cannot end by itself")
                 .with_help("sign the policy first, with `agentguard sign .agentguard`"));
         }

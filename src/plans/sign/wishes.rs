@@ -17,6 +17,9 @@ pub(crate) struct Wishes {
     /// Do that where nothing needs approval.
     pub raises_floors: bool,
     pub until: Option<End>,
+    /// The earliest end among the approvals that are taken out to be signed again. Unlike `until`, it
+    /// renews nothing.
+    pub kept_end: Option<Timestamp>,
     /// Write a roster of the newest coverage, whoever asks.
     pub upgrade: bool,
     pub retire: bool,

@@ -17,13 +17,12 @@ const PLAIN_FOR_CONTAINERS: &str = "-d -i -it -t -ti --init --interactive --read
 const NAMING_A_PACKAGE: [&str; 3] = ["--from", "--package", "--spec"];
 
 /// Variables that load further code, or say where a program or a package is taken from.
-const BRINGING_CODE: &str = "BASH_ENV CONTAINER_HOST DOCKER_HOST JAVA_TOOL_OPTIONS NODE_PATH PATH \
+const BRINGING_CODE: &str = "BASH_ENV CONTAINER_HOST DOCKER_HOST JAVA_TOOL_OPTIONS LD_AUDIT LD_LIBRARY_PATH LD_PRELOAD NODE_PATH PATH \
     PERL5OPT PYTHONHOME PYTHONPATH RUBYOPT";
-const STARTS_OF_THOSE: [&str; 9] = [
+const STARTS_OF_THOSE: [&str; 8] = [
     "BUN_CONFIG_",
     "DYLD_",
     "GIT_CONFIG",
-    "LD_",
     "NPM_CONFIG_",
     "PIP_",
     "PIPX_",
@@ -73,11 +72,20 @@ impl Launch<'_> {
 
     /// `wrappers` stand before the program, as `uv run` does.
     pub(super) fn note_suppliers(&mut self, wrappers: &[Word], words: &[Word]) {
-        for (name, value) in wrappers
+        // Among a program's own arguments, `path=/data` sets no variable.
+        let is_export = words.first().is_some_and(|word| word.text == "export");
+        let of_a_container = words
+            .windows(2)
+            .filter_map(|pair| match pair[0].text.as_str() {
+                "-e" | "--env" => Some(pair[1].text.as_str()),
+                flag => flag.strip_prefix("--env="),
+            });
+        let exported = words.iter().filter(|_| is_export);
+        let settings = wrappers
             .iter()
-            .chain(words)
-            .filter_map(|word| assignment(word.text.trim_start_matches("--env=")))
-        {
+            .chain(exported)
+            .map(|word| word.text.as_str());
+        for (name, value) in settings.chain(of_a_container).filter_map(assignment) {
             self.note_variable(name, value);
         }
         let mut found = self.suppliers_of(words);

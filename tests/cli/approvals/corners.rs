@@ -304,3 +304,22 @@ fn no_kept_state_hides_an_owners_false_word_about_a_script() {
         project.run("hook pre-commit").says("runs web/stop.sh too");
     }
 }
+
+#[test]
+fn an_executable_bit_that_the_base_has_is_no_part_of_an_unrelated_approval() {
+    let project = Project::team(1);
+    project.write("seed.sh", "true\n");
+    project.replace(SETTINGS, "Read(README.md)", "Bash(./seed.sh)");
+    project.approve_as("alice", "").ok();
+    project.sh("chmod +x seed.sh").ok();
+    project.push_to_main().ok();
+    project.replace(SETTINGS, "Read(src/npm/**)", "WebFetch(domain:example.com)");
+    project.approve_as("alice", "--until 20d").ok();
+    assert_eq!(
+        project.newest_approval()["changes"]
+            .to_string()
+            .matches("executable")
+            .count(),
+        0
+    );
+}

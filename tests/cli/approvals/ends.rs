@@ -466,3 +466,86 @@ fn a_new_chain_makes_nothing_permanent_unasked() {
     project.replace(LEAD, "Read, Bash", "Read");
     project.init("--force --no-hooks").ok();
 }
+
+/// Whatever the list went through before, the new end is the one that holds.
+#[test]
+fn a_new_end_is_neither_lost_nor_outlasted() {
+    let allow = |project: &Project, rules: &str| {
+        let rules = Vec::from_iter(rules.split(',').map(|rule| format!("Bash({rule} *)")));
+        project.write(
+            "api/.claude/settings.json",
+            &serde_json::json!({ "permissions": { "allow": rules } }).to_string(),
+        );
+    };
+    let histories = [
+        ("make,curl", "curl"),
+        ("curl", "curl"),
+        ("make,curl", "make,curl --head"),
+        ("make,curl", "curl --head"),
+    ];
+    for (granted, later) in histories {
+        for (first, second, lands) in [
+            ("2d", "30d", true),
+            ("30d", "2d", true),
+            ("30d", "2d", false),
+        ] {
+            let case = format!("{granted}; {later}; {first}; {second}; {lands}");
+            let project = Project::team(1);
+            allow(&project, "make");
+            project.approve_as("alice", "").ok();
+            project.push_to_main().ok();
+            allow(&project, granted);
+            project
+                .approve_as("alice", &format!("--until {first}"))
+                .ok();
+            allow(&project, later);
+            if lands {
+                project.push_to_main().ok();
+            }
+            let signed = project
+                .approve_as("alice", &format!("--until {second}"))
+                .ok()
+                .text();
+            assert!(
+                signed.contains("It ends on") && !signed.contains("does not end"),
+                "{case}: {signed}"
+            );
+            project.push_to_main().ok();
+            let soon = if second == "2d" {
+                "approval-expiring*"
+            } else {
+                ""
+            };
+            assert_eq!(project.verify(), soon, "{case}");
+        }
+    }
+}
+
+#[test]
+fn an_end_that_is_kept_renews_nothing_and_is_the_earliest() {
+    for is_undone in [true, false] {
+        let project = Project::team(2);
+        project.set_grant(WEB, "curl", true);
+        project.approve_as("wendy", "--until 3d").ok();
+        project.push_to_main().ok();
+        project.replace(LEAD, "tools: Read", "tools: Read, Bash");
+        project.approve_as("alice", "--until 90d").ok();
+        project.set_grant(SETTINGS, "make", true);
+        project
+            .approve_as("bob", "--until 2d .claude/settings.json")
+            .ok();
+        if is_undone {
+            project.git("checkout -q -- .claude").ok();
+        }
+        let signed = project.approve_as("alice", "--rebase").ok().text();
+        assert_eq!(signed.contains("nothing to sign"), is_undone);
+        project.approve_as("bob", "").ok();
+        let warnings = project.run("verify").ok().text();
+        let ending = if is_undone { 1 } else { 3 };
+        assert_eq!(
+            warnings.matches("warning[approval-expiring]").count(),
+            ending,
+            "{warnings}"
+        );
+    }
+}

@@ -53,6 +53,7 @@ fn every_host_package_and_script_of_a_server_must_be_listed() {
         "npx -y mcp-remote@1.0.0 https://mcp.example.com/sse",
         "uvx awslabs.core-server==1.0",
         "node tools/db.js",
+        "npx -y @example/db path=/data",
         "sh -c cd+tools+&&+node+db.js",
         "docker run -i --rm --cpus 1 -m 512m --net host ghcr.io/example/db:1",
         "uv run --directory tools db.py",
@@ -127,6 +128,7 @@ fn a_variable_cannot_bring_a_server_other_code() {
         ("PATH", "other", true),
         ("LD_PRELOAD", "other/lib.so", true),
         ("NODE_OPTIONS", "--max-old-space-size=4096", false),
+        ("LD_ACCESS_TOKEN", "${LD_ACCESS_TOKEN}", false),
         ("NPM_CONFIG_LOGLEVEL", "silent", false),
         ("DATABASE_URL", "postgres://db.internal/shop", false),
     ] {
