@@ -1,11 +1,12 @@
 //! Works out what an approval must hold for a tree to pass, and no more.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
 use super::End;
 use super::adopt::{Reach, adopt, moves};
+use super::afterwards::{as_in_the_reference, swaps};
 use super::entries::Entries;
 use super::needs::{Drafter, Needs};
 use super::showing::{beyond_conflicts, with_those_not_shown};
@@ -52,12 +53,14 @@ impl Drafter<'_> {
         if is_free && wishes.until.is_none() {
             until = None;
         }
-        let asked_anew =
-            Vec::from_iter(untils.extract_if(.., |until| self.asks_anew(until, &needs, is_free)));
-        if !asked_anew.is_empty() {
+        let count = untils.len();
+        untils.retain(|until| !self.asks_anew(until, &needs, is_free));
+        if untils.len() < count {
             needs = self.needs(&found, &untils)?;
+        }
+        if until.is_some() {
             let reference = &mut needs.reference.start_mut().subjects;
-            *reference = without_untils(reference, &asked_anew, &needs.state.subjects);
+            *reference = self.without_other_untils(reference, &needs.state.subjects, &untils);
         }
         let takes_all = self.wishes.all
             || (is_free && self.wishes.raises_floors && self.wishes.until.is_none());
@@ -156,26 +159,6 @@ impl Drafter<'_> {
             is_free,
             of_others: needs.of_others,
         })
-    }
-
-    /// What the standing state still allows the changed subjects, in facts that the tree leaves as the reference has them.
-    /// Under a temporary `bypassPermissions`, a withdrawn allow rule is no gain, and could come back to stay.
-    fn withdrawn_beside(&self, needs: &Needs, tree: &Roster) -> Vec<Change> {
-        let reference = &needs.reference.start().subjects;
-        let is_untouched = |slot: Slot| {
-            slot.key.is_some() && reference.value_at(&slot) == tree.subjects.value_at(&slot)
-        };
-        let mut withdrawn = self.changes(&self.chain.with_untils(|_| false), reference);
-        withdrawn.retain(|change| {
-            change.rule.is_some()
-                && change.can_have_been_withdrawn()
-                && needs
-                    .changes
-                    .iter()
-                    .any(|own| own.subject == change.subject)
-                && change.slot().is_some_and(is_untouched)
-        });
-        withdrawn
     }
 
     /// A grant that has ended, and that the reference tree no longer uses, is this change's own.
@@ -279,77 +262,6 @@ impl Drafter<'_> {
                 .map(|(bit, value)| (bit, Some((*value).clone()))),
         )
     }
-}
-
-/// The reference tree, less what only `untils` allow it. What it has is otherwise taken to last, so a
-/// grant would become permanent by being renewed. `state` lacks those untils.
-fn without_untils(reference: &Subjects, untils: &[Entry], state: &Subjects) -> Subjects {
-    let mut values = BTreeMap::new();
-    for until in untils {
-        let (found, approved) = (reference.value_at(&until.slot), state.value_at(&until.slot));
-        if !until.is_used(found, approved) {
-            continue;
-        }
-        let value = match found.zip(approved).filter(|_| until.adds) {
-            // A temporary rule may have been narrowed since, so all that is beyond the state goes.
-            Some((found, approved)) => found
-                .without_members(approved)
-                .map_or(Some(found.clone()), |beyond| found.without_members(&beyond)),
-            None => approved.cloned(),
-        };
-        values.entry(&until.slot).or_insert(value);
-    }
-    reference.with_values(values)
-}
-
-/// The needed changes to facts in which the tree does more than add to what the reference tree has.
-fn swaps(needs: &Needs, tree: &Roster) -> Vec<Change> {
-    let is_a_swap = |slot: Slot| {
-        let (old, new) = (
-            needs.reference.start().subjects.value_at(&slot),
-            tree.subjects.value_at(&slot),
-        );
-        slot.key.is_some()
-            && old.is_some()
-            && old != new
-            && new.and_then(|new| new.members_beyond(old)).is_none()
-    };
-    let grants = needs
-        .changes
-        .iter()
-        .filter(|change| change.can_have_been_withdrawn());
-    grants
-        .filter(|change| change.slot().is_some_and(is_a_swap))
-        .cloned()
-        .collect()
-}
-
-/// `state`, with whatever allows these changes as the reference tree has it.
-fn as_in_the_reference(state: &Subjects, reference: &Subjects, changes: &[Change]) -> Subjects {
-    let mut floor = state.clone();
-    for Slot { subject: id, key } in changes.iter().filter_map(Change::slot) {
-        let is_divisible = id.kind == Kind::Project
-            || (floor.find(&id).is_some() && reference.find(&id).is_some());
-        let Some(key) = key.filter(|_| is_divisible) else {
-            floor.all.retain(|subject| !subject.is(&id));
-            floor.all.extend(reference.find(&id).cloned());
-            continue;
-        };
-        let around = floor
-            .of_kind(Kind::Project)
-            .filter(|project| project.client == id.client && id.scope.is_within(&project.scope));
-        let slots = Vec::from_iter(
-            around
-                .map(|project| project.id().slot(&key))
-                .chain([id.slot(&key)]),
-        );
-        floor = floor.with_values(
-            slots
-                .iter()
-                .map(|slot| (slot, reference.value_at(slot).cloned())),
-        );
-    }
-    floor
 }
 
 /// The fact whose entry lists a gain. For a whole subject, any of its facts will do.

@@ -1,6 +1,7 @@
 //! What a key can sign for a tree: an approval, a roster, or a further signature on either.
 
 mod adopt;
+mod afterwards;
 mod approval;
 mod entries;
 mod needs;

@@ -14,3 +14,4 @@ mod owners;
 mod releases;
 mod remote;
 mod retiring;
+mod stays_temporary;
