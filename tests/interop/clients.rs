@@ -150,6 +150,8 @@ impl Client {
                 &[("MOCK_KEY", KEY)]
             }
             Self::Copilot => &[
+                // In each test's new HOME, it would unpack 200 MB of its own code again.
+                ("COPILOT_PKG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR")),
                 ("COPILOT_OFFLINE", "true"),
                 ("COPILOT_AUTO_UPDATE", "false"),
                 ("COPILOT_PROVIDER_TYPE", "anthropic"),
