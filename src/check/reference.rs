@@ -15,7 +15,9 @@ use crate::trust::{Chain, Coverage, Policy, Roster};
 /// A tree beside an earlier one.
 #[derive(Default)]
 pub(crate) struct Since {
-    /// Of the earlier tree. Empty if git's ids show it to have the same agent files.
+    /// False if git's ids show the earlier tree to have the same agent files.
+    pub was_read: bool,
+    /// Of the earlier tree, if it was read.
     pub subjects: Subjects,
     pub changes: Vec<Change>,
 }
@@ -158,6 +160,7 @@ impl Check<'_> {
                 || (signed.coverage == Coverage::One && has_lone_return(&change.path))
         });
         Ok(Since {
+            was_read: true,
             subjects: earlier.subjects,
             changes,
         })

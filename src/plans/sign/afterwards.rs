@@ -1,11 +1,11 @@
 //! What the approved state is to allow once a temporary approval has ended: just what the reference tree
 //! has for good.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::needs::{Drafter, Needs};
-use crate::compare::Change;
-use crate::facts::{Kind, Slot, Subjects};
+use crate::compare::{Change, ChangeKind};
+use crate::facts::{Kind, Slot, SubjectId, Subjects};
 use crate::trust::Roster;
 use crate::trust::approvals::Entry;
 
@@ -55,24 +55,75 @@ impl Drafter<'_> {
         reference.with_values(values)
     }
 
-    /// What the standing state still allows the changed subjects, in facts that the tree leaves as the reference has them.
-    /// Under a temporary `bypassPermissions`, a withdrawn allow rule is no gain, and could come back to stay.
+    /// What the standing state still allows in and under the changed subjects, and the reference tree has
+    /// given up. Under a temporary `bypassPermissions`, a withdrawn allow rule is no gain, and could come
+    /// back to stay.
     pub(super) fn withdrawn_beside(&self, needs: &Needs, tree: &Roster) -> Vec<Change> {
         let reference = &needs.reference.start().subjects;
-        let is_untouched = |slot: Slot| {
-            slot.key.is_some() && reference.value_at(&slot) == tree.subjects.value_at(&slot)
+        let is_near = |id: &SubjectId| {
+            let mut changed = needs
+                .changes
+                .iter()
+                .filter_map(|own| own.subject.as_deref());
+            changed.any(|own| {
+                own == id
+                    || (own.kind == Kind::Project
+                        && own.client == id.client
+                        && id.scope.is_within(&own.scope))
+            })
+        };
+        // A list that the tree only adds to is left alone, so that such approvals land in any order.
+        let is_wanted = |slot: Slot| {
+            let old = reference.value_at(&slot);
+            slot.key.is_some()
+                && (old == tree.subjects.value_at(&slot)
+                    || (old.is_none() && needs.reference.start().was_read))
+                && is_near(&slot.subject)
+                && self.has_a_say(&slot)
         };
         let mut withdrawn = self.changes(&self.chain.with_untils(|_| false), reference);
         withdrawn.retain(|change| {
             change.rule.is_some()
                 && change.can_have_been_withdrawn()
-                && needs
-                    .changes
-                    .iter()
-                    .any(|own| own.subject == change.subject)
-                && change.slot().is_some_and(is_untouched)
+                && change.slot().is_some_and(is_wanted)
         });
         withdrawn
+    }
+
+    /// The subjects that are free to be as they are only while an until lasts, such as a skill under a
+    /// temporary `bypassPermissions`, or a script that a temporary edit no longer runs.
+    pub(super) fn resting_on_untils(&self, tree: &Roster, needs: &Needs) -> BTreeSet<SubjectId> {
+        let state = self.chain.state();
+        let used = Vec::from_iter(
+            state
+                .temporary
+                .iter()
+                .filter(|until| state.is_used(until, &tree.subjects)),
+        );
+        if used.is_empty() {
+            return BTreeSet::new();
+        }
+        let rests_on_one = |change: &Change| {
+            // An entry for the until's own fact keeps what is temporary apart, even through a move.
+            let is_its_own = change.slot().is_some_and(|Slot { subject, key }| {
+                used.iter().any(|Entry { slot: own, .. }| {
+                    let is_it = own.subject.path == subject.path
+                        || (&own.subject.scope, &own.subject.name)
+                            == (&subject.scope, &subject.name);
+                    own.key == key && is_it
+                })
+            });
+            let is_approved_now = needs.changes.iter().any(|own| own.slot() == change.slot());
+            matches!(change.what, ChangeKind::NoLongerRun)
+                || (tree.policy.refuses(change) && !is_its_own && !is_approved_now)
+        };
+        let changes = self
+            .changes(&tree.subjects, &state.standing)
+            .into_iter()
+            .filter(rests_on_one);
+        changes
+            .filter_map(|change| Some(change.subject.as_deref()?.clone()))
+            .collect()
     }
 }
 

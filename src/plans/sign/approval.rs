@@ -231,7 +231,14 @@ impl Drafter<'_> {
             needs.includes(change)
         });
         if takes_all {
-            target = step(target, &[], Reach::Subject, &|_| true);
+            let resting = self.resting_on_untils(found, needs);
+            let lasts = |change: &Change| {
+                change
+                    .subject
+                    .as_deref()
+                    .is_none_or(|id| !resting.contains(id))
+            };
+            target = step(target, &[], Reach::Subject, &lasts);
         }
         self.with_executable_bits(&target, needs)
     }

@@ -13,6 +13,8 @@ mod showing;
 mod vetting;
 mod wishes;
 
+use jiff::Timestamp;
+
 pub(crate) use offer::Offer;
 pub(crate) use wishes::{End, Wishes};
 
@@ -173,10 +175,11 @@ impl<'r> Signing<'r> {
             let read = files.read(&source, [digest].into_iter(), |_| true)?;
             for signed in read.report_to(&mut Vec::new()) {
                 self.keep_reason(&signed.approval.reason);
-                let end = signed
-                    .approval
-                    .until()
-                    .filter(|end| *end > jiff::Timestamp::now());
+                let end = signed.approval.until();
+                let has_passed = |end: &Timestamp| *end <= Timestamp::now();
+                self.notes.extend(end.filter(has_passed).map(|end| format!(
+                    "approval {} ended on {end}; without `--until`, what it allowed is now approved for good", digest.short())));
+                let end = end.filter(|end| !has_passed(end));
                 self.wishes.kept_end = self.wishes.kept_end.into_iter().chain(end).min();
             }
             files

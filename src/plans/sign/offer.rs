@@ -5,8 +5,8 @@ use jiff::{SignedDuration, Timestamp};
 use super::approval::Drafted;
 use super::needs::Drafter;
 use super::pending::unfinished;
-use super::refusals::{needs_a_checkout, needs_a_merge, not_theirs, untrusted};
-use super::showing::note_ends;
+use super::refusals::{cannot_end, needs_a_checkout, needs_a_merge, not_theirs, untrusted};
+use super::showing::{NO_END, note_ends};
 use super::{Signing, roster};
 use crate::check::{Anchors, ChainStatus};
 use crate::compare::Change;
@@ -175,7 +175,8 @@ impl Signing<'_> {
         if retire && before.is_retired {
             return Ok(Offer::NothingNew);
         }
-        if has_new_policy && self.wishes.until.is_some_and(|end| end.time().is_some()) {
+        let asks_for_an_end = self.wishes.until.is_some_and(|end| end.time().is_some());
+        if has_new_policy && asks_for_an_end {
             return Err(Error::new("a change of policy cannot end by itself")
                 .with_help("sign the policy first, with `agentguard sign .agentguard`"));
         }
@@ -290,6 +291,14 @@ impl Signing<'_> {
                 self.wishes.until.is_some(),
                 &mut drafted.changes,
             );
+            let would_last = |change: &&Change| {
+                asks_for_an_end
+                    && tree.policy.refuses(change)
+                    && change.cautions.iter().any(|note| note == NO_END)
+            };
+            if let Some(change) = drafted.changes.iter().find(would_last) {
+                return Err(cannot_end(change));
+            }
             proposal.documents.push(Document { until, ..document });
             proposal.changes.extend(drafted.changes);
             proposal.changes.sort_by_key(|change| change.effect);

@@ -1,5 +1,7 @@
 //! Why a key may not sign.
 
+use crate::compare::Change;
+use crate::error::Error;
 use crate::report::{Finding, Report};
 use crate::rules::Rule;
 use crate::text::joined;
@@ -32,6 +34,12 @@ pub(super) fn not_theirs(key: &Credential, path: &str) -> Report {
         path,
         "ask a root signer, or one of the `owners` that the policy gives it",
     )
+}
+
+/// As with the model of an agent that is new: once the approval has ended, no floor would refuse it.
+pub(super) fn cannot_end(change: &Change) -> Error {
+    Error::new(format!("nothing would refuse this after the end ({}: {})", change.owner(), change.words()))
+        .with_help("first land the file without this change and sign it with `--all`, which also records a move; then approve the change for a time")
 }
 
 pub(super) fn needs_a_merge() -> Report {

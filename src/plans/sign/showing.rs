@@ -9,6 +9,8 @@ use crate::facts::Subjects;
 use crate::trust::approvals::Approval;
 use crate::trust::{Chain, Roster};
 
+pub(super) const NO_END: &str = "this does not end";
+
 /// Gives the time by which all that `changes` allow has ended, if there is one. Unless they all end
 /// together, each gets a note; so does one with no end where an end `is_expected`. A change ends
 /// when `after`, which has the approval, no longer allows it.
@@ -55,9 +57,7 @@ pub(super) fn note_ends(
     for change in changes.iter_mut().filter(|change| {
         (ends.len() > 1 || (is_expected && ends.contains(&None))) && matters(change)
     }) {
-        let note = end_of(change).map_or("this does not end".to_owned(), |end| {
-            format!("this ends on {end}")
-        });
+        let note = end_of(change).map_or(NO_END.to_owned(), |end| format!("this ends on {end}"));
         change.cautions.push(note);
     }
     ends.last()

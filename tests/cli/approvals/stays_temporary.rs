@@ -73,3 +73,117 @@ fn no_later_signature_makes_a_grant_permanent_unasked() {
         }
     }
 }
+
+const SKILL: &str = "api/.claude/skills/fetch/SKILL.md";
+
+fn skill(tools: &str) -> String {
+    format!("---\nname: fetch\ndescription: Fetches\nallowed-tools: {tools}\n---\nGo.\n")
+}
+
+fn mode(name: &str) -> String {
+    json!({ "permissions": { "defaultMode": name } }).to_string()
+}
+
+/// With `flags`, it is approved first.
+#[track_caller]
+fn land(project: &Project, path: &str, text: &str, flags: Option<&str>) -> Output {
+    project.write(path, text);
+    flags.map(|flags| project.approve_as("alice", flags).ok());
+    project.push_to_main()
+}
+
+#[test]
+fn an_end_that_nothing_would_enforce_is_not_signed() {
+    let (project, path) = (Project::team(1), "api/.claude/agents/new.md");
+    land(&project, FILE, r#"{"model": "opus"}"#, Some("--all")).ok();
+    project.write(path, &agent("new", "model: haiku"));
+    project
+        .approve_as("alice", "--until 3d")
+        .exits(2)
+        .says("nothing would refuse this");
+    land(&project, path, &agent("new", "model: opus"), Some("--all")).ok();
+    land(
+        &project,
+        path,
+        &agent("new", "model: haiku"),
+        Some("--until 3d"),
+    )
+    .ok();
+    assert_eq!(project.verify(), "approval-expiring*");
+}
+
+#[test]
+fn what_is_free_only_for_a_time_is_not_recorded_as_a_floor() {
+    let project = Project::team(1);
+    land(&project, FILE, &mode("default"), Some("--all")).ok();
+    land(
+        &project,
+        FILE,
+        &mode("bypassPermissions"),
+        Some("--until 30d"),
+    )
+    .ok();
+    land(&project, SKILL, &skill("Bash(curl *)"), Some("--all")).ok();
+    land(&project, FILE, &mode("default"), None).blocked_by("privilege-widened");
+
+    let project = Project::team(1);
+    project.write("scripts/lib.sh", "true\n");
+    project.write(LOCAL, PLANTED);
+    let start = |text, flags| land(&project, "scripts/start.sh", text, flags).ok();
+    start(". scripts/lib.sh\n", Some(""));
+    start("exit 0\n", Some("--until 30d"));
+    start("exit 0\n", Some("--all"));
+    start(". scripts/lib.sh\n", None);
+}
+
+#[test]
+fn what_was_withdrawn_before_a_temporary_grant_does_not_come_back_after_it() {
+    let server = |command| json!({ "mcpServers": { "db": { "command": command } } }).to_string();
+    let with_mode = |name| {
+        agent(
+            "lead",
+            &format!("model: opus\neffort: high\nmaxTurns: 9\ntools: Read\npermissionMode: {name}"),
+        )
+    };
+    let plain = agent(
+        "lead",
+        "model: opus\neffort: high\nmaxTurns: 9\ntools: Read",
+    );
+    for (path, withdrawn, without, temporary) in [
+        (".mcp.json", server("old"), "{}".to_owned(), server("new")),
+        (
+            LEAD,
+            with_mode("acceptEdits"),
+            plain,
+            with_mode("bypassPermissions"),
+        ),
+    ] {
+        let project = Project::team(1);
+        // So that at one point the base has no subject at all.
+        project.git("rm -rq .claude web").ok();
+        land(&project, path, &withdrawn, Some("--all")).ok();
+        land(&project, path, &without, None).ok();
+        land(&project, path, &temporary, Some("--until 3d")).ok();
+        project.write(path, &withdrawn);
+        // What is narrower than the temporary grant may stay as long as that does.
+        let verdict = project.verify();
+        assert!(
+            ["privilege-widened", "approval-expiring*"].contains(&verdict.as_str()),
+            "{path}: {verdict}"
+        );
+        land(&project, path, &without, None).ok();
+    }
+
+    let project = Project::team(1);
+    land(&project, SKILL, &skill("Bash(curl *)"), Some("")).ok();
+    land(&project, SKILL, &skill("Bash(curl --version)"), None).ok();
+    land(
+        &project,
+        FILE,
+        &mode("bypassPermissions"),
+        Some("--until 30d"),
+    )
+    .ok();
+    project.write(SKILL, &skill("Bash(curl *)"));
+    land(&project, FILE, "{}", None).blocked_by("privilege-widened");
+}
