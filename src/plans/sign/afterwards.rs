@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::needs::{Drafter, Needs};
 use crate::compare::{Change, ChangeKind};
-use crate::facts::{Kind, Slot, SubjectId, Subjects};
+use crate::facts::{Kind, Slot, Subject, SubjectId, Subjects};
 use crate::trust::Roster;
 use crate::trust::approvals::Entry;
 
@@ -72,6 +72,13 @@ impl Drafter<'_> {
                         && id.scope.is_within(&own.scope))
             })
         };
+        // After an unsigned move, all of a subject's facts would seem to have been given up.
+        let has_moved = |id: &SubjectId| {
+            let is_it = |own: &Subject| {
+                own.client == id.client && (own.path == id.path || *own.name == id.name)
+            };
+            id.kind.is_named() && reference.find(id).is_none() && reference.all.iter().any(is_it)
+        };
         // A list that the tree only adds to is left alone, so that such approvals land in any order.
         let is_wanted = |slot: Slot| {
             let old = reference.value_at(&slot);
@@ -79,6 +86,7 @@ impl Drafter<'_> {
                 && (old == tree.subjects.value_at(&slot)
                     || (old.is_none() && needs.reference.start().was_read))
                 && is_near(&slot.subject)
+                && !has_moved(&slot.subject)
                 && self.has_a_say(&slot)
         };
         let mut withdrawn = self.changes(&self.chain.with_untils(|_| false), reference);

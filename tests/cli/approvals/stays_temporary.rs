@@ -187,3 +187,34 @@ fn what_was_withdrawn_before_a_temporary_grant_does_not_come_back_after_it() {
     project.write(SKILL, &skill("Bash(curl *)"));
     land(&project, FILE, "{}", None).blocked_by("privilege-widened");
 }
+
+#[test]
+fn a_temporary_mode_takes_nothing_from_what_was_narrowed_and_moved_under_it() {
+    let (project, path) = (Project::team(1), "api/.claude/agents/old.md");
+    project.write(path, &agent("helper", "tools: Read, Bash"));
+    land(
+        &project,
+        SKILL,
+        &skill("Bash(curl *), Bash(make *)"),
+        Some("--all"),
+    )
+    .ok();
+    project.remove(path);
+    project.remove(SKILL);
+    project.write("api/.claude/agents/new.md", &agent("helper", "tools: Read"));
+    land(
+        &project,
+        "api/.claude/commands/fetch.md",
+        &skill("Bash(curl *)"),
+        None,
+    )
+    .ok();
+    land(
+        &project,
+        FILE,
+        &mode("bypassPermissions"),
+        Some("--until 30d"),
+    )
+    .ok();
+    land(&project, FILE, "{}", None).ok();
+}
