@@ -113,6 +113,17 @@ impl Project {
         self.land_on("main", branch, "merge")
     }
 
+    /// Writes a file and pushes it to main. With `flags`, alice approves it first.
+    #[track_caller]
+    pub fn push_file(&self, path: &str, text: &str, flags: Option<&str>) -> Output {
+        self.write(path, text);
+        self.git("add -A").ok();
+        if let Some(flags) = flags {
+            self.approve_as("alice", flags).ok();
+        }
+        self.push_to_main()
+    }
+
     /// Commits the working tree, and pushes it to the server's main.
     pub fn push_to_main(&self) -> Output {
         self.sh("git add -A; git commit -q --allow-empty -m change; git push -q origin HEAD:main")

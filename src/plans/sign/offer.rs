@@ -6,7 +6,7 @@ use super::approval::Drafted;
 use super::needs::Drafter;
 use super::pending::unfinished;
 use super::refusals::{cannot_end, needs_a_checkout, needs_a_merge, not_theirs, untrusted};
-use super::showing::{NO_END, note_ends};
+use super::showing::{ends_of, note_ends};
 use super::{Signing, roster};
 use crate::check::{Anchors, ChainStatus};
 use crate::compare::Change;
@@ -284,21 +284,15 @@ impl Signing<'_> {
             let unsigned = Signed::unsigned(approval.clone(), Digest::of_bytes(&bytes));
             let document = Document::approval(&unsigned, bytes, signer.unwrap_or_default());
             let after = chain.with_approval(approval.clone(), document.digest);
-            let until = note_ends(
-                &after,
-                &tree.draft(Some(&chain.newest().roster)),
-                &approval,
-                self.wishes.until.is_some(),
-                &mut drafted.changes,
-            );
-            let would_last = |change: &&Change| {
-                asks_for_an_end
-                    && tree.policy.refuses(change)
-                    && change.cautions.iter().any(|note| note == NO_END)
-            };
-            if let Some(change) = drafted.changes.iter().find(would_last) {
-                return Err(cannot_end(change));
+            let found = tree.draft(Some(&chain.newest().roster));
+            let ends = ends_of(&after, &found, &approval, &drafted.changes);
+            for &(index, end) in &ends {
+                let change = &drafted.changes[index];
+                if asks_for_an_end && end.is_none() && tree.policy.refuses(change) {
+                    return Err(cannot_end(change));
+                }
             }
+            let until = note_ends(&mut drafted.changes, &ends, self.wishes.until.is_some());
             proposal.documents.push(Document { until, ..document });
             proposal.changes.extend(drafted.changes);
             proposal.changes.sort_by_key(|change| change.effect);

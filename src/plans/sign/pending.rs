@@ -1,7 +1,7 @@
 //! What a key does about rosters and approvals that await signatures.
 
 use super::refusals::{needs_a_checkout, untrusted};
-use super::showing::note_ends;
+use super::showing::{ends_of, note_ends};
 use super::{Offer, Signing, vetting};
 use crate::digest::Digest;
 use crate::error::{Error, Result};
@@ -96,13 +96,9 @@ impl Signing<'_> {
                 Ok(changes) => changes,
                 Err(doctored) => return Ok(Some(Offer::Refused(Report::with_findings(doctored)))),
             };
-            let until = note_ends(
-                &after,
-                &tree.draft(Some(&chain.newest().roster)),
-                &signed.approval,
-                false,
-                &mut changes,
-            );
+            let found = tree.draft(Some(&chain.newest().roster));
+            let ends = ends_of(&after, &found, &signed.approval, &changes);
+            let until = note_ends(&mut changes, &ends, false);
             proposal.changes.extend(changes);
             let bytes = files.bytes_of(source, signed.digest)?.ok_or_else(changed)?;
             proposal.documents.push(Document {

@@ -9,18 +9,14 @@ use crate::facts::Subjects;
 use crate::trust::approvals::Approval;
 use crate::trust::{Chain, Roster};
 
-pub(super) const NO_END: &str = "this does not end";
-
-/// Gives the time by which all that `changes` allow has ended, if there is one. Unless they all end
-/// together, each gets a note; so does one with no end where an end `is_expected`. A change ends
-/// when `after`, which has the approval, no longer allows it.
-pub(super) fn note_ends(
+/// By its index, when each change that matters to a signer ends: when `after`, which has the approval,
+/// no longer allows it.
+pub(super) fn ends_of(
     after: &Chain,
     tree: &Roster,
     approval: &Approval,
-    is_expected: bool,
-    changes: &mut [Change],
-) -> Option<Timestamp> {
+    changes: &[Change],
+) -> Vec<(usize, Option<Timestamp>)> {
     let times = BTreeSet::from_iter(approval.entries.iter().filter_map(|entry| entry.until));
     let beyond = |time| {
         (
@@ -53,17 +49,36 @@ pub(super) fn note_ends(
             !change.is_cosmetic()
         }
     };
-    let ends = BTreeSet::from_iter(changes.iter().filter(|change| matters(change)).map(end_of));
-    for change in changes.iter_mut().filter(|change| {
-        (ends.len() > 1 || (is_expected && ends.contains(&None))) && matters(change)
-    }) {
-        let note = end_of(change).map_or(NO_END.to_owned(), |end| format!("this ends on {end}"));
-        change.cautions.push(note);
+    let shown = changes
+        .iter()
+        .enumerate()
+        .filter(|(_, change)| matters(change));
+    shown
+        .map(|(index, change)| (index, end_of(change)))
+        .collect()
+}
+
+/// Gives the time by which all that `changes` allow has ended, if there is one. Unless they all end
+/// together, each gets a note; so does one with no end where an end `is_expected`.
+pub(super) fn note_ends(
+    changes: &mut [Change],
+    ends: &[(usize, Option<Timestamp>)],
+    is_expected: bool,
+) -> Option<Timestamp> {
+    let times = BTreeSet::from_iter(ends.iter().map(|(_, end)| *end));
+    if times.len() > 1 || (is_expected && times.contains(&None)) {
+        for &(index, end) in ends {
+            let note = end.map_or("this does not end".to_owned(), |end| {
+                format!("this ends on {end}")
+            });
+            changes[index].cautions.push(note);
+        }
     }
-    ends.last()
+    times
+        .last()
         .copied()
         .flatten()
-        .filter(|_| !ends.contains(&None))
+        .filter(|_| !times.contains(&None))
 }
 
 /// What `target` changes against each side of a conflict. `state` has only one of them.

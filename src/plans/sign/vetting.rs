@@ -1,7 +1,7 @@
 //! A further signature on what awaits one. A co-signer vouches for the tree, so they work the changes
 //! out from it, and refuse a roster or an approval that holds more.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use jiff::Timestamp;
 
@@ -204,18 +204,21 @@ pub(super) fn vet_approval(
         changes.extend(new.changes_since(&old));
     }
     // An earlier end is shown as its first signer saw it: as the grant, with that end.
-    for (end, entry) in signed
-        .approval
-        .entries
-        .iter()
-        .filter_map(|entry| Some((entry.until?, entry)))
-    {
+    let mut brought_forward = BTreeMap::<_, Vec<_>>::new();
+    for Entry { slot, until, .. } in &signed.approval.entries {
         let mut earlier = before.state().temporary.iter();
-        if earlier.any(|old| old.slot == entry.slot && old.lasts_beyond(end)) {
-            let [old, new] = [before, after].map(|chain| chain.approved_at(end, None).roster);
-            let ending = old.changes_since(&new).into_iter();
-            changes.extend(ending.filter(|change| change.slot().as_ref() == Some(&entry.slot)));
+        if let Some(end) = *until
+            && earlier.any(|old| old.slot == *slot && old.lasts_beyond(end))
+        {
+            brought_forward.entry(end).or_default().push(slot);
         }
+    }
+    for (end, slots) in brought_forward {
+        let [old, new] = [before, after].map(|chain| chain.approved_at(end, None).roster);
+        let ending = old.changes_since(&new).into_iter();
+        changes.extend(
+            ending.filter(|change| change.slot().is_some_and(|slot| slots.contains(&&slot))),
+        );
     }
     changes.extend(beyond_conflicts(before, state, &target.roster.subjects));
     let is_touched = |change: &Change| {

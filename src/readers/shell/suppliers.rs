@@ -66,7 +66,7 @@ impl Launch<'_> {
     /// A variable that the command is started with.
     pub fn note_variable(&mut self, name: &str, value: &str) {
         if brings_code(name, value) {
-            self.suppliers.extend([Supplier::Untold]);
+            self.suppliers.push(Supplier::Untold);
         }
     }
 

@@ -124,9 +124,7 @@ fn the_owner_of_a_project_that_runs_a_pinned_file_does_not_own_the_pin() {
 fn only_a_fact_that_leaves_its_own_until_returns_with_no_key() {
     let project = Project::team(1);
     let land = |settings: &str, flags: Option<&str>| {
-        project.write("api/.claude/settings.json", settings);
-        flags.map(|flags| project.approve_as("alice", flags).ok());
-        project.push_to_main()
+        project.push_file("api/.claude/settings.json", settings, flags)
     };
     let with = |mode: &str, rule: Option<&str>| {
         json!({ "permissions": { "defaultMode": mode, "allow": Vec::from_iter(rule) } }).to_string()
@@ -153,9 +151,7 @@ fn a_withdrawn_rule_does_not_come_back_under_a_temporary_mode_that_covers_it() {
     let project = Project::team(1);
     let land = |permissions: serde_json::Value, flags: Option<&str>| {
         let settings = json!({ "permissions": permissions }).to_string();
-        project.write("api/.claude/settings.json", &settings);
-        flags.map(|flags| project.approve_as("alice", flags).ok());
-        project.push_to_main()
+        project.push_file("api/.claude/settings.json", &settings, flags)
     };
     let both = json!({ "allow": ["Bash(curl *)", "Bash(make *)"] });
     let one = json!({ "allow": ["Bash(make *)"] });
@@ -179,10 +175,11 @@ fn what_is_withdrawn_does_not_pass_as_the_end_of_something_temporary() {
     );
     let land =
         |project: &Project, path: &str, permissions: serde_json::Value, flags: Option<&str>| {
-            project.write(path, &json!({ "permissions": permissions }).to_string());
-            project.git("add -A").ok();
-            flags.map(|flags| project.approve_as("alice", flags).ok());
-            project.push_to_main()
+            project.push_file(
+                path,
+                &json!({ "permissions": permissions }).to_string(),
+                flags,
+            )
         };
     let curl = json!({ "allow": ["Bash(curl *)"] });
     // In the same list, in the place of a rule that was added for a time.

@@ -84,52 +84,50 @@ fn mode(name: &str) -> String {
     json!({ "permissions": { "defaultMode": name } }).to_string()
 }
 
-/// With `flags`, it is approved first.
-#[track_caller]
-fn land(project: &Project, path: &str, text: &str, flags: Option<&str>) -> Output {
-    project.write(path, text);
-    flags.map(|flags| project.approve_as("alice", flags).ok());
-    project.push_to_main()
+fn bypass_for_a_time(project: &Project) {
+    project
+        .push_file(FILE, &mode("bypassPermissions"), Some("--until 30d"))
+        .ok();
 }
 
 #[test]
 fn an_end_that_nothing_would_enforce_is_not_signed() {
     let (project, path) = (Project::team(1), "api/.claude/agents/new.md");
-    land(&project, FILE, r#"{"model": "opus"}"#, Some("--all")).ok();
+    project
+        .push_file(FILE, r#"{"model": "opus"}"#, Some("--all"))
+        .ok();
     project.write(path, &agent("new", "model: haiku"));
     project
         .approve_as("alice", "--until 3d")
         .exits(2)
         .says("nothing would refuse this");
-    land(&project, path, &agent("new", "model: opus"), Some("--all")).ok();
-    land(
-        &project,
-        path,
-        &agent("new", "model: haiku"),
-        Some("--until 3d"),
-    )
-    .ok();
+    project
+        .push_file(path, &agent("new", "model: opus"), Some("--all"))
+        .ok();
+    project
+        .push_file(path, &agent("new", "model: haiku"), Some("--until 3d"))
+        .ok();
     assert_eq!(project.verify(), "approval-expiring*");
 }
 
 #[test]
 fn what_is_free_only_for_a_time_is_not_recorded_as_a_floor() {
     let project = Project::team(1);
-    land(&project, FILE, &mode("default"), Some("--all")).ok();
-    land(
-        &project,
-        FILE,
-        &mode("bypassPermissions"),
-        Some("--until 30d"),
-    )
-    .ok();
-    land(&project, SKILL, &skill("Bash(curl *)"), Some("--all")).ok();
-    land(&project, FILE, &mode("default"), None).blocked_by("privilege-widened");
+    project
+        .push_file(FILE, &mode("default"), Some("--all"))
+        .ok();
+    bypass_for_a_time(&project);
+    project
+        .push_file(SKILL, &skill("Bash(curl *)"), Some("--all"))
+        .ok();
+    project
+        .push_file(FILE, &mode("default"), None)
+        .blocked_by("privilege-widened");
 
     let project = Project::team(1);
     project.write("scripts/lib.sh", "true\n");
     project.write(LOCAL, PLANTED);
-    let start = |text, flags| land(&project, "scripts/start.sh", text, flags).ok();
+    let start = |text, flags| project.push_file("scripts/start.sh", text, flags).ok();
     start(". scripts/lib.sh\n", Some(""));
     start("exit 0\n", Some("--until 30d"));
     start("exit 0\n", Some("--all"));
@@ -161,9 +159,9 @@ fn what_was_withdrawn_before_a_temporary_grant_does_not_come_back_after_it() {
         let project = Project::team(1);
         // So that at one point the base has no subject at all.
         project.git("rm -rq .claude web").ok();
-        land(&project, path, &withdrawn, Some("--all")).ok();
-        land(&project, path, &without, None).ok();
-        land(&project, path, &temporary, Some("--until 3d")).ok();
+        project.push_file(path, &withdrawn, Some("--all")).ok();
+        project.push_file(path, &without, None).ok();
+        project.push_file(path, &temporary, Some("--until 3d")).ok();
         project.write(path, &withdrawn);
         // What is narrower than the temporary grant may stay as long as that does.
         let verdict = project.verify();
@@ -171,50 +169,40 @@ fn what_was_withdrawn_before_a_temporary_grant_does_not_come_back_after_it() {
             ["privilege-widened", "approval-expiring*"].contains(&verdict.as_str()),
             "{path}: {verdict}"
         );
-        land(&project, path, &without, None).ok();
+        project.push_file(path, &without, None).ok();
     }
 
     let project = Project::team(1);
-    land(&project, SKILL, &skill("Bash(curl *)"), Some("")).ok();
-    land(&project, SKILL, &skill("Bash(curl --version)"), None).ok();
-    land(
-        &project,
-        FILE,
-        &mode("bypassPermissions"),
-        Some("--until 30d"),
-    )
-    .ok();
+    project
+        .push_file(SKILL, &skill("Bash(curl *)"), Some(""))
+        .ok();
+    project
+        .push_file(SKILL, &skill("Bash(curl --version)"), None)
+        .ok();
+    bypass_for_a_time(&project);
     project.write(SKILL, &skill("Bash(curl *)"));
-    land(&project, FILE, "{}", None).blocked_by("privilege-widened");
+    project
+        .push_file(FILE, "{}", None)
+        .blocked_by("privilege-widened");
 }
 
 #[test]
 fn a_temporary_mode_takes_nothing_from_what_was_narrowed_and_moved_under_it() {
     let (project, path) = (Project::team(1), "api/.claude/agents/old.md");
     project.write(path, &agent("helper", "tools: Read, Bash"));
-    land(
-        &project,
-        SKILL,
-        &skill("Bash(curl *), Bash(make *)"),
-        Some("--all"),
-    )
-    .ok();
+    project
+        .push_file(SKILL, &skill("Bash(curl *), Bash(make *)"), Some("--all"))
+        .ok();
     project.remove(path);
     project.remove(SKILL);
     project.write("api/.claude/agents/new.md", &agent("helper", "tools: Read"));
-    land(
-        &project,
-        "api/.claude/commands/fetch.md",
-        &skill("Bash(curl *)"),
-        None,
-    )
-    .ok();
-    land(
-        &project,
-        FILE,
-        &mode("bypassPermissions"),
-        Some("--until 30d"),
-    )
-    .ok();
-    land(&project, FILE, "{}", None).ok();
+    project
+        .push_file(
+            "api/.claude/commands/fetch.md",
+            &skill("Bash(curl *)"),
+            None,
+        )
+        .ok();
+    bypass_for_a_time(&project);
+    project.push_file(FILE, "{}", None).ok();
 }
